@@ -1,0 +1,203 @@
+"""A config's priors and likelihood, joined into one target."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bfit.arrays import Array
+from bfit.config.load import Config
+from bfit.errors import InputError, at, known_name, refusal
+from bfit.physics.kernels import PARAMETERS
+from bfit.physics.observables import Observable, parse_observable
+from bfit.physics.predictor import Predictor, build_predictor
+from bfit.physics.tables import MASS_LIMITS, Range
+from bfit.likelihoods import JointLikelihood, MeasuredLikelihood, OwnLikelihood
+from bfit.sampling.target import ProbitTarget, Target
+from bfit.stats.measurements import Likelihood
+from bfit.stats.priors import ProductPrior
+
+RATE_RATIO_LIMIT = 1e3
+"""A measured rate this far from its prediction has lost a power of ten."""
+
+
+class Analysis:
+    """The priors, likelihood and predictions of a config. `bfit.load` makes one.
+
+    Points are arrays of shape (n, d) whose columns are `names`. A single point of shape (d,) is
+    accepted too, and gives a result without its first axis.
+
+    Attributes
+    ----------
+    names : list of str
+        The parameters that are sampled: those that the config fits, and the nuisance parameters
+        on which its measurements depend.
+    """
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.central = {name: parameter.central for name, parameter in config.parameters.items()}
+        self.measured = list(dict.fromkeys(o for m in config.measurements for o in m.observables))
+        self._predictors: dict[tuple[Observable, ...], Predictor] = {}
+        self.names = self._sampled_names()
+        self.prior = self.prior_of(self.names)
+        self._check_rates()
+
+    def sample_prior(self, n: int, seed: int | np.random.Generator | None = None) -> Array:
+        """Draw `n` points from the prior."""
+        return self.prior.sample(n, np.random.default_rng(seed))
+
+    def log_prior(self, points: ArrayLike) -> Array:
+        """The log of the normalised prior density; −inf outside the ranges."""
+        rows, pick = self._rows(points)
+        return self.prior.log_density(rows)[pick]
+
+    def log_likelihood(self, points: ArrayLike) -> Array:
+        """The log of the product of the measurements' densities and of the user's own likelihood.
+
+        Points whose m_b or m_c lie outside the priors' ranges get tables of their own, which takes longer.
+        """
+        rows, pick = self._rows(points)
+        wider = self._ranges_covering(self.names, rows)
+        return (self.likelihood_of(self.names, wider) if wider else self._likelihood)(rows)[pick]
+
+    def predict(self, points: ArrayLike, observables: Iterable[str] | str) -> Array:
+        """An array (n, observables), with the signs of the config's convention.
+
+        Parameters that are not among `names` take their central values.
+        """
+        rows, pick = self._rows(points)
+        names = [observables] if isinstance(observables, str) else observables
+        if self.config.theory is None:
+            raise InputError("predictions need a theory, and the config has none")
+        parsed = [parse_observable(name, self.config.theory).in_convention(self.config.sections.convention) for name in names]
+        return self.predictions(parsed, self.names, rows)[pick]
+
+    # The rest serves the stages.
+
+    @cached_property
+    def target(self) -> Target:
+        kind = ProbitTarget if self.config.sections.prerun.space == "probit" else Target
+        return kind(self.prior, self._likelihood)
+
+    @cached_property
+    def _likelihood(self) -> JointLikelihood:
+        return self.likelihood_of(self.names)
+
+    def prior_of(self, names: Sequence[str]) -> ProductPrior:
+        return ProductPrior([prior for name in names if (prior := self.config.parameters[name].prior)])
+
+    def predictions(self, observables: Sequence[Observable], columns: Sequence[str], points: Array) -> Array:
+        """An array (n, observables), for points with any columns."""
+        predictor = self.predictor(observables, columns, self._ranges_covering(columns, points))
+        return predictor.in_chunks(points).T
+
+    def predictor(
+        self, observables: Sequence[Observable], columns: Sequence[str], ranges: Mapping[str, Range] | None = None
+    ) -> Predictor:
+        assert self.config.theory
+        key = tuple(observables)
+        predictor = None if ranges else self._predictors.get(key)
+        if predictor is None:
+            with at(self.config.place("parameters")):
+                predictor = build_predictor(self.config.theory, key, self.central, ranges or self._mass_ranges)
+            if not ranges:
+                self._predictors[key] = predictor
+        return replace(predictor, columns=tuple(columns))
+
+    def likelihood_of(self, columns: Sequence[str], ranges: Mapping[str, Range] | None = None) -> JointLikelihood:
+        """The likelihood of points with these columns; other parameters take their central values."""
+        parts: list[MeasuredLikelihood | OwnLikelihood] = []
+        if self.measured:
+            row = {observable: index for index, observable in enumerate(self.measured)}
+            terms = [(m.density, [row[o] for o in m.observables]) for m in self.config.measurements]
+            parts.append(MeasuredLikelihood(self.predictor(self.measured, columns, ranges), Likelihood(terms)))
+        if self.config.likelihood:
+            parts.append(OwnLikelihood.of(self.config.likelihood, columns, self.central))
+        return JointLikelihood(parts)
+
+    def influential(self, observables: Sequence[Observable]) -> list[str]:
+        """The parameters with a prior that move any of these observables, found by trying each."""
+        names = [name for name, p in self.config.parameters.items() if p.prior and name in PARAMETERS]
+        if not observables or not names:
+            return []
+        moved = _moved(self.predictor(observables, names), self.prior_of(names))
+        return [name for name, moves in zip(names, moved, strict=True) if moves]
+
+    @cached_property
+    def _mass_ranges(self) -> dict[str, Range]:
+        masses = {name: self.config.parameters[name] for name in MASS_LIMITS}
+        return {name: (p.prior.low, p.prior.high) if p.prior else (p.central, p.central) for name, p in masses.items()}
+
+    def _ranges_covering(self, columns: Sequence[str], points: Array) -> dict[str, Range] | None:
+        """Wider ranges of the masses, if the points need them."""
+        if self.config.theory is None or len(points) == 0:
+            return None
+        ranges = dict(self._mass_ranges)
+        for name in ranges.keys() & columns:
+            column = points[:, columns.index(name)]
+            ranges[name] = min(ranges[name][0], column.min()), max(ranges[name][1], column.max())
+        return None if ranges == self._mass_ranges else ranges
+
+    def _rows(self, points: ArrayLike) -> tuple[Array, slice | int]:
+        rows = np.asarray(points, dtype=float)
+        if rows.ndim not in (1, 2) or rows.shape[-1] != len(self.names):
+            raise InputError(f"expected points of shape (n, {len(self.names)}), with the columns in .names, not {rows.shape}")
+        if not np.isfinite(rows).all():
+            raise InputError("the points must be finite numbers")
+        return np.ascontiguousarray(np.atleast_2d(rows)), slice(None) if rows.ndim == 2 else 0
+
+    def _sampled_names(self) -> list[str]:
+        config = self.config
+        free = {name: parameter for name, parameter in config.parameters.items() if parameter.prior}
+        has_data = bool(self.measured or config.likelihood)
+        needed = set(self.influential(self.measured if has_data else config.predictions))
+        if config.likelihood:
+            needed.update(config.likelihood.columns)
+            self._refuse_misspelt_columns([name for name in config.likelihood.columns if name in free])
+        elif not has_data and not config.predictions:
+            needed.update(free)
+        for name, parameter in free.items():
+            if name not in needed and not parameter.nuisance:
+                subject = "measurement" if has_data else "prediction"
+                raise refusal(parameter.place, f"no {subject} depends on {name}, so it cannot be fitted; fix or remove it")
+        return [name for name in free if name in needed]
+
+    def _refuse_misspelt_columns(self, columns: list[str]) -> None:
+        """Beside a theory, a name that is not the theory's and that the user's function ignores is a slip."""
+        theory_set, function = self.config.theory_set, self.config.likelihood
+        if not theory_set or not function or set(function.columns) <= theory_set.parameters.keys():
+            return
+        own = OwnLikelihood.of(function, columns, self.central)
+        for name, moves in zip(columns, _moved(own, self.prior_of(columns)), strict=True):
+            if not moves and name not in theory_set.parameters:
+                with at(f"{self.config.parameters[name].place}: nothing depends on it"):
+                    known_name(name, theory_set.parameters, "parameter")
+
+    def _check_rates(self) -> None:
+        if not self.measured:
+            return
+        central = self.predictor(self.measured, [])(np.empty((1, 0)))[:, 0]
+        typical = np.abs(self.predictor(self.measured, self.names)(self.sample_prior(64, 0)))
+        for measurement in self.config.measurements:
+            for observable, extent in zip(measurement.observables, measurement.density.extent, strict=True):
+                row = self.measured.index(observable)
+                low, high = min(central[row], typical[row].min()), max(central[row], typical[row].max())
+                if observable.quantity == "BR" and not low / RATE_RATIO_LIMIT < extent < high * RATE_RATIO_LIMIT:
+                    raise refusal(
+                        measurement.place,
+                        f"{observable} is measured near {extent:.2g} but predicted near {central[row]:.2g}; "
+                        "is a power of ten missing? Rates are plain numbers, such as 1.5e-7",
+                    )
+
+
+def _moved(function: Predictor | OwnLikelihood, prior: ProductPrior) -> Array:
+    """Whether changing each column alone changes the function, at a few points from the prior."""
+    d = len(prior.priors)
+    base, other = prior.sample(8, np.random.default_rng(0)).reshape(2, 4, 1, d)
+    points = np.where(np.eye(d + 1, d, dtype=bool), other, base)
+    values = function(points.reshape(-1, d)).reshape(-1, 4, d + 1)
+    same = np.isclose(values[..., :d], values[..., d:], rtol=1e-11, atol=0, equal_nan=True)
+    return ~same.all(axis=(0, 1)) | ~np.isfinite(values).any()

@@ -1,0 +1,147 @@
+"""Read YAML into dicts and lists that remember where each entry was written.
+
+Scalars stay text until the schema says what they are. So `1e-7` is a number where one is expected,
+and neither the arXiv number `0904.0770` nor the name `no` turns into something else.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from bfit.errors import InputError, refusal
+
+MAX_BYTES = 5_000_000
+MAX_DEPTH = 20
+MAX_VALUES = 500_000
+
+
+@dataclass(frozen=True)
+class Place:
+    file: Path
+    line: int = 0
+    key: str = ""
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, [str(self.file), self.line and f"line {self.line}", self.key]))
+
+
+class Entries(dict[str, Any]):
+    def __init__(self, place: Place) -> None:
+        super().__init__()
+        self.place = place
+        self.places: dict[str, Place] = {}
+
+    def put(self, key: str, value: Any, place: Place) -> None:
+        self[key], self.places[key] = value, place
+
+
+class Items(list[Any]):
+    def __init__(self) -> None:
+        super().__init__()
+        self.places: list[Place] = []
+
+
+class _Builder:
+    """Builds from the parser's events, so that limits apply before anything large or deep exists."""
+
+    def __init__(self, file: Path, events: Iterator[Any]) -> None:
+        self.file, self.events = file, events
+        self.anchors: dict[str, tuple[Any, int]] = {}
+        self.values = 0
+
+    def place(self, event: Any, key: str) -> Place:
+        return Place(self.file, event.start_mark.line + 1, key)
+
+    def build(self, event: Any, key: str, depth: int) -> Any:
+        place, before = self.place(event, key), self.values
+        if depth > MAX_DEPTH:
+            raise refusal(self.place(event, ""), f"nested more than {MAX_DEPTH} levels deep")
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise refusal(place, f"the alias *{event.anchor} has no complete anchor before it")
+            value, size = self.anchors[str(event.anchor)]
+            self.count(size, place)
+            return value
+        self.count(1, place)
+        if isinstance(event, yaml.ScalarEvent):
+            is_null = event.implicit[0] and event.value.lower() in ("", "~", "null")
+            value = None if is_null else event.value.strip()
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = self.items(key, depth)
+        else:
+            value = self.entries(place, depth)
+        if event.anchor:
+            self.anchors[event.anchor] = value, self.values - before
+        return value
+
+    def count(self, values: int, place: Place) -> None:
+        self.values += values
+        if self.values > MAX_VALUES:
+            raise refusal(place, f"more than {MAX_VALUES:,} values, with aliases expanded")
+
+    def items(self, key: str, depth: int) -> Items:
+        items = Items()
+        while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
+            items.places.append(self.place(event, f"{key}[{len(items) + 1}]"))
+            items.append(self.build(event, items.places[-1].key, depth + 1))
+        return items
+
+    def entries(self, parent: Place, depth: int) -> Entries:
+        entries = Entries(parent)
+        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
+            if not isinstance(event, yaml.ScalarEvent):
+                raise refusal(self.place(event, parent.key), "a key must be plain text")
+            name = event.value.strip()
+            place = self.place(event, f"{parent.key}.{name}".lstrip("."))
+            if name in entries:
+                raise refusal(place, f"the key is repeated; it is also on line {entries.places[name].line}")
+            entries.put(name, self.build(next(self.events), place.key, depth + 1), place)
+        merged = entries.pop("<<", [])
+        for defaults in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(defaults, Entries):
+                raise refusal(entries.places["<<"], "only mappings can be merged")
+            for name in [name for name in defaults if name not in entries]:
+                entries.put(name, defaults[name], defaults.places[name])
+        return entries
+
+
+def read_bytes(file: Path, limit: int = MAX_BYTES) -> bytes:
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}") from None
+    if len(content) > limit:
+        raise InputError(f"{file} is larger than the limit of {limit // 10**6} MB")
+    return content
+
+
+def read_document(file: Path) -> Any:
+    content = read_bytes(file)
+    events = yaml.parse(content, Loader=yaml.CSafeLoader)
+    builder, documents = _Builder(file, events), []
+    try:
+        for event in events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                documents.append(builder.build(next(events), "", 0))
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line if error.problem_mark else 0
+        text = b"".join(content.splitlines()[line : line + 1])
+        raise refusal(Place(file, line + 1), f"not valid YAML: {error.problem}{_advice(text)}") from None
+    except yaml.YAMLError:
+        raise refusal(file, "not a text file in UTF-8; save it in that encoding") from None
+    documents = [document for document in documents if document is not None]
+    if len(documents) != 1:
+        raise refusal(file, "it holds several YAML documents" if documents else "the file is empty")
+    return documents[0]
+
+
+def _advice(line: bytes) -> str:
+    if b"\t" in line:
+        return "; indent with spaces, not tabs"
+    if b")[" in line:
+        return "; inside [...] or {...}, put an observable with a bin in quotes"
+    return ""

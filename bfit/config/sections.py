@@ -1,0 +1,65 @@
+"""The schema of a config."""
+
+from contextlib import suppress
+from dataclasses import fields
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from bfit.config.measurement_entries import SignConvention
+from bfit.config.parameters import ParameterEntry
+from bfit.config.schema import AsList, Section, proper_keys, read_number
+from bfit.errors import fold
+from bfit.sampling.settings import ClusterSettings, PmcSettings, PrerunSettings
+
+MAX_PARAMETERS = 500
+MAX_PREDICTIONS = 1000
+
+Names = Annotated[list[str], AsList]
+Whole = Annotated[int, BeforeValidator(read_number)]
+
+
+def _setting(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    with suppress(ValueError):
+        return float(value)
+    return None if fold(value) == "none" else fold(value)
+
+
+def _settings(kind: type) -> BeforeValidator:
+    def read(data: Any) -> Any:
+        data = proper_keys(data, [field.name for field in fields(kind)])
+        return {key: _setting(value) for key, value in data.items()} if isinstance(data, dict) else data
+
+    return BeforeValidator(read)
+
+
+class MarginalsSection(Section):
+    parameters: Annotated[Names, Field(min_length=1, max_length=12)] | None = None
+    crop: Annotated[Whole, Field(ge=0)] = 0
+
+
+class PredictSection(Section):
+    observables: Annotated[list[str | None], AsList, Field(max_length=MAX_PREDICTIONS)]
+    samples: Annotated[Whole, Field(ge=1000, le=10**8)] = 500_000
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        return data if isinstance(data, dict) else {"observables": data}
+
+
+class ConfigFile(Section):
+    extends: None = None
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    theory: str | None = None
+    convention: SignConvention = "lhcb"
+    parameters: Annotated[dict[str, ParameterEntry | None], Field(max_length=MAX_PARAMETERS)] = {}
+    measurements: list[Any] = []
+    likelihood: str | None = None
+    depends: Names = []
+    predict: PredictSection | None = None
+    prerun: Annotated[PrerunSettings, _settings(PrerunSettings)] = PrerunSettings()
+    cluster: Annotated[ClusterSettings, _settings(ClusterSettings)] = ClusterSettings()
+    pmc: Annotated[PmcSettings, _settings(PmcSettings)] = PmcSettings()
+    marginals: MarginalsSection = MarginalsSection()

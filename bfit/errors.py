@@ -1,0 +1,55 @@
+"""The errors that reach the user as one message, and help with misspelt names."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something that the user gave us is wrong: exit status 2."""
+
+
+class QualityError(Exception):
+    """A result failed its own checks: exit status 3."""
+
+
+class _PlacedError(InputError):
+    """An error that already says where it is."""
+
+
+def refusal(place: object, cause: str) -> InputError:
+    return _PlacedError(f"{place}: {cause}")
+
+
+@contextmanager
+def at(place: object) -> Iterator[None]:
+    """Put `place` in front of an InputError that has none."""
+    try:
+        yield
+    except _PlacedError:
+        raise
+    except InputError as error:
+        raise refusal(place, str(error)) from None
+
+
+def fold(name: str) -> str:
+    """Reduce a name to what matters when it is looked up: neither case nor spaces do."""
+    return "".join(name.split()).casefold()
+
+
+def find_name(name: str, known: Iterable[str]) -> str | None:
+    """Return the proper spelling of `name`, or None if it is not known."""
+    matches = [candidate for candidate in known if fold(candidate) == fold(name)]
+    return name if name in matches else next(iter(matches), None)
+
+
+def known_name(name: str, known: Iterable[str], kind: str) -> str:
+    """Return the proper spelling of `name`, or refuse it and suggest the nearest."""
+    names = list(known)
+    if (found := find_name(name, names)) is not None:
+        return found
+    spelling = {fold(candidate): candidate for candidate in names}
+    few = len(names) <= 12
+    nearest = get_close_matches(fold(name), spelling, n=1, cutoff=0.5 if few else 0.0)
+    advice = f"did you mean '{spelling[nearest[0]]}'?" if nearest else f"choose from {', '.join(names)}"
+    raise InputError(f"unknown {kind} '{name}'; {advice}")

@@ -1,0 +1,13 @@
+from collections.abc import Sequence
+
+from bfit.arrays import Array
+from bfit.physics.tables import Tables
+
+PARAMETERS: tuple[str, ...]
+
+class Kernel:
+    def __init__(self, tables: Tables, values: Sequence[float], slots: Sequence[int]) -> None: ...
+    def __call__(self, points: Array) -> Array: ...
+
+def cpu_has_avx2() -> bool: ...
+def ckm_factors(A: float, lambda_: float, rhobar: float, etabar: float) -> tuple[float, complex, complex]: ...

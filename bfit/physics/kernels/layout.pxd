@@ -1,0 +1,62 @@
+# The data that the kernels share.
+#
+# Points are evaluated in blocks. Each formula is written for one point, lane i of the block, and is called
+# in a loop over the lanes that the compiler turns into SIMD code. So formulas must not branch on a point's
+# values, and may call no library function but sqrt.
+
+cdef enum:
+    LANES = 16
+
+ctypedef double[LANES] Lanes
+
+cdef struct ComplexLanes:
+    Lanes re
+    Lanes im
+
+# Every parameter that can be fitted, under the name that configs use.
+cdef struct Parameters:
+    Lanes C7, C9, C10, C7_im, C9_im, C10_im
+    Lanes C7p, C9p, C10p, C7p_im, C9p_im, C10p_im
+    Lanes ckm_A, ckm_lambda, ckm_rhobar, ckm_etabar, m_c, m_b
+    Lanes zeta_V, zeta_A1, zeta_A2, f_plus_0, b1_plus, f_Bs
+    Lanes zeta_0_L, zeta_0_R, zeta_perp_L, zeta_perp_R, zeta_par_L, zeta_par_R
+    Lanes r_0, r_perp, r_par, r_K, phase_0, phase_perp, phase_par, phase_K, r_K_low, phase_K_low
+
+cdef struct Constants:
+    double C7eff_minus_C7, alpha_s, m_s, y_s, xi_perp_gamma
+
+# Functions of m_b and m_c, read from a table.
+cdef struct Masses:
+    Lanes m_b_large_recoil, m_b_low_recoil, m_b_photon_rate, kappa, m_c_pole, m_c_msbar
+
+# All that is known of a block before any q² is chosen.
+cdef struct Block:
+    Parameters p
+    Constants constants
+    Masses masses
+    Lanes lambda_t2
+    ComplexLanes lambda_u
+    ComplexLanes mixing  # exp(−iφ_d)
+    ComplexLanes sub_0, sub_perp, sub_par, sub_K, sub_K_low  # r exp(i phase)
+
+cdef struct KstarShapes:
+    double V, A0, A1, A2
+
+cdef struct KaonShapes:
+    double Z, pole, f0
+
+# In the order of observables.COMPONENTS.
+cdef enum Family:
+    KSTAR_LL, K_LL, KSTAR_GAMMA, LL
+
+# One decay at one q². The weight holds the quadrature weight and every constant factor of the rate.
+cdef struct Node:
+    int family
+    bint low_recoil
+    double weight, q2, M, m, m_l, E, sqrt_lambda, beta
+    KstarShapes kstar
+    KaonShapes kaon
+
+cdef struct Integral:
+    int first_node, stop_node, components
+    double cp_sign

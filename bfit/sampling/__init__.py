@@ -1,0 +1,1 @@
+"""Markov chains find the modes, and adaptive importance sampling weighs them."""

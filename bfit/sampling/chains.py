@@ -1,0 +1,139 @@
+"""Random-walk Metropolis chains that learn their proposal (thesis section 3.1.1)."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from bfit.arrays import Array
+from bfit.errors import InputError
+from bfit.sampling.parallel import Seed
+from bfit.sampling.target import Target
+
+SEGMENT = 25
+"""The proposal's scale is retuned after this many steps."""
+MAX_START_ATTEMPTS = 2000
+
+
+def optimal_scale(d: int) -> float:
+    """Roberts, Gelman, Gilks (1997), for a Gaussian."""
+    return 2.38**2 / d
+
+
+@dataclass(frozen=True)
+class Chains:
+    """A row for each chain. It proposes N(position, scale × covariance)."""
+
+    position: Array
+    log_density: Array
+    covariance: Array
+    scale: Array
+
+    def __len__(self) -> int:
+        return len(self.position)
+
+    def take(self, rows: Array | slice) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @classmethod
+    def join(cls, parts: list[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+
+@dataclass(frozen=True)
+class Walk:
+    """Some steps of some chains."""
+
+    end: Chains
+    states: Array
+    """(chains, states, d)"""
+    log_density: Array
+    acceptance: Array
+
+    @classmethod
+    def join(cls, parts: list[Self]) -> Self:
+        arrays = (np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)[1:])
+        return cls(Chains.join([part.end for part in parts]), *arrays)
+
+
+def start_chains(target: Target, count: int, seed: Seed) -> tuple[Chains, int]:
+    """Chains at draws from the prior that have non-zero probability, and the evaluations that it took."""
+    rng, d = seed.generator(), target.dimension
+    positions, values = [], []
+    for attempt in range(1, MAX_START_ATTEMPTS + 1):  # noqa: B007
+        draws = target.draw_from_prior(count, rng)
+        log_density = target.log_density(draws)
+        positions += list(draws[log_density > -np.inf])
+        values += list(log_density[log_density > -np.inf])
+        if len(values) >= count:
+            break
+    if not values:
+        raise InputError(
+            f"the likelihood is zero at all of {attempt * count:,} draws from the prior; "
+            "narrow the priors to where it is not"
+        )
+    rows = np.arange(count) % len(values)
+    covariance = np.tile(np.diag(target.draw_from_prior(2000, rng).var(axis=0)), (count, 1, 1))
+    # Small first steps keep a chain in the basin in which it started.
+    chains = Chains(np.array(positions)[rows], np.array(values)[rows], covariance, np.full(count, 0.1 / d))
+    return chains, attempt * count
+
+
+def walk(target: Target, chains: Chains, steps: int, thin: int, gain: float, seed: Seed, aim: float = 0.25) -> Walk:
+    """Keep every `thin`-th state. With a `gain`, steer each chain's acceptance towards `aim`."""
+    rng, (k, d) = seed.generator(), chains.position.shape
+    position, log_density, scale = chains.position.copy(), chains.log_density.copy(), chains.scale.copy()
+    roots = np.linalg.cholesky(chains.covariance).transpose(0, 2, 1)
+    states, values = np.empty((k, steps // thin, d)), np.empty((k, steps // thin))
+    accepted = np.empty((steps, k), dtype=bool)
+    for first in range(0, steps, SEGMENT):
+        length = min(SEGMENT, steps - first)
+        jumps = (rng.standard_normal((k, length, d)) @ roots) * np.sqrt(scale)[:, None, None]
+        allowed_drop = rng.standard_exponential((length, k))
+        for i, step in enumerate(range(first, first + length)):
+            proposed = position + jumps[:, i]
+            value = target.log_density(proposed)
+            accept = np.greater(value + allowed_drop[i], log_density, out=accepted[step])
+            np.copyto(position, proposed, where=accept[:, None])
+            np.copyto(log_density, value, where=accept)
+            if (step + 1) % thin == 0:
+                states[:, step // thin], values[:, step // thin] = position, log_density
+        rate = accepted[first : first + length].mean(axis=0)
+        # A chain that did not move at all may be off by orders of magnitude.
+        scale *= np.exp(gain * np.where(rate > 0, rate - aim, -0.75))
+    return Walk(Chains(position, log_density, chains.covariance, scale), states, values, accepted.mean(axis=0))
+
+
+def stepped_scale(scale: Array, acceptance: Array) -> Array:
+    """Thesis Algorithm 1."""
+    grow, shrink = (acceptance > 0.35) & (scale < 100), (acceptance < 0.15) & (scale > 1e-4)
+    return scale * np.select([grow, shrink], [1.5, 1 / 1.5], 1.0)
+
+
+def learn_covariance(walked: Walk, round_number: int, neighbours: int) -> Chains:
+    """Thesis eq. 3.23, with a round's covariance pooled among chains that are near each other."""
+    chains, (k, n, d) = walked.end, walked.states.shape
+    mean = walked.states.mean(axis=1)
+    centred = walked.states - mean[:, None]
+    sample = centred.transpose(0, 2, 1) @ centred / (n - 1)
+    if min(neighbours, k) > 1:
+        scaled = mean / np.sqrt(np.median(centred.var(axis=1), axis=0) + 1e-300)
+        scaled -= scaled.mean(axis=0)
+        distance = np.einsum("kd,kd->k", scaled, scaled) - 2 * scaled @ scaled.T
+        nearest = np.argsort(distance, axis=1, kind="stable")[:, :neighbours]
+        shares = np.zeros((k, k))
+        np.put_along_axis(shares, nearest, 0.75 / nearest.shape[1], axis=1)
+        sample = 0.25 * sample + (shares @ sample.reshape(k, -1)).reshape(k, d, d)
+    if round_number == 1:
+        # A little of the first proposal stays, in the units of the new one, to keep the matrix regular.
+        first = (chains.scale / optimal_scale(d))[:, None, None] * chains.covariance
+        covariance, scale = 0.9 * sample + 0.1 * first, np.full(k, optimal_scale(d) / 2)
+    else:
+        weight = round_number**-0.5
+        covariance, scale = (1 - weight) * chains.covariance + weight * sample, chains.scale
+    return Chains(chains.position, chains.log_density, regular(covariance), scale)
+
+
+def regular(covariance: Array) -> Array:
+    """Lift the diagonal above rounding errors, so that a Cholesky factor exists."""
+    return covariance * (1 + 1e-13 * np.eye(covariance.shape[-1]))

@@ -1,0 +1,93 @@
+"""From a group of chains to its first density: hierarchical clustering of patches (thesis section 4.2)."""
+
+import numpy as np
+
+from bfit.arrays import Array
+from bfit.sampling.groups import MAJOR, Group, relative_log_masses
+from bfit.sampling.mixture import Mixture
+from bfit.sampling.parallel import Workers
+from bfit.sampling.proposal import GroupDensity, Proposal
+from bfit.sampling.settings import ClusterSettings
+from bfit.sampling.transform import Whitening, fit_bending
+
+INFORMED_VARIANCE = 0.8
+"""The data inform a coordinate if they bring its conditional variance from 1 to below this."""
+MIN_INFORMED, MAX_INFORMED = 12, 16
+MAX_ITERATIONS = 30
+MIN_WEIGHT = 1e-4
+
+
+def first_proposal(groups: list[Group], settings: ClusterSettings, workers: Workers) -> Proposal:
+    minor = settings.minor_components or settings.components
+    counts = np.where(relative_log_masses(groups) > MAJOR, settings.components, minor)
+    densities = workers.map(cluster_group, [(g, int(k), settings) for g, k in zip(groups, counts, strict=True)])
+    # The chains cannot tell the masses, so every component starts with the same weight.
+    shares = np.array([len(density.mixture.weights) for density in densities], dtype=float)
+    return Proposal(densities, shares / shares.sum())
+
+
+def cluster_group(group: Group, components: int, settings: ClusterSettings) -> GroupDensity:
+    chains, length, d = group.states.shape
+    variances = 1 / np.diag(np.linalg.inv(group.covariance))
+    order = np.argsort(variances, kind="stable")
+    whitening = Whitening(group.mean, np.linalg.cholesky(group.covariance[np.ix_(order, order)]), order)
+    y, bending = whitening.forward(group.points), None
+    weights = np.full(chains * length, 1 / (chains * length))
+    if settings.transform:
+        informed = min(d, int(np.clip((variances < INFORMED_VARIANCE).sum(), MIN_INFORMED, MAX_INFORMED)))
+        bending, y = fit_bending(y, weights, group.effective_size, informed)
+        y = y[:informed]
+    states = y.T.astype(float).reshape(chains, length, -1)
+    components = max(1, min(components, chains * length // 8))
+    patch = max(2, min((settings.patch_length or 5 * d) // group.thin, length, chains * length // (4 * components)))
+    means, covariances = merge_patches(
+        *_moments(states[:, : length // patch * patch].reshape(-1, patch, len(y))),
+        *long_patches(states, components),
+        prior_patches=2 if settings.shrinkage else 0,
+    )
+    mixture = Mixture(np.full(len(means), 1 / len(means)), means, covariances, settings.dof)
+    if settings.transform:
+        mixture = mixture.updated(y, weights, group.effective_size, settings.shrinkage * d, MIN_WEIGHT)
+    return GroupDensity(whitening, bending, mixture, settings.defensive)
+
+
+def _moments(patches: Array) -> tuple[Array, Array]:
+    means = patches.mean(axis=1)
+    centred = patches - means[:, None]
+    return means, centred.transpose(0, 2, 1) @ centred / patches.shape[1]
+
+
+def long_patches(states: Array, components: int) -> tuple[Array, Array]:
+    """The first guess: thesis Algorithm 5 and eq. 4.9."""
+    if components < len(states):
+        states = states.reshape(1, -1, states.shape[2])
+    parts = components // len(states) + (np.arange(len(states)) < components % len(states))
+    pieces = [piece for chain, n in zip(states, parts, strict=True) for piece in np.array_split(chain, n)]
+    means, covariances = zip(*(_moments(piece[None]) for piece in pieces), strict=True)
+    return np.concatenate(means), np.concatenate(covariances)
+
+
+def merge_patches(
+    patch_means: Array, patch_covariances: Array, means: Array, covariances: Array, prior_patches: float
+) -> tuple[Array, Array]:
+    """Thesis Algorithm 4, until no patch changes its component."""
+    n, m = patch_means.shape
+    second_moments = (patch_covariances + patch_means[:, :, None] * patch_means[:, None, :]).reshape(n, -1)
+    floor, counts, nearest = 1e-4 * np.eye(m), np.full(len(means), n / len(means)), np.full(n, -1)
+    for iteration in range(MAX_ITERATIONS + 1):
+        pull = (prior_patches / (prior_patches + counts))[:, None, None]
+        covariances = (1 - pull) * covariances + pull * covariances.mean(axis=0) + floor
+        # Twice the divergence of eq. 4.5, less the terms that are the same for every component.
+        precisions = np.linalg.inv(covariances)
+        linear = np.einsum("kij,kj->ki", precisions, means)
+        constant = np.linalg.slogdet(covariances)[1] + np.einsum("ki,ki->k", linear, means)
+        divergence = second_moments @ precisions.reshape(len(means), -1).T - 2 * patch_means @ linear.T + constant
+        if iteration == MAX_ITERATIONS or np.array_equal(nearest, nearest := divergence.argmin(axis=1)):
+            break
+        # Eqs. 4.6-4.8. A component without a patch dies.
+        members = (nearest == np.unique(nearest)[:, None]).astype(float)
+        counts = members.sum(axis=1)
+        means = members @ patch_means / counts[:, None]
+        covariances = (members @ second_moments / counts[:, None]).reshape(-1, m, m)
+        covariances -= means[:, :, None] * means[:, None, :]
+    return means, covariances

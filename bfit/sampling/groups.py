@@ -1,0 +1,115 @@
+"""Which chains sample the same mode, and how heavy each mode seems (thesis sections 3.1.2 and 4.2.2)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bfit.arrays import Array, Integers
+from bfit.sampling.chains import regular
+
+MAJOR = -7.0
+NEGLIGIBLE = -18.0
+"""Bounds on the estimated log mass, relative to the heaviest group."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """The thinned states of chains that have mixed, after their burn-in."""
+
+    states: Array
+    """(chains, states, d)"""
+    log_density: Array
+    thin: int
+    starts: float
+    """How many starts from the prior ended here."""
+
+    @property
+    def points(self) -> Array:
+        return self.states.reshape(-1, self.states.shape[2])
+
+    @property
+    def effective_size(self) -> float:
+        """A random walk takes about 3d steps to forget where it was."""
+        return self.log_density.size * min(1, self.thin / (3 * self.states.shape[2]))
+
+    @cached_property
+    def mean(self) -> Array:
+        return self.points.mean(axis=0)
+
+    @cached_property
+    def covariance(self) -> Array:
+        centred = self.points - self.mean
+        return regular(centred.T @ centred / len(centred)) + np.diag(1e-30 * (1 + self.mean**2))
+
+    @cached_property
+    def log_mass(self) -> float:
+        """Up to a constant, as if the mode were Gaussian."""
+        return float(self.log_density.mean() + np.linalg.slogdet(self.covariance)[1] / 2)
+
+    @property
+    def climbing(self) -> bool:
+        """Whether ln P is higher late than early, by more than chance."""
+        (k, n), d = self.log_density.shape, self.states.shape[2]
+        early, late = self.log_density[:, : n // 2], self.log_density[:, n // 2 :]
+        # In equilibrium ln P has the variance d/2 of a χ²/2.
+        noise = np.sqrt(4 * (d / 2) / self.effective_size)
+        rise = np.median(late.mean(axis=1) - early.mean(axis=1)) if k > 2 else late.mean() - early.mean()
+        return bool(rise > 4 * noise + 0.25 + d / 100)
+
+    def contains(self, points: Array, log_density: Array) -> Array:
+        """Whether each point, with its ln P, is typical of this group."""
+        d, offset = points.shape[1], points - self.mean
+        distance2 = np.einsum("nd,dn->n", offset, np.linalg.solve(self.covariance, offset.T))
+        return (
+            (distance2 < d + 4 * np.sqrt(2 * d))
+            & (offset**2 < 25 * np.diag(self.covariance)).all(axis=1)
+            & (np.abs(log_density - self.log_density.mean()) <= 3 * self.log_density.std())
+        )
+
+
+def relative_log_masses(groups: list[Group]) -> Array:
+    masses = np.array([group.log_mass for group in groups])
+    return masses - masses.max()
+
+
+def worth_keeping(groups: list[Group]) -> Array:
+    """A group of few chains underestimates its volume, so a high ln P keeps it too."""
+    masses, heights = relative_log_masses(groups), np.array([group.log_density.mean() for group in groups])
+    return (masses > NEGLIGIBLE) | (heights > heights[masses.argmax()] - 5)
+
+
+def r_value(means: Array, variances: Array) -> Array:
+    """Gelman and Rubin's R for long chains, from their means and variances along the first axis."""
+    return 1 + (1 + 1 / len(means)) * means.var(axis=0, ddof=1) / (variances.mean(axis=0) + 1e-300)
+
+
+def components(linked: Array) -> Integers:
+    """Label the connected components of a symmetric matrix of links, in the order of their first members."""
+    labels = np.arange(len(linked))
+    while not np.array_equal(labels, lowest := np.where(linked, labels, labels[:, None]).min(axis=1)):
+        labels = lowest[lowest]
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def link_pairs(states: Array, log_density: Array, r_critical: float) -> Integers:
+    """Link two chains if R is small in every coordinate and in ln P. A ring stays whole this way."""
+    means = np.column_stack([states.mean(axis=1), log_density.mean(axis=1)])
+    # The floor lets chains on one plateau of ln P agree.
+    variances = np.column_stack([states.var(axis=1), log_density.var(axis=1) + 0.01])
+    # This is r_value < r_critical, written out for two chains.
+    limit = (r_critical - 1) / 1.5
+    return components(np.array([((means - m) ** 2 <= limit * (variances + v)).all(axis=1) for m, v in zip(means, variances, strict=True)]))
+
+
+def join_first_fit(states: Array, r_critical: float) -> Integers:
+    """The thesis' rule: a chain joins the first group whose R stays small in every coordinate."""
+    means, variances = states.mean(axis=1), states.var(axis=1)
+    labels = np.full(len(states), -1)
+    for chain in range(len(states)):
+        for label in range(labels.max() + 2):
+            labels[chain] = label
+            members = labels == label
+            if members.sum() == 1 or (r_value(means[members], variances[members]) < r_critical).all():
+                break
+    return labels

@@ -1,0 +1,155 @@
+"""Population Monte Carlo: draw, weigh, refit, until the proposal stops improving (thesis Algorithm 3)."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bfit.arrays import Array, Integers
+from bfit.errors import QualityError
+from bfit.sampling.cluster import MIN_WEIGHT
+from bfit.sampling.groups import MAJOR, Group, components
+from bfit.sampling.importance import Draws, chunk_size, draw
+from bfit.sampling.parallel import Seed, Workers, slices
+from bfit.sampling.proposal import GroupDensity, Proposal
+from bfit.sampling.refit import TAIL_STEPS, TAIL_WALKERS, Sample, pool, refit, tail_walk
+from bfit.sampling.settings import PmcSettings
+from bfit.sampling.target import Target
+from bfit.stats.weights import clipped, effective_size, normalised, perplexity
+
+MIN_STEPS = 6
+MIN_GAIN = 0.03
+MIN_DRAWS_PER_COMPONENT = 20
+"""In the thesis' recipe, a component that expects fewer draws dies."""
+OVERLAP = 0.02
+"""Two groups are one mode if they exchange this share of the lighter one's mass."""
+
+
+@dataclass(frozen=True)
+class Step:
+    draws: int
+    perplexity: float
+    ess_fraction: float
+    clipped_perplexity: float
+    components: int
+
+
+@dataclass
+class Adaptation:
+    """The state of the updates. Call `advance` until `finished`."""
+
+    proposal: Proposal
+    masses: Array
+    exchange: Array
+    """The weight of the draws of one group (row) that were credited to another (column)."""
+    recent: list[list[Sample]]
+    """For each group, its draws of the last steps."""
+    tails: list[Array]
+    steps: list[Step] = field(default_factory=list)
+    evaluations: int = 0
+    finished: bool = False
+
+    @classmethod
+    def of(cls, proposal: Proposal) -> "Adaptation":
+        n, d = len(proposal.groups), len(proposal.groups[0].whitening.mean)
+        return cls(proposal, proposal.shares, np.eye(n), [[] for _ in range(n)], [np.empty((0, d))] * n)
+
+    def advance(
+        self, target: Target, groups: list[Group], settings: PmcSettings, shrinkage: float, seed: Seed, workers: Workers
+    ) -> None:
+        """Draw once, and refit."""
+        seed = seed.child(len(self.steps))
+        n = self._draw_count(settings, target.dimension)
+        chunks = slices(n, chunk_size(n, target.dimension))
+        tasks = [(target, self.proposal, c.stop - c.start, seed.child("draw", c.start)) for c in chunks]
+        self._record(workers.map(draw, tasks), settings)
+
+        fitted = [index for index, mass in enumerate(self.masses) if self._worth_fitting(mass, n, settings)]
+        refits = []
+        for g in fitted:
+            walks = settings.tail_weight > 0 and self.masses[g] > np.exp(MAJOR)
+            self.evaluations += walks * TAIL_WALKERS * (TAIL_STEPS + 1)
+            min_weight = MIN_WEIGHT if settings.shares == "balanced" else MIN_DRAWS_PER_COMPONENT / (n * self.masses[g])
+            known = groups[g], self.recent[g], self.tails[g]
+            refits.append((target if walks else None, self.proposal.groups[g], *known, settings, shrinkage, min_weight, seed.child(g)))
+        densities = list(self.proposal.groups)
+        for g, (densities[g], self.tails[g]) in zip(fitted, workers.map(_improve, refits), strict=True):  # noqa: B007
+            pass
+        if settings.shares == "balanced":
+            shares = np.sqrt(self.masses) / np.sqrt(self.masses).sum()
+            shares = np.maximum(shares, 0.02)
+        else:
+            shares = np.where(np.isin(np.arange(len(densities)), fitted), self.masses, 0)
+        self.proposal = Proposal(densities, shares / shares.sum())
+        self.finished = len(self.steps) >= settings.max_steps or self._has_converged(settings)
+
+    def final_proposal(self, settings: PmcSettings) -> Proposal:
+        if settings.shares == "mass":
+            return self.proposal
+        shares = np.maximum(self.masses, min(0.005, 0.1 / len(self.masses)))
+        return Proposal(self.proposal.groups, shares / shares.sum())
+
+    def modes(self) -> Integers:
+        """The mode of each group: chains that had not mixed may still have sampled one and the same."""
+        masses = self.exchange.sum(axis=0)
+        return components(self.exchange + self.exchange.T > OVERLAP * np.minimum.outer(masses, masses))
+
+    def _draw_count(self, settings: PmcSettings, d: int) -> int:
+        if self.steps and settings.samples_per_component:
+            return self.steps[0].draws
+        if settings.samples_per_component:
+            return settings.samples_per_component * sum(len(g.mixture.weights) for g in self.proposal.groups)
+        # The map has of order d² coefficients for each mode.
+        modes = 1 / (self.proposal.shares @ self.proposal.shares)
+        return settings.step_samples or int(np.clip(modes * max(25_000, 8 * d**2), 50_000, 400_000))
+
+    @staticmethod
+    def _worth_fitting(mass: float, n: int, settings: PmcSettings) -> bool:
+        return mass * n >= MIN_DRAWS_PER_COMPONENT if settings.shares == "mass" else mass > 1e-5
+
+    def _record(self, chunks: list[Draws], settings: PmcSettings) -> None:
+        log_weights, origin, group = (
+            np.concatenate([getattr(chunk, name) for chunk in chunks]) for name in ("log_weights", "origin", "group")
+        )
+        if not np.isfinite(log_weights).any():
+            raise QualityError("every draw from the proposal has zero probability; run the prerun longer")
+        weights, n, count = normalised(log_weights), len(log_weights), len(self.masses)
+        tame = normalised(clipped(log_weights))
+        alive = sum(len(g.mixture.weights) for g, s in zip(self.proposal.groups, self.proposal.shares, strict=True) if s)
+        self.steps.append(Step(n, perplexity(weights), effective_size(weights) / n, perplexity(tame), alive))
+        self.evaluations += n
+        self.exchange = np.bincount(origin.astype(int) * count + group, weights, count**2).reshape(count, count)
+        self.masses = self.exchange.sum(axis=0)
+        for g, samples in enumerate(self.recent):
+            rows = [(chunk.group == g) & (chunk.log_weights > -np.inf) for chunk in chunks]
+            points = np.concatenate([chunk.points[r] for chunk, r in zip(chunks, rows, strict=True)])
+            # Relative to the group's share, so that steps with different shares can be pooled.
+            offset = np.log(self.proposal.shares[g]) if self.proposal.shares[g] else 0.0
+            samples.append(Sample(points, log_weights[np.concatenate(rows)] + offset))
+            del samples[: -settings.recycle]
+
+    def _has_converged(self, settings: PmcSettings) -> bool:
+        if settings.stop_rule == "thesis":
+            *_, before, now = [0.0, *(step.perplexity for step in self.steps)]
+            return len(self.steps) > 2 and (abs(now - before) < 0.02 * now or now > 0.92)
+        history = [step.clipped_perplexity for step in self.steps]
+        return len(history) >= MIN_STEPS and history[-1] < (1 + MIN_GAIN) * history[-3]
+
+
+def _improve(
+    target: Target | None,
+    density: GroupDensity,
+    group: Group,
+    samples: list[Sample],
+    tails: Array,
+    settings: PmcSettings,
+    shrinkage: float,
+    min_weight: float,
+    seed: Seed,
+) -> tuple[GroupDensity, Array]:
+    """A group's new density, and its tail states with those of a new walk if there is a target."""
+    if target and len(samples[-1].points):
+        tails = np.concatenate([tails, tail_walk(target, group, samples[-1], seed.child("tails"))])
+    points, weights, size = pool(samples, group, tails, settings, seed.generator())
+    if density.bending is None or size >= 10 * points.shape[1]:
+        density = refit(density, points, weights, size, settings.updates, shrinkage, min_weight)
+    return density, tails

@@ -1,0 +1,85 @@
+"""The density that importance sampling draws from: one part for each group of chains."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bfit.arrays import Array, Integers
+from bfit.sampling.mixture import Mixture, log_student_norm
+from bfit.sampling.parallel import slices
+from bfit.sampling.transform import CHUNK, Bending, Whitening
+
+DEFENSIVE_DOF = 4
+LOG_ROOT_TWO_PI = float(np.log(2 * np.pi) / 2)
+
+
+def _square(z: Array) -> Array:
+    return np.einsum("dn,dn->n", z, z)
+
+
+def _log_normal(z: Array) -> Array:
+    return -0.5 * _square(z) - len(z) * LOG_ROOT_TWO_PI
+
+
+@dataclass(frozen=True)
+class GroupDensity:
+    """A mixture in the leading coordinates of y and a standard normal in the others.
+
+    A `defensive` share goes to a Student's t in z instead, which bounds the weights where the rest is thin.
+    """
+
+    whitening: Whitening
+    bending: Bending | None
+    mixture: Mixture
+    defensive: float
+
+    def draw(self, n: int, rng: np.random.Generator) -> Array:
+        m, d = self.mixture.dimension, len(self.whitening.mean)
+        fitted = rng.binomial(n, 1 - self.defensive)
+        z = np.empty((d, n), dtype=np.float32)
+        z[m:] = rng.standard_normal((d - m, n))
+        z[:m, :fitted] = self.mixture.draw(fitted, rng)
+        stretch = np.sqrt(DEFENSIVE_DOF / rng.chisquare(DEFENSIVE_DOF, n - fitted))
+        z[:m, fitted:] = rng.standard_normal((m, n - fitted)) * stretch
+        if self.bending:
+            for chunk in slices(fitted, 2 * CHUNK):
+                z[:, chunk] = self.bending.inverse(z[:, chunk])
+        return self.whitening.inverse(z)
+
+    def log_density(self, u: Array, own: Array) -> Array:
+        """Far from the group only the defensive part counts, but for the draws that are its `own`."""
+        m, z = self.mixture.dimension, self.whitening.forward(u).clip(-1e12, 1e12)
+        result = np.full(len(u), -np.inf)
+        near = np.flatnonzero(own | (_square(z) < 4 * len(z) + 200) | (self.defensive == 0))
+        for chunk in slices(len(near), CHUNK):
+            y = z.take(near[chunk], axis=1)
+            y, log_jacobian = self.bending.forward(y) if self.bending else (y, 0.0)
+            y = y.clip(-1e12, 1e12)
+            result[near[chunk]] = self.mixture.log_density(y[:m]) + _log_normal(y[m:]) + log_jacobian
+        if self.defensive:
+            student = -(DEFENSIVE_DOF + m) / 2 * np.log1p(_square(z[:m]) / DEFENSIVE_DOF)
+            fallback = student + _log_normal(z[m:]) + (log_student_norm(DEFENSIVE_DOF, m) + np.log(self.defensive))
+            result = np.logaddexp(result + np.log1p(-self.defensive), fallback)
+        return result + self.whitening.log_jacobian
+
+
+@dataclass(frozen=True)
+class Proposal:
+    groups: list[GroupDensity]
+    shares: Array
+
+    def draw(self, n: int, rng: np.random.Generator) -> tuple[Array, Integers]:
+        """Points as rows, sorted by the group that drew them, and those groups."""
+        counts = rng.multinomial(n, self.shares)
+        points = [group.draw(count, rng) for group, count in zip(self.groups, counts, strict=True) if count]
+        return np.concatenate(points), np.repeat(np.arange(len(counts)), counts)
+
+    def log_terms(self, u: Array, origin: Integers) -> Array:
+        """ln(share × density) of each group, a row each."""
+        terms = np.full((len(self.groups), len(u)), -np.inf)
+        for index in np.flatnonzero(self.shares):
+            terms[index] = np.log(self.shares[index]) + self.groups[index].log_density(u, origin == index)
+        return terms
+
+    def log_density(self, u: Array, origin: Integers) -> Array:
+        return np.logaddexp.reduce(self.log_terms(u, origin), axis=0)

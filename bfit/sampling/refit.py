@@ -1,0 +1,74 @@
+"""Fit one group's density to all that is known about its mode."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bfit.arrays import Array
+from bfit.sampling.chains import Chains, walk
+from bfit.sampling.groups import Group
+from bfit.sampling.parallel import Seed
+from bfit.sampling.proposal import GroupDensity
+from bfit.sampling.settings import PmcSettings
+from bfit.sampling.target import Target
+from bfit.sampling.transform import Whitening, fit_bending
+from bfit.stats.weights import clipped, effective_size, normalised
+
+TAIL_WALKERS = 128
+TAIL_STEPS = 100
+TAIL_THIN = 5
+
+
+@dataclass(frozen=True)
+class Sample:
+    points: Array
+    log_weights: Array
+
+
+def tail_walk(target: Target, group: Group, sample: Sample, seed: Seed) -> Array:
+    """States of short chains from the heaviest draws, which mark where the density is too thin."""
+    heaviest = np.argsort(-sample.log_weights, kind="stable")[:TAIL_WALKERS]
+    starts, d = sample.points[heaviest], target.dimension
+    covariance = np.broadcast_to(group.covariance, (len(starts), d, d))
+    chains = Chains(starts, target.log_density(starts), covariance, np.full(len(starts), 2.25 / d))
+    return walk(target, chains, TAIL_STEPS, TAIL_THIN, 0.0, seed).states.reshape(-1, d)
+
+
+def pool(
+    samples: list[Sample], group: Group, tails: Array, settings: PmcSettings, rng: np.random.Generator
+) -> tuple[Array, Array, float]:
+    """Points, their normalised weights, and their effective number."""
+    log_weights = np.concatenate([sample.log_weights for sample in samples])
+    weights = normalised(clipped(log_weights) if settings.clip else log_weights) if len(log_weights) else log_weights
+    size = effective_size(weights)
+    weights = weights * size
+    # Light points cost as much as heavy ones, so few of them stand for all.
+    kept = weights > rng.random(len(weights)) * (1.0 if settings.clip else 1e-6)
+    edges = np.cumsum([len(sample.log_weights) for sample in samples])[:-1]
+    parts = [sample.points[rows] for sample, rows in zip(samples, np.split(kept, edges), strict=True)]
+    masses = [np.maximum(weights[kept], 1.0 if settings.clip else 1e-6)]
+    total = size
+    if settings.chain_weight:
+        parts.append(group.points)
+        masses.append(np.full(len(group.points), settings.chain_weight))
+        total += masses[-1].sum()
+    if len(tails):
+        parts.append(tails)
+        masses.append(np.full(len(tails), settings.tail_weight * total / len(tails)))
+    weights = np.concatenate(masses)
+    return np.concatenate(parts), weights / weights.sum(), size + bool(settings.chain_weight) * group.effective_size
+
+
+def refit(
+    density: GroupDensity, points: Array, weights: Array, size: float, updates: int, shrinkage: float, min_weight: float
+) -> GroupDensity:
+    mixture, m = density.mixture, density.mixture.dimension
+    if density.bending:
+        whitening = Whitening.fit(points, weights, density.whitening.order)
+        bending, y = fit_bending(whitening.forward(points), weights, size, density.bending.quadratic)
+        density = replace(density, whitening=whitening, bending=bending)
+    else:
+        y = density.whitening.forward(points)
+    for _ in range(updates):
+        mixture = mixture.updated(y[:m], weights, size, shrinkage * len(y), min_weight)
+    return replace(density, mixture=mixture)

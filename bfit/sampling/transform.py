@@ -1,0 +1,207 @@
+"""An invertible map that makes one mode look like a standard normal.
+
+The coordinates are whitened, u → z, in order of how much the data say about them. Each z_j then loses its
+mean and its scale given the coordinates before it, and at last its skew and its tails:
+
+    y_j = power((z_j − b_j(z_<j)) exp(−h_j(z_<j)))
+
+Whitening comes first, so that a thin ridge survives the rest; after it, single precision is enough.
+Points are columns here: arrays are (d, n).
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bfit.arrays import Array, Integers
+from bfit.sampling.chains import regular
+from bfit.sampling.parallel import slices
+
+CHUNK = 2048
+"""Points at a time, so that their features stay in the cache."""
+FACTOR_LIMIT = 4.0
+LOG_SCALE_LIMIT = 1.5
+POWERS = np.arange(0.25, 2.01, 0.025)
+
+
+@dataclass(frozen=True)
+class Whitening:
+    mean: Array
+    root: Array
+    """The Cholesky factor of the covariance, in the given order of the coordinates."""
+    order: Integers
+
+    @classmethod
+    def fit(cls, u: Array, weights: Array, order: Integers) -> "Whitening":
+        """Points are the rows of u. The weights sum to one."""
+        mean, covariance = weights @ u, np.zeros((u.shape[1],) * 2)
+        for rows in slices(len(u), CHUNK):
+            centred = (u[rows] - mean) * np.sqrt(weights[rows])[:, None]
+            covariance += centred.T @ centred
+        return cls(mean, np.linalg.cholesky(regular(covariance)[np.ix_(order, order)]), order)
+
+    @cached_property
+    def _matrix(self) -> Array:
+        return np.linalg.inv(self.root)[:, np.argsort(self.order)]
+
+    @property
+    def log_jacobian(self) -> float:
+        return -float(np.log(np.diag(self.root)).sum())
+
+    def forward(self, u: Array) -> Array:
+        z = np.empty(u.shape[::-1], dtype=np.float32)
+        for rows in slices(len(u), CHUNK):
+            z[:, rows] = self._matrix @ (u[rows] - self.mean).T
+        return z
+
+    def inverse(self, z: Array) -> Array:
+        return z.T.astype(float) @ self.root[np.argsort(self.order)].T + self.mean
+
+
+def _positions(d: int, quadratic: int) -> Integers:
+    """Where z_j stands among the features 1, z_0, z_0², z_1, z_1 z_0, z_1², …; and last, their number."""
+    j = np.arange(d + 1)
+    products = np.minimum(j, quadratic)
+    return 1 + j + products * (products + 1) // 2
+
+
+def _fill_features(features: Array, factors: Array, z_j: Array, j: int, positions: Integers) -> None:
+    first, stop = positions[j], positions[j + 1]
+    features[first] = z_j
+    if stop > first + 1:
+        np.multiply(factors[: j + 1], factors[j], out=features[first + 1 : stop])
+
+
+def _features(z: Array, positions: Integers) -> Array:
+    features = np.empty((positions[-1], z.shape[1]), dtype=np.float32)
+    features[0] = 1
+    factors = z.clip(-FACTOR_LIMIT, FACTOR_LIMIT)
+    for j, z_j in enumerate(z):
+        _fill_features(features, factors, z_j, j, positions)
+    return features
+
+
+def _significant(coefficients: Array, noise2: Array | float) -> Array:
+    """Breiman's garrote: most terms of a large map fit only noise, and those go."""
+    return coefficients * np.maximum(0, 1 - 2 * noise2 / (coefficients**2 + 1e-300))
+
+
+@dataclass(frozen=True)
+class Bending:
+    """The step from z to y."""
+
+    quadratic: int
+    """Products of the first this many coordinates enter b."""
+    shift: Array
+    """b = shift @ features."""
+    width: Array
+    log_scale: Array
+    """h = ln width + log_scale @ (1, z)."""
+    powers: Array
+    """For negative and positive values: (2, d, 1)."""
+    centre: Array
+    spread: Array
+
+    def _h(self, z: Array) -> Array:
+        return (self.log_scale[:, :1] + self.log_scale[:, 1:] @ z).clip(-LOG_SCALE_LIMIT, LOG_SCALE_LIMIT)
+
+    def _power(self, x: Array) -> Array:
+        return self.powers[0] + (self.powers[1] - self.powers[0]) * (x > 0)
+
+    def forward(self, z: Array) -> tuple[Array, Array]:
+        """y and ln |∂y/∂z|."""
+        h = self._h(z)
+        x = (z - self.shift @ _features(z, _positions(len(z), self.quadratic))) * np.exp(-h) / self.width
+        power, log = self._power(x), np.log(1 + np.abs(x))
+        stretched = power * log
+        y = (np.copysign((np.exp(stretched) - 1) / power, x) - self.centre) / self.spread
+        return y, (stretched - log - h).sum(axis=0) - np.log(self.width * self.spread).sum()
+
+    def inverse(self, y: Array) -> Array:
+        raw = y * self.spread + self.centre
+        power = self._power(raw)
+        x = np.copysign(np.exp(np.log(1 + power * np.abs(raw)) / power) - 1, raw) * self.width
+        positions = _positions(len(y), self.quadratic)
+        features = np.empty((positions[-1], y.shape[1]), dtype=np.float32)
+        features[0] = 1
+        z, factors = np.empty_like(y), np.empty_like(y)
+        for j in range(len(y)):
+            h = self.log_scale[j, 0] + self.log_scale[j, 1 : j + 1] @ z[:j]
+            scale = np.exp(np.minimum(np.maximum(h, -LOG_SCALE_LIMIT), LOG_SCALE_LIMIT))
+            z[j] = self.shift[j, : positions[j]] @ features[: positions[j]] + x[j] * scale
+            factors[j] = np.minimum(np.maximum(z[j], -FACTOR_LIMIT), FACTOR_LIMIT)
+            _fill_features(features, factors, z[j], j, positions)
+        return z
+
+
+def fit_bending(z: Array, weights: Array, size: float, quadratic: int) -> tuple[Bending, Array]:
+    """The map and its y. The weights sum to one, and `size` is the effective number of points."""
+    weights = weights.astype(np.float32)
+    positions, chunks = _positions(len(z), quadratic), slices(z.shape[1], CHUNK)
+    shift = _fit_shift(z, weights, size, positions)
+    x = np.concatenate([z[:, c] - shift @ _features(z[:, c], positions) for c in chunks], axis=1)
+    width = np.sqrt(np.square(x) @ weights)[:, None]
+    x /= width
+    log_scale = _fit_log_scale(x, z, weights, size)
+    powers, centre, spread = np.ones((2, len(z), 1), dtype=np.float32), np.zeros_like(width), np.ones_like(width)
+    bending = Bending(quadratic, shift, width, log_scale, powers, centre, spread)
+    x *= np.exp(-bending._h(z))
+    for j, row in enumerate(x):
+        powers[:, j, 0] = _fit_powers(row, weights, size)
+        power = powers[0, j] + (powers[1, j] - powers[0, j]) * (row > 0)
+        row[:] = np.copysign((np.exp(power * np.log(1 + np.abs(row))) - 1) / power, row)
+        centre[j] = row @ weights
+        row -= centre[j]
+        spread[j] = np.sqrt(np.square(row) @ weights)
+        row /= spread[j]
+    return bending, x
+
+
+def _fit_shift(z: Array, weights: Array, size: float, positions: Integers) -> Array:
+    """Each z_j is a feature too, so one Cholesky factor holds its regression on all before it."""
+    gram = np.zeros((positions[-1],) * 2)
+    for chunk in slices(z.shape[1], CHUNK):
+        features = _features(z[:, chunk], positions)
+        features *= np.sqrt(weights[chunk])
+        gram += features @ features.T
+    ridge = np.full(len(gram), 30 / size + 1e-4)
+    ridge[0] = ridge[positions[:-1]] = 1e-5
+    root = np.linalg.cholesky(gram + np.diag(ridge))
+    orthonormal = np.tril(root, -1)[positions[:-1]]
+    noise2 = np.diag(root)[positions[:-1], None] ** 2 / size
+    return np.linalg.solve(root.T, _significant(orthonormal, noise2).T).T.astype(np.float32)
+
+
+def _fit_log_scale(x: Array, z: Array, weights: Array, size: float) -> Array:
+    """Two Newton steps on the Gaussian likelihood. As z is white, a regression on it is a correlation."""
+    d = len(z)
+    log_scale = np.zeros((d, d + 1), dtype=np.float32)
+    for _ in range(2):
+        step = np.zeros((d, d + 1))
+        for c in slices(z.shape[1], CHUNK):
+            h = (log_scale[:, :1] + log_scale[:, 1:] @ z[:, c]).clip(-LOG_SCALE_LIMIT, LOG_SCALE_LIMIT)
+            excess = (np.minimum(np.square(x[:, c] * np.exp(-h)), 25) - 1) * weights[c]
+            step += np.column_stack([excess.sum(axis=1), excess @ z[:, c].T])
+        log_scale += np.tril(step) / 2 / (1 + 30 / size)
+    return _significant(log_scale.astype(float), 1 / size).astype(np.float32)
+
+
+_BINS = 512
+_BIN_WIDTH = 1 / 16
+_CENTRES = (np.arange(_BINS) + 0.5) * _BIN_WIDTH
+_IMAGES = ((1 + _CENTRES) ** POWERS[:, None] - 1) / POWERS[:, None]
+
+
+def _fit_powers(x: Array, weights: Array, size: float) -> tuple[float, float]:
+    """The pair of powers under which a histogram of x is most nearly Gaussian."""
+    index = (x / _BIN_WIDTH + _BINS).clip(0, 2 * _BINS - 1).astype(np.intp)
+    histogram = np.bincount(index, weights, 2 * _BINS)
+    below, above = histogram[:_BINS][::-1], histogram[_BINS:]
+    mean = (_IMAGES @ above)[None, :] - (_IMAGES @ below)[:, None]
+    variance = (_IMAGES**2 @ above)[None, :] + (_IMAGES**2 @ below)[:, None] - mean**2
+    # A weak prior holds the powers at one, where the points say little.
+    left, right = ((POWERS - 1) * (np.log1p(_CENTRES) @ side) - 10 / size * np.log(POWERS) ** 2 for side in (below, above))
+    score = left[:, None] + right[None, :] - np.log(np.maximum(variance, 1e-12)) / 2
+    i, j = np.unravel_index(score.argmax(), score.shape)
+    return POWERS[i], POWERS[j]

@@ -1,0 +1,1 @@
+"""Priors, measurement densities, and summaries of weighted samples."""

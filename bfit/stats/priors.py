@@ -1,0 +1,76 @@
+"""Truncated priors, their product, and the map from a standard normal to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy
+
+from bfit.arrays import Array
+from bfit.errors import InputError
+from bfit.stats._loops import piecewise_cubic
+from bfit.stats.distributions import Gaussian, Shape
+
+REACH = 12.0
+KNOTS = np.linspace(-REACH, REACH, 769)
+"""Cubics between these reproduce a prior's quantiles to 1e-8 of its width."""
+
+
+@dataclass(frozen=True)
+class Prior:
+    """A shape, normalised on [low, high]."""
+
+    shape: Shape
+    low: float = -np.inf
+    high: float = np.inf
+
+    def __post_init__(self) -> None:
+        if not self.mass > 1e-12:
+            raise InputError(f"the range [{self.low:g}, {self.high:g}] holds none of the prior's probability")
+
+    @cached_property
+    def mass(self) -> float:
+        upper = self.low > self.shape.mode
+        return float(abs(self.shape.tail(self.high, upper) - self.shape.tail(self.low, upper)))
+
+    def log_density(self, x: Array) -> Array:
+        return np.where((x >= self.low) & (x <= self.high), self.shape.log_density(x) - np.log(self.mass), -np.inf)
+
+    def from_normal(self, u: Array) -> Array:
+        """The quantile at Φ(u)."""
+        below = self.shape.tail(self.low, False) + self.mass * scipy.special.ndtr(u)
+        above = self.shape.tail(self.high, True) + self.mass * scipy.special.ndtr(-u)
+        lower, upper = (self.shape.inverse_tail(np.minimum(p, 0.5), side) for p, side in ((below, False), (above, True)))
+        return np.clip(np.where(below < above, lower, upper), self.low, self.high)
+
+    def cubics(self) -> Array:
+        """Hermite coefficients between the knots, and a straight line on the two outermost pieces."""
+        x = self.from_normal(KNOTS)
+        slope = (KNOTS[1] - KNOTS[0]) * np.exp(Gaussian(0, 1).log_density(KNOTS) - self.log_density(x))
+        rise, start, end = np.diff(x), slope[:-1], slope[1:]
+        pieces = np.column_stack([x[:-1], start, 3 * rise - 2 * start - end, start + end - 2 * rise])
+        pieces[[0, -1], 1], pieces[[0, -1], 2:] = rise[[0, -1]], 0
+        return pieces
+
+
+class ProductPrior:
+    """Independent priors, one for each column of the points."""
+
+    def __init__(self, priors: Sequence[Prior]) -> None:
+        self.priors = tuple(priors)
+        self.bounds = np.array([(prior.low, prior.high) for prior in priors], dtype=float).reshape(-1, 2)
+        self._cubics = np.array([prior.cubics() for prior in priors]).reshape(-1, len(KNOTS) - 1, 4)
+
+    def log_density(self, points: Array) -> Array:
+        total = np.zeros(len(points))
+        for prior, column in zip(self.priors, np.ascontiguousarray(points.T), strict=True):
+            total += prior.log_density(column)
+        return total
+
+    def from_normal(self, u: Array) -> Array:
+        """The probit map: standard normal rows become draws from the prior."""
+        return piecewise_cubic(np.ascontiguousarray(u), self._cubics, REACH, self.bounds)
+
+    def sample(self, n: int, rng: np.random.Generator) -> Array:
+        return self.from_normal(rng.standard_normal((n, len(self.priors))))

@@ -1,0 +1,32 @@
+"""Measures of a set of importance weights (thesis section 3.3.2)."""
+
+import numpy as np
+
+from bfit.arrays import Array
+
+
+def normalised(log_weights: Array) -> Array:
+    weights = np.exp(log_weights - log_weights.max())
+    return weights / weights.sum()
+
+
+def clipped(log_weights: Array) -> Array:
+    """Lower the √N largest to the smallest of them: Koblents and Míguez, arXiv:1208.5600."""
+    rank = len(log_weights) - max(1, int(np.sqrt(np.isfinite(log_weights).sum())))
+    return np.minimum(log_weights, np.partition(log_weights, rank)[rank])
+
+
+def effective_size(weights: Array) -> float:
+    return float(weights.sum() ** 2 / (weights @ weights)) if len(weights) else 0.0
+
+
+def perplexity(weights: Array) -> float:
+    """Thesis eq. 3.39, for normalised weights."""
+    positive = weights[weights > 0]
+    return float(np.exp(-positive @ np.log(positive)) / len(weights))
+
+
+def quantiles(values: Array, weights: Array, probabilities: list[float]) -> Array:
+    order = np.argsort(values)
+    cumulative = np.cumsum(weights[order]) - weights[order] / 2
+    return np.interp(np.multiply(probabilities, weights.sum()), cumulative, values[order])
