@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from bfit.arrays import Array
 from bfit.config.load import Config
-from bfit.errors import InputError, at, known_name, refusal
+from bfit.errors import InputError, OutsideTablesError, at, known_name, refusal
 from bfit.physics.kernels import PARAMETERS
 from bfit.physics.observables import Observable, parse_observable
 from bfit.physics.predictor import Predictor, build_predictor
@@ -60,8 +60,10 @@ class Analysis:
         Points whose m_b or m_c lie outside the priors' ranges get tables of their own, which takes longer.
         """
         rows, pick = self._rows(points)
-        wider = self._ranges_covering(self.names, rows)
-        return (self.likelihood_of(self.names, wider) if wider else self._likelihood)(rows)[pick]
+        try:
+            return self._likelihood(rows)[pick]
+        except OutsideTablesError:
+            return self.likelihood_of(self.names, self.ranges_covering(self.names, rows))(rows)[pick]
 
     def predict(self, points: ArrayLike, observables: Iterable[str] | str) -> Array:
         """An array (n, observables), with the signs of the config's convention.
@@ -72,7 +74,10 @@ class Analysis:
         names = [observables] if isinstance(observables, str) else observables
         if self.config.theory is None:
             raise InputError("predictions need a theory, and the config has none")
-        parsed = [parse_observable(name, self.config.theory).in_convention(self.config.sections.convention) for name in names]
+        parsed = [
+            parse_observable(name, self.config.theory).in_convention(self.config.sections.convention)
+            for name in names
+        ]
         return self.predictions(parsed, self.names, rows)[pick]
 
     # The rest serves the stages.
@@ -91,29 +96,38 @@ class Analysis:
 
     def predictions(self, observables: Sequence[Observable], columns: Sequence[str], points: Array) -> Array:
         """An array (n, observables), for points with any columns."""
-        predictor = self.predictor(observables, columns, self._ranges_covering(columns, points))
+        predictor = self.predictor(observables, columns, self.ranges_covering(columns, points))
         return predictor.in_chunks(points).T
 
     def predictor(
-        self, observables: Sequence[Observable], columns: Sequence[str], ranges: Mapping[str, Range] | None = None
+        self,
+        observables: Sequence[Observable],
+        columns: Sequence[str],
+        ranges: Mapping[str, Range] | None = None,
     ) -> Predictor:
         assert self.config.theory
         key = tuple(observables)
         predictor = None if ranges else self._predictors.get(key)
         if predictor is None:
             with at(self.config.place("parameters")):
-                predictor = build_predictor(self.config.theory, key, self.central, ranges or self._mass_ranges)
+                predictor = build_predictor(
+                    self.config.theory, key, self.central, ranges or self._mass_ranges
+                )
             if not ranges:
                 self._predictors[key] = predictor
         return replace(predictor, columns=tuple(columns))
 
-    def likelihood_of(self, columns: Sequence[str], ranges: Mapping[str, Range] | None = None) -> JointLikelihood:
+    def likelihood_of(
+        self, columns: Sequence[str], ranges: Mapping[str, Range] | None = None
+    ) -> JointLikelihood:
         """The likelihood of points with these columns; other parameters take their central values."""
         parts: list[MeasuredLikelihood | OwnLikelihood] = []
         if self.measured:
             row = {observable: index for index, observable in enumerate(self.measured)}
             terms = [(m.density, [row[o] for o in m.observables]) for m in self.config.measurements]
-            parts.append(MeasuredLikelihood(self.predictor(self.measured, columns, ranges), Likelihood(terms)))
+            parts.append(
+                MeasuredLikelihood(self.predictor(self.measured, columns, ranges), Likelihood(terms))
+            )
         if self.config.likelihood:
             parts.append(OwnLikelihood.of(self.config.likelihood, columns, self.central))
         return JointLikelihood(parts)
@@ -129,9 +143,12 @@ class Analysis:
     @cached_property
     def _mass_ranges(self) -> dict[str, Range]:
         masses = {name: self.config.parameters[name] for name in MASS_LIMITS}
-        return {name: (p.prior.low, p.prior.high) if p.prior else (p.central, p.central) for name, p in masses.items()}
+        return {
+            name: (p.prior.low, p.prior.high) if p.prior else (p.central, p.central)
+            for name, p in masses.items()
+        }
 
-    def _ranges_covering(self, columns: Sequence[str], points: Array) -> dict[str, Range] | None:
+    def ranges_covering(self, columns: Sequence[str], points: Array) -> dict[str, Range] | None:
         """Wider ranges of the masses, if the points need them."""
         if self.config.theory is None or len(points) == 0:
             return None
@@ -144,7 +161,9 @@ class Analysis:
     def _rows(self, points: ArrayLike) -> tuple[Array, slice | int]:
         rows = np.asarray(points, dtype=float)
         if rows.ndim not in (1, 2) or rows.shape[-1] != len(self.names):
-            raise InputError(f"expected points of shape (n, {len(self.names)}), with the columns in .names, not {rows.shape}")
+            raise InputError(
+                f"expected points of shape (n, {len(self.names)}), with the columns in .names, not {rows.shape}"
+            )
         if not np.isfinite(rows).all():
             raise InputError("the points must be finite numbers")
         return np.ascontiguousarray(np.atleast_2d(rows)), slice(None) if rows.ndim == 2 else 0
@@ -162,7 +181,10 @@ class Analysis:
         for name, parameter in free.items():
             if name not in needed and not parameter.nuisance:
                 subject = "measurement" if has_data else "prediction"
-                raise refusal(parameter.place, f"no {subject} depends on {name}, so it cannot be fitted; fix or remove it")
+                raise refusal(
+                    parameter.place,
+                    f"no {subject} depends on {name}, so it cannot be fitted; fix or remove it",
+                )
         return [name for name in free if name in needed]
 
     def _refuse_misspelt_columns(self, columns: list[str]) -> None:
@@ -185,7 +207,10 @@ class Analysis:
             for observable, extent in zip(measurement.observables, measurement.density.extent, strict=True):
                 row = self.measured.index(observable)
                 low, high = min(central[row], typical[row].min()), max(central[row], typical[row].max())
-                if observable.quantity == "BR" and not low / RATE_RATIO_LIMIT < extent < high * RATE_RATIO_LIMIT:
+                if (
+                    observable.quantity == "BR"
+                    and not low / RATE_RATIO_LIMIT < extent < high * RATE_RATIO_LIMIT
+                ):
                     raise refusal(
                         measurement.place,
                         f"{observable} is measured near {extent:.2g} but predicted near {central[row]:.2g}; "

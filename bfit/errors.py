@@ -13,6 +13,10 @@ class QualityError(Exception):
     """A result failed its own checks: exit status 3."""
 
 
+class OutsideTablesError(ValueError):
+    """A kernel was asked about quark masses that its tables do not span."""
+
+
 class _PlacedError(InputError):
     """An error that already says where it is."""
 

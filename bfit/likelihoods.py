@@ -19,13 +19,17 @@ class MeasuredLikelihood:
 
     def __call__(self, points: Array) -> Array:
         if len(points) > CHUNK:
-            return np.concatenate([self(points[start : start + CHUNK]) for start in range(0, len(points), CHUNK)])
+            return np.concatenate(
+                [self(points[start : start + CHUNK]) for start in range(0, len(points), CHUNK)]
+            )
         predictions = self.predictor(points)
         result = self.likelihood(predictions)
         if np.isnan(result).any():
             index = np.isnan(result).argmax()
             observable = self.predictor.observables[np.isfinite(predictions[:, index]).argmin()]
-            where = ", ".join(f"{n} = {v:.6g}" for n, v in zip(self.predictor.columns, points[index], strict=True))
+            where = ", ".join(
+                f"{n} = {v:.6g}" for n, v in zip(self.predictor.columns, points[index], strict=True)
+            )
             raise InputError(f"{observable} is undefined at {where or 'the central values'}")
         return result
 
@@ -40,9 +44,13 @@ class OwnLikelihood:
     places: Integers
 
     @classmethod
-    def of(cls, function: UserFunction, columns: Sequence[str], central: Mapping[str, float]) -> "OwnLikelihood":
+    def of(
+        cls, function: UserFunction, columns: Sequence[str], central: Mapping[str, float]
+    ) -> "OwnLikelihood":
         shared = [name for name in function.columns if name in columns]
-        sources, places = (np.array([names.index(n) for n in shared], dtype=int) for names in (columns, function.columns))
+        sources, places = (
+            np.array([names.index(n) for n in shared], dtype=int) for names in (columns, function.columns)
+        )
         return cls(function, np.array([central[name] for name in function.columns]), sources, places)
 
     def __call__(self, points: Array) -> Array:

@@ -44,7 +44,9 @@ def read_extended(file: Path, children: tuple[Path, ...] = ()) -> tuple[Entries,
             raise InputError("expected one path or shipped name")
         parent, chain = locate(name, file.parent).file, (*children, file)
         if any(parent.samefile(child) for child in chain):
-            raise InputError("these files extend each other in a loop: " + " → ".join(map(str, (*chain, parent))))
+            raise InputError(
+                "these files extend each other in a loop: " + " → ".join(map(str, (*chain, parent)))
+            )
         if len(chain) > MAX_EXTENDS:
             raise InputError(f"more than {MAX_EXTENDS} files extend each other")
         base, files = read_extended(parent, chain)
@@ -60,7 +62,9 @@ def _merge(base: Entries, changes: Entries, exact_parameters: bool, section: str
     for key, value in changes.items():
         # The names of a user's own parameters may differ in case alone.
         exact = exact_parameters and section is not None and find_name(section, ["parameters"])
-        name = key if exact else find_name(key, [old for old in base if old == key or old not in changes]) or key
+        name = (
+            key if exact else find_name(key, [old for old in base if old == key or old not in changes]) or key
+        )
         if section is None and isinstance(value, Entries) and isinstance(base.get(name), Entries):
             value = _merge(base[name], value, exact_parameters, name)
         merged.put(name, value, changes.places[key])

@@ -1,5 +1,6 @@
 """Read a config and all that it names, and check what can be checked without computing."""
 
+import re
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
@@ -46,6 +47,7 @@ class Config:
     files: list[Path]
     """Every file that was read."""
     document: Entries
+    seed_overridden: bool
 
     def place(self, *path: str | int) -> Place:
         return place_of(self.document, Place(self.source.file), *path)
@@ -56,12 +58,16 @@ class Config:
             return []
         notices = [self.theory_set.content.notice]
         if self.parameters["mu"].central != self.theory_set.parameters["mu"].value:
-            notices.append("mu is changed, but the Wilson coefficients are not run to it: set C1 to C10 at that scale")
+            notices.append(
+                "mu is changed, but the Wilson coefficients are not run to it: set C1 to C10 at that scale"
+            )
         return [notice for notice in notices if notice]
 
     def resolved(self) -> dict[str, Any]:
         """A config that says the same, with every default and included file written out."""
-        content = self.sections.model_dump(mode="json", exclude={"extends", "parameters", "measurements", "predict"})
+        content = self.sections.model_dump(
+            mode="json", exclude={"extends", "parameters", "measurements", "predict"}
+        )
         # With a likelihood of the user's own, the parameters listed are its columns.
         listed = {name: p for name, p in self.parameters.items() if p.place or not self.likelihood}
         content |= {
@@ -87,7 +93,9 @@ def load_config(name: str | PathLike[str], seed: int | None = None) -> Config:
 
     with at(place("theory")):
         if not sections.theory and (sections.measurements or sections.predict or not sections.likelihood):
-            raise InputError(f"the key 'theory' is missing; choose from {', '.join(shipped.names(shipped.THEORIES))}")
+            raise InputError(
+                f"the key 'theory' is missing; choose from {', '.join(shipped.names(shipped.THEORIES))}"
+            )
         theory_set = load_theory(sections.theory) if sections.theory else None
     parameters = _parameters(sections, theory_set, document)
 
@@ -99,7 +107,9 @@ def load_config(name: str | PathLike[str], seed: int | None = None) -> Config:
         files += theory_set.files + included
         for index, text in enumerate(sections.predict.observables if sections.predict else []):
             with at(place("predict", "observables", index)):
-                predictions += [parse_observable(text, theory).in_convention(sections.convention)] if text else []
+                predictions += (
+                    [parse_observable(text, theory).in_convention(sections.convention)] if text else []
+                )
 
     likelihood = None
     depends = [place("depends").file.parent / Path(path).expanduser() for path in sections.depends]
@@ -114,29 +124,54 @@ def load_config(name: str | PathLike[str], seed: int | None = None) -> Config:
         files.append(likelihood.file)
     predictions, files = list(dict.fromkeys(predictions)), list(dict.fromkeys(files + depends))
     return Config(
-        source, sections, parameters, theory_set, theory, measurements, predictions, likelihood, depends, files, document
+        source,
+        sections,
+        parameters,
+        theory_set,
+        theory,
+        measurements,
+        predictions,
+        likelihood,
+        depends,
+        files,
+        document,
+        seed is not None,
     )
 
 
-def _parameters(sections: ConfigFile, theory_set: TheorySet | None, document: Entries) -> dict[str, Parameter]:
+def _parameters(
+    sections: ConfigFile, theory_set: TheorySet | None, document: Entries
+) -> dict[str, Parameter]:
     defaults = theory_set.parameters if theory_set else {}
     nuisances = theory_set.content.nuisances if theory_set else {}
     parameters: dict[str, Parameter] = {}
     for key, entry in sections.parameters.items():
         place = place_of(document, document.place, "parameters", key)
         with at(place):
-            name = (find_name(key, defaults) or key) if sections.likelihood else known_name(key, defaults, "parameter")
+            name = (
+                (find_name(key, defaults) or key)
+                if sections.likelihood
+                else known_name(key, defaults, "parameter")
+            )
+            if not re.fullmatch(r"\w[^/\n]{0,63}", name):
+                raise InputError(
+                    "a name starts with a letter, has no slash, and is at most 64 characters long"
+                )
             if name in parameters:
                 raise refusal(place, f"{name} is given twice; it is also at {parameters[name].place}")
             if entry is None:
                 continue
             default = defaults[name].central() if name in defaults else None
-            parameters[name] = Parameter(entry, entry.prior(), entry.central(default), name in nuisances, place)
+            parameters[name] = Parameter(
+                entry, entry.prior(), entry.central(default), name in nuisances, place
+            )
             if theory_set:
                 check_parameter(name, parameters[name].prior or parameters[name].central, theory_set)
     for name, default_entry in defaults.items():
         if name not in parameters:
-            parameters[name] = Parameter(default_entry, default_entry.prior(), default_entry.central(), name in nuisances)
+            parameters[name] = Parameter(
+                default_entry, default_entry.prior(), default_entry.central(), name in nuisances
+            )
     return parameters
 
 
@@ -144,10 +179,16 @@ def check_parameter(name: str, setting: Prior | float, theory_set: TheorySet) ->
     """Refuse a prior or a value for which the tables cannot be built."""
     if name in theory_set.content.inputs:
         if isinstance(setting, Prior):
-            raise InputError(f"{name} is inside the kernels' tables, so it can be set to a number but not fitted")
+            raise InputError(
+                f"{name} is inside the kernels' tables, so it can be set to a number but not fitted"
+            )
         if setting <= 0 and not theory_set.content.inputs[name].signed:
             raise InputError(f"{name} must be positive")
     if name in MASS_LIMITS:
         if isinstance(setting, Prior) and setting.high == float("inf"):
-            raise InputError(f"the prior of {name} needs a `range: [low, high]`, which the kernels' tables span")
-        check_mass_range(name, (setting.low, setting.high) if isinstance(setting, Prior) else (setting, setting))
+            raise InputError(
+                f"the prior of {name} needs a `range: [low, high]`, which the kernels' tables span"
+            )
+        check_mass_range(
+            name, (setting.low, setting.high) if isinstance(setting, Prior) else (setting, setting)
+        )

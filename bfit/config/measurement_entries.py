@@ -37,7 +37,9 @@ class AmorosoEntry(Section):
             return Amoroso(self.scale, self.a, self.b)
         if self.quantiles and len(self.quantiles) == 3 and not self.given("scale", "a", "b"):
             return Amoroso.from_quantiles(self.quantiles)
-        raise InputError("an Amoroso takes scale, a and b, or three quantiles such as {0.1: .., 0.5: .., 0.9: ..}")
+        raise InputError(
+            "an Amoroso takes scale, a and b, or three quantiles such as {0.1: .., 0.5: .., 0.9: ..}"
+        )
 
 
 class Labelled(Section):
@@ -93,7 +95,12 @@ class Correlated(Labelled):
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
-        forms = (["errors", "correlation"], ["stat", "correlation"], ["stat", "syst", "correlation"], ["covariance"])
+        forms = (
+            ["errors", "correlation"],
+            ["stat", "correlation"],
+            ["stat", "syst", "correlation"],
+            ["covariance"],
+        )
         if self.given("errors", "stat", "syst", "correlation", "covariance") not in forms:
             raise InputError("give errors (or stat and syst) with a correlation, or a covariance alone")
         n = len(self.observables)
@@ -115,7 +122,9 @@ class Correlated(Labelled):
         if self.correlation is None:
             return MultivariateGaussian(np.array(self.values), np.array(self.covariance))
         sigma = np.linalg.norm([errors for errors in (self.errors, self.stat, self.syst) if errors], axis=0)
-        return MultivariateGaussian(np.array(self.values), np.array(self.correlation) * np.outer(sigma, sigma))
+        return MultivariateGaussian(
+            np.array(self.values), np.array(self.correlation) * np.outer(sigma, sigma)
+        )
 
     def subset(self, kept: list[int]) -> Self:
         """The marginal of some of the observables."""

@@ -45,7 +45,9 @@ class Filter(Section):
         labels = {
             "experiments": {key: {entry.experiment or ""} for key, (entry, _) in rows.items()},
             "decays": {key: {str(o.decay)} for key, (_, o) in rows.items()},
-            "observables": {key: {o.quantity, f"{o.quantity}({o.decay})", str(o)} for key, (_, o) in rows.items()},
+            "observables": {
+                key: {o.quantity, f"{o.quantity}({o.decay})", str(o)} for key, (_, o) in rows.items()
+            },
         }
         low, high = self.q2 or (0, float("inf"))
         found = {key for key, (_, o) in rows.items() if not o.bin or low <= o.bin[0] < o.bin[1] <= high}
@@ -97,7 +99,11 @@ def _has(entry: Any, *keys: str) -> bool:
 
 def _measurement(data: Any, place: Place, theory: Theory, defaults: dict[str, Any]) -> Measurement:
     entry: Single | Correlated
-    entry = validate(Correlated, data, place) if _has(data, "observables", "values") else validate(Single, data, place)
+    entry = (
+        validate(Correlated, data, place)
+        if _has(data, "observables", "values")
+        else validate(Single, data, place)
+    )
     entry = entry.model_copy(update={key: value for key, value in defaults.items() if not entry.given(key)})
     with at(place):
         observables = [parse_observable(name, theory) for name in entry.names]
@@ -123,7 +129,9 @@ def read_measurement_file(file: Path, theory: Theory, convention: str | None = N
     document = read_document(file)
     defaults = validate(MeasurementFile, document, Place(file)).model_dump(exclude={"measurements"})
     if convention and defaults["convention"] not in (None, convention):
-        raise InputError(f"{file} states `convention: {defaults['convention']}`, which cannot be changed from here")
+        raise InputError(
+            f"{file} states `convention: {defaults['convention']}`, which cannot be changed from here"
+        )
     defaults["convention"] = defaults["convention"] or convention
     items = document if isinstance(document, Items) else document[find_name("measurements", document)]
     if not items:
@@ -165,11 +173,19 @@ def _refuse_repeats(measurements: list[Measurement]) -> None:
                 marks.append((str(observable), fold(entry.experiment), fold(entry.source or "")))
             for mark in marks:
                 if (first := seen.setdefault(mark, measurement)) is not measurement:
-                    where = "two entries include it" if first.place == measurement.place else f"also at {first.place}"
-                    raise refusal(measurement.place, f"this measurement of {observable} is given twice ({where})")
+                    where = (
+                        "two entries include it"
+                        if first.place == measurement.place
+                        else f"also at {first.place}"
+                    )
+                    raise refusal(
+                        measurement.place, f"this measurement of {observable} is given twice ({where})"
+                    )
 
 
 def _central_size(measurement: Measurement, observable: Observable) -> str:
     entry = measurement.entry
-    value = entry.value if isinstance(entry, Single) else entry.values[measurement.observables.index(observable)]
+    value = (
+        entry.value if isinstance(entry, Single) else entry.values[measurement.observables.index(observable)]
+    )
     return f"{observable.sign * (value or 0) + 0:.9g}"

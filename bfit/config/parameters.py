@@ -48,7 +48,9 @@ class ParameterEntry(Section):
         if self.gaussian:
             return Prior(Gaussian(self.gaussian.mean, self.gaussian.sigma), *self.range or ())
         if self.loggamma:
-            return Prior(asymmetric(self.loggamma.mode, self.loggamma.minus, self.loggamma.plus), *self.range or ())
+            return Prior(
+                asymmetric(self.loggamma.mode, self.loggamma.minus, self.loggamma.plus), *self.range or ()
+            )
         return None
 
     def central(self, default: float | None = None) -> float:

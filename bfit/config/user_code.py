@@ -17,7 +17,9 @@ from bfit.errors import InputError, known_name
 
 
 def _describe(error: BaseException, file: Path) -> str:
-    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
+    lines = [
+        frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)
+    ]
     return f"{type(error).__name__}: {error}" + (f" (line {lines[-1]})" if lines else "")
 
 
@@ -70,7 +72,9 @@ class UserFunction:
             # A copy, as the function may change its argument.
             result = np.asarray(self._function(points.copy()))
         except (Exception, SystemExit) as error:
-            raise self._failure(f"raised {_describe(error, self.file)}", self._failing_point(points)) from None
+            raise self._failure(
+                f"raised {_describe(error, self.file)}", self._failing_point(points)
+            ) from None
         if result.shape != (len(points),):
             cause = f"must return an array of shape ({len(points)},) for points of shape {points.shape}"
             raise self._failure(f"{cause}, but returned shape {result.shape},", points[0])
@@ -78,7 +82,9 @@ class UserFunction:
             raise self._failure(f"must return real numbers, but returned {result.dtype},", points[0])
         result = result.astype(float)
         if not (allowed := result < np.inf).all():
-            raise self._failure(f"returned {result[allowed.argmin()]:+}".replace("+nan", "NaN"), points[allowed.argmin()])
+            raise self._failure(
+                f"returned {result[allowed.argmin()]:+}".replace("+nan", "NaN"), points[allowed.argmin()]
+            )
         return result
 
     def _failing_point(self, points: Array) -> Array:
@@ -93,5 +99,7 @@ class UserFunction:
         return points[0]
 
     def _failure(self, cause: str, point: Array) -> InputError:
-        values = ", ".join(f"{name} = {float(value)!r}" for name, value in zip(self.columns, point, strict=True))
+        values = ", ".join(
+            f"{name} = {float(value)!r}" for name, value in zip(self.columns, point, strict=True)
+        )
         return InputError(f"{self} {cause} at {values}")

@@ -114,7 +114,9 @@ class LargeRecoil:
     def par_loops(self) -> Loops:
         return self._loops(self.phi_par)
 
-    def _F_V(self, loops: Loops, average: Callable[[QuarkLoop], Number], one: float, lambda_u: Number) -> Number:
+    def _F_V(
+        self, loops: Loops, average: Callable[[QuarkLoop], Number], one: float, lambda_u: Number
+    ) -> Number:
         """An average of F_V(s_u) (BFS01 eq. 26), from the same averages of h and of 1."""
         C2, C3, C4, C5, C6 = self.wilson.barred
         charm, bottom, light = (average(loop) for loop in loops)
@@ -144,13 +146,16 @@ class LargeRecoil:
         """BFS01 eqs. 20 and 23."""
         M, E, m_b, w = self.M, self.E, self.m_b, self.wilson
         charm, bottom, light = (
-            2 * M / E * loop.I1_over_ubar + self.q2 / E**2 * loop.delta_B0_over_ubar2 for loop in self.perp_loops
+            2 * M / E * loop.I1_over_ubar + self.q2 / E**2 * loop.delta_B0_over_ubar2
+            for loop in self.perp_loops
         )
         if self.q2 == 0:
             charm, bottom = (self.variant.photon_quark_loop_factor * t for t in (charm, bottom))
         factorisable = self.variant.t_perp_factorisable_factor * 2 * M * C7 / E * self.phi_perp.inverse_moment
         gluon = -4 * E_DOWN * w.C8eff * light_cone.inverse_xbar(self.sigma, self.phi_perp)
-        loops = self._quark_loops(charm, bottom, light, lambda_u) - E_DOWN * bottom * 4 * m_b * w.barred[3] / M
+        loops = (
+            self._quark_loops(charm, bottom, light, lambda_u) - E_DOWN * bottom * 4 * m_b * w.barred[3] / M
+        )
         return self.a_h * (factorisable + gluon + M / (2 * m_b) * loops) / self.inputs["lambda_B_plus"]
 
     def S_par(self, C7: Number, lambda_u: Number) -> Number:
@@ -158,7 +163,8 @@ class LargeRecoil:
         M, E, m_b, e_q = self.M, self.E, self.m_b, self.decay.spectator_charge
         omega_0 = self.inputs["lambda_B_plus"]
         charm, bottom, light = (
-            2 * M / E * loop.I1_over_ubar + M**2 / E**2 * loop.x_delta_B0_over_ubar2 for loop in self.par_loops
+            2 * M / E * loop.I1_over_ubar + M**2 / E**2 * loop.x_delta_B0_over_ubar2
+            for loop in self.par_loops
         )
         if self.variant.t_par_factorisable_2001:
             factorisable = (C7 + self.q2 * self.Y[0] / (2 * m_b * M)) * 2 * M**2 / E**2
@@ -169,7 +175,9 @@ class LargeRecoil:
 
         gluon = self.wilson.C8eff * light_cone.inverse_x(self.sigma, self.phi_par)
         F_V = self._F_V(self.par_loops, lambda loop: loop.h, 1.0, lambda_u)
-        minus = -4 * e_q * M / m_b * self._annihilation(lambda_u) + self.a_h * 8 * e_q * (gluon + M / m_b * F_V)
+        minus = -4 * e_q * M / m_b * self._annihilation(lambda_u) + self.a_h * 8 * e_q * (
+            gluon + M / m_b * F_V
+        )
         y = self.q2 / (M * omega_0)
         return (self.a_h * plus + minus * np.exp(-y) * (1j * pi - expi(y))) / omega_0
 
@@ -179,7 +187,9 @@ class LargeRecoil:
         _, _, _, C5, C6 = self.wilson.barred
         k = self.m * inputs["f_K*_par"] / ((1 - self.sigma) * inputs["lambda_B_plus"])
         inverse_x = light_cone.inverse_x(self.sigma, self.phi_perp)
-        X_perp = (inverse_x + light_cone.inverse_x(self.sigma, self.phi_perp, 2, 1 - inputs["Lambda_h"] / M)) / 3
+        X_perp = (
+            inverse_x + light_cone.inverse_x(self.sigma, self.phi_perp, 2, 1 - inputs["Lambda_h"] / M)
+        ) / 3
         annihilation = -4 * f_perp * (C5 + 3 * C6) * inverse_x + 2 * k * self._annihilation(lambda_u)
         scattering = (
             12 * self.wilson.C8eff * m_b / M * f_perp * X_perp

@@ -16,7 +16,11 @@ def C7_loops(q2: float, m_b: Number, inputs: Inputs) -> Number:
     """𝒞7 − C7eff."""
     w, mu = Wilson.of(inputs), inputs["mu"]
     s, ell = q2 / m_b**2, np.log(m_b**2 / mu**2)
-    return alpha_s(mu, inputs) / (4 * np.pi) * ((w.C1 - 6 * w.C2) * two_loop.A(s, ell) - w.C8 * two_loop.F87(s, ell))
+    return (
+        alpha_s(mu, inputs)
+        / (4 * np.pi)
+        * ((w.C1 - 6 * w.C2) * two_loop.A(s, ell) - w.C8 * two_loop.F87(s, ell))
+    )
 
 
 def C9_up_sector(q2: float, m_c: Number, inputs: Inputs) -> Number:

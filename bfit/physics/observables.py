@@ -155,7 +155,9 @@ def parse_observable(name: str, theory: Theory) -> Observable:
     """Read a name such as AFB(B0->K*mumu)[1,6], and refuse a bin in which the theory does not hold."""
     match = _NAME.fullmatch("".join(name.split()))
     if not match:
-        raise InputError(f"cannot read the observable '{name}'; write it like AFB(B0->K*mumu)[1,6] or BR(Bs->mumu)")
+        raise InputError(
+            f"cannot read the observable '{name}'; write it like AFB(B0->K*mumu)[1,6] or BR(Bs->mumu)"
+        )
     decay = DECAYS[known_name(match[2], DECAYS, "decay")]
     quantity = known_name(match[1], quantities(decay), f"{decay} observable")
     if not decay.binned:
@@ -170,10 +172,15 @@ def parse_observable(name: str, theory: Theory) -> Observable:
     return Observable(quantity, decay, (low, high))
 
 
+def valid_bins(decay: Decay, theory: Theory) -> str:
+    end = np.floor(decay.end_point(theory.inputs) * 1e3) / 1e3
+    return "[{:g}, {:g}] or [{:g}, {:g}] GeV²".format(*theory.large_recoil, theory.low_recoil_from, end)
+
+
 def _bin_problem(low: float, high: float, decay: Decay, theory: Theory) -> str | None:
     (first, last), resume = theory.large_recoil, theory.low_recoil_from
     end = decay.end_point(theory.inputs)
-    valid = f"bins must lie within [{first:g}, {last:g}] or [{resume:g}, {np.floor(end * 1e3) / 1e3:g}] GeV²"
+    valid = f"bins must lie within {valid_bins(decay, theory)}"
     if low >= high:
         return "the bin's lower edge must be below its upper edge"
     if low < first:

@@ -89,7 +89,9 @@ def build_predictor(
                 row += len(COMPONENTS[integral.decay.family])
     formulas = []
     for (family, _, _), shared in places.items():
-        first_rows = np.array([[rows[integral] for integral in observables[place].integrals] for place in shared])
+        first_rows = np.array(
+            [[rows[integral] for integral in observables[place].integrals] for place in shared]
+        )
         arguments = [{name: first + k for k, name in enumerate(COMPONENTS[family])} for first in first_rows.T]
         formulas.append(_SharedFormula(observables[shared[0]], np.array(shared), arguments))
     tables = build_tables(theory, list(rows), mass_ranges["m_b"], mass_ranges["m_c"])

@@ -76,7 +76,9 @@ def m_c_msbar(m_c: Number, inputs: Inputs) -> Number:
 def m_b_ps(m_b: Number, mu_f: float, inputs: Inputs) -> Number:
     """The potential-subtracted mass: Beneke, hep-ph/9804241, eq. 25."""
     a, ratio = alpha_s(m_b, inputs) / np.pi, mu_f / m_b
-    return m_b * (1 + 4 / 3 * a * (1 - ratio) + a**2 * (8.24 - ratio / 3 * (4.78 - 46 / 3 * (np.log(ratio) - 1))))
+    return m_b * (
+        1 + 4 / 3 * a * (1 - ratio) + a**2 * (8.24 - ratio / 3 * (4.78 - 46 / 3 * (np.log(ratio) - 1)))
+    )
 
 
 def m_c_pole(m_c: Number, inputs: Inputs) -> Number:

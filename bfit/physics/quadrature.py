@@ -54,7 +54,9 @@ def low_recoil_rule(low: float, high: float, end_point: float) -> Rule:
         distance, weights = _in_square(end_point - high, end_point - low, nodes)
         return end_point - distance[::-1], weights[::-1]
 
-    return _fewest(rule, lambda q2: [(end_point - q2) ** (k / 2) / (LOWEST_POLE - q2) ** 2 for k in (1, 2, 3)])
+    return _fewest(
+        rule, lambda q2: [(end_point - q2) ** (k / 2) / (LOWEST_POLE - q2) ** 2 for k in (1, 2, 3)]
+    )
 
 
 def segments(bins: Iterable[Bin]) -> list[Bin]:

@@ -57,7 +57,9 @@ def build_tables(theory: Theory, integrals: Sequence[Integral], m_b: Range, m_c:
     check_mass_range("m_c", m_c)
     b_edges = pieces(*m_b, jumps=[inputs["threshold_b"], inputs["mu"]])
     c_edges = pieces(*m_c, jumps=[inputs["threshold_c"]])
-    b_large, b_low, _, _, c_pole, c_msbar = (_span(mass) for mass in _masses(theory, _ends(b_edges), _ends(c_edges)))
+    b_large, b_low, _, _, c_pole, c_msbar = (
+        _span(mass) for mass in _masses(theory, _ends(b_edges), _ends(c_edges))
+    )
     nodes, spans = _place_nodes(theory, integrals, charm_threshold=4 * c_pole[0] ** 2)
     return Tables(
         constants={
@@ -72,7 +74,10 @@ def build_tables(theory: Theory, integrals: Sequence[Integral], m_b: Range, m_c:
             for integral, (first, stop) in zip(integrals, spans, strict=True)
         ],
         masses=tabulate(
-            lambda b, c: [(mass, MASS_TOLERANCE) for mass in _masses(theory, b, c)], b_edges, c_edges, (12, 12)
+            lambda b, c: [(mass, MASS_TOLERANCE) for mass in _masses(theory, b, c)],
+            b_edges,
+            c_edges,
+            (12, 12),
         ),
         large_recoil=tabulate(partial(_large_recoil_rows, theory, nodes), b_large, c_pole, (8, 16)),
         low_recoil=tabulate(partial(_low_recoil_rows, theory, nodes), b_low, c_msbar, (8, 5)),
@@ -153,7 +158,11 @@ def _node_constants(theory: Theory, node: Node) -> dict[str, object]:
     return {
         "family": list(COMPONENTS).index(decay.family),
         "low_recoil": node.low_recoil,
-        "weight": node.weight * normalisation * inputs["G_F"] ** 2 * inputs[f"tau_{decay.parent}"] / inputs["hbar"],
+        "weight": node.weight
+        * normalisation
+        * inputs["G_F"] ** 2
+        * inputs[f"tau_{decay.parent}"]
+        / inputs["hbar"],
         "q2": q2,
         "M": M,
         "m": m,
@@ -197,7 +206,9 @@ def _large_recoil_rows(theory: Theory, nodes: list[Node], m_b: Array, m_c: Array
             rows += _invariant(terms.T_perp) + _invariant(terms.T_par)
         else:
             leak = theory.variant.photon_right_power_correction
-            rows += _invariant(terms.T_perp) + _sectors(leak * terms.delta_T_perp(0), leak * terms.delta_T_perp(1))
+            rows += _invariant(terms.T_perp) + _sectors(
+                leak * terms.delta_T_perp(0), leak * terms.delta_T_perp(1)
+            )
     return rows
 
 

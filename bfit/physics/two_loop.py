@@ -170,4 +170,8 @@ def F87_photon(ell: Number) -> Number:
 def F89(s: Number, ell: Number) -> Number:
     """BFS01 eq. 83. It does not depend on the scale."""
     d, (B0, C0) = 1 - s, _B0_and_C0(s)
-    return 16 * log(s) / (9 * d) + 8 * (5 - 2 * s) / (9 * d**2) - 8 * (4 - s) * ((1 + s) * B0 - 2 * C0) / (9 * d**3)
+    return (
+        16 * log(s) / (9 * d)
+        + 8 * (5 - 2 * s) / (9 * d**2)
+        - 8 * (4 - s) * ((1 + s) * B0 - 2 * C0) / (9 * d**3)
+    )

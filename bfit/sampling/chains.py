@@ -79,7 +79,9 @@ def start_chains(target: Target, count: int, seed: Seed) -> tuple[Chains, int]:
     return chains, attempt * count
 
 
-def walk(target: Target, chains: Chains, steps: int, thin: int, gain: float, seed: Seed, aim: float = 0.25) -> Walk:
+def walk(
+    target: Target, chains: Chains, steps: int, thin: int, gain: float, seed: Seed, aim: float = 0.25
+) -> Walk:
     """Keep every `thin`-th state. With a `gain`, steer each chain's acceptance towards `aim`."""
     rng, (k, d) = seed.generator(), chains.position.shape
     position, log_density, scale = chains.position.copy(), chains.log_density.copy(), chains.scale.copy()
@@ -101,7 +103,9 @@ def walk(target: Target, chains: Chains, steps: int, thin: int, gain: float, see
         rate = accepted[first : first + length].mean(axis=0)
         # A chain that did not move at all may be off by orders of magnitude.
         scale *= np.exp(gain * np.where(rate > 0, rate - aim, -0.75))
-    return Walk(Chains(position, log_density, chains.covariance, scale), states, values, accepted.mean(axis=0))
+    return Walk(
+        Chains(position, log_density, chains.covariance, scale), states, values, accepted.mean(axis=0)
+    )
 
 
 def stepped_scale(scale: Array, acceptance: Array) -> Array:

@@ -20,7 +20,9 @@ MIN_WEIGHT = 1e-4
 def first_proposal(groups: list[Group], settings: ClusterSettings, workers: Workers) -> Proposal:
     minor = settings.minor_components or settings.components
     counts = np.where(relative_log_masses(groups) > MAJOR, settings.components, minor)
-    densities = workers.map(cluster_group, [(g, int(k), settings) for g, k in zip(groups, counts, strict=True)])
+    densities = workers.map(
+        cluster_group, [(g, int(k), settings) for g, k in zip(groups, counts, strict=True)]
+    )
     # The chains cannot tell the masses, so every component starts with the same weight.
     shares = np.array([len(density.mixture.weights) for density in densities], dtype=float)
     return Proposal(densities, shares / shares.sum())
@@ -39,7 +41,9 @@ def cluster_group(group: Group, components: int, settings: ClusterSettings) -> G
         y = y[:informed]
     states = y.T.astype(float).reshape(chains, length, -1)
     components = max(1, min(components, chains * length // 8))
-    patch = max(2, min((settings.patch_length or 5 * d) // group.thin, length, chains * length // (4 * components)))
+    patch = max(
+        2, min((settings.patch_length or 5 * d) // group.thin, length, chains * length // (4 * components))
+    )
     means, covariances = merge_patches(
         *_moments(states[:, : length // patch * patch].reshape(-1, patch, len(y))),
         *long_patches(states, components),
@@ -81,7 +85,9 @@ def merge_patches(
         precisions = np.linalg.inv(covariances)
         linear = np.einsum("kij,kj->ki", precisions, means)
         constant = np.linalg.slogdet(covariances)[1] + np.einsum("ki,ki->k", linear, means)
-        divergence = second_moments @ precisions.reshape(len(means), -1).T - 2 * patch_means @ linear.T + constant
+        divergence = (
+            second_moments @ precisions.reshape(len(means), -1).T - 2 * patch_means @ linear.T + constant
+        )
         if iteration == MAX_ITERATIONS or np.array_equal(nearest, nearest := divergence.argmin(axis=1)):
             break
         # Eqs. 4.6-4.8. A component without a patch dies.

@@ -99,7 +99,14 @@ def link_pairs(states: Array, log_density: Array, r_critical: float) -> Integers
     variances = np.column_stack([states.var(axis=1), log_density.var(axis=1) + 0.01])
     # This is r_value < r_critical, written out for two chains.
     limit = (r_critical - 1) / 1.5
-    return components(np.array([((means - m) ** 2 <= limit * (variances + v)).all(axis=1) for m, v in zip(means, variances, strict=True)]))
+    return components(
+        np.array(
+            [
+                ((means - m) ** 2 <= limit * (variances + v)).all(axis=1)
+                for m, v in zip(means, variances, strict=True)
+            ]
+        )
+    )
 
 
 def join_first_fit(states: Array, r_critical: float) -> Integers:

@@ -43,4 +43,10 @@ def draw(target: Target, proposal: Proposal, n: int, seed: Seed, as_parameters: 
             u[rows] = parameters
     log_weights = log_density - largest - np.log(cumulative[-1])
     order = rng.permutation(n) if as_parameters else slice(None)
-    return Draws(u[order], log_weights[order], log_likelihood[order], origin[order].astype(np.int16), group[order].astype(np.int16))
+    return Draws(
+        u[order],
+        log_weights[order],
+        log_likelihood[order],
+        origin[order].astype(np.int16),
+        group[order].astype(np.int16),
+    )

@@ -89,7 +89,9 @@ class Mixture:
             y[:, start:stop] = mean[:, None] + root @ y[:, start:stop]
         return y
 
-    def updated(self, y: Array, weights: Array, size: float, shrinkage: float, min_weight: float) -> "Mixture":
+    def updated(
+        self, y: Array, weights: Array, size: float, shrinkage: float, min_weight: float
+    ) -> "Mixture":
         """One step of expectation-maximisation on weighted points, `size` of them in effect.
 
         Each covariance moves towards the mean covariance as if that had `shrinkage` points behind it.

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bfit.arrays import Array, Integers
+from bfit.arrays import Array
 from bfit.errors import QualityError
 from bfit.sampling.cluster import MIN_WEIGHT
-from bfit.sampling.groups import MAJOR, Group, components
+from bfit.sampling.groups import MAJOR, Group
 from bfit.sampling.importance import Draws, chunk_size, draw
 from bfit.sampling.parallel import Seed, Workers, slices
 from bfit.sampling.proposal import GroupDensity, Proposal
@@ -20,8 +20,6 @@ MIN_STEPS = 6
 MIN_GAIN = 0.03
 MIN_DRAWS_PER_COMPONENT = 20
 """In the thesis' recipe, a component that expects fewer draws dies."""
-OVERLAP = 0.02
-"""Two groups are one mode if they exchange this share of the lighter one's mass."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +37,6 @@ class Adaptation:
 
     proposal: Proposal
     masses: Array
-    exchange: Array
-    """The weight of the draws of one group (row) that were credited to another (column)."""
     recent: list[list[Sample]]
     """For each group, its draws of the last steps."""
     tails: list[Array]
@@ -51,10 +47,16 @@ class Adaptation:
     @classmethod
     def of(cls, proposal: Proposal) -> "Adaptation":
         n, d = len(proposal.groups), len(proposal.groups[0].whitening.mean)
-        return cls(proposal, proposal.shares, np.eye(n), [[] for _ in range(n)], [np.empty((0, d))] * n)
+        return cls(proposal, proposal.shares, [[] for _ in range(n)], [np.empty((0, d))] * n)
 
     def advance(
-        self, target: Target, groups: list[Group], settings: PmcSettings, shrinkage: float, seed: Seed, workers: Workers
+        self,
+        target: Target,
+        groups: list[Group],
+        settings: PmcSettings,
+        shrinkage: float,
+        seed: Seed,
+        workers: Workers,
     ) -> None:
         """Draw once, and refit."""
         seed = seed.child(len(self.steps))
@@ -66,14 +68,28 @@ class Adaptation:
         fitted = [index for index, mass in enumerate(self.masses) if self._worth_fitting(mass, n, settings)]
         refits = []
         for g in fitted:
-            walks = settings.tail_weight > 0 and self.masses[g] > np.exp(MAJOR)
+            walks = bool(settings.tail_weight and self.masses[g] > np.exp(MAJOR))
             self.evaluations += walks * TAIL_WALKERS * (TAIL_STEPS + 1)
-            min_weight = MIN_WEIGHT if settings.shares == "balanced" else MIN_DRAWS_PER_COMPONENT / (n * self.masses[g])
+            min_weight = (
+                MIN_WEIGHT
+                if settings.shares == "balanced"
+                else MIN_DRAWS_PER_COMPONENT / (n * self.masses[g])
+            )
             known = groups[g], self.recent[g], self.tails[g]
-            refits.append((target if walks else None, self.proposal.groups[g], *known, settings, shrinkage, min_weight, seed.child(g)))
+            refits.append(
+                (
+                    target if walks else None,
+                    self.proposal.groups[g],
+                    *known,
+                    settings,
+                    shrinkage,
+                    min_weight,
+                    seed.child(g),
+                )
+            )
         densities = list(self.proposal.groups)
-        for g, (densities[g], self.tails[g]) in zip(fitted, workers.map(_improve, refits), strict=True):  # noqa: B007
-            pass
+        for g, improved in zip(fitted, workers.map(_improve, refits), strict=True):
+            densities[g], self.tails[g] = improved
         if settings.shares == "balanced":
             shares = np.sqrt(self.masses) / np.sqrt(self.masses).sum()
             shares = np.maximum(shares, 0.02)
@@ -87,11 +103,6 @@ class Adaptation:
             return self.proposal
         shares = np.maximum(self.masses, min(0.005, 0.1 / len(self.masses)))
         return Proposal(self.proposal.groups, shares / shares.sum())
-
-    def modes(self) -> Integers:
-        """The mode of each group: chains that had not mixed may still have sampled one and the same."""
-        masses = self.exchange.sum(axis=0)
-        return components(self.exchange + self.exchange.T > OVERLAP * np.minimum.outer(masses, masses))
 
     def _draw_count(self, settings: PmcSettings, d: int) -> int:
         if self.steps and settings.samples_per_component:
@@ -107,18 +118,21 @@ class Adaptation:
         return mass * n >= MIN_DRAWS_PER_COMPONENT if settings.shares == "mass" else mass > 1e-5
 
     def _record(self, chunks: list[Draws], settings: PmcSettings) -> None:
-        log_weights, origin, group = (
-            np.concatenate([getattr(chunk, name) for chunk in chunks]) for name in ("log_weights", "origin", "group")
-        )
+        log_weights = np.concatenate([chunk.log_weights for chunk in chunks])
         if not np.isfinite(log_weights).any():
             raise QualityError("every draw from the proposal has zero probability; run the prerun longer")
-        weights, n, count = normalised(log_weights), len(log_weights), len(self.masses)
+        weights, n = normalised(log_weights), len(log_weights)
         tame = normalised(clipped(log_weights))
-        alive = sum(len(g.mixture.weights) for g, s in zip(self.proposal.groups, self.proposal.shares, strict=True) if s)
+        alive = sum(
+            len(g.mixture.weights)
+            for g, s in zip(self.proposal.groups, self.proposal.shares, strict=True)
+            if s
+        )
         self.steps.append(Step(n, perplexity(weights), effective_size(weights) / n, perplexity(tame), alive))
         self.evaluations += n
-        self.exchange = np.bincount(origin.astype(int) * count + group, weights, count**2).reshape(count, count)
-        self.masses = self.exchange.sum(axis=0)
+        self.masses = np.bincount(
+            np.concatenate([chunk.group for chunk in chunks]), weights, len(self.masses)
+        )
         for g, samples in enumerate(self.recent):
             rows = [(chunk.group == g) & (chunk.log_weights > -np.inf) for chunk in chunks]
             points = np.concatenate([chunk.points[r] for chunk, r in zip(chunks, rows, strict=True)])

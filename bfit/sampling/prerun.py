@@ -90,20 +90,31 @@ class Prerun:
 
     def _start_batch(self, target: Target, settings: PrerunSettings, seed: Seed, workers: Workers) -> Batch:
         count = min(settings.scouts, SCOUT_BATCH) if self.starts else settings.chains
-        tasks = [(target, part.stop - part.start, seed.child("start", part.start)) for part in slices(count, 256)]
+        tasks = [
+            (target, part.stop - part.start, seed.child("start", part.start)) for part in slices(count, 256)
+        ]
         chains, evaluations = zip(*workers.map(start_chains, tasks), strict=True)
         batch = Batch.of(Chains.join(list(chains)), np.ones(count), "scouts" if self.starts else "first")
-        self.starts, self.evaluations, self.found_major = self.starts + count, self.evaluations + sum(evaluations), False
+        self.starts, self.evaluations, self.found_major = (
+            self.starts + count,
+            self.evaluations + sum(evaluations),
+            False,
+        )
         return batch
 
-    def _run_round(self, batch: Batch, target: Target, settings: PrerunSettings, seed: Seed, workers: Workers) -> None:
+    def _run_round(
+        self, batch: Batch, target: Target, settings: PrerunSettings, seed: Seed, workers: Workers
+    ) -> None:
         batch.rounds += 1
         steps, thin = _round_length(settings, target.dimension)
         gain = 2 / np.sqrt(batch.rounds) if settings.scale_rule == "continuous" else 0.0
         aim = SCOUT_ACCEPTANCE if batch.kind == "scouts" and batch.rounds == 1 else 0.25
         k = len(batch.chains)
         blocks = slices(k, _block_size(k, slow=settings.max_evaluations is not None))
-        tasks = [(target, batch.chains.take(rows), steps, thin, gain, seed.child(rows.start), aim) for rows in blocks]
+        tasks = [
+            (target, batch.chains.take(rows), steps, thin, gain, seed.child(rows.start), aim)
+            for rows in blocks
+        ]
         walked = Walk.join(workers.map(walk, tasks))
         self.evaluations += k * steps
         # Clones inherit a proposal that is already good.
@@ -118,7 +129,9 @@ class Prerun:
         """Stop the chains that spent the end of this round inside a known group."""
         recent = max(1, round_length[0] // round_length[1] // 4)
         for index, group in enumerate(self.groups):
-            inside = group.contains(batch.states[:, -recent:].mean(axis=1), batch.log_density[:, -recent:].mean(axis=1))
+            inside = group.contains(
+                batch.states[:, -recent:].mean(axis=1), batch.log_density[:, -recent:].mean(axis=1)
+            )
             if inside.any():
                 self.groups[index] = replace(group, starts=group.starts + batch.starts[inside].sum())
                 batch.keep(~inside)
@@ -139,7 +152,9 @@ class Prerun:
         groups = [Group(batch.states[m], batch.log_density[m], thin, batch.starts[m].sum()) for m in members]
         major = relative_log_masses(groups + self.groups)[: len(groups)] > MAJOR
         climbing = sum(len(group.states) for group in groups if group.climbing)
-        lonely = batch.kind == "first" and any(len(m) < 3 for m, is_major in zip(members, major, strict=True) if is_major)
+        lonely = batch.kind == "first" and any(
+            len(m) < 3 for m, is_major in zip(members, major, strict=True) if is_major
+        )
         repeated = major.sum() == batch.major_groups or not major.any() or major.sum() == 1
         batch.major_groups = int(major.sum())
         settled = not climbing and ((repeated and not lonely) or batch.rounds >= PATIENCE)
@@ -148,7 +163,9 @@ class Prerun:
             self.found_major |= bool(major.any()) and batch.kind != "first"
             self._end_batch(batch, groups, members, settings)
 
-    def _end_batch(self, batch: Batch, groups: list[Group], members: list[Integers], settings: PrerunSettings) -> None:
+    def _end_batch(
+        self, batch: Batch, groups: list[Group], members: list[Integers], settings: PrerunSettings
+    ) -> None:
         """Record its groups, and start clones of those that matter but have too few chains."""
         clones, starts = [], []
         steps, _ = _round_length(settings, batch.states.shape[2])
@@ -170,7 +187,11 @@ class Prerun:
         if self.unsettled or len(self.kept) > MAX_GROUPS or not self._affords(cost, settings):
             return False
         major = relative_log_masses(self.groups) > MAJOR
-        rare = any(group.starts < ENOUGH_STARTS for group, is_major in zip(self.groups, major, strict=True) if is_major)
+        rare = any(
+            group.starts < ENOUGH_STARTS
+            for group, is_major in zip(self.groups, major, strict=True)
+            if is_major
+        )
         return scouts < settings.scouts * (MAX_SCOUT_FACTOR if rare or self.found_major else 1)
 
 

@@ -58,7 +58,9 @@ class GroupDensity:
             result[near[chunk]] = self.mixture.log_density(y[:m]) + _log_normal(y[m:]) + log_jacobian
         if self.defensive:
             student = -(DEFENSIVE_DOF + m) / 2 * np.log1p(_square(z[:m]) / DEFENSIVE_DOF)
-            fallback = student + _log_normal(z[m:]) + (log_student_norm(DEFENSIVE_DOF, m) + np.log(self.defensive))
+            fallback = (
+                student + _log_normal(z[m:]) + (log_student_norm(DEFENSIVE_DOF, m) + np.log(self.defensive))
+            )
             result = np.logaddexp(result + np.log1p(-self.defensive), fallback)
         return result + self.whitening.log_jacobian
 

@@ -39,7 +39,11 @@ def pool(
 ) -> tuple[Array, Array, float]:
     """Points, their normalised weights, and their effective number."""
     log_weights = np.concatenate([sample.log_weights for sample in samples])
-    weights = normalised(clipped(log_weights) if settings.clip else log_weights) if len(log_weights) else log_weights
+    weights = (
+        normalised(clipped(log_weights) if settings.clip else log_weights)
+        if len(log_weights)
+        else log_weights
+    )
     size = effective_size(weights)
     weights = weights * size
     # Light points cost as much as heavy ones, so few of them stand for all.
@@ -56,11 +60,21 @@ def pool(
         parts.append(tails)
         masses.append(np.full(len(tails), settings.tail_weight * total / len(tails)))
     weights = np.concatenate(masses)
-    return np.concatenate(parts), weights / weights.sum(), size + bool(settings.chain_weight) * group.effective_size
+    return (
+        np.concatenate(parts),
+        weights / weights.sum(),
+        size + bool(settings.chain_weight) * group.effective_size,
+    )
 
 
 def refit(
-    density: GroupDensity, points: Array, weights: Array, size: float, updates: int, shrinkage: float, min_weight: float
+    density: GroupDensity,
+    points: Array,
+    weights: Array,
+    size: float,
+    updates: int,
+    shrinkage: float,
+    min_weight: float,
 ) -> GroupDensity:
     mixture, m = density.mixture, density.mixture.dimension
     if density.bending:

@@ -27,6 +27,9 @@ class Target:
     def draw_from_prior(self, n: int, rng: np.random.Generator) -> Array:
         return self.prior.sample(n, rng)
 
+    def parameters(self, u: Array) -> Array:
+        return u
+
     def evaluate(self, u: Array) -> tuple[Array, Array, Array]:
         """The parameters, ln L and ln P at each row of u. The likelihood is not asked outside the prior."""
         log_prior = self.prior.log_density(u)
@@ -46,7 +49,10 @@ class ProbitTarget(Target):
     def draw_from_prior(self, n: int, rng: np.random.Generator) -> Array:
         return rng.standard_normal((n, self.dimension))
 
+    def parameters(self, u: Array) -> Array:
+        return self.prior.from_normal(u)
+
     def evaluate(self, u: Array) -> tuple[Array, Array, Array]:
-        parameters = self.prior.from_normal(u)
+        parameters = self.parameters(u)
         log_likelihood = self.log_likelihood(parameters)
         return parameters, log_likelihood, log_likelihood + log_standard_normal(u)

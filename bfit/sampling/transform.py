@@ -144,7 +144,11 @@ def fit_bending(z: Array, weights: Array, size: float, quadratic: int) -> tuple[
     width = np.sqrt(np.square(x) @ weights)[:, None]
     x /= width
     log_scale = _fit_log_scale(x, z, weights, size)
-    powers, centre, spread = np.ones((2, len(z), 1), dtype=np.float32), np.zeros_like(width), np.ones_like(width)
+    powers, centre, spread = (
+        np.ones((2, len(z), 1), dtype=np.float32),
+        np.zeros_like(width),
+        np.ones_like(width),
+    )
     bending = Bending(quadratic, shift, width, log_scale, powers, centre, spread)
     x *= np.exp(-bending._h(z))
     for j, row in enumerate(x):
@@ -201,7 +205,10 @@ def _fit_powers(x: Array, weights: Array, size: float) -> tuple[float, float]:
     mean = (_IMAGES @ above)[None, :] - (_IMAGES @ below)[:, None]
     variance = (_IMAGES**2 @ above)[None, :] + (_IMAGES**2 @ below)[:, None] - mean**2
     # A weak prior holds the powers at one, where the points say little.
-    left, right = ((POWERS - 1) * (np.log1p(_CENTRES) @ side) - 10 / size * np.log(POWERS) ** 2 for side in (below, above))
+    left, right = (
+        (POWERS - 1) * (np.log1p(_CENTRES) @ side) - 10 / size * np.log(POWERS) ** 2
+        for side in (below, above)
+    )
     score = left[:, None] + right[None, :] - np.log(np.maximum(variance, 1e-12)) / 2
     i, j = np.unravel_index(score.argmax(), score.shape)
     return POWERS[i], POWERS[j]

@@ -89,8 +89,12 @@ class LogGamma:
         steep_side = upper == (self.scale > 0)
         inverse = scipy.special.gammainccinv if steep_side else scipy.special.gammaincinv
         with np.errstate(divide="ignore"):
-            far = (np.log(1 - probability if steep_side else probability) + lgamma(self.shape + 1)) / self.shape
-            return self.location + self.scale * np.where(far < -40, far, np.log(inverse(self.shape, probability)))
+            far = (
+                np.log(1 - probability if steep_side else probability) + lgamma(self.shape + 1)
+            ) / self.shape
+            return self.location + self.scale * np.where(
+                far < -40, far, np.log(inverse(self.shape, probability))
+            )
 
 
 def asymmetric(mode: float, minus: float, plus: float) -> Shape:
@@ -111,6 +115,8 @@ def asymmetric(mode: float, minus: float, plus: float) -> Shape:
         return LogGamma(mode - scale * log_shape, scale, np.exp(log_shape))
 
     def excess(log_shape: float) -> float:
-        return float(np.diff(candidate(log_shape).tail(np.array([mode - minus, mode + plus]), False))[0] - ONE_SIGMA)
+        return float(
+            np.diff(candidate(log_shape).tail(np.array([mode - minus, mode + plus]), False))[0] - ONE_SIGMA
+        )
 
     return candidate(scipy.optimize.brentq(excess, -8, 20, xtol=1e-14))

@@ -45,7 +45,9 @@ class MultivariateGaussian:
         if not np.allclose(correlation, correlation.T, rtol=0, atol=1e-6):
             raise InputError("the matrix is not symmetric")
         if (lowest := np.linalg.eigvalsh(correlation)[0]) < 1e-10:
-            raise InputError(f"the covariance is not positive definite: the correlations have an eigenvalue {lowest:.2g}")
+            raise InputError(
+                f"the covariance is not positive definite: the correlations have an eigenvalue {lowest:.2g}"
+            )
 
     @property
     def extent(self) -> Array:

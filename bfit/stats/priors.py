@@ -35,13 +35,17 @@ class Prior:
         return float(abs(self.shape.tail(self.high, upper) - self.shape.tail(self.low, upper)))
 
     def log_density(self, x: Array) -> Array:
-        return np.where((x >= self.low) & (x <= self.high), self.shape.log_density(x) - np.log(self.mass), -np.inf)
+        return np.where(
+            (x >= self.low) & (x <= self.high), self.shape.log_density(x) - np.log(self.mass), -np.inf
+        )
 
     def from_normal(self, u: Array) -> Array:
         """The quantile at Φ(u)."""
         below = self.shape.tail(self.low, False) + self.mass * scipy.special.ndtr(u)
         above = self.shape.tail(self.high, True) + self.mass * scipy.special.ndtr(-u)
-        lower, upper = (self.shape.inverse_tail(np.minimum(p, 0.5), side) for p, side in ((below, False), (above, True)))
+        lower, upper = (
+            self.shape.inverse_tail(np.minimum(p, 0.5), side) for p, side in ((below, False), (above, True))
+        )
         return np.clip(np.where(below < above, lower, upper), self.low, self.high)
 
     def cubics(self) -> Array:

@@ -2,10 +2,16 @@
 
 from importlib import import_module
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
-from bfit.physics.kernels._baseline import PARAMETERS, Kernel, cpu_has_avx2
+from bfit.physics.kernels._baseline import PARAMETERS, instruction_sets
 
-if cpu_has_avx2() and find_spec(f"{__name__}._avx2"):
-    Kernel = import_module(f"{__name__}._avx2").Kernel  # type: ignore[misc]
+USABLE = [f"{__name__}._{name}" for name in instruction_sets() if find_spec(f"{__name__}._{name}")]
+"""The builds that run here, the fastest first."""
 
-__all__ = ["PARAMETERS", "Kernel"]
+if TYPE_CHECKING:
+    from bfit.physics.kernels._baseline import Kernel
+else:
+    Kernel = import_module(USABLE[0]).Kernel
+
+__all__ = ["PARAMETERS", "USABLE", "Kernel"]

@@ -5,13 +5,16 @@ include "driver.pxi"
 cdef extern from *:
     """
     #ifdef __x86_64__
-    #define HAS_AVX2 (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    #define HAS(feature) __builtin_cpu_supports(feature)
     #else
-    #define HAS_AVX2 0
+    #define HAS(feature) 0
     #endif
+    #define HAS_AVX2 (HAS("avx2") && HAS("fma"))
+    #define HAS_AVX512 (HAS_AVX2 && HAS("avx512f") && HAS("avx512dq") && HAS("avx512vl"))
     """
-    bint HAS_AVX2
+    bint HAS_AVX2, HAS_AVX512
 
 
-def cpu_has_avx2():
-    return HAS_AVX2
+def instruction_sets():
+    """Those that this CPU has, the fastest first."""
+    return ["avx512"] * HAS_AVX512 + ["avx2"] * HAS_AVX2 + ["baseline"]

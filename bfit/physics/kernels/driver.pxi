@@ -9,6 +9,8 @@ from bfit.physics.kernels.series cimport Axis, Reader, Series, read, start_readi
 
 import numpy as np
 
+from bfit.errors import OutsideTablesError
+
 cdef Parameters no_parameters
 PARAMETERS = tuple(<dict> no_parameters)
 
@@ -84,7 +86,7 @@ cdef class Kernel:
         with nogil:
             covered = self.run(points, out, scratch)
         if not covered:
-            raise ValueError("m_b or m_c lies outside the tables")
+            raise OutsideTablesError("m_b or m_c lies outside the tables")
         return result
 
     cdef bint run(self, const double[:, ::1] points, double[:, ::1] out, Lanes* scratch) noexcept nogil:

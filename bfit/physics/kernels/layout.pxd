@@ -5,7 +5,7 @@
 # values, and may call no library function but sqrt.
 
 cdef enum:
-    LANES = 16
+    LANES = 32  # more than the 16 turns that GCC unrolls instead of vectorising
 
 ctypedef double[LANES] Lanes
 
@@ -32,12 +32,12 @@ cdef struct Masses:
 # All that is known of a block before any q² is chosen.
 cdef struct Block:
     Parameters p
-    Constants constants
     Masses masses
     Lanes lambda_t2
     ComplexLanes lambda_u
     ComplexLanes mixing  # exp(−iφ_d)
     ComplexLanes sub_0, sub_perp, sub_par, sub_K, sub_K_low  # r exp(i phase)
+    Constants constants
 
 cdef struct KstarShapes:
     double V, A0, A1, A2

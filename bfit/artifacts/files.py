@@ -1,0 +1,94 @@
+"""Write a file so that it is whole or absent, and read an artifact's header."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import h5py
+
+from bfit import __version__
+from bfit.errors import InputError
+
+FORMAT_VERSION = 1
+PARTIAL = ".partial"
+
+
+def partial_name(path: Path) -> Path:
+    return path.with_name(f".{path.name}{PARTIAL}")
+
+
+def commit(partial: Path, path: Path) -> None:
+    """Rename once the content is on the disk, so that not even a power cut leaves half a file."""
+    with partial.open("rb") as stream:
+        os.fsync(stream.fileno())
+    partial.replace(path)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary name that becomes `path` if all goes well."""
+    partial = partial_name(path)
+    try:
+        yield partial
+        commit(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class Header:
+    stage: str
+    config: str
+    summary: dict[str, Any]
+    depends: dict[str, str]
+    """A digest of each thing that the artifact depends on, by a name that users recognise."""
+
+    def write(self, file: h5py.File) -> None:
+        file.attrs.update(
+            format_version=FORMAT_VERSION,
+            bfit_version=__version__,
+            stage=self.stage,
+            config=self.config,
+            summary=json.dumps(self.summary, allow_nan=False),
+            depends=json.dumps(self.depends),
+            fingerprint=sha256(json.dumps(self.depends, sort_keys=True).encode()).hexdigest(),
+        )
+
+
+class UnreadableError(InputError):
+    """A file is not an artifact that this release can read."""
+
+
+@contextmanager
+def open_artifact(path: Path) -> Iterator[h5py.File]:
+    try:
+        file = h5py.File(path, "r", locking=False)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else "it is damaged, or not an HDF5 file"
+        raise UnreadableError(f"cannot read {path}: {cause}") from None
+    with file:
+        yield file
+
+
+def read_header(path: Path) -> Header:
+    with open_artifact(path) as file:
+        try:
+            version, release = int(file.attrs["format_version"]), file.attrs["bfit_version"]
+            if version > FORMAT_VERSION:
+                raise UnreadableError(
+                    f"{path} has format {version}, from bfit {release}, and this bfit reads up to format "
+                    f"{FORMAT_VERSION}; upgrade bfit"
+                )
+            attrs = file.attrs
+            return Header(
+                attrs["stage"], attrs["config"], json.loads(attrs["summary"]), json.loads(attrs["depends"])
+            )
+        except (KeyError, OSError, RuntimeError, TypeError, json.JSONDecodeError):
+            raise UnreadableError(
+                f"cannot read {path}: bfit did not write this HDF5 file, or it is damaged"
+            ) from None

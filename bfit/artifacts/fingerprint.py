@@ -1,0 +1,62 @@
+"""Digests of all that a result depends on."""
+
+import json
+from dataclasses import asdict
+from functools import cache
+from hashlib import file_digest, sha256
+from pathlib import Path
+from typing import Any
+
+import bfit
+from bfit.config.load import Config
+
+NOT_NUMERICAL = ("cli", "report", "shipped")
+
+
+def digest(content: Any) -> str:
+    return sha256(json.dumps(content, default=lambda array: array.tolist()).encode()).hexdigest()[:20]
+
+
+def _file(path: Path) -> str:
+    with path.open("rb") as stream:
+        return file_digest(stream, "sha256").hexdigest()[:20]
+
+
+@cache
+def _own_code() -> str:
+    package = Path(bfit.__file__).parent
+    files = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".pyx", ".pxd", ".pxi"))
+    return digest([_file(path) for path in files if path.relative_to(package).parts[0] not in NOT_NUMERICAL])
+
+
+def of_model(config: Config) -> dict[str, str]:
+    """The theory, the priors and the seed. Content counts, not comments or the order of keys."""
+    parts = {"bfit's code": _own_code(), "the seed": digest(config.sections.seed)}
+    if config.theory:
+        parts["the theory"] = digest([asdict(config.theory.variant), config.theory.two_loop_charm])
+    parts["the list of fitted parameters"] = digest(
+        [name for name, p in config.parameters.items() if p.prior]
+    )
+    return parts | {f"parameter {name}": digest(p.entry.resolved()) for name, p in config.parameters.items()}
+
+
+def of_data(config: Config) -> dict[str, str]:
+    """What the likelihood is made of."""
+    parts = {}
+    if config.measurements:
+        terms = [([(str(o), o.sign) for o in m.observables], asdict(m.density)) for m in config.measurements]
+        parts["the measurements"] = digest(terms)
+    if function := config.likelihood:
+        parts[f"the likelihood in {function.file.name}"] = digest(
+            [sha256(function.source).hexdigest(), function.name, function.columns]
+        )
+    for path in config.depends:
+        key = f"the file {path.name}"
+        parts[key] = digest([parts.get(key), _file(path)])
+    return parts
+
+
+def changes(old: dict[str, str], new: dict[str, str]) -> str:
+    """Name what differs, or return the empty string."""
+    names = [name for name in new | old if old.get(name) != new.get(name)]
+    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")

@@ -1,0 +1,96 @@
+"""The commands that need no run folder."""
+
+import csv
+import sys
+from pathlib import Path
+
+import click
+
+from bfit.cli.progress import load_and_warn, note
+from bfit.errors import InputError
+
+
+@click.command(short_help="Print observables, ln L and ln prior at given points, as CSV.")
+@click.argument("config")
+@click.option(
+    "--points",
+    type=click.Path(path_type=Path),
+    metavar="FILE.csv",
+    help="A column for each parameter to set.",
+)
+def evaluate(config: str, points: Path | None) -> None:
+    """Print the observables, log_likelihood and log_prior as CSV, a row for each point.
+
+    Parameters without a column take their central values.
+    """
+    import numpy as np
+
+    from bfit.config.points import read_points
+    from bfit.stages.evaluate import evaluate
+
+    loaded = load_and_warn(config)
+    if points:
+        table = read_points(points, loaded)
+        if table.skipped:
+            note(f"{points}: skipped columns that are not parameters: {', '.join(table.skipped)}")
+        results = evaluate(loaded, table.names, table.values)
+    else:
+        results = evaluate(loaded, [], np.empty((1, 0)))
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(results)
+    writer.writerows([f"{value + 0:.12g}" for value in row] for row in zip(*results.values(), strict=True))
+
+
+@click.command()
+@click.argument("config")
+@click.option("--deps", is_flag=True, help="List the files that the config reads, for a Makefile.")
+def check(config: str, deps: bool) -> None:
+    """Check a config, and say what it would fit."""
+    from bfit.analysis import Analysis
+    from bfit.report.listings import describe_analysis
+    from bfit.stages.plan import check_stages, stages_for
+
+    loaded = load_and_warn(config)
+    if deps:
+        click.echo("\n".join(str(file).replace(" ", r"\ ") for file in loaded.files))
+        return
+    analysis = Analysis(loaded)
+    check_stages(stages_for("run", loaded), analysis)
+    click.echo(describe_analysis(analysis))
+
+
+@click.command("list")
+@click.argument(
+    "topic",
+    type=click.Choice(["configs", "theories", "measurements", "parameters", "observables"], False),
+    required=False,
+)
+@click.option(
+    "--theory", default="thesis-corrected", show_default=True, help="Whose parameters and bins to list."
+)
+def list_(topic: str | None, theory: str) -> None:
+    """List what is shipped, the parameters or the observables."""
+    from bfit.report.listings import listing
+
+    topics = [topic] if topic else ["configs", "theories", "measurements"]
+    click.echo("\n\n".join(listing(name, theory) for name in topics))
+    if not topic:
+        note("see also `bfit list parameters` and `bfit list observables`")
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path), default="fit.yaml")
+def init(file: Path) -> None:
+    """Write a config to start from [fit.yaml]."""
+    from bfit.config.shipped import DATA
+
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("xb") as stream:
+            stream.write((DATA / "template.yaml").read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot write {file}: {error.strerror}; choose another name") from None
+    click.echo(f"Wrote {file}. Edit it, then run: bfit run {file}")
+
+
+COMMANDS = [evaluate, check, list_, init]

@@ -1,0 +1,73 @@
+"""Mathematical labels for parameters and observables. Any other name stays plain text."""
+
+import re
+
+_SUBSCRIPTS = {"perp": r"\perp", "par": r"\parallel", "0": "0", "K": "K", "K_low": r"K,\mathrm{low}"}
+_PARAMETERS = {
+    **{
+        f"C{i}{prime}{part}": rf"{operator}\mathcal{{C}}_{{{i}}}{tick}"
+        for i in (7, 9, 10)
+        for prime, tick in (("", ""), ("p", r"^{\prime}"))
+        for part, operator in (("", ""), ("_im", r"\mathrm{Im}\,"))
+    },
+    **{f"zeta_{a}_{h}": rf"\zeta_{{{_SUBSCRIPTS[a]}}}^{h}" for a in ("0", "perp", "par") for h in "LR"},
+    **{f"r_{a}": rf"r_{{{symbol}}}" for a, symbol in _SUBSCRIPTS.items()},
+    **{f"phase_{a}": rf"\theta_{{{symbol}}}" for a, symbol in _SUBSCRIPTS.items()},
+    "ckm_A": "A",
+    "ckm_lambda": r"\lambda",
+    "ckm_rhobar": r"\bar\rho",
+    "ckm_etabar": r"\bar\eta",
+    "m_c": r"\overline{m}_c",
+    "m_b": r"\overline{m}_b",
+    "zeta_V": r"\zeta_V",
+    "zeta_A1": r"\zeta_{A_1}",
+    "zeta_A2": r"\zeta_{A_2}",
+    "f_plus_0": "f_+(0)",
+    "b1_plus": "b_1^+",
+    "f_Bs": "f_{B_s}",
+}
+_QUANTITIES = {
+    "BR": r"\mathcal{B}",
+    "AFB": r"A_\mathrm{FB}",
+    "FL": "F_L",
+    "FH": "F_H",
+    "RK": "R_K",
+    "RK*": "R_{K^*}",
+}
+_PATTERNS = [
+    (r"([AH])T(\w+)", r"\1_T^{(\\mathrm{\2})}"),
+    (r"P(\d)p", r"P_\1^{\\prime}"),
+    (r"([JSAP])(\d\w?)", r"\1_{\2}"),
+]
+_PARTICLES = {
+    "B0": "B^0",
+    "B+": "B^+",
+    "Bs": "B_s",
+    "->": r"\to ",
+    "K*": "K^*",
+    "mumu": r"\mu\mu",
+    "gamma": r"\gamma",
+}
+
+
+def plain(text: str) -> str:
+    """Keep matplotlib from reading a user's text as mathematics."""
+    return text.replace("$", r"\$")
+
+
+def parameter_label(name: str) -> str:
+    return f"${_PARAMETERS[name]}$" if name in _PARAMETERS else plain(name)
+
+
+def quantity_symbol(quantity: str) -> str:
+    for pattern, replacement in _PATTERNS:
+        if re.fullmatch(pattern, quantity):
+            return re.sub(pattern, replacement, quantity)
+    return _QUANTITIES.get(quantity, quantity)
+
+
+def observable_label(name: str) -> str:
+    quantity, decay, edges = re.split(r"[()]", name)
+    for text, symbol in _PARTICLES.items():
+        decay = decay.replace(text, symbol)
+    return f"${quantity_symbol(quantity)}({decay})$ {edges.replace(',', ', ')}".strip()

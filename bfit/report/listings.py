@@ -1,0 +1,60 @@
+"""What `bfit list` and `bfit check` print."""
+
+import textwrap
+from collections import Counter
+
+from bfit.analysis import Analysis
+from bfit.config import shipped
+from bfit.config.theories import TheorySet, load_theory
+from bfit.physics.decays import DECAYS
+from bfit.physics.observables import FORMULAS, quantities, valid_bins
+from bfit.report.text import table
+
+FOLDERS = {"configs": shipped.CONFIGS, "theories": shipped.THEORIES, "measurements": shipped.MEASUREMENTS}
+
+
+def listing(topic: str, theory: str) -> str:
+    if topic in FOLDERS:
+        folder = FOLDERS[topic]
+        rows = ([name, shipped.description(folder / f"{name}.yaml")] for name in shipped.names(folder))
+        return f"{topic.capitalize()}:\n{table(rows)}"
+    return (_parameters if topic == "parameters" else _observables)(load_theory(theory))
+
+
+def _parameters(theory_set: TheorySet) -> str:
+    content = theory_set.content
+    parts = {
+        "Wilson coefficients: can be fitted, and otherwise keep these values": content.coefficients,
+        "Nuisance parameters: fitted if a measurement depends on them": content.nuisances,
+        "Fixed inputs: can be set, but not fitted": content.inputs,
+    }
+    return "\n\n".join(
+        f"{title}\n" + table([name, str(entry), entry.meaning] for name, entry in entries.items())
+        for title, entries in parts.items()
+    )
+
+
+def _observables(theory_set: TheorySet) -> str:
+    theory = theory_set.theory({name: entry.central() for name, entry in theory_set.parameters.items()})
+    lines = [
+        "Write QUANTITY(DECAY)[LOW,HIGH], as in AFB(B0->K*mumu)[1,6]. † marks a sign that depends on the convention."
+    ]
+    for name, decay in DECAYS.items():
+        marked = " ".join(q + "†" * FORMULAS[decay.family][q].flips for q in quantities(decay))
+        lines.append(f"\n{name}" + (f", in bins within {valid_bins(decay, theory)}" if decay.binned else ""))
+        lines.append(textwrap.fill(marked, 100, initial_indent="  ", subsequent_indent="  "))
+    return "\n".join(lines)
+
+
+def describe_analysis(analysis: Analysis) -> str:
+    config = analysis.config
+    counts = Counter(str(o.decay) for measurement in config.measurements for o in measurement.observables)
+    facts = [
+        ["theory", config.theory_set.name if config.theory_set else "none"],
+        ["measurements", f"{counts.total()}" + "".join(f", {n} of {decay}" for decay, n in counts.items())],
+        ["own likelihood", str(config.likelihood or "none")],
+        ["predictions", f"{len(config.predictions)}, signs of the {config.sections.convention} convention"],
+        ["sampled parameters", str(len(analysis.names))],
+    ]
+    priors = table(([name, str(config.parameters[name].entry)] for name in analysis.names), indent="    ")
+    return f"{config.source} is valid.\n{table(facts)}\n{priors}".rstrip()

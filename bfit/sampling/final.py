@@ -1,0 +1,100 @@
+"""The final sample: fresh draws, summed chunk by chunk so that its size does not matter."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from bfit.arrays import Array, Integers
+from bfit.sampling.groups import components
+from bfit.sampling.importance import Draws, chunk_size, draw
+from bfit.sampling.parallel import Seed, Workers, slices
+from bfit.sampling.proposal import Proposal
+from bfit.sampling.target import Target
+
+OVERLAP = 0.02
+"""Two groups are one mode if they exchange this share of the lighter one's mass."""
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Sums over draws, of weights w in units of exp(log_unit)."""
+
+    count: int
+    log_unit: float
+    exchange: Array
+    """Σw of the draws that one group (row) made and another (column) is credited with."""
+    moments: Array
+    """Σwθ of each group."""
+    squares: float
+    entropy: float
+    """Σ w ln w, with the logarithm in absolute units."""
+
+    @classmethod
+    def of(cls, draws: Draws, groups: int) -> "Sums":
+        log_weights = np.maximum(draws.log_weights, -1e300)
+        log_unit = float(log_weights.max())
+        weights = np.exp(draws.log_weights - log_unit)
+        exchange = np.bincount(draws.origin.astype(int) * groups + draws.group, weights, groups**2)
+        moments = np.where(draws.group == np.arange(groups)[:, None], weights, 0) @ draws.points
+        return cls(
+            len(weights),
+            log_unit,
+            exchange.reshape(groups, -1),
+            moments,
+            weights @ weights,
+            weights @ log_weights,
+        )
+
+    def __add__(self, other: "Sums") -> "Sums":
+        log_unit = max(self.log_unit, other.log_unit)
+        a, b = np.exp(self.log_unit - log_unit), np.exp(other.log_unit - log_unit)
+        return Sums(
+            self.count + other.count,
+            log_unit,
+            a * self.exchange + b * other.exchange,
+            a * self.moments + b * other.moments,
+            a**2 * self.squares + b**2 * other.squares,
+            a * self.entropy + b * other.entropy,
+        )
+
+    @property
+    def log_evidence(self) -> float:
+        return float(self.log_unit + np.log(self.exchange.sum() / self.count))
+
+    @property
+    def ess(self) -> float:
+        return float(self.exchange.sum() ** 2 / self.squares)
+
+    @property
+    def log_evidence_error(self) -> float:
+        return float(np.sqrt(max(1 / self.ess - 1 / self.count, 0)))
+
+    @property
+    def perplexity(self) -> float:
+        return float(np.exp(self.log_evidence - self.entropy / self.exchange.sum()))
+
+    def modes(self) -> tuple[Integers, Array, Array]:
+        """Each group's mode, and the masses and means of the modes that have any weight, heaviest first.
+
+        Chains that had not mixed may still have sampled one and the same mode.
+        """
+        masses = self.exchange.sum(axis=0)
+        labels = components(self.exchange + self.exchange.T > OVERLAP * np.minimum.outer(masses, masses))
+        rank = np.argsort(np.argsort(-np.bincount(labels, masses), kind="stable"))[labels]
+        members = (rank == np.arange(rank.max() + 1)[:, None]).astype(float)
+        members = members[members @ masses > 0]
+        return rank, members @ masses / masses.sum(), members @ self.moments / (members @ masses)[:, None]
+
+
+def _chunk(target: Target, proposal: Proposal, n: int, seed: Seed) -> tuple[Draws, Array, Sums]:
+    draws = draw(target, proposal, n, seed, as_parameters=True)
+    return draws, target.prior.log_density(draws.points), Sums.of(draws, len(proposal.groups))
+
+
+def final_sample(
+    target: Target, proposal: Proposal, n: int, seed: Seed, workers: Workers
+) -> Iterator[tuple[Draws, Array, Sums]]:
+    """Chunks of draws in the user's parameters, each with its ln prior and its sums."""
+    chunks = slices(n, chunk_size(n, target.dimension))
+    return workers.stream(_chunk, ((target, proposal, c.stop - c.start, seed.child(c.start)) for c in chunks))

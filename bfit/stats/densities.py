@@ -1,0 +1,145 @@
+"""Densities of weighted samples, and the smallest sets that hold a given probability."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy
+
+from bfit.arrays import Array, Integers
+from bfit.stats.weights import effective_size, quantiles
+
+LEVELS = {"68": 0.68, "95": 0.95}
+MIN_MODE_MASS = 1e-4
+MIN_MODE_SIZE = 10
+MAX_GRID_2D = 400
+
+
+@dataclass(frozen=True)
+class Density:
+    """Values on a grid with uneven spacing, an axis for each variable."""
+
+    axes: list[Array]
+    values: Array
+
+    def level(self, probability: float) -> float:
+        """The height above which the density holds this probability."""
+        masses = self.values
+        for axis, x in enumerate(self.axes):
+            masses = np.swapaxes(np.swapaxes(masses, axis, -1) * np.gradient(x), axis, -1)
+        order = np.argsort(-self.values, axis=None)
+        enclosed = np.cumsum(masses.ravel()[order]) - masses.ravel()[order] / 2
+        return float(np.interp(probability, enclosed, self.values.ravel()[order]))
+
+    def intervals(self, probability: float) -> list[list[float]]:
+        """The smallest set of one variable, in ascending order."""
+        x, excess = self.axes[0], self.values - self.level(probability)
+        inside = excess >= 0
+        cuts = np.flatnonzero(inside[1:] != inside[:-1])
+        crossings = x[cuts] + (x[cuts + 1] - x[cuts]) * excess[cuts] / (excess[cuts] - excess[cuts + 1])
+        return np.concatenate([x[:1][inside[:1]], crossings, x[-1:][inside[-1:]]]).reshape(-1, 2).tolist()
+
+
+def _estimate(columns: Array, weights: Array) -> tuple[list[Array], Array] | None:
+    """GetDist's estimate for one mode, normalised to the weight that it covers."""
+    import getdist
+
+    getdist.chains.print_load_details = False
+    # Far outliers would stretch the grid until it no longer resolves the peak.
+    inside, centres, widths = np.ones(len(weights), dtype=bool), [], []
+    for column in columns:
+        far_low, low, median, high, far_high = quantiles(column, weights, [0.002, 0.16, 0.5, 0.84, 0.998])
+        inside &= (column >= min(far_low, median - 8 * (high - low))) & (
+            column <= max(far_high, median + 8 * (high - low))
+        )
+        centres.append(median)
+        widths.append(far_high - far_low)
+    if min(widths) <= 0:
+        return None
+    scaled = (columns[:, inside].T - centres) / widths
+    names = ["x", "y"][: len(columns)]
+    # No sample lies beyond the extremes, so they serve as the edges of any range or physical bound.
+    ranges = {name: (column.min(), column.max()) for name, column in zip(names, scaled.T, strict=True)}
+    samples = getdist.MCSamples(
+        samples=scaled,
+        weights=weights[inside] / weights.max(),
+        names=names,
+        ranges=ranges,
+        sampler="uncorrelated",
+    )
+    if len(columns) == 1:
+        estimate = samples.get1DDensity("x", fine_bins=4096)
+        axes, values = [estimate.x], estimate.P
+    else:
+        estimate = samples.get2DDensity("x", "y")
+        axes, values = [estimate.x, estimate.y], estimate.P.T
+    axes = [centre + width * x for x, centre, width in zip(axes, centres, widths, strict=True)]
+    integral = np.maximum(values, 0)
+    for x in reversed(axes):
+        integral = np.trapezoid(integral, x)
+    return axes, np.maximum(values, 0) * weights[inside].sum() / integral
+
+
+def _by_mode(weights: Array, modes: Integers | None) -> Iterator[Array]:
+    labels = np.zeros(len(weights), dtype=int) if modes is None else modes
+    masses = np.bincount(labels, weights)
+    for mode in np.flatnonzero(masses >= MIN_MODE_MASS):
+        rows = np.flatnonzero((labels == mode) & (weights > 0))
+        if effective_size(weights[rows]) >= MIN_MODE_SIZE:
+            yield rows
+
+
+def estimate_density(
+    columns: Sequence[Array], weights: Array, modes: Integers | None = None
+) -> Density | None:
+    """The density of one or two variables, or None if one is constant. The weights sum to one.
+
+    Each mode gets a grid and a bandwidth of its own, so a narrow one far from the others stays sharp.
+    """
+    data = np.array(columns)
+    parts = [part for rows in _by_mode(weights, modes) if (part := _estimate(data[:, rows], weights[rows]))]
+    if not parts:
+        return None
+    axes = []
+    for k, column in enumerate(data):
+        step = 1 if len(data) == 1 else -(-sum(len(part[0][k]) for part in parts) // MAX_GRID_2D)
+        # A point just outside each grid keeps a gap between modes from counting as part of them.
+        grids = [
+            np.r_[2 * x[0] - x[1], x[::step], x[-1], 2 * x[-1] - x[-2]]
+            for x in (part[0][k] for part in parts)
+        ]
+        sampled = column[weights > 0]
+        axes.append(np.unique(np.concatenate(grids).clip(sampled.min(), sampled.max())))
+    grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
+    values = sum(
+        scipy.interpolate.interpn(
+            [np.r_[x[0] - 1e-6 * (x[1] - x[0]), x[1:-1], x[-1] + 1e-6 * (x[1] - x[0])] for x in part_axes],
+            part_values,
+            grid,
+            bounds_error=False,
+            fill_value=0,
+        )
+        for part_axes, part_values in parts
+    )
+    return Density(axes, np.asarray(values))
+
+
+def describe(
+    values: Array, weights: Array, modes: Integers | None = None
+) -> tuple[dict[str, Any], Density | None]:
+    """The moments, quantiles and smallest sets of one variable, and its density."""
+    mean = float(weights @ values)
+    q16, median, q84 = quantiles(values, weights, [0.16, 0.5, 0.84]).tolist()
+    density = estimate_density([values], weights, modes)
+    return {
+        "mean": mean,
+        "sd": float(np.sqrt(weights @ (values - mean) ** 2)),
+        "median": median,
+        "q16": q16,
+        "q84": q84,
+        "mode": float(density.axes[0][density.values.argmax()]) if density else median,
+        "intervals": {
+            name: density.intervals(p) if density else [[median, median]] for name, p in LEVELS.items()
+        },
+    }, density

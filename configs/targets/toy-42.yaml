@@ -1,0 +1,45 @@
+# The thesis' four modes in 42 dimensions; log Z = -155.1561.
+likelihood: densities.py:toy
+parameters:
+  x1: {uniform: [-30, 20]}
+  x2: {uniform: [-20, 20]}
+  x3: {uniform: [-20, 20]}
+  x4: {uniform: [-20, 20]}
+  x5: {uniform: [-20, 20]}
+  x6: {uniform: [-20, 20]}
+  x7: {uniform: [-20, 20]}
+  x8: {uniform: [-20, 20]}
+  x9: {uniform: [-20, 20]}
+  x10: {uniform: [-20, 20]}
+  x11: {uniform: [-20, 20]}
+  x12: {uniform: [-20, 20]}
+  x13: {uniform: [-20, 20]}
+  x14: {uniform: [-20, 20]}
+  x15: {uniform: [-20, 20]}
+  x16: {uniform: [-20, 20]}
+  x17: {uniform: [-20, 20]}
+  x18: {uniform: [-20, 20]}
+  x19: {uniform: [-20, 20]}
+  x20: {uniform: [-20, 20]}
+  x21: {uniform: [-20, 20]}
+  x22: {uniform: [-20, 20]}
+  x23: {uniform: [-20, 20]}
+  x24: {uniform: [-20, 20]}
+  x25: {uniform: [-20, 20]}
+  x26: {uniform: [-20, 20]}
+  x27: {uniform: [-20, 20]}
+  x28: {uniform: [-20, 20]}
+  x29: {uniform: [-20, 20]}
+  x30: {uniform: [-20, 20]}
+  x31: {uniform: [-20, 20]}
+  x32: {uniform: [-20, 20]}
+  x33: {uniform: [-20, 20]}
+  x34: {uniform: [-20, 20]}
+  x35: {uniform: [-20, 20]}
+  x36: {uniform: [-20, 20]}
+  x37: {uniform: [-20, 20]}
+  x38: {uniform: [-20, 20]}
+  x39: {uniform: [-20, 20]}
+  x40: {uniform: [-20, 20]}
+  x41: {uniform: [-20, 20]}
+  x42: {uniform: [-20, 20]}
