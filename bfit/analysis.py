@@ -15,7 +15,7 @@ from bfit.physics.observables import Observable, parse_observable
 from bfit.physics.predictor import Predictor, build_predictor
 from bfit.physics.tables import MASS_LIMITS, Range
 from bfit.likelihoods import JointLikelihood, MeasuredLikelihood, OwnLikelihood
-from bfit.sampling.target import ProbitTarget, Target
+from bfit.sampling.target import Target
 from bfit.stats.measurements import Likelihood
 from bfit.stats.priors import ProductPrior
 
@@ -84,8 +84,7 @@ class Analysis:
 
     @cached_property
     def target(self) -> Target:
-        kind = ProbitTarget if self.config.sections.prerun.space == "probit" else Target
-        return kind(self.prior, self._likelihood)
+        return Target(self.prior, self._likelihood)
 
     @cached_property
     def _likelihood(self) -> JointLikelihood:

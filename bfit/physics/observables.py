@@ -3,15 +3,16 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 from typing import Literal
 
 import numpy as np
 from numpy import sqrt
 
-from bfit.arrays import Array, Integers
+from bfit.arrays import Array
 from bfit.errors import InputError, known_name
 from bfit.physics.decays import DECAYS, Decay, Family
-from bfit.physics.theory import Theory, Variant
+from bfit.physics.theory import Theory
 
 Convention = Literal["lhcb", "theory"]
 
@@ -34,16 +35,8 @@ class Integral:
     cp_odd: bool = False
 
 
-@dataclass(frozen=True)
-class Binned:
-    """The kernels' output for some integrals of one family. Each component is an attribute."""
-
-    output: Array
-    rows: dict[str, Integers]
-    variant: Variant
-
-    def __getattr__(self, component: str) -> Array:
-        return self.output.take(self.rows[component], axis=0)
+Binned = SimpleNamespace
+"""Some integrals of one family. It has an attribute for each component, and the theory's `variant`."""
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """From points in parameter space to observables."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,7 @@ from bfit.physics.theory import Theory, Variant
 if TYPE_CHECKING:
     from bfit.physics.tables import Range, Tables
 
-CHUNK = 1000
+CHUNK = 1504
 """Points at a time, so that the kernel's output stays in the cache."""
 
 
@@ -26,7 +26,19 @@ class _SharedFormula:
 
     example: Observable
     places: Integers
-    argument_rows: list[dict[str, Integers]]
+    arguments: list[dict[str, Integers]]
+    """For each argument, the rows of the kernel's output that hold each component that the formula reads."""
+
+
+class _Recorder:
+    """Stands in for an argument of a formula, to learn which components it reads."""
+
+    def __init__(self, variant: Variant) -> None:
+        self.variant, self.read = variant, set[str]()
+
+    def __getattr__(self, component: str) -> Array:
+        self.read.add(component)
+        return np.full(1, np.nan)
 
 
 @dataclass(frozen=True)
@@ -48,18 +60,26 @@ class Predictor:
         slots = [PARAMETERS.index(name) if name in PARAMETERS else -1 for name in self.columns]
         return Kernel(self.tables, [self.values[name] for name in PARAMETERS], slots)
 
+    @cached_property
+    def _calls(self) -> list[tuple[Callable[..., Array], _SharedFormula]]:
+        return [(shared.example.formula.value, shared) for shared in self.formulas]
+
     def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "_kernel"}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def __call__(self, points: Array) -> Array:
         """Points (n, columns) in, values (observables, n) out. Masses outside the tables are refused."""
-        output = self._kernel(points)
+        take = self._kernel(points).take
         values = np.empty((len(self.observables), len(points)))
         with np.errstate(invalid="ignore", divide="ignore"):
-            for shared in self.formulas:
-                arguments = (Binned(output, rows, self.variant) for rows in shared.argument_rows)
-                value = shared.example.formula.value(*arguments)
-                values[shared.places] = value if shared.example.sign > 0 else -value
+            for formula, shared in self._calls:
+                arguments = [
+                    Binned(variant=self.variant, **{name: take(rows, 0) for name, rows in argument.items()})
+                    for argument in shared.arguments
+                ]
+                values[shared.places] = (
+                    formula(*arguments) if shared.example.sign > 0 else -formula(*arguments)
+                )
         return values
 
     def in_chunks(self, points: Array) -> Array:
@@ -92,7 +112,12 @@ def build_predictor(
         first_rows = np.array(
             [[rows[integral] for integral in observables[place].integrals] for place in shared]
         )
-        arguments = [{name: first + k for k, name in enumerate(COMPONENTS[family])} for first in first_rows.T]
-        formulas.append(_SharedFormula(observables[shared[0]], np.array(shared), arguments))
+        example, recorders = observables[shared[0]], [_Recorder(theory.variant) for _ in first_rows.T]
+        example.formula.value(*recorders)
+        arguments = [
+            {name: first + k for k, name in enumerate(COMPONENTS[family]) if name in recorder.read}
+            for first, recorder in zip(first_rows.T, recorders, strict=True)
+        ]
+        formulas.append(_SharedFormula(example, np.array(shared), arguments))
     tables = build_tables(theory, list(rows), mass_ranges["m_b"], mass_ranges["m_c"])
     return Predictor(tuple(observables), values, theory.variant, tables, formulas)

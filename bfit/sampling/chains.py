@@ -6,13 +6,11 @@ from typing import Self
 import numpy as np
 
 from bfit.arrays import Array
-from bfit.errors import InputError
 from bfit.sampling.parallel import Seed
 from bfit.sampling.target import Target
 
 SEGMENT = 25
 """The proposal's scale is retuned after this many steps."""
-MAX_START_ATTEMPTS = 2000
 
 
 def optimal_scale(d: int) -> float:
@@ -35,6 +33,11 @@ class Chains:
     def take(self, rows: Array | slice) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
+    def replaced(self, rows: Array, others: Self) -> Self:
+        order = np.arange(len(self))
+        order[rows] = len(self) + np.arange(len(others))
+        return self.join([self, others]).take(order)
+
     @classmethod
     def join(cls, parts: list[Self]) -> Self:
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
@@ -56,33 +59,8 @@ class Walk:
         return cls(Chains.join([part.end for part in parts]), *arrays)
 
 
-def start_chains(target: Target, count: int, seed: Seed) -> tuple[Chains, int]:
-    """Chains at draws from the prior that have non-zero probability, and the evaluations that it took."""
-    rng, d = seed.generator(), target.dimension
-    positions, values = [], []
-    for attempt in range(1, MAX_START_ATTEMPTS + 1):  # noqa: B007
-        draws = target.draw_from_prior(count, rng)
-        log_density = target.log_density(draws)
-        positions += list(draws[log_density > -np.inf])
-        values += list(log_density[log_density > -np.inf])
-        if len(values) >= count:
-            break
-    if not values:
-        raise InputError(
-            f"the likelihood is zero at all of {attempt * count:,} draws from the prior; "
-            "narrow the priors to where it is not"
-        )
-    rows = np.arange(count) % len(values)
-    covariance = np.tile(np.diag(target.draw_from_prior(2000, rng).var(axis=0)), (count, 1, 1))
-    # Small first steps keep a chain in the basin in which it started.
-    chains = Chains(np.array(positions)[rows], np.array(values)[rows], covariance, np.full(count, 0.1 / d))
-    return chains, attempt * count
-
-
-def walk(
-    target: Target, chains: Chains, steps: int, thin: int, gain: float, seed: Seed, aim: float = 0.25
-) -> Walk:
-    """Keep every `thin`-th state. With a `gain`, steer each chain's acceptance towards `aim`."""
+def walk(target: Target, chains: Chains, steps: int, thin: int, gain: float, seed: Seed) -> Walk:
+    """Keep every `thin`-th state. With a `gain`, steer each chain's acceptance towards 25 %."""
     rng, (k, d) = seed.generator(), chains.position.shape
     position, log_density, scale = chains.position.copy(), chains.log_density.copy(), chains.scale.copy()
     roots = np.linalg.cholesky(chains.covariance).transpose(0, 2, 1)
@@ -102,7 +80,7 @@ def walk(
                 states[:, step // thin], values[:, step // thin] = position, log_density
         rate = accepted[first : first + length].mean(axis=0)
         # A chain that did not move at all may be off by orders of magnitude.
-        scale *= np.exp(gain * np.where(rate > 0, rate - aim, -0.75))
+        scale *= np.exp(gain * np.where(rate > 0, rate - 0.25, -0.75))
     return Walk(
         Chains(position, log_density, chains.covariance, scale), states, values, accepted.mean(axis=0)
     )
@@ -128,13 +106,11 @@ def learn_covariance(walked: Walk, round_number: int, neighbours: int) -> Chains
         shares = np.zeros((k, k))
         np.put_along_axis(shares, nearest, 0.75 / nearest.shape[1], axis=1)
         sample = 0.25 * sample + (shares @ sample.reshape(k, -1)).reshape(k, d, d)
-    if round_number == 1:
-        # A little of the first proposal stays, in the units of the new one, to keep the matrix regular.
-        first = (chains.scale / optimal_scale(d))[:, None, None] * chains.covariance
-        covariance, scale = 0.9 * sample + 0.1 * first, np.full(k, optimal_scale(d) / 2)
-    else:
-        weight = round_number**-0.5
-        covariance, scale = (1 - weight) * chains.covariance + weight * sample, chains.scale
+    # A tiny scale means that the old matrix is too wide somewhere: it enters at the size that worked.
+    scale = np.maximum(chains.scale, optimal_scale(d) / 3)
+    old = (chains.scale / scale)[:, None, None] * chains.covariance
+    weight = min(0.9, round_number**-0.5)
+    covariance = (1 - weight) * old + weight * sample
     return Chains(chains.position, chains.log_density, regular(covariance), scale)
 
 

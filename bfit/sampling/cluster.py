@@ -3,40 +3,72 @@
 import numpy as np
 
 from bfit.arrays import Array
+from bfit.sampling.basis import axes_by_width, evaluations_per_group, least_gaussian
 from bfit.sampling.groups import MAJOR, Group, relative_log_masses
 from bfit.sampling.mixture import Mixture
 from bfit.sampling.parallel import Workers
 from bfit.sampling.proposal import GroupDensity, Proposal
 from bfit.sampling.settings import ClusterSettings
+from bfit.sampling.target import Target
 from bfit.sampling.transform import Whitening, fit_bending
 
 INFORMED_VARIANCE = 0.8
-"""The data inform a coordinate if they bring its conditional variance from 1 to below this."""
+"""The data inform a coordinate if they bring its local variance from 1 to below this."""
 MIN_INFORMED, MAX_INFORMED = 12, 16
+ROTATION_GAIN = 0.1
+"""The priors factorise along the axes, so we leave those only for a clear gain in mean log density."""
 MAX_ITERATIONS = 30
 MIN_WEIGHT = 1e-4
 
 
-def first_proposal(groups: list[Group], settings: ClusterSettings, workers: Workers) -> Proposal:
+def first_proposal(
+    target: Target, groups: list[Group], settings: ClusterSettings, workers: Workers
+) -> Proposal:
     minor = settings.minor_components or settings.components
     counts = np.where(relative_log_masses(groups) > MAJOR, settings.components, minor)
     densities = workers.map(
-        cluster_group, [(g, int(k), settings) for g, k in zip(groups, counts, strict=True)]
+        cluster_group, [(target, g, int(k), settings) for g, k in zip(groups, counts, strict=True)]
     )
     # The chains cannot tell the masses, so every component starts with the same weight.
     shares = np.array([len(density.mixture.weights) for density in densities], dtype=float)
     return Proposal(densities, shares / shares.sum())
 
 
-def cluster_group(group: Group, components: int, settings: ClusterSettings) -> GroupDensity:
+def evaluations_spent(groups: list[Group], settings: ClusterSettings) -> int:
+    return settings.transform * len(groups) * evaluations_per_group(len(groups[0].mean))
+
+
+def _held_out_score(group: Group, basis: Array, informed: int) -> float:
+    """The mean log density, up to a constant, of half of the states under a map fitted to the other half."""
+    halves = np.array_split(
+        Whitening.of(group.mean, group.covariance, basis).forward(group.points), 2, axis=1
+    )
+    score = 0.0
+    for train, test in (halves, halves[::-1]):
+        weights = np.full(train.shape[1], 1 / train.shape[1])
+        y, log_jacobian = fit_bending(train, weights, group.effective_size / 2, informed)[0].forward(test)
+        score += (log_jacobian - np.minimum(y**2, 25).sum(axis=0) / 2).mean() / 2
+    return score
+
+
+def _choose_basis(target: Target, group: Group, rotate: bool) -> tuple[Array, int]:
+    """The directions, and how many of them lead."""
+    axes, variances = axes_by_width(target, group)
+    informed = min(len(axes), int(np.clip((variances < INFORMED_VARIANCE).sum(), MIN_INFORMED, MAX_INFORMED)))
+    if rotate:
+        rotated = least_gaussian(target, group)
+        if _held_out_score(group, rotated, informed) > _held_out_score(group, axes, informed) + ROTATION_GAIN:
+            return rotated, informed
+    return axes, informed
+
+
+def cluster_group(target: Target, group: Group, components: int, settings: ClusterSettings) -> GroupDensity:
     chains, length, d = group.states.shape
-    variances = 1 / np.diag(np.linalg.inv(group.covariance))
-    order = np.argsort(variances, kind="stable")
-    whitening = Whitening(group.mean, np.linalg.cholesky(group.covariance[np.ix_(order, order)]), order)
+    basis, informed = _choose_basis(target, group, settings.rotate) if settings.transform else (np.eye(d), d)
+    whitening = Whitening.of(group.mean, group.covariance, basis)
     y, bending = whitening.forward(group.points), None
     weights = np.full(chains * length, 1 / (chains * length))
     if settings.transform:
-        informed = min(d, int(np.clip((variances < INFORMED_VARIANCE).sum(), MIN_INFORMED, MAX_INFORMED)))
         bending, y = fit_bending(y, weights, group.effective_size, informed)
         y = y[:informed]
     states = y.T.astype(float).reshape(chains, length, -1)

@@ -1,6 +1,6 @@
 """Which chains sample the same mode, and how heavy each mode seems (thesis sections 3.1.2 and 4.2.2)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +15,7 @@ NEGLIGIBLE = -18.0
 
 @dataclass(frozen=True)
 class Group:
-    """The thinned states of chains that have mixed, after their burn-in."""
+    """The thinned states of chains that have mixed, after their burn-in, and their moments."""
 
     states: Array
     """(chains, states, d)"""
@@ -23,48 +23,56 @@ class Group:
     thin: int
     starts: float
     """How many starts from the prior ended here."""
+    mean: Array
+    covariance: Array
+    height: float
+    height_spread: float
+    """The mean and the standard deviation of ln P."""
+
+    @classmethod
+    def of(cls, states: Array, log_density: Array, thin: int, starts: float) -> "Group":
+        mean = states.mean(axis=(0, 1))
+        centred = states.reshape(-1, len(mean)) - mean
+        covariance = regular(centred.T @ centred / len(centred)) + np.diag(1e-30 * (1 + mean**2))
+        return cls(states, log_density, thin, starts, mean, covariance, log_density.mean(), log_density.std())
+
+    def outline(self) -> "Group":
+        """The moments alone, which are light to send to a worker."""
+        return replace(self, states=self.states[:0], log_density=self.log_density[:0])
 
     @property
     def points(self) -> Array:
-        return self.states.reshape(-1, self.states.shape[2])
+        return self.states.reshape(-1, len(self.mean))
 
     @property
     def effective_size(self) -> float:
         """A random walk takes about 3d steps to forget where it was."""
-        return self.log_density.size * min(1, self.thin / (3 * self.states.shape[2]))
-
-    @cached_property
-    def mean(self) -> Array:
-        return self.points.mean(axis=0)
-
-    @cached_property
-    def covariance(self) -> Array:
-        centred = self.points - self.mean
-        return regular(centred.T @ centred / len(centred)) + np.diag(1e-30 * (1 + self.mean**2))
+        return self.log_density.size * min(1, self.thin / (3 * len(self.mean)))
 
     @cached_property
     def log_mass(self) -> float:
         """Up to a constant, as if the mode were Gaussian."""
-        return float(self.log_density.mean() + np.linalg.slogdet(self.covariance)[1] / 2)
+        return float(self.height + np.linalg.slogdet(self.covariance)[1] / 2)
 
     @property
     def climbing(self) -> bool:
         """Whether ln P is higher late than early, by more than chance."""
-        (k, n), d = self.log_density.shape, self.states.shape[2]
-        early, late = self.log_density[:, : n // 2], self.log_density[:, n // 2 :]
+        n, d = self.log_density.shape[1], len(self.mean)
+        rise = self.log_density[:, n // 2 :].mean() - self.log_density[:, : n // 2].mean()
         # In equilibrium ln P has the variance d/2 of a χ²/2.
         noise = np.sqrt(4 * (d / 2) / self.effective_size)
-        rise = np.median(late.mean(axis=1) - early.mean(axis=1)) if k > 2 else late.mean() - early.mean()
         return bool(rise > 4 * noise + 0.25 + d / 100)
 
-    def contains(self, points: Array, log_density: Array) -> Array:
-        """Whether each point, with its ln P, is typical of this group."""
+    def contains(self, points: Array, log_density: Array, summit: bool = False) -> Array:
+        """Whether each point, with its ln P, is typical of this group, or could be its `summit`."""
         d, offset = points.shape[1], points - self.mean
         distance2 = np.einsum("nd,dn->n", offset, np.linalg.solve(self.covariance, offset.T))
+        excess = log_density - self.height
         return (
             (distance2 < d + 4 * np.sqrt(2 * d))
             & (offset**2 < 25 * np.diag(self.covariance)).all(axis=1)
-            & (np.abs(log_density - self.log_density.mean()) <= 3 * self.log_density.std())
+            & (excess >= -3 * self.height_spread)
+            & (excess <= 3 * self.height_spread + summit * d / 2)
         )
 
 
@@ -75,7 +83,7 @@ def relative_log_masses(groups: list[Group]) -> Array:
 
 def worth_keeping(groups: list[Group]) -> Array:
     """A group of few chains underestimates its volume, so a high ln P keeps it too."""
-    masses, heights = relative_log_masses(groups), np.array([group.log_density.mean() for group in groups])
+    masses, heights = relative_log_masses(groups), np.array([group.height for group in groups])
     return (masses > NEGLIGIBLE) | (heights > heights[masses.argmax()] - 5)
 
 

@@ -11,7 +11,7 @@ from bfit.sampling.parallel import Seed
 from bfit.sampling.proposal import GroupDensity
 from bfit.sampling.settings import PmcSettings
 from bfit.sampling.target import Target
-from bfit.sampling.transform import Whitening, fit_bending
+from bfit.sampling.transform import fit_bending
 from bfit.stats.weights import clipped, effective_size, normalised
 
 TAIL_WALKERS = 128
@@ -78,7 +78,7 @@ def refit(
 ) -> GroupDensity:
     mixture, m = density.mixture, density.mixture.dimension
     if density.bending:
-        whitening = Whitening.fit(points, weights, density.whitening.order)
+        whitening = density.whitening.refitted(points, weights)
         bending, y = fit_bending(whitening.forward(points), weights, size, density.bending.quadratic)
         density = replace(density, whitening=whitening, bending=bending)
     else:

@@ -12,7 +12,7 @@ Weight = Annotated[float, Ge(0), Le(1000)]
 
 @dataclass(frozen=True)
 class PrerunSettings:
-    space: Literal["probit", "original"] = "probit"
+    space: Literal["auto", "probit", "original"] = "auto"
     chains: Annotated[int, Ge(2), Le(4096)] = 128
     scouts: Annotated[int, Ge(0), Le(10**6)] = 1024
     min_chains: Annotated[int, Ge(1), Le(4096)] = 16
@@ -21,6 +21,7 @@ class PrerunSettings:
     max_rounds: Annotated[int, Ge(6), Le(10**5)] = 100
     max_evaluations: Count | None = None
     burn_in: Annotated[float, Ge(0), Le(0.9)] = 0.5
+    ascent: bool = True
     neighbours: Count = 16
     scale_rule: Literal["continuous", "thesis"] = "continuous"
     grouping: Literal["pairs", "thesis"] = "pairs"
@@ -33,6 +34,7 @@ class ClusterSettings:
     minor_components: Components | None = 2
     patch_length: Count | None = None
     transform: bool = True
+    rotate: bool = True
     dof: Annotated[float, Gt(2), Le(1e6)] | None = None
     defensive: Annotated[float, Ge(0), Lt(1)] = 0.05
     shrinkage: Weight = 5.0

@@ -1,58 +1,72 @@
-"""The posterior, in the coordinates in which it is sampled."""
+"""The posterior, in the coordinates u in which it is sampled."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from bfit.arrays import Array
-from bfit.stats.priors import ProductPrior
+from bfit.stats.distributions import Uniform
+from bfit.stats.priors import ProductPrior, apply_cubics, straight_cubics
 
 
-def log_standard_normal(u: Array) -> Array:
-    return -0.5 * (np.einsum("nd,nd->n", u, u) + u.shape[1] * np.log(2 * np.pi))
-
-
-@dataclass(frozen=True)
 class Target:
-    """In the user's own parameters. Its integral is the evidence."""
+    """Likelihood times prior, as a density in u. Its integral is the evidence.
 
-    prior: ProductPrior
-    log_likelihood: Callable[[Array], Array]
+    By default u = Φ⁻¹(prior CDF), in which the prior is a standard normal and has no edges. That map bends
+    the thin, straight ridges of well-measured parameters, so those marked `linear` are only rescaled.
+    """
 
-    @property
-    def dimension(self) -> int:
-        return len(self.prior.priors)
+    def __init__(
+        self, prior: ProductPrior, log_likelihood: Callable[[Array], Array], linear: Array | None = None
+    ):
+        self.prior, self.log_likelihood, self.dimension = prior, log_likelihood, len(prior.priors)
+        self.linear = np.zeros(self.dimension, dtype=bool) if linear is None else linear
+        low, self._middle, high = prior.from_normal(np.outer([-1.0, 0.0, 1.0], np.ones(self.dimension)))
+        self._width = (high - low) / 2
+        self._cubics = np.where(
+            self.linear[:, None, None], straight_cubics(self._middle, self._width), prior.cubics
+        )
+        self.bounds = np.where(
+            self.linear, (prior.bounds.T - self._middle) / self._width, [[-np.inf], [np.inf]]
+        )
+        """The lowest and the highest u."""
+
+        flat = self.linear & [isinstance(p.shape, Uniform) for p in prior.priors]
+        self._columns, self._shaped = np.flatnonzero(self.linear), np.flatnonzero(self.linear & ~flat)
+        self._normal = np.where(self.linear, 0.0, -0.5)
+        self._log_norm = (
+            np.log(self._width[self.linear]).sum()
+            - np.log(np.diff(prior.bounds[flat])).sum()
+            - (~self.linear).sum() * np.log(2 * np.pi) / 2
+        )
+
+    def with_linear(self, linear: Array) -> "Target":
+        return Target(self.prior, self.log_likelihood, linear)
 
     def draw_from_prior(self, n: int, rng: np.random.Generator) -> Array:
-        return self.prior.sample(n, rng)
+        u = rng.standard_normal((n, self.dimension))
+        for j in self._columns:
+            u[:, j] = (self.prior.priors[j].from_normal(u[:, j]) - self._middle[j]) / self._width[j]
+        return u
 
     def parameters(self, u: Array) -> Array:
-        return u
+        """A point outside the bounds gives the nearest one inside."""
+        return apply_cubics(u, self._cubics, self.prior.bounds)
 
     def evaluate(self, u: Array) -> tuple[Array, Array, Array]:
         """The parameters, ln L and ln P at each row of u. The likelihood is not asked outside the prior."""
-        log_prior = self.prior.log_density(u)
-        inside = log_prior > -np.inf
-        log_likelihood = np.full(len(u), -np.inf)
-        if inside.any():
-            log_likelihood[inside] = self.log_likelihood(u[inside])
-        return u, log_likelihood, log_likelihood + log_prior
+        parameters = self.parameters(u)
+        log_prior = np.square(u) @ self._normal + self._log_norm
+        for j in self._shaped:
+            log_prior += self.prior.priors[j].log_density(parameters[:, j])
+        inside = (u >= self.bounds[0]) & (u <= self.bounds[1]) if len(self._columns) else np.True_
+        if inside.all():
+            log_likelihood = self.log_likelihood(parameters)
+        else:
+            log_likelihood, rows = np.full(len(u), -np.inf), np.flatnonzero(inside.all(axis=1))
+            if len(rows):
+                log_likelihood[rows] = self.log_likelihood(parameters[rows])
+        return parameters, log_likelihood, log_likelihood + log_prior
 
     def log_density(self, u: Array) -> Array:
         return self.evaluate(u)[2]
-
-
-class ProbitTarget(Target):
-    """In u = Φ⁻¹(prior CDF), where the prior is a standard normal and has no edges."""
-
-    def draw_from_prior(self, n: int, rng: np.random.Generator) -> Array:
-        return rng.standard_normal((n, self.dimension))
-
-    def parameters(self, u: Array) -> Array:
-        return self.prior.from_normal(u)
-
-    def evaluate(self, u: Array) -> tuple[Array, Array, Array]:
-        parameters = self.parameters(u)
-        log_likelihood = self.log_likelihood(parameters)
-        return parameters, log_likelihood, log_likelihood + log_standard_normal(u)

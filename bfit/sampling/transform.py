@@ -1,6 +1,6 @@
 """An invertible map that makes one mode look like a standard normal.
 
-The coordinates are whitened, u → z, in order of how much the data say about them. Each z_j then loses its
+The coordinates are whitened, u → z, along directions in order of their importance. Each z_j then loses its
 mean and its scale given the coordinates before it, and at last its skew and its tails:
 
     y_j = power((z_j − b_j(z_<j)) exp(−h_j(z_<j)))
@@ -28,35 +28,37 @@ POWERS = np.arange(0.25, 2.01, 0.025)
 @dataclass(frozen=True)
 class Whitening:
     mean: Array
-    root: Array
-    """The Cholesky factor of the covariance, in the given order of the coordinates."""
-    order: Integers
+    matrix: Array
+    """z = matrix @ (u − mean)"""
 
     @classmethod
-    def fit(cls, u: Array, weights: Array, order: Integers) -> "Whitening":
-        """Points are the rows of u. The weights sum to one."""
+    def of(cls, mean: Array, covariance: Array, basis: Array) -> "Whitening":
+        """Each z_j is direction j of the basis, less what the directions before it predict."""
+        triangle = np.linalg.qr((basis @ np.linalg.cholesky(covariance)).T, mode="r").T
+        return cls(mean, np.linalg.solve(triangle * np.sign(np.diag(triangle)), basis))
+
+    def refitted(self, u: Array, weights: Array) -> "Whitening":
+        """In the same directions, for new points: the rows of u. The weights sum to one."""
         mean, covariance = weights @ u, np.zeros((u.shape[1],) * 2)
         for rows in slices(len(u), CHUNK):
             centred = (u[rows] - mean) * np.sqrt(weights[rows])[:, None]
             covariance += centred.T @ centred
-        return cls(mean, np.linalg.cholesky(regular(covariance)[np.ix_(order, order)]), order)
+        return self.of(mean, regular(covariance), self.matrix)
 
     @cached_property
-    def _matrix(self) -> Array:
-        return np.linalg.inv(self.root)[:, np.argsort(self.order)]
-
-    @property
     def log_jacobian(self) -> float:
-        return -float(np.log(np.diag(self.root)).sum())
+        return float(np.linalg.slogdet(self.matrix)[1])
 
     def forward(self, u: Array) -> Array:
         z = np.empty(u.shape[::-1], dtype=np.float32)
         for rows in slices(len(u), CHUNK):
-            z[:, rows] = self._matrix @ (u[rows] - self.mean).T
+            z[:, rows] = self.matrix @ (u[rows] - self.mean).T
         return z
 
     def inverse(self, z: Array) -> Array:
-        return z.T.astype(float) @ self.root[np.argsort(self.order)].T + self.mean
+        u = z.T.astype(float) @ np.linalg.inv(self.matrix).T
+        u += self.mean
+        return u
 
 
 def _positions(d: int, quadratic: int) -> Integers:

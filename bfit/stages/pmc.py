@@ -12,12 +12,12 @@ from bfit.config.load import Config
 from bfit.errors import QualityError
 from bfit.sampling.diagnostics import check_sample, largest_chain_weight, pareto_k
 from bfit.sampling.final import Sums, final_sample
-from bfit.sampling.groups import Group
 from bfit.sampling.parallel import slices
 from bfit.sampling.pmc import Adaptation
 from bfit.sampling.proposal import Proposal
+from bfit.sampling.target import Target
 from bfit.stages import cluster
-from bfit.stages.prerun import centre
+from bfit.stages.prerun import Found, centre
 from bfit.stages.stage import Job, Stage, Summary
 
 MAX_PARETO_DRAWS = 1_000_000
@@ -29,30 +29,28 @@ def _settings(config: Config) -> dict[str, str]:
 
 def _compute(job: Job, out: h5py.File) -> Summary:
     with open_artifact(job.artifact("cluster")) as file:
-        groups, evaluations = restore(file, "groups", list[Group]), restore(file, "evaluations", int)
-        adaptation = Adaptation.of(restore(file, "proposal", Proposal))
-    sections, names = job.config.sections, job.analysis.names
+        found, adaptation = restore(file, "chains", Found), Adaptation.of(restore(file, "proposal", Proposal))
+    sections, names, groups = job.config.sections, job.analysis.names, found.groups
+    target = job.analysis.target.with_linear(found.linear)
     while not adaptation.finished:
         adaptation.advance(
-            job.analysis.target,
-            groups,
-            sections.pmc,
-            sections.cluster.shrinkage,
-            job.seed("pmc"),
-            job.workers,
+            target, groups, sections.pmc, sections.cluster.shrinkage, job.seed("pmc"), job.workers
         )
         job.progress("pmc", f"step {len(adaptation.steps)}: perplexity {adaptation.steps[-1].perplexity:.0%}")
     proposal = adaptation.final_proposal(sections.pmc)
     store_names(out, names)
     store(out, "proposal", proposal)
-    sums = _write_sample(job, proposal, out)
+    store(out, "linear", found.linear)
+    sums = _write_sample(job, target, proposal, out)
 
     mode_of_group, masses, means = sums.modes()
     for rows in slices(sums.count, 1_000_000):
         out["mode"][rows] = mode_of_group[out["mode"][rows]]
     store(out, "mode_of_group", mode_of_group)
     chain_weight, group = largest_chain_weight(groups, proposal, sums.log_evidence)
-    place = ", ".join(f"{name} = {value:.3g}" for name, value in list(centre(job, groups[group]).items())[:4])
+    place = ", ".join(
+        f"{name} = {value:.3g}" for name, value in list(centre(names, target, groups[group]).items())[:4]
+    )
     return {
         "log_evidence": sums.log_evidence,
         "log_evidence_error": sums.log_evidence_error,
@@ -62,7 +60,7 @@ def _compute(job: Job, out: h5py.File) -> Summary:
         "perplexity": sums.perplexity,
         "pareto_k": pareto_k(out["log_weights"][:MAX_PARETO_DRAWS]),
         "largest_chain_weight": chain_weight,
-        "evaluations": evaluations + adaptation.evaluations + sums.count,
+        "evaluations": found.evaluations + adaptation.evaluations + sums.count,
         "modes": [
             {
                 "mass": mass,
@@ -76,9 +74,9 @@ def _compute(job: Job, out: h5py.File) -> Summary:
     }
 
 
-def _write_sample(job: Job, proposal: Proposal, out: h5py.File) -> Sums:
+def _write_sample(job: Job, target: Target, proposal: Proposal, out: h5py.File) -> Sums:
     """Until the groups are joined into modes, /mode holds the group."""
-    n, target = job.config.sections.pmc.final_samples, job.analysis.target
+    n = job.config.sections.pmc.final_samples
     out.create_dataset("samples", (n, target.dimension), float)
     for name in ("log_weights", "log_likelihood", "log_prior"):
         out.create_dataset(name, (n,), float)

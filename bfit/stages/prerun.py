@@ -1,17 +1,29 @@
 """Adaptive Markov chains find the modes."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 
 import h5py
 
+from bfit.arrays import Array
 from bfit.artifacts import fingerprint
 from bfit.artifacts.records import store, store_names
 from bfit.config.load import Config
 from bfit.errors import refusal
+from bfit.sampling.coordinates import choose_linear
 from bfit.sampling.diagnostics import check_prerun, missable_basin
 from bfit.sampling.groups import Group, relative_log_masses
-from bfit.sampling.prerun import Prerun
+from bfit.sampling.prerun import Prerun, Search
+from bfit.sampling.target import Target
 from bfit.stages.stage import Job, Stage, Summary
+
+
+@dataclass(frozen=True)
+class Found:
+    """What later stages need of the prerun."""
+
+    linear: Array
+    groups: list[Group]
+    evaluations: int
 
 
 def _settings(config: Config) -> dict[str, str]:
@@ -19,10 +31,9 @@ def _settings(config: Config) -> dict[str, str]:
     return fingerprint.of_model(config) | fingerprint.of_data(config) | own
 
 
-def centre(job: Job, group: Group) -> dict[str, float]:
+def centre(names: list[str], target: Target, group: Group) -> dict[str, float]:
     """The mean of a group's states, in the user's parameters."""
-    mean = job.analysis.target.parameters(group.points).mean(axis=0)
-    return dict(zip(job.analysis.names, mean.tolist(), strict=True))
+    return dict(zip(names, target.parameters(group.points).mean(axis=0).tolist(), strict=True))
 
 
 def _compute(job: Job, out: h5py.File) -> Summary:
@@ -36,17 +47,22 @@ def _compute(job: Job, out: h5py.File) -> Summary:
         raise refusal(config.source, f"there is nothing to fit without measurements or a likelihood{advice}")
     if not analysis.names:
         raise refusal(config.source, "there is nothing to fit: every parameter is fixed")
-    prerun = Prerun()
+    settings = config.sections.prerun
+    linear, evaluations = choose_linear(analysis.target, settings, job.seed("coordinates"))
+    target = analysis.target.with_linear(linear)
+    prerun, search = (
+        Prerun(evaluations=evaluations),
+        Search(target, settings, job.seed("prerun"), job.workers),
+    )
     while not prerun.finished:
-        prerun.advance(analysis.target, config.sections.prerun, job.seed("prerun"), job.workers)
+        prerun.advance(search)
         running = len(prerun.batch.chains) if prerun.batch else 0
         job.progress(
             "prerun", f"round {prerun.rounds}: {running} chains running, {len(prerun.groups)} groups found"
         )
     groups = prerun.kept
     store_names(out, analysis.names)
-    store(out, "groups", groups)
-    store(out, "evaluations", prerun.evaluations)
+    store(out, "chains", Found(linear, groups, prerun.evaluations))
     return {
         "starts": prerun.starts,
         "rounds": prerun.rounds,
@@ -57,7 +73,7 @@ def _compute(job: Job, out: h5py.File) -> Summary:
                 "chains": len(group.states),
                 "starts": round(group.starts),
                 "log_mass": log_mass,
-                "mean": centre(job, group),
+                "mean": centre(analysis.names, target, group),
             }
             for group, log_mass in zip(groups, relative_log_masses(groups).tolist(), strict=True)
         ],

@@ -1,4 +1,17 @@
 from bfit.arrays import Array, Integers
 
 def piecewise_cubic(u: Array, cubics: Array, reach: float, bounds: Array) -> Array: ...
-def split_gaussians(predictions: Array, rows: Integers, terms: Array) -> Array: ...
+
+class Densities:
+    def __init__(
+        self,
+        split_rows: Integers,
+        split: Array,
+        pull_starts: Integers,
+        weight_rows: Integers,
+        weights: Array,
+        amoroso_rows: Integers,
+        amorosos: Array,
+        constant: float,
+    ) -> None: ...
+    def __call__(self, predictions: Array) -> Array: ...

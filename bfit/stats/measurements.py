@@ -8,9 +8,9 @@ from math import lgamma, log, pi, sqrt
 import numpy as np
 import scipy
 
-from bfit.arrays import Array, Integers
+from bfit.arrays import Array
 from bfit.errors import InputError
-from bfit.stats._loops import split_gaussians
+from bfit.stats._loops import Densities
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,6 @@ class SplitGaussian:
     def extent(self) -> Array:
         """The size of the values that the measurement allows."""
         return np.array([abs(self.value) + max(self.minus, self.plus)])
-
-    @property
-    def constants(self) -> list[float]:
-        sides = ((1 / sigma, log(sqrt(2 * pi) * sigma)) for sigma in (self.minus, self.plus))
-        return [self.value, *(constant for side in sides for constant in side)]
 
 
 @dataclass(frozen=True)
@@ -52,16 +47,6 @@ class MultivariateGaussian:
     @property
     def extent(self) -> Array:
         return np.abs(self.values) + np.sqrt(np.diag(self.covariance))
-
-    @cached_property
-    def _whitening(self) -> tuple[Array, float]:
-        root = np.linalg.cholesky(self.covariance)
-        return np.linalg.inv(root), np.log(sqrt(2 * pi) * np.diag(root)).sum()
-
-    def log_density(self, predictions: Array) -> Array:
-        matrix, log_norm = self._whitening
-        pulls = matrix @ (predictions - self.values[:, None])
-        return -0.5 * np.einsum("kn,kn->n", pulls, pulls) - log_norm
 
 
 @dataclass(frozen=True)
@@ -101,30 +86,51 @@ class Amoroso:
     def extent(self) -> Array:
         return np.array([self.scale * (self.a + sqrt(self.a)) ** (1 / self.b)])
 
-    def log_density(self, predictions: Array) -> Array:
-        x = predictions[0]
-        log_z = np.log(np.where(x > 0, x, self.scale) / self.scale)
-        value = (self.a * self.b - 1) * log_z - np.exp(np.minimum(self.b * log_z, 700))
-        return np.where(x > 0, value + (log(self.b / self.scale) - lgamma(self.a)), -np.inf)
-
 
 Density = SplitGaussian | MultivariateGaussian | Amoroso
 
 
+@dataclass(frozen=True)
 class Likelihood:
     """Independent terms, each a density and the rows of the predictions that it reads."""
 
-    def __init__(self, terms: Sequence[tuple[Density, Sequence[int]]]) -> None:
-        split = [(density, rows[0]) for density, rows in terms if isinstance(density, SplitGaussian)]
-        self._split_rows = np.array([row for _, row in split], dtype=np.intp)
-        self._split_constants = np.array([density.constants for density, _ in split]).reshape(-1, 5)
-        self._others: list[tuple[MultivariateGaussian | Amoroso, Integers]] = [
-            (density, np.array(rows)) for density, rows in terms if not isinstance(density, SplitGaussian)
-        ]
+    terms: Sequence[tuple[Density, Sequence[int]]]
 
     def __call__(self, predictions: Array) -> Array:
         """Predictions (observables, n) in, ln L (n,) out."""
-        total = split_gaussians(predictions, self._split_rows, self._split_constants)
-        for density, rows in self._others:
-            total += density.log_density(predictions.take(rows, axis=0))
-        return total
+        return self._compiled(predictions)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"terms": self.terms}
+
+    @cached_property
+    def _compiled(self) -> Densities:
+        split_rows, split, weight_rows, weights, amoroso_rows, amorosos = ([] for _ in range(6))  # type: ignore[var-annotated]
+        pull_starts, constant = [0], 0.0
+        for density, rows in self.terms:
+            if isinstance(density, SplitGaussian):
+                split_rows += rows
+                split.append(density.value)
+                for sigma in (density.minus, density.plus):
+                    split += [1 / sigma, log(sqrt(2 * pi) * sigma)]
+            elif isinstance(density, MultivariateGaussian):
+                root = np.linalg.cholesky(density.covariance)
+                constant -= np.log(sqrt(2 * pi) * np.diag(root)).sum()
+                for k, factors in enumerate(np.linalg.inv(root), 1):
+                    weight_rows += rows[:k]
+                    weights += zip(factors[:k], density.values, strict=False)
+                    pull_starts.append(len(weights))
+            else:
+                amoroso_rows += rows
+                amorosos += [1 / density.scale, density.a * density.b - 1, density.b]
+                constant += log(density.b / density.scale) - lgamma(density.a)
+        return Densities(
+            np.array(split_rows, dtype=np.intp),
+            np.reshape(split, (-1, 5)),
+            np.array(pull_starts, dtype=np.intp),
+            np.array(weight_rows, dtype=np.intp),
+            np.reshape(weights, (-1, 2)),
+            np.array(amoroso_rows, dtype=np.intp),
+            np.reshape(amorosos, (-1, 3)),
+            constant,
+        )

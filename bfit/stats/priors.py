@@ -58,13 +58,30 @@ class Prior:
         return pieces
 
 
+def straight_cubics(intercepts: Array, slopes: Array) -> Array:
+    cubics = np.zeros((len(slopes), len(KNOTS) - 1, 4))
+    cubics[..., 0] = intercepts[:, None] + np.outer(slopes, KNOTS[:-1])
+    cubics[..., 1] = np.outer(slopes, np.diff(KNOTS))
+    return cubics
+
+
+def apply_cubics(u: Array, cubics: Array, bounds: Array) -> Array:
+    return piecewise_cubic(np.ascontiguousarray(u), cubics, REACH, bounds)
+
+
 class ProductPrior:
     """Independent priors, one for each column of the points."""
 
     def __init__(self, priors: Sequence[Prior]) -> None:
         self.priors = tuple(priors)
         self.bounds = np.array([(prior.low, prior.high) for prior in priors], dtype=float).reshape(-1, 2)
-        self._cubics = np.array([prior.cubics() for prior in priors]).reshape(-1, len(KNOTS) - 1, 4)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"priors": self.priors, "bounds": self.bounds}
+
+    @cached_property
+    def cubics(self) -> Array:
+        return np.array([prior.cubics() for prior in self.priors]).reshape(-1, len(KNOTS) - 1, 4)
 
     def log_density(self, points: Array) -> Array:
         total = np.zeros(len(points))
@@ -74,7 +91,7 @@ class ProductPrior:
 
     def from_normal(self, u: Array) -> Array:
         """The probit map: standard normal rows become draws from the prior."""
-        return piecewise_cubic(np.ascontiguousarray(u), self._cubics, REACH, self.bounds)
+        return apply_cubics(u, self.cubics, self.bounds)
 
     def sample(self, n: int, rng: np.random.Generator) -> Array:
         return self.from_normal(rng.standard_normal((n, len(self.priors))))

@@ -69,7 +69,7 @@ def bananas(x: np.ndarray, count: int = 3) -> np.ndarray:
 def unequal_widths(x: np.ndarray) -> np.ndarray:
     """Three Gaussians. The narrowest has 30 % of the mass, but attracts about one start in a hundred."""
     side = np.where(np.arange(x.shape[1]) % 2, 1.0, -1.0)
-    modes = ((0.4, -3.0 * side, 1.0), (0.3, 3.0 * side, 0.7), (0.3, np.full(x.shape[1], 3.0), 0.4))
+    modes = ((0.4, -3.0 * side, 1.0), (0.3, 3.0 * side, 0.8), (0.3, np.full(x.shape[1], 3.0), 0.6))
     terms = [np.log(mass) + _normal(x - centre, sigma).sum(axis=1) for mass, centre, sigma in modes]
     return np.logaddexp.reduce(terms)
 

@@ -1,0 +1,45 @@
+"""Where chains start."""
+
+import numpy as np
+
+from bfit.arrays import Array
+from bfit.sampling.chains import Chains
+from bfit.sampling.parallel import Seed
+from bfit.sampling.target import Target
+
+MAX_ATTEMPTS = 2000
+
+
+def _chains_at(positions: Array, log_density: Array) -> Chains:
+    k, d = positions.shape
+    # Small first steps keep a chain in the basin in which it started.
+    return Chains(positions, log_density, np.tile(np.eye(d), (k, 1, 1)), np.full(k, 0.1 / d))
+
+
+def from_prior(target: Target, count: int, seed: Seed) -> tuple[Chains, int]:
+    """Up to `count` chains at draws that have non-zero probability, and the evaluations that it took."""
+    rng, evaluations = seed.generator(), 0
+    positions, values = np.empty((0, target.dimension)), np.empty(0)
+    while len(values) < count and evaluations < MAX_ATTEMPTS * count:
+        draws = target.draw_from_prior(count, rng)
+        log_density = target.log_density(draws)
+        possible = log_density > -np.inf
+        positions, values = np.vstack([positions, draws[possible]]), np.append(values, log_density[possible])
+        evaluations += count
+    return _chains_at(positions[:count], values[:count]), evaluations
+
+
+def beside_modes(target: Target, centres: Array, count: int, seed: Seed) -> tuple[Chains, int]:
+    """Chains at known modes with some coordinates redrawn from the prior, or mirrored in its middle.
+
+    Modes often differ in a few coordinates only. In many dimensions, a narrow one that no draw from the
+    prior comes near is then still found from here.
+    """
+    rng, d = seed.generator(), target.dimension
+    bases = centres[rng.integers(len(centres), size=count)]
+    changed = rng.permuted(np.arange(d) < (d + 1) ** rng.random((count, 1)) // 1, axis=1)
+    mirrored = rng.random((count, 1)) < 0.25
+    replacements = np.where(mirrored, -bases, target.draw_from_prior(count, rng))
+    positions = np.where(changed, replacements, bases)
+    log_density = target.log_density(positions)
+    return _chains_at(positions, log_density).take(log_density > -np.inf), count
