@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from bfit.arrays import Array
 from bfit.config.load import Config
 from bfit.errors import InputError, OutsideTablesError, at, known_name, refusal
+from bfit.likelihoods import JointLikelihood, MeasuredLikelihood, OwnLikelihood
 from bfit.physics.kernels import PARAMETERS
 from bfit.physics.observables import Observable, parse_observable
 from bfit.physics.predictor import Predictor, build_predictor
 from bfit.physics.tables import MASS_LIMITS, Range
-from bfit.likelihoods import JointLikelihood, MeasuredLikelihood, OwnLikelihood
 from bfit.sampling.target import Target
 from bfit.stats.measurements import Likelihood
 from bfit.stats.priors import ProductPrior
@@ -224,4 +224,4 @@ def _moved(function: Predictor | OwnLikelihood, prior: ProductPrior) -> Array:
     points = np.where(np.eye(d + 1, d, dtype=bool), other, base)
     values = function(points.reshape(-1, d)).reshape(-1, 4, d + 1)
     same = np.isclose(values[..., :d], values[..., d:], rtol=1e-11, atol=0, equal_nan=True)
-    return ~same.all(axis=(0, 1)) | ~np.isfinite(values).any()
+    return np.asarray(~same.all(axis=(0, 1)) | ~np.isfinite(values).any())

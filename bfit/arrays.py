@@ -1,4 +1,4 @@
-"""Names for the array types in signatures."""
+"""Names for the array types in signatures, and the cutting of arrays into blocks."""
 
 from typing import Any
 
@@ -9,3 +9,7 @@ Array = NDArray[Any]
 Integers = NDArray[np.integer[Any]]
 Number = Any
 """A real or complex scalar, or an array of them that broadcasts with the other arguments."""
+
+
+def slices(n: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, n)) for start in range(0, n, size)]

@@ -1,5 +1,6 @@
 """Write a file so that it is whole or absent, and read an artifact's header."""
 
+import errno
 import json
 import os
 from collections.abc import Iterator
@@ -38,6 +39,33 @@ def replacing(path: Path) -> Iterator[Path]:
         commit(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def creating(path: Path) -> Iterator[h5py.File]:
+    """Through a Python file, a full disk raises a plain OSError, and leaves the HDF5 library in order."""
+    with path.open("w+b") as stream, h5py.File(stream, "w") as file:
+        yield file
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (
+            errno.ENOSPC,
+            errno.EDQUOT,
+            errno.EFBIG,
+            errno.EROFS,
+            errno.EACCES,
+            errno.EISDIR,
+        ):
+            raise
+        raise InputError(
+            f"cannot write to {folder}: {os.strerror(error.errno)}. Earlier results are intact; "
+            "make room, and run the same command to resume"
+        ) from None
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bfit.artifacts.files import PARTIAL, replacing
+from bfit.artifacts.files import PARTIAL, replacing, writing_to
 from bfit.config.extends import Source
 from bfit.errors import InputError
 
@@ -38,7 +38,8 @@ def claimed(folder: Path, source: Source, force: bool) -> Iterator[None]:
             raise InputError(
                 f"another bfit is running in {folder}; wait for it, or choose a folder with -o"
             ) from None
-        _own(folder, source, force)
+        with writing_to(folder):
+            _own(folder, source, force)
         for leftover in folder.glob(f".*{PARTIAL}"):
             leftover.unlink()
         yield

@@ -1,5 +1,6 @@
 """The `bfit` command, and its exit status."""
 
+import signal
 from typing import Any
 
 import click
@@ -14,6 +15,8 @@ class _Commands(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # A batch system ends a job with SIGTERM; that deserves the same clean exit as Ctrl-C.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             return super().invoke(ctx)
         except (InputError, QualityError) as error:

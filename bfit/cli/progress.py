@@ -35,7 +35,11 @@ class Progress:
     def __call__(self, stage: str, text: str, fraction: float | None = None) -> None:
         if sys.stderr.isatty():
             self._show(f"{stage}: {text}", fraction)
-        elif stage != self._last[0] or time.monotonic() > self._last[1] + LOG_INTERVAL:
+        elif (
+            stage != self._last[0]
+            or text.startswith("resuming")
+            or time.monotonic() > self._last[1] + LOG_INTERVAL
+        ):
             self._last = stage, time.monotonic()
             note(f"{stage}: {text}")
 

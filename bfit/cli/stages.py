@@ -1,6 +1,8 @@
 """The commands that write artifacts."""
 
 import json
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import click
@@ -14,57 +16,65 @@ HELP = {
     "pmc": "Adapt the proposal, draw weighted samples, get the evidence.",
     "marginals": "Compute densities and smallest sets; draw the triangle plot.",
     "predict": "Compute the distributions of the observables under `predict:`.",
+    "mcmc": "Run Markov chains as a cross-check of pmc.",
 }
-
-
-def _command(name: str) -> click.Command:
-    @click.command(name, help=HELP[name], short_help=HELP[name])
-    @click.argument("config")
-    @click.option(
-        "-o",
-        "--output",
+OPTIONS = [
+    click.Argument(["config"]),
+    click.Option(
+        ["-o", "--output"],
         type=click.Path(path_type=Path),
         metavar="DIR",
-        help="The run folder [runs/<config>].",
-    )
-    @click.option("--seed", type=click.IntRange(0, 2**63 - 1), metavar="N", help="Replace the config's seed.")
-    @click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Worker processes [all cores].")
-    @click.option("--force", is_flag=True, help="Recompute, and take over another config's folder.")
-    @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
-    def command(
-        config: str,
-        output: Path | None,
-        seed: int | None,
-        jobs: int | None,
-        force: bool,
-        as_json: bool,
-        prior: bool = False,
-    ) -> None:
-        from bfit.artifacts.folder import default_folder
-        from bfit.report.text import summary_text
-        from bfit.stages.plan import execute, stages_for
+        help="The run folder [runs/CONFIG].",
+    ),
+    click.Option(
+        ["--seed"], type=click.IntRange(0, 2**63 - 1), metavar="N", help="Replace the config's seed."
+    ),
+    click.Option(["--jobs"], type=click.IntRange(1, 1024), metavar="N", help="Worker processes [all cores]."),
+    click.Option(["--scheduler"], metavar="ADDRESS", help="Run on this dask.distributed cluster."),
+    click.Option(["--force"], is_flag=True, help="Recompute, and take over another config's folder."),
+    click.Option(["--json", "as_json"], is_flag=True, help="Print the summary as JSON."),
+]
+PRIOR = click.Option(["--prior"], is_flag=True, help="Draw from the prior; needs no fit.")
 
-        loaded, progress, summaries = load_and_warn(config, seed), Progress(), {}
-        folder = output or default_folder(loaded.source)
-        try:
-            for stage, summary in execute(
-                stages_for(name, loaded, prior), loaded, folder, jobs, force, progress
-            ):
+
+def _run(
+    config: str,
+    output: Path | None,
+    seed: int | None,
+    jobs: int | None,
+    scheduler: str | None,
+    force: bool,
+    as_json: bool,
+    prior: bool = False,
+) -> None:
+    from bfit.artifacts.folder import default_folder
+    from bfit.report.text import summary_text
+    from bfit.sampling.parallel import Workers
+    from bfit.stages.plan import execute, stages_for
+    from bfit.stages.stage import Job
+
+    command, results = str(click.get_current_context().command.name), sys.stdout
+    loaded, progress, summaries = load_and_warn(config, seed), Progress(), {}
+    folder = output or default_folder(loaded.source)
+    job = Job(loaded.portable() if scheduler else loaded, folder, Workers(jobs, scheduler), progress, force)
+    try:
+        # Whatever the user's code prints stays out of the results.
+        with redirect_stdout(sys.stderr):
+            for stage, summary in execute(stages_for(command, loaded, prior), job):
                 progress.clear()
                 summaries[stage] = summary
                 if not as_json:
-                    click.echo(summary_text(stage, summary))
-        finally:
-            progress.clear()
-        if as_json:
-            click.echo(json.dumps(summaries if name == "run" else summaries[name]))
-        note(f"results are in {folder}")
-
-    if name == "predict":
-        command.params.append(
-            click.Option(["--prior"], is_flag=True, help="Draw from the prior; needs no fit.")
-        )
-    return command
+                    click.echo(summary_text(stage, summary), results)
+    finally:
+        progress.clear()
+    if as_json:
+        click.echo(json.dumps(summaries if command == "run" else summaries[command]))
+    note(f"results are in {folder}")
 
 
-COMMANDS = [_command(name) for name in HELP]
+COMMANDS = [
+    click.Command(
+        name, callback=_run, params=OPTIONS + [PRIOR] * (name == "predict"), help=text, short_help=text
+    )
+    for name, text in HELP.items()
+]

@@ -1,7 +1,7 @@
 """Read a config and all that it names, and check what can be checked without computing."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -63,6 +63,10 @@ class Config:
             )
         return [notice for notice in notices if notice]
 
+    def portable(self) -> "Config":
+        """With the user's files packed into the likelihood, for workers on other machines."""
+        return replace(self, likelihood=self.likelihood and self.likelihood.packed(self.depends))
+
     def resolved(self) -> dict[str, Any]:
         """A config that says the same, with every default and included file written out."""
         content = self.sections.model_dump(
@@ -99,7 +103,7 @@ def load_config(name: str | PathLike[str], seed: int | None = None) -> Config:
         theory_set = load_theory(sections.theory) if sections.theory else None
     parameters = _parameters(sections, theory_set, document)
 
-    theory, measurements, predictions = None, [], []
+    theory, measurements, predictions = None, list[Measurement](), list[Observable]()
     if theory_set:
         theory = theory_set.theory({name: parameter.central for name, parameter in parameters.items()})
         items = document.get(find_name("measurements", document) or "") or Items()
@@ -122,6 +126,7 @@ def load_config(name: str | PathLike[str], seed: int | None = None) -> Config:
             columns = tuple(name for name, parameter in parameters.items() if parameter.place)
             likelihood = UserFunction.read(sections.likelihood, where.file.parent, columns)
         files.append(likelihood.file)
+        depends += likelihood.local_modules()
     predictions, files = list(dict.fromkeys(predictions)), list(dict.fromkeys(files + depends))
     return Config(
         source,

@@ -2,15 +2,16 @@
 
 from contextlib import suppress
 from dataclasses import fields
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from bfit.config.document import Entries
 from bfit.config.measurement_entries import SignConvention
 from bfit.config.parameters import ParameterEntry
-from bfit.config.schema import AsList, Section, proper_keys, read_number
-from bfit.errors import fold
-from bfit.sampling.settings import ClusterSettings, PmcSettings, PrerunSettings
+from bfit.config.schema import AsList, Folded, Section, proper_keys, read_number
+from bfit.errors import find_name, fold
+from bfit.sampling.settings import THESIS_RECIPE, ClusterSettings, McmcSettings, PmcSettings, PrerunSettings
 
 MAX_PARAMETERS = 500
 MAX_PREDICTIONS = 1000
@@ -59,7 +60,23 @@ class ConfigFile(Section):
     likelihood: str | None = None
     depends: Names = []
     predict: PredictSection | None = None
+    budget: Annotated[Whole, Field(ge=1)] | None = None
+    sampler: Annotated[Literal["default", "thesis"], Folded] = "default"
     prerun: Annotated[PrerunSettings, _settings(PrerunSettings)] = PrerunSettings()
     cluster: Annotated[ClusterSettings, _settings(ClusterSettings)] = ClusterSettings()
     pmc: Annotated[PmcSettings, _settings(PmcSettings)] = PmcSettings()
     marginals: MarginalsSection = MarginalsSection()
+    mcmc: Annotated[McmcSettings, _settings(McmcSettings)] | None = None
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        """Fill in the thesis' recipe, where the config asks for it."""
+        if isinstance(data, Entries) and fold(str(data.get(find_name("sampler", data) or ""))) == "thesis":
+            for name, recipe in THESIS_RECIPE.items():
+                key = find_name(name, data) or name
+                if data.get(key) is None:
+                    data.put(key, Entries(data.place), data.place)
+                for setting, value in recipe.items() if isinstance(data[key], Entries) else ():
+                    if data[key].get(given := find_name(setting, data[key]) or setting) is None:
+                        data[key].put(given, value, data.place)
+        return data

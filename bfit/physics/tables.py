@@ -138,8 +138,8 @@ def _place_nodes(
             index[decay, low] = len(nodes)
             nodes += [Node(decay, q2, weight, is_low_recoil) for q2, weight in zip(*rule, strict=True)]
             index[decay, high] = len(nodes)
-    edges = [(integral.decay, *(integral.bin or (0, 1))) for integral in integrals]
-    return nodes, [(index[decay, low], index[decay, high]) for decay, low, high in edges]
+    edges = [(integral.decay, integral.bin or (0, 1)) for integral in integrals]
+    return nodes, [(index[decay, low], index[decay, high]) for decay, (low, high) in edges]
 
 
 def _node_constants(theory: Theory, node: Node) -> dict[str, object]:

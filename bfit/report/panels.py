@@ -21,8 +21,9 @@ def view(density: Density, probability: float = 0.995) -> tuple[float, float]:
 def draw_single(axes: Axes, density: Density, probability: float = 0.995) -> None:
     x, values = density.axes[0], density.values
     for name in ("95", "68"):
-        inside = values >= density.level(LEVELS[name])
-        axes.fill_between(x, values, where=inside, color=SHADES[name], linewidth=0)  # type: ignore[arg-type]
+        for low, high in density.intervals(LEVELS[name]):
+            inside = (x >= low) & (x <= high)
+            axes.fill_between(x[inside], values[inside], color=SHADES[name], linewidth=0)
     axes.plot(x, values, color=LINE, linewidth=1.2)
     axes.set(xlim=view(density, probability), ylim=(0, 1.08 * values.max()), yticks=[])
     axes.xaxis.set_major_locator(MaxNLocator(4))

@@ -36,8 +36,7 @@ def percent(fraction: float) -> str:
 
 
 def _sets(description: Summary) -> list[str]:
-    scale = min(high - low for low, high in description["intervals"]["95"])
-    scale = max(scale, max(high - low for low, high in description["intervals"]["68"]) / 10)
+    scale = max(high - low for low, high in description["intervals"]["68"])
     return [
         " ∪ ".join(f"[{rounded(low, scale)}, {rounded(high, scale)}]" for low, high in intervals)
         for intervals in description["intervals"].values()
@@ -87,12 +86,29 @@ def _predict(summary: Summary) -> str:
     return f"from the {summary['source']}, signs of the {summary['convention']} convention\n{table(rows)}"
 
 
+def _mcmc(summary: Summary) -> str:
+    jumps = "" if summary["jump_acceptance"] is None else f", jumps {percent(summary['jump_acceptance'])}"
+    distances = summary["distance_to_pmc"]
+    if distances:
+        name = max(distances, key=distances.get)
+        comparison = (
+            f"the largest difference from pmc's cumulative marginals is {distances[name]:.4f}, in {name}"
+        )
+    else:
+        comparison = "there is no up-to-date pmc.h5 to compare with"
+    return (
+        f"R = {summary['r_max']:.4f} at most, over {summary['chains']} chains with {summary['moves']} moves\n"
+        f"  accepted: local steps {percent(summary['acceptance'])}{jumps}\n  {comparison}"
+    )
+
+
 _WRITERS: dict[str, Callable[[Summary], str]] = {
     "prerun": _prerun,
     "cluster": _cluster,
     "pmc": _pmc,
     "marginals": _marginals,
     "predict": _predict,
+    "mcmc": _mcmc,
 }
 
 

@@ -1,5 +1,7 @@
 """The triangle plot: each parameter on the diagonal, each pair below it."""
 
+from typing import Any
+
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -31,6 +33,6 @@ def draw_triangle(singles: dict[str, Density | None], pairs: dict[tuple[str, str
     for column, single in enumerate(singles.values()):
         if single:
             grid[-1, column].set_xlim(view(single))
-    place = "upper right" if len(names) > 1 else "outside upper right"
+    place: Any = "upper right" if len(names) > 1 else "outside upper right"
     figure.legend(handles=legend_entries(), title="smallest sets", loc=place, frameon=False)
     return figure

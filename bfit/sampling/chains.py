@@ -1,12 +1,13 @@
 """Random-walk Metropolis chains that learn their proposal (thesis section 3.1.1)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
 
-from bfit.arrays import Array
-from bfit.sampling.parallel import Seed
+from bfit.arrays import Array, slices
+from bfit.sampling.seeds import Seed
 from bfit.sampling.target import Target
 
 SEGMENT = 25
@@ -59,6 +60,21 @@ class Walk:
         return cls(Chains.join([part.end for part in parts]), *arrays)
 
 
+def metropolis(
+    target: Target, position: Array, log_density: Array, jumps: Array, rng: np.random.Generator
+) -> Iterator[Array]:
+    """Move the chains in place by symmetric `jumps` (chains, steps, d). After each step, yield who moved."""
+    for jump, allowed_drop in zip(
+        jumps.transpose(1, 0, 2), rng.standard_exponential(jumps.shape[1::-1]), strict=True
+    ):
+        proposed = position + jump
+        value = target.log_density(proposed)
+        accept = value + allowed_drop > log_density
+        np.copyto(position, proposed, where=accept[:, None])
+        np.copyto(log_density, value, where=accept)
+        yield accept
+
+
 def walk(target: Target, chains: Chains, steps: int, thin: int, gain: float, seed: Seed) -> Walk:
     """Keep every `thin`-th state. With a `gain`, steer each chain's acceptance towards 25 %."""
     rng, (k, d) = seed.generator(), chains.position.shape
@@ -66,19 +82,14 @@ def walk(target: Target, chains: Chains, steps: int, thin: int, gain: float, see
     roots = np.linalg.cholesky(chains.covariance).transpose(0, 2, 1)
     states, values = np.empty((k, steps // thin, d)), np.empty((k, steps // thin))
     accepted = np.empty((steps, k), dtype=bool)
-    for first in range(0, steps, SEGMENT):
-        length = min(SEGMENT, steps - first)
-        jumps = (rng.standard_normal((k, length, d)) @ roots) * np.sqrt(scale)[:, None, None]
-        allowed_drop = rng.standard_exponential((length, k))
-        for i, step in enumerate(range(first, first + length)):
-            proposed = position + jumps[:, i]
-            value = target.log_density(proposed)
-            accept = np.greater(value + allowed_drop[i], log_density, out=accepted[step])
-            np.copyto(position, proposed, where=accept[:, None])
-            np.copyto(log_density, value, where=accept)
+    for segment in slices(steps, SEGMENT):
+        jumps = rng.standard_normal((k, segment.stop - segment.start, d)) @ roots
+        jumps *= np.sqrt(scale)[:, None, None]
+        for step, accept in enumerate(metropolis(target, position, log_density, jumps, rng), segment.start):
+            accepted[step] = accept
             if (step + 1) % thin == 0:
                 states[:, step // thin], values[:, step // thin] = position, log_density
-        rate = accepted[first : first + length].mean(axis=0)
+        rate = accepted[segment].mean(axis=0)
         # A chain that did not move at all may be off by orders of magnitude.
         scale *= np.exp(gain * np.where(rate > 0, rate - 0.25, -0.75))
     return Walk(
@@ -92,7 +103,7 @@ def stepped_scale(scale: Array, acceptance: Array) -> Array:
     return scale * np.select([grow, shrink], [1.5, 1 / 1.5], 1.0)
 
 
-def learn_covariance(walked: Walk, round_number: int, neighbours: int) -> Chains:
+def learn_covariance(walked: Walk, round_number: int, neighbours: int, rescale: bool) -> Chains:
     """Thesis eq. 3.23, with a round's covariance pooled among chains that are near each other."""
     chains, (k, n, d) = walked.end, walked.states.shape
     mean = walked.states.mean(axis=1)
@@ -107,7 +118,7 @@ def learn_covariance(walked: Walk, round_number: int, neighbours: int) -> Chains
         np.put_along_axis(shares, nearest, 0.75 / nearest.shape[1], axis=1)
         sample = 0.25 * sample + (shares @ sample.reshape(k, -1)).reshape(k, d, d)
     # A tiny scale means that the old matrix is too wide somewhere: it enters at the size that worked.
-    scale = np.maximum(chains.scale, optimal_scale(d) / 3)
+    scale = np.maximum(chains.scale, rescale * optimal_scale(d) / 3)
     old = (chains.scale / scale)[:, None, None] * chains.covariance
     weight = min(0.9, round_number**-0.5)
     covariance = (1 - weight) * old + weight * sample

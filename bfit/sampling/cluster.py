@@ -3,7 +3,7 @@
 import numpy as np
 
 from bfit.arrays import Array
-from bfit.sampling.basis import axes_by_width, evaluations_per_group, least_gaussian
+from bfit.sampling.basis import axes_by_width, evaluations_per_probe, least_gaussian
 from bfit.sampling.groups import MAJOR, Group, relative_log_masses
 from bfit.sampling.mixture import Mixture
 from bfit.sampling.parallel import Workers
@@ -35,7 +35,8 @@ def first_proposal(
 
 
 def evaluations_spent(groups: list[Group], settings: ClusterSettings) -> int:
-    return settings.transform * len(groups) * evaluations_per_group(len(groups[0].mean))
+    probes = settings.transform * len(groups) * settings.probes
+    return probes * evaluations_per_probe(len(groups[0].mean)) // (1 if settings.rotate else 2)
 
 
 def _held_out_score(group: Group, basis: Array, informed: int) -> float:
@@ -51,12 +52,12 @@ def _held_out_score(group: Group, basis: Array, informed: int) -> float:
     return score
 
 
-def _choose_basis(target: Target, group: Group, rotate: bool) -> tuple[Array, int]:
+def _choose_basis(target: Target, group: Group, settings: ClusterSettings) -> tuple[Array, int]:
     """The directions, and how many of them lead."""
-    axes, variances = axes_by_width(target, group)
+    axes, variances = axes_by_width(target, group, settings.probes)
     informed = min(len(axes), int(np.clip((variances < INFORMED_VARIANCE).sum(), MIN_INFORMED, MAX_INFORMED)))
-    if rotate:
-        rotated = least_gaussian(target, group)
+    if settings.rotate:
+        rotated = least_gaussian(target, group, settings.probes)
         if _held_out_score(group, rotated, informed) > _held_out_score(group, axes, informed) + ROTATION_GAIN:
             return rotated, informed
     return axes, informed
@@ -64,7 +65,7 @@ def _choose_basis(target: Target, group: Group, rotate: bool) -> tuple[Array, in
 
 def cluster_group(target: Target, group: Group, components: int, settings: ClusterSettings) -> GroupDensity:
     chains, length, d = group.states.shape
-    basis, informed = _choose_basis(target, group, settings.rotate) if settings.transform else (np.eye(d), d)
+    basis, informed = _choose_basis(target, group, settings) if settings.transform else (np.eye(d), d)
     whitening = Whitening.of(group.mean, group.covariance, basis)
     y, bending = whitening.forward(group.points), None
     weights = np.full(chains * length, 1 / (chains * length))

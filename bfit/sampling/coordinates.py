@@ -4,7 +4,7 @@ import numpy as np
 
 from bfit.arrays import Array
 from bfit.sampling.ascent import ascend
-from bfit.sampling.parallel import Seed
+from bfit.sampling.seeds import Seed
 from bfit.sampling.settings import PrerunSettings
 from bfit.sampling.starts import from_prior
 from bfit.sampling.target import Target
@@ -20,7 +20,9 @@ def choose_linear(target: Target, settings: PrerunSettings, seed: Seed) -> tuple
     d = target.dimension
     if settings.space != "auto":
         return np.full(d, settings.space == "original"), 0
-    starts, evaluations = from_prior(target, PILOTS // 4 if settings.max_evaluations else PILOTS, seed)
+    starts, evaluations = from_prior(
+        target, PILOTS // 4 if settings.max_evaluations else PILOTS, seed, settings.max_evaluations
+    )
     if len(starts) == 0:
         return np.zeros(d, dtype=bool), evaluations
     ends = ascend(target, starts.position, starts.log_density, PILOT_ITERATIONS)

@@ -1,15 +1,17 @@
 """The final sample: fresh draws, summed chunk by chunk so that its size does not matter."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bfit.arrays import Array, Integers
 from bfit.sampling.groups import components
-from bfit.sampling.importance import Draws, chunk_size, draw
-from bfit.sampling.parallel import Seed, Workers, slices
+from bfit.sampling.importance import Draws, chunks, draw
+from bfit.sampling.parallel import Workers
 from bfit.sampling.proposal import Proposal
+from bfit.sampling.seeds import Seed
+from bfit.sampling.settings import PmcSettings
 from bfit.sampling.target import Target
 
 OVERLAP = 0.02
@@ -42,8 +44,8 @@ class Sums:
             log_unit,
             exchange.reshape(groups, -1),
             moments,
-            weights @ weights,
-            weights @ log_weights,
+            float(weights @ weights),
+            float(weights @ log_weights),
         )
 
     def __add__(self, other: "Sums") -> "Sums":
@@ -88,13 +90,16 @@ class Sums:
 
 
 def _chunk(target: Target, proposal: Proposal, n: int, seed: Seed) -> tuple[Draws, Array, Sums]:
-    draws = draw(target, proposal, n, seed, as_parameters=True)
-    return draws, target.prior.log_density(draws.points), Sums.of(draws, len(proposal.groups))
+    draws = draw(target, proposal, n, seed, shuffled=True)
+    # A draw outside the prior is stored on its edge, with no weight.
+    parameters = target.parameters(draws.points)
+    draws = replace(draws, points=parameters)
+    return draws, target.prior.log_density(parameters), Sums.of(draws, len(proposal.groups))
 
 
 def final_sample(
-    target: Target, proposal: Proposal, n: int, seed: Seed, workers: Workers
+    target: Target, proposal: Proposal, settings: PmcSettings, done: int, seed: Seed, workers: Workers
 ) -> Iterator[tuple[Draws, Array, Sums]]:
-    """Chunks of draws in the user's parameters, each with its ln prior and its sums."""
-    chunks = slices(n, chunk_size(n, target.dimension))
-    return workers.stream(_chunk, ((target, proposal, c.stop - c.start, seed.child(c.start)) for c in chunks))
+    """The chunks after the first `done` draws, in the user's parameters, each with its ln prior and its sums."""
+    parts = (c for c in chunks(settings.final_samples, target.dimension, settings) if c.start >= done)
+    return workers.stream(_chunk, ((target, proposal, c.stop - c.start, seed.child(c.start)) for c in parts))

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bfit.arrays import Array, Integers
-from bfit.sampling.parallel import Seed, slices
+from bfit.arrays import Array, Integers, slices
 from bfit.sampling.proposal import Proposal
+from bfit.sampling.seeds import Seed
+from bfit.sampling.settings import PmcSettings
 from bfit.sampling.target import Target
 
-LIKELIHOOD_CHUNK = 1000
+LIKELIHOOD_CHUNK = 1504
 
 
 @dataclass(frozen=True)
@@ -17,36 +18,29 @@ class Draws:
     points: Array
     log_weights: Array
     log_likelihood: Array
+    log_density: Array
     origin: Integers
     """The group that drew each point."""
     group: Integers
     """The group that each point is credited to, drawn by their responsibilities."""
 
 
-def chunk_size(n: int, d: int) -> int:
-    """Enough chunks for many cores, none so large that it strains memory."""
-    return int(np.clip(-(-n // 8), 10, 800_000 // max(d, 32)))
+def chunks(n: int, d: int, settings: PmcSettings) -> list[slice]:
+    """Enough chunks for several cores, none so large that it strains memory."""
+    return slices(n, settings.chunk_samples or int(np.clip(-(-n // 8), 10, 800_000 // max(d, 32))))
 
 
-def draw(target: Target, proposal: Proposal, n: int, seed: Seed, as_parameters: bool = False) -> Draws:
-    """The points are in the sampler's coordinates or, shuffled, in the user's."""
+def draw(target: Target, proposal: Proposal, n: int, seed: Seed, shuffled: bool = False) -> Draws:
     rng = seed.generator()
     u, origin = proposal.draw(n, rng)
     terms = proposal.log_terms(u, origin)
     largest = terms.max(axis=0)
     cumulative = np.exp(terms - largest).cumsum(axis=0)
-    group = (cumulative < rng.random(n) * cumulative[-1]).sum(axis=0)
+    group = (cumulative < rng.random(n) * cumulative[-1]).sum(axis=0).astype(np.int16)
     log_likelihood, log_density = np.empty((2, n))
     for rows in slices(n, LIKELIHOOD_CHUNK):
-        parameters, log_likelihood[rows], log_density[rows] = target.evaluate(u[rows])
-        if as_parameters:
-            u[rows] = parameters
+        _, log_likelihood[rows], log_density[rows] = target.evaluate(u[rows])
     log_weights = log_density - largest - np.log(cumulative[-1])
-    order = rng.permutation(n) if as_parameters else slice(None)
-    return Draws(
-        u[order],
-        log_weights[order],
-        log_likelihood[order],
-        origin[order].astype(np.int16),
-        group[order].astype(np.int16),
-    )
+    columns: tuple[Array, ...] = u, log_weights, log_likelihood, log_density, origin.astype(np.int16), group
+    order = rng.permutation(n) if shuffled else None
+    return Draws(*(column if order is None else column.take(order, axis=0) for column in columns))

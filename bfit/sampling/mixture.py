@@ -10,8 +10,7 @@ from math import lgamma
 
 import numpy as np
 
-from bfit.arrays import Array
-from bfit.sampling.parallel import slices
+from bfit.arrays import Array, slices
 from bfit.sampling.transform import CHUNK
 
 

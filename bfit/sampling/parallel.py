@@ -1,58 +1,125 @@
-"""Run tasks in a process pool, so that the result does not depend on the number of workers."""
+"""Run tasks in a process pool or on a cluster, with results in the order of the tasks."""
 
+import os
+import signal
+import threading
+import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from importlib import import_module
 from itertools import islice
 from typing import Any, Self, TypeVar
-from zlib import crc32
 
-import numpy as np
 from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
+
+from bfit.errors import InputError
 
 T = TypeVar("T")
 
+WORKER_MODULES = ("bfit.likelihoods", "bfit.sampling.prerun", "bfit.sampling.pmc")
+
+
+def _start_worker(parent: int) -> None:
+    """A worker must not outlive a parent that was killed, nor print into its results."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+    os.dup2(2, 1)
+    for module in WORKER_MODULES:
+        import_module(module)
+
 
 @dataclass(frozen=True)
-class Seed:
-    """A random stream that belongs to a piece of work, whichever worker does it."""
+class _ClusterCall:
+    """Arguments inside a call stay with the scheduler; joblib would park them on a worker that may be lost."""
 
-    entropy: int
-    path: tuple[int, ...] = ()
+    function: Callable[..., Any]
+    task: tuple[Any, ...]
 
-    def child(self, *labels: int | str) -> "Seed":
-        keys = (crc32(label.encode()) if isinstance(label, str) else int(label) for label in labels)
-        return Seed(self.entropy, (*self.path, *keys))
-
-    def generator(self) -> np.random.Generator:
-        return np.random.Generator(np.random.SFC64(np.random.SeedSequence(self.entropy, spawn_key=self.path)))
-
-
-def slices(n: int, size: int) -> list[slice]:
-    return [slice(start, min(start + size, n)) for start in range(0, n, size)]
+    def __call__(self) -> Any:
+        with threadpool_limits(1):
+            return self.function(*self.task)
 
 
 class Workers:
     """Inside `with`, this process and each worker have one BLAS thread."""
 
-    def __init__(self, jobs: int | None = None) -> None:
-        self.jobs = jobs or cpu_count()
+    def __init__(self, jobs: int | None = None, scheduler: str | None = None) -> None:
+        self.jobs, self.scheduler = jobs or cpu_count(), scheduler
         self._context = ExitStack()
+        self._starting: Iterator[int] = iter(())
 
     def __enter__(self) -> Self:
-        self._context.enter_context(threadpool_limits(1))
-        self._context.enter_context(parallel_config("loky", inner_max_num_threads=1, max_nbytes=None))
+        with ExitStack() as context:
+            context.enter_context(threadpool_limits(1))
+            if self.scheduler:
+                self._connect(context)
+            elif self.jobs > 1:
+                self._spawn(context)
+            self._context = context.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._context.close()
+        with self._context:
+            self._wait_for_start()
+
+    def _spawn(self, context: ExitStack) -> None:
+        options = {"max_nbytes": None, "initializer": _start_worker, "initargs": (os.getpid(),)}
+        context.enter_context(
+            parallel_config("loky", inner_max_num_threads=1, idle_worker_timeout=10**7, **options)
+        )
+        # Ctrl-C reaches the whole process group. The workers inherit this mask, and leave it to us.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            self._starting = Parallel(self.jobs, return_as="generator")(
+                delayed(int)() for _ in range(self.jobs)
+            )
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+    def _wait_for_start(self) -> None:
+        list(self._starting)
+
+    def _connect(self, context: ExitStack) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise InputError(
+                "--scheduler needs dask.distributed: install bfit with its extra `dask`"
+            ) from None
+        try:
+            client = context.enter_context(Client(self.scheduler, timeout=10))
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot reach the scheduler {self.scheduler}: {error}") from None
+        context.enter_context(parallel_config("dask", client=client, wait_for_workers_timeout=10**7))
+        context.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", "Sending large graph")
+        self.jobs = max(self.jobs, sum(client.nthreads().values()))
 
     def map(self, function: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> list[T]:
+        if self.scheduler:
+            calls = (delayed(_ClusterCall(function, task))() for task in tasks)
+            return Parallel(-1, batch_size=1, pre_dispatch="all")(calls)
         if self.jobs == 1 or len(tasks) <= 1:
             return [function(*task) for task in tasks]
-        calls = (delayed(function)(*task) for task in tasks)
-        return Parallel(self.jobs, batch_size=1, pre_dispatch="all")(calls)
+        try:
+            self._wait_for_start()
+            return Parallel(self.jobs, batch_size=1, pre_dispatch="all")(
+                delayed(function)(*task) for task in tasks
+            )
+        except TerminatedWorkerError:
+            raise InputError(
+                "a worker process died: the likelihood crashed, or the system ran out of memory. "
+                "Run the same command to resume, perhaps with fewer --jobs"
+            ) from None
 
     def stream(self, function: Callable[..., T], tasks: Iterator[tuple[Any, ...]]) -> Iterator[T]:
         """Like `map`, with only a few results in memory at a time."""

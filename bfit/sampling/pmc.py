@@ -8,10 +8,11 @@ from bfit.arrays import Array
 from bfit.errors import QualityError
 from bfit.sampling.cluster import MIN_WEIGHT
 from bfit.sampling.groups import MAJOR, Group
-from bfit.sampling.importance import Draws, chunk_size, draw
-from bfit.sampling.parallel import Seed, Workers, slices
+from bfit.sampling.importance import Draws, chunks, draw
+from bfit.sampling.parallel import Workers
 from bfit.sampling.proposal import GroupDensity, Proposal
 from bfit.sampling.refit import TAIL_STEPS, TAIL_WALKERS, Sample, pool, refit, tail_walk
+from bfit.sampling.seeds import Seed
 from bfit.sampling.settings import PmcSettings
 from bfit.sampling.target import Target
 from bfit.stats.weights import clipped, effective_size, normalised, perplexity
@@ -29,6 +30,14 @@ class Step:
     ess_fraction: float
     clipped_perplexity: float
     components: int
+
+
+def draws_per_step(proposal: Proposal, settings: PmcSettings) -> int:
+    if settings.samples_per_component:
+        return settings.samples_per_component * sum(len(group.mixture.weights) for group in proposal.groups)
+    # The map has of order d² coefficients for each mode.
+    modes, d = 1 / (proposal.shares @ proposal.shares), len(proposal.groups[0].whitening.mean)
+    return settings.step_samples or int(np.clip(modes * max(25_000, 8 * d**2), 50_000, 400_000))
 
 
 @dataclass
@@ -60,9 +69,14 @@ class Adaptation:
     ) -> None:
         """Draw once, and refit."""
         seed = seed.child(len(self.steps))
-        n = self._draw_count(settings, target.dimension)
-        chunks = slices(n, chunk_size(n, target.dimension))
-        tasks = [(target, self.proposal, c.stop - c.start, seed.child("draw", c.start)) for c in chunks]
+        # The thesis keeps the number of draws as components die.
+        n = (
+            self.steps[0].draws
+            if self.steps and settings.samples_per_component
+            else draws_per_step(self.proposal, settings)
+        )
+        parts = chunks(n, target.dimension, settings)
+        tasks = [(target, self.proposal, c.stop - c.start, seed.child("draw", c.start)) for c in parts]
         self._record(workers.map(draw, tasks), settings)
 
         fitted = [index for index, mass in enumerate(self.masses) if self._worth_fitting(mass, n, settings)]
@@ -97,6 +111,8 @@ class Adaptation:
             shares = np.where(np.isin(np.arange(len(densities)), fitted), self.masses, 0)
         self.proposal = Proposal(densities, shares / shares.sum())
         self.finished = len(self.steps) >= settings.max_steps or self._has_converged(settings)
+        if self.finished:
+            self.recent, self.tails = [], []
 
     def final_proposal(self, settings: PmcSettings) -> Proposal:
         if settings.shares == "mass":
@@ -104,21 +120,12 @@ class Adaptation:
         shares = np.maximum(self.masses, min(0.005, 0.1 / len(self.masses)))
         return Proposal(self.proposal.groups, shares / shares.sum())
 
-    def _draw_count(self, settings: PmcSettings, d: int) -> int:
-        if self.steps and settings.samples_per_component:
-            return self.steps[0].draws
-        if settings.samples_per_component:
-            return settings.samples_per_component * sum(len(g.mixture.weights) for g in self.proposal.groups)
-        # The map has of order d² coefficients for each mode.
-        modes = 1 / (self.proposal.shares @ self.proposal.shares)
-        return settings.step_samples or int(np.clip(modes * max(25_000, 8 * d**2), 50_000, 400_000))
-
     @staticmethod
     def _worth_fitting(mass: float, n: int, settings: PmcSettings) -> bool:
         return mass * n >= MIN_DRAWS_PER_COMPONENT if settings.shares == "mass" else mass > 1e-5
 
-    def _record(self, chunks: list[Draws], settings: PmcSettings) -> None:
-        log_weights = np.concatenate([chunk.log_weights for chunk in chunks])
+    def _record(self, parts: list[Draws], settings: PmcSettings) -> None:
+        log_weights = np.concatenate([chunk.log_weights for chunk in parts])
         if not np.isfinite(log_weights).any():
             raise QualityError("every draw from the proposal has zero probability; run the prerun longer")
         weights, n = normalised(log_weights), len(log_weights)
@@ -130,12 +137,10 @@ class Adaptation:
         )
         self.steps.append(Step(n, perplexity(weights), effective_size(weights) / n, perplexity(tame), alive))
         self.evaluations += n
-        self.masses = np.bincount(
-            np.concatenate([chunk.group for chunk in chunks]), weights, len(self.masses)
-        )
+        self.masses = np.bincount(np.concatenate([chunk.group for chunk in parts]), weights, len(self.masses))
         for g, samples in enumerate(self.recent):
-            rows = [(chunk.group == g) & (chunk.log_weights > -np.inf) for chunk in chunks]
-            points = np.concatenate([chunk.points[r] for chunk, r in zip(chunks, rows, strict=True)])
+            rows = [(chunk.group == g) & (chunk.log_weights > -np.inf) for chunk in parts]
+            points = np.concatenate([chunk.points[r] for chunk, r in zip(parts, rows, strict=True)])
             # Relative to the group's share, so that steps with different shares can be pooled.
             offset = np.log(self.proposal.shares[g]) if self.proposal.shares[g] else 0.0
             samples.append(Sample(points, log_weights[np.concatenate(rows)] + offset))

@@ -10,10 +10,10 @@ from math import ceil
 
 import numpy as np
 
-from bfit.arrays import Array, Integers
+from bfit.arrays import Array, Integers, slices
 from bfit.errors import InputError
 from bfit.sampling.ascent import ascend, evaluations_per_iteration
-from bfit.sampling.chains import SEGMENT, Chains, Walk, learn_covariance, stepped_scale, walk
+from bfit.sampling.chains import Chains, Walk, learn_covariance, stepped_scale, walk
 from bfit.sampling.groups import (
     MAJOR,
     NEGLIGIBLE,
@@ -23,7 +23,8 @@ from bfit.sampling.groups import (
     relative_log_masses,
     worth_keeping,
 )
-from bfit.sampling.parallel import Seed, Workers, slices
+from bfit.sampling.parallel import Workers
+from bfit.sampling.seeds import Seed
 from bfit.sampling.settings import PrerunSettings
 from bfit.sampling.starts import beside_modes, from_prior
 from bfit.sampling.target import Target
@@ -49,17 +50,17 @@ class Search:
 
     @property
     def round_steps(self) -> int:
-        return self.settings.round_steps or SEGMENT * ceil(max(20 * self.target.dimension, 100) / SEGMENT)
+        return self.settings.steps_per_round(self.target.dimension)
 
     @property
     def thin(self) -> int:
-        return min(max(2, self.target.dimension // 3), self.round_steps // 10)
+        return self.settings.thinning(self.target.dimension)
 
     def blocks(self, chains: int) -> list[slice]:
         """Large blocks spread the cost of a call; small ones keep many cores busy with a slow likelihood."""
-        return slices(
-            chains, 2 if self.settings.max_evaluations else BLOCK if chains <= 4 * BLOCK else 2 * BLOCK
-        )
+        if self.settings.max_evaluations:
+            return slices(chains, max(2, chains // 16))
+        return slices(chains, BLOCK if chains <= 4 * BLOCK else 2 * BLOCK)
 
 
 @dataclass
@@ -85,7 +86,7 @@ class Batch:
 
 
 def _scout(
-    target: Target, groups: list[Group], count: int, guided: int, iterations: int, seed: Seed
+    target: Target, groups: list[Group], count: int, iterations: int, limit: int | None, seed: Seed
 ) -> tuple[Chains, Array, Array, int]:
     """The scouts that may have found something, their starts, the other starts, and the evaluations.
 
@@ -94,8 +95,8 @@ def _scout(
     centres = np.array(
         [g.mean for g, mass in zip(groups, relative_log_masses(groups), strict=True) if mass > MAJOR]
     )
-    drawn, drawing = from_prior(target, count, seed.child("prior"))
-    placed, placing = beside_modes(target, centres, guided, seed.child("guided"))
+    drawn, drawing = from_prior(target, count, seed.child("prior"), limit)
+    placed, placing = beside_modes(target, centres, (count + 1) // 2, seed.child("guided"))
     chains, starts = Chains.join([drawn, placed]), np.r_[np.ones(len(drawn)), np.zeros(len(placed))]
     if not (iterations and len(chains)):
         return chains, starts, np.zeros(len(groups) + 1), drawing + placing
@@ -125,7 +126,7 @@ def _groups(batch: Batch, search: Search) -> tuple[list[Group], list[Integers]]:
         labels = join_first_fit(batch.states, search.settings.r_critical)
     else:
         labels = link_pairs(batch.states, batch.log_density, search.settings.r_critical)
-    members = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
+    members: list[Integers] = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
     return [
         Group.of(batch.states[m], batch.log_density[m], search.thin, batch.starts[m].sum()) for m in members
     ], members
@@ -170,7 +171,7 @@ class Prerun:
 
     def _start_first(self, search: Search, seed: Seed) -> Batch:
         count = search.settings.chains
-        chains, evaluations = from_prior(search.target, count, seed)
+        chains, evaluations = from_prior(search.target, count, seed, search.settings.max_evaluations)
         self.evaluations += evaluations
         if len(chains) == 0:
             raise InputError(
@@ -185,11 +186,12 @@ class Prerun:
     def _start_scouts(self, search: Search, seed: Seed) -> Batch:
         count = min(search.settings.scouts, SCOUT_BATCH)
         iterations = self._ascent_iterations(count + count // 2, search)
+        limit = search.settings.max_evaluations and search.settings.max_evaluations // len(
+            search.blocks(count)
+        )
         outlines = [group.outline() for group in self.groups]
         sizes = [(block.stop - block.start, seed.child(block.start)) for block in search.blocks(count)]
-        tasks = [
-            (search.target, outlines, size, size // 2, iterations, block_seed) for size, block_seed in sizes
-        ]
+        tasks = [(search.target, outlines, size, iterations, limit, block_seed) for size, block_seed in sizes]
         strays, starts, arrivals, evaluations = zip(*search.workers.map(_scout, tasks), strict=True)
         self._credit(np.sum(arrivals, axis=0)[:-1])
         self.starts += round(np.sum(arrivals) + np.concatenate(starts).sum())
@@ -223,8 +225,9 @@ class Prerun:
         walked = Walk.join(search.workers.map(walk, tasks))
         self.evaluations += len(batch.chains) * steps
         # Only the first batch starts without a proposal worth keeping.
-        batch.chains = learn_covariance(walked, batch.rounds + (batch.kind != "first"), settings.neighbours)
-        if settings.scale_rule == "thesis" and batch.rounds > 1:
+        age, stepped = batch.rounds + (batch.kind != "first"), settings.scale_rule == "thesis"
+        batch.chains = learn_covariance(walked, age, settings.neighbours, rescale=age == 1 or not stepped)
+        if stepped and age > 1:
             batch.chains = replace(batch.chains, scale=stepped_scale(batch.chains.scale, walked.acceptance))
         kept = ceil(batch.rounds * (steps // search.thin) * (1 - settings.burn_in))
         batch.states = np.concatenate([batch.states, walked.states], axis=1)[:, -kept:]

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bfit.arrays import Array, Integers
+from bfit.arrays import Array, Integers, slices
 from bfit.sampling.mixture import Mixture, log_student_norm
-from bfit.sampling.parallel import slices
 from bfit.sampling.transform import CHUNK, Bending, Whitening
 
 DEFENSIVE_DOF = 4
@@ -47,7 +46,7 @@ class GroupDensity:
         return self.whitening.inverse(z)
 
     def log_density(self, u: Array, own: Array) -> Array:
-        """Far from the group only the defensive part counts, but for the draws that are its `own`."""
+        """Far from the group only the defensive part counts, but for the points that are its `own`."""
         m, z = self.mixture.dimension, self.whitening.forward(u).clip(-1e12, 1e12)
         result = np.full(len(u), -np.inf)
         near = np.flatnonzero(own | (_square(z) < 4 * len(z) + 200) | (self.defensive == 0))

@@ -7,8 +7,8 @@ import numpy as np
 from bfit.arrays import Array
 from bfit.sampling.chains import Chains, walk
 from bfit.sampling.groups import Group
-from bfit.sampling.parallel import Seed
 from bfit.sampling.proposal import GroupDensity
+from bfit.sampling.seeds import Seed
 from bfit.sampling.settings import PmcSettings
 from bfit.sampling.target import Target
 from bfit.sampling.transform import fit_bending

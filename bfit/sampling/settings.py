@@ -1,6 +1,7 @@
 """What a config may say about each sampling stage. docs/config.md explains every key."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import Annotated, Literal
 
 from annotated_types import Ge, Gt, Le, Lt
@@ -27,6 +28,12 @@ class PrerunSettings:
     grouping: Literal["pairs", "thesis"] = "pairs"
     r_critical: Annotated[float, Gt(1), Le(1000)] = 2.0
 
+    def steps_per_round(self, d: int) -> int:
+        return self.round_steps or 25 * ceil(max(20 * d, 100) / 25)
+
+    def thinning(self, d: int) -> int:
+        return min(max(2, d // 3), self.steps_per_round(d) // 10)
+
 
 @dataclass(frozen=True)
 class ClusterSettings:
@@ -35,6 +42,7 @@ class ClusterSettings:
     patch_length: Count | None = None
     transform: bool = True
     rotate: bool = True
+    probes: Annotated[int, Ge(1), Le(10_000)] = 128
     dof: Annotated[float, Gt(2), Le(1e6)] | None = None
     defensive: Annotated[float, Ge(0), Lt(1)] = 0.05
     shrinkage: Weight = 5.0
@@ -45,6 +53,7 @@ class PmcSettings:
     final_samples: Annotated[int, Ge(100), Le(10**10)] = 500_000
     step_samples: Annotated[int, Ge(100), Le(10**8)] | None = None
     samples_per_component: Annotated[int, Ge(20), Le(10**6)] | None = None
+    chunk_samples: Annotated[int, Ge(1), Le(10**6)] | None = None
     max_steps: Annotated[int, Ge(1), Le(1000)] = 16
     stop_rule: Literal["gain", "thesis"] = "gain"
     shares: Literal["balanced", "mass"] = "balanced"
@@ -53,3 +62,41 @@ class PmcSettings:
     chain_weight: Weight = 0.3
     tail_weight: Weight = 0.15
     updates: Annotated[int, Ge(1), Le(100)] = 2
+
+
+@dataclass(frozen=True)
+class McmcSettings:
+    moves: Literal["global", "long", "local"] = "global"
+    chains: Annotated[int, Ge(2), Le(4096)] = 64
+    steps: Annotated[int, Ge(200), Le(10**9)] = 20_000
+    jump_fraction: Annotated[float, Gt(0), Lt(1)] = 0.5
+
+
+THESIS_RECIPE: dict[str, dict[str, object]] = {
+    "prerun": {
+        "space": "original",
+        "chains": 20,
+        "scouts": 0,
+        "min_chains": 1,
+        "steps": 50_000,
+        "round_steps": 500,
+        "burn_in": 0.2,
+        "ascent": False,
+        "neighbours": 1,
+        "scale_rule": "thesis",
+        "grouping": "thesis",
+    },
+    "cluster": {"minor_components": "none", "transform": False, "defensive": 0, "shrinkage": 0},
+    "pmc": {
+        "samples_per_component": 3000,
+        "max_steps": 20,
+        "stop_rule": "thesis",
+        "shares": "mass",
+        "recycle": 1,
+        "clip": False,
+        "chain_weight": 0,
+        "tail_weight": 0,
+        "updates": 1,
+    },
+}
+"""The defaults under `sampler: thesis`: chapters 3 and 4 with every refinement off."""

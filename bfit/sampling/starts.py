@@ -4,7 +4,7 @@ import numpy as np
 
 from bfit.arrays import Array
 from bfit.sampling.chains import Chains
-from bfit.sampling.parallel import Seed
+from bfit.sampling.seeds import Seed
 from bfit.sampling.target import Target
 
 MAX_ATTEMPTS = 2000
@@ -16,11 +16,11 @@ def _chains_at(positions: Array, log_density: Array) -> Chains:
     return Chains(positions, log_density, np.tile(np.eye(d), (k, 1, 1)), np.full(k, 0.1 / d))
 
 
-def from_prior(target: Target, count: int, seed: Seed) -> tuple[Chains, int]:
+def from_prior(target: Target, count: int, seed: Seed, budget: int | None = None) -> tuple[Chains, int]:
     """Up to `count` chains at draws that have non-zero probability, and the evaluations that it took."""
     rng, evaluations = seed.generator(), 0
     positions, values = np.empty((0, target.dimension)), np.empty(0)
-    while len(values) < count and evaluations < MAX_ATTEMPTS * count:
+    while len(values) < count and evaluations < min(MAX_ATTEMPTS * count, (budget or np.inf) / 10):
         draws = target.draw_from_prior(count, rng)
         log_density = target.log_density(draws)
         possible = log_density > -np.inf

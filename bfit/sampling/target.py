@@ -59,7 +59,7 @@ class Target:
         log_prior = np.square(u) @ self._normal + self._log_norm
         for j in self._shaped:
             log_prior += self.prior.priors[j].log_density(parameters[:, j])
-        inside = (u >= self.bounds[0]) & (u <= self.bounds[1]) if len(self._columns) else np.True_
+        inside = (u >= self.bounds[0]) & (u <= self.bounds[1])
         if inside.all():
             log_likelihood = self.log_likelihood(parameters)
         else:

@@ -14,9 +14,8 @@ from functools import cached_property
 
 import numpy as np
 
-from bfit.arrays import Array, Integers
+from bfit.arrays import Array, Integers, slices
 from bfit.sampling.chains import regular
-from bfit.sampling.parallel import slices
 
 CHUNK = 2048
 """Points at a time, so that their features stay in the cache."""
@@ -34,7 +33,7 @@ class Whitening:
     @classmethod
     def of(cls, mean: Array, covariance: Array, basis: Array) -> "Whitening":
         """Each z_j is direction j of the basis, less what the directions before it predict."""
-        triangle = np.linalg.qr((basis @ np.linalg.cholesky(covariance)).T, mode="r").T
+        triangle = np.linalg.qr((basis @ np.linalg.cholesky(covariance)).T).R.T
         return cls(mean, np.linalg.solve(triangle * np.sign(np.diag(triangle)), basis))
 
     def refitted(self, u: Array, weights: Array) -> "Whitening":
@@ -213,4 +212,4 @@ def _fit_powers(x: Array, weights: Array, size: float) -> tuple[float, float]:
     )
     score = left[:, None] + right[None, :] - np.log(np.maximum(variance, 1e-12)) / 2
     i, j = np.unravel_index(score.argmax(), score.shape)
-    return POWERS[i], POWERS[j]
+    return float(POWERS[i]), float(POWERS[j])

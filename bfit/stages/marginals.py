@@ -1,6 +1,5 @@
 """Densities of each parameter and of pairs, with their smallest 68 % and 95 % sets."""
 
-from collections.abc import Callable
 from itertools import combinations
 from typing import Any
 
@@ -10,19 +9,19 @@ import numpy as np
 from bfit.analysis import Analysis
 from bfit.artifacts import fingerprint
 from bfit.artifacts.records import restore, store, store_names
-from bfit.config.load import Config
 from bfit.errors import at, known_name, refusal
 from bfit.stages import pmc
+from bfit.stages.checkpoint import Checkpoint
 from bfit.stages.posterior import Posterior
-from bfit.stages.stage import Job, Stage, Summary
+from bfit.stages.stage import Figures, Job, Stage, Summary
 from bfit.stats.densities import LEVELS, Density, describe, estimate_density
 
 MAX_SHOWN = 6
 SHOWN_NUISANCES = 4
 
 
-def _settings(config: Config) -> dict[str, str]:
-    return {"the marginals settings": fingerprint.digest(config.sections.marginals.model_dump())}
+def _settings(job: Job) -> dict[str, str]:
+    return {"the marginals settings": fingerprint.digest(job.config.sections.marginals.model_dump())}
 
 
 def chosen_parameters(analysis: Analysis) -> list[str]:
@@ -40,7 +39,7 @@ def _best_measured(analysis: Analysis, described: dict[str, Any]) -> list[str]:
     return [analysis.names[index] for index in sorted(np.argsort(narrowing)[:SHOWN_NUISANCES])]
 
 
-def _compute(job: Job, out: h5py.File) -> Summary:
+def _compute(job: Job, out: h5py.File, _: Checkpoint) -> Summary:
     posterior, crop = Posterior.read(job.artifact("pmc")), job.config.sections.marginals.crop
     if crop > np.isfinite(posterior.log_weights).sum() / 100:
         raise refusal(job.config.place("marginals", "crop"), "at most 1 % of the sample can be cropped")
@@ -64,7 +63,7 @@ def _compute(job: Job, out: h5py.File) -> Summary:
     return {"shown": shown, "cropped": crop, "parameters": described}
 
 
-def _figures(file: h5py.File, summary: Summary) -> dict[str, Callable[[], Any]]:
+def _figures(job: Job, file: h5py.File, summary: Summary) -> Figures:
     def triangle() -> Any:
         from bfit.report.triangle import draw_triangle
 

@@ -5,52 +5,62 @@ from dataclasses import asdict
 import h5py
 import numpy as np
 
+from bfit.arrays import slices
 from bfit.artifacts import fingerprint
 from bfit.artifacts.files import open_artifact
 from bfit.artifacts.records import restore, store, store_names
-from bfit.config.load import Config
-from bfit.errors import QualityError
+from bfit.sampling.budget import pmc_within
 from bfit.sampling.diagnostics import check_sample, largest_chain_weight, pareto_k
-from bfit.sampling.final import Sums, final_sample
-from bfit.sampling.parallel import slices
-from bfit.sampling.pmc import Adaptation
+from bfit.sampling.pmc import Adaptation, draws_per_step
 from bfit.sampling.proposal import Proposal
-from bfit.sampling.target import Target
 from bfit.stages import cluster
+from bfit.stages.checkpoint import Checkpoint
 from bfit.stages.prerun import Found, centre
-from bfit.stages.stage import Job, Stage, Summary
+from bfit.stages.sample_file import bytes_per_draw, write_sample
+from bfit.stages.stage import Job, Needs, Stage, Summary
 
 MAX_PARETO_DRAWS = 1_000_000
 
 
-def _settings(config: Config) -> dict[str, str]:
-    return {"the pmc settings": fingerprint.digest(asdict(config.sections.pmc))}
+def _settings(job: Job) -> dict[str, str]:
+    return {"the pmc settings": fingerprint.digest(asdict(job.config.sections.pmc))}
 
 
-def _compute(job: Job, out: h5py.File) -> Summary:
+def _needs(job: Job) -> Needs:
+    sections, row = job.config.sections, bytes_per_draw(len(job.analysis.names))
+    settings, cap = sections.pmc, sections.budget or np.inf
+    step = settings.step_samples or (settings.samples_per_component or 0) * sections.cluster.components
+    memory, disk = (
+        min(step, cap) * row * (2 * settings.recycle + 2),
+        2 * min(settings.final_samples, cap) * row,
+    )
+    return Needs(int(memory), int(disk), "pmc.final_samples or pmc.step_samples")
+
+
+def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
     with open_artifact(job.artifact("cluster")) as file:
-        found, adaptation = restore(file, "chains", Found), Adaptation.of(restore(file, "proposal", Proposal))
+        found, first = restore(file, "chains", Found), restore(file, "proposal", Proposal)
     sections, names, groups = job.config.sections, job.analysis.names, found.groups
     target = job.analysis.target.with_linear(found.linear)
+    settings = pmc_within(sections.pmc, found.left_of(sections.budget), draws_per_step(first, sections.pmc))
+    adaptation = checkpoint.load(Adaptation) or Adaptation.of(first)
     while not adaptation.finished:
-        adaptation.advance(
-            target, groups, sections.pmc, sections.cluster.shrinkage, job.seed("pmc"), job.workers
-        )
+        adaptation.advance(target, groups, settings, sections.cluster.shrinkage, job.seed("pmc"), job.workers)
         job.progress("pmc", f"step {len(adaptation.steps)}: perplexity {adaptation.steps[-1].perplexity:.0%}")
-    proposal = adaptation.final_proposal(sections.pmc)
+        checkpoint.offer(adaptation)
+    checkpoint.save(adaptation)
+    proposal = adaptation.final_proposal(settings)
     store_names(out, names)
-    store(out, "proposal", proposal)
-    store(out, "linear", found.linear)
-    sums = _write_sample(job, target, proposal, out)
+    for name, value in {"chains": found, "first_proposal": first, "proposal": proposal}.items():
+        store(out, name, value)
+    sums = write_sample(job, target, proposal, settings, out, checkpoint)
 
     mode_of_group, masses, means = sums.modes()
     for rows in slices(sums.count, 1_000_000):
         out["mode"][rows] = mode_of_group[out["mode"][rows]]
     store(out, "mode_of_group", mode_of_group)
     chain_weight, group = largest_chain_weight(groups, proposal, sums.log_evidence)
-    place = ", ".join(
-        f"{name} = {value:.3g}" for name, value in list(centre(names, target, groups[group]).items())[:4]
-    )
+    where = list(centre(names, target, groups[group]).items())[:4]
     return {
         "log_evidence": sums.log_evidence,
         "log_evidence_error": sums.log_evidence_error,
@@ -70,31 +80,10 @@ def _compute(job: Job, out: h5py.File) -> Summary:
             for mass, mean in zip(masses.tolist(), means.tolist(), strict=True)
         ],
         "steps": [asdict(step) for step in adaptation.steps],
-        "problems": check_sample(sums.ess, sums.count, chain_weight, place),
+        "problems": check_sample(
+            sums.ess, sums.count, chain_weight, ", ".join(f"{n} = {v:.3g}" for n, v in where)
+        ),
     }
 
 
-def _write_sample(job: Job, target: Target, proposal: Proposal, out: h5py.File) -> Sums:
-    """Until the groups are joined into modes, /mode holds the group."""
-    n = job.config.sections.pmc.final_samples
-    out.create_dataset("samples", (n, target.dimension), float)
-    for name in ("log_weights", "log_likelihood", "log_prior"):
-        out.create_dataset(name, (n,), float)
-    out.create_dataset("mode", (n,), np.int16)
-    total: Sums | None = None
-    for draws, log_prior, sums in final_sample(target, proposal, n, job.seed("final"), job.workers):
-        total = total + sums if total else sums
-        rows = slice(total.count - sums.count, total.count)
-        out["samples"][rows], out["log_weights"][rows], out["mode"][rows] = (
-            draws.points,
-            draws.log_weights,
-            draws.group,
-        )
-        out["log_likelihood"][rows], out["log_prior"][rows] = draws.log_likelihood, log_prior
-        job.progress("pmc", f"final sample: {total.count:,} of {n:,} draws", total.count / n)
-    if total is None or total.squares == 0:
-        raise QualityError("every draw of the final sample has zero probability; raise pmc.step_samples")
-    return total
-
-
-STAGE = Stage("pmc", cluster.STAGE, _settings, _compute)
+STAGE = Stage("pmc", cluster.STAGE, _settings, _compute, needs=_needs)

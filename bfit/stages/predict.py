@@ -1,22 +1,21 @@
 """The distributions of observables, under the posterior or the prior."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import h5py
 import numpy as np
 
-from bfit.arrays import Array, Integers
+from bfit.arrays import Array, Integers, slices
 from bfit.artifacts import fingerprint
 from bfit.artifacts.records import restore, store, store_names
-from bfit.config.load import Config
 from bfit.errors import refusal
 from bfit.physics.predictor import Predictor
-from bfit.sampling.parallel import Seed, slices
+from bfit.sampling.seeds import Seed
 from bfit.stages import pmc
+from bfit.stages.checkpoint import Checkpoint
 from bfit.stages.posterior import Posterior
-from bfit.stages.stage import Job, Stage, Summary
+from bfit.stages.stage import Figures, Job, Needs, Stage, Summary
 from bfit.stats.densities import Density, describe
 from bfit.stats.priors import ProductPrior
 from bfit.stats.weights import effective_size, normalised
@@ -25,7 +24,8 @@ VALUES_PER_TASK = 1_000_000
 PANELS_PER_FIGURE = 20
 
 
-def _settings(config: Config, source: str) -> dict[str, str]:
+def _settings(job: Job, source: str) -> dict[str, str]:
+    config = job.config
     if not config.predictions or not config.sections.predict:
         raise refusal(config.source, "there is nothing to predict; list observables under `predict:`")
     wanted = [(str(observable), observable.sign) for observable in config.predictions]
@@ -33,14 +33,22 @@ def _settings(config: Config, source: str) -> dict[str, str]:
         "the predictions": fingerprint.digest([wanted, config.sections.predict.samples]),
         "--prior": source,
     }
-    return fingerprint.of_model(config) | own
+    return job.model_digests | own
+
+
+def _needs(job: Job) -> Needs:
+    section = job.config.sections.predict
+    n = section.samples if section else 0
+    return Needs(
+        8 * n * (len(job.analysis.names) + 40), 8 * n * len(job.config.predictions), "predict.samples"
+    )
 
 
 def _chunk(predictor: Predictor, fitted: Array, prior: ProductPrior, seed: Seed) -> Array:
     return predictor.in_chunks(np.hstack([fitted, prior.sample(len(fitted), seed.generator())]))
 
 
-def _compute(job: Job, out: h5py.File, source: str) -> Summary:
+def _compute(job: Job, out: h5py.File, _: Checkpoint, source: str) -> Summary:
     analysis, observables = job.analysis, job.config.predictions
     assert job.config.sections.predict
     n = job.config.sections.predict.samples
@@ -92,7 +100,7 @@ def _describe_all(
     return described
 
 
-def _figures(file: h5py.File, summary: Summary) -> dict[str, Callable[[], Any]]:
+def _figures(job: Job, file: h5py.File, summary: Summary) -> Figures:
     def page(names: list[str]) -> Any:
         from bfit.report.predictions import draw_predictions
 
@@ -108,7 +116,12 @@ def _figures(file: h5py.File, summary: Summary) -> dict[str, Callable[[], Any]]:
 
 def _stage(source: str, parent: Stage | None) -> Stage:
     return Stage(
-        "predict", parent, partial(_settings, source=source), partial(_compute, source=source), _figures
+        "predict",
+        parent,
+        partial(_settings, source=source),
+        partial(_compute, source=source),
+        _figures,
+        _needs,
     )
 
 

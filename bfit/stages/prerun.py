@@ -4,17 +4,20 @@ from dataclasses import asdict, dataclass
 
 import h5py
 
+from bfit.analysis import Analysis
 from bfit.arrays import Array
 from bfit.artifacts import fingerprint
 from bfit.artifacts.records import store, store_names
-from bfit.config.load import Config
-from bfit.errors import refusal
+from bfit.errors import at, refusal
+from bfit.sampling.budget import prerun_within
 from bfit.sampling.coordinates import choose_linear
 from bfit.sampling.diagnostics import check_prerun, missable_basin
 from bfit.sampling.groups import Group, relative_log_masses
 from bfit.sampling.prerun import Prerun, Search
+from bfit.sampling.settings import PrerunSettings
 from bfit.sampling.target import Target
-from bfit.stages.stage import Job, Stage, Summary
+from bfit.stages.checkpoint import Checkpoint
+from bfit.stages.stage import Job, Needs, Stage, Summary
 
 
 @dataclass(frozen=True)
@@ -25,10 +28,37 @@ class Found:
     groups: list[Group]
     evaluations: int
 
+    def left_of(self, budget: int | None) -> int | None:
+        return budget and budget - self.evaluations
 
-def _settings(config: Config) -> dict[str, str]:
-    own = {"the prerun settings": fingerprint.digest(asdict(config.sections.prerun))}
-    return fingerprint.of_model(config) | fingerprint.of_data(config) | own
+
+@dataclass(frozen=True)
+class State:
+    linear: Array
+    prerun: Prerun
+
+
+def _settings(job: Job) -> dict[str, str]:
+    sections = job.config.sections
+    own = {"the prerun settings": asdict(sections.prerun), "the budget": sections.budget}
+    return (
+        job.model_digests
+        | job.data_digests
+        | {name: fingerprint.digest(value) for name, value in own.items()}
+    )
+
+
+def settings_for(analysis: Analysis) -> PrerunSettings:
+    config = analysis.config
+    with at(config.place("budget")):
+        return prerun_within(config.sections.prerun, config.sections.budget, len(analysis.names))
+
+
+def _needs(job: Job) -> Needs:
+    settings, d = settings_for(job.analysis), len(job.analysis.names)
+    steps = settings.steps or 12 * settings.steps_per_round(d)
+    size = int(8 * settings.chains * (d + 1) * steps * (1 - settings.burn_in) / settings.thinning(d))
+    return Needs(4 * size + 64 * settings.chains * d**2, 2 * size, "prerun.chains or prerun.steps")
 
 
 def centre(names: list[str], target: Target, group: Group) -> dict[str, float]:
@@ -36,8 +66,8 @@ def centre(names: list[str], target: Target, group: Group) -> dict[str, float]:
     return dict(zip(names, target.parameters(group.points).mean(axis=0).tolist(), strict=True))
 
 
-def _compute(job: Job, out: h5py.File) -> Summary:
-    config, analysis = job.config, job.analysis
+def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
+    config, analysis, settings = job.config, job.analysis, settings_for(job.analysis)
     if not config.measurements and not config.likelihood:
         advice = (
             f"; for predictions alone, run `bfit predict --prior {config.source}`"
@@ -47,22 +77,20 @@ def _compute(job: Job, out: h5py.File) -> Summary:
         raise refusal(config.source, f"there is nothing to fit without measurements or a likelihood{advice}")
     if not analysis.names:
         raise refusal(config.source, "there is nothing to fit: every parameter is fixed")
-    settings = config.sections.prerun
-    linear, evaluations = choose_linear(analysis.target, settings, job.seed("coordinates"))
-    target = analysis.target.with_linear(linear)
-    prerun, search = (
-        Prerun(evaluations=evaluations),
-        Search(target, settings, job.seed("prerun"), job.workers),
-    )
+    if not (state := checkpoint.load(State)):
+        linear, evaluations = choose_linear(analysis.target, settings, job.seed("coordinates"))
+        state = State(linear, Prerun(evaluations=evaluations))
+    target, prerun = analysis.target.with_linear(state.linear), state.prerun
     while not prerun.finished:
-        prerun.advance(search)
+        prerun.advance(Search(target, settings, job.seed("prerun"), job.workers))
         running = len(prerun.batch.chains) if prerun.batch else 0
         job.progress(
             "prerun", f"round {prerun.rounds}: {running} chains running, {len(prerun.groups)} groups found"
         )
+        checkpoint.offer(state)
     groups = prerun.kept
     store_names(out, analysis.names)
-    store(out, "chains", Found(linear, groups, prerun.evaluations))
+    store(out, "chains", Found(state.linear, groups, prerun.evaluations))
     return {
         "starts": prerun.starts,
         "rounds": prerun.rounds,
@@ -81,4 +109,4 @@ def _compute(job: Job, out: h5py.File) -> Summary:
     }
 
 
-STAGE = Stage("prerun", None, _settings, _compute)
+STAGE = Stage("prerun", None, _settings, _compute, needs=_needs)

@@ -1,9 +1,10 @@
 """Run a stage if it is stale, and keep its artifact whole."""
 
+import os
 import shlex
+import shutil
 from pathlib import Path
 
-import h5py
 import yaml
 
 from bfit.artifacts import fingerprint
@@ -11,89 +12,122 @@ from bfit.artifacts.files import (
     Header,
     UnreadableError,
     commit,
+    creating,
     open_artifact,
     partial_name,
     read_header,
     replacing,
+    writing_to,
 )
 from bfit.artifacts.folder import default_folder
-from bfit.errors import InputError, QualityError
+from bfit.errors import InputError, QualityError, refusal
+from bfit.stages.checkpoint import Checkpoint
 from bfit.stages.stage import Job, Stage, Summary
 
 FIGURE_FORMATS = ("png", "pdf")
 
 
-def run_stage(stage: Stage, job: Job) -> Summary:
-    path, depends = job.artifact(stage.name), stage.depends(job.config)
-    if not job.force and (header := _existing(path)) and header.stage == stage.name:
-        if not (changed := fingerprint.changes(header.depends, depends)):
-            job.progress(stage.name, "up to date", 1.0)
-            _draw(stage, path, header.summary, job.folder, only_missing=True)
-            path.touch()
-            return header.summary
-        job.progress(stage.name, f"stale; changed: {changed}")
-    if stage.parent:
-        require(stage.parent, job)
+def staleness(stage: Stage, job: Job) -> str | None:
+    """Why this stage's artifact cannot be used, or None if it is up to date."""
+    path = job.artifact(stage.name)
+    if not path.exists():
+        failed = path.with_suffix(".failed.h5").exists()
+        return f"{path} is missing" + (f", as {stage.name} failed its checks" if failed else "")
+    header = read_header(path)
+    if header.stage != stage.name:
+        raise UnreadableError(f"{path} is an artifact of the stage {header.stage}")
+    changed = fingerprint.changes(header.depends, stage.depends(job))
+    return f"{path} is stale; changed: {changed}" if changed else None
 
-    partial, failed = partial_name(path), path.with_suffix(".failed.h5")
+
+def is_due(stage: Stage, job: Job) -> bool:
     try:
-        with h5py.File(partial, "w", locking=False) as file:
-            summary = stage.compute(job, file)
-            config = yaml.dump(
-                job.config.resolved(), Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True
-            )
-            Header(stage.name, config, summary, depends).write(file)
-        if problems := summary.get("problems"):
-            commit(partial, failed)
-            raise QualityError(
-                f"{stage.name} failed its checks: {'. Also, '.join(problems)}. The result is in {failed}"
-            )
-        _draw(stage, partial, summary, job.folder, only_missing=False)
-        commit(partial, path)
-    finally:
-        partial.unlink(missing_ok=True)
-    failed.unlink(missing_ok=True)
-    return summary
-
-
-def _existing(path: Path) -> Header | None:
-    try:
-        return read_header(path) if path.exists() else None
+        return job.force or staleness(stage, job) is not None
     except UnreadableError as error:
         raise InputError(f"{error}. To replace the file, use --force") from None
 
 
+def check_needs(stage: Stage, job: Job) -> None:
+    """Refuse at once what could only fail later."""
+    if not stage.needs or not is_due(stage, job):
+        return
+    needs = stage.needs(job)
+    available = {
+        "memory": (needs.memory, os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")),
+        f"disk space in {job.folder}": (needs.disk, shutil.disk_usage(job.folder).free),
+    }
+    for resource, (needed, there) in available.items():
+        if needed > there:
+            cause = (
+                f"{stage.name} needs {needed / 1e9:.3g} GB of {resource}, and there are {there / 1e9:.3g} GB"
+            )
+            raise refusal(job.config.source, f"{cause}; lower {needs.key}")
+
+
 def require(stage: Stage, job: Job) -> None:
     """Refuse to go on unless this stage's artifact is there and up to date."""
+    if cause := staleness(stage, job):
+        words = [str(job.config.source)]
+        words += ["-o", str(job.folder)] if job.folder != default_folder(job.config.source) else []
+        words += ["--seed", str(job.config.sections.seed)] if job.config.seed_overridden else []
+        arguments = shlex.join(words)
+        raise InputError(
+            f"{cause}. Run `bfit {stage.name} {arguments}` first, or `bfit run {arguments}` for every stage"
+        )
+
+
+def run_stage(stage: Stage, job: Job) -> Summary:
     path = job.artifact(stage.name)
-    if not path.exists():
-        cause = f"{path} is missing"
-        if path.with_suffix(".failed.h5").exists():
-            cause += f", as {stage.name} failed its checks"
-    elif (header := read_header(path)).stage != stage.name:
-        cause = f"{path} is an artifact of the stage {header.stage}"
-    elif changed := fingerprint.changes(header.depends, stage.depends(job.config)):
-        cause = f"{path} is stale; changed: {changed}"
-    else:
-        return
-    words = [str(job.config.source)]
-    words += ["-o", str(job.folder)] if job.folder != default_folder(job.config.source) else []
-    words += ["--seed", str(job.config.sections.seed)] if job.config.seed_overridden else []
-    arguments = shlex.join(words)
-    raise InputError(
-        f"{cause}. Run `bfit {stage.name} {arguments}` first, or `bfit run {arguments}` for every stage"
+    with writing_to(job.folder):
+        if not is_due(stage, job):
+            job.progress(stage.name, "up to date", 1.0)
+            summary = read_header(path).summary
+            _draw(stage, job, path, summary, only_missing=True)
+            path.touch()
+            return summary
+        if stage.parent:
+            require(stage.parent, job)
+        if path.exists() and not job.force:
+            job.progress(stage.name, str(staleness(stage, job)))
+        return _compute(stage, job, path)
+
+
+def _compute(stage: Stage, job: Job, path: Path) -> Summary:
+    depends, partial, failed = stage.depends(job), partial_name(path), path.with_suffix(".failed.h5")
+    checkpoint = Checkpoint(
+        job.folder, stage.name, depends, lambda: job.progress(stage.name, "resuming from a checkpoint")
     )
+    config = yaml.dump(job.config.resolved(), Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
+    try:
+        with creating(partial) as file:
+            summary = stage.compute(job, file, checkpoint)
+            Header(stage.name, config, summary, depends).write(file)
+        if not (problems := summary.get("problems")):
+            _draw(stage, job, partial, summary, only_missing=False)
+        commit(partial, failed if problems else path)
+    finally:
+        partial.unlink(missing_ok=True)
+    checkpoint.remove()
+    if problems:
+        raise QualityError(
+            f"{stage.name} failed its checks: {'. Also, '.join(problems)}. The result is in {failed}"
+        )
+    failed.unlink(missing_ok=True)
+    return summary
 
 
-def _draw(stage: Stage, artifact: Path, summary: Summary, folder: Path, only_missing: bool) -> None:
+def _draw(stage: Stage, job: Job, artifact: Path, summary: Summary, only_missing: bool) -> None:
     if not stage.figures:
         return
     with open_artifact(artifact) as file:
-        for name, draw in stage.figures(file, summary).items():
-            paths = [folder / f"{name}.{suffix}" for suffix in FIGURE_FORMATS]
-            if only_missing and all(path.exists() for path in paths):
-                continue
-            figure = draw()
-            for path, suffix in zip(paths, FIGURE_FORMATS, strict=True):
-                with replacing(path) as partial:
-                    figure.savefig(partial, format=suffix, dpi=150)
+        for name, draw in stage.figures(job, file, summary).items():
+            if not only_missing or not all(
+                (job.folder / f"{name}.{suffix}").exists() for suffix in FIGURE_FORMATS
+            ):
+                save_figure(draw(), job.folder / name)
+
+
+def save_figure(figure: object, stem: Path) -> None:
+    for suffix in FIGURE_FORMATS:
+        with replacing(stem.with_name(f"{stem.name}.{suffix}")) as partial:
+            figure.savefig(partial, format=suffix, dpi=150)  # type: ignore[attr-defined]

@@ -9,11 +9,17 @@ from typing import Any, Protocol
 import h5py
 
 from bfit.analysis import Analysis
+from bfit.artifacts import fingerprint
 from bfit.config.load import Config
-from bfit.sampling.parallel import Seed, Workers
+from bfit.sampling.parallel import Workers
+from bfit.sampling.seeds import Seed
+from bfit.stages.checkpoint import Checkpoint
 
 Summary = dict[str, Any]
 """A stage's result as JSON. A list under `problems` means that it failed its checks."""
+
+Figures = dict[str, Callable[[], Any]]
+"""The name of each figure, and a function that draws it."""
 
 
 class Progress(Protocol):
@@ -32,6 +38,14 @@ class Job:
     def analysis(self) -> Analysis:
         return Analysis(self.config)
 
+    @cached_property
+    def model_digests(self) -> dict[str, str]:
+        return fingerprint.of_model(self.config)
+
+    @cached_property
+    def data_digests(self) -> dict[str, str]:
+        return fingerprint.of_data(self.config)
+
     def seed(self, stage: str) -> Seed:
         return Seed(self.config.sections.seed).child(stage)
 
@@ -40,14 +54,23 @@ class Job:
 
 
 @dataclass(frozen=True)
+class Needs:
+    """Bytes, and the keys of the config that set them."""
+
+    memory: int = 0
+    disk: int = 0
+    key: str = ""
+
+
+@dataclass(frozen=True)
 class Stage:
     name: str
     parent: "Stage | None"
-    settings: Callable[[Config], dict[str, str]]
+    settings: Callable[[Job], dict[str, str]]
     """Digests of what this stage depends on, beyond what its parent does."""
-    compute: Callable[[Job, h5py.File], Summary]
-    figures: Callable[[h5py.File, Summary], dict[str, Callable[[], Any]]] | None = None
-    """From the artifact, the name of each figure and a function that draws it."""
+    compute: Callable[[Job, h5py.File, Checkpoint], Summary]
+    figures: Callable[[Job, h5py.File, Summary], Figures] | None = None
+    needs: Callable[[Job], Needs] | None = None
 
-    def depends(self, config: Config) -> dict[str, str]:
-        return (self.parent.depends(config) if self.parent else {}) | self.settings(config)
+    def depends(self, job: Job) -> dict[str, str]:
+        return (self.parent.depends(job) if self.parent else {}) | self.settings(job)

@@ -1,6 +1,8 @@
 """Densities of weighted samples, and the smallest sets that hold a given probability."""
 
+import logging
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +16,8 @@ LEVELS = {"68": 0.68, "95": 0.95}
 MIN_MODE_MASS = 1e-4
 MIN_MODE_SIZE = 10
 MAX_GRID_2D = 400
+RIPPLE = 0.15
+SLIVER = 0.01
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,26 @@ class Density:
         inside = excess >= 0
         cuts = np.flatnonzero(inside[1:] != inside[:-1])
         crossings = x[cuts] + (x[cuts + 1] - x[cuts]) * excess[cuts] / (excess[cuts] - excess[cuts + 1])
+        # A sliver that barely crosses the level is the estimate's noise, not a feature.
+        level, masses = self.values[0] - excess[0], self.values * np.gradient(x)
+        while len(cuts) > 1:
+            depths = np.maximum.reduceat(np.abs(excess), cuts + 1)[:-1]
+            sizes = np.where(depths < RIPPLE * level, np.add.reduceat(masses, cuts + 1)[:-1], np.inf)
+            if sizes[k := sizes.argmin()] > SLIVER:
+                break
+            cuts, crossings = np.delete(cuts, [k, k + 1]), np.delete(crossings, [k, k + 1])
         return np.concatenate([x[:1][inside[:1]], crossings, x[-1:][inside[-1:]]]).reshape(-1, 2).tolist()
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """GetDist logs each fall-back to a rule-of-thumb bandwidth, which flat and peaked densities need."""
+    logging.disable(logging.WARNING)
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def _estimate(columns: Array, weights: Array) -> tuple[list[Array], Array] | None:
@@ -68,12 +91,11 @@ def _estimate(columns: Array, weights: Array) -> tuple[list[Array], Array] | Non
         ranges=ranges,
         sampler="uncorrelated",
     )
-    if len(columns) == 1:
-        estimate = samples.get1DDensity("x", fine_bins=4096)
-        axes, values = [estimate.x], estimate.P
-    else:
-        estimate = samples.get2DDensity("x", "y")
-        axes, values = [estimate.x, estimate.y], estimate.P.T
+    with _quiet():
+        estimate = (
+            samples.get1DDensity("x", fine_bins=4096) if len(columns) == 1 else samples.get2DDensity("x", "y")
+        )
+    axes, values = [getattr(estimate, name) for name in names], estimate.P.T
     axes = [centre + width * x for x, centre, width in zip(axes, centres, widths, strict=True)]
     integral = np.maximum(values, 0)
     for x in reversed(axes):

@@ -26,6 +26,13 @@ def perplexity(weights: Array) -> float:
     return float(np.exp(-positive @ np.log(positive)) / len(weights))
 
 
+def largest_cdf_difference(plain: Array, weighted: Array, weights: Array) -> float:
+    """The Kolmogorov distance between a sample and one with normalised weights."""
+    order = np.argsort(weighted)
+    below = np.searchsorted(np.sort(plain), weighted[order], side="right") / len(plain)
+    return float(np.abs(np.cumsum(weights[order]) - below).max())
+
+
 def quantiles(values: Array, weights: Array, probabilities: list[float]) -> Array:
     order = np.argsort(values)
     cumulative = np.cumsum(weights[order]) - weights[order] / 2

@@ -1,0 +1,6 @@
+# Row IX of the thesis' Table 4.1, with its sampler.
+extends: ../flat-12.yaml
+sampler: thesis
+prerun: {steps: 50000, r_critical: 1.5}
+cluster: {patch_length: 200, components: 62, dof: 12}
+pmc: {samples_per_component: 500}
