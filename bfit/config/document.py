@@ -25,7 +25,7 @@ class Place:
     key: str = ""
 
     def __str__(self) -> str:
-        return ", ".join(filter(None, [str(self.file), f"line {self.line}" * (self.line > 0), self.key]))
+        return ", ".join(filter(None, [str(self.file), f"line {self.line}" if self.line else "", self.key]))
 
 
 class Entries(dict[str, Any]):

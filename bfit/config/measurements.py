@@ -26,6 +26,10 @@ class Measurement:
     density: Density
     entry: Single | Correlated
     place: Place
+    included_at: Place | None = None
+
+    def __str__(self) -> str:
+        return f"{self.included_at} ({self.place})" if self.included_at else str(self.place)
 
     def resolved(self) -> dict[str, Any]:
         return self.entry.model_dump(mode="json", exclude_none=True)
@@ -155,7 +159,8 @@ def read_measurements(items: Items, theory: Theory) -> tuple[list[Measurement], 
                 files.append(shipped.find(shipped.MEASUREMENTS, include.set, "set of measurements"))
             else:
                 files.append(place.file.parent / Path(str(include.file)).expanduser())
-            measurements += include.select(read_measurement_file(files[-1], theory, include.convention))
+            chosen = include.select(read_measurement_file(files[-1], theory, include.convention))
+            measurements += [replace(measurement, included_at=place) for measurement in chosen]
             if len(measurements) > MAX_MEASUREMENTS:
                 raise InputError(f"more than {MAX_MEASUREMENTS} measurements")
     _refuse_repeats(measurements)
@@ -166,26 +171,15 @@ def _refuse_repeats(measurements: list[Measurement]) -> None:
     """A repeat has the same numbers, or the same experiment and source, for the same observable."""
     seen: dict[object, Measurement] = {}
     for measurement in measurements:
-        entry = measurement.entry
-        for observable, extent in zip(measurement.observables, measurement.density.extent, strict=True):
-            marks = [(str(observable), f"{extent:.9g}", _central_size(measurement, observable))]
+        entry, density = measurement.entry, measurement.density
+        for observable, value, extent in zip(
+            measurement.observables, density.centre, density.extent, strict=True
+        ):
+            marks = [(str(observable), f"{observable.sign * value + 0:.9g}", f"{extent:.9g}")]
             if entry.experiment:
                 marks.append((str(observable), fold(entry.experiment), fold(entry.source or "")))
             for mark in marks:
                 if (first := seen.setdefault(mark, measurement)) is not measurement:
-                    where = (
-                        "two entries include it"
-                        if first.place == measurement.place
-                        else f"also at {first.place}"
-                    )
                     raise refusal(
-                        measurement.place, f"this measurement of {observable} is given twice ({where})"
+                        measurement, f"this measurement of {observable} is given twice; it is also at {first}"
                     )
-
-
-def _central_size(measurement: Measurement, observable: Observable) -> str:
-    entry = measurement.entry
-    value = (
-        entry.value if isinstance(entry, Single) else entry.values[measurement.observables.index(observable)]
-    )
-    return f"{observable.sign * (value or 0) + 0:.9g}"

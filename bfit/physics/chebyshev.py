@@ -55,7 +55,9 @@ def tabulate(functions: Functions, x_edges: Array, y_edges: Array, orders: tuple
         series = x_transform @ values @ y_transform.T
         kept = np.abs(series) > np.reshape([tolerance for _, tolerance in rows], (-1, 1, 1))
         f, i, j = np.nonzero(kept)
-        short = [bool((index % order >= order - 2).any()) for index, order in zip((i, j), orders, strict=True)]
+        short = [
+            bool((index % order >= order - 2).any()) for index, order in zip((i, j), orders, strict=True)
+        ]
         if not any(short):
             factors, term = np.unique(np.column_stack([i, j]), axis=0, return_inverse=True)
             start = np.searchsorted(f, np.arange(len(rows) + 1))

@@ -1,7 +1,7 @@
 """The final sample: fresh draws, summed chunk by chunk so that its size does not matter."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -90,11 +90,9 @@ class Sums:
 
 
 def _chunk(target: Target, proposal: Proposal, n: int, seed: Seed) -> tuple[Draws, Array, Sums]:
-    draws = draw(target, proposal, n, seed, shuffled=True)
     # A draw outside the prior is stored on its edge, with no weight.
-    parameters = target.parameters(draws.points)
-    draws = replace(draws, points=parameters)
-    return draws, target.prior.log_density(parameters), Sums.of(draws, len(proposal.groups))
+    draws = draw(target, proposal, n, seed, shuffled=True, parameters=True)
+    return draws, target.prior.log_density(draws.points), Sums.of(draws, len(proposal.groups))
 
 
 def final_sample(

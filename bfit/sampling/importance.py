@@ -30,7 +30,10 @@ def chunks(n: int, d: int, settings: PmcSettings) -> list[slice]:
     return slices(n, settings.chunk_samples or int(np.clip(-(-n // 8), 10, 800_000 // max(d, 32))))
 
 
-def draw(target: Target, proposal: Proposal, n: int, seed: Seed, shuffled: bool = False) -> Draws:
+def draw(
+    target: Target, proposal: Proposal, n: int, seed: Seed, shuffled: bool = False, parameters: bool = False
+) -> Draws:
+    """The points are in the sampler's coordinates, or else the user's `parameters`."""
     rng = seed.generator()
     u, origin = proposal.draw(n, rng)
     terms = proposal.log_terms(u, origin)
@@ -39,7 +42,9 @@ def draw(target: Target, proposal: Proposal, n: int, seed: Seed, shuffled: bool 
     group = (cumulative < rng.random(n) * cumulative[-1]).sum(axis=0).astype(np.int16)
     log_likelihood, log_density = np.empty((2, n))
     for rows in slices(n, LIKELIHOOD_CHUNK):
-        _, log_likelihood[rows], log_density[rows] = target.evaluate(u[rows])
+        mapped, log_likelihood[rows], log_density[rows] = target.evaluate(u[rows])
+        if parameters:
+            u[rows] = mapped
     log_weights = log_density - largest - np.log(cumulative[-1])
     columns: tuple[Array, ...] = u, log_weights, log_likelihood, log_density, origin.astype(np.int16), group
     order = rng.permutation(n) if shuffled else None

@@ -74,7 +74,7 @@ class Workers:
     def _spawn(self, context: ExitStack) -> None:
         options = {"max_nbytes": None, "initializer": _start_worker, "initargs": (os.getpid(),)}
         context.enter_context(
-            parallel_config("loky", inner_max_num_threads=1, idle_worker_timeout=10**7, **options)
+            parallel_config("loky", inner_max_num_threads=1, idle_worker_timeout=10**6, **options)
         )
         # Ctrl-C reaches the whole process group. The workers inherit this mask, and leave it to us.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})

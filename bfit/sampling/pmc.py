@@ -17,7 +17,7 @@ from bfit.sampling.settings import PmcSettings
 from bfit.sampling.target import Target
 from bfit.stats.weights import clipped, effective_size, normalised, perplexity
 
-MIN_STEPS = 6
+MIN_STEPS = 4
 MIN_GAIN = 0.03
 MIN_DRAWS_PER_COMPONENT = 20
 """In the thesis' recipe, a component that expects fewer draws dies."""
@@ -151,7 +151,9 @@ class Adaptation:
             *_, before, now = [0.0, *(step.perplexity for step in self.steps)]
             return len(self.steps) > 2 and (abs(now - before) < 0.02 * now or now > 0.92)
         history = [step.clipped_perplexity for step in self.steps]
-        return len(history) >= MIN_STEPS and history[-1] < (1 + MIN_GAIN) * history[-3]
+        # A poor proposal gains in fits and starts, so it is judged over two steps.
+        span = 1 if history[-1] > 0.8 else 2
+        return len(history) >= MIN_STEPS + span and history[-1] < (1 + MIN_GAIN) * history[-1 - span]
 
 
 def _improve(

@@ -41,7 +41,7 @@ class GroupDensity:
         stretch = np.sqrt(DEFENSIVE_DOF / rng.chisquare(DEFENSIVE_DOF, n - fitted))
         z[:m, fitted:] = rng.standard_normal((m, n - fitted)) * stretch
         if self.bending:
-            for chunk in slices(fitted, 2 * CHUNK):
+            for chunk in slices(fitted, CHUNK):
                 z[:, chunk] = self.bending.inverse(z[:, chunk])
         return self.whitening.inverse(z)
 

@@ -33,6 +33,7 @@ class Target:
 
         flat = self.linear & [isinstance(p.shape, Uniform) for p in prior.priors]
         self._columns, self._shaped = np.flatnonzero(self.linear), np.flatnonzero(self.linear & ~flat)
+        self._edges = self.bounds[:, self._columns]
         self._normal = np.where(self.linear, 0.0, -0.5)
         self._log_norm = (
             np.log(self._width[self.linear]).sum()
@@ -59,7 +60,8 @@ class Target:
         log_prior = np.square(u) @ self._normal + self._log_norm
         for j in self._shaped:
             log_prior += self.prior.priors[j].log_density(parameters[:, j])
-        inside = (u >= self.bounds[0]) & (u <= self.bounds[1])
+        edged = u.take(self._columns, axis=1)
+        inside = (edged >= self._edges[0]) & (edged <= self._edges[1])
         if inside.all():
             log_likelihood = self.log_likelihood(parameters)
         else:

@@ -123,16 +123,23 @@ class Bending:
         raw = y * self.spread + self.centre
         power = self._power(raw)
         x = np.copysign(np.exp(np.log(1 + power * np.abs(raw)) / power) - 1, raw) * self.width
-        positions = _positions(len(y), self.quadratic)
-        features = np.empty((positions[-1], y.shape[1]), dtype=np.float32)
+        (d, n), m = y.shape, self.quadratic
+        positions = _positions(d, m)
+        features = np.empty((positions[m], n), dtype=np.float32)
         features[0] = 1
-        z, factors = np.empty_like(y), np.empty_like(y)
-        for j in range(len(y)):
-            h = self.log_scale[j, 0] + self.log_scale[j, 1 : j + 1] @ z[:j]
-            scale = np.exp(np.minimum(np.maximum(h, -LOG_SCALE_LIMIT), LOG_SCALE_LIMIT))
-            z[j] = self.shift[j, : positions[j]] @ features[: positions[j]] + x[j] * scale
-            factors[j] = np.minimum(np.maximum(z[j], -FACTOR_LIMIT), FACTOR_LIMIT)
-            _fill_features(features, factors, z[j], j, positions)
+        z, factors = np.empty_like(y), np.empty((m, n), dtype=np.float32)
+        for j in range(d):
+            h = self.log_scale[j, 1 : j + 1] @ z[:j] + self.log_scale[j, 0]
+            z[j] = x[j] * np.exp(np.minimum(np.maximum(h, -LOG_SCALE_LIMIT), LOG_SCALE_LIMIT))
+            if j < m:
+                z[j] += self.shift[j, : positions[j]] @ features[: positions[j]]
+                factors[j] = np.minimum(np.maximum(z[j], -FACTOR_LIMIT), FACTOR_LIMIT)
+                _fill_features(features, factors, z[j], j, positions)
+                continue
+            if j == m:
+                # The products are all known by now, so one matrix product serves the remaining coordinates.
+                known = self.shift[m:, : positions[m]] @ features
+            z[j] += known[j - m] + self.shift[j, positions[m] : positions[j]] @ z[m:j]
         return z
 
 

@@ -22,6 +22,10 @@ class SplitGaussian:
     plus: float
 
     @property
+    def centre(self) -> Array:
+        return np.array([self.value])
+
+    @property
     def extent(self) -> Array:
         """The size of the values that the measurement allows."""
         return np.array([abs(self.value) + max(self.minus, self.plus)])
@@ -43,6 +47,10 @@ class MultivariateGaussian:
             raise InputError(
                 f"the covariance is not positive definite: the correlations have an eigenvalue {lowest:.2g}"
             )
+
+    @property
+    def centre(self) -> Array:
+        return self.values
 
     @property
     def extent(self) -> Array:
@@ -81,6 +89,11 @@ class Amoroso:
         logs = log_gamma_quantiles(log_a)
         b = (logs[2] - logs[0]) / (log_values[2] - log_values[0])
         return cls(float(np.exp(log_values[1] - logs[1] / b)), float(np.exp(log_a)), float(b))
+
+    @property
+    def centre(self) -> Array:
+        """The mode."""
+        return np.array([self.scale * max(self.a - 1 / self.b, 0) ** (1 / self.b)])
 
     @property
     def extent(self) -> Array:

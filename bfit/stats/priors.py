@@ -13,8 +13,8 @@ from bfit.stats._loops import piecewise_cubic
 from bfit.stats.distributions import Gaussian, Shape
 
 REACH = 12.0
-KNOTS = np.linspace(-REACH, REACH, 769)
-"""Cubics between these reproduce a prior's quantiles to 1e-8 of its width."""
+KNOTS = np.linspace(-REACH, REACH, 385)
+"""Cubics between these reproduce a prior's quantiles to 1e-7 of its width."""
 
 
 @dataclass(frozen=True)

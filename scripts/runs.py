@@ -1,0 +1,72 @@
+"""Run bfit as a user does, for the benchmarks, and print their tables in Markdown."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+
+import h5py
+import numpy as np
+import yaml
+from joblib import cpu_count
+
+T = TypeVar("T")
+
+BFIT = [sys.executable, "-m", "bfit"]
+SAMPLING = ("prerun", "cluster", "pmc")
+REFERENCE = Path(__file__).parent.parent / "tests" / "reference"
+
+
+def reference(name: str) -> Any:
+    return yaml.safe_load((REFERENCE / f"{name}.yaml").read_text(encoding="utf-8"))
+
+
+def summary(folder: Path, stage: str) -> dict[str, Any] | None:
+    """Of the stage's artifact, even one that failed its checks."""
+    for path in (folder / f"{stage}.h5", folder / f"{stage}.failed.h5"):
+        if path.exists():
+            with h5py.File(path) as file:
+                return json.loads(file.attrs["summary"])
+    return None
+
+
+def weighted_sample(folder: Path) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    with h5py.File(folder / "pmc.h5") as file:
+        weights = np.exp(file["log_weights"][:] - file["log_weights"][:].max())
+        return dict(zip(file["names"].asstr()[:], file["samples"][:].T, strict=True)), weights / weights.sum()
+
+
+@contextmanager
+def fitted(config: str, seed: int = 0, stages: Sequence[str] = SAMPLING, **changes: Any) -> Iterator[Path]:
+    """A run folder in which the stages ran on one core, as far as they passed their checks."""
+    with TemporaryDirectory() as name:
+        file = Path(name, "config.yaml")
+        file.write_text(yaml.safe_dump({"extends": config, "seed": seed, **changes}), encoding="utf-8")
+        for stage in stages:
+            command = [*BFIT, stage, str(file), "-o", name, "--jobs", "1"]
+            done = subprocess.run(command, capture_output=True, text=True, check=False)
+            if done.returncode == 3:
+                break
+            if done.returncode:
+                raise SystemExit(done.stderr)
+        yield Path(name)
+
+
+def side_by_side(function: Callable[..., T], cases: Iterable[tuple[Any, ...]]) -> list[T]:
+    """One run on each core."""
+    with ThreadPoolExecutor(cpu_count()) as pool:
+        return list(pool.map(lambda case: function(*case), cases))
+
+
+def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def verdict(met: object) -> str:
+    return "met" if met else "**missed**"
