@@ -43,7 +43,7 @@ shipped = {f"bfit.shipped.{folder}": folder for folder in ("configs", "data")}
 setup(
     packages=[*find_namespace_packages(include=["bfit", "bfit.*"], exclude=["*.__pycache__"]), *shipped],
     package_dir=shipped,
-    package_data={"": ["*.pyx", "*.pxd", "*.pxi", "*.pyi"]}
+    package_data={"": ["*.pyx", "*.pxd", "*.pxi", "*.pyi", "*.html"]}
     | {name: ["**/*.yaml", "**/*.py"] for name in shipped},
     include_package_data=False,
     options={"build_ext": {"parallel": os.cpu_count()}},

@@ -16,8 +16,9 @@ from bfit.physics.observables import Observable, parse_observable
 from bfit.physics.predictor import Predictor, build_predictor
 from bfit.physics.tables import MASS_LIMITS, Range
 from bfit.sampling.target import Target
+from bfit.stats.densities import Density
 from bfit.stats.measurements import Likelihood
-from bfit.stats.priors import ProductPrior
+from bfit.stats.priors import Prior, ProductPrior
 
 RATE_RATIO_LIMIT = 1e3
 """A measured rate this far from its prediction has lost a power of ten."""
@@ -90,8 +91,38 @@ class Analysis:
     def _likelihood(self) -> JointLikelihood:
         return self.likelihood_of(self.names)
 
+    @property
+    def of_interest(self) -> list[str]:
+        return [name for name in self.names if not self.config.parameters[name].nuisance]
+
+    @cached_property
+    def measured_likelihood(self) -> Likelihood:
+        """As a function of the predictions of `measured`."""
+        row = {observable: index for index, observable in enumerate(self.measured)}
+        return Likelihood([(m.density, [row[o] for o in m.observables]) for m in self.config.measurements])
+
     def prior_of(self, names: Sequence[str]) -> ProductPrior:
-        return ProductPrior([prior for name in names if (prior := self.config.parameters[name].prior)])
+        priors = {name: prior for name in names if (prior := self.config.parameters[name].prior)}
+        box = self.config.box
+        return ProductPrior([Prior(p.shape, *box[name]) if name in box else p for name, p in priors.items()])
+
+    def prior_marginal(self, name: str, x: Array) -> Density:
+        return Density([x], np.exp(self.prior.priors[self.names.index(name)].log_density(x)))
+
+    def box(self, label: str) -> dict[str, Range]:
+        """The ranges of one of the config's boxes, cut to those of the priors."""
+        ranges = {}
+        for key, (low, high) in (self.config.sections.boxes[label] or {}).items():
+            with at(self.config.place("boxes", label, key)):
+                name = known_name(key, self.names, "fitted parameter")
+                prior = self.prior.priors[self.names.index(name)]
+                if low >= prior.high or high <= prior.low:
+                    raise InputError(
+                        f"the box lies outside the prior's range, [{prior.low:g}, {prior.high:g}]"
+                    )
+                cut = Prior(prior.shape, max(low, prior.low), min(high, prior.high))
+                ranges[name] = cut.low, cut.high
+        return ranges
 
     def predictions(self, observables: Sequence[Observable], columns: Sequence[str], points: Array) -> Array:
         """An array (n, observables), for points with any columns."""
@@ -122,11 +153,8 @@ class Analysis:
         """The likelihood of points with these columns; other parameters take their central values."""
         parts: list[MeasuredLikelihood | OwnLikelihood] = []
         if self.measured:
-            row = {observable: index for index, observable in enumerate(self.measured)}
-            terms = [(m.density, [row[o] for o in m.observables]) for m in self.config.measurements]
-            parts.append(
-                MeasuredLikelihood(self.predictor(self.measured, columns, ranges), Likelihood(terms))
-            )
+            predictor = self.predictor(self.measured, columns, ranges)
+            parts.append(MeasuredLikelihood(predictor, self.measured_likelihood))
         if self.config.likelihood:
             parts.append(OwnLikelihood.of(self.config.likelihood, columns, self.central))
         return JointLikelihood(parts)

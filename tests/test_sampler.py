@@ -45,6 +45,12 @@ def test_shipped_targets(name, modes):
     assert (len(summary["modes"]), summary["ess_fraction"] > 0.7) == (modes, True)
 
 
+def test_a_light_mode_keeps_its_own_evidence(small):
+    write("model.py", TWO_MODES.replace("0.7", "1").replace("np.log(0.3)", "np.log(1e-5)"))
+    _, light = sample(small).json["modes"]
+    assert (light["mass"], light["mean"]["x"]) == (approx(1e-5, rel=0.4), approx(5, abs=0.2))
+
+
 def test_a_narrow_mode_that_no_draw_from_the_prior_comes_near():
     normal = (
         "-0.5 * (((x - {0} * np.eye(10)[0]) / {1}) ** 2).sum(axis=1) - 10 * np.log(np.sqrt(2 * np.pi) * {1})"
@@ -130,7 +136,8 @@ def test_a_mode_that_the_proposal_lacks_fails_the_check(small, monkeypatch):
     write(
         "fit.yaml",
         SMALL.replace(
-            "4000}", "4000, chain_weight: 0, tail_weight: 0}\ncluster: {defensive: 0, transform: false}"
+            "4000}",
+            "4000, max_steps: 1, chain_weight: 0, tail_weight: 0}\ncluster: {defensive: 0, transform: false}",
         ),
     )
     assert sample(small).refused("lacks a region", "x = ", status=3)

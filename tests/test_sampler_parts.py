@@ -48,7 +48,9 @@ def test_a_fitted_density_straightens_a_banana_and_is_normalised():
     assert bending.inverse(y) == approx(z, abs=1e-4)
     density = GroupDensity(whitening, bending, Mixture(np.ones(1), np.zeros((1, 2)), np.eye(2)[None]), 0.05)
     draws = density.draw(n, rng)
-    weights = np.exp(log_density(draws.clip(-50, 50)) - density.log_density(draws, np.ones(n, dtype=bool)))
+    weights = np.exp(
+        log_density(draws.clip(-50, 50)) - density.log_densities(draws, np.ones(n, dtype=bool))[1]
+    )
     assert weights.mean() == approx(1, abs=4 * weights.std() / np.sqrt(n))
     assert weights.std() < 0.25
 

@@ -41,6 +41,11 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(content)
+
+
 @contextmanager
 def creating(path: Path) -> Iterator[h5py.File]:
     """Through a Python file, a full disk raises a plain OSError, and leaves the HDF5 library in order."""
@@ -60,11 +65,13 @@ def writing_to(folder: Path) -> Iterator[None]:
             errno.EROFS,
             errno.EACCES,
             errno.EISDIR,
+            errno.EEXIST,
+            errno.ENOTDIR,
         ):
             raise
         raise InputError(
             f"cannot write to {folder}: {os.strerror(error.errno)}. Earlier results are intact; "
-            "make room, and run the same command to resume"
+            "mend that, and run the same command to resume"
         ) from None
 
 

@@ -1,14 +1,18 @@
 """Digests of all that a result depends on."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from functools import cache
 from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import bfit
 from bfit.config.load import Config
+from bfit.config.measurements import Measurement
+from bfit.stats.measurements import MultivariateGaussian, SplitGaussian
 
 NOT_NUMERICAL = ("cli", "report", "shipped")
 
@@ -23,7 +27,7 @@ def _file(path: Path) -> str:
 
 
 @cache
-def _own_code() -> str:
+def own_code() -> str:
     package = Path(bfit.__file__).parent
     files = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".pyx", ".pxd", ".pxi"))
     return digest([_file(path) for path in files if path.relative_to(package).parts[0] not in NOT_NUMERICAL])
@@ -31,7 +35,7 @@ def _own_code() -> str:
 
 def of_model(config: Config) -> dict[str, str]:
     """The theory, the priors and the seed. Content counts, not comments or the order of keys."""
-    parts = {"bfit's code": _own_code(), "the seed": digest(config.sections.seed)}
+    parts = {"bfit's code": own_code(), "the seed": digest(config.sections.seed)}
     if config.theory:
         parts["the theory"] = digest([asdict(config.theory.variant), config.theory.two_loop_charm])
     parts["the list of fitted parameters"] = digest(
@@ -43,9 +47,10 @@ def of_model(config: Config) -> dict[str, str]:
 def of_data(config: Config) -> dict[str, str]:
     """What the likelihood is made of."""
     parts = {}
+    if config.box:
+        parts["the box"] = digest(config.box)
     if config.measurements:
-        terms = [([(str(o), o.sign) for o in m.observables], asdict(m.density)) for m in config.measurements]
-        parts["the measurements"] = digest(terms)
+        parts["the measurements"] = digest([_canonical(measurement) for measurement in config.measurements])
     if function := config.likelihood:
         parts[f"the likelihood in {function.file.name}"] = digest(
             [sha256(function.source).hexdigest(), function.name, function.columns]
@@ -54,6 +59,32 @@ def of_data(config: Config) -> dict[str, str]:
         key = f"the file {path.name}"
         parts[key] = digest([parts.get(key), _file(path)])
     return parts
+
+
+def _canonical(measurement: Measurement) -> list[Any]:
+    """The same for one measurement in either sign convention."""
+    signs, density = (
+        np.array([observable.sign for observable in measurement.observables]),
+        measurement.density,
+    )
+    numbers = list(astuple(density))
+    if isinstance(density, SplitGaussian) and signs[0] < 0:
+        numbers = [-density.value + 0, density.plus, density.minus]
+    elif isinstance(density, MultivariateGaussian):
+        numbers = [signs * density.values + 0, np.outer(signs, signs) * density.covariance + 0]
+    return [list(map(str, measurement.observables)), type(density).__name__, numbers]
+
+
+def of_evidence(config: Config) -> dict[str, str]:
+    """What two runs must share for a Bayes factor: the data, in whatever order."""
+    own = [value for name, value in of_data(config).items() if name not in ("the measurements", "the box")]
+    terms = sorted(digest(_canonical(measurement)) for measurement in config.measurements)
+    source = config.likelihood and [
+        sha256(config.likelihood.source).hexdigest(),
+        config.likelihood.name,
+        own[1:],
+    ]
+    return {"measurements": digest(terms), "likelihood": digest(source)}
 
 
 def changes(old: dict[str, str], new: dict[str, str]) -> str:

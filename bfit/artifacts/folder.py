@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bfit.artifacts.files import PARTIAL, replacing, writing_to
+from bfit.artifacts.files import PARTIAL, write_bytes, writing_to
 from bfit.config.extends import Source
 from bfit.errors import InputError
 
@@ -40,7 +40,7 @@ def claimed(folder: Path, source: Source, force: bool) -> Iterator[None]:
             ) from None
         with writing_to(folder):
             _own(folder, source, force)
-        for leftover in folder.glob(f".*{PARTIAL}"):
+        for leftover in [*folder.glob(f".*{PARTIAL}"), *folder.glob(f"tables/.*{PARTIAL}")]:
             leftover.unlink()
         yield
 
@@ -54,5 +54,4 @@ def _own(folder: Path, source: Source, force: bool) -> None:
             "choose a folder with -o, or replace them with --force"
         )
     if owner != ours:
-        with replacing(marker) as partial:
-            partial.write_text("\n".join(ours) + "\n", encoding="utf-8")
+        write_bytes(marker, "".join(f"{line}\n" for line in ours).encode())

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from bfit import __version__
-from bfit.cli import stages, tools
+from bfit.cli import results, stages, tools
 from bfit.errors import InputError, QualityError
 
 
@@ -29,7 +29,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[*stages.COMMANDS, *tools.COMMANDS],
+    commands=[*stages.COMMANDS, *results.COMMANDS, *tools.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="bfit")

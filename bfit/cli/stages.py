@@ -16,7 +16,9 @@ HELP = {
     "pmc": "Adapt the proposal, draw weighted samples, get the evidence.",
     "marginals": "Compute densities and smallest sets; draw the triangle plot.",
     "predict": "Compute the distributions of the observables under `predict:`.",
+    "gof": "Find the best fits, pulls and p values, and the evidence of boxes.",
     "mcmc": "Run Markov chains as a cross-check of pmc.",
+    "report": "Write report.html and the tables from the stages that are done.",
 }
 OPTIONS = [
     click.Argument(["config"]),
@@ -50,7 +52,7 @@ def _run(
     from bfit.artifacts.folder import default_folder
     from bfit.report.text import summary_text
     from bfit.sampling.parallel import Workers
-    from bfit.stages.plan import execute, stages_for
+    from bfit.stages.plan import execute
     from bfit.stages.stage import Job
 
     command, results = str(click.get_current_context().command.name), sys.stdout
@@ -60,7 +62,7 @@ def _run(
     try:
         # Whatever the user's code prints stays out of the results.
         with redirect_stdout(sys.stderr):
-            for stage, summary in execute(stages_for(command, loaded, prior), job):
+            for stage, summary in execute(command, job, prior):
                 progress.clear()
                 summaries[stage] = summary
                 if not as_json:
@@ -68,7 +70,7 @@ def _run(
     finally:
         progress.clear()
     if as_json:
-        click.echo(json.dumps(summaries if command == "run" else summaries[command]))
+        click.echo(json.dumps(summaries.get(command, summaries)))
     note(f"results are in {folder}")
 
 

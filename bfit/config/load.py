@@ -1,7 +1,7 @@
 """Read a config and all that it names, and check what can be checked without computing."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -48,6 +48,8 @@ class Config:
     """Every file that was read."""
     document: Entries
     seed_overridden: bool
+    box: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """Narrower ranges for some priors, in the fit of a box."""
 
     def place(self, *path: str | int) -> Place:
         return place_of(self.document, Place(self.source.file), *path)
@@ -62,6 +64,12 @@ class Config:
                 "mu is changed, but the Wilson coefficients are not run to it: set C1 to C10 at that scale"
             )
         return [notice for notice in notices if notice]
+
+    @property
+    def standard_model(self) -> dict[str, float]:
+        """The value of each Wilson coefficient there."""
+        coefficients = self.theory_set.content.coefficients if self.theory_set else {}
+        return {name: entry.central() for name, entry in coefficients.items()}
 
     def portable(self) -> "Config":
         """With the user's files packed into the likelihood, for workers on other machines."""
@@ -81,8 +89,8 @@ class Config:
         }
         if self.sections.predict:
             names = [str(observable) for observable in self.predictions]
-            content["predict"] = {"observables": names, "samples": self.sections.predict.samples}
-        return {key: value for key, value in content.items() if value not in (None, [])}
+            content["predict"] = self.sections.predict.model_dump() | {"observables": names}
+        return {key: value for key, value in content.items() if value not in (None, [], {})}
 
 
 def load_config(name: str | PathLike[str], seed: int | None = None) -> Config:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
+from pydantic import BeforeValidator
+
 from bfit.config import shipped
 from bfit.config.document import Items, Place, read_document
 from bfit.config.measurement_entries import Correlated, Labelled, SignConvention, Single
@@ -66,15 +68,17 @@ class Include(Filter):
     set: str | None = None
     file: str | None = None
     convention: SignConvention | None = None
-    exclude: Filter | None = None
+    exclude: Annotated[list[Filter], BeforeValidator(lambda f: [f] if isinstance(f, dict) else f)] = []
 
     def select(self, measurements: list[Measurement]) -> Iterator[Measurement]:
         chosen = self.matching(measurements)
-        if self.exclude:
-            excluded = self.exclude.matching(measurements)
-            if self.exclude.q2:
-                excluded = {(i, j) for i, j in excluded if measurements[i].observables[j].bin}
-            chosen -= excluded
+        for exclude in self.exclude:
+            # A range of q² keeps the decays that have no bins, in a filter and in an exclusion alike.
+            chosen -= {
+                (i, j)
+                for i, j in exclude.matching(measurements)
+                if measurements[i].observables[j].bin or not exclude.q2
+            }
         if not chosen:
             raise InputError("the filters leave no measurement")
         for i, measurement in enumerate(measurements):

@@ -4,12 +4,12 @@ from contextlib import suppress
 from dataclasses import fields
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from bfit.config.document import Entries
 from bfit.config.measurement_entries import SignConvention
 from bfit.config.parameters import ParameterEntry
-from bfit.config.schema import AsList, Folded, Section, proper_keys, read_number
+from bfit.config.schema import AsList, Folded, Interval, Section, proper_keys, read_number
 from bfit.errors import find_name, fold
 from bfit.sampling.settings import THESIS_RECIPE, ClusterSettings, McmcSettings, PmcSettings, PrerunSettings
 
@@ -17,6 +17,7 @@ MAX_PARAMETERS = 500
 MAX_PREDICTIONS = 1000
 
 Names = Annotated[list[str], AsList]
+WithoutNulls = AfterValidator(lambda entries: {key: value for key, value in entries.items() if value})
 Whole = Annotated[int, BeforeValidator(read_number)]
 
 
@@ -36,12 +37,17 @@ def _settings(kind: type) -> BeforeValidator:
     return BeforeValidator(read)
 
 
-class MarginalsSection(Section):
+class DensitySection(Section):
+    per_mode: bool = False
+    histogram: Annotated[Whole, Field(ge=5, le=500)] | None = None
+
+
+class MarginalsSection(DensitySection):
     parameters: Annotated[Names, Field(min_length=1, max_length=12)] | None = None
     crop: Annotated[Whole, Field(ge=0)] = 0
 
 
-class PredictSection(Section):
+class PredictSection(DensitySection):
     observables: Annotated[list[str | None], AsList, Field(max_length=MAX_PREDICTIONS)]
     samples: Annotated[Whole, Field(ge=1000, le=10**8)] = 500_000
 
@@ -52,6 +58,7 @@ class PredictSection(Section):
 
 class ConfigFile(Section):
     extends: None = None
+    title: Annotated[str, Field(max_length=500)] | None = None
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     theory: str | None = None
     convention: SignConvention = "lhcb"
@@ -60,6 +67,7 @@ class ConfigFile(Section):
     likelihood: str | None = None
     depends: Names = []
     predict: PredictSection | None = None
+    boxes: Annotated[dict[str, dict[str, Interval] | None], Field(max_length=50), WithoutNulls] = {}
     budget: Annotated[Whole, Field(ge=1)] | None = None
     sampler: Annotated[Literal["default", "thesis"], Folded] = "default"
     prerun: Annotated[PrerunSettings, _settings(PrerunSettings)] = PrerunSettings()

@@ -55,8 +55,12 @@ def plain(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+def parameter_math(name: str) -> str | None:
+    return f"${_PARAMETERS[name]}$" if name in _PARAMETERS else None
+
+
 def parameter_label(name: str) -> str:
-    return f"${_PARAMETERS[name]}$" if name in _PARAMETERS else plain(name)
+    return parameter_math(name) or plain(name)
 
 
 def quantity_symbol(quantity: str) -> str:
@@ -71,3 +75,13 @@ def observable_label(name: str) -> str:
     for text, symbol in _PARTICLES.items():
         decay = decay.replace(text, symbol)
     return f"${quantity_symbol(quantity)}({decay})$ {edges.replace(',', ', ')}".strip()
+
+
+def measurement_label(names: list[str]) -> str:
+    """Of one observable, or of a correlated set."""
+    if len(names) == 1:
+        return observable_label(names[0])
+    tails = {name.partition("(")[2] for name in names}
+    if len(tails) > 1 or len(names) > 2:
+        return f"{observable_label(names[0])} and {len(names) - 1} more"
+    return f"${quantity_symbol(names[0].partition('(')[0])},\\ " + observable_label(names[1])[1:]

@@ -31,7 +31,7 @@ def first_proposal(
     )
     # The chains cannot tell the masses, so every component starts with the same weight.
     shares = np.array([len(density.mixture.weights) for density in densities], dtype=float)
-    return Proposal(densities, shares / shares.sum())
+    return Proposal(densities, shares / shares.sum(), shares / shares.sum())
 
 
 def evaluations_spent(groups: list[Group], settings: ClusterSettings) -> int:

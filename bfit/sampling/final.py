@@ -25,10 +25,11 @@ class Sums:
     count: int
     log_unit: float
     exchange: Array
-    """Σw of the draws that one group (row) made and another (column) is credited with."""
+    """Σw by the rival (row) and the group (column) of the draws."""
     moments: Array
     """Σwθ of each group."""
-    squares: float
+    squares: Array
+    """Σw² of each group."""
     entropy: float
     """Σ w ln w, with the logarithm in absolute units."""
 
@@ -37,14 +38,14 @@ class Sums:
         log_weights = np.maximum(draws.log_weights, -1e300)
         log_unit = float(log_weights.max())
         weights = np.exp(draws.log_weights - log_unit)
-        exchange = np.bincount(draws.origin.astype(int) * groups + draws.group, weights, groups**2)
+        exchange = np.bincount(draws.rival.astype(int) * groups + draws.group, weights, groups**2)
         moments = np.where(draws.group == np.arange(groups)[:, None], weights, 0) @ draws.points
         return cls(
             len(weights),
             log_unit,
             exchange.reshape(groups, -1),
             moments,
-            float(weights @ weights),
+            np.bincount(draws.group, weights**2, groups),
             float(weights @ log_weights),
         )
 
@@ -66,7 +67,7 @@ class Sums:
 
     @property
     def ess(self) -> float:
-        return float(self.exchange.sum() ** 2 / self.squares)
+        return float(self.exchange.sum() ** 2 / self.squares.sum())
 
     @property
     def log_evidence_error(self) -> float:
@@ -76,8 +77,8 @@ class Sums:
     def perplexity(self) -> float:
         return float(np.exp(self.log_evidence - self.entropy / self.exchange.sum()))
 
-    def modes(self) -> tuple[Integers, Array, Array]:
-        """Each group's mode, and the masses and means of the modes that have any weight, heaviest first.
+    def modes(self) -> tuple[Integers, Array, Array, Array]:
+        """Each group's mode, and of the modes with any weight, heaviest first: masses, means, errors of log Z.
 
         Chains that had not mixed may still have sampled one and the same mode.
         """
@@ -85,8 +86,10 @@ class Sums:
         labels = components(self.exchange + self.exchange.T > OVERLAP * np.minimum.outer(masses, masses))
         rank = np.argsort(np.argsort(-np.bincount(labels, masses), kind="stable"))[labels]
         members = (rank == np.arange(rank.max() + 1)[:, None]).astype(float)
-        members = members[members @ masses > 0]
-        return rank, members @ masses / masses.sum(), members @ self.moments / (members @ masses)[:, None]
+        members = members[members @ masses > 1e-100 * masses.sum()]
+        sums = members @ masses
+        errors = np.sqrt(np.maximum(members @ self.squares / sums / sums - 1 / self.count, 0))
+        return rank, sums / masses.sum(), members @ self.moments / sums[:, None], errors
 
 
 def _chunk(target: Target, proposal: Proposal, n: int, seed: Seed) -> tuple[Draws, Array, Sums]:

@@ -105,16 +105,16 @@ def link_pairs(states: Array, log_density: Array, r_critical: float) -> Integers
     means = np.column_stack([states.mean(axis=1), log_density.mean(axis=1)])
     # The floor lets chains on one plateau of ln P agree.
     variances = np.column_stack([states.var(axis=1), log_density.var(axis=1) + 0.01])
-    # This is r_value < r_critical, written out for two chains.
-    limit = (r_critical - 1) / 1.5
-    return components(
-        np.array(
-            [
-                ((means - m) ** 2 <= limit * (variances + v)).all(axis=1)
-                for m, v in zip(means, variances, strict=True)
-            ]
+    # This is r_value < r_critical for two chains, but with the smaller variance: a chain that has hopped
+    # between two modes has a large one, and would join them.
+    links = []
+    for mean, variance in zip(means, variances, strict=True):
+        smaller, larger = np.minimum(variances, variance), np.maximum(variances, variance)
+        close = (means - mean) ** 2 <= (r_critical - 1) / 0.75 * np.sqrt(
+            smaller * np.minimum(larger, 4 * smaller)
         )
-    )
+        links.append(close.all(axis=1))
+    return components(np.array(links))
 
 
 def join_first_fit(states: Array, r_critical: float) -> Integers:

@@ -19,10 +19,10 @@ class Draws:
     log_weights: Array
     log_likelihood: Array
     log_density: Array
-    origin: Integers
-    """The group that drew each point."""
     group: Integers
-    """The group that each point is credited to, drawn by their responsibilities."""
+    """The group that each point is credited to, drawn by their claims."""
+    rival: Integers
+    """A second such draw. It differs from the first where groups overlap."""
 
 
 def chunks(n: int, d: int, settings: PmcSettings) -> list[slice]:
@@ -36,16 +36,14 @@ def draw(
     """The points are in the sampler's coordinates, or else the user's `parameters`."""
     rng = seed.generator()
     u, origin = proposal.draw(n, rng)
-    terms = proposal.log_terms(u, origin)
-    largest = terms.max(axis=0)
-    cumulative = np.exp(terms - largest).cumsum(axis=0)
-    group = (cumulative < rng.random(n) * cumulative[-1]).sum(axis=0).astype(np.int16)
+    log_proposal, claims = proposal.evaluate(u, origin)
+    cumulative = np.exp(claims - claims.max(axis=0)).cumsum(axis=0)
+    group, rival = ((cumulative < r * cumulative[-1]).sum(axis=0, dtype=np.int16) for r in rng.random((2, n)))
     log_likelihood, log_density = np.empty((2, n))
     for rows in slices(n, LIKELIHOOD_CHUNK):
         mapped, log_likelihood[rows], log_density[rows] = target.evaluate(u[rows])
         if parameters:
             u[rows] = mapped
-    log_weights = log_density - largest - np.log(cumulative[-1])
-    columns: tuple[Array, ...] = u, log_weights, log_likelihood, log_density, origin.astype(np.int16), group
+    columns: tuple[Array, ...] = u, log_density - log_proposal, log_likelihood, log_density, group, rival
     order = rng.permutation(n) if shuffled else None
     return Draws(*(column if order is None else column.take(order, axis=0) for column in columns))

@@ -19,6 +19,9 @@ from bfit.stats.weights import clipped, effective_size, normalised, perplexity
 
 MIN_STEPS = 4
 MIN_GAIN = 0.03
+OUTLIER_FACTOR = 25
+MAX_RETRIES = 2
+RETRY_STEPS = 3
 MIN_DRAWS_PER_COMPONENT = 20
 """In the thesis' recipe, a component that expects fewer draws dies."""
 
@@ -52,6 +55,9 @@ class Adaptation:
     steps: list[Step] = field(default_factory=list)
     evaluations: int = 0
     finished: bool = False
+    attempt: int = 0
+    last_step: int = 0
+    """After an attempt at the final sample was thrown away, the step at which the next is made."""
 
     @classmethod
     def of(cls, proposal: Proposal) -> "Adaptation":
@@ -109,16 +115,35 @@ class Adaptation:
             shares = np.maximum(shares, 0.02)
         else:
             shares = np.where(np.isin(np.arange(len(densities)), fitted), self.masses, 0)
-        self.proposal = Proposal(densities, shares / shares.sum())
-        self.finished = len(self.steps) >= settings.max_steps or self._has_converged(settings)
+        self.proposal = Proposal(densities, shares / shares.sum(), self.masses)
+        if self.attempt:
+            self.finished = len(self.steps) >= self.last_step
+        else:
+            self.finished = len(self.steps) >= settings.max_steps or self._has_converged(settings)
         if self.finished:
-            self.recent, self.tails = [], []
+            self.recent = [[] for _ in self.recent]
+
+    def may_retry(self, ess_fraction: float, settings: PmcSettings) -> bool:
+        """Whether outliers have spoilt a final sample from a proposal that is otherwise good."""
+        spoilt = ess_fraction < self.steps[-1].clipped_perplexity / OUTLIER_FACTOR
+        return spoilt and settings.tail_weight > 0 and self.attempt < MAX_RETRIES
+
+    def reopen(self, target: Target, groups: list[Group], outliers: Array, owners: Array, seed: Seed) -> None:
+        """Explore the holes that the outliers point to, and allow some more steps."""
+        self.attempt, self.finished, self.last_step = self.attempt + 1, False, len(self.steps) + RETRY_STEPS
+        for g in np.unique(owners):
+            starts = np.resize(outliers[owners == g], (TAIL_WALKERS, target.dimension))
+            states = tail_walk(
+                target, groups[g], Sample(starts, np.zeros(TAIL_WALKERS)), seed.child(self.attempt, g)
+            )
+            self.tails[g] = np.concatenate([self.tails[g], states])
+            self.evaluations += TAIL_WALKERS * (TAIL_STEPS + 1)
 
     def final_proposal(self, settings: PmcSettings) -> Proposal:
         if settings.shares == "mass":
             return self.proposal
         shares = np.maximum(self.masses, min(0.005, 0.1 / len(self.masses)))
-        return Proposal(self.proposal.groups, shares / shares.sum())
+        return Proposal(self.proposal.groups, shares / shares.sum(), self.masses)
 
     @staticmethod
     def _worth_fitting(mass: float, n: int, settings: PmcSettings) -> bool:

@@ -54,6 +54,13 @@ class Target:
         """A point outside the bounds gives the nearest one inside."""
         return apply_cubics(u, self._cubics, self.prior.bounds)
 
+    def coordinates(self, parameters: Array) -> Array:
+        """The inverse of `parameters`."""
+        normal = np.column_stack(
+            [prior.to_normal(x) for prior, x in zip(self.prior.priors, parameters.T, strict=True)]
+        )
+        return np.where(self.linear, (parameters - self._middle) / self._width, normal)
+
     def evaluate(self, u: Array) -> tuple[Array, Array, Array]:
         """The parameters, ln L and ln P at each row of u. The likelihood is not asked outside the prior."""
         parameters = self.parameters(u)

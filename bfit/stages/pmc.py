@@ -5,7 +5,7 @@ from dataclasses import asdict
 import h5py
 import numpy as np
 
-from bfit.arrays import slices
+from bfit.arrays import Array, slices
 from bfit.artifacts import fingerprint
 from bfit.artifacts.files import open_artifact
 from bfit.artifacts.records import restore, store, store_names
@@ -13,6 +13,7 @@ from bfit.sampling.budget import pmc_within
 from bfit.sampling.diagnostics import check_sample, largest_chain_weight, pareto_k
 from bfit.sampling.pmc import Adaptation, draws_per_step
 from bfit.sampling.proposal import Proposal
+from bfit.sampling.target import Target
 from bfit.stages import cluster
 from bfit.stages.checkpoint import Checkpoint
 from bfit.stages.prerun import Found, centre
@@ -20,6 +21,7 @@ from bfit.stages.sample_file import bytes_per_draw, write_sample
 from bfit.stages.stage import Job, Needs, Stage, Summary
 
 MAX_PARETO_DRAWS = 1_000_000
+OUTLIERS = 8
 
 
 def _settings(job: Job) -> dict[str, str]:
@@ -37,6 +39,15 @@ def _needs(job: Job) -> Needs:
     return Needs(int(memory), int(disk), "pmc.final_samples or pmc.step_samples")
 
 
+def _heaviest(out: h5py.File, target: Target) -> tuple[Array, Array]:
+    """The heaviest draws of the final sample, in the sampler's coordinates, and their groups."""
+    log_weights, rows = out["log_weights"], np.empty(0, dtype=int)
+    for chunk in slices(len(log_weights), 1_000_000):
+        rows = np.sort(np.r_[rows, chunk.start + np.argsort(-log_weights[chunk], kind="stable")[:OUTLIERS]])
+        rows = np.sort(rows[np.argsort(-log_weights[rows], kind="stable")[:OUTLIERS]])
+    return target.coordinates(out["samples"][rows]), out["mode"][rows]
+
+
 def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
     with open_artifact(job.artifact("cluster")) as file:
         found, first = restore(file, "chains", Found), restore(file, "proposal", Proposal)
@@ -44,18 +55,27 @@ def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
     target = job.analysis.target.with_linear(found.linear)
     settings = pmc_within(sections.pmc, found.left_of(sections.budget), draws_per_step(first, sections.pmc))
     adaptation = checkpoint.load(Adaptation) or Adaptation.of(first)
-    while not adaptation.finished:
-        adaptation.advance(target, groups, settings, sections.cluster.shrinkage, job.seed("pmc"), job.workers)
-        job.progress("pmc", f"step {len(adaptation.steps)}: perplexity {adaptation.steps[-1].perplexity:.0%}")
-        checkpoint.offer(adaptation)
-    checkpoint.save(adaptation)
-    proposal = adaptation.final_proposal(settings)
+    while True:
+        while not adaptation.finished:
+            adaptation.advance(
+                target, groups, settings, sections.cluster.shrinkage, job.seed("pmc"), job.workers
+            )
+            job.progress(
+                "pmc", f"step {len(adaptation.steps)}: perplexity {adaptation.steps[-1].perplexity:.0%}"
+            )
+            checkpoint.offer(adaptation)
+        checkpoint.save(adaptation)
+        proposal = adaptation.final_proposal(settings)
+        sums = write_sample(job, target, proposal, settings, adaptation.attempt, out, checkpoint)
+        if not adaptation.may_retry(sums.ess / sums.count, settings):
+            break
+        job.progress("pmc", "a few draws dominate the final sample; adapting to them")
+        adaptation.reopen(target, groups, *_heaviest(out, target), job.seed("retry"))
     store_names(out, names)
     for name, value in {"chains": found, "first_proposal": first, "proposal": proposal}.items():
         store(out, name, value)
-    sums = write_sample(job, target, proposal, settings, out, checkpoint)
 
-    mode_of_group, masses, means = sums.modes()
+    mode_of_group, masses, means, errors = sums.modes()
     for rows in slices(sums.count, 1_000_000):
         out["mode"][rows] = mode_of_group[out["mode"][rows]]
     store(out, "mode_of_group", mode_of_group)
@@ -70,15 +90,20 @@ def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
         "perplexity": sums.perplexity,
         "pareto_k": pareto_k(out["log_weights"][:MAX_PARETO_DRAWS]),
         "largest_chain_weight": chain_weight,
-        "evaluations": found.evaluations + adaptation.evaluations + sums.count,
+        "evaluations": found.evaluations + adaptation.evaluations + (adaptation.attempt + 1) * sums.count,
         "modes": [
             {
                 "mass": mass,
                 "log_evidence": sums.log_evidence + np.log(mass),
+                "log_evidence_error": error,
                 "mean": dict(zip(names, mean, strict=True)),
             }
-            for mass, mean in zip(masses.tolist(), means.tolist(), strict=True)
+            for mass, mean, error in zip(masses.tolist(), means.tolist(), errors.tolist(), strict=True)
         ],
+        "shown": job.analysis.of_interest[:4],
+        "standard_model": job.config.standard_model,
+        "data": fingerprint.of_evidence(job.config),
+        "attempts": adaptation.attempt + 1,
         "steps": [asdict(step) for step in adaptation.steps],
         "problems": check_sample(
             sums.ess, sums.count, chain_weight, ", ".join(f"{n} = {v:.3g}" for n, v in where)

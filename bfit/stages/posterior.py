@@ -1,15 +1,21 @@
-"""The weighted sample in pmc.h5, as later stages read it."""
+"""The weighted sample in pmc.h5, as later stages read and describe it."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import h5py
 import numpy as np
 
 from bfit.arrays import Array, Integers
 from bfit.artifacts.files import open_artifact
-from bfit.artifacts.records import restore_names
-from bfit.stats.weights import normalised
+from bfit.artifacts.records import restore_names, store
+from bfit.stages.stage import Job, Summary
+from bfit.stats.densities import describe
+from bfit.stats.weights import effective_size, normalised
 
+MAX_MODES = 20
+MIN_MODE_SIZE = 100
 MAX_SAMPLES = 2_000_000
 """Draws are independent, so the first of them are a sample too; more would only cost memory."""
 
@@ -36,3 +42,31 @@ class Posterior:
 
     def column(self, name: str) -> Array:
         return np.ascontiguousarray(self.samples[:, self.names.index(name)])
+
+
+def mode_weights(weights: Array, modes: Integers) -> Iterator[tuple[int, Array]]:
+    """The number of each mode that has enough draws, from 1, and the weights within it."""
+    for mode in range(min(modes.max() + 1, MAX_MODES)):
+        within = weights * (modes == mode)
+        if within.any() and effective_size(within / within.max()) >= MIN_MODE_SIZE:
+            yield mode + 1, within / within.sum()
+
+
+def describe_columns(
+    job: Job,
+    stage: str,
+    names: list[str],
+    columns: Iterable[Array],
+    weights: Array,
+    modes: Integers,
+    bins: int | None,
+    densities: h5py.Group,
+) -> Summary:
+    """Store each column's density, and return its description."""
+    described: Summary = {}
+    tasks = ((column, weights, modes, bins) for column in columns)
+    for name, (description, density) in zip(names, job.workers.stream(describe, tasks), strict=True):
+        described[name] = description
+        store(densities, name, density)
+        job.progress(stage, f"{len(described)} of {len(names)} densities", len(described) / len(names))
+    return described

@@ -1,27 +1,33 @@
 """The distributions of observables, under the posterior or the prior."""
 
 from functools import partial
-from typing import Any
+from pathlib import Path
 
 import h5py
 import numpy as np
 
-from bfit.arrays import Array, Integers, slices
+from bfit.arrays import Array, slices
 from bfit.artifacts import fingerprint
-from bfit.artifacts.records import restore, store, store_names
+from bfit.artifacts.files import open_artifact
+from bfit.artifacts.records import restore, store_names
 from bfit.errors import refusal
+from bfit.physics.observables import Observable
 from bfit.physics.predictor import Predictor
+from bfit.report.drawing import Drawing
+from bfit.report.labels import observable_label
+from bfit.report.layers import Layer
 from bfit.sampling.seeds import Seed
 from bfit.stages import pmc
 from bfit.stages.checkpoint import Checkpoint
-from bfit.stages.posterior import Posterior
+from bfit.stages.posterior import Posterior, describe_columns, mode_weights
 from bfit.stages.stage import Figures, Job, Needs, Stage, Summary
-from bfit.stats.densities import Density, describe
+from bfit.stats.densities import Density
 from bfit.stats.priors import ProductPrior
 from bfit.stats.weights import effective_size, normalised
 
 VALUES_PER_TASK = 1_000_000
-PANELS_PER_FIGURE = 20
+PANELS_PER_FIGURE = 35
+BANDS_PER_FIGURE = 12
 
 
 def _settings(job: Job, source: str) -> dict[str, str]:
@@ -30,7 +36,9 @@ def _settings(job: Job, source: str) -> dict[str, str]:
         raise refusal(config.source, "there is nothing to predict; list observables under `predict:`")
     wanted = [(str(observable), observable.sign) for observable in config.predictions]
     own = {
-        "the predictions": fingerprint.digest([wanted, config.sections.predict.samples]),
+        "the predictions": fingerprint.digest(
+            [wanted, config.sections.predict.model_dump(exclude={"observables"}), config.sections.convention]
+        ),
         "--prior": source,
     }
     return job.model_digests | own
@@ -50,8 +58,9 @@ def _chunk(predictor: Predictor, fitted: Array, prior: ProductPrior, seed: Seed)
 
 def _compute(job: Job, out: h5py.File, _: Checkpoint, source: str) -> Summary:
     analysis, observables = job.analysis, job.config.predictions
-    assert job.config.sections.predict
-    n = job.config.sections.predict.samples
+    section = job.config.sections.predict
+    assert section
+    n = section.samples
     if source == "posterior":
         sample = Posterior.read(job.artifact("pmc"), n)
     else:
@@ -74,44 +83,68 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint, source: str) -> Summary:
                 job.config.place("predict"), f"{name} is undefined for these parameters: it divides by zero"
             )
         values[:, chunk] = result
-        job.progress("predict", f"{chunk.stop:,} of {len(kept):,} points", chunk.stop / len(kept) / 2)
+        job.progress("predict", f"{chunk.stop:,} of {len(kept):,} points", chunk.stop / len(kept))
 
-    weights = normalised(sample.log_weights[kept])
+    weights, modes = normalised(sample.log_weights[kept]), sample.modes[kept]
+
+    def described(group: h5py.Group, weights: Array) -> Summary:
+        columns = (values[row] for row in range(len(names)))
+        return describe_columns(
+            job, "predict", names, columns, weights, modes, section.histogram, group.create_group("densities")
+        )
+
+    per_mode = mode_weights(weights, modes) if section.per_mode and source == "posterior" else ()
     return {
         "source": source,
         "convention": job.config.sections.convention,
         "ess": effective_size(weights),
         "drawn_from_prior": drawn,
-        "observables": _describe_all(job, names, weights, sample.modes[kept], out),
+        "observables": described(out, weights),
+        "modes": [
+            {"mode": k, "observables": described(out.create_group(f"modes/{k}"), w)} for k, w in per_mode
+        ],
     }
 
 
-def _describe_all(
-    job: Job, names: list[str], weights: Array, modes: Integers, out: h5py.File
-) -> dict[str, Any]:
-    densities, described = out.create_group("densities"), dict[str, Any]()
-    tasks = ((out["values"][row], weights, modes) for row in range(len(names)))
-    for name, (description, density) in zip(names, job.workers.stream(describe, tasks), strict=True):
-        described[name] = description
-        store(densities, name, density)
-        job.progress(
-            "predict", f"{len(described)} of {len(names)} densities", (1 + len(described) / len(names)) / 2
+def _panels(path: Path, group: str, names: list[str], title: str) -> Drawing:
+    with open_artifact(path) as file:
+        singles = {name: restore(file[group]["densities"], name, Density | None) for name in names}
+    return Drawing("grid", [Layer("", singles)], {name: observable_label(name) for name in names}, title)
+
+
+def _series(observables: list[Observable], described: Summary) -> Summary:
+    """The quantities that are predicted in several bins, without the bins that contain others."""
+    series: Summary = {}
+    for o in observables:
+        if o.bin:
+            series.setdefault(f"{o.quantity}({o.decay})", {})[o.bin] = described[str(o)]
+    finest = {
+        name: {
+            b: d for b, d in bins.items() if not any(b != c and b[0] <= c[0] and c[1] <= b[1] for c in bins)
+        }
+        for name, bins in series.items()
+    }
+    return {name: bins for name, bins in finest.items() if len(bins) > 1}
+
+
+def _figures(job: Job, path: Path, summary: Summary) -> Figures:
+    figures: Figures = {}
+    parts = [("", "/", summary), *((f"-mode-{m['mode']}", f"modes/{m['mode']}", m) for m in summary["modes"])]
+    for suffix, group, part in parts:
+        title = f"Predictions from the {summary['source']}{suffix.replace('-mode-', ', mode ')} (signs: {summary['convention']})"
+        names, series = (
+            list(part["observables"]),
+            list(_series(job.config.predictions, part["observables"]).items()),
         )
-    return described
-
-
-def _figures(job: Job, file: h5py.File, summary: Summary) -> Figures:
-    def page(names: list[str]) -> Any:
-        from bfit.report.predictions import draw_predictions
-
-        densities = {name: restore(file["densities"], name, Density | None) for name in names}
-        return draw_predictions(densities, summary)
-
-    names = list(summary["observables"])
-    pages = slices(len(names), PANELS_PER_FIGURE)
-    return {
-        "predictions" + (f"-{k + 1}" if k else ""): partial(page, names[rows]) for k, rows in enumerate(pages)
-    }
+        for page, rows in enumerate(slices(len(names), PANELS_PER_FIGURE)):
+            figures[f"predictions{suffix}" + f"-{page + 1}" * (page > 0)] = partial(
+                _panels, path, group, names[rows], title
+            )
+        for page, rows in enumerate(slices(len(series), BANDS_PER_FIGURE)):
+            figures[f"bands{suffix}" + f"-{page + 1}" * (page > 0)] = partial(
+                Drawing, "bands", dict(series[rows])
+            )
+    return figures
 
 
 def _stage(source: str, parent: Stage | None) -> Stage:

@@ -13,18 +13,17 @@ from bfit.artifacts.files import (
     UnreadableError,
     commit,
     creating,
-    open_artifact,
     partial_name,
     read_header,
-    replacing,
+    write_bytes,
     writing_to,
 )
 from bfit.artifacts.folder import default_folder
 from bfit.errors import InputError, QualityError, refusal
+from bfit.report.drawing import FORMATS, Drawing
+from bfit.sampling.parallel import Workers
 from bfit.stages.checkpoint import Checkpoint
-from bfit.stages.stage import Job, Stage, Summary
-
-FIGURE_FORMATS = ("png", "pdf")
+from bfit.stages.stage import Figures, Job, Stage, Summary
 
 
 def staleness(stage: Stage, job: Job) -> str | None:
@@ -97,11 +96,10 @@ def _compute(stage: Stage, job: Job, path: Path) -> Summary:
     checkpoint = Checkpoint(
         job.folder, stage.name, depends, lambda: job.progress(stage.name, "resuming from a checkpoint")
     )
-    config = yaml.dump(job.config.resolved(), Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
     try:
         with creating(partial) as file:
             summary = stage.compute(job, file, checkpoint)
-            Header(stage.name, config, summary, depends).write(file)
+            Header(stage.name, resolved_text(job), summary, depends).write(file)
         if not (problems := summary.get("problems")):
             _draw(stage, job, partial, summary, only_missing=False)
         commit(partial, failed if problems else path)
@@ -117,17 +115,25 @@ def _compute(stage: Stage, job: Job, path: Path) -> Summary:
 
 
 def _draw(stage: Stage, job: Job, artifact: Path, summary: Summary, only_missing: bool) -> None:
-    if not stage.figures:
-        return
-    with open_artifact(artifact) as file:
-        for name, draw in stage.figures(job, file, summary).items():
-            if not only_missing or not all(
-                (job.folder / f"{name}.{suffix}").exists() for suffix in FIGURE_FORMATS
-            ):
-                save_figure(draw(), job.folder / name)
+    if stage.figures:
+        save_figures(stage.figures(job, artifact, summary), job, only_missing)
 
 
-def save_figure(figure: object, stem: Path) -> None:
-    for suffix in FIGURE_FORMATS:
-        with replacing(stem.with_name(f"{stem.name}.{suffix}")) as partial:
-            figure.savefig(partial, format=suffix, dpi=150)  # type: ignore[attr-defined]
+def save_figures(figures: Figures, job: Job, only_missing: bool) -> None:
+    there = {
+        name for name in figures if all((job.folder / f"{name}.{suffix}").exists() for suffix in FORMATS)
+    }
+    drawings = {name: gather() for name, gather in figures.items() if not (only_missing and name in there)}
+    save_drawings(drawings, job.folder, job.workers)
+
+
+def save_drawings(drawings: dict[str, Drawing], folder: Path, workers: Workers) -> None:
+    for name, files in zip(
+        drawings, workers.map(Drawing.render, [(d,) for d in drawings.values()]), strict=True
+    ):
+        for suffix, content in zip(FORMATS, files, strict=True):
+            write_bytes(folder / f"{name}.{suffix}", content)
+
+
+def resolved_text(job: Job) -> str:
+    return yaml.dump(job.config.resolved(), Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)

@@ -23,6 +23,7 @@ COPY_ROWS = 50_000
 
 @dataclass(frozen=True)
 class Saved:
+    attempt: int
     sums: Sums
     edges: list[int]
     """The rows from one edge to the next are in a file of their own."""
@@ -42,7 +43,7 @@ def _copy(source: h5py.File, start: int, target: h5py.File, place: int, count: i
 
 def _create(file: h5py.File, n: int, d: int) -> None:
     for name in DATASETS:
-        file.create_dataset(
+        file.require_dataset(
             name, (n, d) if name == "samples" else (n,), np.int16 if name == "mode" else float
         )
 
@@ -57,18 +58,19 @@ def write_sample(
     target: Target,
     proposal: Proposal,
     settings: PmcSettings,
+    attempt: int,
     out: h5py.File,
     checkpoint: Checkpoint,
 ) -> Sums:
     """Until the groups are joined into modes, /mode holds the group."""
     n, saved = settings.final_samples, checkpoint.load(Saved)
-    total, edges = (saved.sums, saved.edges) if saved else (None, [0])
+    total, edges = (saved.sums, saved.edges) if saved and saved.attempt == attempt else (None, [0])
     _create(out, n, target.dimension)
     for start, stop in pairwise(edges):
-        with open_artifact(checkpoint.folder / f"rows-{start}.h5") as part:
+        with open_artifact(checkpoint.folder / f"rows-{attempt}-{start}.h5") as part:
             _copy(part, 0, out, start, stop - start)
     for draws, log_prior, sums in final_sample(
-        target, proposal, settings, edges[-1], job.seed("final"), job.workers
+        target, proposal, settings, edges[-1], job.seed("final").child(attempt), job.workers
     ):
         total = total + sums if total else sums
         columns = draws.points, draws.log_weights, draws.log_likelihood, log_prior, draws.group
@@ -76,9 +78,9 @@ def write_sample(
             out[name][total.count - sums.count : total.count] = column
         job.progress("pmc", f"final sample: {total.count:,} of {n:,} draws", total.count / n)
         if checkpoint.due and total.count < n:
-            checkpoint.write(f"rows-{edges[-1]}", partial(_save_rows, out, edges[-1], total.count))
+            checkpoint.write(f"rows-{attempt}-{edges[-1]}", partial(_save_rows, out, edges[-1], total.count))
             edges = [*edges, total.count]
-            checkpoint.save(Saved(total, edges))
-    if total is None or total.squares == 0:
+            checkpoint.save(Saved(attempt, total, edges))
+    if total is None or not total.squares.any():
         raise QualityError("every draw of the final sample has zero probability; raise pmc.step_samples")
     return total

@@ -11,6 +11,7 @@ import h5py
 from bfit.analysis import Analysis
 from bfit.artifacts import fingerprint
 from bfit.config.load import Config
+from bfit.report.drawing import Drawing
 from bfit.sampling.parallel import Workers
 from bfit.sampling.seeds import Seed
 from bfit.stages.checkpoint import Checkpoint
@@ -18,8 +19,8 @@ from bfit.stages.checkpoint import Checkpoint
 Summary = dict[str, Any]
 """A stage's result as JSON. A list under `problems` means that it failed its checks."""
 
-Figures = dict[str, Callable[[], Any]]
-"""The name of each figure, and a function that draws it."""
+Figures = dict[str, Callable[[], Drawing]]
+"""The name of each figure, and a function that gathers what it shows."""
 
 
 class Progress(Protocol):
@@ -69,7 +70,7 @@ class Stage:
     settings: Callable[[Job], dict[str, str]]
     """Digests of what this stage depends on, beyond what its parent does."""
     compute: Callable[[Job, h5py.File, Checkpoint], Summary]
-    figures: Callable[[Job, h5py.File, Summary], Figures] | None = None
+    figures: Callable[[Job, Path, Summary], Figures] | None = None
     needs: Callable[[Job], Needs] | None = None
 
     def depends(self, job: Job) -> dict[str, str]:

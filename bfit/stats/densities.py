@@ -103,6 +103,20 @@ def _estimate(columns: Array, weights: Array) -> tuple[list[Array], Array] | Non
     return axes, np.maximum(values, 0) * weights[inside].sum() / integral
 
 
+def _histogram(columns: Array, weights: Array, bins: int) -> Density | None:
+    """Each bin is two grid points, at its edges, so that the density is a staircase."""
+    ranges = [quantiles(c[weights > 0], weights[weights > 0], [1e-4, 1 - 1e-4]) for c in columns]
+    if any(low >= high for low, high in ranges):
+        return None
+    values, edges = np.histogramdd(columns.T, bins, [(low, high) for low, high in ranges], weights=weights)
+    axes = []
+    for axis, x in enumerate(edges):
+        width = x[1] - x[0]
+        axes.append(np.column_stack([x[:-1], x[1:] - 1e-6 * width]).ravel())
+        values = np.repeat(values, 2, axis=axis) / width
+    return Density(axes, values)
+
+
 def _by_mode(weights: Array, modes: Integers | None) -> Iterator[Array]:
     labels = np.zeros(len(weights), dtype=int) if modes is None else modes
     masses = np.bincount(labels, weights)
@@ -113,13 +127,16 @@ def _by_mode(weights: Array, modes: Integers | None) -> Iterator[Array]:
 
 
 def estimate_density(
-    columns: Sequence[Array], weights: Array, modes: Integers | None = None
+    columns: Sequence[Array], weights: Array, modes: Integers | None = None, bins: int | None = None
 ) -> Density | None:
     """The density of one or two variables, or None if one is constant. The weights sum to one.
 
     Each mode gets a grid and a bandwidth of its own, so a narrow one far from the others stays sharp.
+    With `bins`, the estimate is a plain histogram.
     """
     data = np.array(columns)
+    if bins:
+        return _histogram(data, weights, bins)
     parts = [part for rows in _by_mode(weights, modes) if (part := _estimate(data[:, rows], weights[rows]))]
     if not parts:
         return None
@@ -148,12 +165,12 @@ def estimate_density(
 
 
 def describe(
-    values: Array, weights: Array, modes: Integers | None = None
+    values: Array, weights: Array, modes: Integers | None = None, bins: int | None = None
 ) -> tuple[dict[str, Any], Density | None]:
     """The moments, quantiles and smallest sets of one variable, and its density."""
     mean = float(weights @ values)
     q16, median, q84 = quantiles(values, weights, [0.16, 0.5, 0.84]).tolist()
-    density = estimate_density([values], weights, modes)
+    density = estimate_density([values], weights, modes, bins)
     return {
         "mean": mean,
         "sd": float(np.sqrt(weights @ (values - mean) ** 2)),

@@ -48,6 +48,11 @@ class Prior:
         )
         return np.clip(np.where(below < above, lower, upper), self.low, self.high)
 
+    def to_normal(self, x: Array) -> Array:
+        upper = self.low > self.shape.mode
+        below = np.abs(self.shape.tail(x, upper) - self.shape.tail(self.low, upper)) / self.mass
+        return scipy.special.ndtri(below.clip(1e-15, 1 - 1e-15))
+
     def cubics(self) -> Array:
         """Hermite coefficients between the knots, and a straight line on the two outermost pieces."""
         x = self.from_normal(KNOTS)

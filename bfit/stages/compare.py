@@ -1,0 +1,162 @@
+"""Bayes factors between runs, and their densities in one figure. Stale artifacts are welcome here."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import combinations
+from math import hypot, log
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from bfit.artifacts.files import Header, UnreadableError, open_artifact, read_header
+from bfit.artifacts.records import restore
+from bfit.config.document import Place
+from bfit.config.parameters import ParameterEntry
+from bfit.config.schema import validate
+from bfit.errors import InputError, known_name
+from bfit.report.drawing import Drawing
+from bfit.report.labels import observable_label
+from bfit.report.layers import Layer
+from bfit.sampling.parallel import Workers
+from bfit.stages.posterior import Posterior
+from bfit.stages.stage import Summary
+from bfit.stats.densities import Density, estimate_density
+
+SAMPLES = 500_000
+MAX_PREDICTIONS = 35
+
+
+@dataclass(frozen=True)
+class Run:
+    label: str
+    folder: Path
+    pmc: Header | None
+
+    @classmethod
+    def at(cls, path: Path, label: str | None = None) -> "Run":
+        """From a run folder, its pmc.h5, or its name under runs/."""
+        folder = path.parent if path.is_file() else path if path.is_dir() else "runs" / path
+        if (folder / "pmc.h5").exists():
+            return cls(label or str(path), folder, read_header(folder / "pmc.h5"))
+        if (folder / "predict.h5").exists():
+            return cls(label or str(path), folder, None)
+        failed = ": its fit failed the quality checks" if (folder / "pmc.failed.h5").exists() else ""
+        raise InputError(f"{path} is not a run folder with a pmc.h5{failed}")
+
+    def header(self, stage: str) -> Header | None:
+        """Of a later stage, if it was made from this pmc.h5 or from the prior."""
+        with suppress(UnreadableError):
+            header = read_header(self.folder / f"{stage}.h5")
+            if (
+                not self.pmc
+                or self.pmc.depends.items() <= header.depends.items()
+                or header.summary.get("source") == "prior"
+            ):
+                return header
+        return None
+
+
+def bayes_factors(runs: list[Run], same_data: bool) -> list[Summary]:
+    """Of the first run against each other, and against each mode of it."""
+    for run in runs:
+        if run.pmc is None:
+            raise InputError(
+                f"{run.folder} has no pmc.h5, and so no evidence; for figures alone, use --figures-only"
+            )
+    first, *others = [(run.label, run.pmc.summary) for run in runs if run.pmc]
+    factors = []
+    for label, summary in others:
+        data, ours = summary["data"], first[1]["data"]
+        if data["measurements"] != ours["measurements"]:
+            raise InputError(
+                f"{first[0]} and {label} were fitted to different data, so a Bayes factor between them has no "
+                "meaning; for the overlaid contours alone, use --figures-only"
+            )
+        if data["likelihood"] != ours["likelihood"] and not same_data:
+            raise InputError(
+                f"{first[0]} and {label} have different likelihoods of your own, which may hold different data. "
+                "If they are two models of the same data, use --same-data; for figures alone, --figures-only"
+            )
+        parts = [(None, summary), *(enumerate(summary["modes"], 1) if len(summary["modes"]) > 1 else ())]
+        for mode, part in parts:
+            log_factor = first[1]["log_evidence"] - part["log_evidence"]
+            error = hypot(first[1]["log_evidence_error"], part["log_evidence_error"])
+            factor = float(np.exp(log_factor)) if log_factor < log(1e300) else None
+            factors.append({
+                "for": first[0],
+                "against": label,
+                "mode": mode,
+                "log_bayes_factor": log_factor,
+                "log_bayes_factor_error": error,
+                "bayes_factor": factor,
+                "bayes_factor_error": factor and factor * error,
+            })  # fmt: skip
+    return factors
+
+
+def _layer(run: Run, names: list[str], workers: Workers) -> Layer:
+    posterior = Posterior.read(run.folder / "pmc.h5", SAMPLES)
+    present, weights = [name for name in names if name in posterior.names], posterior.weights()
+    keys = [*((name,) for name in present), *combinations(present, 2)]
+    tasks = (([posterior.column(name) for name in key], weights, posterior.modes) for key in keys)
+    densities = dict(zip(keys, workers.stream(estimate_density, tasks), strict=True))
+    gof = run.header("gof")
+    best_fits = [mode["point"] for mode in gof.summary["modes"] if mode["mass"] > 0.01] if gof else []
+    pairs = {(x, y): densities[x, y] for x, y in combinations(present, 2)}
+    return Layer(run.label, {name: densities[name,] for name in present}, pairs, best_fits)
+
+
+def _prior_layer(run: Run, layer: Layer) -> Layer:
+    assert run.pmc
+    entries, singles = yaml.safe_load(run.pmc.config)["parameters"], dict[str, Density | None]()
+    for name, density in layer.singles.items():
+        if (
+            density
+            and name in entries
+            and (prior := validate(ParameterEntry, entries[name], Place(run.folder)).prior())
+        ):
+            x = prior.from_normal(np.linspace(-4, 4, 401))
+            singles[name] = Density([x], np.exp(prior.log_density(x)))
+    return Layer("prior", singles, is_prior=True)
+
+
+def overlaid_parameters(
+    runs: list[Run], wanted: list[str], ranges: dict[str, tuple[float, float]], prior: bool, workers: Workers
+) -> Drawing | None:
+    fits = [(run, run.pmc.summary) for run in runs if run.pmc]
+    if not fits:
+        return None
+    known = list(dict.fromkeys(name for _, summary in fits for name in summary["modes"][0]["mean"]))
+    shown = list(dict.fromkeys(name for _, summary in fits for name in summary["shown"]))[:6]
+    names = (
+        list(dict.fromkeys(known_name(name, known, "fitted parameter") for name in wanted))
+        or shown
+        or known[:2]
+    )
+    layers = [_layer(run, names, workers) for run, _ in fits]
+    if prior:
+        layers.append(_prior_layer(fits[0][0], layers[0]))
+    zoom = {known_name(name, names, "plotted parameter"): limits for name, limits in ranges.items()}
+    standard_model: dict[str, float] = next(
+        (summary["standard_model"] for _, summary in fits if summary["standard_model"]), {}
+    )
+    return Drawing("triangle", [layer for layer in layers if layer.singles], names, standard_model, zoom)
+
+
+def overlaid_predictions(runs: list[Run]) -> Drawing | None:
+    """Of the observables that at least two runs predict, with the same signs."""
+    found = [(run, header.summary) for run in runs if (header := run.header("predict"))]
+    found = [(run, summary) for run, summary in found if summary["convention"] == found[0][1]["convention"]]
+    listed = [name for _, summary in found for name in summary["observables"]]
+    shared = [name for name in dict.fromkeys(listed) if listed.count(name) > 1][:MAX_PREDICTIONS]
+    layers = []
+    for run, summary in found:
+        with open_artifact(run.folder / "predict.h5") as file:
+            singles = {name: restore(file["densities"], name, Density | None) for name in shared}
+        layers.append(Layer(f"{run.label} ({summary['source']})", singles))
+    return (
+        Drawing("grid", layers, {name: observable_label(name) for name in shared}, "Predictions")
+        if shared
+        else None
+    )
