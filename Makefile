@@ -30,6 +30,8 @@ bench-fits bench-targets bench-recipe: bench-%: $(VENV)/.built
 ablation: $(VENV)/.built
 	$(BIN)/python scripts/ablation.py
 
+include thesis.mk
+
 clean:
 	rm -rf $(VENV) build bfit.egg-info
 	find bfit -name '*.so' -delete

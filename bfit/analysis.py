@@ -11,15 +11,18 @@ from bfit.arrays import Array
 from bfit.config.load import Config
 from bfit.errors import InputError, OutsideTablesError, at, known_name, refusal
 from bfit.likelihoods import JointLikelihood, MeasuredLikelihood, OwnLikelihood
+from bfit.lookalike import LookalikeFactor, Signal
 from bfit.physics.kernels import PARAMETERS
 from bfit.physics.observables import Observable, parse_observable
 from bfit.physics.predictor import Predictor, build_predictor
 from bfit.physics.tables import MASS_LIMITS, Range
 from bfit.sampling.target import Target
-from bfit.stats.densities import Density
+from bfit.stats.densities import Density, estimate_density
+from bfit.stats.lookalike import Lookalike, build_lookalike
 from bfit.stats.measurements import Likelihood
 from bfit.stats.priors import Prior, ProductPrior
 
+PRIOR_DRAWS = 100_000
 RATE_RATIO_LIMIT = 1e3
 """A measured rate this far from its prediction has lost a power of ten."""
 
@@ -42,18 +45,21 @@ class Analysis:
         self.central = {name: parameter.central for name, parameter in config.parameters.items()}
         self.measured = list(dict.fromkeys(o for m in config.measurements for o in m.observables))
         self._predictors: dict[tuple[Observable, ...], Predictor] = {}
+        self.known_lookalike: Lookalike | None = None
         self.names = self._sampled_names()
         self.prior = self.prior_of(self.names)
         self._check_rates()
 
     def sample_prior(self, n: int, seed: int | np.random.Generator | None = None) -> Array:
         """Draw `n` points from the prior."""
-        return self.prior.sample(n, np.random.default_rng(seed))
+        rng = np.random.default_rng(seed)
+        points = self.prior.sample(n, rng)
+        return self.lookalike.redraw(points, rng) if self.lookalike else points
 
     def log_prior(self, points: ArrayLike) -> Array:
         """The log of the normalised prior density; −inf outside the ranges."""
         rows, pick = self._rows(points)
-        return self.prior.log_density(rows)[pick]
+        return self.target.log_prior(rows)[pick]
 
     def log_likelihood(self, points: ArrayLike) -> Array:
         """The log of the product of the measurements' densities and of the user's own likelihood.
@@ -85,7 +91,36 @@ class Analysis:
 
     @cached_property
     def target(self) -> Target:
-        return Target(self.prior, self._likelihood)
+        return Target(self.prior, self._likelihood, self.lookalike)
+
+    @cached_property
+    def signal(self) -> Signal:
+        """The x(θ) of the look-alike prior."""
+        reference = self.config.reference
+        assert reference and reference.signal
+        if isinstance(reference.signal, Observable):
+            return Signal(self.predictor([reference.signal], reference.names), reference.names)
+        return Signal(reference.signal, reference.names)
+
+    @cached_property
+    def lookalike(self) -> LookalikeFactor | None:
+        reference = self.config.reference
+        if not (reference and reference.section.lookalike):
+            return None
+        # The domain is the config's, even in the fit of a box.
+        bounds = np.array([self.config.parameters[name].entry.uniform for name in reference.names])
+        constant = reference.section.lookalike.surface == "constant"
+        with at(self.config.place("reference", "lookalike")):
+            prior = self.known_lookalike or build_lookalike(
+                self.signal, bounds, reference.posterior(), constant
+            )
+            if not constant and prior.cdf_difference > 0.02 + 2 / np.sqrt(prior.effective_points):
+                raise InputError(
+                    f"the prior maps back to the reference posterior only within {prior.cdf_difference:.2f}; "
+                    "the observable jumps over values, or varies too sharply in this domain"
+                )
+        columns = np.array([self.names.index(name) for name in reference.names])
+        return LookalikeFactor(prior, self.signal, columns, float(np.log(np.diff(bounds)).sum()))
 
     @cached_property
     def _likelihood(self) -> JointLikelihood:
@@ -106,8 +141,16 @@ class Analysis:
         box = self.config.box
         return ProductPrior([Prior(p.shape, *box[name]) if name in box else p for name, p in priors.items()])
 
-    def prior_marginal(self, name: str, x: Array) -> Density:
+    def prior_marginal(self, name: str, x: Array) -> Density | None:
+        if self.lookalike and name in self.lookalike.signal.names:
+            return estimate_density(
+                [self._prior_sample[:, self.names.index(name)]], np.full(PRIOR_DRAWS, 1 / PRIOR_DRAWS)
+            )
         return Density([x], np.exp(self.prior.priors[self.names.index(name)].log_density(x)))
+
+    @cached_property
+    def _prior_sample(self) -> Array:
+        return self.sample_prior(PRIOR_DRAWS, 0)
 
     def box(self, label: str) -> dict[str, Range]:
         """The ranges of one of the config's boxes, cut to those of the priors."""
@@ -198,13 +241,14 @@ class Analysis:
     def _sampled_names(self) -> list[str]:
         config = self.config
         free = {name: parameter for name, parameter in config.parameters.items() if parameter.prior}
-        has_data = bool(self.measured or config.likelihood)
+        has_data = config.can_be_sampled
         needed = set(self.influential(self.measured if has_data else config.predictions))
         if config.likelihood:
             needed.update(config.likelihood.columns)
             self._refuse_misspelt_columns([name for name in config.likelihood.columns if name in free])
         elif not has_data and not config.predictions:
             needed.update(free)
+        needed.update(config.reference.names if config.reference else ())
         for name, parameter in free.items():
             if name not in needed and not parameter.nuisance:
                 subject = "measurement" if has_data else "prediction"
@@ -229,7 +273,9 @@ class Analysis:
         if not self.measured:
             return
         central = self.predictor(self.measured, [])(np.empty((1, 0)))[:, 0]
-        typical = np.abs(self.predictor(self.measured, self.names)(self.sample_prior(64, 0)))
+        typical = np.abs(
+            self.predictor(self.measured, self.names)(self.prior.sample(64, np.random.default_rng(0)))
+        )
         for measurement in self.config.measurements:
             for observable, extent in zip(measurement.observables, measurement.density.extent, strict=True):
                 row = self.measured.index(observable)

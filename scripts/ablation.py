@@ -1,10 +1,16 @@
-"""Turn off one ingredient of the sampler at a time, and print the perplexity and the ESS."""
+"""Turn off one ingredient of the sampler at a time: the perplexity, and the mass in heavy draws, in percent.
+
+The ESS hangs on single outliers, so it cannot tell two settings apart. The mass of all draws above 30 times
+the mean weight measures the same tail with far less noise.
+"""
 
 from typing import Any
 
+import h5py
+import numpy as np
 from runs import fitted, markdown, side_by_side, summary
 
-FITS = {"I": "thesis/kll", "V": "thesis/all-wide", "bananas": "targets/bananas"}
+FITS = {"V": "thesis/all-wide", "I": "thesis/kll", "bananas": "targets/bananas"}
 WITHOUT: dict[str, dict[str, Any]] = {
     "nothing": {},
     "the map": {"cluster": {"transform": False}},
@@ -23,11 +29,11 @@ WITHOUT: dict[str, dict[str, Any]] = {
 def measure(config: str, changes: dict[str, Any]) -> str:
     with fitted(config, **changes) as folder:
         result = summary(folder, "pmc")
-    if result is None:
-        return "fails"
-    return f"{100 * result['perplexity']:.0f} / {100 * result['ess_fraction']:.0f}" + ", fails" * bool(
-        result["problems"]
-    )
+        if result is None or result["problems"]:
+            return "fails"
+        with h5py.File(folder / "pmc.h5") as file:
+            weights = np.exp(file["log_weights"][:] - result["log_evidence"])
+    return f"{100 * result['perplexity']:.0f} / {100 * weights[weights > 30].sum() / len(weights):.1f}"
 
 
 if __name__ == "__main__":

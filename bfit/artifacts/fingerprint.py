@@ -12,6 +12,7 @@ import numpy as np
 import bfit
 from bfit.config.load import Config
 from bfit.config.measurements import Measurement
+from bfit.config.reference import Reference
 from bfit.stats.measurements import MultivariateGaussian, SplitGaussian
 
 NOT_NUMERICAL = ("cli", "report", "shipped")
@@ -33,11 +34,21 @@ def own_code() -> str:
     return digest([_file(path) for path in files if path.relative_to(package).parts[0] not in NOT_NUMERICAL])
 
 
+def _reference(reference: Reference, depends: list[Path]) -> str:
+    code = [path for path in reference.files + depends if path.suffix != ".yaml"] if reference.signal else []
+    section = reference.section.model_dump(exclude={"measured"})
+    return digest(
+        [section, [astuple(density) for density in reference.densities], [_file(path) for path in code]]
+    )
+
+
 def of_model(config: Config) -> dict[str, str]:
     """The theory, the priors and the seed. Content counts, not comments or the order of keys."""
     parts = {"bfit's code": own_code(), "the seed": digest(config.sections.seed)}
     if config.theory:
         parts["the theory"] = digest([asdict(config.theory.variant), config.theory.two_loop_charm])
+    if config.reference:
+        parts["the section reference"] = _reference(config.reference, config.depends)
     parts["the list of fitted parameters"] = digest(
         [name for name, p in config.parameters.items() if p.prior]
     )
@@ -79,6 +90,10 @@ def of_evidence(config: Config) -> dict[str, str]:
     """What two runs must share for a Bayes factor: the data, in whatever order."""
     own = [value for name, value in of_data(config).items() if name not in ("the measurements", "the box")]
     terms = sorted(digest(_canonical(measurement)) for measurement in config.measurements)
+    if reference := config.reference:
+        # The evidence is conditional on the data that went into the prior.
+        counts = reference.section.counting and reference.section.counting.model_dump()
+        terms.append(digest([counts, [astuple(density) for density in reference.densities]]))
     source = config.likelihood and [
         sha256(config.likelihood.source).hexdigest(),
         config.likelihood.name,

@@ -43,6 +43,10 @@ class Progress:
             self._last = stage, time.monotonic()
             note(f"{stage}: {text}")
 
+    def warn(self, text: str) -> None:
+        self.clear()
+        note(text)
+
     def _show(self, text: str, fraction: float | None) -> None:
         from rich import console, progress
 

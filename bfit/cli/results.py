@@ -72,4 +72,38 @@ def compare(
     note(f"figures are in {output}")
 
 
-COMMANDS = [compare]
+@click.command(short_help="Write a run's sample for GetDist, for ArviZ, or as CSV.")
+@click.argument("run", type=PATH)
+@click.option(
+    "-f",
+    "--format",
+    "formats",
+    type=click.Choice(["getdist", "arviz", "csv"], False),
+    multiple=True,
+    help="Repeatable [all three].",
+)
+@click.option(
+    "-o", "--output", type=PATH, metavar="STEM", help="The files' name, less the suffix [RUN/export/samples]."
+)
+@click.option("--force", is_flag=True, help="Replace files that exist under the name given with -o.")
+def export(run: Path, formats: tuple[str, ...], output: Path | None, force: bool) -> None:
+    """Write the sample in the run folder RUN for other programs, and print the files' names."""
+    from bfit.artifacts.files import writing_to
+    from bfit.stages.compare import Run
+    from bfit.stages.export import SUFFIXES, WRITERS
+
+    found = Run.at(run)
+    if found.pmc is None:
+        raise InputError(f"{found.folder} has no pmc.h5")
+    stem, formats = output or found.folder / "export" / "samples", formats or tuple(WRITERS)
+    stem = stem.with_suffix("") if stem.suffix in SUFFIXES.values() else stem
+    for path in (Path(f"{stem}{SUFFIXES[name]}") for name in formats):
+        if output and path.exists() and not force:
+            raise InputError(f"{path} exists; choose another name, or replace it with --force")
+    with writing_to(stem.parent):
+        stem.parent.mkdir(parents=True, exist_ok=True)
+        for name in formats:
+            click.echo("\n".join(map(str, WRITERS[name](found.folder / "pmc.h5", stem))))
+
+
+COMMANDS = [compare, export]

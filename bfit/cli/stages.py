@@ -18,6 +18,7 @@ HELP = {
     "predict": "Compute the distributions of the observables under `predict:`.",
     "gof": "Find the best fits, pulls and p values, and the evidence of boxes.",
     "mcmc": "Run Markov chains as a cross-check of pmc.",
+    "reference": "Compute a reference posterior and its look-alike prior.",
     "report": "Write report.html and the tables from the stages that are done.",
 }
 OPTIONS = [

@@ -50,7 +50,9 @@ def read_extended(file: Path, children: tuple[Path, ...] = ()) -> tuple[Entries,
         if len(chain) > MAX_EXTENDS:
             raise InputError(f"more than {MAX_EXTENDS} files extend each other")
         base, files = read_extended(parent, chain)
-    own_names = any(find_name("likelihood", part) for part in (base, document))
+    own_names = not any(find_name("theory", part) for part in (base, document)) or any(
+        find_name("likelihood", part) for part in (base, document)
+    )
     return _merge(base, document, exact_parameters=own_names), [file, *files]
 
 

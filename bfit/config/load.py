@@ -9,8 +9,9 @@ from typing import Any
 from bfit.config import shipped
 from bfit.config.document import Entries, Items, Place, read_bytes
 from bfit.config.extends import Source, locate, read_extended
-from bfit.config.measurements import Measurement, read_measurements
+from bfit.config.measurements import Measurement, read_measurements, refuse_repeats
 from bfit.config.parameters import ParameterEntry
+from bfit.config.reference import Reference, read_reference
 from bfit.config.schema import place_of, validate
 from bfit.config.sections import ConfigFile
 from bfit.config.theories import TheorySet, load_theory
@@ -43,6 +44,7 @@ class Config:
     measurements: list[Measurement]
     predictions: list[Observable]
     likelihood: UserFunction | None
+    reference: Reference | None
     depends: list[Path]
     files: list[Path]
     """Every file that was read."""
@@ -71,9 +73,18 @@ class Config:
         coefficients = self.theory_set.content.coefficients if self.theory_set else {}
         return {name: entry.central() for name, entry in coefficients.items()}
 
+    @property
+    def can_be_sampled(self) -> bool:
+        return bool(self.measurements or self.likelihood or (self.reference and self.reference.signal))
+
     def portable(self) -> "Config":
         """With the user's files packed into the likelihood, for workers on other machines."""
-        return replace(self, likelihood=self.likelihood and self.likelihood.packed(self.depends))
+        reference = self.reference
+        if reference and isinstance(reference.signal, UserFunction):
+            reference = replace(reference, signal=reference.signal.packed(reference.files + self.depends))
+        return replace(
+            self, likelihood=self.likelihood and self.likelihood.packed(self.depends), reference=reference
+        )
 
     def resolved(self) -> dict[str, Any]:
         """A config that says the same, with every default and included file written out."""
@@ -87,6 +98,8 @@ class Config:
             "parameters": {name: parameter.entry.resolved() for name, parameter in listed.items()},
             "measurements": [measurement.resolved() for measurement in self.measurements],
         }
+        if self.sections.reference:
+            content["reference"] = self.sections.reference.model_dump(mode="json", exclude_none=True)
         if self.sections.predict:
             names = [str(observable) for observable in self.predictions]
             content["predict"] = self.sections.predict.model_dump() | {"observables": names}
@@ -104,7 +117,9 @@ def load_config(name: str | PathLike[str], seed: int | None = None) -> Config:
         return place_of(document, Place(source.file), *path)
 
     with at(place("theory")):
-        if not sections.theory and (sections.measurements or sections.predict or not sections.likelihood):
+        if not sections.theory and (
+            sections.measurements or sections.predict or not (sections.likelihood or sections.reference)
+        ):
             raise InputError(
                 f"the key 'theory' is missing; choose from {', '.join(shipped.names(shipped.THEORIES))}"
             )
@@ -135,6 +150,14 @@ def load_config(name: str | PathLike[str], seed: int | None = None) -> Config:
             likelihood = UserFunction.read(sections.likelihood, where.file.parent, columns)
         files.append(likelihood.file)
         depends += likelihood.local_modules()
+    reference = None
+    if sections.reference:
+        entries = {name: parameter.entry for name, parameter in parameters.items()}
+        data = document[str(find_name("reference", document))]
+        reference = read_reference(sections.reference, data, place("reference"), entries, theory)
+        # The prior has used these measurements already.
+        refuse_repeats(reference.measurements + measurements)
+        files += reference.files
     predictions, files = list(dict.fromkeys(predictions)), list(dict.fromkeys(files + depends))
     return Config(
         source,
@@ -145,6 +168,7 @@ def load_config(name: str | PathLike[str], seed: int | None = None) -> Config:
         measurements,
         predictions,
         likelihood,
+        reference,
         depends,
         files,
         document,
@@ -158,14 +182,11 @@ def _parameters(
     defaults = theory_set.parameters if theory_set else {}
     nuisances = theory_set.content.nuisances if theory_set else {}
     parameters: dict[str, Parameter] = {}
+    own_names = sections.likelihood or (sections.reference and sections.reference.lookalike)
     for key, entry in sections.parameters.items():
         place = place_of(document, document.place, "parameters", key)
         with at(place):
-            name = (
-                (find_name(key, defaults) or key)
-                if sections.likelihood
-                else known_name(key, defaults, "parameter")
-            )
+            name = (find_name(key, defaults) or key) if own_names else known_name(key, defaults, "parameter")
             if not re.fullmatch(r"\w[^/\n]{0,63}", name):
                 raise InputError(
                     "a name starts with a letter, has no slash, and is at most 64 characters long"

@@ -48,8 +48,7 @@ class Labelled(Section):
     convention: SignConvention | None = None
 
 
-class Single(Labelled):
-    observable: str
+class Measured(Labelled):
     value: Real | None = None
     error: Errors | None = None
     stat: Errors | None = None
@@ -63,16 +62,20 @@ class Single(Labelled):
             raise InputError("give value and error, or value, stat and syst, or amoroso")
         return self
 
-    @property
-    def names(self) -> list[str]:
-        return [self.observable]
-
     def density(self) -> Density:
         if self.amoroso:
             return self.amoroso.density()
         assert self.value is not None
         errors = [error for error in (self.error, self.stat, self.syst) if error]
         return SplitGaussian(self.value, hypot(*(e.minus for e in errors)), hypot(*(e.plus for e in errors)))
+
+
+class Single(Measured):
+    observable: str
+
+    @property
+    def names(self) -> list[str]:
+        return [self.observable]
 
 
 Symmetric = Annotated[list[Positive], AsList]

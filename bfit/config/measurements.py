@@ -167,11 +167,11 @@ def read_measurements(items: Items, theory: Theory) -> tuple[list[Measurement], 
             measurements += [replace(measurement, included_at=place) for measurement in chosen]
             if len(measurements) > MAX_MEASUREMENTS:
                 raise InputError(f"more than {MAX_MEASUREMENTS} measurements")
-    _refuse_repeats(measurements)
+    refuse_repeats(measurements)
     return measurements, files
 
 
-def _refuse_repeats(measurements: list[Measurement]) -> None:
+def refuse_repeats(measurements: list[Measurement]) -> None:
     """A repeat has the same numbers, or the same experiment and source, for the same observable."""
     seen: dict[object, Measurement] = {}
     for measurement in measurements:

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from bfit.config.document import Entries
 from bfit.config.measurement_entries import SignConvention
 from bfit.config.parameters import ParameterEntry
+from bfit.config.reference import ReferenceSection
 from bfit.config.schema import AsList, Folded, Interval, Section, proper_keys, read_number
 from bfit.errors import find_name, fold
 from bfit.sampling.settings import THESIS_RECIPE, ClusterSettings, McmcSettings, PmcSettings, PrerunSettings
@@ -68,6 +69,7 @@ class ConfigFile(Section):
     depends: Names = []
     predict: PredictSection | None = None
     boxes: Annotated[dict[str, dict[str, Interval] | None], Field(max_length=50), WithoutNulls] = {}
+    reference: ReferenceSection | None = None
     budget: Annotated[Whole, Field(ge=1)] | None = None
     sampler: Annotated[Literal["default", "thesis"], Folded] = "default"
     prerun: Annotated[PrerunSettings, _settings(PrerunSettings)] = PrerunSettings()

@@ -12,7 +12,7 @@ def rounded(value: float, scale: float, digits: int = 3) -> str:
     last = floor(log10(scale)) - digits + 1
     first = floor(log10(max(abs(value), scale)))
     if -4 <= first < 7:
-        return f"{value:.{min(max(0, -last), 16)}f}"
+        return f"{value:z.{min(max(0, -last), 16)}f}"
     return f"{value / 10**first:.{min(first - last, 16)}f}e{first}"
 
 

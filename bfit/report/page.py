@@ -11,6 +11,7 @@ from bfit.report.tables import Summary, Table
 from bfit.report.text import pmc_headline, summary_text
 
 CAPTIONS = {
+    "reference": "The reference posterior",
     "contours": "Smallest 68 % and 95 % sets, with the best fit of each mode",
     "triangle": "Smallest 68 % and 95 % sets",
     "parameters": "Each parameter's posterior beside its prior",
@@ -32,7 +33,7 @@ class Results:
 
     def tables(self) -> list[Table]:
         good = {stage: summary for stage, summary in self.summaries.items() if not summary.get("problems")}
-        found = []
+        found = [tables.reference_table(good["reference"])] if "reference" in good else []
         if pmc := good.get("pmc"):
             found.append(tables.modes_table(pmc, pmc["shown"]))
         if gof := good.get("gof"):

@@ -88,11 +88,15 @@ _LATEX = {
 }
 
 
+def latex_text(text: str) -> str:
+    return text.translate(str.maketrans(_LATEX))
+
+
 def _latex(cell: Cell) -> str:
     if isinstance(cell, Symbol) and cell.math:
         return cell.math
-    text = str(cell).translate(str.maketrans(_LATEX))
-    if isinstance(cell, Number) or re.fullmatch(r"[-\d.e,\[\] ∪]+", str(cell)):
+    text = latex_text(str(cell))
+    if isinstance(cell, Number) or re.fullmatch(r"\[[-\d.e,\[\] ∪]+", str(cell)):
         text = re.sub(r"e\+?(-?)0*(\d+)", r"$\\times10^{\1\2}$", text)
         return re.sub(r"(?<!\{)-", "$-$", text)
     return text
@@ -204,3 +208,11 @@ def bayes_table(factors: Sequence[Summary]) -> Table:
             ]
         )
     return Table("bayes-factors", "Bayes factors", rows)
+
+
+def reference_table(reference: Summary) -> Table:
+    quantiles = reference["quantiles"]
+    header: list[Cell] = ["mode", "mean", *(f"{100 * float(p):.0f} %" for p in quantiles)]
+    values = (reference["mode"], reference["mean"], *quantiles.values())
+    row: list[Cell] = [Number(v, rounded(v, quantiles["0.84"] - quantiles["0.16"], 4)) for v in values]
+    return Table("reference", "The reference posterior of the signal, with its quantiles", [header, row])

@@ -89,7 +89,20 @@ def _mcmc(summary: Summary) -> str:
     )
 
 
+def _reference(summary: Summary) -> str:
+    text = f"the signal's posterior\n{table(tables.reference_table(summary).rows)}"
+    if prior := summary.get("lookalike"):
+        low, high = prior["range"]
+        text += (
+            f"\n  look-alike prior on {', '.join(prior['parameters'])}, with the {prior['surface']} surface term\n"
+            f"  the domain gives {low:.3g} to {high:.3g}, which holds {percent(prior['reachable'])} of the posterior; "
+            f"there the prior maps back to it within {prior['cdf_difference']:.4f}"
+        )
+    return text
+
+
 _WRITERS: dict[str, Callable[[Summary], str]] = {
+    "reference": _reference,
     "prerun": _prerun,
     "cluster": _cluster,
     "pmc": _pmc,

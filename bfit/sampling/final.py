@@ -95,7 +95,7 @@ class Sums:
 def _chunk(target: Target, proposal: Proposal, n: int, seed: Seed) -> tuple[Draws, Array, Sums]:
     # A draw outside the prior is stored on its edge, with no weight.
     draws = draw(target, proposal, n, seed, shuffled=True, parameters=True)
-    return draws, target.prior.log_density(draws.points), Sums.of(draws, len(proposal.groups))
+    return draws, target.log_prior(draws.points), Sums.of(draws, len(proposal.groups))
 
 
 def final_sample(

@@ -33,7 +33,7 @@ def maximise(
         steps = rng.standard_normal((size, d))
         wanted = mean + steps @ root.T
         points = wanted.clip(low + margin, high - margin)
-        values = target.log_likelihood(points) + target.prior.log_density(points)
+        values = target.log_likelihood(points) + target.log_prior(points)
         if values.max() > best_value:
             best, best_value = points[values.argmax()], float(values.max())
         # Points beyond an edge count a little less than the edge, or the search would drift out there.

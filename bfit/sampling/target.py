@@ -17,8 +17,14 @@ class Target:
     """
 
     def __init__(
-        self, prior: ProductPrior, log_likelihood: Callable[[Array], Array], linear: Array | None = None
+        self,
+        prior: ProductPrior,
+        log_likelihood: Callable[[Array], Array],
+        log_factor: Callable[[Array], Array] | None = None,
+        linear: Array | None = None,
     ):
+        """`log_factor` is the part of the prior that is not a product."""
+        self.log_factor = log_factor
         self.prior, self.log_likelihood, self.dimension = prior, log_likelihood, len(prior.priors)
         self.linear = np.zeros(self.dimension, dtype=bool) if linear is None else linear
         low, self._middle, high = prior.from_normal(np.outer([-1.0, 0.0, 1.0], np.ones(self.dimension)))
@@ -42,7 +48,7 @@ class Target:
         )
 
     def with_linear(self, linear: Array) -> "Target":
-        return Target(self.prior, self.log_likelihood, linear)
+        return Target(self.prior, self.log_likelihood, self.log_factor, linear)
 
     def draw_from_prior(self, n: int, rng: np.random.Generator) -> Array:
         u = rng.standard_normal((n, self.dimension))
@@ -53,6 +59,13 @@ class Target:
     def parameters(self, u: Array) -> Array:
         """A point outside the bounds gives the nearest one inside."""
         return apply_cubics(u, self._cubics, self.prior.bounds)
+
+    def log_prior(self, parameters: Array) -> Array:
+        """As a density in the user's parameters."""
+        value = self.prior.log_density(parameters)
+        if self.log_factor and (inside := value > -np.inf).any():
+            value[inside] += self.log_factor(parameters[inside])
+        return value
 
     def coordinates(self, parameters: Array) -> Array:
         """The inverse of `parameters`."""
@@ -67,6 +80,8 @@ class Target:
         log_prior = np.square(u) @ self._normal + self._log_norm
         for j in self._shaped:
             log_prior += self.prior.priors[j].log_density(parameters[:, j])
+        if self.log_factor:
+            log_prior += self.log_factor(parameters)
         edged = u.take(self._columns, axis=1)
         inside = (edged >= self._edges[0]) & (edged <= self._edges[1])
         if inside.all():

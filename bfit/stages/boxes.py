@@ -1,16 +1,28 @@
 """The evidence of a box in parameter space, from a fit of its own in a subfolder."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bfit.errors import QualityError
 from bfit.stages import cluster, pmc, prerun
 from bfit.stages.runner import run_stage
-from bfit.stages.stage import Job, Summary
+from bfit.stages.stage import Job, Progress, Summary
 
 FINAL_SAMPLES = 100_000
 SCOUTS = 256
+
+
+@dataclass(frozen=True)
+class _Inside:
+    outer: Progress
+    name: str
+
+    def __call__(self, stage: str, text: str, fraction: float | None = None) -> None:
+        self.outer("gof", f"box {self.name}: {stage}: {text}", fraction)
+
+    def warn(self, text: str) -> None:
+        self.outer.warn(text)
 
 
 def box_job(job: Job, index: int, name: str) -> Job:
@@ -21,11 +33,10 @@ def box_job(job: Job, index: int, name: str) -> Job:
         "pmc": replace(sections.pmc, final_samples=min(sections.pmc.final_samples, FINAL_SAMPLES)),
     }
     config = replace(job.config, box=job.analysis.box(name), sections=sections.model_copy(update=smaller))
-
-    def progress(stage: str, text: str, fraction: float | None = None) -> None:
-        job.progress("gof", f"box {name}: {stage}: {text}", fraction)
-
-    return Job(config, job.folder / "boxes" / str(index), job.workers, progress, job.force)
+    progress = _Inside(job.progress, name)
+    inner = Job(config, job.folder / "boxes" / str(index), job.workers, progress, job.force)
+    inner.analysis.known_lookalike = job.analysis.lookalike.prior if job.analysis.lookalike else None
+    return inner
 
 
 def box_evidence(job: Job, inner: Job, name: str) -> Summary:

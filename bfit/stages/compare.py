@@ -1,7 +1,7 @@
 """Bayes factors between runs, and their densities in one figure. Stale artifacts are welcome here."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from math import hypot, log
 from pathlib import Path
@@ -14,7 +14,7 @@ from bfit.artifacts.records import restore
 from bfit.config.document import Place
 from bfit.config.parameters import ParameterEntry
 from bfit.config.schema import validate
-from bfit.errors import InputError, known_name
+from bfit.errors import InputError, find_name, known_name
 from bfit.report.drawing import Drawing
 from bfit.report.labels import observable_label
 from bfit.report.layers import Layer
@@ -35,8 +35,9 @@ class Run:
 
     @classmethod
     def at(cls, path: Path, label: str | None = None) -> "Run":
-        """From a run folder, its pmc.h5, or its name under runs/."""
-        folder = path.parent if path.is_file() else path if path.is_dir() else "runs" / path
+        """From a run folder, its pmc.h5, or the config that filled it."""
+        folder = path if path.is_dir() else path.parent if path.suffix == ".h5" else "runs" / path
+        folder = Path("runs", path.stem) if path.suffix in (".yaml", ".yml") else folder
         if (folder / "pmc.h5").exists():
             return cls(label or str(path), folder, read_header(folder / "pmc.h5"))
         if (folder / "predict.h5").exists():
@@ -109,7 +110,10 @@ def _layer(run: Run, names: list[str], workers: Workers) -> Layer:
 
 def _prior_layer(run: Run, layer: Layer) -> Layer:
     assert run.pmc
-    entries, singles = yaml.safe_load(run.pmc.config)["parameters"], dict[str, Density | None]()
+    config, singles = yaml.safe_load(run.pmc.config), dict[str, Density | None]()
+    # A look-alike prior has no marginals of its own.
+    lookalike = config.get("reference", {}).get("lookalike", {}).get("parameters", [])
+    entries = {name: entry for name, entry in config["parameters"].items() if not find_name(name, lookalike)}
     for name, density in layer.singles.items():
         if (
             density
@@ -135,13 +139,16 @@ def overlaid_parameters(
         or known[:2]
     )
     layers = [_layer(run, names, workers) for run, _ in fits]
+    # Only the first fit that is drawn shows its best fits.
+    layers = [layer for layer in layers if layer.singles]
+    layers[1:] = [replace(layer, best_fits=[]) for layer in layers[1:]]
     if prior:
         layers.append(_prior_layer(fits[0][0], layers[0]))
     zoom = {known_name(name, names, "plotted parameter"): limits for name, limits in ranges.items()}
     standard_model: dict[str, float] = next(
         (summary["standard_model"] for _, summary in fits if summary["standard_model"]), {}
     )
-    return Drawing("triangle", [layer for layer in layers if layer.singles], names, standard_model, zoom)
+    return Drawing("triangle", layers, names, standard_model, zoom)
 
 
 def overlaid_predictions(runs: list[Run]) -> Drawing | None:

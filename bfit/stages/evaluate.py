@@ -42,4 +42,4 @@ def _evaluate(analysis: Analysis, columns: list[str], points: Array) -> dict[str
     for k, name in enumerate(analysis.names):
         sampled[:, k] = points[:, columns.index(name)] if name in columns else analysis.central[name]
     likelihood = analysis.likelihood_of(columns, analysis.ranges_covering(columns, points))
-    return results | {"log_likelihood": likelihood(points), "log_prior": analysis.prior.log_density(sampled)}
+    return results | {"log_likelihood": likelihood(points), "log_prior": analysis.log_prior(sampled)}

@@ -6,23 +6,24 @@ from bfit.analysis import Analysis
 from bfit.artifacts.folder import claimed
 from bfit.config.load import Config
 from bfit.errors import QualityError
-from bfit.stages import cluster, gof, marginals, mcmc, pmc, predict, prerun
+from bfit.stages import cluster, gof, marginals, mcmc, pmc, predict, prerun, reference
 from bfit.stages.report import write_report
-from bfit.stages.runner import check_needs, run_stage
+from bfit.stages.runner import check_needs, is_due, run_stage
 from bfit.stages.stage import Job, Stage, Summary
 
 
 def stages_for(command: str, config: Config, prior: bool = False) -> list[Stage]:
-    stages = {module.STAGE.name: module.STAGE for module in (prerun, cluster, pmc, marginals, gof, predict)}
+    stages = {m.STAGE.name: m.STAGE for m in (reference, prerun, cluster, pmc, marginals, gof, predict)}
     stages["mcmc"] = mcmc.stage_for(config)
     if command not in ("run", "report"):
         return [predict.PRIOR_STAGE if prior else stages[command]]
-    if config.predictions and not config.measurements and not config.likelihood:
-        return [predict.PRIOR_STAGE]
+    if not config.can_be_sampled and (config.predictions or config.reference):
+        return [reference.STAGE] * bool(config.reference) + [predict.PRIOR_STAGE] * bool(config.predictions)
     wanted = {
+        "reference": config.reference,
+        "gof": config.measurements or config.sections.boxes,
         "predict": config.predictions,
         "mcmc": config.sections.mcmc,
-        "gof": config.measurements or config.sections.boxes,
     }
     return [stage for name, stage in stages.items() if wanted.get(name, True)]
 
@@ -46,6 +47,13 @@ def execute(command: str, job: Job, prior: bool = False) -> Iterator[tuple[str, 
         with claimed(job.folder, job.config.source, job.force):
             for stage in due:
                 check_needs(stage, job)
+            if job.config.reference:
+                if not is_due(reference.STAGE, job):
+                    reference.reuse(job)
+                if (factor := job.analysis.lookalike) and factor.prior.reachable < 0.99:
+                    job.progress.warn(
+                        f"the domain cannot reach {1 - factor.prior.reachable:.1%} of the reference posterior"
+                    )
             try:
                 for stage in due:
                     yield stage.name, run_stage(stage, job)

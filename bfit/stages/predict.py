@@ -63,6 +63,9 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint, source: str) -> Summary:
     n = section.samples
     if source == "posterior":
         sample = Posterior.read(job.artifact("pmc"), n)
+    elif analysis.lookalike:
+        points = analysis.sample_prior(n, job.seed("lookalike").generator())
+        sample = Posterior(analysis.names, points, np.zeros(n), np.zeros(n, dtype=np.int16))
     else:
         sample = Posterior([], np.empty((n, 0)), np.zeros(n), np.zeros(n, dtype=np.int16))
     # A draw outside the priors has no weight, and may lie outside the tables.

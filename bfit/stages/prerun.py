@@ -68,7 +68,7 @@ def centre(names: list[str], target: Target, group: Group) -> dict[str, float]:
 
 def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
     config, analysis, settings = job.config, job.analysis, settings_for(job.analysis)
-    if not config.measurements and not config.likelihood:
+    if not config.can_be_sampled:
         advice = (
             f"; for predictions alone, run `bfit predict --prior {config.source}`"
             if config.predictions

@@ -26,6 +26,8 @@ Figures = dict[str, Callable[[], Drawing]]
 class Progress(Protocol):
     def __call__(self, stage: str, text: str, fraction: float | None = None) -> None: ...
 
+    def warn(self, text: str) -> None: ...
+
 
 @dataclass(frozen=True)
 class Job:

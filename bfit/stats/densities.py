@@ -16,6 +16,7 @@ LEVELS = {"68": 0.68, "95": 0.95}
 MIN_MODE_MASS = 1e-4
 MIN_MODE_SIZE = 10
 MAX_GRID_2D = 400
+FLAT = 0.04
 RIPPLE = 0.15
 SLIVER = 0.01
 
@@ -39,6 +40,13 @@ class Density:
     def intervals(self, probability: float) -> list[list[float]]:
         """The smallest set of one variable, in ascending order."""
         x, excess = self.axes[0], self.values - self.level(probability)
+        cumulative = scipy.integrate.cumulative_trapezoid(self.values, x, initial=0)
+        if (
+            np.ptp(self.values[(x > x[0] + 0.02 * np.ptp(x)) & (x < x[-1] - 0.02 * np.ptp(x))])
+            < FLAT * self.values.max()
+        ):
+            # Every set is as small as any other, and noise would pick one. The central one is the plainest.
+            return [np.interp([(1 - probability) / 2, (1 + probability) / 2], cumulative, x).tolist()]
         inside = excess >= 0
         cuts = np.flatnonzero(inside[1:] != inside[:-1])
         crossings = x[cuts] + (x[cuts + 1] - x[cuts]) * excess[cuts] / (excess[cuts] - excess[cuts + 1])

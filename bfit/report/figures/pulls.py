@@ -1,5 +1,6 @@
 """The pull of each measurement at the best fit: thesis Figs. 7.5 and 7.6."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,16 +13,16 @@ from bfit.report.labels import measurement_label, plain
 ROWS_PER_COLUMN = 40
 
 
+def _place(name: str) -> tuple[str, str, list[float]]:
+    """By decay, then by quantity, then by bin."""
+    quantity, decay, edges = re.split(r"[()]", name)
+    return decay, quantity, [float(edge) for edge in re.findall(r"[\d.]+", edges)]
+
+
 def draw(measurements: Sequence[Mapping[str, Any]], pulls: Sequence[float]) -> Figure:
     labels = [measurement_label(measurement["observables"]) for measurement in measurements]
-    rows = sorted(
-        set(labels),
-        key=lambda label: (
-            label.partition("(B")[2].partition("$")[0],
-            label.partition("(B")[0],
-            labels.index(label),
-        ),
-    )
+    order = {label: _place(m["observables"][0]) for label, m in zip(labels, measurements, strict=True)}
+    rows = sorted(order, key=order.__getitem__)
     experiments = list(dict.fromkeys(measurement["experiment"] for measurement in measurements))
     pages = np.array_split(rows, min(4, -(-len(rows) // ROWS_PER_COLUMN)))
     figure = Figure(figsize=(7.5 * len(pages), 1.4 + 0.29 * len(pages[0])), layout="constrained")

@@ -1,0 +1,81 @@
+"""A reference posterior and, for a look-alike prior, its surface term and its plane: Pierini et al., Figs. 2, 3."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+
+from bfit.arrays import Array
+from bfit.report.figures.panels import COLOURS, SHADES
+from bfit.report.labels import parameter_label
+from bfit.stats.reference import SignalPosterior
+
+Plane = tuple[Sequence[str], Sequence[Array], Array, Array]
+"""The names and the axes of two parameters, and on their grid the signal and the prior."""
+
+
+def draw(
+    posterior: SignalPosterior,
+    summary: Mapping[str, Any],
+    surface: tuple[Array, Array] | None,
+    plane: Plane | None,
+) -> Figure:
+    rows, columns = 1 + bool(plane), 1 + bool(surface)
+    figure = Figure(figsize=(4.9 * columns, 3.8 * rows), layout="constrained")
+    first, *others = figure.subplots(rows, columns, squeeze=False).ravel()
+    _draw_posterior(first, posterior, summary)
+    if surface:
+        knots, values = surface
+        shown = (knots >= first.get_xlim()[0]) & (knots <= first.get_xlim()[1])
+        shown |= np.roll(shown, 1) & (knots > knots[0]) | (shown.sum() < 2)
+        others[0].plot(knots[shown], values[shown], color=COLOURS[0])
+        unused = " (not used)" * (summary["lookalike"]["surface"] == "constant")
+        others[0].set(
+            xlabel="signal $x$",
+            ylabel=r"$\int d\theta\ \delta(x - x(\theta))$",
+            title="surface term" + unused,
+        )
+        others[0].set_yscale("log" if values[shown].max() > 1e3 * np.median(values[shown]) else "linear")
+    if plane:
+        names, grid, signal, prior = plane
+        positive = signal[signal > 0]
+        steep = len(positive) and positive.max() > 100 * np.median(positive)
+        norm = (
+            LogNorm(max(positive.min(), 1e-8 * positive.max()), positive.max(), clip=True) if steep else None
+        )
+        for axes, values, title in zip(
+            others[1:],
+            (signal, prior),
+            (r"signal $x(\theta)$", r"look-alike prior $\pi(\theta)$"),
+            strict=True,
+        ):
+            look: dict[str, Any] = {"norm": norm, "cmap": "viridis"}
+            if values is prior:
+                look = {"cmap": "Blues", "vmin": 0, "vmax": max(np.quantile(prior, 0.999), prior.max() / 100)}
+            figure.colorbar(axes.pcolormesh(*grid, values, rasterized=True, **look))
+            axes.set(xlabel=parameter_label(names[0]), ylabel=parameter_label(names[1]), title=title)
+    return figure
+
+
+def _draw_posterior(axes: Axes, posterior: SignalPosterior, summary: Mapping[str, Any]) -> None:
+    low, start, high = posterior.quantile(np.array([1e-4, 0.1, 0.9995]))
+    x = np.linspace(low, high, 1000)
+    density, quantiles = np.exp(posterior.log_in_x(x)), summary["quantiles"]
+    central = (x >= quantiles["0.16"]) & (x <= quantiles["0.84"])
+    axes.fill_between(x[central], density[central], color=SHADES["95"], label="16 % to 84 %")
+    axes.plot(x, density, color=COLOURS[0])
+    axes.axvline(quantiles["0.95"], color=COLOURS[1], linestyle="--", label="95 % upper limit")
+    # The prior's spike at zero would flatten all else.
+    top = min(density.max(), 1.5 * density[x >= start].max())
+    axes.set(
+        xlim=(low, high),
+        ylim=(0, 1.3 * top),
+        xlabel="signal $x$",
+        ylabel="$P(x)$",
+        title="reference posterior",
+    )
+    axes.ticklabel_format(scilimits=(-3, 5), useMathText=True)
+    axes.legend(loc="upper right", framealpha=1)
