@@ -12,7 +12,6 @@ from bfit.config.load import Config
 from bfit.errors import InputError, OutsideTablesError, at, known_name, refusal
 from bfit.likelihoods import JointLikelihood, MeasuredLikelihood, OwnLikelihood
 from bfit.lookalike import LookalikeFactor, Signal
-from bfit.physics.kernels import PARAMETERS
 from bfit.physics.observables import Observable, parse_observable
 from bfit.physics.predictor import Predictor, build_predictor
 from bfit.physics.tables import MASS_LIMITS, Range
@@ -20,7 +19,7 @@ from bfit.sampling.target import Target
 from bfit.stats.densities import Density, estimate_density
 from bfit.stats.lookalike import Lookalike, build_lookalike
 from bfit.stats.measurements import Likelihood
-from bfit.stats.priors import Prior, ProductPrior
+from bfit.stats.priors import JointPrior, Prior
 
 PRIOR_DRAWS = 100_000
 RATE_RATIO_LIMIT = 1e3
@@ -136,10 +135,22 @@ class Analysis:
         row = {observable: index for index, observable in enumerate(self.measured)}
         return Likelihood([(m.density, [row[o] for o in m.observables]) for m in self.config.measurements])
 
-    def prior_of(self, names: Sequence[str]) -> ProductPrior:
+    def prior_of(self, names: Sequence[str]) -> JointPrior:
         priors = {name: prior for name in names if (prior := self.config.parameters[name].prior)}
         box = self.config.box
-        return ProductPrior([Prior(p.shape, *box[name]) if name in box else p for name, p in priors.items()])
+        order = list(priors)
+        correlated = [
+            ([order.index(n) for n in c.names], c.matrix)
+            for c in self.config.correlations
+            if priors.keys() >= set(c.names)
+        ]
+        return JointPrior(
+            [Prior(p.shape, *box[name]) if name in box else p for name, p in priors.items()], correlated
+        )
+
+    def _with_partners(self, names: set[str]) -> set[str]:
+        """What is learnt about a parameter also holds for those whose priors are correlated with its own."""
+        return names.union(*(c.names for c in self.config.correlations if names & set(c.names)))
 
     def prior_marginal(self, name: str, x: Array) -> Density | None:
         if self.lookalike and name in self.lookalike.signal.names:
@@ -159,6 +170,8 @@ class Analysis:
             with at(self.config.place("boxes", label, key)):
                 name = known_name(key, self.names, "fitted parameter")
                 prior = self.prior.priors[self.names.index(name)]
+                if self.prior.is_correlated[self.names.index(name)]:
+                    raise InputError("a box cannot cut a prior that is correlated with others")
                 if low >= prior.high or high <= prior.low:
                     raise InputError(
                         f"the box lies outside the prior's range, [{prior.low:g}, {prior.high:g}]"
@@ -184,7 +197,7 @@ class Analysis:
         if predictor is None:
             with at(self.config.place("parameters")):
                 predictor = build_predictor(
-                    self.config.theory, key, self.central, ranges or self._mass_ranges
+                    self.config.theory, key, self.central, self.config.ties, ranges or self._mass_ranges
                 )
             if not ranges:
                 self._predictors[key] = predictor
@@ -204,11 +217,12 @@ class Analysis:
 
     def influential(self, observables: Sequence[Observable]) -> list[str]:
         """The parameters with a prior that move any of these observables, found by trying each."""
-        names = [name for name, p in self.config.parameters.items() if p.prior and name in PARAMETERS]
+        names = [name for name, p in self.config.parameters.items() if p.prior]
         if not observables or not names:
             return []
         moved = _moved(self.predictor(observables, names), self.prior_of(names))
-        return [name for name, moves in zip(names, moved, strict=True) if moves]
+        needed = self._with_partners({name for name, moves in zip(names, moved, strict=True) if moves})
+        return [name for name in names if name in needed]
 
     @cached_property
     def _mass_ranges(self) -> dict[str, Range]:
@@ -249,6 +263,7 @@ class Analysis:
         elif not has_data and not config.predictions:
             needed.update(free)
         needed.update(config.reference.names if config.reference else ())
+        needed = self._with_partners(needed)
         for name, parameter in free.items():
             if name not in needed and not parameter.nuisance:
                 subject = "measurement" if has_data else "prediction"
@@ -291,7 +306,7 @@ class Analysis:
                     )
 
 
-def _moved(function: Predictor | OwnLikelihood, prior: ProductPrior) -> Array:
+def _moved(function: Predictor | OwnLikelihood, prior: JointPrior) -> Array:
     """Whether changing each column alone changes the function, at a few points from the prior."""
     d = len(prior.priors)
     base, other = prior.sample(8, np.random.default_rng(0)).reshape(2, 4, 1, d)

@@ -1,18 +1,19 @@
 # A bfit config. `bfit check` tests it, `bfit run` fits it, and `bfit list parameters` and
 # `bfit list observables` show the names that it may use.
-theory: thesis-corrected
+theory: current
 convention: lhcb  # the signs of angular observables in all output: lhcb or theory
 seed: 0
 
-# Coefficients that are not named keep their SM values. The theory brings its nuisance parameters.
+# Shifts from the SM. The theory brings its nuisance parameters and their priors.
 parameters:
-  C9: {uniform: [-10, 10]}
-  C10: {uniform: [-10, 10]}
+  dC9: {uniform: [-3, 3]}
+  # dC10: -dC9  # a tie
 
 measurements:
-  - set: thesis-2012
-  # Add your own like this. Rates are integrated over their bin.
+  - set: current
+  # Add your own like this:
   # - observable: AFB(B0->K*mumu)[2,4.3]
+  #   experiment: mine
   #   value: -0.2
   #   error: {minus: 0.08, plus: 0.09}
   #   convention: lhcb

@@ -64,7 +64,8 @@ def main() -> None:
         best = max(PEERS, key=lambda peer: rates[peer, config])
         ratio = rates["bfit", config] / rates[best, config]
         print(
-            f"- `{config}`: {ratio:.1f} times the rate of {best}, the best peer. The goal of 20 is {verdict(ratio >= 20)}."
+            f"- `{config}`: {ratio:.1f} times the rate of {best}, the best peer. "
+            f"The goal of 20 is {verdict(ratio >= 20)}."
         )
 
 

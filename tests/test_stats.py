@@ -12,7 +12,7 @@ from bfit.sampling.diagnostics import pareto_k
 from bfit.stats.densities import describe, estimate_density
 from bfit.stats.distributions import Gaussian, Uniform, asymmetric
 from bfit.stats.measurements import Amoroso, Likelihood, MultivariateGaussian, SplitGaussian
-from bfit.stats.priors import Prior, ProductPrior
+from bfit.stats.priors import JointPrior, Prior
 
 PRIORS = [
     Prior(Uniform(-1, 3), -1, 3),
@@ -52,7 +52,7 @@ def test_loggamma_is_scipys():
 @pytest.mark.parametrize("prior", PRIORS)
 def test_priors_are_normalised_and_the_probit_map_gives_their_quantiles(prior):
     u = np.array([-4.1, -1.234, 0.017, 0.9, 3.3, 40])
-    x = ProductPrior([prior]).from_normal(u[:, None])[:, 0]
+    x = JointPrior([prior]).from_normal(u[:, None])[:, 0]
     below = [
         quad(lambda v: np.exp(prior.log_density(np.array(v))), prior.low, end, limit=200)[0] for end in x
     ]
@@ -61,7 +61,7 @@ def test_priors_are_normalised_and_the_probit_map_gives_their_quantiles(prior):
 
 
 def test_an_untruncated_gaussian_has_no_last_knot():
-    assert ProductPrior([Prior(Gaussian(1, 2))]).from_normal(np.array([[-30.0], [30.0]])).ravel() == approx(
+    assert JointPrior([Prior(Gaussian(1, 2))]).from_normal(np.array([[-30.0], [30.0]])).ravel() == approx(
         [-59, 61]
     )
 

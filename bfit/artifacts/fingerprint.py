@@ -47,6 +47,10 @@ def of_model(config: Config) -> dict[str, str]:
     parts = {"bfit's code": own_code(), "the seed": digest(config.sections.seed)}
     if config.theory:
         parts["the theory"] = digest([asdict(config.theory.variant), config.theory.two_loop_charm])
+    if config.correlations:
+        parts["the priors' correlations"] = digest(
+            [astuple(correlation) for correlation in config.correlations]
+        )
     if config.reference:
         parts["the section reference"] = _reference(config.reference, config.depends)
     parts["the list of fitted parameters"] = digest(

@@ -72,15 +72,15 @@ def compare(
     note(f"figures are in {output}")
 
 
-@click.command(short_help="Write a run's sample for GetDist, for ArviZ, or as CSV.")
+@click.command(short_help="Write a run's sample for GetDist, ArviZ or as CSV; its best fit as WCxf.")
 @click.argument("run", type=PATH)
 @click.option(
     "-f",
     "--format",
     "formats",
-    type=click.Choice(["getdist", "arviz", "csv"], False),
+    type=click.Choice(["getdist", "arviz", "csv", "wcxf"], False),
     multiple=True,
-    help="Repeatable [all three].",
+    help="Repeatable [all but wcxf].",
 )
 @click.option(
     "-o", "--output", type=PATH, metavar="STEM", help="The files' name, less the suffix [RUN/export/samples]."
@@ -95,7 +95,7 @@ def export(run: Path, formats: tuple[str, ...], output: Path | None, force: bool
     found = Run.at(run)
     if found.pmc is None:
         raise InputError(f"{found.folder} has no pmc.h5")
-    stem, formats = output or found.folder / "export" / "samples", formats or tuple(WRITERS)
+    stem, formats = output or found.folder / "export" / "samples", formats or ("getdist", "arviz", "csv")
     stem = stem.with_suffix("") if stem.suffix in SUFFIXES.values() else stem
     for path in (Path(f"{stem}{SUFFIXES[name]}") for name in formats):
         if output and path.exists() and not force:

@@ -65,9 +65,7 @@ def check(config: str, deps: bool) -> None:
     type=click.Choice(["configs", "theories", "measurements", "parameters", "observables"], False),
     required=False,
 )
-@click.option(
-    "--theory", default="thesis-corrected", show_default=True, help="Whose parameters and bins to list."
-)
+@click.option("--theory", default="current", show_default=True, help="Whose parameters and bins to list.")
 def list_(topic: str | None, theory: str) -> None:
     """List what is shipped, the parameters or the observables."""
     from bfit.report.listings import listing

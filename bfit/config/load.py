@@ -1,6 +1,5 @@
 """Read a config and all that it names, and check what can be checked without computing."""
 
-import re
 from dataclasses import dataclass, field, replace
 from os import PathLike, fspath
 from pathlib import Path
@@ -8,29 +7,20 @@ from typing import Any
 
 from bfit.config import shipped
 from bfit.config.document import Entries, Items, Place, read_bytes
+from bfit.config.double_counting import refuse_double_counting
 from bfit.config.extends import Source, locate, read_extended
-from bfit.config.measurements import Measurement, read_measurements, refuse_repeats
-from bfit.config.parameters import ParameterEntry
+from bfit.config.measurements import Measurement, read_measurements
 from bfit.config.reference import Reference, read_reference
+from bfit.config.resolve import Parameter, resolve_correlations, resolve_parameters, with_wcxf
 from bfit.config.schema import place_of, validate
 from bfit.config.sections import ConfigFile
 from bfit.config.theories import TheorySet, load_theory
 from bfit.config.user_code import UserFunction
-from bfit.errors import InputError, at, find_name, known_name, refusal
+from bfit.errors import InputError, at, find_name
 from bfit.physics.observables import Observable, parse_observable
-from bfit.physics.tables import MASS_LIMITS, check_mass_range
+from bfit.physics.slots import Ties
 from bfit.physics.theory import Theory
-from bfit.stats.priors import Prior
-
-
-@dataclass(frozen=True)
-class Parameter:
-    entry: ParameterEntry
-    prior: Prior | None
-    central: float
-    nuisance: bool = False
-    place: Place | None = None
-    """Where the config names it, if it does."""
+from bfit.stats.priors import Correlation
 
 
 @dataclass(frozen=True)
@@ -39,6 +29,7 @@ class Config:
     sections: ConfigFile
     parameters: dict[str, Parameter]
     """Those of the config in its order, then the rest of the theory's."""
+    correlations: list[Correlation]
     theory_set: TheorySet | None
     theory: Theory | None
     measurements: list[Measurement]
@@ -70,8 +61,11 @@ class Config:
     @property
     def standard_model(self) -> dict[str, float]:
         """The value of each Wilson coefficient there."""
-        coefficients = self.theory_set.content.coefficients if self.theory_set else {}
-        return {name: entry.central() for name, entry in coefficients.items()}
+        return self.theory_set.standard_model if self.theory_set else {}
+
+    @property
+    def ties(self) -> Ties:
+        return {name: (p.entry.tie, p.entry.factor) for name, p in self.parameters.items() if p.entry.tie}
 
     @property
     def can_be_sampled(self) -> bool:
@@ -89,10 +83,14 @@ class Config:
     def resolved(self) -> dict[str, Any]:
         """A config that says the same, with every default and included file written out."""
         content = self.sections.model_dump(
-            mode="json", exclude={"extends", "parameters", "measurements", "predict"}
+            mode="json", exclude={"extends", "wcxf", "parameters", "measurements", "predict"}
         )
         # With a likelihood of the user's own, the parameters listed are its columns.
-        listed = {name: p for name, p in self.parameters.items() if p.place or not self.likelihood}
+        listed = {
+            name: p
+            for name, p in self.parameters.items()
+            if p.place or not (self.likelihood or (name.startswith("dC") and p.central == 0))
+        }
         content |= {
             "theory": self.theory_set and self.theory_set.name,
             "parameters": {name: parameter.entry.resolved() for name, parameter in listed.items()},
@@ -124,7 +122,12 @@ def load_config(name: str | PathLike[str], seed: int | None = None) -> Config:
                 f"the key 'theory' is missing; choose from {', '.join(shipped.names(shipped.THEORIES))}"
             )
         theory_set = load_theory(sections.theory) if sections.theory else None
-    parameters = _parameters(sections, theory_set, document)
+    parameters = resolve_parameters(sections, theory_set, document)
+    if sections.wcxf:
+        with at(where := place("wcxf")):
+            files.append(where.file.parent / Path(sections.wcxf).expanduser())
+            parameters = with_wcxf(parameters, files[-1], theory_set)
+    correlations = resolve_correlations(sections, theory_set, parameters, document)
 
     theory, measurements, predictions = None, list[Measurement](), list[Observable]()
     if theory_set:
@@ -146,7 +149,9 @@ def load_config(name: str | PathLike[str], seed: int | None = None) -> Config:
                 read_bytes(path)
     if sections.likelihood:
         with at(where := place("likelihood")):
-            columns = tuple(name for name, parameter in parameters.items() if parameter.place)
+            columns = tuple(
+                name for name, parameter in parameters.items() if parameter.place and not parameter.entry.tie
+            )
             likelihood = UserFunction.read(sections.likelihood, where.file.parent, columns)
         files.append(likelihood.file)
         depends += likelihood.local_modules()
@@ -156,13 +161,14 @@ def load_config(name: str | PathLike[str], seed: int | None = None) -> Config:
         data = document[str(find_name("reference", document))]
         reference = read_reference(sections.reference, data, place("reference"), entries, theory)
         # The prior has used these measurements already.
-        refuse_repeats(reference.measurements + measurements)
+        refuse_double_counting(reference.measurements + measurements)
         files += reference.files
     predictions, files = list(dict.fromkeys(predictions)), list(dict.fromkeys(files + depends))
     return Config(
         source,
         sections,
         parameters,
+        correlations,
         theory_set,
         theory,
         measurements,
@@ -174,55 +180,3 @@ def load_config(name: str | PathLike[str], seed: int | None = None) -> Config:
         document,
         seed is not None,
     )
-
-
-def _parameters(
-    sections: ConfigFile, theory_set: TheorySet | None, document: Entries
-) -> dict[str, Parameter]:
-    defaults = theory_set.parameters if theory_set else {}
-    nuisances = theory_set.content.nuisances if theory_set else {}
-    parameters: dict[str, Parameter] = {}
-    own_names = sections.likelihood or (sections.reference and sections.reference.lookalike)
-    for key, entry in sections.parameters.items():
-        place = place_of(document, document.place, "parameters", key)
-        with at(place):
-            name = (find_name(key, defaults) or key) if own_names else known_name(key, defaults, "parameter")
-            if not re.fullmatch(r"\w[^/\n]{0,63}", name):
-                raise InputError(
-                    "a name starts with a letter, has no slash, and is at most 64 characters long"
-                )
-            if name in parameters:
-                raise refusal(place, f"{name} is given twice; it is also at {parameters[name].place}")
-            if entry is None:
-                continue
-            default = defaults[name].central() if name in defaults else None
-            parameters[name] = Parameter(
-                entry, entry.prior(), entry.central(default), name in nuisances, place
-            )
-            if theory_set:
-                check_parameter(name, parameters[name].prior or parameters[name].central, theory_set)
-    for name, default_entry in defaults.items():
-        if name not in parameters:
-            parameters[name] = Parameter(
-                default_entry, default_entry.prior(), default_entry.central(), name in nuisances
-            )
-    return parameters
-
-
-def check_parameter(name: str, setting: Prior | float, theory_set: TheorySet) -> None:
-    """Refuse a prior or a value for which the tables cannot be built."""
-    if name in theory_set.content.inputs:
-        if isinstance(setting, Prior):
-            raise InputError(
-                f"{name} is inside the kernels' tables, so it can be set to a number but not fitted"
-            )
-        if setting <= 0 and not theory_set.content.inputs[name].signed:
-            raise InputError(f"{name} must be positive")
-    if name in MASS_LIMITS:
-        if isinstance(setting, Prior) and setting.high == float("inf"):
-            raise InputError(
-                f"the prior of {name} needs a `range: [low, high]`, which the kernels' tables span"
-            )
-        check_mass_range(
-            name, (setting.low, setting.high) if isinstance(setting, Prior) else (setting, setting)
-        )

@@ -46,6 +46,8 @@ class Labelled(Section):
     experiment: str | None = None
     source: str | None = None
     convention: SignConvention | None = None
+    per_GeV2: bool | None = None
+    """Whether the binned rates are divided by the width of their bin."""
 
 
 class Measured(Labelled):

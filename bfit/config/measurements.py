@@ -5,16 +5,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import BeforeValidator
 
 from bfit.config import shipped
 from bfit.config.document import Items, Place, read_document
+from bfit.config.double_counting import refuse_double_counting
+from bfit.config.hepdata import HepdataEntry, read_hepdata
 from bfit.config.measurement_entries import Correlated, Labelled, SignConvention, Single
 from bfit.config.schema import AsList, Interval, Section, place_of, validate
-from bfit.errors import InputError, at, find_name, fold, known_name, refusal
+from bfit.errors import InputError, at, find_name, known_name, refusal
 from bfit.physics.observables import Observable, parse_observable
 from bfit.physics.theory import Theory
-from bfit.stats.measurements import Density
+from bfit.stats.measurements import Density, scaled
 
 MAX_MEASUREMENTS = 5000
 
@@ -88,7 +91,9 @@ class Include(Filter):
             elif kept and isinstance(measurement.entry, Correlated):
                 entry = measurement.entry.subset(kept)
                 observables = tuple(measurement.observables[j] for j in kept)
-                yield replace(measurement, observables=observables, density=entry.density(), entry=entry)
+                yield replace(
+                    measurement, observables=observables, density=_density(entry, observables), entry=entry
+                )
 
 
 class MeasurementFile(Labelled):
@@ -105,14 +110,17 @@ def _has(entry: Any, *keys: str) -> bool:
     return isinstance(entry, dict) and any(find_name(key, entry) for key in keys)
 
 
-def _measurement(data: Any, place: Place, theory: Theory, defaults: dict[str, Any]) -> Measurement:
+def _entry(data: Any, place: Place, defaults: dict[str, Any]) -> Single | Correlated:
     entry: Single | Correlated
     entry = (
         validate(Correlated, data, place)
         if _has(data, "observables", "values")
         else validate(Single, data, place)
     )
-    entry = entry.model_copy(update={key: value for key, value in defaults.items() if not entry.given(key)})
+    return entry.model_copy(update={key: value for key, value in defaults.items() if not entry.given(key)})
+
+
+def _measurement(entry: Single | Correlated, place: Place, theory: Theory) -> Measurement:
     with at(place):
         observables = [parse_observable(name, theory) for name in entry.names]
         for observable in observables:
@@ -124,7 +132,15 @@ def _measurement(data: Any, place: Place, theory: Theory, defaults: dict[str, An
         if len(set(observables)) < len(observables):
             raise InputError("an observable is listed twice")
         signed = tuple(observable.in_convention(entry.convention or "theory") for observable in observables)
-        return Measurement(signed, entry.density(), entry, place)
+        return Measurement(signed, _density(entry, signed), entry, place)
+
+
+def _density(entry: Single | Correlated, observables: tuple[Observable, ...]) -> Density:
+    widths = [
+        o.bin[1] - o.bin[0] if entry.per_GeV2 and o.bin and o.quantity.startswith(("BR", "J")) else 1
+        for o in observables
+    ]
+    return scaled(entry.density(), np.array(widths, dtype=float))
 
 
 def _entries(items: Items) -> Iterator[tuple[Any, Place]]:
@@ -144,7 +160,7 @@ def read_measurement_file(file: Path, theory: Theory, convention: str | None = N
     items = document if isinstance(document, Items) else document[find_name("measurements", document)]
     if not items:
         raise refusal(file, "it holds no measurement")
-    return [_measurement(data, place, theory, defaults) for data, place in _entries(items)]
+    return [_measurement(_entry(data, place, defaults), place, theory) for data, place in _entries(items)]
 
 
 def read_measurements(items: Items, theory: Theory) -> tuple[list[Measurement], list[Path]]:
@@ -152,8 +168,14 @@ def read_measurements(items: Items, theory: Theory) -> tuple[list[Measurement], 
     measurements: list[Measurement] = []
     files = []
     for data, place in _entries(items):
+        if _has(data, "hepdata"):
+            with at(place):
+                entries, tables = read_hepdata(validate(HepdataEntry, data, place), place.file.parent)
+            measurements += [_measurement(entry, place, theory) for entry in entries]
+            files += tables
+            continue
         if not _has(data, "set", "file"):
-            measurements.append(_measurement(data, place, theory, {}))
+            measurements.append(_measurement(_entry(data, place, {}), place, theory))
             continue
         include = validate(Include, data, place)
         with at(place_of(data, place, "set", "file")):
@@ -167,23 +189,5 @@ def read_measurements(items: Items, theory: Theory) -> tuple[list[Measurement], 
             measurements += [replace(measurement, included_at=place) for measurement in chosen]
             if len(measurements) > MAX_MEASUREMENTS:
                 raise InputError(f"more than {MAX_MEASUREMENTS} measurements")
-    refuse_repeats(measurements)
+    refuse_double_counting(measurements)
     return measurements, files
-
-
-def refuse_repeats(measurements: list[Measurement]) -> None:
-    """A repeat has the same numbers, or the same experiment and source, for the same observable."""
-    seen: dict[object, Measurement] = {}
-    for measurement in measurements:
-        entry, density = measurement.entry, measurement.density
-        for observable, value, extent in zip(
-            measurement.observables, density.centre, density.extent, strict=True
-        ):
-            marks = [(str(observable), f"{observable.sign * value + 0:.9g}", f"{extent:.9g}")]
-            if entry.experiment:
-                marks.append((str(observable), fold(entry.experiment), fold(entry.source or "")))
-            for mark in marks:
-                if (first := seen.setdefault(mark, measurement)) is not measurement:
-                    raise refusal(
-                        measurement, f"this measurement of {observable} is given twice; it is also at {first}"
-                    )

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from bfit.config.document import Place
-from bfit.config.load import Config, check_parameter
+from bfit.config.load import Config
+from bfit.config.resolve import check_parameter
 from bfit.config.table import Table, read_table
 from bfit.errors import at
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from bfit.config.correlations import CorrelationEntry
 from bfit.config.document import Entries
 from bfit.config.measurement_entries import SignConvention
 from bfit.config.parameters import ParameterEntry
@@ -64,6 +65,8 @@ class ConfigFile(Section):
     theory: str | None = None
     convention: SignConvention = "lhcb"
     parameters: Annotated[dict[str, ParameterEntry | None], Field(max_length=MAX_PARAMETERS)] = {}
+    correlations: list[CorrelationEntry] = []
+    wcxf: str | None = None
     measurements: list[Any] = []
     likelihood: str | None = None
     depends: Names = []

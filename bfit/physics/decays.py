@@ -6,7 +6,7 @@ from typing import Literal
 from bfit.arrays import Number
 from bfit.physics.theory import E_DOWN, E_UP, Inputs
 
-Family = Literal["K*ll", "Kll", "K*gamma", "ll"]
+Family = Literal["K*ll", "Kll", "K*gamma", "ll", "Xsgamma"]
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Decay:
     @property
     def family(self) -> Family:
         if self.final == "gamma":
-            return "K*gamma"
+            return "K*gamma" if self.meson == "K*" else "Xsgamma"
         return "K*ll" if self.meson == "K*" else "Kll" if self.meson == "K" else "ll"
 
     @property
@@ -46,8 +46,9 @@ class Decay:
 
 _ALL = [
     *(Decay(parent, "K*", "gamma") for parent in ("B0", "B+")),
-    *(Decay(b, kaon, pair) for kaon in ("K*", "K") for b in ("B0", "B+") for pair in ("mumu", "ee")),
+    *(Decay(b, kaon, pair) for kaon in ("K*", "K") for b in ("B0", "B+") for pair in ("mumu", "ee", "ll")),
     Decay("Bs", "", "mumu"),
+    Decay("B", "Xs", "gamma"),
 ]
 DECAYS = {str(decay): decay for decay in _ALL}
 

@@ -19,17 +19,26 @@ def kstar_shapes(q2: float, inputs: Inputs) -> dict[str, float]:
     }
 
 
+def _z(s: float, M: float, m: float) -> float:
+    tau_plus, tau_minus = (M + m) ** 2, (M - m) ** 2
+    here, origin = np.sqrt(tau_plus - s), (tau_plus * (tau_plus - tau_minus)) ** 0.25
+    return float((here - origin) / (here + origin))
+
+
+def z_expansion(q2: float, meson: str, inputs: Inputs) -> dict[str, float]:
+    """z(q²) − z(0) and the poles: Bharucha, Straub, Zwicky, 1503.05534."""
+    masses = inputs["z_M_B"], inputs[f"z_M_{meson}"]
+    poles = {
+        f"{kind}_pole": 1 / (1 - q2 / inputs[f"m_{kind}"] ** 2)
+        for kind in ("pseudoscalar", "vector", "axial", "scalar")
+    }
+    return {"z": _z(q2, *masses) - _z(0, *masses), **poles}
+
+
 def kaon_shapes(q2: float, inputs: Inputs) -> dict[str, float]:
     """f0, and the parts of f+ = f+(0) (1 + b1 Z) pole: Khodjamirian et al., 1006.4945, eq. 8.8."""
-    tau_plus = (inputs["z_M_B"] + inputs["z_M_K"]) ** 2
-    tau_minus = (inputs["z_M_B"] - inputs["z_M_K"]) ** 2
-    tau_0 = tau_plus - np.sqrt(tau_plus * (tau_plus - tau_minus))
-
-    def z(s: float) -> float:
-        here, origin = np.sqrt(tau_plus - s), np.sqrt(tau_plus - tau_0)
-        return float((here - origin) / (here + origin))
-
-    Z = z(q2) - z(0) + (z(q2) ** 2 - z(0) ** 2) / 2
+    z, origin = (_z(s, inputs["z_M_B"], inputs["z_M_K"]) for s in (q2, 0))
+    Z = z - origin + (z**2 - origin**2) / 2
     return {
         "Z": Z,
         "pole": 1 / (1 - q2 / inputs["f_plus_pole"] ** 2),

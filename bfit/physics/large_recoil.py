@@ -79,15 +79,21 @@ class LargeRecoil:
         up = w.C1 * (-B - 4 * C) + w.C2 * (6 * B - 3 * C)
         return charm + w.C8eff * two_loop.F89(s, self.ell), charm - up
 
+    def C7_loops(self, lambda_u: Number) -> Number:
+        """𝒞7 − C7eff."""
+        return -self.a_mu / C_F * _sum(self.D7, lambda_u)
+
+    def C9_loops(self, lambda_u: Number) -> Number:
+        """𝒞9 − C9."""
+        return _sum(self.Y, lambda_u) - self.a_mu / C_F * _sum(self.D9, lambda_u)
+
     def _coefficient(self, C7: Number, lambda_u: Number, L_factor: float, Y_factor: Number) -> Number:
         """BFS01 eqs. 12-14, 37 and 38."""
-        s, a = self.q2 / self.m_b**2, self.a_mu
+        s = self.q2 / self.m_b**2
         L = -(1 - s) / s * np.log1p(-s) if self.q2 > 0 else 1.0
         delta_M = 3 * self.ell - 4 * (1 - self.inputs["mu_PS_large_recoil"] / self.m_b)
-        value = C7 * (1 + a * (self.ell + L_factor * L + delta_M)) - a / C_F * _sum(self.D7, lambda_u)
-        if self.q2 > 0:
-            value = value + Y_factor * (_sum(self.Y, lambda_u) - a / C_F * _sum(self.D9, lambda_u))
-        return value
+        value = C7 * (1 + self.a_mu * (self.ell + L_factor * L + delta_M)) + self.C7_loops(lambda_u)
+        return value + Y_factor * self.C9_loops(lambda_u) if self.q2 > 0 else value
 
     def C_perp(self, C7: Number, lambda_u: Number) -> Number:
         return self._coefficient(C7, lambda_u, -1, self.q2 / (2 * self.m_b * self.M))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy import sqrt
 
 from bfit.arrays import Array
-from bfit.errors import InputError, known_name
+from bfit.errors import InputError, fold, known_name
 from bfit.physics.decays import DECAYS, Decay, Family
 from bfit.physics.theory import Theory
 
@@ -22,6 +22,7 @@ COMPONENTS: dict[Family, tuple[str, ...]] = {
     "Kll": ("rate", "flat"),
     "K*gamma": ("rate", "interference"),
     "ll": ("rate",),
+    "Xsgamma": ("rate",),
 }
 """What the kernels integrate, in their order, in units of a branching ratio."""
 
@@ -57,12 +58,22 @@ def _per_angular_coefficient(i: str) -> dict[str, Formula]:
     }
 
 
+def _FL(j: Binned) -> Array:
+    # The two forms differ by the lepton mass, which matters below 1 GeV².
+    return -j.J2c / j.rate if j.variant.full_form_factors else (3 * j.J1c - j.J2c) / (4 * j.rate)
+
+
+def _P_prime(J: str, flips: bool = False) -> Formula:
+    return Formula(lambda j: getattr(j, J) / (2 * sqrt(-j.J2s * j.J2c)), flips=flips)
+
+
 def _AT5(j: Binned) -> Array:
     # The radicand is never negative but for rounding.
     return sqrt(np.maximum(16 * j.J2s**2 - j.J6s**2 - 4 * (j.J3**2 + j.J9**2), 0)) / (8 * j.J2s)
 
 
 _BR = Formula(lambda j: j.rate)
+_ACP = Formula(lambda j, odd: odd.rate / j.rate, "cp_odd")
 _LEPTON_RATIO = Formula(lambda muons, electrons: muons.rate / electrons.rate, "electrons")
 
 # Thesis eqs. 6.7 and 6.15-6.28; Bobeth, Hiller, Piranishvili, 0709.4174, for B → K.
@@ -70,7 +81,8 @@ FORMULAS: dict[Family, dict[str, Formula]] = {
     "K*ll": {
         "BR": _BR,
         "AFB": Formula(lambda j: 0.75 * j.J6s / j.rate, flips=True),
-        "FL": Formula(lambda j: (3 * j.J1c - j.J2c) / (4 * j.rate)),
+        "FL": Formula(_FL),
+        "ACP": _ACP,
         "AT2": Formula(lambda j: j.J3 / (2 * j.J2s)),
         "AT3": Formula(lambda j: sqrt((4 * j.J4**2 + j.J7**2) / (-2 * j.J2c * (2 * j.J2s + j.J3)))),
         "AT4": Formula(lambda j: sqrt((j.J5**2 + 4 * j.J8**2) / (4 * j.J4**2 + j.J7**2))),
@@ -80,7 +92,13 @@ FORMULAS: dict[Family, dict[str, Formula]] = {
         "HT1": Formula(lambda j: sqrt(2) * j.J4 / sqrt(-j.J2c * (2 * j.J2s - j.J3)), flips=True),
         "HT2": Formula(lambda j: j.J5 / sqrt(-2 * j.J2c * (2 * j.J2s + j.J3))),
         "HT3": Formula(lambda j: j.J6s / (2 * sqrt(4 * j.J2s**2 - j.J3**2)), flips=True),
-        "P5p": Formula(lambda j: j.J5 / (2 * sqrt(-j.J2s * j.J2c))),
+        "P1": Formula(lambda j: j.J3 / (2 * j.J2s)),
+        "P2": Formula(lambda j: j.J6s / (8 * j.J2s), flips=True),
+        "P3": Formula(lambda j: -j.J9 / (4 * j.J2s), flips=True),
+        "P4p": _P_prime("J4", flips=True),
+        "P5p": _P_prime("J5"),
+        "P6p": _P_prime("J7", flips=True),
+        "P8p": _P_prime("J8"),
         **{name: formula for i in ANGULAR for name, formula in _per_angular_coefficient(i).items()},
         "S3": Formula(lambda j: j.variant.s3_factor * j.J3 / j.rate),
         # Only scalar operators, which we lack, would give these a value.
@@ -91,23 +109,26 @@ FORMULAS: dict[Family, dict[str, Formula]] = {
         "BR": _BR,
         "FH": Formula(lambda j: j.flat / j.rate),
         "AFB": Formula(lambda j: 0 * j.rate),
+        "ACP": _ACP,
         "RK": _LEPTON_RATIO,
     },
     "K*gamma": {
         "BR": _BR,
         "S": Formula(lambda j: j.interference / j.rate),
         "C": Formula(lambda j, odd: -odd.rate / j.rate, "cp_odd"),
+        "ACP": _ACP,
     },
     "ll": {"BR": _BR},
+    "Xsgamma": {"BR": _BR},
 }
 
 
 def quantities(decay: Decay) -> list[str]:
-    """The observables of a decay. A charged B does not mix, and lepton ratios are named after muons."""
+    """The observables of a decay. A charged B does not mix, and ratios of leptons go with "ll"."""
     return [
         name
         for name, formula in FORMULAS[decay.family].items()
-        if (name, decay.parent) != ("S", "B+") and (formula.partner, decay.final) != ("electrons", "ee")
+        if (name, decay.parent) != ("S", "B+") and (formula.partner == "electrons") == (decay.final == "ll")
     ]
 
 
@@ -133,7 +154,7 @@ class Observable:
         if self.formula.partner == "cp_odd":
             return average, replace(average, cp_odd=True)
         if self.formula.partner == "electrons":
-            return average, replace(average, decay=replace(self.decay, final="ee"))
+            return tuple(Integral(replace(self.decay, final=pair), self.bin) for pair in ("mumu", "ee"))
         return (average,)
 
     def in_convention(self, convention: Convention) -> "Observable":
@@ -152,7 +173,13 @@ def parse_observable(name: str, theory: Theory) -> Observable:
             f"cannot read the observable '{name}'; write it like AFB(B0->K*mumu)[1,6] or BR(Bs->mumu)"
         )
     decay = DECAYS[known_name(match[2], DECAYS, "decay")]
-    quantity = known_name(match[1], quantities(decay), f"{decay} observable")
+    if decay.family == "Xsgamma" and not theory.variant.full_form_factors:
+        raise InputError(f"{decay} needs the theory `current`")
+    if fold(match[1]).startswith("rk") != (decay.final == "ll"):
+        raise InputError(
+            f"{name}: the lepton ratios are RK(B+->Kll) and RK*(B0->K*ll); all else names mumu or ee"
+        )
+    quantity = known_name(match[1].replace("'", "p"), quantities(decay), f"{decay} observable")
     if not decay.binned:
         if match[3]:
             raise InputError(f"{name}: {decay} has no q² bins")
@@ -181,5 +208,8 @@ def _bin_problem(low: float, high: float, decay: Decay, theory: Theory) -> str |
     if high > end:
         return f"the bin ends beyond the kinematic end point; {valid}"
     if high > last and low < resume:
-        return f"the bin reaches into the charmonium region, where the theory does not hold; {valid}"
+        return (
+            f"the bin reaches into the charmonium region: above {last:g} GeV² the charm threshold is too near "
+            f"for QCD factorisation, and the resonances follow; {valid}"
+        )
     return None

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bfit.arrays import Array, Integers
-from bfit.physics.kernels import PARAMETERS, Kernel
+from bfit.physics.kernels import Kernel
 from bfit.physics.observables import COMPONENTS, Binned, Integral, Observable
+from bfit.physics.slots import Ties, linear_map
 from bfit.physics.theory import Theory, Variant
 
 if TYPE_CHECKING:
@@ -50,6 +51,8 @@ class Predictor:
 
     observables: tuple[Observable, ...]
     values: Mapping[str, float]
+    ties: Ties
+    known: frozenset[str]
     variant: Variant
     tables: "Tables"
     formulas: list[_SharedFormula]
@@ -57,8 +60,7 @@ class Predictor:
 
     @cached_property
     def _kernel(self) -> Kernel:
-        slots = [PARAMETERS.index(name) if name in PARAMETERS else -1 for name in self.columns]
-        return Kernel(self.tables, [self.values[name] for name in PARAMETERS], slots)
+        return Kernel(self.tables, *linear_map(self.values, self.ties, self.columns, self.known))
 
     @cached_property
     def _calls(self) -> list[tuple[Callable[..., Array], _SharedFormula]]:
@@ -93,6 +95,7 @@ def build_predictor(
     theory: Theory,
     observables: Sequence[Observable],
     values: Mapping[str, float],
+    ties: Ties,
     mass_ranges: Mapping[str, "Range"],
 ) -> Predictor:
     # Imported here because workers only unpickle predictors, and should not wait for SciPy.
@@ -120,4 +123,4 @@ def build_predictor(
         ]
         formulas.append(_SharedFormula(example, np.array(shared), arguments))
     tables = build_tables(theory, list(rows), mass_ranges["m_b"], mass_ranges["m_c"])
-    return Predictor(tuple(observables), values, theory.variant, tables, formulas)
+    return Predictor(tuple(observables), values, ties, theory.fittable, theory.variant, tables, formulas)

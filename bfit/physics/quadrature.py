@@ -13,6 +13,7 @@ Rule = tuple[Array, Array]
 
 TOLERANCE = 1e-5
 REFERENCE_NODES = 40
+MUON_THRESHOLD = 0.045
 LOWEST_POLE = 27.8
 """In GeV²: no form factor has a pole below the square of the B mass."""
 
@@ -43,7 +44,12 @@ def large_recoil_rule(low: float, high: float, charm_threshold: float) -> Rule:
     """In √q², which tames the photon pole."""
     return _fewest(
         lambda nodes: _in_square(low, high, nodes),
-        lambda q2: [1 / q2, 1 / q2**2 + 1, q2**2 + 10, 1 + 0.5 * np.sqrt(1 - q2 / charm_threshold)],
+        lambda q2: [
+            np.sqrt(1 - MUON_THRESHOLD / q2) / q2,
+            1 / q2**2 + 1,
+            q2**2 + 10,
+            1 + 0.5 * np.sqrt(1 - q2 / charm_threshold),
+        ],
     )
 
 

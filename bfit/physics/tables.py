@@ -12,7 +12,7 @@ from bfit.errors import InputError
 from bfit.physics import low_recoil, qcd, quadrature
 from bfit.physics.chebyshev import Table, pieces, tabulate
 from bfit.physics.decays import Decay, kallen, recoil_energy
-from bfit.physics.form_factors import kaon_shapes, kstar_shapes
+from bfit.physics.form_factors import kaon_shapes, kstar_shapes, z_expansion
 from bfit.physics.large_recoil import LargeRecoil
 from bfit.physics.observables import COMPONENTS, Integral
 from bfit.physics.theory import Theory, Wilson
@@ -65,7 +65,11 @@ def build_tables(theory: Theory, integrals: Sequence[Integral], m_b: Range, m_c:
         constants={
             "C7eff_minus_C7": Wilson.of(inputs).C7eff_minus_C7,
             "alpha_s": qcd.alpha_s(inputs["mu"], inputs),
-            **{name: inputs[name] for name in ("m_s", "y_s", "xi_perp_gamma")},
+            **{f"{name}_SM": theory.standard_model[name] for name in ("C7", "C7p")},
+            # A theory has only the inputs that its formulas read.
+            **{name: inputs.get(name, 0.0) for name in ("m_s", "y_s", "xi_perp_gamma")},
+            "cos_2beta_s": np.cos(2 * inputs.get("beta_s", 0.0)),
+            "sin_2beta_s": np.sin(2 * inputs.get("beta_s", 0.0)),
         },
         nodes=[_node_constants(theory, node) for node in nodes],
         integrals=[
@@ -143,8 +147,15 @@ def _place_nodes(
 
 
 def _node_constants(theory: Theory, node: Node) -> dict[str, object]:
-    """The fields of the struct Node."""
-    inputs, decay, q2 = theory.inputs, node.decay, node.q2
+    """The fields of the struct Node. Those that its formulas do not read are left out."""
+    inputs, decay, q2, full = theory.inputs, node.decay, node.q2, theory.variant.full_form_factors
+    kind = {
+        "family": list(COMPONENTS).index(decay.family),
+        "lepton": decay.final == "ee",
+        "full_form_factors": full,
+    }
+    if decay.family == "Xsgamma":
+        return kind | {"weight": 1.0}
     (M, m), m_l, alpha_e = decay.masses(inputs), decay.lepton_mass(inputs), inputs["alpha_e"]
     sqrt_lambda = np.sqrt(kallen(M, m, q2))
     beta = np.sqrt(1 - 4 * m_l**2 / (q2 if decay.binned else M**2))
@@ -155,14 +166,13 @@ def _node_constants(theory: Theory, node: Node) -> dict[str, object]:
         "K*gamma": alpha_e * M**3 * (1 - m**2 / M**2) ** 3 / (32 * pi**4),
         "ll": alpha_e**2 * M * m_l**2 * beta / (16 * pi**3),  # thesis eq. 6.29
     }[decay.family]
-    return {
-        "family": list(COMPONENTS).index(decay.family),
-        "low_recoil": node.low_recoil,
-        "weight": node.weight
-        * normalisation
-        * inputs["G_F"] ** 2
-        * inputs[f"tau_{decay.parent}"]
-        / inputs["hbar"],
+    shapes: dict[str, object] = {}
+    if decay.binned and full:
+        shapes = {"expansion": z_expansion(q2, decay.meson, inputs) | {"is_low": not node.low_recoil}}
+    elif decay.binned:
+        shapes = {"kstar": kstar_shapes(q2, inputs), "kaon": kaon_shapes(q2, inputs)}
+    weight = node.weight * normalisation * inputs["G_F"] ** 2 * inputs[f"tau_{decay.parent}"] / inputs["hbar"]
+    kinematics = {
         "q2": q2,
         "M": M,
         "m": m,
@@ -170,9 +180,8 @@ def _node_constants(theory: Theory, node: Node) -> dict[str, object]:
         "E": recoil_energy(M, m, q2),
         "sqrt_lambda": sqrt_lambda,
         "beta": beta,
-        "kstar": kstar_shapes(q2, inputs),
-        "kaon": kaon_shapes(q2, inputs),
     }
+    return kind | kinematics | shapes | {"weight": weight, "low_recoil": node.low_recoil}
 
 
 def _complex(value: Number, tolerance: float) -> Rows:
@@ -193,14 +202,30 @@ def _invariant(T: Callable[[Number, Number, Number], Number]) -> Rows:
     return rows
 
 
+def _full_loops(terms: LargeRecoil) -> Rows:
+    """The fields of the struct FullLoops. The full form factors contain all the factorisable terms."""
+    family, rows = terms.decay.family, list[tuple[Number, float]]()
+    parts: list[Callable[[Number], Number] | None] = [
+        terms.C7_loops,
+        terms.C9_loops if terms.q2 > 0 else None,
+        partial(terms.T_perp, 0, 0) if family != "Kll" else None,
+        {"K*ll": partial(terms.T_par, 0, 0), "Kll": partial(terms.T_P, 0, 0)}.get(family),
+    ]
+    for part in parts:
+        rows += _sectors(part(0), part(1)) if part else _sectors(0, 0)
+    return rows
+
+
 def _large_recoil_rows(theory: Theory, nodes: list[Node], m_b: Array, m_c: Array) -> Rows:
     """Node after node, in the order in which the kernels consume them."""
     rows: Rows = []
     for node in nodes:
-        if node.low_recoil or node.decay.family == "ll":
+        if node.low_recoil or node.decay.family in ("ll", "Xsgamma"):
             continue
         terms = LargeRecoil(theory, node.decay, node.q2, m_b, m_c)
-        if node.decay.family == "Kll":
+        if theory.variant.full_form_factors:
+            rows += _full_loops(terms)
+        elif node.decay.family == "Kll":
             rows += _invariant(terms.T_P)
         elif node.decay.family == "K*ll":
             rows += _invariant(terms.T_perp) + _invariant(terms.T_par)
@@ -213,11 +238,19 @@ def _large_recoil_rows(theory: Theory, nodes: list[Node], m_b: Array, m_c: Array
 
 
 def _low_recoil_rows(theory: Theory, nodes: list[Node], m_b: Array, m_c: Array) -> Rows:
-    """The fields of the struct Effective, node after node."""
+    """The fields of the struct Effective or FullLoops, node after node."""
     rows: Rows = []
     for node in nodes:
         if node.low_recoil:
-            rows += _complex(low_recoil.C7_loops(node.q2, m_b, theory.inputs), 4 * TOLERANCE)
-            rows += _complex(low_recoil.C9_loops(node.q2, m_b, m_c, theory.inputs), C9_TOLERANCE)
-            rows += [(low_recoil.C9_up_sector(node.q2, m_c, theory.inputs), UP_SECTOR * C9_TOLERANCE)]
+            C7 = _complex(low_recoil.C7_loops(node.q2, m_b, theory.inputs), 4 * TOLERANCE)
+            C9 = _complex(low_recoil.C9_loops(node.q2, m_b, m_c, theory.inputs), C9_TOLERANCE)
+            C9_up, zero = (
+                (low_recoil.C9_up_sector(node.q2, m_c, theory.inputs), UP_SECTOR * C9_TOLERANCE),
+                (0.0, 1.0),
+            )
+            rows += (
+                [*C7, zero, zero, *C9, C9_up, *[zero] * 9]
+                if theory.variant.full_form_factors
+                else [*C7, *C9, C9_up]
+            )
     return rows

@@ -15,7 +15,7 @@ E_DOWN = -1 / 3
 
 @dataclass(frozen=True)
 class Variant:
-    """The places where the program behind the thesis departs from the papers. The defaults are right."""
+    """Choices among formulas. All but the last are errors of the program behind the thesis."""
 
     i1_imaginary_part_2012: bool = False
     photon_quark_loop_factor: float = 1.0
@@ -26,6 +26,8 @@ class Variant:
     photon_up_loop_constant: float = 1.0
     kaon_spectator_mass_ratio: bool = False
     s3_factor: float = 1.0
+    full_form_factors: bool = False
+    """The amplitudes of the theory `current`, with F_L as it is published today."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Theory:
     large_recoil: tuple[float, float]
     """The range of q² in which QCD factorisation is trusted."""
     low_recoil_from: float
+    standard_model: Mapping[str, float]
+    fittable: frozenset[str]
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,35 @@ _PARAMETERS = {
     **{f"zeta_{a}_{h}": rf"\zeta_{{{_SUBSCRIPTS[a]}}}^{h}" for a in ("0", "perp", "par") for h in "LR"},
     **{f"r_{a}": rf"r_{{{symbol}}}" for a, symbol in _SUBSCRIPTS.items()},
     **{f"phase_{a}": rf"\theta_{{{symbol}}}" for a, symbol in _SUBSCRIPTS.items()},
+    **{
+        f"dC{i}{prime}{lepton}{part}": rf"{operator}\Delta\mathcal{{C}}_{{{i}}}^{{{tick}{flavour}\,}}"
+        for i in (7, 9, 10)
+        for prime, tick in (("", ""), ("p", r"\prime "))
+        for lepton, flavour in (("", ""), ("_mu", r"\mu"), ("_e", "e"))
+        for part, operator in (("", ""), ("_im", r"\mathrm{Im}\,"))
+    },
+    **{
+        f"ff_{name}_{k}": rf"\alpha_{k}^{{{symbol}}}"
+        for name, symbol in {
+            "V": "V",
+            "A0": "A_0",
+            "A1": "A_1",
+            "A12": "A_{12}",
+            "T1": "T_1",
+            "T2": "T_2",
+            "T23": "T_{23}",
+            "fplus": "f_+",
+            "f0": "f_0",
+            "fT": "f_T",
+        }.items()
+        for k in range(3)
+    },
+    **{
+        f"charm_{name}{term}{part}": rf"\mathrm{{{operator}}}\,{letter}_{symbol}"
+        for name, symbol in {"minus": "-", "plus": "+", "0": "0", "K": "K"}.items()
+        for term, letter in (("", "h"), ("_slope", "g"), ("_high", "c"))
+        for part, operator in (("", "Re"), ("_im", "Im"))
+    },
     "rhobar": r"\bar\rho",
     "etabar": r"\bar\eta",
     "m0": "m_0",
@@ -33,6 +62,7 @@ _PARAMETERS = {
 _QUANTITIES = {
     "BR": r"\mathcal{B}",
     "AFB": r"A_\mathrm{FB}",
+    "ACP": r"A_\mathrm{CP}",
     "FL": "F_L",
     "FH": "F_H",
     "RK": "R_K",
@@ -50,6 +80,8 @@ _PARTICLES = {
     "->": r"\to ",
     "K*": "K^*",
     "mumu": r"\mu\mu",
+    "ll": r"\ell\ell",
+    "Xs": "X_s",
     "gamma": r"\gamma",
 }
 

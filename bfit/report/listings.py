@@ -25,6 +25,7 @@ def _parameters(theory_set: TheorySet) -> str:
     content = theory_set.content
     parts = {
         "Wilson coefficients: can be fitted, and otherwise keep these values": content.coefficients,
+        "Shifts of the coefficients: can be fitted, and are otherwise zero": theory_set.shifts,
         "Nuisance parameters: fitted if a measurement depends on them": content.nuisances,
         "Fixed inputs: can be set, but not fitted": content.inputs,
     }
@@ -40,6 +41,8 @@ def _observables(theory_set: TheorySet) -> str:
         "Write QUANTITY(DECAY)[LOW,HIGH], as in AFB(B0->K*mumu)[1,6]. † marks a sign that depends on the convention."
     ]
     for name, decay in DECAYS.items():
+        if decay.family == "Xsgamma" and not theory.variant.full_form_factors:
+            continue
         marked = " ".join(q + "†" * FORMULAS[decay.family][q].flips for q in quantities(decay))
         lines.append(f"\n{name}" + (f", in bins within {valid_bins(decay, theory)}" if decay.binned else ""))
         lines.append(textwrap.fill(marked, 100, initial_indent="  ", subsequent_indent="  "))

@@ -87,6 +87,20 @@ def worth_keeping(groups: list[Group]) -> Array:
     return (masses > NEGLIGIBLE) | (heights > heights[masses.argmax()] - 5)
 
 
+def without_hoppers(group: Group, groups: list[Group]) -> Group:
+    """Drop the chains that paid a visit to another group's mode: its mass would be booked on this one."""
+    centre, width = np.median(group.states.mean(axis=1), axis=0), np.median(group.states.std(axis=1), axis=0)
+    far = (np.abs(group.states - centre) > 6 * width).any(axis=2)
+    visits = np.zeros(far.sum(), dtype=bool)
+    for other in groups:
+        if other is not group and far.any():
+            visits |= other.contains(group.states[far], group.log_density[far])
+    stay = ~np.isin(np.arange(len(far)), np.nonzero(far)[0][visits])
+    if stay.all() or stay.mean() < 0.5:
+        return group
+    return Group.of(group.states[stay], group.log_density[stay], group.thin, group.starts)
+
+
 def r_value(means: Array, variances: Array) -> Array:
     """Gelman and Rubin's R for long chains, from their means and variances along the first axis."""
     return 1 + (1 + 1 / len(means)) * means.var(axis=0, ddof=1) / (variances.mean(axis=0) + 1e-300)

@@ -21,6 +21,7 @@ from bfit.sampling.groups import (
     join_first_fit,
     link_pairs,
     relative_log_masses,
+    without_hoppers,
     worth_keeping,
 )
 from bfit.sampling.parallel import Workers
@@ -36,6 +37,8 @@ PATIENCE = 16
 SCOUT_BATCH = 1024
 ENOUGH_STARTS = 5
 MAX_SCOUT_FACTOR = 8
+SCOUT_ALLOWANCE = 1000
+"""Evaluations for each scout asked for. Where climbing is cheaper, the rest goes into more scouts."""
 MAX_GROUPS = 256
 
 
@@ -140,6 +143,7 @@ class Prerun:
     groups: list[Group] = field(default_factory=list)
     starts: int = 0
     scouts: int = 0
+    scout_evaluations: int = 0
     rounds: int = 0
     evaluations: int = 0
     found_major: bool = False
@@ -168,6 +172,8 @@ class Prerun:
         elif batch.rounds and (self._is_last_round(batch, search) or self._is_checkpoint(batch, search)):
             self._regroup(batch, search)
         self.finished = self.batch is None and not self._needs_scouts(search)
+        if self.finished:
+            self.groups = [without_hoppers(group, self.groups) for group in self.groups]
 
     def _start_first(self, search: Search, seed: Seed) -> Batch:
         count = search.settings.chains
@@ -195,11 +201,9 @@ class Prerun:
         strays, starts, arrivals, evaluations = zip(*search.workers.map(_scout, tasks), strict=True)
         self._credit(np.sum(arrivals, axis=0)[:-1])
         self.starts += round(np.sum(arrivals) + np.concatenate(starts).sum())
-        self.scouts, self.evaluations, self.found_major = (
-            self.scouts + count,
-            self.evaluations + sum(evaluations),
-            False,
-        )
+        self.scouts, self.found_major = self.scouts + count, False
+        self.scout_evaluations += sum(evaluations)
+        self.evaluations += sum(evaluations)
         return Batch.of("scouts", Chains.join(list(strays)), np.concatenate(starts))
 
     def _credit(self, arrivals: Array) -> None:
@@ -319,4 +323,5 @@ class Prerun:
             group.starts < ENOUGH_STARTS and mass > MAJOR
             for group, mass in zip(self.groups, masses, strict=True)
         )
-        return self.scouts < wanted * (MAX_SCOUT_FACTOR if rare or self.found_major else 1)
+        cheap = self.scout_evaluations < SCOUT_ALLOWANCE * wanted and not search.settings.max_evaluations
+        return self.scouts < wanted * (MAX_SCOUT_FACTOR if rare or self.found_major or cheap else 1)

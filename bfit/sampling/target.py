@@ -6,7 +6,7 @@ import numpy as np
 
 from bfit.arrays import Array
 from bfit.stats.distributions import Uniform
-from bfit.stats.priors import ProductPrior, apply_cubics, straight_cubics
+from bfit.stats.priors import JointPrior, apply_cubics, straight_cubics
 
 
 class Target:
@@ -18,15 +18,17 @@ class Target:
 
     def __init__(
         self,
-        prior: ProductPrior,
+        prior: JointPrior,
         log_likelihood: Callable[[Array], Array],
         log_factor: Callable[[Array], Array] | None = None,
         linear: Array | None = None,
-    ):
+    ) -> None:
         """`log_factor` is the part of the prior that is not a product."""
         self.log_factor = log_factor
         self.prior, self.log_likelihood, self.dimension = prior, log_likelihood, len(prior.priors)
-        self.linear = np.zeros(self.dimension, dtype=bool) if linear is None else linear
+        self.linear = (
+            np.zeros(self.dimension, dtype=bool) if linear is None else linear & ~prior.is_correlated
+        )
         low, self._middle, high = prior.from_normal(np.outer([-1.0, 0.0, 1.0], np.ones(self.dimension)))
         self._width = (high - low) / 2
         self._cubics = np.where(
@@ -58,7 +60,7 @@ class Target:
 
     def parameters(self, u: Array) -> Array:
         """A point outside the bounds gives the nearest one inside."""
-        return apply_cubics(u, self._cubics, self.prior.bounds)
+        return apply_cubics(self.prior.correlate(u), self._cubics, self.prior.bounds)
 
     def log_prior(self, parameters: Array) -> Array:
         """As a density in the user's parameters."""
@@ -69,10 +71,9 @@ class Target:
 
     def coordinates(self, parameters: Array) -> Array:
         """The inverse of `parameters`."""
-        normal = np.column_stack(
-            [prior.to_normal(x) for prior, x in zip(self.prior.priors, parameters.T, strict=True)]
+        return np.where(
+            self.linear, (parameters - self._middle) / self._width, self.prior.to_normal(parameters)
         )
-        return np.where(self.linear, (parameters - self._middle) / self._width, normal)
 
     def evaluate(self, u: Array) -> tuple[Array, Array, Array]:
         """The parameters, ln L and ln P at each row of u. The likelihood is not asked outside the prior."""

@@ -15,6 +15,7 @@ from bfit.artifacts.records import restore_names
 from bfit.errors import InputError
 from bfit.report.labels import parameter_math
 from bfit.report.tables import csv_text, latex_text
+from bfit.stages.compare import Run
 
 CHUNK = 20_000
 COLUMNS = ("log_weights", "log_likelihood", "log_prior")
@@ -115,5 +116,16 @@ def to_arviz(artifact: Path, stem: Path) -> list[Path]:
     return [path]
 
 
-WRITERS = {"getdist": to_getdist, "arviz": to_arviz, "csv": to_csv}
-SUFFIXES = {"getdist": ".txt", "arviz": ".nc", "csv": ".csv"}
+def to_wcxf(artifact: Path, stem: Path) -> list[Path]:
+    """The best fit of the heaviest mode."""
+    gof, path = Run.at(artifact).header("gof"), Path(f"{stem}.wcxf.yaml")
+    if not gof or "wcxf" not in gof.summary["modes"][0]:
+        raise InputError(
+            f"WCxf holds the best fit of a theory, and {artifact.parent} has none; run `bfit gof` first"
+        )
+    write_bytes(path, yaml.safe_dump(gof.summary["modes"][0]["wcxf"], sort_keys=False).encode())
+    return [path]
+
+
+WRITERS = {"getdist": to_getdist, "arviz": to_arviz, "csv": to_csv, "wcxf": to_wcxf}
+SUFFIXES = {"getdist": ".txt", "arviz": ".nc", "csv": ".csv", "wcxf": ".wcxf.yaml"}

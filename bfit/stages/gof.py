@@ -11,6 +11,8 @@ from bfit.arrays import Array
 from bfit.artifacts import fingerprint
 from bfit.artifacts.files import read_header
 from bfit.artifacts.records import store_names
+from bfit.config.wcxf import as_wcxf
+from bfit.physics.slots import wilson_shifts
 from bfit.report.drawing import Drawing
 from bfit.sampling.maximise import GENERATIONS, maximise, population
 from bfit.stages import pmc
@@ -87,6 +89,9 @@ def _describe(job: Job, points: Array) -> list[Summary]:
         {"point": dict(zip(analysis.names, point.tolist(), strict=True)), "log_posterior": float(value)}
         for point, value in zip(points, log_posterior, strict=True)
     ]
+    for fit in fits if config.theory else ():
+        shifts = wilson_shifts(analysis.central | fit["point"], config.ties, config.standard_model)
+        fit["wcxf"] = as_wcxf(shifts, analysis.central["mu"])
     if config.measurements:
         fitted = sum(not config.parameters[name].nuisance for name in analysis.names)
         densities = [measurement.density for measurement in config.measurements]

@@ -22,7 +22,7 @@ from bfit.stages.checkpoint import Checkpoint
 from bfit.stages.posterior import Posterior, describe_columns, mode_weights
 from bfit.stages.stage import Figures, Job, Needs, Stage, Summary
 from bfit.stats.densities import Density
-from bfit.stats.priors import ProductPrior
+from bfit.stats.priors import JointPrior
 from bfit.stats.weights import effective_size, normalised
 
 VALUES_PER_TASK = 1_000_000
@@ -52,7 +52,7 @@ def _needs(job: Job) -> Needs:
     )
 
 
-def _chunk(predictor: Predictor, fitted: Array, prior: ProductPrior, seed: Seed) -> Array:
+def _chunk(predictor: Predictor, fitted: Array, prior: JointPrior, seed: Seed) -> Array:
     return predictor.in_chunks(np.hstack([fitted, prior.sample(len(fitted), seed.generator())]))
 
 
@@ -134,7 +134,8 @@ def _figures(job: Job, path: Path, summary: Summary) -> Figures:
     figures: Figures = {}
     parts = [("", "/", summary), *((f"-mode-{m['mode']}", f"modes/{m['mode']}", m) for m in summary["modes"])]
     for suffix, group, part in parts:
-        title = f"Predictions from the {summary['source']}{suffix.replace('-mode-', ', mode ')} (signs: {summary['convention']})"
+        source = summary["source"] + suffix.replace("-mode-", ", mode ")
+        title = f"Predictions from the {source} (signs: {summary['convention']})"
         names, series = (
             list(part["observables"]),
             list(_series(job.config.predictions, part["observables"]).items()),

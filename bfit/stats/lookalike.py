@@ -22,7 +22,8 @@ PROBES = 16
 CELLS = 4096
 """A cell is split if it has more than its share among this many."""
 FINAL_POINTS = 2_000_000
-BINS = 200
+BIN_POINTS = 30_000
+WIDE_BIN = 1.25
 PLATEAU_VOLUME = 1e-4
 MIN_REACH = 0.01
 
@@ -152,12 +153,26 @@ def _grow(
 
 
 def _surface(x: Array, volumes: Array) -> tuple[Array, Array]:
-    """The volume per unit of x, in bins with equally many points, which are finer towards both ends."""
+    """The volume per unit of x, at the middles of bins of equal precision and at both ends."""
     order = np.argsort(x)
-    ranks = np.unique(np.round((len(x) - 1) * np.sin(np.linspace(0, np.pi / 2, BINS + 1)) ** 2).astype(int))
-    edges, first = np.unique(x[order][ranks], return_index=True)
-    enclosed = np.add.reduceat(volumes[order], ranks[first][:-1])
-    return (edges[1:] + edges[:-1]) / 2, enclosed / np.diff(edges)
+    x, enclosed, squares = x[order], np.cumsum(volumes[order]), np.cumsum(volumes[order] ** 2)
+    candidates, ranks = np.linspace(0, len(x) - 1, 4001).astype(int), [0]
+    for rank in candidates[1:]:
+        size = (enclosed[rank] - enclosed[ranks[-1]]) ** 2 / (squares[rank] - squares[ranks[-1]] + 1e-300)
+        # Across a wide bin the surface is no longer linear, so there we make do with fewer points.
+        wide = x[rank] - x[0] > WIDE_BIN * (x[ranks[-1]] - x[0]) and rank - ranks[-1] > BIN_POINTS / 20
+        if x[rank] > x[ranks[-1]] and (size > BIN_POINTS or wide):
+            ranks.append(rank)
+    ranks[-1:] = [len(x) - 1] if len(ranks) > 1 else [0, len(x) - 1]
+    knots, surface = (x[ranks][1:] + x[ranks][:-1]) / 2, np.diff(enclosed[ranks]) / np.diff(x[ranks])
+    if len(knots) < 2:
+        return knots, surface
+    ends = [
+        np.polyval(np.polyfit(knots[two] - end, surface[two], 1), 0)
+        for two, end in ((slice(2), x[0]), (slice(-2, None), x[-1]))
+    ]
+    low, high = np.maximum(ends, surface[[0, -1]] / 100)
+    return np.r_[x[0], knots, x[-1]], np.r_[low, surface, high]
 
 
 def build_lookalike(
@@ -181,7 +196,8 @@ def build_lookalike(
         low, high = posterior.quantile(np.array([0.025, 0.975]))
         raise InputError(
             f"the domain gives values from {reach[0]:.3g} to {reach[1]:.3g}, which hold only {prior.reachable:.2%} "
-            f"of the reference posterior; that lies between {low:.3g} and {high:.3g}. Check the units, or widen the ranges"
+            f"of the reference posterior; that lies between {low:.3g} and {high:.3g}. "
+            "Check the units, or widen the ranges"
         )
     return _normalised(prior, x, volumes, per_cell)
 

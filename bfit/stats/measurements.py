@@ -103,6 +103,16 @@ class Amoroso:
 Density = SplitGaussian | MultivariateGaussian | Amoroso
 
 
+def scaled(density: Density, factors: Array) -> Density:
+    """The density of the observables times positive factors."""
+    if isinstance(density, MultivariateGaussian):
+        return MultivariateGaussian(density.values * factors, density.covariance * np.outer(factors, factors))
+    factor = float(factors[0])
+    if isinstance(density, Amoroso):
+        return Amoroso(density.scale * factor, density.a, density.b)
+    return SplitGaussian(density.value * factor, density.minus * factor, density.plus * factor)
+
+
 @dataclass(frozen=True)
 class Likelihood:
     """Independent terms, each a density and the rows of the predictions that it reads."""

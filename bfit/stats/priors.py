@@ -1,4 +1,4 @@
-"""Truncated priors, their product, and the map from a standard normal to it."""
+"""Truncated priors, their joint density, and the map from a standard normal to it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -49,6 +49,8 @@ class Prior:
         return np.clip(np.where(below < above, lower, upper), self.low, self.high)
 
     def to_normal(self, x: Array) -> Array:
+        if isinstance(self.shape, Gaussian) and self.high - self.low == np.inf and self.mass == 1:
+            return (x - self.shape.mode) / self.shape.sigma
         upper = self.low > self.shape.mode
         below = np.abs(self.shape.tail(x, upper) - self.shape.tail(self.low, upper)) / self.mass
         return scipy.special.ndtri(below.clip(1e-15, 1 - 1e-15))
@@ -74,29 +76,59 @@ def apply_cubics(u: Array, cubics: Array, bounds: Array) -> Array:
     return piecewise_cubic(np.ascontiguousarray(u), cubics, REACH, bounds)
 
 
-class ProductPrior:
-    """Independent priors, one for each column of the points."""
+@dataclass(frozen=True)
+class Correlation:
+    """Between some untruncated Gaussian priors."""
 
-    def __init__(self, priors: Sequence[Prior]) -> None:
+    names: tuple[str, ...]
+    matrix: Array
+
+
+class JointPrior:
+    """A prior for each column of the points. They are independent, but for sets of correlated Gaussians."""
+
+    def __init__(
+        self, priors: Sequence[Prior], correlated: Sequence[tuple[Sequence[int], Array]] = ()
+    ) -> None:
         self.priors = tuple(priors)
         self.bounds = np.array([(prior.low, prior.high) for prior in priors], dtype=float).reshape(-1, 2)
+        self.roots = [(np.array(columns), np.linalg.cholesky(matrix)) for columns, matrix in correlated]
 
     def __getstate__(self) -> dict[str, object]:
-        return {"priors": self.priors, "bounds": self.bounds}
+        return {"priors": self.priors, "bounds": self.bounds, "roots": self.roots}
 
     @cached_property
     def cubics(self) -> Array:
         return np.array([prior.cubics() for prior in self.priors]).reshape(-1, len(KNOTS) - 1, 4)
 
+    @property
+    def is_correlated(self) -> Array:
+        return np.isin(np.arange(len(self.priors)), [j for columns, _ in self.roots for j in columns])
+
     def log_density(self, points: Array) -> Array:
-        total = np.zeros(len(points))
-        for prior, column in zip(self.priors, np.ascontiguousarray(points.T), strict=True):
-            total += prior.log_density(column)
+        total, rows = np.zeros(len(points)), np.ascontiguousarray(points.T)
+        for prior, row in zip(self.priors, rows, strict=True):
+            total += prior.log_density(row)
+        for columns, root in self.roots:
+            z = np.array([self.priors[j].to_normal(rows[j]) for j in columns])
+            total += (z**2 - (np.linalg.inv(root) @ z) ** 2).sum(axis=0) / 2 - np.log(np.diag(root)).sum()
         return total
+
+    def correlate(self, u: Array) -> Array:
+        z = u.copy() if self.roots else u
+        for columns, root in self.roots:
+            z[:, columns] = u.take(columns, axis=1) @ root.T
+        return z
 
     def from_normal(self, u: Array) -> Array:
         """The probit map: standard normal rows become draws from the prior."""
-        return apply_cubics(u, self.cubics, self.bounds)
+        return apply_cubics(self.correlate(u), self.cubics, self.bounds)
+
+    def to_normal(self, points: Array) -> Array:
+        u = np.column_stack([prior.to_normal(x) for prior, x in zip(self.priors, points.T, strict=True)])
+        for columns, root in self.roots:
+            u[:, columns] = u[:, columns] @ np.linalg.inv(root).T
+        return u
 
     def sample(self, n: int, rng: np.random.Generator) -> Array:
         return self.from_normal(rng.standard_normal((n, len(self.priors))))

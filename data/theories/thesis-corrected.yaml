@@ -4,22 +4,13 @@
 # its inputs have more digits than Table A.1. "NNLL running" is the Standard Model value at 4.2 GeV in the
 # Chetyrkin-Misiak-Muenz basis, matched at 80 GeV (charm) and 120 GeV (top) with m_t = 173.3 GeV,
 # m_W = 80.399 GeV and sin^2(theta_W) = 0.23116.
+extends: ../common-inputs.yaml
 large_recoil: [1, 6]
-low_recoil_from: 14.18
 
 coefficients:
   C7: {value: -0.33613067, meaning: "C7 (not C7eff) at 4.2 GeV", source: NNLL running}
   C9: {value: 4.2745058, meaning: "C9 at 4.2 GeV", source: NNLL running}
   C10: {value: -4.16020202, meaning: "C10", source: NNLL running}
-  C7_im: {value: 0, meaning: "imaginary part of C7", source: Standard Model}
-  C9_im: {value: 0, meaning: "imaginary part of C9", source: Standard Model}
-  C10_im: {value: 0, meaning: "imaginary part of C10", source: Standard Model}
-  C7p: {value: 0, meaning: "chirality-flipped partner of C7", source: Standard Model}
-  C9p: {value: 0, meaning: "chirality-flipped partner of C9", source: Standard Model}
-  C10p: {value: 0, meaning: "chirality-flipped partner of C10", source: Standard Model}
-  C7p_im: {value: 0, meaning: "imaginary part of C7p", source: Standard Model}
-  C9p_im: {value: 0, meaning: "imaginary part of C9p", source: Standard Model}
-  C10p_im: {value: 0, meaning: "imaginary part of C10p", source: Standard Model}
 
 nuisances:
   ckm_A:
@@ -85,17 +76,6 @@ inputs:
   alpha_e:
     {value: 0.007518796992481203, meaning: "1/133, also for the real photon", source: 2012 program}
   alpha_s_mZ: {value: 0.11762, meaning: "strong coupling at m_Z", source: 2012 program}
-  m_Z: {value: 91.1876, meaning: "Z mass", source: 2012 program}
-  mu:
-    {value: 4.2, meaning: "hard scale; the Wilson coefficients do not follow it", source: thesis Table A.1}
-  Lambda_h:
-    {value: 0.5, meaning: "hadronic scale: end-point cut-off, and mu_h^2/mu", source: 2012 program}
-  mu_PS_large_recoil:
-    {value: 1.5, meaning: "scale of the PS mass at large recoil", source: 2012 program}
-  mu_PS_low_recoil:
-    {value: 2.0, meaning: "scale of the PS mass at low recoil", source: 2012 program}
-  threshold_c: {value: 1.0, meaning: "charm threshold of alpha_s", source: 2012 program}
-  threshold_b: {value: 4.2, meaning: "bottom threshold of alpha_s", source: 2012 program}
   C1: {value: -0.28768333, signed: true, meaning: "C1 at 4.2 GeV", source: NNLL running}
   C2: {value: 1.0101325, signed: true, meaning: "C2 at 4.2 GeV", source: NNLL running}
   C3: {value: -0.00600697, signed: true, meaning: "C3 at 4.2 GeV", source: NNLL running}
@@ -103,8 +83,6 @@ inputs:
   C5: {value: 0.00041824, signed: true, meaning: "C5 at 4.2 GeV", source: NNLL running}
   C6: {value: 0.0011241, signed: true, meaning: "C6 at 4.2 GeV", source: NNLL running}
   C8: {value: -0.18205267, signed: true, meaning: "C8 at 4.2 GeV", source: NNLL running}
-  m_mu: {value: 0.105658, meaning: "muon mass", source: 2012 program}
-  m_e: {value: 0.000510999, meaning: "electron mass", source: 2012 program}
   m_s: {value: 0.101, signed: true, meaning: "MSbar mass at 2 GeV; low recoil only", source: 2012 program}
   M_B0: {value: 5.2795, meaning: "B0 mass", source: 2012 program}
   M_B+: {value: 5.27917, meaning: "B+ mass", source: 2012 program}
@@ -116,18 +94,9 @@ inputs:
   tau_Bs: {value: 1.472e-12, meaning: "Bs lifetime", source: 2012 program}
   y_s: {value: 0.088, signed: true, meaning: "half the relative Bs width difference", source: thesis eq. 6.30}
   f_B: {value: 0.212, meaning: "B decay constant", source: 2012 program}
-  f_K: {value: 0.1561, meaning: "K decay constant", source: 2012 program}
   f_K*_par: {value: 0.217, meaning: "longitudinal K* decay constant", source: 2012 program}
   f_K*_perp:
     {value: 0.173, meaning: "transverse K* decay constant at 2 GeV", source: 2012 program}
-  lambda_B_plus:
-    {value: 0.485, meaning: "inverse moment of the B amplitude", source: 2012 program}
-  a1_K: {value: 0.06, signed: true, meaning: "Gegenbauer moment", source: 2012 program}
-  a2_K: {value: 0.25, signed: true, meaning: "Gegenbauer moment", source: 2012 program}
-  a1_K*_perp: {value: 0.1, signed: true, meaning: "Gegenbauer moment", source: 2012 program}
-  a2_K*_perp: {value: 0.1, signed: true, meaning: "Gegenbauer moment", source: 2012 program}
-  a1_K*_par: {value: 0.1, signed: true, meaning: "Gegenbauer moment", source: 2012 program}
-  a2_K*_par: {value: 0.1, signed: true, meaning: "Gegenbauer moment", source: 2012 program}
   V_r1: {value: 0.923, signed: true, meaning: "residue in V", source: hep-ph/0412079 Table 8}
   V_r2: {value: -0.511, signed: true, meaning: "residue in V", source: hep-ph/0412079 Table 8}
   V_mR2: {value: 28.3024, meaning: "squared pole mass in V", source: hep-ph/0412079 Table 8}

@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from bfit.physics.kernels._baseline import PARAMETERS, instruction_sets
+from bfit.physics.kernels._baseline import SLOTS, instruction_sets
 
 USABLE = [f"{__name__}._{name}" for name in instruction_sets() if find_spec(f"{__name__}._{name}")]
 """The builds that run here, the fastest first."""
@@ -14,4 +14,4 @@ if TYPE_CHECKING:
 else:
     Kernel = import_module(USABLE[0]).Kernel
 
-__all__ = ["PARAMETERS", "USABLE", "Kernel"]
+__all__ = ["SLOTS", "USABLE", "Kernel"]

@@ -1,12 +1,10 @@
-from collections.abc import Sequence
-
 from bfit.arrays import Array
 from bfit.physics.tables import Tables
 
-PARAMETERS: tuple[str, ...]
+SLOTS: tuple[str, ...]
 
 class Kernel:
-    def __init__(self, tables: Tables, values: Sequence[float], slots: Sequence[int]) -> None: ...
+    def __init__(self, tables: Tables, offsets: Array, matrix: Array) -> None: ...
     def __call__(self, points: Array) -> Array: ...
 
 def instruction_sets() -> list[str]: ...

@@ -17,4 +17,5 @@ cdef extern from *:
 
 def instruction_sets():
     """Those that this CPU has, the fastest first."""
-    return ["avx512"] * HAS_AVX512 + ["avx2"] * HAS_AVX2 + ["baseline"]
+    present = {"avx512": HAS_AVX512, "avx2": HAS_AVX2, "baseline": True}
+    return [name for name in present if present[name]]

@@ -3,7 +3,7 @@
 from libc.math cimport sqrt
 
 from bfit.physics.kernels.algebra cimport abs2, conj, exp_i, inverse, pair, store
-from bfit.physics.kernels.layout cimport LANES, Block
+from bfit.physics.kernels.layout cimport LANES, Block, Leptonic, Node
 
 cdef struct Ckm:
     double lambda_t2
@@ -38,7 +38,7 @@ cdef inline void prepare_phases(Block* b) noexcept nogil:
         factors = ckm(b.p.ckm_A[i], b.p.ckm_lambda[i], b.p.ckm_rhobar[i], b.p.ckm_etabar[i])
         b.lambda_t2[i] = factors.lambda_t2
         store(&b.lambda_u, i, factors.lambda_u)
-        store(&b.mixing, i, factors.mixing)
+        store(&b.mixing, i, factors.mixing * pair(b.constants.cos_2beta_s, -b.constants.sin_2beta_s))
         store(&b.sub_0, i, b.p.r_0[i] * exp_i(b.p.phase_0[i]))
         store(&b.sub_perp, i, b.p.r_perp[i] * exp_i(b.p.phase_perp[i]))
         store(&b.sub_par, i, b.p.r_par[i] * exp_i(b.p.phase_par[i]))
@@ -46,14 +46,15 @@ cdef inline void prepare_phases(Block* b) noexcept nogil:
         store(&b.sub_K_low, i, b.p.r_K_low[i] * exp_i(b.p.phase_K_low[i]))
 
 
-cdef inline Couplings couplings(const Block* b, int i, double cp) noexcept nogil:
-    """cp is +1 for b → s and −1 for its conjugate."""
+cdef inline Couplings couplings(const Block* b, int i, const Node* k, double cp) noexcept nogil:
+    """For the node's lepton. cp is +1 for b → s and −1 for its conjugate."""
+    cdef const Leptonic* own = &b.p.leptons[k.lepton]
     cdef Couplings c
     c.C7eff = pair(b.p.C7[i] + b.constants.C7eff_minus_C7, cp * b.p.C7_im[i])
-    c.C9 = pair(b.p.C9[i], cp * b.p.C9_im[i])
-    c.C10 = pair(b.p.C10[i], cp * b.p.C10_im[i])
     c.C7p = pair(b.p.C7p[i], cp * b.p.C7p_im[i])
-    c.C9p = pair(b.p.C9p[i], cp * b.p.C9p_im[i])
-    c.C10p = pair(b.p.C10p[i], cp * b.p.C10p_im[i])
+    c.C9 = pair(own.C9[i], cp * own.C9_im[i])
+    c.C10 = pair(own.C10[i], cp * own.C10_im[i])
+    c.C9p = pair(own.C9p[i], cp * own.C9p_im[i])
+    c.C10p = pair(own.C10p[i], cp * own.C10p_im[i])
     c.lambda_u = pair(b.lambda_u.re[i], cp * b.lambda_u.im[i])
     return c

@@ -11,8 +11,17 @@ import numpy as np
 
 from bfit.errors import OutsideTablesError
 
+
+def _paths(fields, prefix):
+    if isinstance(fields, list) and isinstance(fields[0], float):
+        return [prefix[1:]]
+    items = fields.items() if isinstance(fields, dict) else enumerate(fields)
+    return [path for name, field in items for path in _paths(field, f"{prefix}.{name}")]
+
+
+cdef Node no_node
 cdef Parameters no_parameters
-PARAMETERS = tuple(<dict> no_parameters)
+SLOTS = tuple(_paths(no_parameters, ""))
 
 
 def ckm_factors(double A, double lambda_, double rhobar, double etabar):
@@ -21,35 +30,42 @@ def ckm_factors(double A, double lambda_, double rhobar, double etabar):
     return factors.lambda_t2, factors.lambda_u, factors.mixing
 
 
+cdef struct Term:
+    int slot, column
+    double factor
+
+
 cdef void* address(array):
     return <void*> <size_t> array.ctypes.data
 
 
 cdef class Kernel:
-    """The components of the tables' integrals, at points whose columns fill `slots` (−1: none)."""
+    """The components of the tables' integrals, where the slots hold offsets + points @ matrix."""
 
     cdef list arrays  # owns all that the pointers below point to
-    cdef Parameters values
     cdef Constants constants
     cdef Series masses, large_recoil, low_recoil
     cdef Node* nodes
     cdef Integral* integrals
-    cdef int* slots
-    cdef int node_count, integral_count, columns, rows, series_room
+    cdef Term* terms
+    cdef double* offsets
+    cdef int node_count, integral_count, term_count, columns, rows, series_room
 
-    def __init__(self, tables, values, slots):
+    def __init__(self, tables, offsets, matrix):
         self.arrays = []
-        self.values = {name: [value] * LANES for name, value in zip(PARAMETERS, values, strict=True)}
         self.constants = tables.constants
-        self.columns = len(slots)
-        self.slots = <int*> self.keep(slots, np.intc)
+        self.offsets = <double*> self.keep(offsets, float)
+        self.columns, self.term_count = len(matrix), np.count_nonzero(matrix)
+        self.terms = <Term*> self.keep(np.empty(self.term_count * sizeof(Term), np.byte), np.byte)
+        for index, (slot, column) in enumerate(np.argwhere(matrix.T)):
+            self.terms[index] = Term(slot, column, matrix[column, slot])
         self.node_count, self.integral_count = len(tables.nodes), len(tables.integrals)
         self.nodes = <Node*> self.keep(np.empty(self.node_count * sizeof(Node), np.byte), np.byte)
         self.integrals = <Integral*> self.keep(
             np.empty(self.integral_count * sizeof(Integral), np.byte), np.byte
         )
         for index, node in enumerate(tables.nodes):
-            self.nodes[index] = node
+            self.nodes[index] = <dict> no_node | node
         for index, integral in enumerate(tables.integrals):
             self.integrals[index] = integral
             self.rows += self.integrals[index].components
@@ -93,17 +109,23 @@ cdef class Kernel:
         cdef Block b
         cdef Lanes* parameters = <Lanes*> &b.p
         cdef Py_ssize_t block, first
-        cdef int count, column, slot, row, i
-        b.p, b.constants = self.values, self.constants
+        cdef Term term
+        cdef int count, t, row, i
+        b.constants = self.constants
+        for row in range(<int> (sizeof(Parameters) // sizeof(Lanes))):
+            for i in range(LANES):
+                parameters[row][i] = self.offsets[row]
         for block in range((points.shape[0] + LANES - 1) // LANES):
             first = block * LANES
             count = min(LANES, points.shape[0] - first)
-            for column in range(self.columns):
-                slot = self.slots[column]
-                if slot >= 0:
-                    # The last block is padded with its last point.
+            for t in range(self.term_count):
+                term = self.terms[t]
+                if t == 0 or term.slot != self.terms[t - 1].slot:
                     for i in range(LANES):
-                        parameters[slot][i] = points[first + min(i, count - 1), column]
+                        parameters[term.slot][i] = self.offsets[term.slot]
+                # The spare lanes of the last block repeat its last point.
+                for i in range(LANES):
+                    parameters[term.slot][i] += term.factor * points[first + min(i, count - 1), term.column]
             if not (inside(self.masses.x, b.p.m_b) and inside(self.masses.y, b.p.m_c)):
                 return False
             self.integrate(&b, scratch)
@@ -130,7 +152,7 @@ cdef class Kernel:
         memset(sums, 0, self.rows * sizeof(Lanes))
         for n in range(self.node_count):
             node = self.nodes[n]
-            evaluate_node(at_node, b, &node, &large_recoil, &low_recoil)
+            evaluate_node(at_node, b, &node, &low_recoil if node.low_recoil else &large_recoil)
             row = 0
             for index in range(self.integral_count):
                 integral = self.integrals[index]

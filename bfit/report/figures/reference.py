@@ -38,7 +38,9 @@ def draw(
             ylabel=r"$\int d\theta\ \delta(x - x(\theta))$",
             title="surface term" + unused,
         )
-        others[0].set_yscale("log" if values[shown].max() > 1e3 * np.median(values[shown]) else "linear")
+        others[0].ticklabel_format(scilimits=(-3, 4), useMathText=True)
+        if values[shown].max() > 1e3 * np.median(values[shown]):
+            others[0].set_yscale("log")
     if plane:
         names, grid, signal, prior = plane
         positive = signal[signal > 0]
