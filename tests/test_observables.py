@@ -105,7 +105,7 @@ def test_a_measurement_means_the_same_in_either_convention():
 
 def test_lepton_ratios_and_the_flat_term():
     names = [
-        "RK(B+->Kmumu)[1,6]",
+        "RK(B+->Kll)[1,6]",
         "BR(B+->Kmumu)[1,6]",
         "BR(B+->Kee)[1,6]",
         "FH(B+->Kmumu)[1,6]",

@@ -1,5 +1,6 @@
 """A figure as a task for a worker. Only the worker that renders it imports matplotlib."""
 
+import logging
 import warnings
 from importlib import import_module
 from io import BytesIO
@@ -19,6 +20,8 @@ class Drawing:
         import matplotlib
 
         files = []
+        # It remarks on the dates inside matplotlib's own fonts.
+        logging.getLogger("fontTools").setLevel(logging.ERROR)
         # A user's matplotlibrc could otherwise send labels through LaTeX.
         with matplotlib.rc_context({"text.usetex": False, "pdf.fonttype": 42}), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph|constrained_layout")

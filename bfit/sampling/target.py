@@ -39,7 +39,7 @@ class Target:
         )
         """The lowest and the highest u."""
 
-        flat = self.linear & [isinstance(p.shape, Uniform) for p in prior.priors]
+        flat = self.linear & np.array([isinstance(p.shape, Uniform) for p in prior.priors], dtype=bool)
         self._columns, self._shaped = np.flatnonzero(self.linear), np.flatnonzero(self.linear & ~flat)
         self._edges = self.bounds[:, self._columns]
         self._normal = np.where(self.linear, 0.0, -0.5)

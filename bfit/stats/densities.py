@@ -41,10 +41,8 @@ class Density:
         """The smallest set of one variable, in ascending order."""
         x, excess = self.axes[0], self.values - self.level(probability)
         cumulative = scipy.integrate.cumulative_trapezoid(self.values, x, initial=0)
-        if (
-            np.ptp(self.values[(x > x[0] + 0.02 * np.ptp(x)) & (x < x[-1] - 0.02 * np.ptp(x))])
-            < FLAT * self.values.max()
-        ):
+        inner = np.interp(x[0] + np.ptp(x) * np.linspace(0.02, 0.98, 500), x, self.values)
+        if np.ptp(inner) < FLAT * self.values.max() and inner.min() > self.values.max() / 2:
             # Every set is as small as any other, and noise would pick one. The central one is the plainest.
             return [np.interp([(1 - probability) / 2, (1 + probability) / 2], cumulative, x).tolist()]
         inside = excess >= 0
