@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 KERNELS := $(shell find bfit -name '*.pyx' -o -name '*.pxd' -o -name '*.pxi')
 
-.PHONY: fit test lint bench bench-speed bench-fits bench-targets bench-peers bench-recipe ablation clean
+.PHONY: fit test lint bench bench-speed bench-fits bench-targets bench-peers bench-recipe ablation kills clean
 .DELETE_ON_ERROR:
 
 fit: $(VENV)/.built
@@ -29,6 +29,9 @@ bench-fits bench-targets bench-recipe: bench-%: $(VENV)/.built
 
 ablation: $(VENV)/.built
 	$(BIN)/python scripts/ablation.py
+
+kills: $(VENV)/.built
+	$(BIN)/python scripts/kills.py 100
 
 include thesis.mk
 

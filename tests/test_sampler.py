@@ -146,7 +146,8 @@ def test_a_mode_that_the_proposal_lacks_fails_the_check(small, monkeypatch):
 def test_too_small_an_effective_sample_fails_the_check():
     body = "return np.where(np.sin(2000 * x[:, 0]) > 0.999, 0, -50) - x[:, 1] ** 2"
     extra = (
-        "prerun: {r_critical: 1000, scouts: 0}\npmc: {final_samples: 2000, step_samples: 500, max_steps: 1}"
+        "prerun: {r_critical: 1000, scouts: 0}\npmc: {final_samples: 2000, step_samples: 500, max_steps: 1}\n"
+        "cluster: {components: 1, transform: false}"
     )
     assert sample(own(body, ["{uniform: [0, 1]}"] * 2, extra)).refused("effective sample size", status=3)
     assert Path("runs/fit/pmc.failed.h5").exists()

@@ -1,0 +1,69 @@
+"""A scheduler and two workers on loopback, in a folder from which they cannot see the user's files."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import BFIT, SMALL, TWO_MODES, bfit, dataset, sample, write
+
+SLOW = """
+import time
+from pathlib import Path
+
+import helper
+
+inner = log_likelihood
+
+def log_likelihood(points):
+    if not Path("fit.yaml").exists():
+        Path("called").touch()
+        time.sleep(helper.DELAY)
+    return inner(points)
+"""
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("elsewhere")
+    common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    common += ["--scheduler-file", "address.json"]
+    roles = [["scheduler", "--port", "0"], *[["worker", "--nthreads", "1", "--no-nanny"]] * 2]
+    processes = [
+        subprocess.Popen(
+            [sys.executable, "-m", "dask", *role, *common], cwd=folder, stderr=subprocess.DEVNULL
+        )
+        for role in roles
+    ]
+    try:
+        while not (file := folder / "address.json").exists() or not file.read_text().endswith("}"):
+            assert processes[0].poll() is None
+            time.sleep(0.1)
+        yield json.loads(file.read_text())["address"], processes[1:], folder
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_sample(cluster):
+    address, workers, elsewhere = cluster
+    write("helper.py", "DELAY = 0.001\n")
+    write("model.py", TWO_MODES + SLOW)
+    config = write("fit.yaml", SMALL.replace("chains: 32", "chains: 128"))
+    assert sample(config, "-o", "local").status == 0
+    run = subprocess.Popen([*BFIT, "run", config, "--scheduler", address], stderr=subprocess.PIPE, text=True)
+    while not (elsewhere / "called").exists():
+        assert run.poll() is None, run.stderr.read()
+        time.sleep(0.05)
+    time.sleep(0.3)
+    workers[0].kill()
+    errors = run.communicate(timeout=120)[1]
+    assert run.returncode == 0, errors
+    for name in ("samples", "log_weights"):
+        assert np.array_equal(dataset("runs/fit/pmc.h5", name), dataset("local/pmc.h5", name))
+    assert bfit("pmc", config).err.count("up to date") == 1
+    assert Path("runs/fit/report.html").exists()
