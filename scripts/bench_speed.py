@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import timeit
+from math import isnan, nan
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -61,47 +62,61 @@ def scaling(folder: Path) -> list[list[str]]:
         measured.append((marks["end"], memory))
     (short, small), (long, large) = measured
     return [
-        ["`pmc`, ten times the sample: time", f"{short:.1f} s → {long:.1f} s", f"{long / short:.1f} ×", "≤ 11", verdict(long <= 11 * short)],
-        ["`pmc`, ten times the sample: memory", f"{small:.2f} GB → {large:.2f} GB", f"{large / small:.2f} ×", "bounded", verdict(large < 1.5 * small)],
-    ]  # fmt: skip
-
-
-def ratio_row(what: str, ours: str, ratio: float | None, unit: str, goal: float, at_least: bool) -> list[str]:
-    if ratio is None:
-        return [what, ours, "", "", ""]
-    met = ratio >= goal if at_least else ratio <= goal
-    return [
-        what,
-        ours,
-        f"{ratio:,.{0 if ratio > 10 else 2}f} {unit}",
-        f"{'≥' if at_least else '≤'} {goal:,g}",
-        verdict(met),
+        at_most("`pmc`, ten times the sample: time", f"{short:.1f} s → {long:.1f} s", long / short, "×", 11),
+        at_most("… memory", f"{small:.2f} GB → {large:.2f} GB", large / small, "×", 1.5),
     ]
 
 
-def main() -> None:
+def row(what: str, ours: str, ratio: float, unit: str, goal: str, met: bool) -> list[str]:
+    if isnan(ratio):
+        return [what, ours, "", "", ""]
+    return [what, ours, f"{ratio:,.{0 if ratio > 20 else 2}f} {unit}", goal, verdict(met)]
+
+
+def at_most(what: str, ours: str, ratio: float, unit: str, goal: float) -> list[str]:
+    return row(what, ours, ratio, unit, f"≤ {goal:,g}", ratio <= goal)
+
+
+def at_least(what: str, ours: str, ratio: float, unit: str, goal: float) -> list[str]:
+    return row(what, ours, ratio, unit, f"≥ {goal:,g}", ratio >= goal)
+
+
+def thesis(folder: Path) -> list[list[str]]:
     eos, call = peer("eos_likelihood.py"), likelihood_seconds("thesis/all")
-    with TemporaryDirectory() as name:
-        two, memory = timed("run", "thesis/all", "-o", Path(name, "two"), "--jobs", 2)
-        one, _ = timed("run", "thesis/all", "-o", Path(name, "one"), "--jobs", 1)
-        scaled = scaling(Path(name))
-    unit = eos["seconds"] if eos else None
-    rows = [
-        ratio_row("`thesis/all`, one likelihood", f"{1e6 * call:.2f} µs", unit and unit / call, "× as fast as EOS", 50_000, True),
-        ratio_row("`bfit run thesis/all`", f"{two['end']:.1f} s", unit and two["end"] / unit, "EOS calls", 1000, False),
-        ratio_row("… until `pmc` is done", f"{two['pmc']:.1f} s", unit and two["pmc"] / unit, "EOS calls", 200, False),
-        ratio_row("… that on one core", f"{one['pmc']:.1f} s", one["pmc"] / two["pmc"], "× two cores", 1.6, True),
-        ratio_row("… its largest process", f"{memory:.2f} GB", memory, "GB", 1, False),
-        *scaled,
-    ]  # fmt: skip
-    print(markdown(["What", "Measured", "Ratio", "Goal", ""], rows))
+    two, memory = timed("run", "thesis/all", "-o", folder / "two", "--jobs", 2)
+    one, _ = timed("run", "thesis/all", "-o", folder / "one", "--jobs", 1)
     if eos:
         print(
-            f"\nEOS {eos['version']} took {1e3 * eos['seconds']:.0f} ms per likelihood ({1e3 * eos['cpu_seconds']:.0f} ms "
-            "of CPU), with every parameter changing. It has the thesis' measurements, but LHCb's 2013 result "
-            "for Bs → μμ and its own KMPW form factors stand in."
+            f"EOS {eos['version']} took {1e3 * eos['seconds']:.0f} ms per likelihood "
+            f"({1e3 * eos['cpu_seconds']:.0f} ms of CPU), with every parameter changing. It has the thesis' "
+            "measurements, but LHCb's 2013 result for Bs → μμ and its own KMPW form factors stand in."
         )
+    unit = eos["seconds"] if eos else nan
+    return [
+        at_least("`thesis/all`, one likelihood", f"{1e6 * call:.2f} µs", unit / call, "× EOS", 50_000),
+        at_most("`bfit run thesis/all`", f"{two['end']:.1f} s", two["end"] / unit, "EOS calls", 1000),
+        at_most("… until `pmc` is done", f"{two['pmc']:.1f} s", two["pmc"] / unit, "EOS calls", 200),
+        at_least("… that on one core", f"{one['pmc']:.1f} s", one["pmc"] / two["pmc"], "× two cores", 1.6),
+        at_most("… its largest process", f"{memory:.2f} GB", memory, "GB", 1),
+    ]
+
+
+def current(folder: Path) -> list[list[str]]:
+    flavio, call = peer("flavio_likelihood.py"), likelihood_seconds("current/c9")
+    whole = timed("run", "current/c9", "-o", folder / "current", "--jobs", 2)[0]["end"]
+    if flavio:
+        print(
+            f"flavio {flavio['version']} took {1e3 * flavio['seconds']:.0f} ms for the {flavio['observables']} "
+            "observables of `current/c9`, with every parameter changing."
+        )
+    unit = flavio["seconds"] if flavio else nan
+    return [
+        at_least("`current/c9`, one likelihood", f"{1e6 * call:.2f} µs", unit / call, "× flavio", 10_000),
+        at_most("`bfit run current/c9`", f"{whole:.1f} s", whole / unit, "flavio calls", 150),
+    ]
 
 
 if __name__ == "__main__":
-    main()
+    with TemporaryDirectory() as name:
+        rows = [line for part in (thesis, scaling, current) for line in part(Path(name))]
+    print("\n" + markdown(["What", "Measured", "Ratio", "Goal", ""], rows))

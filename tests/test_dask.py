@@ -67,3 +67,11 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_sample(cluster):
         assert np.array_equal(dataset("runs/fit/pmc.h5", name), dataset("local/pmc.h5", name))
     assert bfit("pmc", config).err.count("up to date") == 1
     assert Path("runs/fit/report.html").exists()
+
+
+def test_a_failing_likelihood_is_reported_from_the_cluster(cluster, small):
+    failing = (
+        '\nimport os\n\ndef log_likelihood(points):\n    return points[:, 0] * os.stat("fit.yaml").st_nlink\n'
+    )
+    write("model.py", failing)
+    assert bfit("prerun", small, "--scheduler", cluster[0]).refused("model.py", "FileNotFoundError", "x = ")

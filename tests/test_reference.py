@@ -123,8 +123,12 @@ def test_a_table_is_the_function_that_it_tabulates():
 
 @pytest.mark.parametrize(
     ("rows", "words"),
-    [(grid()[1:], ["holes", "x0 = -20"]), (grid(lambda x, y: 3), ["constant"]), (grid(lambda x, y: x or "nan"), ["nan"])],
-)  # fmt: skip
+    [
+        (grid()[1:], ["holes", "x0 = -20"]),
+        (grid(lambda x, y: 3), ["constant"]),
+        (grid(lambda x, y: x or "nan"), ["line 5", "finite"]),
+    ],
+)
 def test_bad_tables(rows, words):
     write("yield.csv", "\n".join(["x0,x1,s", *rows]))
     assert bfit("reference", lookalike(observable="yield.csv")).refused(*words)

@@ -16,13 +16,11 @@ from conftest import BFIT, SMALL, TWO_MODES, bfit, bfit_process, dataset, sample
 PMC = Path("runs/fit/pmc.h5")
 EVERY_ROUND = os.environ | {"BFIT_CHECKPOINT_SECONDS": "0"}
 PAUSING = """
-import os, time
-inner, rows = log_likelihood, 0
+import glob, os, time
+inner = log_likelihood
 
 def log_likelihood(points):
-    global rows
-    rows += len(points)
-    if rows > int(os.environ.get("PAUSE_AFTER", 10**12)):
+    if glob.glob(os.environ.get("PAUSE_AT", "")):
         open("paused", "w").close()
         time.sleep(60)
     return inner(points)
@@ -35,11 +33,11 @@ def same_sample(first, second):
     )
 
 
-def paused(stage, rows, jobs):
-    """A command that hangs in the likelihood."""
+def paused(stage, state, jobs):
+    """A command that hangs in the likelihood once it has saved this state."""
     process = subprocess.Popen(
         [*BFIT, stage, "fit.yaml", "--jobs", str(jobs)],
-        env=EVERY_ROUND | {"PAUSE_AFTER": str(rows)},
+        env=EVERY_ROUND | {"PAUSE_AT": f"runs/fit/.{stage}.checkpoint/*/{state}.h5"},
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
@@ -51,16 +49,16 @@ def paused(stage, rows, jobs):
 
 
 @pytest.mark.parametrize(
-    ("stage", "rows", "jobs", "number"),
-    [("prerun", 12_000, 1, signal.SIGTERM), ("pmc", 22_000, 2, signal.SIGKILL), ("pmc", 20_000, 2, signal.SIGINT)],
+    ("stage", "state", "jobs", "number"),
+    [("prerun", "*", 1, signal.SIGTERM), ("pmc", "Saved", 2, signal.SIGKILL), ("pmc", "Adaptation", 2, signal.SIGINT)],
 )  # fmt: skip
-def test_a_killed_run_resumes_to_the_same_sample(small, stage, rows, jobs, number):
+def test_a_killed_run_resumes_to_the_same_sample(small, stage, state, jobs, number):
     write("model.py", TWO_MODES + PAUSING)
     write("fit.yaml", SMALL.replace("20000", "60000, chunk_samples: 1000"))
     sample(small, "-o", "whole")
     for earlier in ("prerun", "cluster") * (stage == "pmc"):
         bfit(earlier, small)
-    process = paused(stage, rows, jobs)
+    process = paused(stage, state, jobs)
     assert bfit("run", small).refused("another bfit is running")
     (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
     # Workers inherit the pipe, so it closes only when the last of them is gone.

@@ -50,6 +50,7 @@ def _run(
     as_json: bool,
     prior: bool = False,
 ) -> None:
+    from bfit.artifacts.fingerprint import own_code
     from bfit.artifacts.folder import default_folder
     from bfit.report.text import summary_text
     from bfit.sampling.parallel import Workers
@@ -59,7 +60,8 @@ def _run(
     command, results = str(click.get_current_context().command.name), sys.stdout
     loaded, progress, summaries = load_and_warn(config, seed), Progress(), {}
     folder = output or default_folder(loaded.source)
-    job = Job(loaded.portable() if scheduler else loaded, folder, Workers(jobs, scheduler), progress, force)
+    workers = Workers(jobs, scheduler, own_code)
+    job = Job(loaded.portable() if scheduler else loaded, folder, workers, progress, force)
     try:
         # Whatever the user's code prints stays out of the results.
         with redirect_stdout(sys.stderr):

@@ -7,9 +7,9 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from importlib import import_module
 from itertools import islice
+from multiprocessing import resource_tracker
 from typing import Any, Self, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
@@ -37,23 +37,14 @@ def _start_worker(parent: int) -> None:
         import_module(module)
 
 
-@dataclass(frozen=True)
-class _ClusterCall:
-    """Arguments inside a call stay with the scheduler; joblib would park them on a worker that may be lost."""
-
-    function: Callable[..., Any]
-    task: tuple[Any, ...]
-
-    def __call__(self) -> Any:
-        with threadpool_limits(1):
-            return self.function(*self.task)
-
-
 class Workers:
     """Inside `with`, this process and each worker have one BLAS thread."""
 
-    def __init__(self, jobs: int | None = None, scheduler: str | None = None) -> None:
-        self.jobs, self.scheduler = jobs or cpu_count(), scheduler
+    def __init__(
+        self, jobs: int | None = None, scheduler: str | None = None, identify: Callable[[], str] = str
+    ) -> None:
+        """`identify` names the code, which must be the same on every worker of a cluster."""
+        self.jobs, self.scheduler, self._identify = jobs or cpu_count(), scheduler, identify
         self._context = ExitStack()
         self._starting: Iterator[int] = iter(())
 
@@ -77,6 +68,8 @@ class Workers:
             parallel_config("loky", inner_max_num_threads=1, idle_worker_timeout=10**6, **options)
         )
         # Ctrl-C reaches the whole process group. The workers inherit this mask, and leave it to us.
+        # A resource tracker that started later would lift the mask.
+        resource_tracker.ensure_running()
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         try:
             self._starting = Parallel(self.jobs, return_as="generator")(
@@ -91,6 +84,8 @@ class Workers:
     def _connect(self, context: ExitStack) -> None:
         try:
             from distributed import Client
+
+            from bfit.sampling.remote import ClusterBackend
         except ImportError:
             raise InputError(
                 "--scheduler needs dask.distributed: install bfit with its extra `dask`"
@@ -99,16 +94,13 @@ class Workers:
             client = context.enter_context(Client(self.scheduler, timeout=10))
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach the scheduler {self.scheduler}: {error}") from None
-        context.enter_context(parallel_config("dask", client=client, wait_for_workers_timeout=10**7))
+        context.enter_context(parallel_config(ClusterBackend(client, self._identify)))
         context.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", "Sending large graph")
         self.jobs = max(self.jobs, sum(client.nthreads().values()))
 
     def map(self, function: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> list[T]:
-        if self.scheduler:
-            calls = (delayed(_ClusterCall(function, task))() for task in tasks)
-            return Parallel(-1, batch_size=1, pre_dispatch="all")(calls)
-        if self.jobs == 1 or len(tasks) <= 1:
+        if not self.scheduler and (self.jobs == 1 or len(tasks) <= 1):
             return [function(*task) for task in tasks]
         try:
             self._wait_for_start()
