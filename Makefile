@@ -4,14 +4,14 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 KERNELS := $(shell find bfit -name '*.pyx' -o -name '*.pxd' -o -name '*.pxi')
 
-.PHONY: fit test lint bench bench-speed bench-fits bench-targets bench-peers bench-recipe ablation kills clean
+.PHONY: fit test lint bench bench-speed bench-fits bench-targets bench-peers bench-recipe bench-current ablation kills clean
 .DELETE_ON_ERROR:
 
 fit: $(VENV)/.built
 	$(BIN)/bfit run thesis/all
 
 test: $(VENV)/.with-test
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.with-lint
 	$(BIN)/ruff check .
@@ -19,12 +19,12 @@ lint: $(VENV)/.with-lint
 	$(BIN)/cython-lint $(KERNELS)
 	$(BIN)/mypy
 
-bench: bench-speed bench-fits bench-targets bench-peers bench-recipe
+bench: bench-speed bench-fits bench-targets bench-peers bench-recipe bench-current
 
 bench-speed bench-peers: bench-%: $(VENV)/.built $(VENV)/.with-peers
 	$(BIN)/python scripts/bench_$*.py
 
-bench-fits bench-targets bench-recipe: bench-%: $(VENV)/.built
+bench-fits bench-targets bench-recipe bench-current: bench-%: $(VENV)/.built
 	$(BIN)/python scripts/bench_$*.py
 
 ablation: $(VENV)/.built

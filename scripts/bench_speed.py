@@ -6,15 +6,19 @@ import subprocess
 import sys
 import time
 import timeit
+from concurrent.futures import ProcessPoolExecutor
+from importlib.metadata import version
 from math import isnan, nan
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from runs import BFIT, markdown, verdict
+import numpy as np
 
 import bfit
+from runs import BFIT, markdown, verdict
 
 POINTS = 100_000
+ROUNDS = 3
 
 
 def peer(script: str) -> dict | None:
@@ -81,22 +85,36 @@ def at_least(what: str, ours: str, ratio: float, unit: str, goal: float) -> list
     return row(what, ours, ratio, unit, f"≥ {goal:,g}", ratio >= goal)
 
 
-def thesis(folder: Path) -> list[list[str]]:
+def machine_speed_up() -> float:
+    """The work that two independent processes do, in units of one alone. Cores may share their units."""
+    with ProcessPoolExecutor(2) as pool:
+        together = np.mean(list(pool.map(likelihood_seconds, ["thesis/all"] * 2)))
+    return 2 * likelihood_seconds("thesis/all") / together
+
+
+def thesis_round(folder: Path) -> list[float]:
     eos, call = peer("eos_likelihood.py"), likelihood_seconds("thesis/all")
     two, memory = timed("run", "thesis/all", "-o", folder / "two", "--jobs", 2)
     one, _ = timed("run", "thesis/all", "-o", folder / "one", "--jobs", 1)
-    if eos:
+    units = [eos["seconds"], eos["cpu_seconds"]] if eos else [nan, nan]
+    return [*units, call, two["end"], two["pmc"], one["pmc"], memory, machine_speed_up()]
+
+
+def thesis(folder: Path) -> list[list[str]]:
+    rounds = [thesis_round(folder / str(k)) for k in range(ROUNDS)]
+    unit, cpu, call, whole, two, one, memory, ceiling = np.median(rounds, axis=0)
+    if not isnan(unit):
         print(
-            f"EOS {eos['version']} took {1e3 * eos['seconds']:.0f} ms per likelihood "
-            f"({1e3 * eos['cpu_seconds']:.0f} ms of CPU), with every parameter changing. It has the thesis' "
-            "measurements, but LHCb's 2013 result for Bs → μμ and its own KMPW form factors stand in."
+            f"EOS {version('eoshep')} took {1e3 * unit:.0f} ms per likelihood ({1e3 * cpu:.0f} ms of CPU), with "
+            "every parameter changing. It has the thesis' measurements, but LHCb's 2013 result for Bs → μμ and "
+            "its own KMPW form factors stand in."
         )
-    unit = eos["seconds"] if eos else nan
+    print(f"On this machine two independent processes do {ceiling:.2f} times the work of one.")
     return [
         at_least("`thesis/all`, one likelihood", f"{1e6 * call:.2f} µs", unit / call, "× EOS", 50_000),
-        at_most("`bfit run thesis/all`", f"{two['end']:.1f} s", two["end"] / unit, "EOS calls", 1000),
-        at_most("… until `pmc` is done", f"{two['pmc']:.1f} s", two["pmc"] / unit, "EOS calls", 200),
-        at_least("… that on one core", f"{one['pmc']:.1f} s", one["pmc"] / two["pmc"], "× two cores", 1.6),
+        at_most("`bfit run thesis/all`", f"{whole:.1f} s", whole / unit, "EOS calls", 1000),
+        at_most("… until `pmc` is done", f"{two:.1f} s", two / unit, "EOS calls", 200),
+        at_least("… that on one core", f"{one:.1f} s", one / two, "× two cores", 1.6),
         at_most("… its largest process", f"{memory:.2f} GB", memory, "GB", 1),
     ]
 

@@ -35,10 +35,17 @@ def test_the_files_and_commands_of_a_page(name):
         assert named or language != "yaml", f"this block has no file name:\n{code}"
         if named:
             write(named[1], code)
-        if language == "yaml" and yaml.safe_load(code).keys() & {"theory", "extends", "likelihood", "reference"}:
+        if language == "yaml" and yaml.safe_load(code).keys() & {
+            "theory",
+            "extends",
+            "likelihood",
+            "reference",
+        }:
             configs.append(named[1])
         if language == "sh":
-            done = subprocess.run(["bash", "-ec", code], env=ON_PATH, capture_output=True, text=True, check=False)
+            done = subprocess.run(
+                ["bash", "-ec", code], env=ON_PATH, capture_output=True, text=True, check=False
+            )
             assert done.returncode == 0, f"{code}\n{done.stderr}"
     for config in configs:
         outcome = bfit("check", config)
@@ -57,12 +64,20 @@ def test_links(name):
 
 def test_every_key_is_documented():
     schemas = [
-        *(sections.ConfigFile, sections.MarginalsSection, sections.PredictSection, ParameterEntry, HepdataEntry),
+        *(
+            sections.ConfigFile,
+            sections.MarginalsSection,
+            sections.PredictSection,
+            ParameterEntry,
+            HepdataEntry,
+        ),
         *(measurement_entries.Single, measurement_entries.Correlated, measurements.Include),
         *(reference.ReferenceSection, reference.LookalikeEntry, reference.Counting),
         *(settings.PrerunSettings, settings.ClusterSettings, settings.PmcSettings, settings.McmcSettings),
     ]
-    keys = {key for s in schemas for key in ([f.name for f in fields(s)] if is_dataclass(s) else s.model_fields)}
+    keys = {
+        key for s in schemas for key in ([f.name for f in fields(s)] if is_dataclass(s) else s.model_fields)
+    }
     text = text_of(PAGES["config"]) + text_of(PAGES["reference-priors"])
     assert {key for key in keys if not re.search(rf"[`.]{key}`|\b{key}:", text)} == set()
 
@@ -77,5 +92,8 @@ def test_imports_run_down_the_table_of_the_architecture():
         for node in ast.walk(ast.parse(text_of(file))):
             if layer in rank and isinstance(node, ast.ImportFrom) and node.module.startswith("bfit."):
                 other, checked = node.module.split(".")[1], checked + 1
-                assert rank.get(other, len(rows)) >= rank[layer] and (layer, other) not in apart, (file, other)
+                assert rank.get(other, len(rows)) >= rank[layer] and (layer, other) not in apart, (
+                    file,
+                    other,
+                )
     assert checked > 100

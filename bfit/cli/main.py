@@ -8,6 +8,7 @@ import click
 from bfit import __version__
 from bfit.cli import results, stages, tools
 from bfit.errors import InputError, QualityError
+from bfit.process import tune
 
 
 class _Commands(click.Group):
@@ -17,6 +18,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # A batch system ends a job with SIGTERM; that deserves the same clean exit as Ctrl-C.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        tune()
         try:
             return super().invoke(ctx)
         except (InputError, QualityError) as error:

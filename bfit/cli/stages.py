@@ -61,7 +61,7 @@ def _run(
     loaded, progress, summaries = load_and_warn(config, seed), Progress(), {}
     folder = output or default_folder(loaded.source)
     workers = Workers(jobs, scheduler, own_code)
-    job = Job(loaded.portable() if scheduler else loaded, folder, workers, progress, force)
+    job = Job(loaded.portable() if scheduler else loaded, folder, workers, progress, force, command == "run")
     try:
         # Whatever the user's code prints stays out of the results.
         with redirect_stdout(sys.stderr):

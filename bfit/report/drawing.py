@@ -1,6 +1,5 @@
 """A figure as a task for a worker. Only the worker that renders it imports matplotlib."""
 
-import logging
 import warnings
 from importlib import import_module
 from io import BytesIO
@@ -20,10 +19,8 @@ class Drawing:
         import matplotlib
 
         files = []
-        # It remarks on the dates inside matplotlib's own fonts.
-        logging.getLogger("fontTools").setLevel(logging.ERROR)
         # A user's matplotlibrc could otherwise send labels through LaTeX.
-        with matplotlib.rc_context({"text.usetex": False, "pdf.fonttype": 42}), warnings.catch_warnings():
+        with matplotlib.rc_context({"text.usetex": False}), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph|constrained_layout")
             figure = import_module(f"bfit.report.figures.{self.module}").draw(*self.arguments)
             for suffix in FORMATS:

@@ -5,10 +5,12 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from importlib import import_module
-from itertools import islice
+from itertools import islice, starmap
 from multiprocessing import resource_tracker
 from typing import Any, Self, TypeVar
 
@@ -17,9 +19,12 @@ from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
 
 from bfit.errors import InputError
+from bfit.process import tune
 
 T = TypeVar("T")
 
+MAX_THREADS = 4
+"""More would wait for the GIL, and each holds a few columns of the sample."""
 WORKER_MODULES = ("bfit.likelihoods", "bfit.sampling.prerun", "bfit.sampling.pmc")
 
 
@@ -33,6 +38,7 @@ def _start_worker(parent: int) -> None:
 
     threading.Thread(target=watch, daemon=True).start()
     os.dup2(2, 1)
+    tune()
     for module in WORKER_MODULES:
         import_module(module)
 
@@ -117,3 +123,14 @@ class Workers:
         """Like `map`, with only a few results in memory at a time."""
         while wave := list(islice(tasks, 4 * self.jobs)):
             yield from self.map(function, wave)
+
+    def in_threads(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+        """Like `stream`, for array work that would take longer to send than to do. Never for users' code."""
+        threads, remaining = min(self.jobs, cpu_count(), MAX_THREADS), iter(tasks)
+        if threads == 1:
+            yield from starmap(function, remaining)
+        with ThreadPoolExecutor(threads) as pool:
+            running = deque(pool.submit(function, *task) for task in islice(remaining, 2 * threads))
+            while running:
+                running.extend(pool.submit(function, *task) for task in islice(remaining, 1))
+                yield running.popleft().result()

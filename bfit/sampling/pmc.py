@@ -11,7 +11,7 @@ from bfit.sampling.groups import MAJOR, Group
 from bfit.sampling.importance import Draws, chunks, draw
 from bfit.sampling.parallel import Workers
 from bfit.sampling.proposal import GroupDensity, Proposal
-from bfit.sampling.refit import TAIL_STEPS, TAIL_WALKERS, Sample, pool, refit, tail_walk
+from bfit.sampling.refit import TAIL_STEPS, TAIL_WALKERS, Sample, heaviest, pool, refit, tail_walk
 from bfit.sampling.seeds import Seed
 from bfit.sampling.settings import PmcSettings
 from bfit.sampling.target import Target
@@ -86,30 +86,27 @@ class Adaptation:
         self._record(workers.map(draw, tasks), settings)
 
         fitted = [index for index, mass in enumerate(self.masses) if self._worth_fitting(mass, n, settings)]
-        refits = []
-        for g in fitted:
-            walks = bool(settings.tail_weight and self.masses[g] > np.exp(MAJOR))
-            self.evaluations += walks * TAIL_WALKERS * (TAIL_STEPS + 1)
-            min_weight = (
-                MIN_WEIGHT
-                if settings.shares == "balanced"
-                else MIN_DRAWS_PER_COMPONENT / (n * self.masses[g])
-            )
-            known = groups[g], self.recent[g], self.tails[g]
-            refits.append(
-                (
-                    target if walks else None,
-                    self.proposal.groups[g],
-                    *known,
-                    settings,
-                    shrinkage,
-                    min_weight,
-                    seed.child(g),
-                )
-            )
+        walks = {
+            g: (target, groups[g].covariance, heaviest(self.recent[g][-1]), seed.child(g).child("tails"))
+            for g in fitted
+            if settings.tail_weight and self.masses[g] > np.exp(MAJOR) and len(self.recent[g][-1].points)
+        }
+        for g, states in zip(walks, workers.map(tail_walk, list(walks.values())), strict=True):
+            self.tails[g] = np.concatenate([self.tails[g], states])
+            self.evaluations += TAIL_WALKERS * (TAIL_STEPS + 1)
+
+        def improve(g: int) -> GroupDensity:
+            rng, density = seed.child(g).generator(), self.proposal.groups[g]
+            points, weights, size = pool(self.recent[g], groups[g], self.tails[g], settings, rng)
+            if density.bending and size < 10 * target.dimension:
+                return density
+            by_mass = settings.shares == "mass"
+            min_weight = MIN_DRAWS_PER_COMPONENT / (n * self.masses[g]) if by_mass else MIN_WEIGHT
+            return refit(density, points, weights, size, settings.updates, shrinkage, min_weight)
+
         densities = list(self.proposal.groups)
-        for g, improved in zip(fitted, workers.map(_improve, refits), strict=True):
-            densities[g], self.tails[g] = improved
+        for g, improved in zip(fitted, workers.in_threads(improve, zip(fitted)), strict=True):
+            densities[g] = improved
         if settings.shares == "balanced":
             shares = np.sqrt(self.masses) / np.sqrt(self.masses).sum()
             shares = np.maximum(shares, 0.02)
@@ -133,9 +130,7 @@ class Adaptation:
         self.attempt, self.finished, self.last_step = self.attempt + 1, False, len(self.steps) + RETRY_STEPS
         for g in np.unique(owners):
             starts = np.resize(outliers[owners == g], (TAIL_WALKERS, target.dimension))
-            states = tail_walk(
-                target, groups[g], Sample(starts, np.zeros(TAIL_WALKERS)), seed.child(self.attempt, g)
-            )
+            states = tail_walk(target, groups[g].covariance, starts, seed.child(self.attempt, g))
             self.tails[g] = np.concatenate([self.tails[g], states])
             self.evaluations += TAIL_WALKERS * (TAIL_STEPS + 1)
 
@@ -179,23 +174,3 @@ class Adaptation:
         # A poor proposal gains in fits and starts, so it is judged over two steps.
         span = 1 if history[-1] > 0.8 else 2
         return len(history) >= MIN_STEPS + span and history[-1] < (1 + MIN_GAIN) * history[-1 - span]
-
-
-def _improve(
-    target: Target | None,
-    density: GroupDensity,
-    group: Group,
-    samples: list[Sample],
-    tails: Array,
-    settings: PmcSettings,
-    shrinkage: float,
-    min_weight: float,
-    seed: Seed,
-) -> tuple[GroupDensity, Array]:
-    """A group's new density, and its tail states with those of a new walk if there is a target."""
-    if target and len(samples[-1].points):
-        tails = np.concatenate([tails, tail_walk(target, group, samples[-1], seed.child("tails"))])
-    points, weights, size = pool(samples, group, tails, settings, seed.generator())
-    if density.bending is None or size >= 10 * points.shape[1]:
-        density = refit(density, points, weights, size, settings.updates, shrinkage, min_weight)
-    return density, tails

@@ -25,11 +25,15 @@ class Sample:
     log_weights: Array
 
 
-def tail_walk(target: Target, group: Group, sample: Sample, seed: Seed) -> Array:
-    """States of short chains from the heaviest draws, which mark where the density is too thin."""
-    heaviest = np.argsort(-sample.log_weights, kind="stable")[:TAIL_WALKERS]
-    starts, d = sample.points[heaviest], target.dimension
-    covariance = np.broadcast_to(group.covariance, (len(starts), d, d))
+def heaviest(sample: Sample) -> Array:
+    """The draws that mark where the density is too thin."""
+    return sample.points[np.argsort(-sample.log_weights, kind="stable")[:TAIL_WALKERS]]
+
+
+def tail_walk(target: Target, covariance: Array, starts: Array, seed: Seed) -> Array:
+    """The states of short chains."""
+    d = target.dimension
+    covariance = np.broadcast_to(covariance, (len(starts), d, d))
     chains = Chains(starts, target.log_density(starts), covariance, np.full(len(starts), 2.25 / d))
     return walk(target, chains, TAIL_STEPS, TAIL_THIN, 0.0, seed).states.reshape(-1, d)
 

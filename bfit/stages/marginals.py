@@ -77,7 +77,7 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> Summary:
             ([posterior.column(n) for n in pair], weights, posterior.modes, settings.histogram)
             for pair in combined
         )
-        for (x, y), density in zip(combined, job.workers.stream(estimate_density, tasks), strict=True):
+        for (x, y), density in zip(combined, job.workers.in_threads(estimate_density, tasks), strict=True):
             if density:
                 store(group.require_group(x), y, density)
                 group[x][y].attrs.update({f"level_{name}": density.level(p) for name, p in LEVELS.items()})

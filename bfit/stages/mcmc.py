@@ -87,7 +87,7 @@ def _distances(job: Job, samples: Array) -> dict[str, float]:
         (column, posterior.column(name), weights)
         for name, column in zip(posterior.names, samples.T, strict=True)
     )
-    return dict(zip(posterior.names, job.workers.stream(largest_cdf_difference, tasks), strict=True))
+    return dict(zip(posterior.names, job.workers.in_threads(largest_cdf_difference, tasks), strict=True))
 
 
 def _check(r: dict[str, float], settings: McmcSettings, groups: int) -> list[str]:

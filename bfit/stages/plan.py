@@ -62,5 +62,5 @@ def execute(command: str, job: Job, prior: bool = False) -> Iterator[tuple[str, 
                     write_report(stages, job)
                 raise
             if command in ("run", "report"):
-                job.progress("report", "writing report.html")
+                job.progress("report", "drawing figures, writing report.html")
                 write_report(stages, job)

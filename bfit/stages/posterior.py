@@ -65,7 +65,7 @@ def describe_columns(
     """Store each column's density, and return its description."""
     described: Summary = {}
     tasks = ((column, weights, modes, bins) for column in columns)
-    for name, (description, density) in zip(names, job.workers.stream(describe, tasks), strict=True):
+    for name, (description, density) in zip(names, job.workers.in_threads(describe, tasks), strict=True):
         described[name] = description
         store(densities, name, density)
         job.progress(stage, f"{len(described)} of {len(names)} densities", len(described) / len(names))

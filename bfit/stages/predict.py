@@ -79,7 +79,7 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint, source: str) -> Summary:
     values = out.create_dataset("values", (len(names), len(kept)), float)
     chunks = slices(len(kept), min(25_000, VALUES_PER_TASK // len(names)))
     tasks = ((predictor, sample.samples[kept[c]], prior, job.seed("predict").child(c.start)) for c in chunks)
-    for chunk, result in zip(chunks, job.workers.stream(_chunk, tasks), strict=True):
+    for chunk, result in zip(chunks, job.workers.in_threads(_chunk, tasks), strict=True):
         if not np.isfinite(result).all():
             name = names[np.isfinite(result).all(axis=1).argmin()]
             raise refusal(

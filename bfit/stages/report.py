@@ -76,13 +76,14 @@ def write_report(stages: list[Stage], job: Job) -> None:
 
     with writing_to(job.folder):
         unchanged = page.exists() and stamp.encode() in page.read_bytes()[:200] and not job.force
-        save_figures(own, job, only_missing=unchanged)
-        names = list(own)
+        for name in () if unchanged else own:
+            (job.folder / f"{name}.png").unlink(missing_ok=True)
+        figures = dict(own)
         for stage in stages:
             if stage.figures and stage.name in found and not summaries[stage.name].get("problems"):
-                figures = stage.figures(job, *found[stage.name])
-                save_figures(figures, job, only_missing=True)
-                names += [name for name in figures if name != "triangle" or "contours" not in own]
+                figures |= stage.figures(job, *found[stage.name])
+        save_figures(figures, job, only_missing=True)
+        names = [name for name in figures if name != "triangle" or "contours" not in own]
         (job.folder / "tables").mkdir(exist_ok=True)
         for path, text in files.items():
             write_bytes(path, text.encode())

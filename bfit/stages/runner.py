@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+from itertools import product
 from pathlib import Path
 
 import yaml
@@ -115,8 +116,12 @@ def _compute(stage: Stage, job: Job, path: Path) -> Summary:
 
 
 def _draw(stage: Stage, job: Job, artifact: Path, summary: Summary, only_missing: bool) -> None:
-    if stage.figures:
-        save_figures(stage.figures(job, artifact, summary), job, only_missing)
+    figures = stage.figures(job, artifact, summary) if stage.figures else {}
+    if not job.draws_last:
+        save_figures(figures, job, only_missing)
+    elif not only_missing:
+        for name, suffix in product(figures, FORMATS):
+            (job.folder / f"{name}.{suffix}").unlink(missing_ok=True)
 
 
 def save_figures(figures: Figures, job: Job, only_missing: bool) -> None:

@@ -36,6 +36,8 @@ class Job:
     workers: Workers
     progress: Progress
     force: bool = False
+    draws_last: bool = False
+    """Whether the stages leave their figures to the report, which draws them side by side."""
 
     @cached_property
     def analysis(self) -> Analysis:

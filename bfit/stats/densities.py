@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,12 @@ LEVELS = {"68": 0.68, "95": 0.95}
 MIN_MODE_MASS = 1e-4
 MIN_MODE_SIZE = 10
 MAX_GRID_2D = 400
+ROUGH_DRAWS = 50_000
 FLAT = 0.04
 RIPPLE = 0.15
 SLIVER = 0.01
+_GETDIST = Lock()
+"""It changes the filters of warnings, which all threads share."""
 
 
 @dataclass(frozen=True)
@@ -62,12 +66,12 @@ class Density:
 @contextmanager
 def _quiet() -> Iterator[None]:
     """GetDist logs each fall-back to a rule-of-thumb bandwidth, which flat and peaked densities need."""
-    logging.disable(logging.WARNING)
-    try:
-        with np.errstate(all="ignore"):
+    with _GETDIST, np.errstate(all="ignore"):
+        logging.disable(logging.WARNING)
+        try:
             yield
-    finally:
-        logging.disable(logging.NOTSET)
+        finally:
+            logging.disable(logging.NOTSET)
 
 
 def _estimate(columns: Array, weights: Array) -> tuple[list[Array], Array] | None:
@@ -78,7 +82,9 @@ def _estimate(columns: Array, weights: Array) -> tuple[list[Array], Array] | Non
     # Far outliers would stretch the grid until it no longer resolves the peak.
     inside, centres, widths = np.ones(len(weights), dtype=bool), [], []
     for column in columns:
-        far_low, low, median, high, far_high = quantiles(column, weights, [0.002, 0.16, 0.5, 0.84, 0.998])
+        # Rough quantiles will do, and the draws are in random order.
+        first = column[:ROUGH_DRAWS], weights[:ROUGH_DRAWS]
+        far_low, low, median, high, far_high = quantiles(*first, [0.002, 0.16, 0.5, 0.84, 0.998])
         inside &= (column >= min(far_low, median - 8 * (high - low))) & (
             column <= max(far_high, median + 8 * (high - low))
         )

@@ -32,7 +32,7 @@ def draw(layers: Sequence[Layer], labels: Mapping[str, str], title: str) -> Figu
         else:
             axes.text(0.5, 0.5, "constant", ha="center", va="center", transform=axes.transAxes)
             axes.set(xticks=[], yticks=[])
-        axes.set_title(label, fontsize=11)
+        axes.set_title(label, fontsize=11, y=1)
     figure.suptitle(title, y=1 - 0.12 / height)
     figure.legend(handles=legend_entries(layers), loc="lower center", ncols=4, frameon=False)
     return figure

@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from bfit.arrays import Array
 from bfit.report.labels import plain
 from bfit.report.layers import Layer
 from bfit.stats.densities import LEVELS, Density
@@ -54,7 +55,7 @@ def draw_singles(axes: Axes, layers: Sequence[Layer], name: str) -> None:
     for index, layer in enumerate(layers):
         if not (density := layer.singles.get(name)):
             continue
-        x, values = density.axes[0], density.values
+        x, values = _thinned(density)
         for level in ("95", "68") if is_alone(layers) and not layer.is_prior else ():
             for low, high in density.intervals(LEVELS[level]):
                 inside = (x >= low) & (x <= high)
@@ -63,7 +64,17 @@ def draw_singles(axes: Axes, layers: Sequence[Layer], name: str) -> None:
     axes.set_ylim(bottom=0)
     axes.set_yticks([])
     axes.xaxis.set_major_locator(MaxNLocator(4))
-    axes.ticklabel_format(axis="x", useOffset=False, scilimits=(-3, 5), useMathText=True)
+    # Mathematical text is slow to set, and only a power of ten needs it.
+    has_power = not 1e-2 < np.abs(axes.get_xlim()).max() < 1e4
+    axes.ticklabel_format(axis="x", useOffset=False, scilimits=(-3, 5), useMathText=has_power)
+
+
+def _thinned(density: Density) -> tuple[Array, Array]:
+    """A kernel estimate's grid is far finer than a figure. The ends of each mode's stretch stay."""
+    x, empty = density.axes[0], np.pad(density.values == 0, 1, constant_values=True)
+    step = 1 if len(x) <= 1000 else 6
+    kept = (np.arange(len(x)) % step == 0) | (empty[:-2] != empty[2:])
+    return x[kept], density.values[kept]
 
 
 def draw_pairs(axes: Axes, layers: Sequence[Layer], x: str, y: str) -> None:
