@@ -28,6 +28,13 @@ def test_intervals(main_fit):
             assert found == approx(ends, abs=0.01 if name == "C7" else 0.06)
 
 
+def test_best_points(main_fit):
+    first, second = main_fit[1]["gof"]["modes"][:2]
+    assert [first["point"][name] for name in ("C7", "C9", "C10")] == approx([-0.293, 3.69, -4.19], abs=0.15)
+    assert second["point"]["C7"] == approx(0.416, abs=0.01)
+    assert first["log_posterior"] == approx(second["log_posterior"], abs=0.3)
+
+
 def test_predictions(main_fit):
     for name, expected in EXPECTED["predictions"].items():
         found = main_fit[1]["predict"]["observables"][name]

@@ -38,13 +38,6 @@ def test_goodness_of_a_fit_that_can_be_done_by_hand():
         assert mode["p_like"] == approx(mode["p_pull"], abs=0.01)
 
 
-def test_the_main_fit_s_best_points(main_fit):
-    first, second = main_fit[1]["gof"]["modes"][:2]
-    assert [first["point"][name] for name in ("C7", "C9", "C10")] == approx([-0.293, 3.69, -4.19], abs=0.15)
-    assert second["point"]["C7"] == approx(0.416, abs=0.01)
-    assert first["log_posterior"] == approx(second["log_posterior"], abs=0.3)
-
-
 def test_a_box_reaches_a_mode_that_the_fit_drops(small):
     write("model.py", TWO_MODES.replace("0.7", "1").replace("np.log(0.3)", "-30"))
     write("fit.yaml", SMALL + "boxes: {right: {x: [4, 10]}}")

@@ -143,13 +143,19 @@ def test_a_mode_that_the_proposal_lacks_fails_the_check(small, monkeypatch):
     assert sample(small).refused("lacks a region", "x = ", status=3)
 
 
-def test_too_small_an_effective_sample_fails_the_check():
+def test_more_modes_than_starts_fail_the_check():
     body = "return np.where(np.sin(2000 * x[:, 0]) > 0.999, 0, -50) - x[:, 1] ** 2"
+    config = own(body, ["{uniform: [0, 1]}"] * 2, "prerun: {scouts: 0}")
+    assert sample(config).refused("others were missed", "prerun.scouts", status=3)
+
+
+def test_too_small_an_effective_sample_fails_the_check():
+    ring = "return -0.5 * ((np.hypot(*x.T) - 0.5) / 0.03) ** 2"
     extra = (
-        "prerun: {r_critical: 1000, scouts: 0}\npmc: {final_samples: 2000, step_samples: 500, max_steps: 1}\n"
+        "prerun: {r_critical: 1000, scouts: 0}\npmc: {final_samples: 100, step_samples: 500, max_steps: 1}\n"
         "cluster: {components: 1, transform: false}"
     )
-    assert sample(own(body, ["{uniform: [0, 1]}"] * 2, extra)).refused("effective sample size", status=3)
+    assert sample(own(ring, ["{uniform: [-1, 1]}"] * 2, extra)).refused("effective sample size", status=3)
     assert Path("runs/fit/pmc.failed.h5").exists()
 
 

@@ -125,3 +125,10 @@ def test_the_level_of_a_smallest_region():
 def test_pareto_k_of_a_known_tail():
     log_weights = 0.6 * np.random.default_rng(4).exponential(size=200_000)
     assert pareto_k(log_weights) == approx(0.6, abs=4 * 1.6 / np.sqrt(3 * np.sqrt(200_000)))
+
+
+def test_one_heavy_draw_makes_no_island():
+    values, weights = np.random.default_rng(0).standard_normal(500_000), np.ones(500_000)
+    values[0], weights[0] = 4, 5000
+    density = estimate_density([values], weights / weights.sum())
+    assert np.ravel(density.intervals(0.95)) == approx([-1.96, 1.96], abs=0.03)

@@ -8,6 +8,7 @@ from bfit.sampling.prerun import MAX_GROUPS, Prerun
 from bfit.sampling.proposal import Proposal
 
 LOST_MODE_LIMIT = 5.0
+MAX_LONE_MODES = 16
 MIN_ESS = 2500
 MIN_ESS_FRACTION = 0.05
 """A small final sample passes with this fraction instead."""
@@ -28,6 +29,14 @@ def check_prerun(prerun: Prerun) -> list[str]:
         return [
             f"the chains have not converged: they form {len(prerun.kept)} groups, and the limit is {MAX_GROUPS}. "
             "Raise prerun.round_steps, or narrow the priors to fewer modes"
+        ]
+    # Good and Turing: modes that were hit once tell how many were never hit.
+    masses = relative_log_masses(prerun.groups)
+    once = sum(round(g.starts) == 1 and mass > MAJOR for g, mass in zip(prerun.groups, masses, strict=True))
+    if once >= MAX_LONE_MODES:
+        return [
+            f"the chains have not converged: {once} heavy modes were each found from one start alone, so others "
+            "were missed. Raise prerun.scouts (or the budget), or narrow the priors to fewer modes"
         ]
     return []
 

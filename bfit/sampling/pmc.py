@@ -19,7 +19,7 @@ from bfit.stats.weights import clipped, effective_size, normalised, perplexity
 
 MIN_STEPS = 4
 MIN_GAIN = 0.03
-OUTLIER_FACTOR = 25
+OUTLIER_FACTOR = 10
 MAX_RETRIES = 2
 RETRY_STEPS = 3
 MIN_DRAWS_PER_COMPONENT = 20

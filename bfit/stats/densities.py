@@ -11,7 +11,7 @@ import numpy as np
 import scipy
 
 from bfit.arrays import Array, Integers
-from bfit.stats.weights import effective_size, quantiles
+from bfit.stats.weights import effective_size, quantiles, truncated
 
 LEVELS = {"68": 0.68, "95": 0.95}
 MIN_MODE_MASS = 1e-4
@@ -149,7 +149,9 @@ def estimate_density(
     data = np.array(columns)
     if bins:
         return _histogram(data, weights, bins)
-    parts = [part for rows in _by_mode(weights, modes) if (part := _estimate(data[:, rows], weights[rows]))]
+    # One heavy draw would otherwise make an island of its own.
+    estimates = (_estimate(data[:, rows], truncated(weights[rows])) for rows in _by_mode(weights, modes))
+    parts = [part for part in estimates if part]
     if not parts:
         return None
     axes = []

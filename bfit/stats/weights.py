@@ -16,6 +16,12 @@ def clipped(log_weights: Array) -> Array:
     return np.minimum(log_weights, np.partition(log_weights, rank)[rank])
 
 
+def truncated(weights: Array) -> Array:
+    """At most √N times the mean (Ionides' truncated importance sampling), and scaled back to their sum."""
+    capped = np.minimum(weights, weights.sum() / np.sqrt(len(weights)))
+    return capped * (weights.sum() / capped.sum())
+
+
 def effective_size(weights: Array) -> float:
     return float(weights.sum() ** 2 / (weights @ weights)) if len(weights) else 0.0
 

@@ -106,5 +106,5 @@ def legend_entries(layers: Sequence[Layer]) -> list[Artist]:
             ]
         else:
             # matplotlib hides a label that starts with an underscore.
-            entries.append(Line2D([], [], label=" " + plain(layer.label), **style(index, layer)))
+            entries.append(Line2D([], [], label="\u200b" + plain(layer.label), **style(index, layer)))
     return entries
