@@ -1,6 +1,6 @@
 """The fits of today's data: three seeds of current/c9, the other models, and what the result depends on."""
 
-from math import exp, hypot
+from math import exp
 from typing import Any
 
 from bfit.config.load import load_config
@@ -31,13 +31,12 @@ def row(case: tuple[str, int, str], fit: dict[str, Any], standard: dict[str, Any
         f"{n} = {d['mean']:.3f} ± {d['sd']:.3f}" for n, d in fit["described"].items() if n.startswith("dC")
     )
     factor = exp(fit["log_evidence"] - standard["log_evidence"])
-    error = factor * hypot(fit["log_evidence_error"], standard["log_evidence_error"])
     return [
         f"`{case[0]}`",
         case[2] + f", seed {case[1]}" * (case[1] > 0),
         ", ".join(shifts),
         f"{fit['log_evidence']:.4f} ± {fit['log_evidence_error']:.4f}",
-        f"{factor:,.1f} ± {error:.1f}" if fit is not standard else "",
+        f"{factor:.3g}" if fit is not standard else "",
         f"{fit['ess']:,.0f}",
     ]
 

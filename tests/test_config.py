@@ -208,6 +208,7 @@ def test_the_list_of_parameters_says_which_can_be_fitted():
         "\ufeffC9,C10\r\n4,-4.5\r\n3,1e-1\r\n",
         "My points, December\n\n c9 ; c10 ;note\n4;-4,5;a\n;;\n3;0,1;b\n",
         'C9\tC10\t\n4\t−4.5\t\n\n"3"\t0.1\t\n',
+        "# C9,C10\n4,-4.5\n3,0.1\n",
         '# comment\nlabel,C10,C9\n"a, b",-4.5,4\nc,.1,+3.\n',
     ],
 )
@@ -223,6 +224,8 @@ def test_points_as_they_are_really_saved(text):
     [
         ("C9,C10\n4,\n", ["line 2", "C10", "empty"]),
         ("C9,C10\n4,5,-4,1\n", ["line 2", "4 cells"]),
+        ("C9,C10\n#DIV/0!,1\n4,1\n", ["line 2", "not a number"]),
+        ("f_Bs,f Bs\n1,2\n", ["two columns"]),
         ("C9,c9\n1,2\n", ["two columns"]),
         ("4,-4\n", ["no header"]),
         ("C9\n", ["no rows"]),

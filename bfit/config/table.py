@@ -1,6 +1,7 @@
 """Read named columns of numbers from a CSV file, as people and spreadsheets save them."""
 
 import csv
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -16,6 +17,8 @@ from bfit.errors import InputError, at, find_name, refusal
 MAX_BYTES = 500_000_000
 MAX_TITLE_LINES = 100
 SEPARATORS = ",;\t|"
+COMMENT = re.compile(r"\s*#(?!N/A$|[A-Z/0]+[!?]$)")
+"""A spreadsheet's #N/A or #DIV/0! is a bad number, not a comment."""
 
 
 @dataclass(frozen=True)
@@ -32,24 +35,32 @@ def _rows(lines: list[str], separator: str, start: int = 0) -> Iterator[tuple[in
     """The rows that are neither empty nor comments, with their line numbers."""
     reader = csv.reader(islice(lines, start, None), delimiter=separator, skipinitialspace=separator != "\t")
     for cells in reader:
-        if any(cell.strip() for cell in cells) and not cells[0].lstrip().startswith("#"):
+        if any(cell.strip() for cell in cells) and not COMMENT.match(cells[0]):
             yield start + reader.line_num, [cell.strip() for cell in cells]
+
+
+def _column(heading: str, known: Collection[str]) -> str | None:
+    """A heading may have a space or a hyphen for an underscore."""
+    return find_name(heading, known) or find_name(re.sub(r"[\s-]+", "_", heading), known)
 
 
 def _header(lines: list[str], known: Collection[str]) -> tuple[str, int, list[str]]:
     """The separator, line and cells that name the most known columns: a title may come first."""
-    candidates = [
-        (sum(find_name(cell, known) is not None for cell in cells), -line, len(cells), separator, cells)
-        for separator in SEPARATORS
-        for line, cells in _rows(lines[:MAX_TITLE_LINES], separator)
-    ]
-    best = max(candidates, key=lambda candidate: candidate[:3], default=None)
-    if best is None or best[0] == 0:
-        raise InputError(
-            f"no header names any of {', '.join(islice(known, 6))}{', …' * (len(known) > 6)}; "
-            "separate the columns by commas, semicolons or tabs"
-        )
-    return best[3], -best[1], best[4]
+    top = lines[:MAX_TITLE_LINES]
+    # numpy.savetxt writes its header as a comment.
+    for searched in (top, [line.removeprefix("#") for line in top]):
+        candidates = [
+            (sum(_column(cell, known) is not None for cell in cells), -line, len(cells), separator, cells)
+            for separator in SEPARATORS
+            for line, cells in _rows(searched, separator)
+        ]
+        best = max(candidates, key=lambda candidate: candidate[:3], default=None)
+        if best and best[0]:
+            return best[3], -best[1], best[4]
+    raise InputError(
+        f"no header names any of {', '.join(islice(known, 6))}{', …' * (len(known) > 6)}; "
+        "separate the columns by commas, semicolons or tabs"
+    )
 
 
 def read_table(file: Path, known: Collection[str]) -> Table:
@@ -77,7 +88,7 @@ def _read(
 ) -> Table:
     columns: dict[str, int] = {}
     for index, heading in enumerate(headings):
-        if (name := find_name(heading, known)) and columns.setdefault(name, index) != index:
+        if (name := _column(heading, known)) and columns.setdefault(name, index) != index:
             raise InputError(f"there are two columns for {name}")
     width = max(index for index, heading in enumerate(headings) if heading) + 1
     values, lines = [], []

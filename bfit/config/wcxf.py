@@ -46,7 +46,9 @@ def read_wcxf(file: Path, inputs: Inputs) -> dict[str, float]:
     shifts: dict[str, float] = {}
     if (content.eft, content.basis) != ("wet", "flavio"):
         raise refusal(
-            file, "bfit reads `eft: WET` with `basis: flavio`; convert the file, as with the package wilson"
+            file,
+            f"bfit reads `eft: WET` with `basis: flavio`, not '{content.eft}' with '{content.basis}'; "
+            "convert the file, as with the package wilson",
         )
     if not SCALES[0] <= content.scale <= SCALES[1]:
         where = place_of(document, Place(file), "scale")
