@@ -65,7 +65,7 @@ def draw_singles(axes: Axes, layers: Sequence[Layer], name: str) -> None:
     axes.set_yticks([])
     axes.xaxis.set_major_locator(MaxNLocator(4))
     # Mathematical text is slow to set, and only a power of ten needs it.
-    has_power = not 1e-2 < np.abs(axes.get_xlim()).max() < 1e4
+    has_power = not 3e-2 < np.abs(axes.get_xlim()).max() < 1e4
     axes.ticklabel_format(axis="x", useOffset=False, scilimits=(-3, 5), useMathText=has_power)
 
 
