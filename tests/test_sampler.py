@@ -143,6 +143,15 @@ def test_a_mode_that_the_proposal_lacks_fails_the_check(small, monkeypatch):
     assert sample(small).refused("lacks a region", "x = ", status=3)
 
 
+def test_chains_that_crawl_along_a_valley_do_not_fail_the_check():
+    body = (
+        "return -((x[:, ::2] - 1) ** 2).sum(axis=1) - 50 * ((x[:, 1::2] - x[:, ::2] ** 2) ** 2).sum(axis=1)"
+    )
+    extra = "prerun: {max_rounds: 20, scouts: 0}\npmc: {final_samples: 50000}"
+    summary = sample(own(body, ["{uniform: [-20, 20]}"] * 6, extra)).json
+    assert summary["log_evidence"] == approx(3 * np.log(np.pi / np.sqrt(50) / 1600), abs=0.02)
+
+
 def test_more_modes_than_starts_fail_the_check():
     body = "return np.where(np.sin(2000 * x[:, 0]) > 0.999, 0, -50) - x[:, 1] ** 2"
     config = own(body, ["{uniform: [0, 1]}"] * 2, "prerun: {scouts: 0}")

@@ -34,6 +34,7 @@ BLOCK = 64
 MIN_ROUNDS = 6
 PATIENCE = 16
 """After this many rounds we stop waiting for lone chains to join a group."""
+RESTARTS = 20
 SCOUT_BATCH = 1024
 ENOUGH_STARTS = 5
 MAX_SCOUT_FACTOR = 8
@@ -282,9 +283,24 @@ class Prerun:
         # Many lone chains in heavy places mean that they have yet to mix.
         mixing = batch.kind != "scouts" and patient and sizes[matters & (sizes < 3)].sum() > sizes.sum() / 16
         if last or not (mixing or climbing[matters | patient].any()):
-            self.unsettled += int(sizes[climbing & matters].sum())
+            late = np.flatnonzero(climbing & matters)
+            settled = self.groups + [group for group in groups if not group.climbing]
+            self.unsettled += sum(self._strays(batch.chains.take(members[k]), settled, search) for k in late)
             may_clone = matters & (batch.kind != "clones" and not last and not self.unsettled)
             self._end_batch(batch, groups, members, may_clone, search)
+
+    def _strays(self, chains: Chains, settled: list[Group], search: Search) -> int:
+        """How many of these climbers are not just crawling along a valley to a mode that is known."""
+        position, height = chains.position, chains.log_density
+        # An ascent stops where it gains little, which in a narrow valley is long before the summit.
+        for _ in range(RESTARTS):
+            if not (settled and len(height) and (iterations := self._ascent_iterations(len(height), search))):
+                break
+            ends = ascend(search.target, position, height, iterations)
+            self.evaluations += ends.evaluations
+            away = _homes(settled, ends.position, ends.log_density, summit=True) < 0
+            position, height = ends.position[away], ends.log_density[away]
+        return len(height)
 
     def _end_batch(
         self, batch: Batch, groups: list[Group], members: list[Integers], may_clone: Array, search: Search
