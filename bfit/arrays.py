@@ -1,5 +1,10 @@
 """Names for the array types in signatures, and the cutting of arrays into blocks."""
 
+from operator import is_
+from typing import Any
+
+from dataclasses import fields, is_dataclass, replace
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -13,3 +18,17 @@ Number = Any
 
 def slices(n: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, n)) for start in range(0, n, size)]
+
+
+def c_ordered(value: Any) -> Any:
+    """With every array inside it in C order, as a file gives it back. Sums round differently in another order."""
+    if isinstance(value, np.ndarray):
+        return np.asarray(value, order="C")
+    if isinstance(value, list | tuple):
+        items = [c_ordered(item) for item in value]
+        return value if all(map(is_, items, value)) else type(value)(items)
+    if is_dataclass(value) and not isinstance(value, type):
+        old = {field.name: getattr(value, field.name) for field in fields(value)}
+        changes = {name: new for name, item in old.items() if (new := c_ordered(item)) is not item}
+        return replace(value, **changes) if changes else value
+    return value

@@ -18,6 +18,7 @@ from joblib import Parallel, cpu_count, delayed, parallel_config
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
 
+from bfit.arrays import c_ordered
 from bfit.errors import InputError
 from bfit.process import tune
 
@@ -107,12 +108,11 @@ class Workers:
 
     def map(self, function: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> list[T]:
         if not self.scheduler and (self.jobs == 1 or len(tasks) <= 1):
-            return [function(*task) for task in tasks]
+            return c_ordered([function(*task) for task in tasks])
         try:
             self._wait_for_start()
-            return Parallel(self.jobs, batch_size=1, pre_dispatch="all")(
-                delayed(function)(*task) for task in tasks
-            )
+            calls = (delayed(function)(*task) for task in tasks)
+            return c_ordered(Parallel(self.jobs, batch_size=1, pre_dispatch="all")(calls))
         except TerminatedWorkerError:
             raise InputError(
                 "a worker process died: the likelihood crashed, or the system ran out of memory. "

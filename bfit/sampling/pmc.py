@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bfit.arrays import Array
+from bfit.arrays import Array, c_ordered
 from bfit.errors import QualityError
 from bfit.sampling.cluster import MIN_WEIGHT
 from bfit.sampling.groups import MAJOR, Group
@@ -19,7 +19,6 @@ from bfit.stats.weights import clipped, effective_size, normalised, perplexity
 
 MIN_STEPS = 4
 MIN_GAIN = 0.03
-OUTLIER_FACTOR = 10
 MAX_RETRIES = 2
 RETRY_STEPS = 3
 MIN_DRAWS_PER_COMPONENT = 20
@@ -119,11 +118,10 @@ class Adaptation:
             self.finished = len(self.steps) >= settings.max_steps or self._has_converged(settings)
         if self.finished:
             self.recent = [[] for _ in self.recent]
+        self.proposal, self.recent, self.tails = c_ordered((self.proposal, self.recent, self.tails))
 
-    def may_retry(self, ess_fraction: float, settings: PmcSettings) -> bool:
-        """Whether outliers have spoilt a final sample from a proposal that is otherwise good."""
-        spoilt = ess_fraction < self.steps[-1].clipped_perplexity / OUTLIER_FACTOR
-        return spoilt and settings.tail_weight > 0 and self.attempt < MAX_RETRIES
+    def may_retry(self, settings: PmcSettings) -> bool:
+        return settings.tail_weight > 0 and self.attempt < MAX_RETRIES
 
     def reopen(self, target: Target, groups: list[Group], outliers: Array, owners: Array, seed: Seed) -> None:
         """Explore the holes that the outliers point to, and allow some more steps."""

@@ -10,7 +10,7 @@ from math import ceil
 
 import numpy as np
 
-from bfit.arrays import Array, Integers, slices
+from bfit.arrays import Array, Integers, c_ordered, slices
 from bfit.errors import InputError
 from bfit.sampling.ascent import ascend, evaluations_per_iteration
 from bfit.sampling.chains import Chains, Walk, learn_covariance, stepped_scale, walk
@@ -175,6 +175,7 @@ class Prerun:
         self.finished = self.batch is None and not self._needs_scouts(search)
         if self.finished:
             self.groups = [without_hoppers(group, self.groups) for group in self.groups]
+        self.batch, self.groups = c_ordered((self.batch, self.groups))
 
     def _start_first(self, search: Search, seed: Seed) -> Batch:
         count = search.settings.chains

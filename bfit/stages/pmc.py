@@ -5,15 +5,15 @@ from dataclasses import asdict
 import h5py
 import numpy as np
 
-from bfit.arrays import Array, slices
+from bfit.arrays import Integers, slices
 from bfit.artifacts import fingerprint
 from bfit.artifacts.files import open_artifact
 from bfit.artifacts.records import restore, store, store_names
 from bfit.sampling.budget import pmc_within
 from bfit.sampling.diagnostics import check_sample, largest_chain_weight, pareto_k
+from bfit.sampling.final import Sums
 from bfit.sampling.pmc import Adaptation, draws_per_step
 from bfit.sampling.proposal import Proposal
-from bfit.sampling.target import Target
 from bfit.stages import cluster
 from bfit.stages.checkpoint import Checkpoint
 from bfit.stages.prerun import Found, centre
@@ -39,13 +39,14 @@ def _needs(job: Job) -> Needs:
     return Needs(int(memory), int(disk), "pmc.final_samples or pmc.step_samples")
 
 
-def _heaviest(out: h5py.File, target: Target) -> tuple[Array, Array]:
-    """The heaviest draws of the final sample, in the sampler's coordinates, and their groups."""
+def _outliers(out: h5py.File, sums: Sums) -> Integers | None:
+    """The rows of the heaviest draws, if these few have halved the effective sample size."""
     log_weights, rows = out["log_weights"], np.empty(0, dtype=int)
     for chunk in slices(len(log_weights), 1_000_000):
-        rows = np.sort(np.r_[rows, chunk.start + np.argsort(-log_weights[chunk], kind="stable")[:OUTLIERS]])
+        rows = np.sort(np.r_[rows, chunk.start + np.argsort(-log_weights[chunk])[:OUTLIERS]])
         rows = np.sort(rows[np.argsort(-log_weights[rows], kind="stable")[:OUTLIERS]])
-    return target.coordinates(out["samples"][rows]), out["mode"][rows]
+    squares = np.exp(2 * (log_weights[rows] - sums.log_unit)).sum()
+    return rows if squares > sums.squares.sum() / 2 else None
 
 
 def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
@@ -67,10 +68,11 @@ def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
         checkpoint.save(adaptation)
         proposal = adaptation.final_proposal(settings)
         sums = write_sample(job, target, proposal, settings, adaptation.attempt, out, checkpoint)
-        if not adaptation.may_retry(sums.ess / sums.count, settings):
+        if not adaptation.may_retry(settings) or (rows := _outliers(out, sums)) is None:
             break
         job.progress("pmc", "a few draws dominate the final sample; adapting to them")
-        adaptation.reopen(target, groups, *_heaviest(out, target), job.seed("retry"))
+        outliers = target.coordinates(out["samples"][rows])
+        adaptation.reopen(target, groups, outliers, out["mode"][rows], job.seed("retry"))
     store_names(out, names)
     for name, value in {"chains": found, "first_proposal": first, "proposal": proposal}.items():
         store(out, name, value)
