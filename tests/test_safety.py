@@ -1,5 +1,6 @@
 """Kills, full disks, second runs, stale inputs and strange files."""
 
+import itertools
 import os
 import resource
 import signal
@@ -12,6 +13,8 @@ import h5py
 import numpy as np
 import pytest
 from conftest import BFIT, SMALL, TWO_MODES, bfit, bfit_process, dataset, sample, write
+
+from bfit.stages.checkpoint import Checkpoint
 
 PMC = Path("runs/fit/pmc.h5")
 EVERY_ROUND = os.environ | {"BFIT_CHECKPOINT_SECONDS": "0"}
@@ -69,6 +72,29 @@ def test_a_killed_run_resumes_to_the_same_sample(small, stage, state, jobs, numb
     assert sample(small).status == 0
     assert same_sample(PMC, "whole/pmc.h5")
     assert {path.name for path in Path("runs/fit").glob(".*")} == {".lock", ".owner"}
+
+
+@pytest.mark.parametrize("saves", [1, 3, 7])
+def test_a_built_in_fit_resumes_to_the_same_bits(saves, monkeypatch):
+    config = write(
+        "fit.yaml",
+        "theory: thesis-corrected\nparameters: {C10: {uniform: [-9, 9]}}\n"
+        "measurements: [{set: thesis-2012, decays: Bs->mumu}]\n" + SMALL[SMALL.index("prerun") :],
+    )
+    sample(config, "-o", "whole")
+    monkeypatch.setenv("BFIT_CHECKPOINT_SECONDS", "0")
+    for stage in ("prerun", "cluster"):
+        bfit(stage, config)
+    save, count = Checkpoint.save, itertools.count(1)
+
+    def save_and_stop(checkpoint, state):
+        save(checkpoint, state)
+        if next(count) == saves:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Checkpoint, "save", save_and_stop)
+    assert (bfit("pmc", config).status, bfit("pmc", config).status) == (130, 0)
+    assert same_sample(PMC, "whole/pmc.h5")
 
 
 def test_kills_at_random_moments():

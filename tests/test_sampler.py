@@ -152,6 +152,16 @@ def test_chains_that_crawl_along_a_valley_do_not_fail_the_check():
     assert summary["log_evidence"] == approx(3 * np.log(np.pi / np.sqrt(50) / 1600), abs=0.02)
 
 
+def test_a_final_sample_that_a_few_draws_dominate_is_drawn_again():
+    body = "return np.logaddexp(-0.5 * x[:, 0] ** 2, 5.5 - 0.5 * ((x[:, 0] - 1) / 1e-4) ** 2)"
+    extra = "prerun: {chains: 4, min_chains: 1, scouts: 0}\npmc: {step_samples: 200, max_steps: 1, final_samples: 100000}"
+    outcome = sample(own(body, ["{uniform: [-9, 9]}"], extra)).json
+    assert outcome["attempts"] > 1
+    assert outcome["log_evidence"] == approx(
+        np.log(np.sqrt(2 * np.pi) * (1 + np.exp(5.5) * 1e-4) / 18), abs=0.03
+    )
+
+
 def test_more_modes_than_starts_fail_the_check():
     body = "return np.where(np.sin(2000 * x[:, 0]) > 0.999, 0, -50) - x[:, 1] ** 2"
     config = own(body, ["{uniform: [0, 1]}"] * 2, "prerun: {scouts: 0}")
