@@ -1,8 +1,5 @@
 """Names for the array types in signatures, and the cutting of arrays into blocks."""
 
-from operator import is_
-from typing import Any
-
 from dataclasses import fields, is_dataclass, replace
 from operator import is_
 from typing import Any

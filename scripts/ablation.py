@@ -8,6 +8,7 @@ from typing import Any
 
 import h5py
 import numpy as np
+
 from runs import fitted, markdown, side_by_side, summary
 
 FITS: dict[str, tuple[str, dict[str, Any]]] = {

@@ -59,26 +59,44 @@ def kill(process: subprocess.Popen[str], number: signal.Signals) -> None:
         raise SystemExit(f"processes were left running after {number.name}") from None
 
 
+def current(folder: Path) -> int:
+    """The index of the first stage without an artifact. After the last comes the report."""
+    return next((k for k, s in enumerate(STAGES) if not (folder / f"{s}.h5").exists()), len(STAGES))
+
+
+def wait_for_stage(process: subprocess.Popen[str], folder: Path, stage: int) -> None:
+    while process.poll() is None and current(folder) < stage:
+        time.sleep(0.005)
+
+
 def main(kills: int = 100, seed: int = 0) -> None:
     rng, struck, finished = random.Random(seed), Counter[str](), 0
     with TemporaryDirectory() as name:
         config = Path(name, "fit.yaml")
         config.write_text(CONFIG, encoding="utf-8")
-        begin = time.monotonic()
-        start(config, Path(name, "whole"), 1).communicate()
-        duration = time.monotonic() - begin
+        marks, process = [], start(config, Path(name, "whole"), 1)
+        for stage in range(len(STAGES) + 2):
+            wait_for_stage(process, Path(name, "whole"), stage)
+            marks.append(time.monotonic())
+        process.communicate()
+        durations = np.diff(marks)
         expected = {stage: content(Path(name, "whole", f"{stage}.h5")) for stage in STAGES}
         while True:
             folder = Path(name, str(finished))
+            # A stage first and then a moment in it, so that the short stages get their share.
+            now = current(folder)
+            aim = min(now + rng.choice((0, 1, 1, 2, 3)), len(STAGES))
             process = start(config, folder, rng.choice((1, 2)))
+            wait_for_stage(process, folder, aim)
+            delay = rng.uniform(0, durations[aim] + (aim == now > 0) * durations[0])
             try:
-                errors = process.communicate(timeout=rng.uniform(0.1, 0.5) * duration if kills else None)[1]
+                errors = process.communicate(timeout=delay if kills else None)[1]
                 if process.returncode:
                     raise SystemExit(f"a resumed run failed:\n{errors}")
             except subprocess.TimeoutExpired:
                 kill(process, SIGNALS[kills % 3])
                 kills -= 1
-                struck[next((s for s in STAGES if not (folder / f"{s}.h5").exists()), "report")] += 1
+                struck[(*STAGES, "report")[current(folder)]] += 1
             for stage in STAGES:
                 path = folder / f"{stage}.h5"
                 if (path.exists() or process.returncode == 0) and content(path) != expected[stage]:
