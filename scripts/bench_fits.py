@@ -1,6 +1,7 @@
 """The thesis' six fits on several seeds, against an independent computation."""
 
 import numpy as np
+
 from runs import SAMPLING, fitted, markdown, reference, side_by_side, summary, verdict, weighted_sample
 
 # The config, the tolerance of log Z, and the least median ESS fraction.

@@ -1,6 +1,7 @@
 """The thesis' own sampler, beside the figures of its Tables 4.1 and 7.4."""
 
 import numpy as np
+
 from bench_targets import true_log_evidence
 from runs import fitted, markdown, reference, side_by_side, summary, weighted_sample
 

@@ -1,9 +1,9 @@
 """The densities of known evidence, with default settings."""
 
 import numpy as np
-from runs import fitted, markdown, side_by_side, summary, verdict
 
 import bfit
+from runs import fitted, markdown, side_by_side, summary, verdict
 
 # The least ESS fraction of each. The slowest comes first, so that the others run beside it.
 TARGETS = {"toy-100": 0.3, "toy-42": 0.6, "toy-22": 0.8} | dict.fromkeys(

@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 import h5py
 import numpy as np
+
 from runs import BFIT
 
 CONFIG = """

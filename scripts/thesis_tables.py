@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from runs import markdown, reference, summary
 
 from bfit.config.load import load_config
 from bfit.report.numbers import rounded
 from bfit.stages.evaluate import evaluate
+from runs import markdown, reference, summary
 
 PRINTED = reference("thesis-printed")
 COEFFICIENTS = ("C7", "C9", "C10")

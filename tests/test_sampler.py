@@ -154,7 +154,8 @@ def test_chains_that_crawl_along_a_valley_do_not_fail_the_check():
 
 def test_a_final_sample_that_a_few_draws_dominate_is_drawn_again():
     body = "return np.logaddexp(-0.5 * x[:, 0] ** 2, 5.5 - 0.5 * ((x[:, 0] - 1) / 1e-4) ** 2)"
-    extra = "prerun: {chains: 4, min_chains: 1, scouts: 0}\npmc: {step_samples: 200, max_steps: 1, final_samples: 100000}"
+    extra = "prerun: {chains: 4, min_chains: 1, scouts: 0}\n"
+    extra += "pmc: {step_samples: 200, max_steps: 1, final_samples: 100000}"
     outcome = sample(own(body, ["{uniform: [-9, 9]}"], extra)).json
     assert outcome["attempts"] > 1
     assert outcome["log_evidence"] == approx(
