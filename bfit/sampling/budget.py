@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bfit.errors import InputError
 from bfit.sampling.basis import evaluations_per_probe
+from bfit.sampling.cluster import MAX_INFORMED
 from bfit.sampling.settings import ClusterSettings, PmcSettings, PrerunSettings
 
 SMALL_CHUNK = 200
@@ -30,8 +31,12 @@ def prerun_within(settings: PrerunSettings, budget: int | None, d: int) -> Preru
 def cluster_within(settings: ClusterSettings, left: int | None, groups: int, d: int) -> ClusterSettings:
     if left is None:
         return settings
+    # A component has of order m² coefficients, and few draws would overfit many components.
+    affordable = max(1, left // (80 * groups * min(d, MAX_INFORMED) ** 2))
     return replace(
-        settings, probes=max(1, min(settings.probes, left // (20 * groups * evaluations_per_probe(d))))
+        settings,
+        components=min(settings.components, affordable),
+        probes=max(1, min(settings.probes, left // (20 * groups * evaluations_per_probe(d)))),
     )
 
 

@@ -68,11 +68,11 @@ def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
         checkpoint.save(adaptation)
         proposal = adaptation.final_proposal(settings)
         sums = write_sample(job, target, proposal, settings, adaptation.attempt, out, checkpoint)
-        if not adaptation.may_retry(settings) or (rows := _outliers(out, sums)) is None:
+        if not adaptation.may_retry(settings) or (heavy := _outliers(out, sums)) is None:
             break
         job.progress("pmc", "a few draws dominate the final sample; adapting to them")
-        outliers = target.coordinates(out["samples"][rows])
-        adaptation.reopen(target, groups, outliers, out["mode"][rows], job.seed("retry"))
+        outliers = target.coordinates(out["samples"][heavy])
+        adaptation.reopen(target, groups, outliers, out["mode"][heavy], job.seed("retry"))
     store_names(out, names)
     for name, value in {"chains": found, "first_proposal": first, "proposal": proposal}.items():
         store(out, name, value)
