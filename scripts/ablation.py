@@ -11,11 +11,11 @@ import numpy as np
 
 from runs import fitted, markdown, side_by_side, summary
 
-FITS: dict[str, tuple[str, dict[str, Any]]] = {
-    "V": ("thesis/all-wide", {}),
-    "I": ("thesis/kll", {}),
-    "bananas": ("targets/bananas", {}),
-    "IV, budget 400,000": ("thesis/all", {"budget": 400_000}),
+FITS = {
+    "V": "thesis/all-wide",
+    "I": "thesis/kll",
+    "bananas": "targets/bananas",
+    "heavy tails": "targets/heavy-tails",
 }
 WITHOUT: dict[str, dict[str, Any]] = {
     "nothing": {},
@@ -43,6 +43,6 @@ def measure(config: str, changes: dict[str, Any]) -> str:
 
 
 if __name__ == "__main__":
-    cases = [(config, own | changes) for changes in WITHOUT.values() for config, own in FITS.values()]
+    cases = [(config, changes) for changes in WITHOUT.values() for config in FITS.values()]
     cells = iter(side_by_side(measure, cases))
     print(markdown(["Without", *FITS], [[name, *(next(cells) for _ in FITS)] for name in WITHOUT]))

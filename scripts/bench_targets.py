@@ -7,8 +7,9 @@ from runs import fitted, markdown, side_by_side, summary, verdict
 
 # The least ESS fraction of each. The slowest comes first, so that the others run beside it.
 TARGETS = {"toy-100": 0.3, "toy-42": 0.6, "toy-22": 0.8} | dict.fromkeys(
-    ["toy-2", "flat-12", "flat-32", "rotated", "ring", "bananas", "ill-conditioned", "unequal-widths"], 0.0
+    ["toy-2", "flat-12", "flat-32", "rotated", "ring", "bananas", "ill-conditioned", "heavy-tails"], 0.0
 )
+TARGETS["unequal-widths"] = 0.0
 SEEDS = 20
 
 

@@ -1,6 +1,7 @@
 """Test densities. Each is normalised, so its evidence is one over the volume of its flat prior."""
 
 from functools import cache
+from math import lgamma
 
 import numpy as np
 
@@ -67,7 +68,7 @@ def bananas(x: np.ndarray, count: int = 3) -> np.ndarray:
 
 
 def unequal_widths(x: np.ndarray) -> np.ndarray:
-    """Three Gaussians. The narrowest has 30 % of the mass, but attracts about one start in a hundred."""
+    """Three Gaussians. The narrowest has 30 % of the mass, but attracts three starts in a thousand."""
     side = np.where(np.arange(x.shape[1]) % 2, 1.0, -1.0)
     modes = ((0.4, -3.0 * side, 1.0), (0.3, 3.0 * side, 0.8), (0.3, np.full(x.shape[1], 3.0), 0.6))
     terms = [np.log(mass) + _normal(x - centre, sigma).sum(axis=1) for mass, centre, sigma in modes]
@@ -77,3 +78,10 @@ def unequal_widths(x: np.ndarray) -> np.ndarray:
 def ill_conditioned(x: np.ndarray) -> np.ndarray:
     """A rotated Gaussian with widths from 1 down to 1e-4."""
     return _normal((x - 1) @ _rotation(x.shape[1]), np.logspace(0, -4, x.shape[1])).sum(axis=1)
+
+
+def heavy_tails(x: np.ndarray, dof: int = 3) -> np.ndarray:
+    """A multivariate Student's t."""
+    d = x.shape[1]
+    log_norm = lgamma((dof + d) / 2) - lgamma(dof / 2) - d / 2 * np.log(dof * np.pi)
+    return log_norm - (dof + d) / 2 * np.log1p((x**2).sum(axis=1) / dof)
