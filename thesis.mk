@@ -5,7 +5,7 @@ T := runs/thesis
 FITS := all-as-fitted all-wide all all-corrected kll kstar-low kstar-high sm-as-fitted sm
 PREDICTED := all all-corrected all-wide sm sm-as-fitted
 # make runs one fit on each core, so each bfit keeps to one.
-STAGE = $(BFIT) $(1) thesis/$* --jobs 1 > $(T)/$*/$(1).txt
+STAGE = $(BFIT) $(1) thesis/$* -o $(T)/$* --jobs 1 > $(T)/$*/$(1).txt
 # Like a compiler's -MD: the files that a config reads become prerequisites for the next time.
 DEPENDENCIES = mkdir -p $(T)/$* && $(BFIT) check thesis/$* --deps | sed 's|.*|$@: &\n&:|' > $(T)/$*/.d
 PROGRAM := $(VENV)/.built $(shell find bfit -name '*.py')

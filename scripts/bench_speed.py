@@ -119,6 +119,15 @@ def thesis(folder: Path) -> list[list[str]]:
     ]
 
 
+def whole_thesis(folder: Path) -> list[list[str]]:
+    before, start = peer("eos_likelihood.py"), time.perf_counter()
+    command = ["make", "thesis", f"T={folder / 'thesis'}", f"VENV={sys.prefix}"]
+    subprocess.run(command, cwd=Path(__file__).parent.parent, capture_output=True, check=True)
+    seconds, after = time.perf_counter() - start, peer("eos_likelihood.py")
+    unit = (before["seconds"] + after["seconds"]) / 2 if before and after else nan
+    return [at_most("`make thesis`", f"{seconds:.0f} s", seconds / unit, "EOS calls", 10_000)]
+
+
 def current(folder: Path) -> list[list[str]]:
     flavio, call = peer("flavio_likelihood.py"), likelihood_seconds("current/c9")
     whole = timed("run", "current/c9", "-o", folder / "current", "--jobs", 2)[0]["end"]
@@ -136,5 +145,5 @@ def current(folder: Path) -> list[list[str]]:
 
 if __name__ == "__main__":
     with TemporaryDirectory() as name:
-        rows = [line for part in (thesis, scaling, current) for line in part(Path(name))]
+        rows = [line for part in (thesis, scaling, whole_thesis, current) for line in part(Path(name))]
     print("\n" + markdown(["What", "Measured", "Ratio", "Goal", ""], rows))

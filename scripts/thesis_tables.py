@@ -7,10 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+import bfit
 from bfit.config.load import load_config
 from bfit.report.numbers import rounded
 from bfit.stages.evaluate import evaluate
-from runs import markdown, reference, summary
+from bfit.stats.densities import describe
+from runs import markdown, reference, summary, weighted_sample
 
 PRINTED = reference("thesis-printed")
 COEFFICIENTS = ("C7", "C9", "C10")
@@ -126,13 +128,25 @@ def ours_and_printed(described: dict, printed: dict, factor: float = 1.0) -> lis
     ]
 
 
+def with_standard_coefficients(names: list[str]) -> dict[str, dict]:
+    """Predictions from the nuisance parameters of the global fit, with C7, C9 and C10 put back to the SM."""
+    columns, weights = weighted_sample(Path(sys.argv[1], "all"))
+    standard = result("all", "pmc")["standard_model"]
+    columns |= {name: np.full(len(weights), standard[name]) for name in COEFFICIENTS}
+    kept = weights > 0
+    values = bfit.load("thesis/all").predict(np.column_stack(list(columns.values()))[kept], names)
+    return {name: describe(column, weights[kept])[0] for name, column in zip(names, values.T, strict=True)}
+
+
 def tables_7_5_and_7_6() -> str:
-    fixed, free = (result(fit, "predict")["observables"] for fit in ("sm", "all"))
-    rows = [
-        [f"`{name}`", *ours_and_printed(fixed[name], printed), ours_and_printed(free[name], printed)[0]]
-        for name, printed in (PRINTED["7.5"] | PRINTED["7.6"]).items()
-    ]
-    return markdown(["Observable", "`thesis/sm`", "Printed", "`thesis/all`"], rows)
+    printed, rows = PRINTED["7.5"] | PRINTED["7.6"], []
+    fits = [result(fit, "predict")["observables"] for fit in ("sm", "all")]
+    for name, described in with_standard_coefficients(list(printed)).items():
+        others = (ours_and_printed(fit[name], printed[name])[0] for fit in fits)
+        rows.append([f"`{name}`", *ours_and_printed(described, printed[name])[::-1], *others])
+    return markdown(
+        ["Observable", "Printed", "`thesis/all`, SM coefficients", "`thesis/sm`", "`thesis/all`"], rows
+    )
 
 
 def table_b(number: int) -> str:
