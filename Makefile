@@ -16,7 +16,7 @@ test: $(VENV)/.with-test
 lint: $(VENV)/.with-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint $(KERNELS)
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint $(KERNELS)
 	$(BIN)/mypy
 
 bench: bench-speed bench-fits bench-targets bench-peers bench-recipe bench-current
