@@ -2,13 +2,14 @@
 
 import csv
 import re
+import shutil
 from html.parser import HTMLParser
 from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
-from conftest import SMALL, SMALL_LOG_EVIDENCE, TWO_MODES, bfit, dataset, sample, write
+from conftest import REFERENCE, SMALL, SMALL_LOG_EVIDENCE, TWO_MODES, bfit, dataset, sample, write
 from pytest import approx
 from scipy import stats
 
@@ -132,3 +133,14 @@ def test_the_csv_export(means):
     assert [np.average(table[name], weights=table["weight"]) for name in "xy"] == approx(means)
     write("mine.csv", "precious")
     assert bfit("export", "runs/fit", "-f", "csv", "-o", "mine.csv").refused("exists", "--force")
+
+
+def test_artifacts_of_format_1_still_open():
+    """The files are kept as they were written. Never make them anew."""
+    shutil.copytree(REFERENCE / "format-1", "old")
+    assert bfit("export", "old", "-f", "csv", "-f", "getdist", "-f", "arviz", "-f", "wcxf").status == 0
+    table = np.genfromtxt("old/export/samples.csv", delimiter=",", names=True)
+    assert table["C10"] == approx(
+        dataset("old/pmc.h5", "samples")[dataset("old/pmc.h5", "log_weights") > -np.inf, 0]
+    )
+    assert bfit("compare", "old", "old", "--json").json["bayes_factors"][0]["bayes_factor"] == 1

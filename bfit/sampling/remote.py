@@ -47,5 +47,5 @@ class ClusterBackend(ParallelBackendBase):
         except KilledWorker:
             cause = "one task killed several workers: the likelihood crashed, or they ran out of memory"
         except Exception as error:
-            cause = f"{type(error).__name__}: {error}"
+            cause = f"{type(error).__name__}: {error}".splitlines()[0].rstrip(".")
         raise InputError(f"the cluster failed, {cause}. Run the same command to resume")

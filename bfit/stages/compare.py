@@ -20,7 +20,7 @@ from bfit.report.labels import observable_label
 from bfit.report.layers import Layer
 from bfit.sampling.parallel import Workers
 from bfit.stages.posterior import Posterior
-from bfit.stages.stage import Summary
+from bfit.stages.stage import MAX_SHOWN, Summary
 from bfit.stats.densities import Density, estimate_density
 
 SAMPLES = 500_000
@@ -132,7 +132,7 @@ def overlaid_parameters(
     if not fits:
         return None
     known = list(dict.fromkeys(name for _, summary in fits for name in summary["modes"][0]["mean"]))
-    shown = list(dict.fromkeys(name for _, summary in fits for name in summary["shown"]))[:6]
+    shown = list(dict.fromkeys(name for _, summary in fits for name in summary["shown"]))[:MAX_SHOWN]
     names = (
         list(dict.fromkeys(known_name(name, known, "fitted parameter") for name in wanted))
         or shown

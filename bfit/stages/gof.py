@@ -19,7 +19,7 @@ from bfit.stages import pmc
 from bfit.stages.boxes import box_evidence, box_job
 from bfit.stages.checkpoint import Checkpoint
 from bfit.stages.posterior import Posterior
-from bfit.stages.stage import Figures, Job, Stage, Summary
+from bfit.stages.stage import MAX_SHOWN, Figures, Job, Stage, Summary
 from bfit.stats.goodness import goodness, pseudo_experiments
 
 PSEUDO_EXPERIMENTS = 100_000
@@ -75,7 +75,7 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> Summary:
     out["points"] = points
     out["pulls"] = [entry.get("pulls", []) for entry in modes + boxes]
     return {
-        "shown": analysis.of_interest[:4],
+        "shown": analysis.of_interest[:MAX_SHOWN],
         "modes": modes,
         "boxes": boxes,
         "measurements": _measurement_labels(job),

@@ -23,10 +23,9 @@ from bfit.report.layers import Layer
 from bfit.stages import pmc
 from bfit.stages.checkpoint import Checkpoint
 from bfit.stages.posterior import Posterior, describe_columns, mode_weights
-from bfit.stages.stage import Figures, Job, Stage, Summary
+from bfit.stages.stage import MAX_SHOWN, Figures, Job, Stage, Summary
 from bfit.stats.densities import LEVELS, Density, estimate_density
 
-MAX_SHOWN = 6
 SHOWN_NUISANCES = 4
 PANELS_PER_FIGURE = 35
 

@@ -18,7 +18,7 @@ from bfit.stages import cluster
 from bfit.stages.checkpoint import Checkpoint
 from bfit.stages.prerun import Found, centre
 from bfit.stages.sample_file import bytes_per_draw, write_sample
-from bfit.stages.stage import Job, Needs, Stage, Summary
+from bfit.stages.stage import MAX_SHOWN, Job, Needs, Stage, Summary
 
 MAX_PARETO_DRAWS = 1_000_000
 OUTLIERS = 8
@@ -102,7 +102,7 @@ def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
             }
             for mass, mean, error in zip(masses.tolist(), means.tolist(), errors.tolist(), strict=True)
         ],
-        "shown": job.analysis.of_interest[:4],
+        "shown": job.analysis.of_interest[:MAX_SHOWN],
         "standard_model": job.config.standard_model,
         "data": fingerprint.of_evidence(job.config),
         "attempts": adaptation.attempt + 1,

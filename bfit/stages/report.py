@@ -30,10 +30,9 @@ def _current(stage: Stage, job: Job) -> tuple[Path, Summary] | None:
 def _adaptation(job: Job, path: Path, summary: Summary) -> Drawing:
     names = job.analysis.names
     # Of three coefficients, the last two show the ring of thesis Fig. 7.7.
-    pair, ellipses = (
-        (summary["shown"][-2:] if len(summary["shown"]) > 1 else names[:2]),
-        dict[str, list[tuple[Array, Array]]](),
-    )
+    shown = summary["shown"]
+    pair = shown[1:] if len(shown) == 3 else shown[:2] if len(shown) > 1 else names[:2]
+    ellipses: dict[str, list[tuple[Array, Array]]] = {}
     with open_artifact(path) as file:
         target = job.analysis.target.with_linear(restore(file, "chains", Found).linear)
         for title, key in (

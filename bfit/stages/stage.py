@@ -16,6 +16,9 @@ from bfit.sampling.parallel import Workers
 from bfit.sampling.seeds import Seed
 from bfit.stages.checkpoint import Checkpoint
 
+MAX_SHOWN = 6
+"""Parameters in a short table or a triangle plot."""
+
 Summary = dict[str, Any]
 """A stage's result as JSON. A list under `problems` means that it failed its checks."""
 

@@ -39,7 +39,7 @@ def draw(
             title="surface term" + unused,
         )
         others[0].ticklabel_format(scilimits=(-3, 4), useMathText=True)
-        if values[shown].max() > 1e3 * np.median(values[shown]):
+        if values[shown].max() > 100 * values[shown].min():
             others[0].set_yscale("log")
     if plane:
         names, grid, signal, prior = plane
