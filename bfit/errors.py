@@ -36,6 +36,11 @@ def at(place: object) -> Iterator[None]:
         raise refusal(place, str(error)) from None
 
 
+def point_text(names: Iterable[str], values: Iterable[float], form: str = ".6g") -> str:
+    """Where something happened. With an empty `form`, the numbers have all their digits."""
+    return ", ".join(f"{name} = {float(value):{form}}" for name, value in zip(names, values, strict=True))
+
+
 def fold(name: str) -> str:
     """Reduce a name to what matters when it is looked up: neither case nor spaces do."""
     return "".join(name.split()).casefold()

@@ -7,7 +7,7 @@ import numpy as np
 
 from bfit.arrays import Array, Integers
 from bfit.config.user_code import UserFunction
-from bfit.errors import InputError
+from bfit.errors import InputError, point_text
 from bfit.physics.predictor import CHUNK, Predictor
 from bfit.stats.measurements import Likelihood
 
@@ -27,9 +27,7 @@ class MeasuredLikelihood:
         if np.isnan(result).any():
             index = np.isnan(result).argmax()
             observable = self.predictor.observables[np.isfinite(predictions[:, index]).argmin()]
-            where = ", ".join(
-                f"{n} = {v:.6g}" for n, v in zip(self.predictor.columns, points[index], strict=True)
-            )
+            where = point_text(self.predictor.columns, points[index])
             raise InputError(f"{observable} is undefined at {where or 'the central values'}")
         return result
 

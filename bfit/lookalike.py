@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bfit.arrays import Array, Integers
-from bfit.errors import InputError
+from bfit.errors import InputError, point_text
 from bfit.physics.predictor import Predictor
 from bfit.stats.lookalike import Lookalike
 
@@ -26,9 +26,7 @@ class Signal:
             else self.function(points)
         )
         if not (finite := np.isfinite(x)).all():
-            where = ", ".join(
-                f"{n} = {v:.6g}" for n, v in zip(self.names, points[finite.argmin()], strict=True)
-            )
+            where = point_text(self.names, points[finite.argmin()])
             raise InputError(f"the look-alike observable is {x[finite.argmin()]} at {where}")
         return x
 

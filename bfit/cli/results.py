@@ -54,6 +54,7 @@ def compare(
         raise InputError("plot at most 12 parameters, and give each --range as NAME LOW HIGH with LOW < HIGH")
     found = [Run.at(path, label) for path, label in zip(runs, labels or [None] * len(runs), strict=True)]
     factors = [] if figures_only else bayes_factors(found, same_data)
+    listed = bayes_table(factors)
     with Workers(jobs) as workers, writing_to(output):
         zoom = {name: (low, high) for name, low, high in ranges}
         drawings = {
@@ -63,12 +64,10 @@ def compare(
         output.mkdir(parents=True, exist_ok=True)
         save_drawings({name: drawing for name, drawing in drawings.items() if drawing}, output, workers)
         if factors:
-            write_bytes(output / "bayes-factors.csv", bayes_table(factors).csv().encode())
-            write_bytes(output / "bayes-factors.tex", bayes_table(factors).latex().encode())
+            write_bytes(output / "bayes-factors.csv", listed.csv().encode())
+            write_bytes(output / "bayes-factors.tex", listed.latex().encode())
     if as_json or factors:
-        click.echo(
-            json.dumps({"bayes_factors": factors}) if as_json else table(bayes_table(factors).rows, "")
-        )
+        click.echo(json.dumps({"bayes_factors": factors}) if as_json else table(listed.rows, ""))
     note(f"figures are in {output}")
 
 

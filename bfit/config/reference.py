@@ -17,7 +17,7 @@ from bfit.config.parameters import ParameterEntry
 from bfit.config.schema import AsList, Folded, Positive, Section, place_of, read_number, validate
 from bfit.config.table import read_table
 from bfit.config.user_code import UserFunction
-from bfit.errors import InputError, at, find_name, known_name, refusal
+from bfit.errors import InputError, at, find_name, known_name, point_text, refusal
 from bfit.physics.observables import Observable, parse_observable
 from bfit.physics.theory import Theory
 from bfit.stats import reference
@@ -159,9 +159,7 @@ def _grid(
             )
         shape, present = tuple(map(len, axes)), set(map(tuple, nodes.tolist()))
         if hole := next((node for node in product(*map(range, shape)) if node not in present), None):
-            where = ", ".join(
-                f"{name} = {axis[k]:g}" for name, axis, k in zip(names, axes, hole, strict=True)
-            )
+            where = point_text(names, (axis[k] for axis, k in zip(axes, hole, strict=True)))
             raise InputError(f"the grid has holes: there is no row for {where}")
     return GridSignal(axes, table.values[first, table.names.index(value)].reshape(shape))
 

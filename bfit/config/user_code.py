@@ -17,7 +17,7 @@ import numpy as np
 
 from bfit.arrays import Array
 from bfit.config.document import read_bytes
-from bfit.errors import InputError, known_name
+from bfit.errors import InputError, known_name, point_text
 
 MAX_BUNDLE = 20_000_000
 
@@ -155,7 +155,4 @@ class UserFunction:
         return points[0]
 
     def _failure(self, cause: str, point: Array) -> InputError:
-        values = ", ".join(
-            f"{name} = {float(value)!r}" for name, value in zip(self.columns, point, strict=True)
-        )
-        return InputError(f"{self} {cause} at {values}")
+        return InputError(f"{self} {cause} at {point_text(self.columns, point, form='')}")

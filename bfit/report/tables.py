@@ -12,7 +12,7 @@ from bfit.report.numbers import percent, rounded, sets, with_error
 
 Summary = Mapping[str, Any]
 
-SHOWN_PARAMETERS = 4
+MODES_WITH_PULLS = 4
 
 
 @dataclass(frozen=True)
@@ -180,7 +180,7 @@ def gof_table(gof: Summary, names: Sequence[str]) -> Table:
 
 
 def pulls_table(gof: Summary) -> Table:
-    fits = gof["modes"][:SHOWN_PARAMETERS]
+    fits = gof["modes"][:MODES_WITH_PULLS]
     rows: list[list[Cell]] = [["observable", "experiment", *(f"mode {fit['mode']}" for fit in fits)]]
     for index, measurement in enumerate(gof["measurements"]):
         names = measurement["observables"]

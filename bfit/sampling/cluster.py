@@ -78,7 +78,7 @@ def cluster_group(target: Target, group: Group, components: int, settings: Clust
         2, min((settings.patch_length or 5 * d) // group.thin, length, chains * length // (4 * components))
     )
     means, covariances = merge_patches(
-        *_moments(states[:, : length // patch * patch].reshape(-1, patch, len(y))),
+        *patch_moments(states[:, : length // patch * patch].reshape(-1, patch, len(y))),
         *long_patches(states, components),
         prior_patches=2 if settings.shrinkage else 0,
     )
@@ -88,7 +88,7 @@ def cluster_group(target: Target, group: Group, components: int, settings: Clust
     return GroupDensity(whitening, bending, mixture, settings.defensive)
 
 
-def _moments(patches: Array) -> tuple[Array, Array]:
+def patch_moments(patches: Array) -> tuple[Array, Array]:
     means = patches.mean(axis=1)
     centred = patches - means[:, None]
     return means, centred.transpose(0, 2, 1) @ centred / patches.shape[1]
@@ -100,7 +100,7 @@ def long_patches(states: Array, components: int) -> tuple[Array, Array]:
         states = states.reshape(1, -1, states.shape[2])
     parts = components // len(states) + (np.arange(len(states)) < components % len(states))
     pieces = [piece for chain, n in zip(states, parts, strict=True) for piece in np.array_split(chain, n)]
-    means, covariances = zip(*(_moments(piece[None]) for piece in pieces), strict=True)
+    means, covariances = zip(*(patch_moments(piece[None]) for piece in pieces), strict=True)
     return np.concatenate(means), np.concatenate(covariances)
 
 

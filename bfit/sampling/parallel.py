@@ -129,6 +129,7 @@ class Workers:
         threads, remaining = min(self.jobs, cpu_count(), MAX_THREADS), iter(tasks)
         if threads == 1:
             yield from starmap(function, remaining)
+            return
         with ThreadPoolExecutor(threads) as pool:
             running = deque(pool.submit(function, *task) for task in islice(remaining, 2 * threads))
             while running:

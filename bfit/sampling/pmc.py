@@ -86,13 +86,11 @@ class Adaptation:
 
         fitted = [index for index, mass in enumerate(self.masses) if self._worth_fitting(mass, n, settings)]
         walks = {
-            g: (target, groups[g].covariance, heaviest(self.recent[g][-1]), seed.child(g).child("tails"))
+            g: (heaviest(self.recent[g][-1]), seed.child(g).child("tails"))
             for g in fitted
             if settings.tail_weight and self.masses[g] > np.exp(MAJOR) and len(self.recent[g][-1].points)
         }
-        for g, states in zip(walks, workers.map(tail_walk, list(walks.values())), strict=True):
-            self.tails[g] = np.concatenate([self.tails[g], states])
-            self.evaluations += TAIL_WALKERS * (TAIL_STEPS + 1)
+        self._walk_tails(target, groups, walks, workers)
 
         def improve(g: int) -> GroupDensity:
             rng, density = seed.child(g).generator(), self.proposal.groups[g]
@@ -123,12 +121,32 @@ class Adaptation:
     def may_retry(self, settings: PmcSettings) -> bool:
         return settings.tail_weight > 0 and self.attempt < MAX_RETRIES
 
-    def reopen(self, target: Target, groups: list[Group], outliers: Array, owners: Array, seed: Seed) -> None:
+    def reopen(
+        self,
+        target: Target,
+        groups: list[Group],
+        outliers: Array,
+        owners: Array,
+        seed: Seed,
+        workers: Workers,
+    ) -> None:
         """Explore the holes that the outliers point to, and allow some more steps."""
         self.attempt, self.finished, self.last_step = self.attempt + 1, False, len(self.steps) + RETRY_STEPS
-        for g in np.unique(owners):
-            starts = np.resize(outliers[owners == g], (TAIL_WALKERS, target.dimension))
-            states = tail_walk(target, groups[g].covariance, starts, seed.child(self.attempt, g))
+        walks = {
+            g: (
+                np.resize(outliers[owners == g], (TAIL_WALKERS, target.dimension)),
+                seed.child(self.attempt, g),
+            )
+            for g in np.unique(owners).tolist()
+        }
+        self._walk_tails(target, groups, walks, workers)
+
+    def _walk_tails(
+        self, target: Target, groups: list[Group], walks: dict[int, tuple[Array, Seed]], workers: Workers
+    ) -> None:
+        """Add to these groups' tails the states of chains from their starts."""
+        tasks = [(target, groups[g].covariance, starts, seed) for g, (starts, seed) in walks.items()]
+        for g, states in zip(walks, workers.map(tail_walk, tasks), strict=True):
             self.tails[g] = np.concatenate([self.tails[g], states])
             self.evaluations += TAIL_WALKERS * (TAIL_STEPS + 1)
 

@@ -9,6 +9,7 @@ from bfit.arrays import Integers, slices
 from bfit.artifacts import fingerprint
 from bfit.artifacts.files import open_artifact
 from bfit.artifacts.records import restore, store, store_names
+from bfit.errors import point_text
 from bfit.sampling.budget import pmc_within
 from bfit.sampling.diagnostics import check_sample, largest_chain_weight, pareto_k
 from bfit.sampling.final import Sums
@@ -43,7 +44,8 @@ def _outliers(out: h5py.File, sums: Sums) -> Integers | None:
     """The rows of the heaviest draws, if these few have halved the effective sample size."""
     log_weights, rows = out["log_weights"], np.empty(0, dtype=int)
     for chunk in slices(len(log_weights), 1_000_000):
-        rows = np.sort(np.r_[rows, chunk.start + np.argsort(-log_weights[chunk])[:OUTLIERS]])
+        count = min(OUTLIERS, chunk.stop - chunk.start)
+        rows = np.sort(np.r_[rows, chunk.start + np.argpartition(-log_weights[chunk], count - 1)[:count]])
         rows = np.sort(rows[np.argsort(-log_weights[rows], kind="stable")[:OUTLIERS]])
     squares = np.exp(2 * (log_weights[rows] - sums.log_unit)).sum()
     return rows if squares > sums.squares.sum() / 2 else None
@@ -72,7 +74,7 @@ def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
             break
         job.progress("pmc", "a few draws dominate the final sample; adapting to them")
         outliers = target.coordinates(out["samples"][heavy])
-        adaptation.reopen(target, groups, outliers, out["mode"][heavy], job.seed("retry"))
+        adaptation.reopen(target, groups, outliers, out["mode"][heavy], job.seed("retry"), job.workers)
     store_names(out, names)
     for name, value in {"chains": found, "first_proposal": first, "proposal": proposal}.items():
         store(out, name, value)
@@ -82,7 +84,7 @@ def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
         out["mode"][rows] = mode_of_group[out["mode"][rows]]
     store(out, "mode_of_group", mode_of_group)
     chain_weight, group = largest_chain_weight(groups, proposal, sums.log_evidence)
-    where = list(centre(names, target, groups[group]).items())[:4]
+    where = point_text(names[:4], list(centre(names, target, groups[group]).values())[:4], ".3g")
     return {
         "log_evidence": sums.log_evidence,
         "log_evidence_error": sums.log_evidence_error,
@@ -107,9 +109,7 @@ def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
         "data": fingerprint.of_evidence(job.config),
         "attempts": adaptation.attempt + 1,
         "steps": [asdict(step) for step in adaptation.steps],
-        "problems": check_sample(
-            sums.ess, sums.count, chain_weight, ", ".join(f"{n} = {v:.3g}" for n, v in where)
-        ),
+        "problems": check_sample(sums.ess, sums.count, chain_weight, where),
     }
 
 

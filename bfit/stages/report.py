@@ -10,10 +10,12 @@ from bfit.artifacts.files import UnreadableError, open_artifact, read_header, wr
 from bfit.artifacts.records import restore
 from bfit.report.drawing import Drawing
 from bfit.report.page import Results, render_page
+from bfit.sampling.cluster import patch_moments
 from bfit.sampling.proposal import Proposal
+from bfit.sampling.target import Target
 from bfit.stages import marginals
 from bfit.stages.prerun import Found
-from bfit.stages.runner import resolved_text, save_figures
+from bfit.stages.runner import discard_figures, draw_missing, resolved_text
 from bfit.stages.stage import Figures, Job, Stage, Summary
 
 MAX_ELLIPSE_GROUPS = 12
@@ -27,30 +29,29 @@ def _current(stage: Stage, job: Job) -> tuple[Path, Summary] | None:
     return None
 
 
+def _ellipses(job: Job, target: Target, proposal: Proposal, pair: list[str]) -> list[tuple[Array, Array]]:
+    """For each group, the means and covariances of its components in a pair of parameters."""
+    rng, columns = job.seed("ellipses").generator(), [job.analysis.names.index(name) for name in pair]
+    alive = [group for group, share in zip(proposal.groups, proposal.shares, strict=True) if share]
+    ellipses = []
+    for group in alive[:MAX_ELLIPSE_GROUPS]:
+        draws = group.draw_each_component(300, rng)
+        points = target.parameters(draws.reshape(-1, target.dimension)).reshape(draws.shape)
+        ellipses.append(patch_moments(points[..., columns]))
+    return ellipses
+
+
 def _adaptation(job: Job, path: Path, summary: Summary) -> Drawing:
     names = job.analysis.names
     # Of three coefficients, the last two show the ring of thesis Fig. 7.7.
     shown = summary["shown"]
     pair = shown[1:] if len(shown) == 3 else shown[:2] if len(shown) > 1 else names[:2]
-    ellipses: dict[str, list[tuple[Array, Array]]] = {}
+    keys = {"first proposal": "first_proposal", "final proposal": "proposal"} if len(pair) > 1 else {}
     with open_artifact(path) as file:
         target = job.analysis.target.with_linear(restore(file, "chains", Found).linear)
-        for title, key in (
-            {"first proposal": "first_proposal", "final proposal": "proposal"}.items()
-            if len(pair) > 1
-            else ()
-        ):
-            proposal, rng = restore(file, key, Proposal), job.seed("ellipses").generator()
-            ellipses[title] = []
-            for group in [g for g, share in zip(proposal.groups, proposal.shares, strict=True) if share][
-                :MAX_ELLIPSE_GROUPS
-            ]:
-                draws = group.draw_each_component(300, rng)
-                points = target.parameters(draws.reshape(-1, len(names))).reshape(draws.shape)[
-                    ..., [names.index(n) for n in pair]
-                ]
-                centred = points - points.mean(axis=1, keepdims=True)
-                ellipses[title].append((points.mean(axis=1), centred.transpose(0, 2, 1) @ centred / 300))
+        ellipses = {
+            title: _ellipses(job, target, restore(file, key, Proposal), pair) for title, key in keys.items()
+        }
     return Drawing("adaptation", summary, pair, ellipses)
 
 
@@ -75,13 +76,13 @@ def write_report(stages: list[Stage], job: Job) -> None:
 
     with writing_to(job.folder):
         unchanged = page.exists() and stamp.encode() in page.read_bytes()[:200] and not job.force
-        for name in () if unchanged else own:
-            (job.folder / f"{name}.png").unlink(missing_ok=True)
+        if not unchanged:
+            discard_figures(own, job)
         figures = dict(own)
         for stage in stages:
             if stage.figures and stage.name in found and not summaries[stage.name].get("problems"):
                 figures |= stage.figures(job, *found[stage.name])
-        save_figures(figures, job, only_missing=True)
+        draw_missing(figures, job)
         names = [name for name in figures if name != "triangle" or "contours" not in own]
         (job.folder / "tables").mkdir(exist_ok=True)
         for path, text in files.items():

@@ -82,7 +82,7 @@ def run_stage(stage: Stage, job: Job) -> Summary:
         if not is_due(stage, job):
             job.progress(stage.name, "up to date", 1.0)
             summary = read_header(path).summary
-            _draw(stage, job, path, summary, only_missing=True)
+            _draw(_figures(stage, job, path, summary), job)
             path.touch()
             return summary
         if stage.parent:
@@ -102,7 +102,9 @@ def _compute(stage: Stage, job: Job, path: Path) -> Summary:
             summary = stage.compute(job, file, checkpoint)
             Header(stage.name, resolved_text(job), summary, depends).write(file)
         if not (problems := summary.get("problems")):
-            _draw(stage, job, partial, summary, only_missing=False)
+            figures = _figures(stage, job, partial, summary)
+            discard_figures(figures, job)
+            _draw(figures, job)
         commit(partial, failed if problems else path)
     finally:
         partial.unlink(missing_ok=True)
@@ -115,20 +117,26 @@ def _compute(stage: Stage, job: Job, path: Path) -> Summary:
     return summary
 
 
-def _draw(stage: Stage, job: Job, artifact: Path, summary: Summary, only_missing: bool) -> None:
-    figures = stage.figures(job, artifact, summary) if stage.figures else {}
+def _figures(stage: Stage, job: Job, artifact: Path, summary: Summary) -> Figures:
+    return stage.figures(job, artifact, summary) if stage.figures else {}
+
+
+def _draw(figures: Figures, job: Job) -> None:
     if not job.draws_last:
-        save_figures(figures, job, only_missing)
-    elif not only_missing:
-        for name, suffix in product(figures, FORMATS):
-            (job.folder / f"{name}.{suffix}").unlink(missing_ok=True)
+        draw_missing(figures, job)
 
 
-def save_figures(figures: Figures, job: Job, only_missing: bool) -> None:
-    there = {
-        name for name in figures if all((job.folder / f"{name}.{suffix}").exists() for suffix in FORMATS)
+def discard_figures(figures: Figures, job: Job) -> None:
+    for name, suffix in product(figures, FORMATS):
+        (job.folder / f"{name}.{suffix}").unlink(missing_ok=True)
+
+
+def draw_missing(figures: Figures, job: Job) -> None:
+    drawings = {
+        name: gather()
+        for name, gather in figures.items()
+        if not all((job.folder / f"{name}.{suffix}").exists() for suffix in FORMATS)
     }
-    drawings = {name: gather() for name, gather in figures.items() if not (only_missing and name in there)}
     save_drawings(drawings, job.folder, job.workers)
 
 
