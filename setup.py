@@ -3,6 +3,7 @@
 import os
 import platform
 import sysconfig
+from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, find_namespace_packages, setup
@@ -29,7 +30,7 @@ def extension(name: str, flags: list[str], macros: list[tuple[str, str]] | None 
 
 
 extensions = [
-    extension("bfit.stats._loops", []),
+    *(extension(".".join(path.with_suffix("").parts), []) for path in sorted(Path("bfit").glob("*/*.pyx"))),
     extension("bfit.physics.kernels._baseline", COMPLEX, INLINE_ALL),
 ]
 if platform.machine() == "x86_64" and "universal" not in sysconfig.get_platform():

@@ -111,6 +111,19 @@ def write(name, text):
     return path
 
 
+def config(name="fit.yaml", **content):
+    return write(name, yaml.safe_dump({"theory": "current", **content}, sort_keys=False))
+
+
+def predicted(observables, **content):
+    table = bfit("evaluate", config(predict=list(observables), **content)).table
+    return np.array([table[name][0] for name in observables])
+
+
+def log_likelihood(*measurements, **content):
+    return bfit("evaluate", config(measurements=list(measurements), **content)).table["log_likelihood"][0]
+
+
 @pytest.fixture(autouse=True)
 def _in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

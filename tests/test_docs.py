@@ -78,7 +78,7 @@ def test_every_key_is_documented():
     keys = {
         key for s in schemas for key in ([f.name for f in fields(s)] if is_dataclass(s) else s.model_fields)
     }
-    text = text_of(PAGES["config"]) + text_of(PAGES["reference-priors"])
+    text = "".join(map(text_of, PAGES.values()))
     assert {key for key in keys if not re.search(rf"[`.]{key}`|\b{key}:", text)} == set()
 
 

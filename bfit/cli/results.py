@@ -40,8 +40,8 @@ def compare(
 ) -> None:
     """Print the Bayes factor of the first of the run folders RUNS against each other, and overlay them."""
     from bfit.artifacts.files import write_bytes, writing_to
+    from bfit.report.columns import table
     from bfit.report.tables import bayes_table
-    from bfit.report.text import table
     from bfit.sampling.parallel import Workers
     from bfit.stages.compare import Run, bayes_factors, overlaid_parameters, overlaid_predictions
     from bfit.stages.runner import save_drawings

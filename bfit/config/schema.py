@@ -49,6 +49,8 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(re
 Interval = Annotated[tuple[Real, Real], BeforeValidator(_two), AfterValidator(_ascending)]
 Folded = BeforeValidator(lambda text: fold(text) if isinstance(text, str) else text)
 AsList = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Names = Annotated[list[str], AsList]
+Whole = Annotated[int, BeforeValidator(read_number)]
 
 
 def proper_keys(data: Any, keys: Iterable[str]) -> Any:

@@ -11,16 +11,14 @@ from bfit.config.document import Entries
 from bfit.config.measurement_entries import SignConvention
 from bfit.config.parameters import ParameterEntry
 from bfit.config.reference import ReferenceSection
-from bfit.config.schema import AsList, Folded, Interval, Section, proper_keys, read_number
+from bfit.config.results import GofSection, MarginalsSection, PredictSection
+from bfit.config.schema import Folded, Interval, Names, Section, Whole, proper_keys
 from bfit.errors import find_name, fold
 from bfit.sampling.settings import THESIS_RECIPE, ClusterSettings, McmcSettings, PmcSettings, PrerunSettings
 
 MAX_PARAMETERS = 500
-MAX_PREDICTIONS = 1000
 
-Names = Annotated[list[str], AsList]
 WithoutNulls = AfterValidator(lambda entries: {key: value for key, value in entries.items() if value})
-Whole = Annotated[int, BeforeValidator(read_number)]
 
 
 def _setting(value: Any) -> Any:
@@ -37,25 +35,6 @@ def _settings(kind: type) -> BeforeValidator:
         return {key: _setting(value) for key, value in data.items()} if isinstance(data, dict) else data
 
     return BeforeValidator(read)
-
-
-class DensitySection(Section):
-    per_mode: bool = False
-    histogram: Annotated[Whole, Field(ge=5, le=500)] | None = None
-
-
-class MarginalsSection(DensitySection):
-    parameters: Annotated[Names, Field(min_length=1, max_length=12)] | None = None
-    crop: Annotated[Whole, Field(ge=0)] = 0
-
-
-class PredictSection(DensitySection):
-    observables: Annotated[list[str | None], AsList, Field(max_length=MAX_PREDICTIONS)]
-    samples: Annotated[Whole, Field(ge=1000, le=10**8)] = 500_000
-
-    @classmethod
-    def expand(cls, data: Any) -> Any:
-        return data if isinstance(data, dict) else {"observables": data}
 
 
 class ConfigFile(Section):
@@ -79,6 +58,7 @@ class ConfigFile(Section):
     cluster: Annotated[ClusterSettings, _settings(ClusterSettings)] = ClusterSettings()
     pmc: Annotated[PmcSettings, _settings(PmcSettings)] = PmcSettings()
     marginals: MarginalsSection = MarginalsSection()
+    gof: GofSection = GofSection()
     mcmc: Annotated[McmcSettings, _settings(McmcSettings)] | None = None
 
     @classmethod

@@ -12,6 +12,8 @@ CONFIGS = _ROOT / "configs"
 DATA = _ROOT / "data"
 THEORIES = DATA / "theories"
 MEASUREMENTS = DATA / "measurements"
+NEWEST_SET = "b2s-2022"
+"""What the set `current` stands for."""
 
 
 def names(folder: Path) -> list[str]:
@@ -19,7 +21,9 @@ def names(folder: Path) -> list[str]:
 
 
 def find(folder: Path, name: str, kind: str) -> Path:
-    return folder / f"{known_name(name, names(folder), kind)}.yaml"
+    aliases = {"current": NEWEST_SET} if folder == MEASUREMENTS else {}
+    found = known_name(name, [*names(folder), *aliases], kind)
+    return folder / f"{aliases.get(found, found)}.yaml"
 
 
 def description(path: Path) -> str:

@@ -8,7 +8,7 @@ from bfit.config import shipped
 from bfit.config.theories import TheorySet, load_theory
 from bfit.physics.decays import DECAYS
 from bfit.physics.observables import FORMULAS, quantities, valid_bins
-from bfit.report.text import table
+from bfit.report.columns import table
 
 FOLDERS = {"configs": shipped.CONFIGS, "theories": shipped.THEORIES, "measurements": shipped.MEASUREMENTS}
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from bfit import __version__
 from bfit.report import tables
+from bfit.report.sampling import pmc_headline
 from bfit.report.tables import Summary, Table
-from bfit.report.text import pmc_headline, summary_text
+from bfit.report.text import summary_text
 
 CAPTIONS = {
     "reference": "The reference posterior",
