@@ -47,6 +47,38 @@ class Uniform:
 
 
 @dataclass(frozen=True)
+class LogUniform:
+    """Flat in ln x."""
+
+    low: float
+    high: float
+
+    def __post_init__(self) -> None:
+        if not 0 < self.low < self.high < np.inf:
+            raise InputError(f"a loguniform prior needs 0 < low < high, not [{self.low:g}, {self.high:g}]")
+
+    @property
+    def mode(self) -> float:
+        """The middle in ln x, where no value is preferred."""
+        return sqrt(self.low) * sqrt(self.high)
+
+    @property
+    def span(self) -> float:
+        return log(self.high) - log(self.low)
+
+    def log_density(self, x: Number) -> Number:
+        return -np.log(np.clip(x, self.low, self.high)) - log(self.span)
+
+    def tail(self, x: Number, upper: bool) -> Number:
+        x = np.clip(x, self.low, self.high)
+        return np.log1p((self.high - x) / x if upper else (x - self.low) / self.low) / self.span
+
+    def inverse_tail(self, probability: Number, upper: bool) -> Number:
+        distance = probability * self.span
+        return self.high * np.exp(-distance) if upper else self.low * np.exp(distance)
+
+
+@dataclass(frozen=True)
 class Gaussian:
     mode: float
     sigma: float
