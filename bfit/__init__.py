@@ -1,7 +1,8 @@
 """Bayesian global fits of rare B decays."""
 
+from collections.abc import Mapping
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bfit.errors import InputError
 
@@ -12,13 +13,13 @@ __version__ = "0.1.0"
 __all__ = ["InputError", "load"]
 
 
-def load(config: str | PathLike[str]) -> "Analysis":
+def load(config: str | PathLike[str] | Mapping[str, Any]) -> "Analysis":
     """Read a config, and return its priors, likelihood and predictions.
 
     Parameters
     ----------
     config
-        The path of a YAML file, or the name of a shipped config such as ``"thesis/all"``.
+        The path of a YAML file, the name of a shipped config such as ``"thesis/all"``, or a dict.
 
     Raises
     ------

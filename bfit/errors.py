@@ -1,8 +1,11 @@
 """The errors that reach the user as one message, and help with misspelt names."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
+from functools import lru_cache
+
+_PRIMES = str.maketrans("'′’", "ppp")
 
 
 class InputError(ValueError):
@@ -41,13 +44,20 @@ def point_text(names: Iterable[str], values: Iterable[float], form: str = ".6g")
     return ", ".join(f"{name} = {float(value):{form}}" for name, value in zip(names, values, strict=True))
 
 
+def listed(names: Sequence[str], most: int = 3) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+@lru_cache(8192)
 def fold(name: str) -> str:
-    """Reduce a name to what matters when it is looked up: neither case nor spaces do."""
-    return "".join(name.split()).casefold()
+    """Reduce a name to what matters when it is looked up: neither case nor spaces do, and a prime is a p."""
+    return "".join(name.split()).casefold().translate(_PRIMES)
 
 
 def find_name(name: str, known: Iterable[str]) -> str | None:
     """Return the proper spelling of `name`, or None if it is not known."""
+    if isinstance(known, dict) and name in known:
+        return name
     matches = [candidate for candidate in known if fold(candidate) == fold(name)]
     return name if name in matches else next(iter(matches), None)
 

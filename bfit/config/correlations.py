@@ -44,12 +44,14 @@ class CorrelationEntry(Section):
             ]
         )
 
-    def among(self, entries: Mapping[str, ParameterEntry], strict: bool) -> Correlation:
-        """Only untruncated Gaussians can be correlated. Unless `strict`, the others just leave the set."""
+    def names(self, entries: Mapping[str, ParameterEntry]) -> list[str]:
         names = [known_name(name, entries, "parameter") for name in self.parameters]
-        kept = [k for k, name in enumerate(names) if entries[name].gaussian and not entries[name].range]
-        if len(set(names)) < len(names) or (strict and len(kept) < len(names)):
-            raise InputError(
-                "each of these parameters must be listed once, and have a gaussian prior without a range"
-            )
+        if len(set(names)) < len(names):
+            raise InputError("each of these parameters must be listed once")
+        return names
+
+    def among(self, entries: Mapping[str, ParameterEntry]) -> Correlation:
+        """Of those members that can be correlated: the untruncated Gaussians."""
+        names = self.names(entries)
+        kept = [k for k, n in enumerate(names) if (e := entries[n]).gaussian and not e.range and e.correlated]
         return Correlation(tuple(names[k] for k in kept), self.full[np.ix_(kept, kept)])

@@ -1,13 +1,14 @@
 """Find a config by path or shipped name, and merge it with those that it extends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bfit.config import shipped
-from bfit.config.document import Entries, read_document
-from bfit.errors import InputError, at, find_name, refusal
+from bfit.config.document import Entries, Items, read_document
+from bfit.errors import InputError, at, find_name, fold, refusal
 
 MAX_EXTENDS = 20
+ADDED = "add_measurements"
 
 
 @dataclass(frozen=True)
@@ -31,43 +32,88 @@ def locate(name: str, folder: Path = Path()) -> Source:
     return Source(shipped.find(shipped.CONFIGS, name, "file or shipped config"))
 
 
-def read_extended(file: Path, children: tuple[Path, ...] = ()) -> tuple[Entries, list[Path]]:
-    """The merged document, and the files that went into it."""
-    document = read_document(file)
-    if not isinstance(document, Entries):
+@dataclass(frozen=True)
+class Document:
+    """A config with all that it inherits."""
+
+    entries: Entries
+    files: tuple[Path, ...] = ()
+    notices: tuple[str, ...] = ()
+
+    def changed(self, changes: Entries) -> "Document":
+        """As if a file with these entries extended this one."""
+        inherited, own, added = (
+            _measurements(entries, key)
+            for entries, key in ((self.entries, "measurements"), (changes, "measurements"), (changes, ADDED))
+        )
+        merged, notices = _merge(self.entries, changes), self.notices
+        if inherited and own and not own.places[0].file.is_relative_to(shipped.CONFIGS):
+            place = changes.places[str(find_name("measurements", changes))]
+            notices += (f"{place} replaces the inherited measurements; `{ADDED}` would add to them",)
+        if added_key := find_name(ADDED, merged):
+            del merged[added_key]
+        if added:
+            both = Items()
+            for part in (_measurements(merged, "measurements"), added):
+                both.extend(part)
+                both.places += part.places
+            merged.put(find_name("measurements", merged) or "measurements", both, added.places[0])
+        return Document(merged, self.files, notices)
+
+
+def _measurements(entries: Entries, name: str) -> Items:
+    key = find_name(name, entries)
+    if key and not isinstance(entries[key], Items | None):
+        raise refusal(entries.places[key], "expected a list, with `- ` before each entry")
+    return (entries[key] if key else None) or Items()
+
+
+def extended(entries: Entries, children: tuple[Path, ...] = ()) -> Document:
+    """With the files that it extends. `children` are those that lead here, its own included."""
+    base = Document(Entries(entries.place))
+    key = find_name("extends", entries)
+    if key and (name := entries.pop(key)) is not None:
+        with at(place := entries.places[key]):
+            if not isinstance(name, str):
+                raise InputError("expected one path or shipped name")
+            parent = locate(name, place.file.parent).file
+            if any(parent.samefile(child) for child in children):
+                chain = " → ".join(map(str, (*children, parent)))
+                raise InputError(f"these files extend each other in a loop: {chain}")
+            if len(children) > MAX_EXTENDS:
+                raise InputError(f"more than {MAX_EXTENDS} files extend each other")
+            base = read_config(parent, children)
+    return base.changed(entries)
+
+
+def read_config(file: Path, children: tuple[Path, ...] = ()) -> Document:
+    entries = read_document(file)
+    if not isinstance(entries, Entries):
         raise refusal(file, "expected lines of the form `key: value`")
-    key = find_name("extends", document)
-    if key is None or (name := document.pop(key)) is None:
-        return document, [file]
-    with at(document.places[key]):
-        if not isinstance(name, str):
-            raise InputError("expected one path or shipped name")
-        parent, chain = locate(name, file.parent).file, (*children, file)
-        if any(parent.samefile(child) for child in chain):
-            raise InputError(
-                "these files extend each other in a loop: " + " → ".join(map(str, (*chain, parent)))
-            )
-        if len(chain) > MAX_EXTENDS:
-            raise InputError(f"more than {MAX_EXTENDS} files extend each other")
-        base, files = read_extended(parent, chain)
-    own_names = not any(find_name("theory", part) for part in (base, document)) or any(
-        find_name("likelihood", part) for part in (base, document)
-    )
-    return _merge(base, document, exact_parameters=own_names), [file, *files]
+    document = extended(entries, (*children, file))
+    return replace(document, files=(file, *document.files))
 
 
-def _merge(base: Entries, changes: Entries, exact_parameters: bool, section: str | None = None) -> Entries:
+def read_extended(file: Path) -> tuple[Entries, list[Path]]:
+    """The merged document, and the files that went into it."""
+    document = read_config(file)
+    return document.entries, list(document.files)
+
+
+def _merge(base: Entries, changes: Entries, section: str | None = None) -> Entries:
     """Sections merge key by key, and what is inside them is replaced whole."""
     merged = Entries(changes.place)
     merged.update(base)
     merged.places.update(base.places)
     for key, value in changes.items():
-        # The names of a user's own parameters may differ in case alone.
-        exact = exact_parameters and section is not None and find_name(section, ["parameters"])
-        name = (
-            key if exact else find_name(key, [old for old in base if old == key or old not in changes]) or key
-        )
+        if section and fold(section) == "parameters":
+            # A user's own names may differ in case alone. Of two spellings of a theory's, the last counts.
+            name = key
+            if sum(fold(other) == fold(key) for other in merged) > 1:
+                merged.pop(key, None)
+        else:
+            name = find_name(key, [old for old in base if old == key or old not in changes]) or key
         if section is None and isinstance(value, Entries) and isinstance(base.get(name), Entries):
-            value = _merge(base[name], value, exact_parameters, name)
+            value = _merge(base[name], value, name)
         merged.put(name, value, changes.places[key])
     return merged

@@ -1,182 +1,175 @@
 """Read a config and all that it names, and check what can be checked without computing."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
 from bfit.config import shipped
-from bfit.config.document import Entries, Items, Place, read_bytes
+from bfit.config.checked import Config as Config
+from bfit.config.document import Items, Place, read_bytes
 from bfit.config.double_counting import refuse_double_counting
-from bfit.config.extends import Source, locate, read_extended
+from bfit.config.extends import Document, Source, extended, locate, read_config
+from bfit.config.joint import resolve_correlations
+from bfit.config.mapping import ORIGIN, as_document
 from bfit.config.measurements import Measurement, read_measurements
 from bfit.config.reference import Reference, read_reference
-from bfit.config.resolve import Parameter, resolve_correlations, resolve_parameters, with_wcxf
+from bfit.config.resolve import Parameters, resolve_parameters, with_fixed
+from bfit.config.rules import check_own_names, formulas, with_derived_centrals
 from bfit.config.schema import place_of, validate
 from bfit.config.sections import ConfigFile
 from bfit.config.theories import TheorySet, load_theory
 from bfit.config.user_code import UserFunction
-from bfit.errors import InputError, at, find_name
+from bfit.config.wcxf import read_wcxf
+from bfit.derived import Rule, in_order
+from bfit.errors import InputError, at, find_name, known_name
 from bfit.physics.observables import Observable, parse_observable
-from bfit.physics.slots import Ties
 from bfit.physics.theory import Theory
-from bfit.stats.priors import Correlation
+
+
+def load_config(config: str | PathLike[str] | Mapping[str, Any], seed: int | None = None) -> Config:
+    """From a path, a shipped name or a dict."""
+    if isinstance(config, Mapping):
+        return config_of(extended(as_document(config)), Source(ORIGIN), seed)
+    source = locate(fspath(config))
+    return config_of(read_config(source.file), source, seed)
+
+
+def config_of(document: Document, source: Source, seed: int | None = None) -> Config:
+    sections = validate(ConfigFile, document.entries, Place(source.file))
+    if seed is not None:
+        sections = sections.model_copy(update={"seed": seed})
+    reader = _Reader(sections, document, source, list(document.files), list(document.notices))
+
+    theory_set = reader.theory_set()
+    parameters, rules = reader.parameters(theory_set)
+    correlations, notices = resolve_correlations(sections, theory_set, parameters, document.entries)
+    theory = theory_set.theory({name: p.central for name, p in parameters.items()}) if theory_set else None
+    measurements = reader.measurements(theory)
+    depends = reader.depends()
+    likelihood = reader.likelihood(parameters, depends)
+    reference = reader.reference(parameters, theory, measurements)
+    if theory_set:
+        read = [*(likelihood.columns if likelihood else ()), *(reference.names if reference else ())]
+        notices += check_own_names(parameters, theory_set, rules, read)
+    return Config(
+        source=source,
+        sections=sections,
+        document=document,
+        parameters=parameters,
+        rules=rules,
+        correlations=correlations,
+        theory_set=theory_set,
+        theory=theory,
+        measurements=measurements,
+        predictions=list(dict.fromkeys(reader.observables("predict", theory))),
+        likelihood=likelihood,
+        likelihood_observables=reader.observables("likelihood", theory),
+        reference=reference,
+        depends=depends,
+        files=list(dict.fromkeys(reader.files + depends)),
+        notices=reader.notices + notices,
+        seed_overridden=seed is not None,
+    )
 
 
 @dataclass(frozen=True)
-class Config:
-    source: Source
+class _Reader:
+    """A method for each section. It notes the files that they read, and what the user should be told."""
+
     sections: ConfigFile
-    parameters: dict[str, Parameter]
-    """Those of the config in its order, then the rest of the theory's."""
-    correlations: list[Correlation]
-    theory_set: TheorySet | None
-    theory: Theory | None
-    measurements: list[Measurement]
-    predictions: list[Observable]
-    likelihood: UserFunction | None
-    reference: Reference | None
-    depends: list[Path]
+    document: Document
+    source: Source
     files: list[Path]
-    """Every file that was read."""
-    document: Entries
-    seed_overridden: bool
-    box: dict[str, tuple[float, float]] = field(default_factory=dict)
-    """Narrower ranges for some priors, in the fit of a box."""
+    notices: list[str]
 
     def place(self, *path: str | int) -> Place:
-        return place_of(self.document, Place(self.source.file), *path)
+        return place_of(self.document.entries, Place(self.source.file), *path)
 
-    @property
-    def notices(self) -> list[str]:
-        if self.theory_set is None:
-            return []
-        notices = [self.theory_set.content.notice]
-        if self.parameters["mu"].central != self.theory_set.parameters["mu"].value:
-            notices.append(
+    def written(self, key: str) -> Any:
+        return self.document.entries.get(find_name(key, self.document.entries) or key)
+
+    def theory_set(self) -> TheorySet | None:
+        s = self.sections
+        with at(self.place("theory")):
+            if s.theory:
+                theory_set = load_theory(s.theory)
+                self.files.extend(theory_set.files)
+                self.notices.extend(filter(None, [theory_set.content.notice]))
+                return theory_set
+            asks = s.measurements or s.predict or s.wcxf or s.coefficients
+            if asks or not (s.likelihood or s.reference) or (s.likelihood and s.likelihood.observables):
+                raise InputError(
+                    f"the key 'theory' is missing; choose from {', '.join(shipped.names(shipped.THEORIES))}"
+                )
+        return None
+
+    def parameters(self, theory_set: TheorySet | None) -> tuple[Parameters, list[Rule]]:
+        parameters = resolve_parameters(self.sections, theory_set, self.document.entries)
+        if self.sections.wcxf and theory_set:
+            with at(where := self.place("wcxf")):
+                self.files.append(file := where.file.parent / Path(self.sections.wcxf).expanduser())
+                inputs = {name: parameters[name].central for name in theory_set.content.inputs}
+                parameters = with_fixed(parameters, read_wcxf(file, inputs), file)
+        rules = in_order(formulas(parameters))
+        parameters = with_derived_centrals(parameters, rules, theory_set)
+        if theory_set and parameters["mu"].central != theory_set.parameters["mu"].value:
+            self.notices.append(
                 "mu is changed, but the Wilson coefficients are not run to it: set C1 to C10 at that scale"
             )
-        return [notice for notice in notices if notice]
+        return parameters, rules
 
-    @property
-    def standard_model(self) -> dict[str, float]:
-        """The value of each Wilson coefficient there."""
-        return self.theory_set.standard_model if self.theory_set else {}
+    def measurements(self, theory: Theory | None) -> list[Measurement]:
+        if theory is None:
+            return []
+        measurements, files = read_measurements(self.written("measurements") or Items(), theory)
+        self.files.extend(files)
+        return measurements
 
-    @property
-    def ties(self) -> Ties:
-        return {name: (p.entry.tie, p.entry.factor) for name, p in self.parameters.items() if p.entry.tie}
+    def observables(self, key: str, theory: Theory | None) -> list[Observable]:
+        section, observables = getattr(self.sections, key), []
+        for index, text in enumerate(section.observables if section else []):
+            if text and theory:
+                with at(self.place(key, "observables", index)):
+                    observables.append(parse_observable(text, theory).in_convention(self.sections.convention))
+        return observables
 
-    @property
-    def can_be_sampled(self) -> bool:
-        return bool(self.measurements or self.likelihood or (self.reference and self.reference.signal))
+    def depends(self) -> list[Path]:
+        paths = [
+            self.place("depends").file.parent / Path(path).expanduser() for path in self.sections.depends
+        ]
+        with at(self.place("depends")):
+            for path in paths:
+                if not path.is_file():
+                    read_bytes(path)
+        return paths
 
-    def portable(self) -> "Config":
-        """With the user's files packed into the likelihood, for workers on other machines."""
-        reference = self.reference
-        if reference and isinstance(reference.signal, UserFunction):
-            reference = replace(reference, signal=reference.signal.packed(reference.files + self.depends))
-        return replace(
-            self, likelihood=self.likelihood and self.likelihood.packed(self.depends), reference=reference
-        )
+    def likelihood(self, parameters: Parameters, depends: list[Path]) -> UserFunction | None:
+        if not (section := self.sections.likelihood):
+            return None
+        columns = tuple(name for name, parameter in parameters.items() if parameter.place)
+        if section.parameters is not None:
+            with at(self.place("likelihood", "parameters")):
+                columns = tuple(known_name(name, parameters, "parameter") for name in section.parameters)
+                if len(set(columns)) < len(columns):
+                    raise InputError("a parameter is listed twice")
+        with at(where := self.place("likelihood", "function")):
+            function = UserFunction.read(section.function, where.file.parent, columns)
+        self.files.append(function.file)
+        depends += function.local_modules()
+        return function
 
-    def resolved(self) -> dict[str, Any]:
-        """A config that says the same, with every default and included file written out."""
-        content = self.sections.model_dump(
-            mode="json", exclude={"extends", "wcxf", "parameters", "measurements", "predict"}
-        )
-        # With a likelihood of the user's own, the parameters listed are its columns.
-        listed = {
-            name: p
-            for name, p in self.parameters.items()
-            if p.place or not (self.likelihood or (name.startswith("dC") and p.central == 0))
-        }
-        content |= {
-            "theory": self.theory_set and self.theory_set.name,
-            "parameters": {name: parameter.entry.resolved() for name, parameter in listed.items()},
-            "measurements": [measurement.resolved() for measurement in self.measurements],
-        }
-        if self.sections.reference:
-            content["reference"] = self.sections.reference.model_dump(mode="json", exclude_none=True)
-        if self.sections.predict:
-            names = [str(observable) for observable in self.predictions]
-            content["predict"] = self.sections.predict.model_dump() | {"observables": names}
-        return {key: value for key, value in content.items() if value not in (None, [], {})}
-
-
-def load_config(name: str | PathLike[str], seed: int | None = None) -> Config:
-    source = locate(fspath(name))
-    document, files = read_extended(source.file)
-    sections = validate(ConfigFile, document, Place(source.file))
-    if seed is not None:
-        sections = sections.model_copy(update={"seed": seed})
-
-    def place(*path: str | int) -> Place:
-        return place_of(document, Place(source.file), *path)
-
-    with at(place("theory")):
-        if not sections.theory and (
-            sections.measurements or sections.predict or not (sections.likelihood or sections.reference)
-        ):
-            raise InputError(
-                f"the key 'theory' is missing; choose from {', '.join(shipped.names(shipped.THEORIES))}"
-            )
-        theory_set = load_theory(sections.theory) if sections.theory else None
-    parameters = resolve_parameters(sections, theory_set, document)
-    if sections.wcxf:
-        with at(where := place("wcxf")):
-            files.append(where.file.parent / Path(sections.wcxf).expanduser())
-            parameters = with_wcxf(parameters, files[-1], theory_set)
-    correlations = resolve_correlations(sections, theory_set, parameters, document)
-
-    theory, measurements, predictions = None, list[Measurement](), list[Observable]()
-    if theory_set:
-        theory = theory_set.theory({name: parameter.central for name, parameter in parameters.items()})
-        items = document.get(find_name("measurements", document) or "") or Items()
-        measurements, included = read_measurements(items, theory)
-        files += theory_set.files + included
-        for index, text in enumerate(sections.predict.observables if sections.predict else []):
-            with at(place("predict", "observables", index)):
-                predictions += (
-                    [parse_observable(text, theory).in_convention(sections.convention)] if text else []
-                )
-
-    likelihood = None
-    depends = [place("depends").file.parent / Path(path).expanduser() for path in sections.depends]
-    with at(place("depends")):
-        for path in depends:
-            if not path.is_file():
-                read_bytes(path)
-    if sections.likelihood:
-        with at(where := place("likelihood")):
-            columns = tuple(
-                name for name, parameter in parameters.items() if parameter.place and not parameter.entry.tie
-            )
-            likelihood = UserFunction.read(sections.likelihood, where.file.parent, columns)
-        files.append(likelihood.file)
-        depends += likelihood.local_modules()
-    reference = None
-    if sections.reference:
+    def reference(
+        self, parameters: Parameters, theory: Theory | None, measurements: list[Measurement]
+    ) -> Reference | None:
+        if not (section := self.sections.reference):
+            return None
         entries = {name: parameter.entry for name, parameter in parameters.items()}
-        data = document[str(find_name("reference", document))]
-        reference = read_reference(sections.reference, data, place("reference"), entries, theory)
+        reference = read_reference(
+            section, self.written("reference"), self.place("reference"), entries, theory
+        )
         # The prior has used these measurements already.
         refuse_double_counting(reference.measurements + measurements)
-        files += reference.files
-    predictions, files = list(dict.fromkeys(predictions)), list(dict.fromkeys(files + depends))
-    return Config(
-        source,
-        sections,
-        parameters,
-        correlations,
-        theory_set,
-        theory,
-        measurements,
-        predictions,
-        likelihood,
-        reference,
-        depends,
-        files,
-        document,
-        seed is not None,
-    )
+        self.files.extend(reference.files)
+        return reference

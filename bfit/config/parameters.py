@@ -1,16 +1,37 @@
-"""One parameter's entry: a prior, or a number that fixes it."""
+"""One parameter's entry: a prior, a number that fixes it, or an expression in other parameters."""
 
-import re
-from typing import Any, Self
+from math import isclose, pi
+from typing import Annotated, Any, Self
 
-from pydantic import model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from bfit.config.schema import Interval, Positive, Real, Section
+from bfit.config.expressions import CONSTANTS, parse_expression
+from bfit.config.schema import Interval, Positive, Real, Section, read_number
 from bfit.errors import InputError
-from bfit.stats.distributions import Gaussian, Uniform, asymmetric
+from bfit.stats.distributions import Gaussian, LogUniform, Uniform, asymmetric
 from bfit.stats.priors import Prior
 
-_TIE = re.compile(r"([-+]?)(?:([\d.]+(?:e-?\d+)?)\*)?(?!(?:nan|inf|infinity)$)([a-z]\w*)", re.IGNORECASE)
+KINDS = ("value", "uniform", "loguniform", "gaussian", "loggamma", "expression", "tie")
+
+
+def _multiples_of_pi(edges: Any) -> Any:
+    def constant(word: str) -> float:
+        return CONSTANTS.get(word.lower()) or read_number(word)
+
+    def number(edge: Any) -> Any:
+        has_pi = isinstance(edge, str) and any(name in edge.lower() for name in CONSTANTS)
+        return parse_expression(edge, constant)({}) if has_pi else edge
+
+    return [number(edge) for edge in edges] if isinstance(edges, list) else edges
+
+
+def _is_number(text: str) -> bool:
+    """Also if it is a misspelt one, such as 0,5, which deserves that advice."""
+    try:
+        read_number(text.replace(",", "").replace(" ", ""))
+    except InputError:
+        return False
+    return True
 
 
 class GaussianEntry(Section):
@@ -26,34 +47,56 @@ class LogGammaEntry(Section):
 
 class ParameterEntry(Section):
     value: Real | None = None
-    uniform: Interval | None = None
+    uniform: Annotated[Interval, BeforeValidator(_multiples_of_pi)] | None = None
+    loguniform: Interval | None = None
     gaussian: GaussianEntry | None = None
     loggamma: LogGammaEntry | None = None
     range: Interval | None = None
+    expression: str | None = None
     tie: str | None = None
     factor: Real = 1.0
+    label: Annotated[str, Field(max_length=200)] | None = None
+    nuisance: bool | None = None
+    periodic: bool | None = None
+    correlated: bool = True
+    """False takes it out of the theory's set of correlated priors."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
         if isinstance(data, list):
             raise InputError("expected a number or a prior; a flat prior is written {uniform: [low, high]}")
-        if isinstance(data, str) and (tie := _TIE.fullmatch(data.replace("−", "-").replace(" ", ""))):
-            return {"tie": tie[3], "factor": tie[1] + (tie[2] or "1")}
+        if isinstance(data, str) and not _is_number(data):
+            return {"expression": data}
         return data if isinstance(data, dict | Section) else {"value": data}
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if len(self.given("value", "uniform", "gaussian", "loggamma", "tie")) != 1:
-            raise InputError("give a number, or exactly one of uniform, gaussian, loggamma and tie")
-        if self.range and self.given("value", "uniform", "tie"):
+        if len(self.given(*KINDS)) != 1:
+            raise InputError(f"give a number, or exactly one of {', '.join(KINDS[1:-1])} and tie")
+        if self.range and not self.given("gaussian", "loggamma"):
             raise InputError("only a gaussian or loggamma prior takes a range")
         if self.factor != 1 and not self.tie:
             raise InputError("only a tie takes a factor")
+        if self.periodic and not self.uniform:
+            raise InputError("only a uniform prior can be periodic")
         return self
+
+    @property
+    def formula(self) -> str | None:
+        return f"{self.factor!r} * {self.tie}" if self.tie else self.expression
+
+    @property
+    def is_periodic(self) -> bool:
+        """A flat prior over 2π is taken for a phase's."""
+        if self.periodic is not None or not self.uniform:
+            return bool(self.periodic)
+        return isclose(self.uniform[1] - self.uniform[0], 2 * pi, rel_tol=1e-3)
 
     def prior(self) -> Prior | None:
         if self.uniform:
             return Prior(Uniform(*self.uniform), *self.uniform)
+        if self.loguniform:
+            return Prior(LogUniform(*self.loguniform), *self.loguniform)
         if self.gaussian:
             return Prior(Gaussian(self.gaussian.mean, self.gaussian.sigma), *self.range or ())
         if self.loggamma:
@@ -64,27 +107,39 @@ class ParameterEntry(Section):
 
     def central(self, default: float | None = None) -> float:
         """The value or the mode. A flat prior has none, and takes the default if that is in its range."""
-        if self.uniform:
-            low, high = self.uniform
-            return default if default is not None and low <= default <= high else (low + high) / 2
-        if self.tie:
+        if flat := self.uniform or self.loguniform:
+            low, high = flat
+            middle = (low + high) / 2 if self.uniform else LogUniform(low, high).mode
+            return default if default is not None and low <= default <= high else middle
+        if self.formula:
             return 0.0
         mode = self.gaussian.mean if self.gaussian else self.loggamma.mode if self.loggamma else self.value
         assert mode is not None
         return min(max(mode, self.range[0]), self.range[1]) if self.range else mode
 
-    def resolved(self) -> Any:
-        """The entry as a config would have it."""
-        if self.value is not None:
-            return self.value
-        return self.model_dump(mode="json", exclude_defaults=True, include=set(ParameterEntry.model_fields))
+    def widened(self, factor: float) -> Self:
+        """A Gaussian or a LogGamma, about the same mode and in the same range."""
+        if self.gaussian:
+            wider = GaussianEntry(mean=self.gaussian.mean, sigma=factor * self.gaussian.sigma)
+            return self.model_copy(update={"gaussian": wider})
+        assert self.loggamma
+        errors = {side: factor * getattr(self.loggamma, side) for side in ("minus", "plus")}
+        return self.model_copy(update={"loggamma": self.loggamma.model_copy(update=errors)})
+
+    def resolved(self, label: bool = False) -> Any:
+        """The entry as a config would have it. No result depends on the label."""
+        keys = ParameterEntry.model_fields.keys() - (set() if label else {"label"})
+        content = self.model_dump(mode="json", exclude_defaults=True, include=keys)
+        return self.value if content.keys() == {"value"} else content
 
     def __str__(self) -> str:
         within = " in [{:g}, {:g}]".format(*self.range) if self.range else ""
-        if self.tie:
-            return f"{self.factor:g} × {self.tie}"
+        if self.formula:
+            return self.formula
         if self.uniform:
-            return "uniform [{:g}, {:g}]".format(*self.uniform)
+            return "uniform [{:g}, {:g}]".format(*self.uniform) + ", periodic" * self.is_periodic
+        if self.loguniform:
+            return "loguniform [{:g}, {:g}]".format(*self.loguniform)
         if self.gaussian:
             return f"{self.gaussian.mean:g} ± {self.gaussian.sigma:g}{within}"
         if self.loggamma:

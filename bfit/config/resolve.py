@@ -1,18 +1,18 @@
 """Each parameter's prior or value, from the config and the theory together."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
+from fnmatch import fnmatchcase
 
 from bfit.config.document import Entries, Place
 from bfit.config.parameters import ParameterEntry
 from bfit.config.schema import place_of
 from bfit.config.sections import ConfigFile
 from bfit.config.theories import TheorySet
-from bfit.config.wcxf import read_wcxf
-from bfit.errors import InputError, at, find_name, fold, known_name, refusal
+from bfit.errors import InputError, at, find_name, fold, refusal
 from bfit.physics.tables import MASS_LIMITS, check_mass_range
-from bfit.stats.priors import Correlation, Prior
+from bfit.stats.priors import Prior
 
 
 @dataclass(frozen=True)
@@ -24,101 +24,82 @@ class Parameter:
     place: Place | None = None
     """Where the config names it, if it does."""
 
+    @classmethod
+    def fixed(cls, value: float) -> "Parameter":
+        return cls(ParameterEntry(value=value), None, value)
 
-def _proper_name(key: str, theory_set: TheorySet | None, own_names: bool) -> str:
-    defaults = theory_set.parameters if theory_set else {}
-    if theory_set and fold(key).replace("_", "").startswith(("c7eff", "dc7eff")):
+
+Parameters = dict[str, Parameter]
+
+
+def _proper_name(key: str, defaults: Mapping[str, ParameterEntry]) -> str:
+    if defaults and fold(key).replace("_", "").startswith(("c7eff", "dc7eff")):
         raise InputError(
             "the parameter is C7, which is C7eff + 0.032 at 4.2 GeV; a shift dC7 is the same for both"
         )
-    name = (find_name(key, defaults) or key) if own_names else known_name(key, defaults, "parameter")
+    name = find_name(key, defaults) or key
     if not re.fullmatch(r"\w[^/\n]{0,63}", name):
         raise InputError("a name starts with a letter, has no slash, and is at most 64 characters long")
     return name
 
 
-def resolve_parameters(
-    sections: ConfigFile, theory_set: TheorySet | None, document: Entries
-) -> dict[str, Parameter]:
+def resolve_parameters(sections: ConfigFile, theory_set: TheorySet | None, document: Entries) -> Parameters:
     """Those of the config in its order, then the rest of the theory's."""
     defaults = theory_set.parameters if theory_set else {}
     nuisances = theory_set.content.nuisances if theory_set else {}
-    own_names = bool(sections.likelihood or (sections.reference and sections.reference.lookalike))
-    parameters: dict[str, Parameter] = {}
+    listed: dict[str, tuple[ParameterEntry | None, Place | None]] = {}
     for key, entry in sections.parameters.items():
         with at(place := place_of(document, document.place, "parameters", key)):
-            if (name := _proper_name(key, theory_set, own_names)) in parameters:
-                raise InputError(f"{name} is given twice; it is also at {parameters[name].place}")
-            if entry is None:
-                continue
-            default = defaults[name].central() if name in defaults else None
-            parameters[name] = Parameter(
-                entry, entry.prior(), entry.central(default), name in nuisances, place
+            name = _proper_name(key, defaults)
+            # In another file, another spelling replaces the inherited entry, as the same one would.
+            if name in listed and (earlier := listed[name][1]) and earlier.file == place.file:
+                raise InputError(f"{name} is given twice; it is also at {earlier}")
+            listed[name] = entry, place
+    entries = {name: (entry, where) for name, (entry, where) in listed.items() if entry}
+    entries |= {name: (entry, None) for name, entry in defaults.items() if name not in entries}
+    factors = _prior_scales(sections, {name: entry for name, (entry, _) in entries.items()}, document)
+
+    parameters = {}
+    for name, (given, where) in entries.items():
+        with at(where or place_of(document, document.place, "scale_priors")):
+            scaled = given.widened(factors[name]) if name in factors else given
+            central = scaled.central(defaults[name].central() if name in defaults else None)
+            nuisance = name in nuisances if scaled.nuisance is None else scaled.nuisance
+            parameters[name] = Parameter(scaled, scaled.prior(), central, nuisance, where)
+            if theory_set and where and not scaled.formula:
+                check_parameter(name, parameters[name].prior or central, theory_set)
+    for name in defaults:
+        shift = parameters.get(f"d{name}") if name[0] == "C" else None
+        if shift and shift.prior and parameters[name].prior:
+            raise refusal(
+                parameters[name].place, f"{name} and d{name} are both fitted, but only their sum matters"
             )
-            if theory_set and not entry.tie:
-                check_parameter(name, parameters[name].prior or parameters[name].central, theory_set)
-    for name, default_entry in defaults.items():
-        if name not in parameters:
-            parameters[name] = Parameter(
-                default_entry, default_entry.prior(), default_entry.central(), name in nuisances
-            )
-    for name, parameter in parameters.items():
-        if parameter.entry.tie:
-            parameters[name] = _tied(name, parameters, theory_set)
-        if name in defaults and parameter.prior and name[0] == "C" and parameters[f"d{name}"].prior:
-            raise refusal(parameter.place, f"{name} and d{name} are both fitted, but only their sum matters")
     return parameters
 
 
-def _tied(name: str, parameters: dict[str, Parameter], theory_set: TheorySet | None) -> Parameter:
-    parameter = parameters[name]
-    with at(parameter.place):
-        if not (source := find_name(str(parameter.entry.tie), parameters)):
-            with at(f"{parameter.place}: not a number, so read as a tie"):
-                known_name(str(parameter.entry.tie), parameters, "parameter")
-        if (
-            not theory_set
-            or name in MASS_LIMITS
-            or name not in theory_set.parameters.keys() - theory_set.content.inputs
-        ):
-            raise InputError(
-                "only a theory's coefficients and nuisance parameters can be tied, and not m_b or m_c"
-            )
-        if parameters[str(source)].entry.tie:
-            raise InputError(f"{source} is tied itself; tie both to the same free parameter")
-    entry = parameter.entry.model_copy(update={"tie": source})
-    return replace(parameter, entry=entry, central=entry.factor * parameters[str(source)].central)
+def _prior_scales(
+    sections: ConfigFile, entries: Mapping[str, ParameterEntry], document: Entries
+) -> dict[str, float]:
+    """Of several patterns that match a name, the last counts."""
+    factors = {}
+    for pattern, factor in sections.scale_priors.items():
+        names = [name for name in entries if fnmatchcase(fold(name), fold(pattern))]
+        if not (wide := [name for name in names if entries[name].given("gaussian", "loggamma")]):
+            cause = "matches no parameter with a gaussian or loggamma prior; see `bfit list parameters`"
+            raise refusal(place_of(document, document.place, "scale_priors", pattern), f"'{pattern}' {cause}")
+        factors |= dict.fromkeys(wide, factor)
+    return factors
 
 
-def with_wcxf(
-    parameters: dict[str, Parameter], file: Path, theory_set: TheorySet | None
-) -> dict[str, Parameter]:
-    if not theory_set:
-        raise InputError("Wilson coefficients need a `theory`")
-    shifts = read_wcxf(file, {name: parameters[name].central for name in theory_set.content.inputs})
-    for name in shifts:
+def with_fixed(parameters: Parameters, values: Mapping[str, float], origin: object) -> Parameters:
+    for name in values:
         if place := parameters[name].place:
-            raise InputError(f"{file} sets {name}, and so does {place}")
-    return parameters | {
-        name: Parameter(ParameterEntry(value=value), None, value) for name, value in shifts.items()
-    }
+            raise InputError(f"{origin} sets {name}, and so does {place}")
+    return parameters | {name: Parameter.fixed(value) for name, value in values.items()}
 
 
-def resolve_correlations(
-    sections: ConfigFile, theory_set: TheorySet | None, parameters: dict[str, Parameter], document: Entries
-) -> list[Correlation]:
-    entries = {name: parameter.entry for name, parameter in parameters.items()}
-    found = [
-        entry.among(entries, strict=False)
-        for entry in (theory_set.content.correlations if theory_set else [])
-    ]
-    for index, entry in enumerate(sections.correlations):
-        with at(place_of(document, document.place, "correlations", index)):
-            correlation = entry.among(entries, strict=True)
-            if twice := [name for other in found for name in other.names if name in correlation.names]:
-                raise InputError(f"{twice[0]} is in another set of correlated priors already")
-            found.append(correlation)
-    return [correlation for correlation in found if len(correlation.names) > 1]
+def with_centrals(parameters: Parameters, values: Mapping[str, float]) -> Parameters:
+    return parameters | {name: replace(parameters[name], central=value) for name, value in values.items()}
 
 
 def check_parameter(name: str, setting: Prior | float, theory_set: TheorySet) -> None:

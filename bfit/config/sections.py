@@ -11,12 +11,12 @@ from bfit.config.document import Entries
 from bfit.config.measurement_entries import SignConvention
 from bfit.config.parameters import ParameterEntry
 from bfit.config.reference import ReferenceSection
-from bfit.config.results import GofSection, MarginalsSection, PredictSection
-from bfit.config.schema import Folded, Interval, Names, Section, Whole, proper_keys
+from bfit.config.results import MAX_PREDICTIONS, GofSection, MarginalsSection, PredictSection
+from bfit.config.schema import Folded, Interval, Names, Positive, Section, Whole, proper_keys
 from bfit.errors import find_name, fold
 from bfit.sampling.settings import THESIS_RECIPE, ClusterSettings, McmcSettings, PmcSettings, PrerunSettings
 
-MAX_PARAMETERS = 500
+MAX_PARAMETERS = 2000
 
 WithoutNulls = AfterValidator(lambda entries: {key: value for key, value in entries.items() if value})
 
@@ -37,6 +37,17 @@ def _settings(kind: type) -> BeforeValidator:
     return BeforeValidator(read)
 
 
+class LikelihoodSection(Section):
+    function: str
+    observables: Annotated[Names, Field(max_length=MAX_PREDICTIONS)] = []
+    parameters: Annotated[Names, Field(max_length=MAX_PARAMETERS)] | None = None
+    """Its columns; by default all that the config lists."""
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        return {"function": data} if isinstance(data, str) else data
+
+
 class ConfigFile(Section):
     extends: None = None
     title: Annotated[str, Field(max_length=500)] | None = None
@@ -46,8 +57,12 @@ class ConfigFile(Section):
     parameters: Annotated[dict[str, ParameterEntry | None], Field(max_length=MAX_PARAMETERS)] = {}
     correlations: list[CorrelationEntry] = []
     wcxf: str | None = None
+    scale_priors: Annotated[dict[str, Positive | None], Field(max_length=100), WithoutNulls] = {}
+    coefficients: str | None = None
+    theory_errors: Annotated[Literal["sampled", "fixed"], Folded] = "sampled"
     measurements: list[Any] = []
-    likelihood: str | None = None
+    add_measurements: None = None
+    likelihood: LikelihoodSection | None = None
     depends: Names = []
     predict: PredictSection | None = None
     boxes: Annotated[dict[str, dict[str, Interval] | None], Field(max_length=50), WithoutNulls] = {}

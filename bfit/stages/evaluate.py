@@ -6,22 +6,27 @@ import numpy as np
 
 from bfit.analysis import Analysis
 from bfit.arrays import Array
-from bfit.config.load import Config
+from bfit.config.checked import Config
+from bfit.derived import Derivation
 
 
 def evaluate(config: Config, columns: list[str], points: Array) -> dict[str, Array]:
     """A column of results by name. Parameters that are not among `columns` take their central values."""
-    in_tables = [k for k, name in enumerate(columns) if config.theory and name in config.theory.inputs]
+    central = {name: parameter.central for name, parameter in config.parameters.items()}
+    derivation = Derivation.of(config.rules, columns, central, config.theory.inputs if config.theory else ())
+    in_tables = [
+        k for k, name in enumerate(derivation.names) if config.theory and name in config.theory.inputs
+    ]
     if not in_tables:
         return _evaluate(Analysis(config), columns, points)
     # Each set of values for the inputs inside the tables needs tables of its own.
     assert config.theory
-    settings, which = np.unique(points[:, in_tables], axis=0, return_inverse=True)
+    settings, which = np.unique(derivation(points)[:, in_tables], axis=0, return_inverse=True)
     results: dict[str, Array] = {}
     for index, values in enumerate(settings):
         inputs = {
             **config.theory.inputs,
-            **{columns[k]: value for k, value in zip(in_tables, values, strict=True)},
+            **{derivation.names[k]: value for k, value in zip(in_tables, values, strict=True)},
         }
         analysis = Analysis(replace(config, theory=replace(config.theory, inputs=inputs)))
         for name, column in _evaluate(analysis, columns, points[which == index]).items():

@@ -1,0 +1,136 @@
+"""Priors and predictions for any of a config's parameters, whichever of them a fit samples."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from bfit.arrays import Array
+from bfit.config.checked import Config
+from bfit.derived import Derivation, sources
+from bfit.errors import at
+from bfit.likelihoods import Predictions
+from bfit.physics.observables import Observable
+from bfit.physics.predictor import Predictor, build_predictor
+from bfit.physics.tables import MASS_LIMITS, Range
+from bfit.stats.priors import JointPrior, Prior
+
+
+class Model:
+    """Points have the columns that each call names. All other parameters take their central values."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.central = {name: parameter.central for name, parameter in config.parameters.items()}
+        self.free = [name for name, parameter in config.parameters.items() if parameter.prior]
+        self._predictors: dict[tuple[Observable, ...], Predictor] = {}
+
+    def in_standard_model(self) -> "Model":
+        return Model(self.config.in_standard_model())
+
+    def prior_of(self, names: Sequence[str]) -> JointPrior:
+        priors = {name: prior for name in names if (prior := self.config.parameters[name].prior)}
+        box = self.config.box
+        order = list(priors)
+        correlated = [
+            ([order.index(n) for n in c.names], c.matrix)
+            for c in self.config.correlations
+            if priors.keys() >= set(c.names)
+        ]
+        return JointPrior(
+            [Prior(p.shape, *box[name]) if name in box else p for name, p in priors.items()], correlated
+        )
+
+    def draw_missing(self, names: Sequence[str], n: int, rng: np.random.Generator) -> Array:
+        """Draws from the prior of some parameters."""
+        return self.prior_of(names).sample(n, rng)
+
+    def needed_for(self, names: Collection[str]) -> list[str]:
+        """The parameters with a prior that these are computed from, or whose priors are correlated with theirs."""
+        needed = sources(self.config.rules, names)
+        needed = needed.union(*(c.names for c in self.config.correlations if needed & set(c.names)))
+        return [name for name in self.free if name in needed]
+
+    def influential(self, observables: Sequence[Observable]) -> list[str]:
+        """The parameters with a prior that move any of these observables."""
+        if not observables or not self.free:
+            return []
+        derivation = self.derivation(self.free)
+        names = derivation.names
+        predictor = replace(self._predictor(observables, None), columns=names)
+        points = derivation(self.prior_of(self.free).sample(8, np.random.default_rng(0)))
+        return self.needed_for(
+            [name for name, moves in zip(names, moved(predictor, points), strict=True) if moves]
+        )
+
+    def derivation(self, columns: Sequence[str], wanted: Collection[str] | None = None) -> Derivation:
+        return Derivation.of(self.config.rules, columns, self.central, wanted)
+
+    def predictions(self, observables: Sequence[Observable], columns: Sequence[str], points: Array) -> Array:
+        """An array (n, observables)."""
+        return self.predictor(observables, columns, self.ranges_covering(columns, points)).in_chunks(points).T
+
+    def predictor(
+        self,
+        observables: Sequence[Observable],
+        columns: Sequence[str],
+        ranges: Mapping[str, Range] | None = None,
+    ) -> Predictions:
+        assert self.config.theory_set
+        derivation = self.derivation(columns, self.config.theory_set.parameters)
+        return Predictions(
+            replace(self._predictor(observables, ranges), columns=derivation.names), derivation
+        )
+
+    def _predictor(self, observables: Sequence[Observable], ranges: Mapping[str, Range] | None) -> Predictor:
+        assert self.config.theory
+        key = tuple(observables)
+        if ranges or key not in self._predictors:
+            with at(self.config.place("parameters")):
+                predictor = build_predictor(
+                    self.config.theory, key, self.central, {}, ranges or self._mass_ranges
+                )
+            if ranges:
+                return predictor
+            self._predictors[key] = predictor
+        return self._predictors[key]
+
+    @cached_property
+    def _mass_ranges(self) -> dict[str, Range]:
+        ranges = {}
+        for name, limits in MASS_LIMITS.items():
+            parameter = self.config.parameters[name]
+            if parameter.prior:
+                ranges[name] = parameter.prior.low, parameter.prior.high
+            elif self.needed_for([name]):
+                # An expression has no range of its own.
+                values = self.derivation(self.free, [name])(
+                    self.prior_of(self.free).sample(100_000, np.random.default_rng(0))
+                )[:, -1]
+                margin = np.ptp(values) / 2
+                ranges[name] = max(limits[0], values.min() - margin), min(limits[1], values.max() + margin)
+            else:
+                ranges[name] = parameter.central, parameter.central
+        return ranges
+
+    def ranges_covering(self, columns: Sequence[str], points: Array) -> dict[str, Range] | None:
+        """Wider ranges of the masses, if the points need them."""
+        if self.config.theory is None or len(points) == 0:
+            return None
+        ranges = dict(self._mass_ranges)
+        derivation = self.derivation(columns, ranges)
+        for name, column in zip(derivation.names, derivation(points).T, strict=True):
+            if name in ranges:
+                ranges[name] = min(ranges[name][0], column.min()), max(ranges[name][1], column.max())
+        return None if ranges == self._mass_ranges else ranges
+
+
+def moved(function: Callable[[Array], Array], points: Array) -> Array:
+    """Whether changing each column alone changes the function, between the halves of these points."""
+    n, d = len(points) // 2, points.shape[1]
+    base, other = points.reshape(2, n, 1, d)
+    trials = np.where(np.eye(d + 1, d, dtype=bool), other, base)
+    values = function(trials.reshape(-1, d)).reshape(-1, n, d + 1)
+    same = np.isclose(values[..., :d], values[..., d:], rtol=1e-11, atol=0, equal_nan=True)
+    return np.asarray(~same.all(axis=(0, 1)) | ~np.isfinite(values).any())

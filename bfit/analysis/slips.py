@@ -1,0 +1,51 @@
+"""Slips in a config that only show once its predictions and its user's function can be computed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bfit.analysis.model import Model, moved
+from bfit.config.measurements import Measurement
+from bfit.derived import sources
+from bfit.errors import at, known_name, refusal
+from bfit.likelihoods import OwnLikelihood
+from bfit.physics.observables import Observable
+
+RATE_RATIO_LIMIT = 1e3
+"""A measured rate this far from its prediction has lost a power of ten."""
+
+
+def refuse_lost_powers(
+    model: Model, measurements: Sequence[Measurement], measured: list[Observable], names: list[str]
+) -> None:
+    if not measured:
+        return
+    central = model.predictor(measured, [])(np.empty((1, 0)))[:, 0]
+    typical = np.abs(
+        model.predictor(measured, names)(model.draw_missing(names, 64, np.random.default_rng(0)))
+    )
+    lowest, highest = np.fmin(central, typical.min(axis=1)), np.fmax(central, typical.max(axis=1))
+    rows = {observable: row for row, observable in enumerate(measured)}
+    for measurement in measurements:
+        for observable, extent in zip(measurement.observables, measurement.density.extent, strict=True):
+            row = rows[observable]
+            plausible = lowest[row] / RATE_RATIO_LIMIT < extent < highest[row] * RATE_RATIO_LIMIT
+            if observable.quantity == "BR" and not plausible:
+                raise refusal(
+                    measurement.place,
+                    f"{observable} is measured near {extent:.2g} but predicted near {central[row]:.2g}; "
+                    "is a power of ten missing? Rates are plain numbers, such as 1.5e-7",
+                )
+
+
+def refuse_misspelt_columns(model: Model, own: OwnLikelihood, names: list[str]) -> None:
+    """Beside a theory, a name that is not the theory's and that the user's function ignores is a slip."""
+    config = model.config
+    known = config.theory_set.parameters if config.theory_set else {}
+    if not known or set(names) <= (used := sources(config.rules, known)):
+        return
+    points = model.draw_missing(names, 8, np.random.default_rng(0))
+    for name, moves in zip(names, moved(own, points), strict=True):
+        if not moves and name not in used:
+            with at(f"{config.parameters[name].place}: nothing depends on it"):
+                known_name(name, known, "parameter")

@@ -1,0 +1,151 @@
+"""A config that has been read and checked."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from bfit.config.document import Place
+from bfit.config.extends import Document, Source
+from bfit.config.measurements import Measurement
+from bfit.config.reference import Reference
+from bfit.config.resolve import Parameter, Parameters
+from bfit.config.rules import with_derived_centrals
+from bfit.config.schema import place_of
+from bfit.config.sections import ConfigFile
+from bfit.config.theories import TheorySet
+from bfit.config.user_code import UserFunction
+from bfit.derived import Rule, sources
+from bfit.errors import find_name
+from bfit.physics.observables import Observable
+from bfit.physics.slots import Ties
+from bfit.physics.theory import Theory
+from bfit.stats.priors import Correlation
+
+
+@dataclass(frozen=True)
+class Config:
+    source: Source
+    sections: ConfigFile
+    document: Document
+    parameters: Parameters
+    """Those of the config in its order, then the rest of the theory's."""
+    rules: list[Rule]
+    """They derive parameters from others, in this order."""
+    correlations: list[Correlation]
+    theory_set: TheorySet | None
+    theory: Theory | None
+    measurements: list[Measurement]
+    predictions: list[Observable]
+    likelihood: UserFunction | None
+    likelihood_observables: list[Observable]
+    """The predictions that the user's likelihood gets."""
+    reference: Reference | None
+    depends: list[Path]
+    files: list[Path]
+    """Every file that was read."""
+    notices: list[str]
+    seed_overridden: bool
+    box: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """Narrower ranges for some priors, in the fit of a box."""
+
+    def place(self, *path: str | int) -> Place:
+        return place_of(self.document.entries, Place(self.source.file), *path)
+
+    @property
+    def standard_model(self) -> dict[str, float]:
+        """The value of each Wilson coefficient there."""
+        return self.theory_set.standard_model if self.theory_set else {}
+
+    @property
+    def ties(self) -> Ties:
+        return {}
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """Those that the config gives its parameters."""
+        return {name: p.entry.label for name, p in self.parameters.items() if p.place and p.entry.label}
+
+    @property
+    def can_be_sampled(self) -> bool:
+        return bool(self.measurements or self.likelihood or (self.reference and self.reference.signal))
+
+    @property
+    def digests(self) -> dict[str, Any]:
+        """What else a fit depends on, as plain data under a name that users recognise."""
+        parts = {
+            "theory_errors": self.sections.theory_errors == "fixed",
+            "the likelihood's observables": [(str(o), o.sign) for o in self.likelihood_observables],
+        }
+        return {name: part for name, part in parts.items() if part}
+
+    def in_standard_model(self) -> "Config":
+        """The same data and nuisance parameters. Own parameters stay only as columns of the user's likelihood."""
+        assert self.theory_set
+        standard = self.standard_model
+        columns = self.likelihood.columns if self.likelihood else ()
+        rules = [rule for rule in self.rules if standard.keys().isdisjoint(rule.outputs)]
+        kept = sources(rules, [*self.theory_set.parameters, *columns])
+        parameters = {name: p for name, p in self.parameters.items() if name in kept}
+        parameters |= {name: Parameter.fixed(value) for name, value in standard.items()}
+        rules = [rule for rule in rules if kept.issuperset(rule.outputs)]
+        free = {name for name, p in parameters.items() if p.prior}
+        return replace(
+            self,
+            parameters=with_derived_centrals(parameters, rules, self.theory_set),
+            rules=rules,
+            correlations=[c for c in self.correlations if free.issuperset(c.names)],
+            reference=None,
+            box={},
+        )
+
+    def portable(self) -> "Config":
+        """With the user's files packed into the likelihood, for workers on other machines."""
+        reference = self.reference
+        if reference and isinstance(reference.signal, UserFunction):
+            reference = replace(reference, signal=reference.signal.packed(reference.files + self.depends))
+        return replace(
+            self, likelihood=self.likelihood and self.likelihood.packed(self.depends), reference=reference
+        )
+
+    def resolved(self) -> dict[str, Any]:
+        """A config that gives the same fit from any folder, with every default and included file written out."""
+        content = self.sections.model_dump(
+            mode="json", exclude={"extends", "wcxf", "scale_priors", "parameters", "measurements", "predict"}
+        )
+        given = {name for rule in self.rules for name in rule.outputs}
+        content |= {
+            "theory": self.theory_set and self.theory_set.name,
+            "parameters": {
+                name: p.entry.resolved(label=bool(p.place))
+                for name, p in self.parameters.items()
+                if p.place or not (name in given or (name.startswith("dC") and p.central == 0))
+            },
+            "measurements": [measurement.resolved() for measurement in self.measurements],
+            "depends": [str(self._path(name, "depends")) for name in self.sections.depends],
+        }
+        if self.likelihood:
+            content["likelihood"] |= {
+                "function": str(self.likelihood),
+                "parameters": list(self.likelihood.columns),
+            }
+        if self.sections.coefficients:
+            content["coefficients"] = str(self._path(self.sections.coefficients, "coefficients"))
+        if self.reference:
+            content["reference"] = self._resolved_reference(self.reference)
+        if self.sections.predict:
+            names = [str(observable) for observable in self.predictions]
+            content["predict"] = self.sections.predict.model_dump() | {"observables": names}
+        return {key: value for key, value in content.items() if value not in (None, [], {})}
+
+    def _resolved_reference(self, reference: Reference) -> dict[str, Any]:
+        content = reference.section.model_dump(mode="json", exclude_none=True)
+        content["factors"] = {name: entry.resolved() for name, entry in reference.section.factors.items()}
+        if key := find_name("file", content.get("measured", {})):
+            content["measured"][key] = str(self._path(content["measured"][key], "reference", "measured"))
+        if reference.signal and not isinstance(reference.signal, Observable):
+            entry = content["lookalike"]
+            entry["observable"] = str(self._path(entry["observable"], "reference", "lookalike", "observable"))
+        return content
+
+    def _path(self, name: str, *keys: str) -> Path:
+        return (self.place(*keys).file.parent / Path(name).expanduser()).resolve()
