@@ -54,7 +54,7 @@ def in_order(rules: Sequence[Rule]) -> list[Rule]:
     except CycleError as error:
         loop = [rules[k] for k in error.args[1]]
         names = " → ".join(rule.outputs[0] for rule in loop)
-        raise refusal(loop[0].place, f"these parameters are defined by each other: {names}") from None
+        raise refusal(loop[0].place, f"these parameters are tied to each other in a loop: {names}") from None
 
 
 def sources(rules: Sequence[Rule], names: Iterable[str]) -> set[str]:
