@@ -2,6 +2,19 @@
 
 import gc
 import mmap
+import os
+import signal
+import sys
+import threading
+import time
+
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+PR_SET_PDEATHSIG = 1
+
+board: mmap.mmap | None = None
+"""Shared with the supervisor: the user's file whose code is running, up to a zero byte."""
 
 
 def tune() -> None:
@@ -11,10 +24,25 @@ def tune() -> None:
     bytes(30_000_000)
 
 
-_board: mmap.mmap | None = None
-"""Shared with the supervisor: the user's file whose code is running, after its length."""
-
-
 def announce(file: bytes) -> None:
-    if _board:
-        _board[: 2 + len(file)] = len(file).to_bytes(2) + file
+    if board:
+        board[: len(file) + 1] = file + b"\0"
+
+
+def end_with(parent: int) -> None:
+    """This process must not outlive its parent, however that ends."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    if sys.platform == "linux":
+        import ctypes
+
+        # Unlike a thread, this also stops compiled code that holds the GIL.
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(signal.SIGKILL))
+        if os.getppid() != parent:
+            os._exit(1)
+    else:
+        threading.Thread(target=watch, daemon=True).start()

@@ -174,6 +174,11 @@ _REPORTING: WeakValueDictionary[str, Ledger] = WeakValueDictionary()
 _listening: Ledger | None = None
 
 
+def has_listened() -> bool:
+    """Whether any user's code has run in this process."""
+    return _install.cache_info().currsize > 0
+
+
 def reports() -> dict[str, Usage]:
     """On a worker, after a task."""
     return {token: ledger.report() for token, ledger in list(_REPORTING.items())}

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import bfit
-from bfit.config.load import Config
+from bfit.config.checked import Config
 from bfit.config.measurements import Measurement
 from bfit.config.reference import Reference
 from bfit.stats.measurements import MultivariateGaussian, SplitGaussian
@@ -53,6 +53,7 @@ def of_model(config: Config) -> dict[str, str]:
         )
     if config.reference:
         parts["the section reference"] = _reference(config.reference, config.depends)
+    parts |= {name: digest(content) for name, content in config.digests.items()}
     parts["the list of fitted parameters"] = digest(
         [name for name, p in config.parameters.items() if p.prior]
     )

@@ -38,6 +38,10 @@ def without_running() -> Iterator[None]:
         _imports.reset(token)
 
 
+def may_run() -> bool:
+    return _imports.get()
+
+
 @dataclass
 class _Checked:
     noise: bool = False
@@ -72,7 +76,7 @@ class UserFunction:
             raise InputError(f"expected file.py:function, not '{reference}'")
         file = (folder / Path(path).expanduser()).resolve()
         module = UserModule(file, read_bytes(file))
-        if _imports.get():
+        if may_run():
             if not (callables := [key for key, value in module.members.items() if callable(value)]):
                 raise InputError(f"{file} defines no function")
             name = known_name(name, callables, f"function in {file.name},")
@@ -238,7 +242,7 @@ class UserFunction:
                 raise self._failure(both, arrays[0][rows[index[0]]], cause)
 
         again = evaluate(*(array[rows] for array in arrays))
-        noisy = "It is noisy, or remembers earlier calls. Draw any random numbers once, outside the function"
+        noisy = "It is noisy, or remembers earlier calls. Draw any random numbers once, with a fixed seed"
         first = values if len(values) == 1 else evaluate(*(array[rows] for array in arrays))
         compare(rows, first, again, 1e-12 if absolute else 1e-9, absolute / 1000, noisy)
         self.checked.noise = True

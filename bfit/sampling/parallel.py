@@ -1,137 +1,163 @@
-"""Run tasks in a process pool or on a cluster, with results in the order of the tasks."""
+"""Run tasks in a process pool, in threads or on a cluster. Where they run never changes a result."""
 
-import os
-import signal
-import threading
-import time
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from importlib import import_module
-from itertools import islice, starmap
-from multiprocessing import resource_tracker
-from typing import Any, Self, TypeVar
+from itertools import chain, islice, starmap
+from queue import SimpleQueue
+from typing import Any, Protocol, Self, TypeVar
 
-from joblib import Parallel, cpu_count, delayed, parallel_config
-from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
 
+from bfit import tracking
 from bfit.arrays import c_ordered
 from bfit.errors import InputError
-from bfit.process import tune
+from bfit.workers.parcels import Packer, Parcel, Receipt
 
 T = TypeVar("T")
+Task = tuple[Any, ...]
 
 MAX_THREADS = 4
 """More would wait for the GIL, and each holds a few columns of the sample."""
-WORKER_MODULES = ("bfit.likelihoods", "bfit.sampling.prerun", "bfit.sampling.pmc")
 
 
-def _start_worker(parent: int) -> None:
-    """A worker must not outlive a parent that was killed, nor print into its results."""
+class Pool(Protocol):
+    size: int
 
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
+    def reserve(self, size: int) -> None: ...
 
-    threading.Thread(target=watch, daemon=True).start()
-    os.dup2(2, 1)
-    tune()
-    for module in WORKER_MODULES:
-        import_module(module)
+    def submit(self, parcel: Parcel) -> Any: ...
+
+    def result(self, future: Any) -> Receipt | None: ...
+
+    def abandon(self, future: Any) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def _cores() -> int:
+    """As far as affinity and cgroups allow."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
 
 
 class Workers:
-    """Inside `with`, this process and each worker have one BLAS thread."""
+    """Inside `with`, this process and each worker have one BLAS thread. No worker starts before it has a task."""
 
     def __init__(
-        self, jobs: int | None = None, scheduler: str | None = None, identify: Callable[[], str] = str
+        self,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        identify: Callable[[], str] = str,
+        built_in: bool = False,
     ) -> None:
-        """`identify` names the code, which must be the same on every worker of a cluster."""
-        self.jobs, self.scheduler, self._identify = jobs or cpu_count(), scheduler, identify
-        self._context = ExitStack()
-        self._starting: Iterator[int] = iter(())
+        """`identify` names the code, which must be the same on every worker of a cluster.
+
+        `built_in` promises that no task calls a user's code.
+        """
+        self.jobs, self.scheduler, self.built_in = jobs or _cores(), scheduler, built_in
+        self._identify, self._context, self._packer = identify, ExitStack(), Packer()
+        self._pool: Pool | None = None
 
     def __enter__(self) -> Self:
-        with ExitStack() as context:
-            context.enter_context(threadpool_limits(1))
-            if self.scheduler:
-                self._connect(context)
-            elif self.jobs > 1:
-                self._spawn(context)
-            self._context = context.pop_all()
+        if self.scheduler:
+            self._pool = self._connect(self.scheduler)
+            self.jobs = max(self.jobs, self._pool.size)
+        self._context.enter_context(threadpool_limits(1))
         return self
 
     def __exit__(self, *_: object) -> None:
         with self._context:
-            self._wait_for_start()
+            pool, self._pool = self._pool, None
+            if pool:
+                pool.close()
 
-    def _spawn(self, context: ExitStack) -> None:
-        options = {"max_nbytes": None, "initializer": _start_worker, "initargs": (os.getpid(),)}
-        context.enter_context(
-            parallel_config("loky", inner_max_num_threads=1, idle_worker_timeout=10**6, **options)
-        )
-        # Ctrl-C reaches the whole process group. The workers inherit this mask, and leave it to us.
-        # A resource tracker that started later would lift the mask.
-        resource_tracker.ensure_running()
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    def _connect(self, scheduler: str) -> Pool:
         try:
-            self._starting = Parallel(self.jobs, return_as="generator")(
-                delayed(int)() for _ in range(self.jobs)
-            )
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-
-    def _wait_for_start(self) -> None:
-        list(self._starting)
-
-    def _connect(self, context: ExitStack) -> None:
-        try:
-            from distributed import Client
-
-            from bfit.sampling.remote import ClusterBackend
+            from bfit.workers.remote import Cluster
         except ImportError:
             raise InputError(
                 "--scheduler needs dask.distributed: install bfit with its extra `dask`"
             ) from None
-        try:
-            client = context.enter_context(Client(self.scheduler, timeout=10))
-        except (OSError, ValueError) as error:
-            raise InputError(f"cannot reach the scheduler {self.scheduler}: {error}") from None
-        context.enter_context(parallel_config(ClusterBackend(client, self._identify)))
-        context.enter_context(warnings.catch_warnings())
-        warnings.filterwarnings("ignore", "Sending large graph")
-        self.jobs = max(self.jobs, sum(client.nthreads().values()))
+        return Cluster(scheduler, self._identify)
 
-    def map(self, function: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> list[T]:
-        if not self.scheduler and (self.jobs == 1 or len(tasks) <= 1):
-            return c_ordered([function(*task) for task in tasks])
-        try:
-            self._wait_for_start()
-            calls = (delayed(function)(*task) for task in tasks)
-            return c_ordered(Parallel(self.jobs, batch_size=1, pre_dispatch="all")(calls))
-        except TerminatedWorkerError:
-            raise InputError(
-                "a worker process died: the likelihood crashed, or the system ran out of memory. "
-                "Run the same command to resume, perhaps with fewer --jobs"
-            ) from None
+    def map(self, function: Callable[..., T], tasks: Sequence[Task], threads: bool = False) -> list[T]:
+        """The results in the order of the tasks.
 
-    def stream(self, function: Callable[..., T], tasks: Iterator[tuple[Any, ...]]) -> Iterator[T]:
-        """Like `map`, with only a few results in memory at a time."""
-        while wave := list(islice(tasks, 4 * self.jobs)):
-            yield from self.map(function, wave)
+        With `threads`, the tasks spend their time without the GIL if the likelihood is a built-in one.
+        """
+        if self._suits_threads(threads):
+            return list(self.stream(function, tasks, threads))
+        results = dict(self.as_finished(function, tasks))
+        return [results[index] for index in range(len(results))]
 
-    def in_threads(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+    def stream(self, function: Callable[..., T], tasks: Iterable[Task], threads: bool = False) -> Iterator[T]:
+        """Like `map`, with only a few tasks begun ahead of the result that is read."""
+        if self._suits_threads(threads):
+            return map(c_ordered, self.in_threads(function, tasks))
+        return (result for _, result in self._run(function, iter(tasks), 3 * self.jobs, ordered=True))
+
+    def as_finished(self, function: Callable[..., T], tasks: Sequence[Task]) -> Iterator[tuple[int, T]]:
+        """Each task's index and result, as soon as it is done."""
+        # More workers may yet join a cluster.
+        ahead = len(tasks) if self.scheduler else 3 * self.jobs
+        return self._run(function, iter(tasks), ahead, ordered=False)
+
+    def in_threads(self, function: Callable[..., T], tasks: Iterable[Task]) -> Iterator[T]:
         """Like `stream`, for array work that would take longer to send than to do. Never for users' code."""
-        threads, remaining = min(self.jobs, cpu_count(), MAX_THREADS), iter(tasks)
+        threads, remaining = 1 if self.jobs == 1 else min(self.jobs, _cores(), MAX_THREADS), iter(tasks)
         if threads == 1:
             yield from starmap(function, remaining)
             return
-        with ThreadPoolExecutor(threads) as pool:
+        pool = ThreadPoolExecutor(threads)
+        try:
             running = deque(pool.submit(function, *task) for task in islice(remaining, 2 * threads))
             while running:
                 running.extend(pool.submit(function, *task) for task in islice(remaining, 1))
                 yield running.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _suits_threads(self, threads: bool) -> bool:
+        return threads and self.built_in and not self.scheduler and self.jobs <= MAX_THREADS
+
+    def _run(
+        self, function: Callable[..., T], tasks: Iterator[Task], ahead: int, ordered: bool
+    ) -> Iterator[tuple[int, T]]:
+        first = list(islice(tasks, self.jobs))
+        numbered = enumerate(chain(first, tasks))
+        if not self.scheduler and len(first) <= 1:
+            yield from ((index, c_ordered(function(*task))) for index, task in numbered)
+            return
+        if self._pool is None:
+            from bfit.workers.pool import LocalPool
+
+            self._pool = LocalPool()
+        pool, finished = self._pool, SimpleQueue[int]()
+        pool.reserve(len(first))
+        running: dict[int, tuple[Any, Parcel]] = {}
+        ready: dict[int, T] = {}
+
+        def send(index: int, parcel: Parcel, whole: Parcel) -> None:
+            running[index] = pool.submit(parcel), whole
+            running[index][0].add_done_callback(lambda _: finished.put(index))
+
+        try:
+            while True:
+                for index, task in islice(numbered, max(0, ahead - len(running) - len(ready))):
+                    send(index, *self._packer.pack(function, task, pool.size))
+                if not running:
+                    return
+                future, whole = running.pop(index := finished.get())
+                if (receipt := pool.result(future)) is None:
+                    send(index, whole, whole)
+                    continue
+                tracking.receive(receipt.files)
+                ready[index] = c_ordered(receipt.result)
+                while ready and not (ordered and running and min(running) < min(ready)):
+                    yield (index := min(ready)), ready.pop(index)
+        finally:
+            for future, _ in running.values():
+                pool.abandon(future)

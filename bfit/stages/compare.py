@@ -100,7 +100,7 @@ def _layer(run: Run, names: list[str], workers: Workers) -> Layer:
     posterior = Posterior.read(run.folder / "pmc.h5", SAMPLES)
     present, weights = [name for name in names if name in posterior.names], posterior.weights()
     keys = [*((name,) for name in present), *combinations(present, 2)]
-    tasks = (([posterior.column(name) for name in key], weights, posterior.modes) for key in keys)
+    tasks = (([posterior.column(name) for name in key], weights) for key in keys)
     densities = dict(zip(keys, workers.in_threads(estimate_density, tasks), strict=True))
     gof = run.header("gof")
     best_fits = [mode["point"] for mode in gof.summary["modes"] if mode["mass"] > 0.01] if gof else []

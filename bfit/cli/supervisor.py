@@ -1,0 +1,103 @@
+"""The command runs in a child process, so that a crash of compiled code still ends in a message and a status."""
+
+import io
+import mmap
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from types import FrameType
+from typing import Any, NoReturn
+
+from bfit import process
+
+STOPS = (signal.SIGINT, signal.SIGTERM)
+BOARD_SIZE = 8192
+FINISHED = BOARD_SIZE - 1
+"""The byte of the board that the child sets when it has said all there is to say."""
+
+
+class Outlet(io.FileIO):
+    """A stream whose reader may go away, or whose disk may fill, without stopping the work."""
+
+    failure: OSError | None = None
+
+    def write(self, content: Any) -> int:
+        if not self.failure:
+            try:
+                return super().write(content)
+            except OSError as error:
+                self.failure = error
+        return len(content)
+
+    def as_text(self, like: Any) -> io.TextIOWrapper:
+        encoding = like.encoding if like else "utf-8"
+        return io.TextIOWrapper(io.BufferedWriter(self), encoding, "backslashreplace", line_buffering=True)
+
+
+def reserve_stdout() -> Outlet:
+    """From here on only `sys.stdout` reaches stdout. What compiled code or another program prints goes to stderr."""
+    # A standard stream that the caller closed must not be taken by the next file that is opened.
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass
+    os.close(descriptor)
+    results = Outlet(os.dup(1), "w")
+    os.dup2(2, 1)
+    sys.stdout, sys.stderr = results.as_text(sys.stdout), Outlet(2, "w", closefd=False).as_text(sys.stderr)
+    return results
+
+
+def supervise() -> None:
+    """Returns in the child alone, which must call `finish`."""
+    board, parent = mmap.mmap(-1, BOARD_SIZE), os.getpid()
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOPS)
+    if child := os.fork():
+        _wait(child, board)
+    process.board = board
+    process.end_with(parent)
+    _stop_once()
+    signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def finish() -> None:
+    for number in STOPS:
+        signal.signal(number, signal.SIG_IGN)
+    if process.board:
+        process.board[FINISHED] = 1
+
+
+def _stop_once() -> None:
+    """SIGTERM, with which a batch system ends a job, is like Ctrl-C. Both may come twice: directly, and passed on."""
+    last = -float("inf")
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        nonlocal last
+        if time.monotonic() > last + 1:
+            last = time.monotonic()
+            raise KeyboardInterrupt
+
+    for number in STOPS:
+        signal.signal(number, stop)
+
+
+def _wait(child: int, board: mmap.mmap) -> NoReturn:
+    def pass_on(number: int, frame: FrameType | None) -> None:
+        with suppress(ProcessLookupError):
+            os.kill(child, number)
+
+    for number in STOPS:
+        signal.signal(number, pass_on)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPS)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    if board[FINISHED]:
+        os._exit(status if status >= 0 else 128 - status)
+    file = os.fsdecode(board[:FINISHED].partition(b"\0")[0])
+    if status == -signal.SIGKILL:
+        cause = "the process was killed, perhaps for lack of memory. Run the same command to resume"
+    else:
+        how = f"crashed ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
+        cause = f"the code in {file} {how}" if file else f"a library {how}, perhaps for lack of memory"
+    with suppress(OSError):
+        os.write(2, os.fsencode(f"bfit: error: {cause}\n"))
+    os._exit(2)

@@ -1,0 +1,1 @@
+"""The process pool and the cluster behind `sampling.parallel.Workers`."""
