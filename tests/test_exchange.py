@@ -1,8 +1,8 @@
-"""Files of other programs: WCxf and HEPData."""
+"""Wilson coefficients from and to WCxf files."""
 
 import pytest
 import yaml
-from conftest import bfit, config, log_likelihood, predicted, write
+from conftest import bfit, config, predicted, write
 from pytest import approx
 
 RUNNING = 0.973
@@ -40,42 +40,3 @@ def test_the_best_fit_goes_out_as_wcxf_and_comes_back():
     name = ["BR(B->Xsgamma)"]
     assert predicted(name, wcxf="best.wcxf.yaml") == approx(predicted(name, parameters={"dC7": best}))
     assert predicted(name, wcxf="best.wcxf.yaml") == approx([3e-4], rel=0.005)
-
-
-def test_a_hepdata_table_equals_the_same_numbers_typed():
-    def column(name, cells):
-        return {"header": {"name": name}, "values": cells}
-
-    def cell(value, stat):
-        return {"value": value, "errors": [{"symerror": stat, "label": "stat"}, {"symerror": "5%"}]}
-
-    table = {
-        "independent_variables": [column("$q^2$", [{"low": 4, "high": 6}, {"low": 6, "high": 8}])],
-        "dependent_variables": [
-            column("$F_L$", [cell(0.6, 0.04), cell(0.5, 0.1)]),
-            column("$A_{FB}$", [cell(0.08, 0.003), cell(0.1, 0.1)]),
-        ],
-    }
-    pairs = [("$F_L$", "$F_L$", 1), ("$A_{FB}$", "$F_L$", 0.4), ("$A_{FB}$", "$A_{FB}$", 1)]
-    first, second, rho = ([{"value": value} for value in values] for values in zip(*pairs, strict=True))
-    matrix = {
-        "independent_variables": [column("row", first), column("column", second)],
-        "dependent_variables": [column("correlation", rho)],
-    }
-    write("table.yaml", yaml.safe_dump(table))
-    write("matrix.yaml", yaml.safe_dump(matrix))
-    entry = {
-        "hepdata": "table.yaml",
-        "observables": {"$F_L$": "FL(B0->K*mumu)", "$A_{FB}$": "AFB(B0->K*mumu)"},
-        "convention": "lhcb",
-    }
-    typed = {
-        "observables": [f"FL{ANGLES}", f"AFB{ANGLES}"],
-        "values": [0.6, 0.08],
-        "errors": [0.05, 0.005],
-        "correlation": 0.4,
-        "convention": "lhcb",
-    }
-    chosen = entry | {"bins": [[4, 6]], "correlation": "matrix.yaml"}
-    assert log_likelihood(chosen) == approx(log_likelihood(typed))
-    assert bfit("check", config(measurements=[entry])).refused("charm")

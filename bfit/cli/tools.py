@@ -78,17 +78,31 @@ def list_(topic: str | None, theory: str) -> None:
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path), default="fit.yaml")
-def init(file: Path) -> None:
+@click.option(
+    "--hepdata",
+    "record",
+    type=click.Path(path_type=Path),
+    metavar="RECORD",
+    help="Propose measurements for this HEPData record: a folder, an archive or a YAML file.",
+)
+def init(file: Path, record: Path | None) -> None:
     """Write a config to start from [fit.yaml]."""
     from bfit.config.shipped import DATA
 
+    content, advice = (DATA / "template.yaml").read_bytes(), "Edit it"
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
+        if record:
+            from bfit.config.hepdata.proposal import propose
+
+            text, used, proposed = propose(record, file)
+            content = text.encode()
+            advice = f"{used} of its {proposed} entries are in use. Confirm their names and convention"
         with file.open("xb") as stream:
-            stream.write((DATA / "template.yaml").read_bytes())
+            stream.write(content)
     except OSError as error:
         raise InputError(f"cannot write {file}: {error.strerror}; choose another name") from None
-    click.echo(f"Wrote {file}. Edit it, then run: bfit run {file}")
+    click.echo(f"Wrote {file}. {advice}, then run: bfit run {file}")
 
 
 COMMANDS = [evaluate, check, list_, init]

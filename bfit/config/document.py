@@ -119,8 +119,8 @@ def read_bytes(file: Path, limit: int = MAX_BYTES) -> bytes:
     return content
 
 
-def read_document(file: Path) -> Any:
-    content = read_bytes(file)
+def parse_documents(content: bytes, file: Path) -> list[Any]:
+    """The documents that are not empty. `file` is the name that messages use."""
     events = yaml.parse(content, Loader=yaml.CSafeLoader)
     builder, documents = _Builder(file, events), []
     try:
@@ -133,7 +133,11 @@ def read_document(file: Path) -> Any:
         raise refusal(Place(file, line + 1), f"not valid YAML: {error.problem}{_advice(text)}") from None
     except yaml.YAMLError:
         raise refusal(file, "not a text file in UTF-8; save it in that encoding") from None
-    documents = [document for document in documents if document is not None]
+    return [document for document in documents if document is not None]
+
+
+def read_document(file: Path) -> Any:
+    documents = parse_documents(read_bytes(file), file)
     if len(documents) != 1:
         raise refusal(file, "it holds several YAML documents" if documents else "the file is empty")
     return documents[0]

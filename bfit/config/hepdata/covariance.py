@@ -1,0 +1,155 @@
+"""The covariance of an entry's values, from their errors and the record's matrices."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from bfit.arrays import Array
+from bfit.config.hepdata.cells import meets
+from bfit.config.hepdata.entry import HepdataEntry
+from bfit.config.hepdata.matrices import Matrix
+from bfit.config.hepdata.points import Point
+from bfit.config.hepdata.text import bin_text, has_factor, known_label, plain, quoted, unit_factor
+from bfit.errors import InputError, refusal
+
+ROUNDING = 0.8
+"""A covariance's error may be this share of the table's, which has few digits and unequal sides."""
+MAX_RATIO = 10
+"""A covariance whose errors are so much larger than the table's is in other units."""
+
+
+@dataclass(frozen=True)
+class _Block:
+    matrix: Matrix
+    members: list[int]
+    numbers: Array
+    is_covariance: bool
+
+    @property
+    def says(self) -> str:
+        return plain(self.matrix.column.name) or plain(self.matrix.description) or plain(self.matrix.name)
+
+
+def _block(matrix: Matrix, points: list[Point], rows: int) -> _Block | None:
+    found = matrix.rows_of([point.cell for point in points], rows)
+    members = [k for k, row in enumerate(found) if row is not None]
+    if not members:
+        return None
+    own = [row for row in found if row is not None]
+    if len(set(own)) < len(own):
+        raise refusal(
+            matrix.name,
+            "it does not tell these values apart; give an entry to each bin (with `bins:`) or to each observable",
+        )
+    numbers, header = matrix.between(own), plain(matrix.column.name)
+    words = header if re.search("cov|corr", header) else plain(f"{matrix.name} {matrix.description}")
+    diagonal = np.diag(numbers)
+    if "corr" in words and np.isnan(diagonal).all():
+        in_percent = unit_factor("", matrix.column.units) == 0.01 or "%" in header
+        np.fill_diagonal(numbers, 100 if in_percent else 1)
+    for i, j in np.argwhere(np.isnan(numbers))[:1]:
+        raise refusal(
+            matrix.name, f"it has no value for {points[members[i]].cell} and {points[members[j]].cell}"
+        )
+    if (diagonal <= 0).any():
+        raise refusal(matrix.name, "its diagonal must be positive")
+    normalised = any(np.allclose(diagonal, one, rtol=1e-3) for one in (1, 100))
+    if normalised and ("corr" in words or "cov" not in words):
+        return _Block(matrix, members, numbers / np.sqrt(np.outer(diagonal, diagonal)), False)
+    if "corr" in words and "cov" not in words:
+        raise refusal(matrix.name, "it is called a correlation, but its diagonal is neither 1 nor 100")
+    units = np.array([points[k].unit for k in members])
+    factor = (
+        unit_factor("", matrix.column.units) if has_factor(matrix.column.units) else np.outer(units, units)
+    )
+    return _Block(matrix, members, numbers * factor, True)
+
+
+def _blocks(entry: HepdataEntry, tables: list[list[Matrix]], points: list[Point], rows: int) -> list[_Block]:
+    blocks = []
+    for matrices in tables:
+        if entry.correlation_column is not None:
+            names = (matrix.column.name for matrix in matrices)
+            name = known_label(
+                entry.correlation_column, names, f"`correlation_column` of {matrices[0].name},"
+            )
+            matrices = [matrix for matrix in matrices if matrix.column.name == name]
+        chosen = [matrix for matrix in matrices if meets(matrix.column.qualifiers, entry.where)]
+        own = [block for matrix in chosen if (block := _block(matrix, points, rows))]
+        members = [k for block in own for k in block.members]
+        if len(set(members)) < len(members):
+            raise refusal(
+                matrices[0].name,
+                f"it holds several matrices ({quoted(block.matrix.column.name for block in own)}); "
+                "choose one with `correlation_column:` or `where:`",
+            )
+        blocks += own
+    covered = {k for block in blocks for k in block.members}
+    for cell in (point.cell for k, point in enumerate(points) if k not in covered):
+        bins = [edges for matrices in tables for matrix in matrices if (edges := matrix.bin)]
+        other = f": it is of {', '.join(map(bin_text, bins))}" if bins and cell.bin not in bins else ""
+        raise InputError(
+            f"`correlation` has no row for {cell}{other}. Name its matrix there, "
+            "or leave it out of `bins` or `observables`"
+        )
+    return blocks
+
+
+def _check_covariances(blocks: list[_Block], point: Point, error: float, entry: HepdataEntry) -> None:
+    """A covariance takes the place of errors in the table, so it must be clear of which."""
+    names, labels = " + ".join(block.matrix.name for block in blocks), quoted(s.label for s in point.shifts)
+    sizes = f"it gives {point.cell} an error of {error:.3g}, and the table {point.error():.3g}"
+    if not point.error() / MAX_RATIO**2 < error < MAX_RATIO * point.error():
+        raise refusal(
+            names, f"{sizes}; they cannot be in the same units. Correct `units` in the matrix's header"
+        )
+    says = " ".join(block.says for block in blocks)
+    is_part = ("stat" in says) != ("sys" in says) and "tot" not in says
+    if entry.correlated_errors is None and (is_part or error < ROUNDING * point.error()):
+        raise refusal(
+            names,
+            f"this may be a part of the covariance ({sizes}). Say with `correlated_errors:` which of {labels} "
+            "it stands for, or [] for none; the others are added to it",
+        )
+
+
+def covariance(
+    entry: HepdataEntry, tables: list[list[Matrix]], points: list[Point], rows: int
+) -> tuple[Array, list[list[int]]]:
+    """Of all points, and the groups of points that are independent of each other."""
+    labels = list(dict.fromkeys(shift.label for point in points for shift in point.shifts))
+    shared = [known_label(label, labels, "label in `shared_errors`,") for label in entry.shared_errors]
+    in_matrix = [label for label in labels if label not in shared] if tables else []
+    if entry.correlated_errors is not None:
+        in_matrix = [
+            known_label(label, in_matrix, "label in `correlated_errors`,")
+            for label in entry.correlated_errors
+        ]
+    apart = [label for label in labels if label not in shared + in_matrix]
+    total = np.diag([point.error(apart) ** 2 for point in points])
+    for label in shared:
+        shifts = [sum(shift.mean for shift in point.shifts if shift.label == label) for point in points]
+        total += np.outer(shifts, shifts)
+
+    blocks = _blocks(entry, tables, points, rows) if tables else []
+    given = np.zeros_like(total)
+    for block in blocks:
+        errors = [1 if block.is_covariance else points[k].error(in_matrix) for k in block.members]
+        given[np.ix_(block.members, block.members)] += block.numbers * np.outer(errors, errors)
+    for k, point in enumerate(points):
+        own = [block for block in blocks if k in block.members]
+        # Covariances of several sources add up. Correlations do not, and neither does a total.
+        if len(own) > 1 and (
+            any(not block.is_covariance or "tot" in block.says for block in own)
+            or len({block.matrix.name for block in own}) < len(own)
+        ):
+            raise InputError(
+                f"{own[0].matrix.name} and {own[1].matrix.name} both cover {point.cell}; keep one in `correlation`"
+            )
+        if own and own[0].is_covariance:
+            _check_covariances(own, point, np.sqrt(given[k, k]), entry)
+
+    members = [k for block in blocks for k in block.members]
+    separate = not shared and len(members) == len(points)
+    return total + given, [block.members for block in blocks] if separate else [list(range(len(points)))]

@@ -1,0 +1,137 @@
+"""The value of a cell and its errors, in our units."""
+
+import re
+from dataclasses import dataclass
+from math import hypot, isclose
+
+from bfit.config.hepdata.cells import Cell
+from bfit.config.hepdata.entry import HepdataEntry
+from bfit.config.hepdata.tables import finite, is_empty
+from bfit.config.hepdata.text import has_factor, known_label, plain, quoted, unit_factor
+from bfit.errors import InputError, at
+
+UNLABELLED = "error"
+"""As HEPData shows it."""
+_TOTAL = re.compile(
+    r"(?:tot(?:al)?|combined|stat\w*\.?(?:\+|oplus|⊕|and|&)sys\w*\.?)[,.]?(?:err(?:or)?|unc(?:ert(?:ainty)?)?|exp\w*)?\.?"
+)
+
+
+@dataclass(frozen=True)
+class Shift:
+    """One source of error. `plus` and `minus` name its two variations, and either may go either way."""
+
+    label: str
+    plus: float
+    minus: float
+
+    @property
+    def up(self) -> float:
+        return max(self.plus, self.minus, 0)
+
+    @property
+    def down(self) -> float:
+        return -min(self.plus, self.minus, 0)
+
+    @property
+    def mean(self) -> float:
+        """Of the two sides, with the sign of the upward variation's effect."""
+        return (self.up + self.down) / 2 * (1 if self.plus >= self.minus else -1)
+
+
+@dataclass(frozen=True)
+class Point:
+    cell: Cell
+    unit: float
+    value: float
+    shifts: list[Shift]
+
+    def error(self, labels: list[str] | None = None) -> float:
+        """Made symmetric, of all sources or of some."""
+        return hypot(*(shift.mean for shift in self.shifts if labels is None or shift.label in labels))
+
+
+def error_labels(cells: list[Cell]) -> list[str]:
+    errors = (error for cell in cells for error in cell.content.get("errors", []))
+    return list(dict.fromkeys(error.get("label") or UNLABELLED for error in errors))
+
+
+def _default_labels(labels: list[str]) -> list[str]:
+    """The total alone where there is one, else all."""
+    totals = [label for label in labels if _TOTAL.fullmatch(plain(label))]
+    if len(totals) == 1:
+        return totals
+    others = [label for label in labels if not plain(label).startswith("stat")]
+    # The total of the systematic errors beside its parts, or a total that we do not know as one.
+    sums = [label for label in others if "tot" in plain(label)]
+    if sums and (len(others) > 1 or ("sys" not in plain(sums[0]) and len(labels) > 1)):
+        raise InputError(
+            f"'{sums[0]}' may contain other errors; choose among {quoted(labels)} with `errors:`"
+        )
+    return labels
+
+
+def _unit(entry: HepdataEntry, cell: Cell) -> float:
+    name, units = cell.column.name, cell.column.units
+    stated = unit_factor(f"{name} {cell.label}", units)
+    if isinstance(entry.unit, dict):
+        own = [factor for label, factor in entry.unit.items() if plain(label) == plain(cell.label)]
+        if own:
+            return own[0]
+    elif entry.unit is not None:
+        if stated and has_factor(units) and not isclose(stated, entry.unit):
+            raise InputError(
+                f"`unit` is {entry.unit:g}, but the table gives '{cell.label}' in units of {stated:g}. "
+                f"Leave `unit` out or, to overrule the table, write `unit: {{'{cell.label}': {entry.unit:g}}}`"
+            )
+        return entry.unit
+    if stated is None:
+        raise InputError(
+            f"the header of '{cell.label}'"
+            + f", with units '{units}'," * bool(units)
+            + " does not make clear what its "
+            "values are to be multiplied by; give that factor with `unit:`"
+        )
+    return stated
+
+
+def _size(text: str | None, value: float) -> float:
+    if text is None or is_empty(text):
+        return 0.0
+    return finite(text[:-1]) * abs(value) / 100 if text.endswith("%") else finite(text)
+
+
+def _point(cell: Cell, unit: float, labels: list[str] | None) -> Point:
+    if not cell.content.get("errors"):
+        raise InputError(
+            f"{cell} is '{cell.content['value']}', without errors; leave it out with `bins:` or `observables:`"
+        )
+    value, shifts = finite(cell.content["value"]), []
+    labels = labels or _default_labels(error_labels([cell]))
+    for error in cell.content["errors"]:
+        if (label := error.get("label") or UNLABELLED) not in labels:
+            continue
+        if "symerror" in error:
+            plus = _size(error["symerror"], value)
+            minus = -plus
+        else:
+            plus, minus = (_size(error["asymerror"][side], value) for side in ("plus", "minus"))
+        if plus * minus > 0 and plain(label).startswith(("stat", "tot")):
+            raise InputError(f"both sides of the error '{label}' have one sign; a downward error is negative")
+        shifts.append(Shift(label, unit * plus, unit * minus))
+    if not (any(shift.up for shift in shifts) and any(shift.down for shift in shifts)):
+        raise InputError(f"{cell} needs errors on both sides, and a downward one is negative; see `errors:`")
+    return Point(cell, unit, unit * value, shifts)
+
+
+def read_points(entry: HepdataEntry, cells: list[Cell]) -> list[Point]:
+    known = error_labels(cells)
+    labels = [known_label(label, known, "label in `errors`,") for label in entry.errors or []]
+    for label in entry.unit if isinstance(entry.unit, dict) else ():
+        known_label(label, (cell.label for cell in cells), "label in `unit`,")
+    points = []
+    for cell in cells:
+        unit = _unit(entry, cell)
+        with at(cell.content.place):
+            points.append(_point(cell, unit, labels))
+    return points

@@ -1,0 +1,140 @@
+"""What HEPData leaves to free text: labels in TeX, ranges, units and reactions."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+from functools import lru_cache
+from math import isclose
+
+from bfit.errors import InputError
+
+Bin = tuple[float, float]
+
+NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+MAX_LENGTH = 2000
+"""Longer text is no label, and only its start is searched."""
+
+_FONTS = re.compile(r"\\(?:math(?:rm|cal|it|bf|sf)|text(?:rm|it)?|rm|cal|it|(?:left|right)\b|[,;! ])|[$~{}]")
+_RANGE = re.compile(rf"[\[(]?({NUMBER})(?:-+|–|—|,|to|<=?q2<=?)({NUMBER})[\])]?(?:gev.*)?")
+_INTERVAL = re.compile(rf"({NUMBER})<=?q2<=?({NUMBER})")
+_Q2 = re.compile(
+    r"q2|qsq|q\*\*2|(?:m|mass)(?:\*\*)?2\(?<?(?:mu|e[+e]|l[+l]|ell)|m\(?(?:mumu|ee|ll)\)?2|di\w+masssquared"
+)
+_POWER = re.compile(r"10(?:\^|\*\*)\(?([-+]?\d{1,2})\)?|\b1e([-+]?\d{1,2})")
+_PER_GEV2 = re.compile(r"\(?(?:gev-2|(?:1|c4)?/\(?gev2)(?:[*/]?c4)?\)?|c4gev-2")
+_NO_FACTOR = ("", "-", "1", "none", "n/a", "unitless", "dimensionless", "ps")
+
+
+def _bare(text: str) -> str:
+    text = text[:MAX_LENGTH].replace("−", "-").replace("μ", "mu").replace("²", "^2")
+    return "".join(_FONTS.sub("", text).split()).casefold()
+
+
+@lru_cache(maxsize=4096)
+def plain(label: str) -> str:
+    r"""One spelling of $P'_{4}$, $P_4^\prime$ and P4p."""
+    text = re.sub(r"\\prime|['′’]", "'", _bare(label))
+    return re.sub(r"'(\d*)", r"\1p", re.sub(r"[\\_^]", "", text))
+
+
+def known_label(label: str, known: Iterable[str], kind: str) -> str:
+    """The label as the file spells it."""
+    labels = list(dict.fromkeys(known))
+    matches = [label] if label in labels else [other for other in labels if plain(other) == plain(label)]
+    if len(matches) == 1:
+        return matches[0]
+    if not labels:
+        raise InputError(f"unknown {kind} '{label}'; there is none")
+    if not matches and len(labels) > 12:
+        spelling = {plain(other): other for other in labels}
+        labels = [spelling[near] for near in get_close_matches(plain(label), spelling, n=5, cutoff=0)]
+    raise InputError(
+        f"{'ambiguous' if matches else 'unknown'} {kind} '{label}'; choose from {quoted(matches or labels)}"
+    )
+
+
+def quoted(texts: Iterable[str]) -> str:
+    return ", ".join(f"'{text}'" for text in texts)
+
+
+def bin_text(edges: Bin) -> str:
+    return "[{:.12g}, {:.12g}]".format(*edges)
+
+
+def as_range(text: str) -> Bin | None:
+    """Of text such as 1.1-6.0, [1.1, 6] or 1.1 < q² < 6."""
+    match = _RANGE.fullmatch(plain(text))
+    return (float(match[1]), float(match[2])) if match else None
+
+
+def ranges_in(description: str) -> set[Bin]:
+    return {(float(low), float(high)) for low, high in _INTERVAL.findall(plain(description))}
+
+
+def same_value(a: str | Bin, b: str | Bin) -> bool:
+    a, b = ((as_range(value) or plain(value)) if isinstance(value, str) else value for value in (a, b))
+    if isinstance(a, str) and isinstance(b, str) and all(re.fullmatch(NUMBER, value) for value in (a, b)):
+        return isclose(float(a), float(b))
+    return a == b
+
+
+def is_q2(name: str) -> bool:
+    return bool(_Q2.search(plain(name)))
+
+
+def may_be_q2(name: str, units: str) -> bool:
+    """It is in GeV², and does not belong to the hadrons."""
+    return plain(units).replace("**", "").startswith("gev2") and not re.search("k|pi|had|x", plain(name))
+
+
+def in_GeV2(edges: Bin, units: str) -> Bin:
+    return (edges[0] / 1e6, edges[1] / 1e6) if "mev" in plain(units) else edges
+
+
+def unit_factor(name: str, units: str) -> float | None:
+    """What a header says that its values are to be multiplied by. None, if that is not clear.
+
+    A positive power of ten, or any in the name, may have multiplied the values or be their unit.
+    """
+    if _POWER.search(_bare(name)) or "%" in name:
+        return None
+    text = re.sub(r"\\times|\\cdot|[×·\[\]]|^\(?x", "", _bare(units))
+    factor = 1.0
+    if power := _POWER.search(text):
+        factor, text = float(f"1e{power[1] or power[2]}"), text.replace(power[0], "", 1)
+    elif number := re.match(rf"{NUMBER}", text):
+        factor, text = float(number[0]), text[number.end() :]
+    rest = _PER_GEV2.sub("", re.sub(r"\*\*|[\\^]", "", text)).strip("()*")
+    if rest in ("%", "pct", "percent"):
+        return factor / 100
+    return factor if rest in _NO_FACTOR and 0 < factor <= 1 else None
+
+
+def has_factor(units: str) -> bool:
+    return unit_factor("", units) not in (None, 1)
+
+
+def is_differential(name: str, units: str) -> bool:
+    return bool(re.search(r"dq(?:\*\*)?2", plain(name)) or _PER_GEV2.search(plain(units).replace("**", "")))
+
+
+_PARENTS = {"Lb": r"lambda/?0?b", "Bs": r"b/?0?s", "B+": r"b(?:[+-]|pm|u)", "B0": r"b(?:bar)?[0d]"}
+_HADRONS = {"phi": "phi", "K*": r"k\*|kast|kstar|k[+-]pi[+-]", "L": "lambda", "Xs": "x/?s", "K": "k"}
+_LEPTONS = {
+    "mumu": r"mu[+-]?mu",
+    "tautau": r"tau[+-]?tau",
+    "nunu": r"nu(?:bar)?nu",
+    "ee": r"e[+-]?e",
+    "gamma": "gamma",
+}
+
+
+def decay_in(reaction: str) -> str | None:
+    """Our name for a reaction such as B0 --> K*0 MU+ MU-."""
+    text = re.sub(r"-*>|→|(?:right|longright)arrow|to", ">", plain(reaction))
+    for parent, pattern in _PARENTS.items():
+        if match := re.search(rf"(?:^|>|\(){pattern}0?[<>](.*)", text):
+            hadron = next((name for name, pattern in _HADRONS.items() if re.search(pattern, match[1])), "")
+            leptons = next((name for name, pattern in _LEPTONS.items() if re.search(pattern, match[1])), None)
+            return leptons and f"{parent}->{hadron}{leptons}"
+    return None
