@@ -99,7 +99,7 @@ def _matrix(name: str, description: str, column: Column, elements: Iterator[tupl
     for first, second, text in elements:
         if not (text is None or isinstance(text, str)):
             raise refusal(name, "an element of the matrix is not a number")
-        if not is_empty(text) and found.setdefault((keys[first], keys[second]), text) != text:
+        if text and not is_empty(text) and found.setdefault((keys[first], keys[second]), text) != text:
             raise refusal(name, "the matrix has two values for one element")
     return Matrix(name, description, column, dict(keys), found)
 
@@ -153,8 +153,7 @@ def read_matrices(document: Entries, name: str, description: str) -> list[Matrix
         return matrices_in(read_table(document, name, description))
     columns, data = document.get("columns"), document.get("data")
     rows = document.get("index", columns)
-    if all(isinstance(part, list) for part in (columns, data, rows)):
-        assert isinstance(columns, list) and isinstance(data, list)
+    if isinstance(columns, list) and isinstance(data, list) and isinstance(rows, list):
         if len(data) != len(rows) or any(
             not isinstance(row, list) or len(row) != len(columns) for row in data
         ):

@@ -105,7 +105,7 @@ def _one_binning(bins: set[Bin]) -> list[Bin]:
 
 def _covered(family: list[Matrix], cells: list[Cell], rows: int) -> dict[int, str]:
     """The name of the matrix for each cell that has one."""
-    found = {}
+    found: dict[int, str] = {}
     for matrix in family:
         with suppress(InputError):
             found |= {k: matrix.name for k, row in enumerate(matrix.rows_of(cells, rows)) if row is not None}
