@@ -9,7 +9,7 @@ from pytest import approx
 from scipy import stats
 
 import bfit as package
-from bfit.stages import cluster
+from bfit.sampling import start as cluster
 
 QUICK = "pmc: {final_samples: 40000, step_samples: 12000}\n"
 

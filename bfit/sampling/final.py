@@ -1,21 +1,27 @@
 """The final sample: fresh draws, summed chunk by chunk so that its size does not matter."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from math import ceil
+from typing import Protocol
 
 import numpy as np
 
 from bfit.arrays import Array, Integers
 from bfit.sampling.groups import components
-from bfit.sampling.importance import Draws, chunks, draw
+from bfit.sampling.importance import Draws, chunk_size, draw
 from bfit.sampling.parallel import Workers
 from bfit.sampling.proposal import Proposal
+from bfit.sampling.results import Rows
 from bfit.sampling.seeds import Seed
 from bfit.sampling.settings import PmcSettings
 from bfit.sampling.target import Target
 
 OVERLAP = 0.02
 """Two groups are one mode if they exchange this share of the lighter one's mass."""
+OUTLIERS = 8
+ROWS_PER_EFFECTIVE = 1.45
+"""Light draws are thinned out until this many rows hold one effective sample."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,8 @@ class Sums:
     """Sums over draws, of weights w in units of exp(log_unit)."""
 
     count: int
+    rows: int
+    """How many of the draws are kept."""
     log_unit: float
     exchange: Array
     """Σw by the rival (row) and the group (column) of the draws."""
@@ -30,23 +38,25 @@ class Sums:
     """Σwθ of each group."""
     squares: Array
     """Σw² of each group."""
-    entropy: float
-    """Σ w ln w, with the logarithm in absolute units."""
+    drawn: Array
+    """Σw, Σw² and Σ w ln w before the thinning, with the logarithm in absolute units."""
+    heaviest: Draws
 
     @classmethod
-    def of(cls, draws: Draws, groups: int) -> "Sums":
-        log_weights = np.maximum(draws.log_weights, -1e300)
-        log_unit = float(log_weights.max())
-        weights = np.exp(draws.log_weights - log_unit)
+    def of(cls, draws: Draws, groups: int, drawn: Array) -> "Sums":
+        """`drawn` are the log weights before the thinning."""
+        log_unit = float(max(drawn.max(), draws.log_weights.max(initial=-1e300)))
+        weights, plain = np.exp(draws.log_weights - log_unit), np.exp(drawn - log_unit)
         exchange = np.bincount(draws.rival.astype(int) * groups + draws.group, weights, groups**2)
-        moments = np.where(draws.group == np.arange(groups)[:, None], weights, 0) @ draws.points
         return cls(
+            len(drawn),
             len(weights),
             log_unit,
             exchange.reshape(groups, -1),
-            moments,
+            np.where(draws.group == np.arange(groups)[:, None], weights, 0) @ draws.points,
             np.bincount(draws.group, weights**2, groups),
-            float(weights @ log_weights),
+            np.array([plain.sum(), plain @ plain, plain @ np.maximum(drawn, -1e300)]),
+            draws.heaviest(OUTLIERS),
         )
 
     def __add__(self, other: "Sums") -> "Sums":
@@ -54,11 +64,13 @@ class Sums:
         a, b = np.exp(self.log_unit - log_unit), np.exp(other.log_unit - log_unit)
         return Sums(
             self.count + other.count,
+            self.rows + other.rows,
             log_unit,
             a * self.exchange + b * other.exchange,
             a * self.moments + b * other.moments,
             a**2 * self.squares + b**2 * other.squares,
-            a * self.entropy + b * other.entropy,
+            np.array([a, a**2, a]) * self.drawn + np.array([b, b**2, b]) * other.drawn,
+            Draws.join([self.heaviest, other.heaviest]).heaviest(OUTLIERS),
         )
 
     @property
@@ -67,7 +79,11 @@ class Sums:
 
     @property
     def ess(self) -> float:
-        return float(self.exchange.sum() ** 2 / self.squares.sum())
+        return float(self.exchange.sum() ** 2 / self.squares.sum()) if self.squares.any() else 0.0
+
+    @property
+    def ess_fraction(self) -> float:
+        return float(self.drawn[0] ** 2 / self.drawn[1] / self.count)
 
     @property
     def log_evidence_error(self) -> float:
@@ -75,7 +91,12 @@ class Sums:
 
     @property
     def perplexity(self) -> float:
-        return float(np.exp(self.log_evidence - self.entropy / self.exchange.sum()))
+        return float(np.exp(self.log_unit - self.drawn[2] / self.drawn[0]) * self.drawn[0] / self.count)
+
+    @property
+    def dominated(self) -> bool:
+        """Whether the few heaviest draws halve the effective sample size."""
+        return bool(np.exp(2 * (self.heaviest.log_weights - self.log_unit)).sum() > self.squares.sum() / 2)
 
     def modes(self) -> tuple[Integers, Array, Array, Array]:
         """Each group's mode, and of the modes with any weight, heaviest first: masses, means, errors of log Z.
@@ -92,15 +113,98 @@ class Sums:
         return rank, sums / masses.sum(), members @ self.moments / sums[:, None], errors
 
 
-def _chunk(target: Target, proposal: Proposal, n: int, seed: Seed) -> tuple[Draws, Array, Sums]:
+class Sink(Protocol):
+    """Where the rows go. Until `close`, their `mode` is their group."""
+
+    def open(self, attempt: int) -> Sums | None:
+        """Drop the rows of other attempts. If this one was interrupted, the sums of the rows that are left."""
+
+    def add(self, rows: Rows, total: Sums) -> None: ...
+
+    def close(self, mode_of_group: Integers, log_factor: float) -> None:
+        """Name each row's mode, and multiply its weight by the factor."""
+
+    def log_weights(self, limit: int) -> Array: ...
+
+
+class Memory:
+    """A sink that keeps the rows."""
+
+    def __init__(self) -> None:
+        self.parts: list[Rows] = []
+
+    def open(self, attempt: int) -> None:
+        self.parts = []
+
+    def add(self, rows: Rows, total: Sums) -> None:
+        self.parts.append(rows)
+
+    def close(self, mode_of_group: Integers, log_factor: float) -> None:
+        rows = Rows(*(np.concatenate([getattr(part, f.name) for part in self.parts]) for f in fields(Rows)))
+        self.parts = [replace(rows, log_weights=rows.log_weights + log_factor, mode=mode_of_group[rows.mode])]
+
+    def log_weights(self, limit: int) -> Array:
+        return self.parts[0].log_weights[:limit]
+
+
+def thinning_floors(log_weights: Array, group: Integers, counts: Array, shares: Array) -> Array:
+    """For each group, the log weight below which its draws are thinned out, judged by an earlier sample.
+
+    Each of its draws stands for `counts` draws of the final one, whose groups have these `shares`.
+    A draw below the floor survives with the probability weight/floor, and then weighs as much as the floor
+    (Liu, Chen, Wong, JASA 93 (1998) 1022). A light mode that gets more than its share of draws keeps them.
+    """
+    unit, counts = log_weights.max(), np.maximum(counts, 1e-100)
+    weights = np.exp(log_weights - unit) / counts
+    # No floor can mend a few outliers, so they must not raise it.
+    weights = np.minimum(weights, np.quantile(weights, 0.9995))
+    total = max(counts @ weights, 1e-300)
+    masses = np.bincount(group, counts * weights, len(shares)) / total
+    relative = np.minimum(masses / np.maximum(shares, 1e-300), 1)
+    for floor in total / counts.sum() * np.r_[0, np.geomspace(0.02, 20, 31)]:
+        lifted = np.maximum(weights, floor * relative[group])
+        rows = counts @ (weights / np.maximum(lifted, 1e-300)) if floor else counts.sum()
+        if rows * (counts @ (weights * lifted)) <= ROWS_PER_EFFECTIVE * total**2:
+            break
+    with np.errstate(divide="ignore"):
+        return unit + np.log(floor * relative)
+
+
+def _chunk(target: Target, proposal: Proposal, floors: Array | None, n: int, seed: Seed) -> tuple[Rows, Sums]:
     # A draw outside the prior is stored on its edge, with no weight.
-    draws = draw(target, proposal, n, seed, shuffled=True, parameters=True)
-    return draws, target.log_prior(draws.points), Sums.of(draws, len(proposal.groups))
+    draws = draw(target, proposal, n, seed, parameters=True)
+    rng, drawn = seed.child("rows").generator(), draws.log_weights
+    order = rng.permutation(n)
+    if floors is not None and np.isfinite(floors).any():
+        order = order[(drawn + rng.standard_exponential(n) > floors[draws.group])[order]]
+        draws = replace(draws, log_weights=np.maximum(drawn, floors[draws.group]))
+    kept = draws.take(order)
+    rows = Rows(kept.points, kept.log_weights, kept.log_likelihood, target.log_prior(kept.points), kept.group)
+    unturned = replace(kept, points=target.turned(kept.points, -1))
+    return rows, Sums.of(unturned, len(proposal.groups), drawn)
 
 
 def final_sample(
-    target: Target, proposal: Proposal, settings: PmcSettings, done: int, seed: Seed, workers: Workers
-) -> Iterator[tuple[Draws, Array, Sums]]:
-    """The chunks after the first `done` draws, in the user's parameters, each with its ln prior and its sums."""
-    parts = (c for c in chunks(settings.final_samples, target.dimension, settings) if c.start >= done)
-    return workers.stream(_chunk, ((target, proposal, c.stop - c.start, seed.child(c.start)) for c in parts))
+    target: Target,
+    proposal: Proposal,
+    floors: Array | None,
+    settings: PmcSettings,
+    total: Sums | None,
+    seed: Seed,
+    workers: Workers,
+) -> Iterator[tuple[Rows, Sums]]:
+    """The chunks that follow those in `total`, each with the sums so far, until the sample is large enough.
+
+    Where it ends depends on the chunks alone, not on how many the workers draw at a time.
+    """
+    limit, goal = settings.most_draws, np.inf if settings.final_samples else settings.ess
+    size = chunk_size(settings.final_samples or settings.ess // 2, target.dimension, settings)
+    while (done := total.count if total else 0) < limit and (ess := total.ess if total else 0) < goal:
+        missing = min(limit - done, (goal - ess) * (done / ess if ess else 1))
+        starts = range(done, done + size * min(ceil(missing / size), 4 * workers.jobs), size)
+        tasks = [(target, proposal, floors, min(size, limit - s), seed.child(s)) for s in starts]
+        for rows, sums in workers.map(_chunk, tasks):
+            total = total + sums if total else sums
+            yield rows, total
+            if total.ess >= goal:
+                return

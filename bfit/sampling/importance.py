@@ -1,6 +1,6 @@
 """Draw from a proposal and weigh the draws."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -24,10 +24,20 @@ class Draws:
     rival: Integers
     """A second such draw. It differs from the first where groups overlap."""
 
+    def take(self, rows: Array) -> "Draws":
+        return Draws(*(getattr(self, field.name).take(rows, axis=0) for field in fields(self)))
 
-def chunks(n: int, d: int, settings: PmcSettings) -> list[slice]:
+    def heaviest(self, count: int) -> "Draws":
+        return self.take(np.argsort(-self.log_weights, kind="stable")[:count])
+
+    @classmethod
+    def join(cls, parts: list["Draws"]) -> "Draws":
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+
+def chunk_size(n: int, d: int, settings: PmcSettings) -> int:
     """Enough chunks for several cores, none so large that it strains memory."""
-    return slices(n, settings.chunk_samples or int(np.clip(-(-n // 8), 10, 800_000 // max(d, 32))))
+    return settings.chunk_samples or int(np.clip(-(-n // 8), 10, 800_000 // max(d, 32)))
 
 
 def draw(
@@ -44,6 +54,5 @@ def draw(
         mapped, log_likelihood[rows], log_density[rows] = target.evaluate(u[rows])
         if parameters:
             u[rows] = mapped
-    columns: tuple[Array, ...] = u, log_density - log_proposal, log_likelihood, log_density, group, rival
-    order = rng.permutation(n) if shuffled else None
-    return Draws(*(column if order is None else column.take(order, axis=0) for column in columns))
+    draws = Draws(u, log_density - log_proposal, log_likelihood, log_density, group, rival)
+    return draws.take(rng.permutation(n)) if shuffled else draws

@@ -4,14 +4,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bfit.arrays import Array, c_ordered
+from bfit.arrays import Array, c_ordered, slices
 from bfit.errors import QualityError
 from bfit.sampling.cluster import MIN_WEIGHT
+from bfit.sampling.final import thinning_floors
 from bfit.sampling.groups import MAJOR, Group
-from bfit.sampling.importance import Draws, chunks, draw
+from bfit.sampling.importance import Draws, chunk_size, draw
 from bfit.sampling.parallel import Workers
 from bfit.sampling.proposal import GroupDensity, Proposal
 from bfit.sampling.refit import TAIL_STEPS, TAIL_WALKERS, Sample, heaviest, pool, refit, tail_walk
+from bfit.sampling.results import Step
 from bfit.sampling.seeds import Seed
 from bfit.sampling.settings import PmcSettings
 from bfit.sampling.target import Target
@@ -23,15 +25,6 @@ MAX_RETRIES = 2
 RETRY_STEPS = 3
 MIN_DRAWS_PER_COMPONENT = 20
 """In the thesis' recipe, a component that expects fewer draws dies."""
-
-
-@dataclass(frozen=True)
-class Step:
-    draws: int
-    perplexity: float
-    ess_fraction: float
-    clipped_perplexity: float
-    components: int
 
 
 def draws_per_step(proposal: Proposal, settings: PmcSettings) -> int:
@@ -57,6 +50,8 @@ class Adaptation:
     attempt: int = 0
     last_step: int = 0
     """After an attempt at the final sample was thrown away, the step at which the next is made."""
+    floors: Array | None = None
+    """Where the final sample is thinned out."""
 
     @classmethod
     def of(cls, proposal: Proposal) -> "Adaptation":
@@ -80,7 +75,7 @@ class Adaptation:
             if self.steps and settings.samples_per_component
             else draws_per_step(self.proposal, settings)
         )
-        parts = chunks(n, target.dimension, settings)
+        parts = slices(n, chunk_size(n, target.dimension, settings))
         tasks = [(target, self.proposal, c.stop - c.start, seed.child("draw", c.start)) for c in parts]
         self._record(workers.map(draw, tasks), settings)
 
@@ -174,6 +169,10 @@ class Adaptation:
         self.steps.append(Step(n, perplexity(weights), effective_size(weights) / n, perplexity(tame), alive))
         self.evaluations += n
         self.masses = np.bincount(np.concatenate([chunk.group for chunk in parts]), weights, len(self.masses))
+        # The weights that these draws would have had with the shares of the final sample.
+        group, shares = np.concatenate([chunk.group for chunk in parts]), self.final_proposal(settings).shares
+        ratio = (shares / np.maximum(self.proposal.shares, 1e-300))[group]
+        self.floors = thinning_floors(log_weights, group, ratio, shares)
         for g, samples in enumerate(self.recent):
             rows = [(chunk.group == g) & (chunk.log_weights > -np.inf) for chunk in parts]
             points = np.concatenate([chunk.points[r] for chunk, r in zip(parts, rows, strict=True)])

@@ -331,6 +331,7 @@ class Prerun:
         wanted = search.settings.scouts
         if (
             self.unsettled
+            or search.settings.single_mode
             or len(self.kept) > MAX_GROUPS
             or not self._affords(4 * min(wanted, SCOUT_BATCH), search)
         ):

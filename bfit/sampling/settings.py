@@ -1,4 +1,4 @@
-"""What a config may say about each sampling stage. docs/config.md explains every key."""
+"""What a config may say about each sampling stage. docs/sampler-settings.md explains every key."""
 
 from dataclasses import dataclass
 from math import ceil
@@ -14,6 +14,7 @@ Weight = Annotated[float, Ge(0), Le(1000)]
 @dataclass(frozen=True)
 class PrerunSettings:
     space: Literal["auto", "probit", "original"] = "auto"
+    single_mode: bool = False
     chains: Annotated[int, Ge(2), Le(4096)] = 128
     scouts: Annotated[int, Ge(0), Le(10**6)] = 1024
     min_chains: Annotated[int, Ge(1), Le(4096)] = 16
@@ -50,7 +51,9 @@ class ClusterSettings:
 
 @dataclass(frozen=True)
 class PmcSettings:
-    final_samples: Annotated[int, Ge(100), Le(10**10)] = 500_000
+    ess: Annotated[int, Ge(100), Le(10**9)] = 100_000
+    final_samples: Annotated[int, Ge(100), Le(10**10)] | None = None
+    max_samples: Annotated[int, Ge(100), Le(10**10)] | None = None
     step_samples: Annotated[int, Ge(100), Le(10**8)] | None = None
     samples_per_component: Annotated[int, Ge(20), Le(10**6)] | None = None
     chunk_samples: Annotated[int, Ge(1), Le(10**6)] | None = None
@@ -62,6 +65,25 @@ class PmcSettings:
     chain_weight: Weight = 0.3
     tail_weight: Weight = 0.15
     updates: Annotated[int, Ge(1), Le(100)] = 2
+
+    @property
+    def most_draws(self) -> int:
+        """Of the final sample."""
+        if self.final_samples:
+            return min(self.final_samples, self.max_samples or self.final_samples)
+        return self.max_samples or 30 * self.ess
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Of a whole fit."""
+
+    prerun: PrerunSettings = PrerunSettings()
+    cluster: ClusterSettings = ClusterSettings()
+    pmc: PmcSettings = PmcSettings()
+    budget: int | None = None
+    names: tuple[str, ...] = ()
+    """Of the parameters, for messages."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +110,7 @@ THESIS_RECIPE: dict[str, dict[str, object]] = {
     },
     "cluster": {"minor_components": "none", "transform": False, "defensive": 0, "shrinkage": 0},
     "pmc": {
+        "final_samples": 500_000,
         "samples_per_component": 3000,
         "max_steps": 20,
         "stop_rule": "thesis",

@@ -1,39 +1,69 @@
 """The posterior, in the coordinates u in which it is sampled."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from bfit.arrays import Array
+from bfit.stats import priors
 from bfit.stats.distributions import Uniform
-from bfit.stats.priors import JointPrior, apply_cubics, straight_cubics
+from bfit.stats.priors import JointPrior, straight_cubics
 
 
+@dataclass(frozen=True)
+class Coordinates:
+    """How each parameter becomes its u. By default u = Φ⁻¹(prior CDF), in which the prior has no edges."""
+
+    linear: Array
+    """The probit map bends the thin, straight ridges of well-measured parameters, so these are only rescaled."""
+    origin: Array
+    zoom: Array
+    """A linear u is zoom × (its distance from the prior's median, in widths of the prior, − origin)."""
+    turn: Array
+    """A phase's range is turned by this angle, which moves its ends away from the posterior."""
+
+    @classmethod
+    def plain(cls, linear: Array) -> "Coordinates":
+        return cls(linear, np.zeros(len(linear)), np.ones(len(linear)), np.zeros(len(linear)))
+
+
+def _no_mask() -> Array:
+    return np.zeros(0, dtype=bool)
+
+
+@dataclass(eq=False)
 class Target:
-    """Likelihood times prior, as a density in u. Its integral is the evidence.
+    """Likelihood times prior, as a density in u. Its integral is the evidence."""
 
-    By default u = Φ⁻¹(prior CDF), in which the prior is a standard normal and has no edges. That map bends
-    the thin, straight ridges of well-measured parameters, so those marked `linear` are only rescaled.
-    """
+    prior: JointPrior
+    log_likelihood: Callable[[Array], Array]
+    log_factor: Callable[[Array], Array] | None = None
+    """The part of the prior that is not a product."""
+    nuisance: Array = field(default_factory=_no_mask)
+    """A mask of the parameters that the search for modes may hold fixed."""
+    periodic: Array = field(default_factory=_no_mask)
+    """A mask of the phases: each has a flat prior over one period."""
+    smooth: bool = True
+    """False if the likelihood is known to have steps."""
+    chosen: Coordinates | None = None
 
-    def __init__(
-        self,
-        prior: JointPrior,
-        log_likelihood: Callable[[Array], Array],
-        log_factor: Callable[[Array], Array] | None = None,
-        linear: Array | None = None,
-    ) -> None:
-        """`log_factor` is the part of the prior that is not a product."""
-        self.log_factor = log_factor
-        self.prior, self.log_likelihood, self.dimension = prior, log_likelihood, len(prior.priors)
-        self.linear = (
-            np.zeros(self.dimension, dtype=bool) if linear is None else linear & ~prior.is_correlated
+    def __post_init__(self) -> None:
+        prior, d = self.prior, len(self.prior.priors)
+        self.dimension = d
+        self.nuisance, self.periodic = (
+            np.asarray(mask, dtype=bool) if len(mask) else np.zeros(d, dtype=bool)
+            for mask in (self.nuisance, self.periodic)
         )
-        low, self._middle, high = prior.from_normal(np.outer([-1.0, 0.0, 1.0], np.ones(self.dimension)))
-        self._width = (high - low) / 2
-        self._cubics = np.where(
-            self.linear[:, None, None], straight_cubics(self._middle, self._width), prior.cubics
-        )
+        self.map = self.chosen or Coordinates.plain(np.zeros(d, dtype=bool))
+        self.linear = self.map.linear & ~prior.is_correlated
+        low, median, high = prior.from_normal(np.outer([-1.0, 0.0, 1.0], np.ones(d)))
+        self.prior_width = (high - low) / 2
+        self._middle = median + self.map.origin * self.prior_width
+        self._width = self.prior_width / self.map.zoom
+        self.centre, self.spread = -self.map.origin * self.map.zoom, self.map.zoom
+        """The median and the width of the prior, in u."""
         self.bounds = np.where(
             self.linear, (prior.bounds.T - self._middle) / self._width, [[-np.inf], [np.inf]]
         )
@@ -41,6 +71,7 @@ class Target:
 
         flat = self.linear & np.array([isinstance(p.shape, Uniform) for p in prior.priors], dtype=bool)
         self._columns, self._shaped = np.flatnonzero(self.linear), np.flatnonzero(self.linear & ~flat)
+        self._turned = np.flatnonzero(self.map.turn)
         self._edges = self.bounds[:, self._columns]
         self._normal = np.where(self.linear, 0.0, -0.5)
         self._log_norm = (
@@ -49,8 +80,16 @@ class Target:
             - (~self.linear).sum() * np.log(2 * np.pi) / 2
         )
 
+    @cached_property
+    def _cubics(self) -> Array:
+        straight = straight_cubics(self._middle, self._width)
+        return np.where(self.linear[:, None, None], straight, self.prior.cubics)
+
+    def in_coordinates(self, coordinates: Coordinates) -> "Target":
+        return replace(self, chosen=coordinates)
+
     def with_linear(self, linear: Array) -> "Target":
-        return Target(self.prior, self.log_likelihood, self.log_factor, linear)
+        return self.in_coordinates(Coordinates.plain(linear))
 
     def draw_from_prior(self, n: int, rng: np.random.Generator) -> Array:
         u = rng.standard_normal((n, self.dimension))
@@ -58,9 +97,22 @@ class Target:
             u[:, j] = (self.prior.priors[j].from_normal(u[:, j]) - self._middle[j]) / self._width[j]
         return u
 
+    def turned(self, parameters: Array, direction: int = 1) -> Array:
+        """With the phases turned, or turned back. Means are taken of parameters that were turned back."""
+        if len(columns := self._turned):
+            low, high = self.prior.bounds[columns].T
+            parameters = parameters.copy()
+            angles = parameters[..., columns] + direction * self.map.turn[columns]
+            parameters[..., columns] = (low + (angles - low) % (high - low)).clip(
+                *self.prior.interior[columns].T
+            )
+        return parameters
+
     def parameters(self, u: Array) -> Array:
         """A point outside the bounds gives the nearest one inside."""
-        return apply_cubics(self.prior.correlate(u), self._cubics, self.prior.bounds)
+        if old := getattr(priors, "apply_cubics", None):
+            return self.turned(old(self.prior.correlate(u), self._cubics, self.prior.bounds))
+        return self.turned(self.prior.from_normal(u, self._cubics))
 
     def log_prior(self, parameters: Array) -> Array:
         """As a density in the user's parameters."""
@@ -71,6 +123,7 @@ class Target:
 
     def coordinates(self, parameters: Array) -> Array:
         """The inverse of `parameters`."""
+        parameters = self.turned(parameters, -1)
         return np.where(
             self.linear, (parameters - self._middle) / self._width, self.prior.to_normal(parameters)
         )

@@ -1,14 +1,14 @@
-"""Patches of the chains become a mixture proposal."""
+"""Store the first proposal."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import h5py
 
 from bfit.artifacts import fingerprint
 from bfit.artifacts.files import open_artifact
 from bfit.artifacts.records import restore, store, store_names
-from bfit.sampling.budget import cluster_within
-from bfit.sampling.cluster import evaluations_spent, first_proposal
+from bfit.sampling.fit import propose
+from bfit.sampling.results import Found
 from bfit.stages import prerun
 from bfit.stages.checkpoint import Checkpoint
 from bfit.stages.stage import Job, Stage, Summary
@@ -18,22 +18,19 @@ def _settings(job: Job) -> dict[str, str]:
     return {"the cluster settings": fingerprint.digest(asdict(job.config.sections.cluster))}
 
 
-def _compute(job: Job, out: h5py.File, _: Checkpoint) -> Summary:
+def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
     with open_artifact(job.artifact("prerun")) as file:
-        found = restore(file, "chains", prerun.Found)
-    groups, sections = found.groups, job.config.sections
-    settings = cluster_within(
-        sections.cluster, found.left_of(sections.budget), len(groups), len(found.linear)
-    )
-    job.progress("cluster", f"{len(groups)} groups of chains")
-    proposal = first_proposal(job.analysis.target.with_linear(found.linear), groups, settings, job.workers)
-    store_names(out, job.analysis.names)
-    store(out, "proposal", proposal)
-    store(out, "chains", replace(found, evaluations=found.evaluations + evaluations_spent(groups, settings)))
+        found = restore(file, "chains", Found)
+    analysis = job.analysis
+    start = propose(analysis.target, found, prerun.fit_settings(analysis), prerun.context_of(job, checkpoint))
+    store_names(out, analysis.names)
+    store(out, "proposal", start.proposal)
+    store(out, "chains", start.found)
+    densities = start.proposal.groups
     return {
-        "groups": len(groups),
-        "components": [len(density.mixture.weights) for density in proposal.groups],
-        "mixture_dimensions": [density.mixture.dimension for density in proposal.groups],
+        "groups": len(densities),
+        "components": [len(density.mixture.weights) for density in densities],
+        "mixture_dimensions": [density.mixture.dimension for density in densities],
     }
 
 

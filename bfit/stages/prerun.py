@@ -1,41 +1,33 @@
-"""Adaptive Markov chains find the modes."""
+"""Store the search for modes."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 import h5py
 
 from bfit.analysis import Analysis
-from bfit.arrays import Array
 from bfit.artifacts import fingerprint
 from bfit.artifacts.records import store, store_names
 from bfit.errors import at, refusal
 from bfit.sampling.budget import prerun_within
-from bfit.sampling.coordinates import choose_linear
-from bfit.sampling.diagnostics import check_prerun, missable_basin
-from bfit.sampling.groups import Group, relative_log_masses
-from bfit.sampling.prerun import Prerun, Search
-from bfit.sampling.settings import PrerunSettings
-from bfit.sampling.target import Target
+from bfit.sampling.context import Context
+from bfit.sampling.diagnostics import missable_basin
+from bfit.sampling.fit import find_modes
+from bfit.sampling.groups import relative_log_masses
+from bfit.sampling.results import Found  # noqa: F401
+from bfit.sampling.seeds import Seed
+from bfit.sampling.settings import PrerunSettings, Settings
+from bfit.sampling.weigh import centre
 from bfit.stages.checkpoint import Checkpoint
 from bfit.stages.stage import Job, Needs, Stage, Summary
 
 
-@dataclass(frozen=True)
-class Found:
-    """What later stages need of the prerun."""
-
-    linear: Array
-    groups: list[Group]
-    evaluations: int
-
-    def left_of(self, budget: int | None) -> int | None:
-        return budget and budget - self.evaluations
+def fit_settings(analysis: Analysis) -> Settings:
+    sections = analysis.config.sections
+    return Settings(sections.prerun, sections.cluster, sections.pmc, sections.budget, tuple(analysis.names))
 
 
-@dataclass(frozen=True)
-class State:
-    linear: Array
-    prerun: Prerun
+def context_of(job: Job, checkpoint: Checkpoint) -> Context:
+    return Context(Seed(job.config.sections.seed), job.workers, job.progress, checkpoint)
 
 
 def _settings(job: Job) -> dict[str, str]:
@@ -61,13 +53,8 @@ def _needs(job: Job) -> Needs:
     return Needs(4 * size + 64 * settings.chains * d**2, 2 * size, "prerun.chains or prerun.steps")
 
 
-def centre(names: list[str], target: Target, group: Group) -> dict[str, float]:
-    """The mean of a group's states, in the user's parameters."""
-    return dict(zip(names, target.parameters(group.points).mean(axis=0).tolist(), strict=True))
-
-
 def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
-    config, analysis, settings = job.config, job.analysis, settings_for(job.analysis)
+    config, analysis = job.config, job.analysis
     if not config.can_be_sampled:
         advice = (
             f"; for predictions alone, run `bfit predict --prior {config.source}`"
@@ -77,35 +64,27 @@ def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
         raise refusal(config.source, f"there is nothing to fit without measurements or a likelihood{advice}")
     if not analysis.names:
         raise refusal(config.source, "there is nothing to fit: every parameter is fixed")
-    if not (state := checkpoint.load(State)):
-        linear, evaluations = choose_linear(analysis.target, settings, job.seed("coordinates"))
-        state = State(linear, Prerun(evaluations=evaluations))
-    target, prerun = analysis.target.with_linear(state.linear), state.prerun
-    while not prerun.finished:
-        prerun.advance(Search(target, settings, job.seed("prerun"), job.workers))
-        running = len(prerun.batch.chains) if prerun.batch else 0
-        job.progress(
-            "prerun", f"round {prerun.rounds}: {running} chains running, {len(prerun.groups)} groups found"
-        )
-        checkpoint.offer(state)
-    groups = prerun.kept
+    found = find_modes(analysis.target, fit_settings(analysis), context_of(job, checkpoint))
+    target, groups = found.target(analysis.target), found.groups
     store_names(out, analysis.names)
-    store(out, "chains", Found(state.linear, groups, prerun.evaluations))
+    store(out, "chains", found)
     return {
-        "starts": prerun.starts,
-        "rounds": prerun.rounds,
-        "evaluations": prerun.evaluations,
-        "missable_basin": missable_basin(prerun.starts),
+        "starts": found.starts,
+        "rounds": found.rounds,
+        "evaluations": found.evaluations,
+        "single_mode": config.sections.prerun.single_mode,
+        "missable_basin": missable_basin(found.starts),
+        "missable_basin_nuisances": missable_basin(found.full_starts),
         "groups": [
             {
                 "chains": len(group.states),
                 "starts": round(group.starts),
                 "log_mass": log_mass,
-                "mean": centre(analysis.names, target, group),
+                "mean": dict(zip(analysis.names, centre(target, group).tolist(), strict=True)),
             }
             for group, log_mass in zip(groups, relative_log_masses(groups).tolist(), strict=True)
         ],
-        "problems": check_prerun(prerun),
+        "problems": found.problems,
     }
 
 

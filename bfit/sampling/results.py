@@ -1,0 +1,133 @@
+"""What the three steps of a fit hand on, and what a whole fit returns."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from bfit.arrays import Array, Integers
+from bfit.sampling.groups import Group
+from bfit.sampling.proposal import Proposal
+from bfit.sampling.target import Coordinates, Target
+from bfit.stats.weights import normalised
+
+
+@dataclass(frozen=True)
+class Found:
+    """The modes, from the search."""
+
+    coordinates: Coordinates
+    groups: list[Group]
+    evaluations: int
+    starts: int
+    """From the prior of the fitted parameters."""
+    full_starts: int
+    """Those of them that moved in the nuisance parameters too."""
+    rounds: int = 0
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def linear(self) -> Array:
+        return self.coordinates.linear
+
+    def target(self, target: Target) -> Target:
+        """In the coordinates of the groups."""
+        return target.in_coordinates(self.coordinates)
+
+
+@dataclass(frozen=True)
+class Start:
+    """The first proposal. The evaluations in `found` include its own."""
+
+    found: Found
+    proposal: Proposal
+
+
+@dataclass(frozen=True)
+class Step:
+    """How good the proposal was before one of its updates."""
+
+    draws: int
+    perplexity: float
+    ess_fraction: float
+    clipped_perplexity: float
+    components: int
+
+
+@dataclass(frozen=True)
+class Mode:
+    mass: float
+    log_evidence: float
+    log_evidence_error: float
+    mean: Array
+
+
+@dataclass(frozen=True)
+class Weighed:
+    """All about the final sample but its rows."""
+
+    proposal: Proposal
+    mode_of_group: Integers
+    modes: list[Mode]
+    """Heaviest first."""
+    log_evidence: float
+    log_evidence_error: float
+    samples: int
+    """The rows that were kept of the `draws`."""
+    draws: int
+    ess: float
+    ess_fraction: float
+    """Of the draws, before any were dropped."""
+    perplexity: float
+    pareto_k: float | None
+    largest_chain_weight: float
+    evaluations: int
+    """Of all three steps."""
+    attempts: int
+    steps: list[Step]
+    problems: list[str]
+
+    def summary(self, names: Sequence[str]) -> dict[str, Any]:
+        """As JSON."""
+        plain = {key: value for key, value in vars(self).items() if key not in ("proposal", "mode_of_group")}
+        modes = [vars(m) | {"mean": dict(zip(names, m.mean.tolist(), strict=True))} for m in self.modes]
+        return plain | {"modes": modes, "steps": [asdict(step) for step in self.steps]}
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Weighted draws, in the user's parameters and in random order. The mean weight is the evidence."""
+
+    samples: Array
+    log_weights: Array
+    log_likelihood: Array
+    log_prior: Array
+    mode: Integers
+    """Each draw's index among the modes."""
+
+    @property
+    def weights(self) -> Array:
+        """They sum to one."""
+        return normalised(self.log_weights)
+
+    def moments(self, mode: int) -> tuple[Array, Array]:
+        """The mean and covariance of one mode. The weights are tempered, as a light one may have few draws."""
+        rows = np.flatnonzero((self.mode == mode) & (self.log_weights > -np.inf))[:50_000]
+        points, log_weights = self.samples[rows], self.log_weights[rows]
+        weights = np.exp(np.minimum(log_weights - np.quantile(log_weights, 0.9), 0))
+        covariance = np.atleast_2d(np.cov(points.T, aweights=weights, ddof=0))
+        covariance *= 1 + np.eye(len(covariance)) * len(covariance) / len(points) ** 2
+        return np.average(points, axis=0, weights=weights), covariance
+
+
+@dataclass(frozen=True)
+class Fit:
+    found: Found
+    result: Weighed
+    rows: Rows
+
+    @property
+    def problems(self) -> list[str]:
+        """The quality checks that failed."""
+        return self.result.problems
