@@ -4,28 +4,43 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 KERNELS := $(shell find bfit -name '*.pyx' -o -name '*.pxd' -o -name '*.pxi')
 
-.PHONY: fit test lint bench bench-speed bench-fits bench-targets bench-peers bench-recipe bench-current ablation kills clean
+BENCHMARKS := $(patsubst scripts/bench_%.py,%,$(wildcard scripts/bench_*.py))
+WITH_PEERS := speed peers nuts
+PYTEST := pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
+
+.PHONY: fit test test-lowest lint lint-kernels hooks bench $(BENCHMARKS:%=bench-%) ablation kills clean
 .DELETE_ON_ERROR:
 
 fit: $(VENV)/.built
 	$(BIN)/bfit run thesis/all
 
 test: $(VENV)/.with-test
-	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/$(PYTEST)
 
-lint: $(VENV)/.with-lint
+# The tests again, in an environment of its own with the lowest versions that pyproject.toml allows.
+test-lowest:
+	$(PYTHON) -m venv --clear $(VENV)-lowest
+	$(VENV)-lowest/bin/pip install --quiet $$($(PYTHON) scripts/requirements.py --lowest dask wilson test)
+	$(VENV)-lowest/bin/pip install --quiet --no-build-isolation --no-deps --editable .
+	$(VENV)-lowest/bin/$(PYTEST)
+
+lint: lint-kernels
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	PATH="$(abspath $(BIN)):$$PATH" cython-lint $(KERNELS)
 	$(BIN)/mypy
 
-bench: bench-speed bench-fits bench-targets bench-peers bench-recipe bench-current
+lint-kernels: $(VENV)/.with-lint
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint $(KERNELS)
 
-bench-speed bench-peers: bench-%: $(VENV)/.built $(VENV)/.with-peers
+hooks: $(VENV)/.with-lint $(VENV)/.with-hooks
+	$(BIN)/pre-commit install
+
+bench: $(BENCHMARKS:%=bench-%)
+
+$(BENCHMARKS:%=bench-%): bench-%: $(VENV)/.built
 	$(BIN)/python scripts/bench_$*.py
 
-bench-fits bench-targets bench-recipe bench-current: bench-%: $(VENV)/.built
-	$(BIN)/python scripts/bench_$*.py
+$(WITH_PEERS:%=bench-%): $(VENV)/.with-peers
 
 ablation: $(VENV)/.built
 	$(BIN)/python scripts/ablation.py
@@ -36,7 +51,7 @@ kills: $(VENV)/.built
 include thesis.mk
 
 clean:
-	rm -rf $(VENV) build bfit.egg-info
+	rm -rf $(VENV) $(VENV)-lowest build bfit.egg-info
 	find bfit -name '*.so' -delete
 
 $(BIN)/python:
@@ -48,7 +63,7 @@ $(VENV)/.built: pyproject.toml setup.py $(KERNELS) | $(BIN)/python
 	touch $@
 
 # An extra's packages alone: installing `.[extra]` would compile the kernels again.
-EXTRA = $(BIN)/python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]["$(1)"])'
+EXTRA = $(BIN)/python scripts/requirements.py $(1)
 
 $(VENV)/.with-%: $(VENV)/.built
 	$(BIN)/pip install --quiet $$($(call EXTRA,$*))

@@ -9,7 +9,7 @@ from bfit.errors import InputError
 if TYPE_CHECKING:
     from bfit.analysis import Analysis
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["InputError", "load"]
 
 

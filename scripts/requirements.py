@@ -1,0 +1,13 @@
+"""Print requirements from pyproject.toml for pip: those of some extras, or with --lowest all at their lowest versions."""
+
+import sys
+import tomllib
+from pathlib import Path
+
+content = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text(encoding="utf-8"))
+project, words = content["project"], sys.argv[1:]
+wanted = [line for word in words if word != "--lowest" for line in project["optional-dependencies"][word]]
+if "--lowest" in words:
+    wanted += content["build-system"]["requires"] + project["dependencies"]
+    wanted = [line.replace(">=", "==") for line in wanted]
+print(*wanted, sep="\n")
