@@ -9,7 +9,7 @@ import numpy as np
 from bfit.analysis.fixed_errors import joint_gaussian, theory_covariance
 from bfit.analysis.model import Model
 from bfit.analysis.points import Points, Rows
-from bfit.analysis.slips import refuse_lost_powers, refuse_misspelt_columns
+from bfit.analysis.slips import refuse_idle_parameters, refuse_lost_powers
 from bfit.arrays import Array
 from bfit.config.checked import Config
 from bfit.derived import Derivation
@@ -48,8 +48,9 @@ class Analysis(Model):
         self.known_lookalike: Lookalike | None = None
         self.names = self._sampled_names()
         self.prior = self.prior_of(self.names)
-        if config.likelihood:
-            refuse_misspelt_columns(self, self._own_likelihood(self.names), self.names)
+        refuse_idle_parameters(
+            self, self._own_likelihood(self.names) if config.likelihood else None, self.names
+        )
         refuse_lost_powers(self, self.measurements, self.measured, self.names)
 
     def sample_prior(self, n: int, seed: int | np.random.Generator | None = None) -> Array:

@@ -126,11 +126,11 @@ class Model:
         return None if ranges == self._mass_ranges else ranges
 
 
-def moved(function: Callable[[Array], Array], points: Array) -> Array:
-    """Whether changing each column alone changes the function, between the halves of these points."""
+def moved(function: Callable[[Array], Array], points: Array, columns: Sequence[int] | None = None) -> Array:
+    """Whether changing each of these columns alone changes the function, between the halves of the points."""
     n, d = len(points) // 2, points.shape[1]
     base, other = points.reshape(2, n, 1, d)
-    trials = np.where(np.eye(d + 1, d, dtype=bool), other, base)
-    values = function(trials.reshape(-1, d)).reshape(-1, n, d + 1)
-    same = np.isclose(values[..., :d], values[..., d:], rtol=1e-11, atol=0, equal_nan=True)
+    changed = np.eye(d + 1, d, dtype=bool)[[*(range(d) if columns is None else columns), d]]
+    values = function(np.where(changed, other, base).reshape(-1, d)).reshape(-1, n, len(changed))
+    same = np.isclose(values[..., :-1], values[..., -1:], rtol=1e-11, atol=0, equal_nan=True)
     return np.asarray(~same.all(axis=(0, 1)) | ~np.isfinite(values).any())

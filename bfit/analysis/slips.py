@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from bfit.analysis.model import Model, moved
+from bfit.arrays import Array
+from bfit.config.coefficients import CoefficientMap
 from bfit.config.measurements import Measurement
 from bfit.derived import sources
 from bfit.errors import at, known_name, refusal
@@ -38,14 +40,23 @@ def refuse_lost_powers(
                 )
 
 
-def refuse_misspelt_columns(model: Model, own: OwnLikelihood, names: list[str]) -> None:
-    """Beside a theory, a name that is not the theory's and that the user's function ignores is a slip."""
+def refuse_idle_parameters(model: Model, own: OwnLikelihood | None, names: list[str]) -> None:
+    """Beside a theory, a name that is not the theory's and that the user's functions ignore is a slip."""
     config = model.config
-    known = config.theory_set.parameters if config.theory_set else {}
-    if not known or set(names) <= (used := sources(config.rules, known)):
+    if not config.theory_set or not (own or config.coefficients):
         return
-    points = model.draw_missing(names, 8, np.random.default_rng(0))
-    for name, moves in zip(names, moved(own, points), strict=True):
-        if not moves and name not in used:
-            with at(f"{config.parameters[name].place}: nothing depends on it"):
-                known_name(name, known, "parameter")
+    known = config.theory_set.parameters
+    formulas = [rule for rule in config.rules if not isinstance(rule, CoefficientMap)]
+    used = sources(formulas, [*known, *(config.reference.names if config.reference else ())])
+    if not (suspects := [k for k, name in enumerate(names) if name not in used]):
+        return
+    derivation = model.derivation(names, known)
+
+    def effects(points: Array) -> Array:
+        return np.vstack([*derivation(points).T[len(names) :], *([own(points)] if own else [])])
+
+    points = model.draw_missing(names, 2 * (4 if own else 64), np.random.default_rng(0))
+    for k, moves in zip(suspects, moved(effects, points, suspects), strict=True):
+        if not moves:
+            with at(f"{config.parameters[names[k]].place}: nothing depends on it"):
+                known_name(names[k], known, "parameter")

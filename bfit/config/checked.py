@@ -1,9 +1,11 @@
 """A config that has been read and checked."""
 
 from dataclasses import dataclass, field, replace
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from bfit.config.coefficients import CoefficientMap
 from bfit.config.document import Place
 from bfit.config.extends import Document, Source
 from bfit.config.measurements import Measurement
@@ -36,6 +38,7 @@ class Config:
     theory: Theory | None
     measurements: list[Measurement]
     predictions: list[Observable]
+    coefficients: UserFunction | None
     likelihood: UserFunction | None
     likelihood_observables: list[Observable]
     """The predictions that the user's likelihood gets."""
@@ -70,12 +73,24 @@ class Config:
         return bool(self.measurements or self.likelihood or (self.reference and self.reference.signal))
 
     @property
+    def functions(self) -> list[UserFunction]:
+        """All of the user's own."""
+        candidates = self.likelihood, self.coefficients, self.reference and self.reference.signal
+        return [function for function in candidates if isinstance(function, UserFunction)]
+
+    @property
     def digests(self) -> dict[str, Any]:
         """What else a fit depends on, as plain data under a name that users recognise."""
-        parts = {
+        parts: dict[str, Any] = {
             "theory_errors": self.sections.theory_errors == "fixed",
             "the likelihood's observables": [(str(o), o.sign) for o in self.likelihood_observables],
         }
+        if function := self.coefficients:
+            parts[f"the coefficients in {function.file.name}"] = [
+                sha256(function.source).hexdigest(),
+                function.name,
+                function.columns,
+            ]
         return {name: part for name, part in parts.items() if part}
 
     def in_standard_model(self) -> "Config":
@@ -94,6 +109,7 @@ class Config:
             parameters=with_derived_centrals(parameters, rules, self.theory_set),
             rules=rules,
             correlations=[c for c in self.correlations if free.issuperset(c.names)],
+            coefficients=None,
             reference=None,
             box={},
         )
@@ -103,8 +119,18 @@ class Config:
         reference = self.reference
         if reference and isinstance(reference.signal, UserFunction):
             reference = replace(reference, signal=reference.signal.packed(reference.files + self.depends))
+        coefficients = self.coefficients and self.coefficients.packed(
+            self.coefficients.local_modules() + self.depends
+        )
+        rules = [
+            replace(rule, function=coefficients)
+            if coefficients and isinstance(rule, CoefficientMap)
+            else rule
+            for rule in self.rules
+        ]
+        likelihood = self.likelihood and self.likelihood.packed(self.depends)
         return replace(
-            self, likelihood=self.likelihood and self.likelihood.packed(self.depends), reference=reference
+            self, likelihood=likelihood, reference=reference, coefficients=coefficients, rules=rules
         )
 
     def resolved(self) -> dict[str, Any]:
@@ -123,13 +149,9 @@ class Config:
             "measurements": [measurement.resolved() for measurement in self.measurements],
             "depends": [str(self._path(name, "depends")) for name in self.sections.depends],
         }
-        if self.likelihood:
-            content["likelihood"] |= {
-                "function": str(self.likelihood),
-                "parameters": list(self.likelihood.columns),
-            }
-        if self.sections.coefficients:
-            content["coefficients"] = str(self._path(self.sections.coefficients, "coefficients"))
+        for key in ("likelihood", "coefficients"):
+            if function := getattr(self, key):
+                content[key] |= {"function": str(function), "parameters": list(function.columns)}
         if self.reference:
             content["reference"] = self._resolved_reference(self.reference)
         if self.sections.predict:

@@ -1,6 +1,6 @@
 """Read a config and all that it names, and check what can be checked without computing."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any
 
 from bfit.config import shipped
 from bfit.config.checked import Config as Config
+from bfit.config.coefficients import coefficient_map, default_inputs
 from bfit.config.document import Items, Place, read_bytes
 from bfit.config.double_counting import refuse_double_counting
 from bfit.config.extends import Document, Source, extended, locate, read_config
@@ -20,7 +21,7 @@ from bfit.config.rules import check_own_names, formulas, with_derived_centrals
 from bfit.config.schema import place_of, validate
 from bfit.config.sections import ConfigFile
 from bfit.config.theories import TheorySet, load_theory
-from bfit.config.user_code import UserFunction
+from bfit.config.user_code import UserFunction, may_run
 from bfit.config.wcxf import read_wcxf
 from bfit.derived import Rule, in_order
 from bfit.errors import InputError, at, find_name, known_name
@@ -43,15 +44,21 @@ def config_of(document: Document, source: Source, seed: int | None = None) -> Co
     reader = _Reader(sections, document, source, list(document.files), list(document.notices))
 
     theory_set = reader.theory_set()
-    parameters, rules = reader.parameters(theory_set)
+    parameters = reader.parameters(theory_set)
+    rules, coefficients = reader.rules(parameters, theory_set)
+    parameters = with_derived_centrals(parameters, rules, theory_set)
     correlations, notices = resolve_correlations(sections, theory_set, parameters, document.entries)
     theory = theory_set.theory({name: p.central for name, p in parameters.items()}) if theory_set else None
     measurements = reader.measurements(theory)
     depends = reader.depends()
-    likelihood = reader.likelihood(parameters, depends)
+    likelihood = reader.function(
+        "likelihood", parameters, [name for name, p in parameters.items() if p.place]
+    )
+    depends += likelihood.local_modules() if likelihood else []
     reference = reader.reference(parameters, theory, measurements)
     if theory_set:
-        read = [*(likelihood.columns if likelihood else ()), *(reference.names if reference else ())]
+        read = [name for function in (likelihood, coefficients) if function for name in function.columns]
+        read += reference.names if reference else ()
         notices += check_own_names(parameters, theory_set, rules, read)
     return Config(
         source=source,
@@ -64,6 +71,7 @@ def config_of(document: Document, source: Source, seed: int | None = None) -> Co
         theory=theory,
         measurements=measurements,
         predictions=list(dict.fromkeys(reader.observables("predict", theory))),
+        coefficients=coefficients,
         likelihood=likelihood,
         likelihood_observables=reader.observables("likelihood", theory),
         reference=reference,
@@ -105,20 +113,31 @@ class _Reader:
                 )
         return None
 
-    def parameters(self, theory_set: TheorySet | None) -> tuple[Parameters, list[Rule]]:
+    def parameters(self, theory_set: TheorySet | None) -> Parameters:
         parameters = resolve_parameters(self.sections, theory_set, self.document.entries)
         if self.sections.wcxf and theory_set:
             with at(where := self.place("wcxf")):
                 self.files.append(file := where.file.parent / Path(self.sections.wcxf).expanduser())
                 inputs = {name: parameters[name].central for name in theory_set.content.inputs}
                 parameters = with_fixed(parameters, read_wcxf(file, inputs), file)
-        rules = in_order(formulas(parameters))
-        parameters = with_derived_centrals(parameters, rules, theory_set)
         if theory_set and parameters["mu"].central != theory_set.parameters["mu"].value:
             self.notices.append(
                 "mu is changed, but the Wilson coefficients are not run to it: set C1 to C10 at that scale"
             )
-        return parameters, rules
+        return parameters
+
+    def rules(
+        self, parameters: Parameters, theory_set: TheorySet | None
+    ) -> tuple[list[Rule], UserFunction | None]:
+        """In their order; and the user's function for the coefficients."""
+        rules, standard = in_order(formulas(parameters)), theory_set.standard_model if theory_set else {}
+        function = None
+        if self.sections.coefficients:
+            function = self.function("coefficients", parameters, default_inputs(parameters, rules, standard))
+        if function and may_run():
+            with at(where := self.place("coefficients")):
+                rules = in_order([*rules, coefficient_map(function, parameters, rules, standard, where)])
+        return rules, function
 
     def measurements(self, theory: Theory | None) -> list[Measurement]:
         if theory is None:
@@ -145,19 +164,18 @@ class _Reader:
                     read_bytes(path)
         return paths
 
-    def likelihood(self, parameters: Parameters, depends: list[Path]) -> UserFunction | None:
-        if not (section := self.sections.likelihood):
+    def function(self, key: str, parameters: Parameters, default: Iterable[str]) -> UserFunction | None:
+        if not (section := getattr(self.sections, key)):
             return None
-        columns = tuple(name for name, parameter in parameters.items() if parameter.place)
-        if section.parameters is not None:
-            with at(self.place("likelihood", "parameters")):
-                columns = tuple(known_name(name, parameters, "parameter") for name in section.parameters)
-                if len(set(columns)) < len(columns):
-                    raise InputError("a parameter is listed twice")
-        with at(where := self.place("likelihood", "function")):
-            function = UserFunction.read(section.function, where.file.parent, columns)
-        self.files.append(function.file)
-        depends += function.local_modules()
+        with at(self.place(key, "parameters")):
+            names = default if section.parameters is None else section.parameters
+            columns = tuple(known_name(name, parameters, "parameter") for name in names)
+            if len(set(columns)) < len(columns):
+                raise InputError("a parameter is listed twice")
+        ranges = {name: (prior.low, prior.high) for name in columns if (prior := parameters[name].prior)}
+        with at(where := self.place(key, "function")):
+            function = UserFunction.read(section.function, where.file.parent, columns, ranges)
+        self.files.extend([function.file, *function.local_modules()])
         return function
 
     def reference(

@@ -6,10 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from bfit.arrays import Array
 from bfit.config.expressions import CONSTANTS, parse_expression
 from bfit.config.resolve import Parameters, check_parameter, with_centrals
 from bfit.config.theories import TheorySet
-from bfit.derived import Derivation, Formula, Rule, apply, sources
+from bfit.derived import Formula, Rule, apply, sources
 from bfit.errors import InputError, at, fold, known_name
 from bfit.stats.priors import JointPrior
 
@@ -34,37 +35,42 @@ def formulas(parameters: Parameters) -> list[Rule]:
     return rules
 
 
+def probe(parameters: Parameters, rules: Sequence[Rule], names: Collection[str]) -> dict[str, Array]:
+    """These parameters at some draws from the priors, each on its own."""
+    needed = sources(rules, names)
+    priors = {name: p.prior for name, p in parameters.items() if name in needed and p.prior}
+    draws = JointPrior(list(priors.values())).sample(PROBES, np.random.default_rng(0))
+    values = {name: np.full(PROBES, parameters[name].central) for name in needed}
+    values |= dict(zip(priors, draws.T, strict=True))
+    for rule in rules:
+        if needed.intersection(rule.outputs):
+            values |= {name: np.resize(value, PROBES) for name, value in apply(rule, values).items()}
+    return {name: values[name] for name in names}
+
+
 def with_derived_centrals(
     parameters: Parameters, rules: Sequence[Rule], theory_set: TheorySet | None
 ) -> Parameters:
     """Refuse a rule that is undefined in the prior, or that would move what is inside the kernels' tables."""
-    free = [name for name in sources(rules, (n for r in rules for n in r.inputs)) if parameters[name].prior]
-    free.sort()
-    prior = JointPrior([prior for name in free if (prior := parameters[name].prior)])
-    draws = prior.sample(PROBES, np.random.default_rng(0)) if free else np.empty((1, 0))
-
-    central = {name: parameter.central for name, parameter in parameters.items()}
-    values = {name: np.array([value]) for name, value in central.items()}
+    probed = probe(parameters, rules, [name for rule in rules for name in rule.outputs])
+    values = {name: np.array([parameter.central]) for name, parameter in parameters.items()}
     for rule in rules:
-        varies = not sources(rules, rule.inputs).isdisjoint(free)
-        # A ratio may be undefined at the centre alone, as dC10/dC9 is. It then has no central value.
-        outputs = rule(values) if varies else apply(rule, values)
-        values |= {name: np.resize(value, 1).astype(float) for name, value in outputs.items()}
-        central |= {name: float(values[name][0]) for name in outputs}
-
-    derivation = Derivation.of(rules, free, central)
-    columns = dict(zip(derivation.names, derivation(draws).T, strict=True))
-    for rule in rules if theory_set else ():
-        assert theory_set
-        for name in rule.outputs:
+        try:
+            centrals = apply(rule, values)
+        except InputError:
+            # A ratio may be undefined at the centre alone, as dC10/dC9 is.
+            centrals = {name: np.median(probed[name]) for name in rule.outputs}
+        values |= {name: np.resize(value, 1) for name, value in centrals.items()}
+        for name in rule.outputs if theory_set else ():
+            assert theory_set
             with at(rule.place):
-                if name in columns and name in theory_set.content.inputs:
+                if name in theory_set.content.inputs and np.ptp(probed[name]):
                     raise InputError(
                         f"{name} is inside the kernels' tables, so it cannot follow a fitted parameter"
                     )
-                for extreme in (np.min, np.max):
-                    check_parameter(name, float(extreme(columns.get(name, central[name]))), theory_set)
-    return with_centrals(parameters, central)
+                for extreme in (probed[name].min(), probed[name].max()):
+                    check_parameter(name, float(extreme), theory_set)
+    return with_centrals(parameters, {name: float(values[name][0]) for name in probed})
 
 
 def check_own_names(

@@ -37,15 +37,18 @@ def _settings(kind: type) -> BeforeValidator:
     return BeforeValidator(read)
 
 
-class LikelihoodSection(Section):
+class FunctionSection(Section):
     function: str
-    observables: Annotated[Names, Field(max_length=MAX_PREDICTIONS)] = []
     parameters: Annotated[Names, Field(max_length=MAX_PARAMETERS)] | None = None
-    """Its columns; by default all that the config lists."""
+    """Those that it gets; by default all that the config lists."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
         return {"function": data} if isinstance(data, str) else data
+
+
+class LikelihoodSection(FunctionSection):
+    observables: Annotated[Names, Field(max_length=MAX_PREDICTIONS)] = []
 
 
 class ConfigFile(Section):
@@ -58,7 +61,7 @@ class ConfigFile(Section):
     correlations: list[CorrelationEntry] = []
     wcxf: str | None = None
     scale_priors: Annotated[dict[str, Positive | None], Field(max_length=100), WithoutNulls] = {}
-    coefficients: str | None = None
+    coefficients: FunctionSection | None = None
     theory_errors: Annotated[Literal["sampled", "fixed"], Folded] = "sampled"
     measurements: list[Any] = []
     add_measurements: None = None
