@@ -1,5 +1,6 @@
 """Find a config by path or shipped name, and merge it with those that it extends."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -30,6 +31,10 @@ def locate(name: str, folder: Path = Path()) -> Source:
     if path.suffix.lower() in (".yaml", ".yml"):
         raise InputError(f"the file {path} does not exist")
     return Source(shipped.find(shipped.CONFIGS, name, "file or shipped config"))
+
+
+Finder = Callable[[str, Path], Source]
+"""From the name after `extends`, and the folder of the file that has it."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +73,7 @@ def _measurements(entries: Entries, name: str) -> Items:
     return (entries[key] if key else None) or Items()
 
 
-def extended(entries: Entries, children: tuple[Path, ...] = ()) -> Document:
+def extended(entries: Entries, children: tuple[Path, ...] = (), find: Finder = locate) -> Document:
     """With the files that it extends. `children` are those that lead here, its own included."""
     base = Document(Entries(entries.place))
     key = find_name("extends", entries)
@@ -76,27 +81,27 @@ def extended(entries: Entries, children: tuple[Path, ...] = ()) -> Document:
         with at(place := entries.places[key]):
             if not isinstance(name, str):
                 raise InputError("expected one path or shipped name")
-            parent = locate(name, place.file.parent).file
+            parent = find(name, place.file.parent).file
             if any(parent.samefile(child) for child in children):
                 chain = " → ".join(map(str, (*children, parent)))
                 raise InputError(f"these files extend each other in a loop: {chain}")
             if len(children) > MAX_EXTENDS:
                 raise InputError(f"more than {MAX_EXTENDS} files extend each other")
-            base = read_config(parent, children)
+            base = read_config(parent, children, find)
     return base.changed(entries)
 
 
-def read_config(file: Path, children: tuple[Path, ...] = ()) -> Document:
+def read_config(file: Path, children: tuple[Path, ...] = (), find: Finder = locate) -> Document:
     entries = read_document(file)
     if not isinstance(entries, Entries):
         raise refusal(file, "expected lines of the form `key: value`")
-    document = extended(entries, (*children, file))
+    document = extended(entries, (*children, file), find)
     return replace(document, files=(file, *document.files))
 
 
-def read_extended(file: Path) -> tuple[Entries, list[Path]]:
+def read_extended(file: Path, find: Finder = locate) -> tuple[Entries, list[Path]]:
     """The merged document, and the files that went into it."""
-    document = read_config(file)
+    document = read_config(file, (), find)
     return document.entries, list(document.files)
 
 
