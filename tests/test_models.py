@@ -15,7 +15,7 @@ from bfit.config.expressions import parse_expression
 RATE = {"observable": "BR(Bs->mumu)", "value": 3e-9, "error": 3e-10}
 DATA = {"theory": "current", "measurements": [RATE]}
 FLAT = {"uniform": [-2, 2]}
-Z_PRIME = {"M": {"loguniform": [1, 30]}, "g": {"uniform": [0, 0.002]}}
+Z_PRIME = {"M": {"loguniform": [1, 30]}, "g": {"uniform": [0, 0.01]}}
 COUPLINGS = """
 def couplings(p):
     return {"dC10": 900 * p["g"] / p["M"] ** 2, "dc9'": (1 + 2j) * p["g"]}
