@@ -1,4 +1,4 @@
-"""Print requirements from pyproject.toml for pip: those of some extras, or with --lowest all at their lowest versions."""
+"""Print the requirements of some extras for pip, or with --lowest all of them at their lowest versions."""
 
 import sys
 import tomllib
