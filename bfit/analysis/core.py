@@ -21,7 +21,7 @@ from bfit.physics.tables import Range
 from bfit.sampling.target import Target
 from bfit.stats.densities import Density, estimate_density
 from bfit.stats.lookalike import Lookalike, build_lookalike
-from bfit.stats.measurements import Likelihood
+from bfit.stats.measurements import Likelihood, SplitGaussian
 from bfit.stats.priors import Prior
 
 PRIOR_DRAWS = 100_000
@@ -92,7 +92,20 @@ class Analysis(Model):
 
     @cached_property
     def target(self) -> Target:
-        return Target(self.prior, self._likelihood, self.lookalike)
+        parameters = [self.config.parameters[name] for name in self.names]
+        densities = [density for density, _ in self.measured_likelihood.terms]
+        return Target(
+            self.prior,
+            self._likelihood,
+            self.lookalike,
+            nuisance=np.array([parameter.nuisance for parameter in parameters]),
+            periodic=np.array([self.is_periodic(name) for name in self.names]),
+            smooth=not any(isinstance(d, SplitGaussian) and d.minus != d.plus for d in densities),
+        )
+
+    def is_periodic(self, name: str) -> bool:
+        """A box cuts a phase open."""
+        return self.config.parameters[name].entry.is_periodic and name not in self.config.box
 
     def standard_model(self) -> "Analysis":
         """Of the same data, with every Wilson coefficient at its SM value."""
