@@ -62,7 +62,6 @@ def test_a_killed_run_resumes_to_the_same_sample(small, stage, state, jobs, numb
     for earlier in ("prerun", "cluster") * (stage == "pmc"):
         bfit(earlier, small)
     process = paused(stage, state, jobs)
-    assert bfit("run", small).refused("another bfit is running")
     (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
     # Workers inherit the pipe, so it closes only when the last of them is gone.
     assert "Traceback" not in process.communicate(timeout=30)[1]

@@ -5,10 +5,11 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import h5py
 
@@ -17,6 +18,8 @@ from bfit.errors import InputError
 
 FORMAT_VERSION = 1
 PARTIAL = ".partial"
+UNNAMED = "0.1"
+"""The identity of every artifact of that release, which gave them none."""
 
 
 def partial_name(path: Path) -> Path:
@@ -76,12 +79,26 @@ def writing_to(folder: Path) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
+class Inputs:
+    """The files of the user's code, by their paths from the config's folder."""
+
+    read: dict[str, str] = field(default_factory=dict)
+    """With a digest of each."""
+    written: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Header:
     stage: str
     config: str
     summary: dict[str, Any]
     depends: dict[str, str]
     """A digest of each thing that the artifact depends on, by a name that users recognise."""
+    parents: dict[str, str] = field(default_factory=dict)
+    """The identity of each artifact that it was computed from, directly or not."""
+    inputs: Inputs = field(default_factory=Inputs)
+    identity: str = field(default_factory=lambda: uuid4().hex[:16])
+    """New for each computation."""
 
     def write(self, file: h5py.File) -> None:
         file.attrs.update(
@@ -92,6 +109,9 @@ class Header:
             summary=json.dumps(self.summary, allow_nan=False),
             depends=json.dumps(self.depends),
             fingerprint=sha256(json.dumps(self.depends, sort_keys=True).encode()).hexdigest(),
+            identity=self.identity,
+            parents=json.dumps(self.parents),
+            inputs=json.dumps(asdict(self.inputs)),
         )
 
 
@@ -110,6 +130,13 @@ def open_artifact(path: Path) -> Iterator[h5py.File]:
         yield file
 
 
+def _unnamed_parents(stage: str, summary: dict[str, Any]) -> dict[str, str]:
+    chain = ["prerun", "cluster", "pmc"]
+    if stage == "reference" or summary.get("source") == "prior":
+        return {}
+    return dict.fromkeys(chain[: chain.index(stage)] if stage in chain else chain, UNNAMED)
+
+
 def read_header(path: Path) -> Header:
     with open_artifact(path) as file:
         try:
@@ -120,9 +147,12 @@ def read_header(path: Path) -> Header:
                     f"{FORMAT_VERSION}; upgrade bfit"
                 )
             attrs = file.attrs
-            return Header(
-                attrs["stage"], attrs["config"], json.loads(attrs["summary"]), json.loads(attrs["depends"])
-            )
+            stage, summary = attrs["stage"], json.loads(attrs["summary"])
+            first = stage, attrs["config"], summary, json.loads(attrs["depends"])
+            if "identity" not in attrs:
+                return Header(*first, _unnamed_parents(stage, summary), Inputs(), UNNAMED)
+            inputs = Inputs(**json.loads(attrs["inputs"]))
+            return Header(*first, json.loads(attrs["parents"]), inputs, attrs["identity"])
         except (KeyError, OSError, RuntimeError, TypeError, json.JSONDecodeError):
             raise UnreadableError(
                 f"cannot read {path}: bfit did not write this HDF5 file, or it is damaged"

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict, astuple
 from functools import cache
-from hashlib import file_digest, sha256
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from bfit.config.checked import Config
 from bfit.config.measurements import Measurement
 from bfit.config.reference import Reference
 from bfit.stats.measurements import MultivariateGaussian, SplitGaussian
+from bfit.tracking import content_digest
 
 NOT_NUMERICAL = ("cli", "report", "shipped")
 
@@ -22,23 +23,24 @@ def digest(content: Any) -> str:
     return sha256(json.dumps(content, default=lambda array: array.tolist()).encode()).hexdigest()[:20]
 
 
-def _file(path: Path) -> str:
-    with path.open("rb") as stream:
-        return file_digest(stream, "sha256").hexdigest()[:20]
-
-
 @cache
 def own_code() -> str:
     package = Path(bfit.__file__).parent
     files = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".pyx", ".pxd", ".pxi"))
-    return digest([_file(path) for path in files if path.relative_to(package).parts[0] not in NOT_NUMERICAL])
+    return digest(
+        [content_digest(path) for path in files if path.relative_to(package).parts[0] not in NOT_NUMERICAL]
+    )
 
 
 def _reference(reference: Reference, depends: list[Path]) -> str:
     code = [path for path in reference.files + depends if path.suffix != ".yaml"] if reference.signal else []
     section = reference.section.model_dump(exclude={"measured"})
     return digest(
-        [section, [astuple(density) for density in reference.densities], [_file(path) for path in code]]
+        [
+            section,
+            [astuple(density) for density in reference.densities],
+            [content_digest(path) for path in code],
+        ]
     )
 
 
@@ -73,7 +75,7 @@ def of_data(config: Config) -> dict[str, str]:
         )
     for path in config.depends:
         key = f"the file {path.name}"
-        parts[key] = digest([parts.get(key), _file(path)])
+        parts[key] = digest([parts.get(key), content_digest(path)])
     return parts
 
 
@@ -99,6 +101,11 @@ def of_evidence(config: Config) -> dict[str, str]:
         # The evidence is conditional on the data that went into the prior.
         counts = reference.section.counting and reference.section.counting.model_dump()
         terms.append(digest([counts, [astuple(density) for density in reference.densities]]))
+    if function := config.likelihood:
+        named = {path.resolve() for path in (function.file, *config.depends)}
+        own += sorted(
+            value for path, value in function.usage.read.items() if Path(path).resolve() not in named
+        )
     source = config.likelihood and [
         sha256(config.likelihood.source).hexdigest(),
         config.likelihood.name,
@@ -107,7 +114,5 @@ def of_evidence(config: Config) -> dict[str, str]:
     return {"measurements": digest(terms), "likelihood": digest(source)}
 
 
-def changes(old: dict[str, str], new: dict[str, str]) -> str:
-    """Name what differs, or return the empty string."""
-    names = [name for name in new | old if old.get(name) != new.get(name)]
-    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
+def changes(old: dict[str, str], new: dict[str, str]) -> list[str]:
+    return [name for name in new | old if old.get(name) != new.get(name)]

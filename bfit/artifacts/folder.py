@@ -1,14 +1,20 @@
 """A run folder: it belongs to one config, and to one command at a time."""
 
-import fcntl
+import errno
 import os
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bfit.artifacts.files import PARTIAL, write_bytes, writing_to
+from bfit.artifacts.files import PARTIAL, writing_to
+from bfit.artifacts.outputs import RECORD, Record
+from bfit.config import shipped
 from bfit.config.extends import Source
-from bfit.errors import InputError
+from bfit.errors import InputError, listed
+
+NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP, errno.EINVAL)
+SEARCHED = (RECORD, f"*/{RECORD}", f"*/*/{RECORD}", f"runs/**/{RECORD}")
 
 
 def default_folder(source: Source) -> Path:
@@ -23,35 +29,94 @@ def _spellings(source: Source, folder: Path) -> list[str]:
     return [str(file), os.path.join(".", os.path.relpath(file, folder.resolve()))]  # noqa: PTH118
 
 
+def owner_of(folder: Path) -> Source | None:
+    """The config that filled the folder, if it is still there."""
+    for name in reversed(Record(folder).owner):
+        if not name.startswith((".", "/")):
+            if (file := shipped.CONFIGS / f"{name}.yaml").is_file():
+                return Source(file, name)
+        elif (file := (folder.resolve() / name).resolve()).is_file():
+            return Source(Path(os.path.relpath(file)))
+    return None
+
+
+def folder_of(source: Source) -> Path:
+    """The folder that a config has filled: the default one, or the only one near here or near the config."""
+
+    def is_ours(folder: Path) -> bool:
+        return not set(Record(folder).owner).isdisjoint(_spellings(source, folder))
+
+    if is_ours(default := default_folder(source)):
+        return default
+    roots = [Path()] if source.shipped_name else [source.file.parent, Path()]
+    near = {r.parent.resolve(): r.parent for root in roots for p in SEARCHED for r in root.glob(p)}
+    found = sorted(folder for folder in near.values() if any(folder.glob("*.h5")) and is_ours(folder))
+    if len(found) > 1:
+        raise InputError(
+            f"{source} has several run folders, {listed(list(map(str, found)))}; name one of them"
+        )
+    if not found:
+        other = f"; {default} belongs to {owner[0]}" if (owner := Record(default).owner) else ""
+        raise InputError(f"found no run folder of {source}{other}. Run it first, or name its folder")
+    return found[0]
+
+
 @contextmanager
-def claimed(folder: Path, source: Source, force: bool) -> Iterator[None]:
+def locked(folder: Path, notify: Callable[[str], None]) -> Iterator[None]:
+    """Wait until no other command works in the folder."""
+    from filelock import FileLock, SoftFileLock, Timeout
+
+    def acquired(lock: FileLock | SoftFileLock) -> FileLock | SoftFileLock:
+        try:
+            lock.acquire(timeout=0.2)
+        except Timeout:
+            notify(
+                f"another bfit is running in {folder}; waiting for it. "
+                f"If there is none, on any machine, delete {folder / Path(lock.lock_file).name}"
+            )
+            lock.acquire(poll_interval=0.2)
+        return lock
+
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        lock = (folder / ".lock").open("a")
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "flock not supported")
+                lock = acquired(FileLock(folder / ".lock"))
+        except (OSError, NotImplementedError) as error:
+            if isinstance(error, OSError) and error.errno not in NO_FLOCK:
+                raise
+            # The file itself is the lock, and names its holder, so that a dead one is recognised.
+            lock = acquired(SoftFileLock(folder / ".lock-holder"))
     except OSError as error:
         raise InputError(f"cannot write to the run folder {folder}: {error.strerror}") from None
-    with lock:
-        try:
-            # The system releases it however this process ends.
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(
-                f"another bfit is running in {folder}; wait for it, or choose a folder with -o"
-            ) from None
-        with writing_to(folder):
-            _own(folder, source, force)
-        for leftover in [*folder.glob(f".*{PARTIAL}"), *folder.glob(f"tables/.*{PARTIAL}")]:
-            leftover.unlink()
+    try:
         yield
+    finally:
+        lock.release()
 
 
-def _own(folder: Path, source: Source, force: bool) -> None:
-    marker, ours = folder / ".owner", _spellings(source, folder)
-    owner = marker.read_text(encoding="utf-8").splitlines() if marker.exists() else []
-    if owner and not set(owner) & set(ours) and not force and any(folder.glob("*.h5")):
-        raise InputError(
-            f"{folder} holds the results of another config, {owner[0]}; "
-            "choose a folder with -o, or replace them with --force"
-        )
-    if owner != ours:
-        write_bytes(marker, "".join(f"{line}\n" for line in ours).encode())
+@contextmanager
+def claimed(folder: Path, source: Source, force: bool, notify: Callable[[str], None]) -> Iterator[None]:
+    ours = _spellings(source, folder)
+
+    def checked() -> Record:
+        record = Record(folder)
+        if record.owner and set(record.owner).isdisjoint(ours) and not force and any(folder.glob("*.h5")):
+            raise InputError(
+                f"{folder} holds the results of another config, {record.owner[0]}; "
+                "choose a folder with -o, or replace them with --force"
+            )
+        return record
+
+    # Once so as not to wait in vain, and once more for what happened meanwhile.
+    checked()
+    with locked(folder, notify):
+        with writing_to(folder):
+            if (record := checked()).owner != ours or not record.listing:
+                record.owner = ours
+                record.save()
+            for place in (folder, folder / "tables", folder / "export"):
+                for leftover in place.glob(f".*{PARTIAL}"):
+                    leftover.unlink()
+        yield

@@ -9,7 +9,7 @@ import click
 if TYPE_CHECKING:
     from rich.progress import Progress as Bar
 
-    from bfit.config.load import Config
+    from bfit.config.checked import Config
 
 LOG_INTERVAL = 2.0
 

@@ -1,14 +1,26 @@
 """The commands that read finished runs."""
 
 import json
+from contextlib import nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from bfit.cli.progress import note
 from bfit.errors import InputError
 
+if TYPE_CHECKING:
+    from bfit.stages.finished import Run
+
 PATH = click.Path(path_type=Path)
+
+
+def _warn_if_stale(runs: "list[Run]") -> list[str]:
+    warnings = list(dict.fromkeys(warning for run in runs for warning in run.warnings()))
+    for warning in warnings:
+        note(f"warning: {warning}")
+    return warnings
 
 
 @click.command(short_help="Compare runs: Bayes factors and overlaid contours.")
@@ -39,12 +51,15 @@ def compare(
     as_json: bool,
 ) -> None:
     """Print the Bayes factor of the first of the run folders RUNS against each other, and overlay them."""
-    from bfit.artifacts.files import write_bytes, writing_to
+    from bfit.artifacts.files import writing_to
+    from bfit.artifacts.folder import locked
+    from bfit.artifacts.outputs import Record
     from bfit.report.columns import table
     from bfit.report.tables import bayes_table
     from bfit.sampling.parallel import Workers
-    from bfit.stages.compare import Run, bayes_factors, overlaid_parameters, overlaid_predictions
-    from bfit.stages.runner import save_drawings
+    from bfit.stages.compare import bayes_factors, overlaid_parameters, overlaid_predictions
+    from bfit.stages.finished import Run
+    from bfit.stages.runner import render
 
     if len(runs) < 2 and not figures_only:
         raise InputError("a Bayes factor needs two runs; to draw one run, use --figures-only")
@@ -53,6 +68,7 @@ def compare(
     if len(parameters) > 12 or any(not low < high for _, low, high in ranges):
         raise InputError("plot at most 12 parameters, and give each --range as NAME LOW HIGH with LOW < HIGH")
     found = [Run.at(path, label) for path, label in zip(runs, labels or [None] * len(runs), strict=True)]
+    warnings = _warn_if_stale(found)
     factors = [] if figures_only else bayes_factors(found, same_data)
     listed = bayes_table(factors)
     with Workers(jobs) as workers, writing_to(output):
@@ -61,13 +77,24 @@ def compare(
             "compare": overlaid_parameters(found, list(parameters), zoom, prior, workers),
             "compare-predictions": overlaid_predictions(found),
         }
-        output.mkdir(parents=True, exist_ok=True)
-        save_drawings({name: drawing for name, drawing in drawings.items() if drawing}, output, workers)
+        wanted = {name: drawing for name, drawing in drawings.items() if drawing}
+        rendered = zip(wanted, render(list(wanted.values()), workers), strict=True)
+        files = {f"{name}.{suffix}": data for name, formats in rendered for suffix, data in formats.items()}
         if factors:
-            write_bytes(output / "bayes-factors.csv", listed.csv().encode())
-            write_bytes(output / "bayes-factors.tex", listed.latex().encode())
+            files |= {
+                "bayes-factors.csv": listed.csv().encode(),
+                "bayes-factors.tex": listed.latex().encode(),
+            }
+        with locked(output, note):
+            record = Record(output)
+            record.keep_only(files, "compare")
+            record.write(files, "compare", {})
     if as_json or factors:
-        click.echo(json.dumps({"bayes_factors": factors}) if as_json else table(listed.rows, ""))
+        click.echo(
+            json.dumps({"bayes_factors": factors, "warnings": warnings})
+            if as_json
+            else table(listed.rows, "")
+        )
     note(f"figures are in {output}")
 
 
@@ -88,8 +115,10 @@ def compare(
 def export(run: Path, formats: tuple[str, ...], output: Path | None, force: bool) -> None:
     """Write the sample in the run folder RUN for other programs, and print the files' names."""
     from bfit.artifacts.files import writing_to
-    from bfit.stages.compare import Run
+    from bfit.artifacts.folder import locked
+    from bfit.artifacts.outputs import Record
     from bfit.stages.export import SUFFIXES, WRITERS
+    from bfit.stages.finished import Run
 
     found = Run.at(run)
     if found.pmc is None:
@@ -99,10 +128,17 @@ def export(run: Path, formats: tuple[str, ...], output: Path | None, force: bool
     for path in (Path(f"{stem}{SUFFIXES[name]}") for name in formats):
         if output and path.exists() and not force:
             raise InputError(f"{path} exists; choose another name, or replace it with --force")
-    with writing_to(stem.parent):
+    # Files under a name of the user's choice are the user's. The others go when the fit does.
+    with nullcontext() if output else locked(found.folder, note), writing_to(stem.parent):
+        found, record = Run.at(found.folder), Record(found.folder)
+        assert found.pmc
+        _warn_if_stale([found])
         stem.parent.mkdir(parents=True, exist_ok=True)
         for name in formats:
-            click.echo("\n".join(map(str, WRITERS[name](found.folder / "pmc.h5", stem))))
+            paths = WRITERS[name](found.folder / "pmc.h5", stem)
+            if not output:
+                record.add(paths, "export", {"pmc": found.pmc.identity})
+            click.echo("\n".join(map(str, paths)))
 
 
 COMMANDS = [compare, export]

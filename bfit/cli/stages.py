@@ -60,18 +60,23 @@ def _run(
     command, results = str(click.get_current_context().command.name), sys.stdout
     loaded, progress, summaries = load_and_warn(config, seed), Progress(), {}
     folder = output or default_folder(loaded.source)
-    workers = Workers(jobs, scheduler, own_code)
+    workers = Workers(jobs, scheduler, own_code, built_in=not loaded.functions)
     job = Job(loaded.portable() if scheduler else loaded, folder, workers, progress, force, command == "run")
+    warnings: list[str] = []
     try:
         # Whatever the user's code prints stays out of the results.
         with redirect_stdout(sys.stderr):
             for stage, summary in execute(command, job, prior):
                 progress.clear()
-                summaries[stage] = summary
-                if not as_json:
-                    click.echo(summary_text(stage, summary), results)
+                warnings += summary.get("warnings", [])
+                if stage != "report":
+                    summaries[stage] = summary
+                    if not as_json:
+                        click.echo(summary_text(stage, summary), results)
     finally:
         progress.clear()
+        for warning in dict.fromkeys(warnings):
+            note(f"warning: {warning}")
     if as_json:
         click.echo(json.dumps(summaries.get(command, summaries)))
     note(f"results are in {folder}")

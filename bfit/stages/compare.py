@@ -1,15 +1,13 @@
-"""Bayes factors between runs, and their densities in one figure. Stale artifacts are welcome here."""
+"""Bayes factors between runs, and their densities in one figure."""
 
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
 from math import hypot, log
-from pathlib import Path
 
 import numpy as np
 import yaml
 
-from bfit.artifacts.files import Header, UnreadableError, open_artifact, read_header
+from bfit.artifacts.files import open_artifact
 from bfit.artifacts.records import restore
 from bfit.config.document import Place
 from bfit.config.parameters import ParameterEntry
@@ -19,43 +17,13 @@ from bfit.report.drawing import Drawing
 from bfit.report.labels import observable_label
 from bfit.report.layers import Layer
 from bfit.sampling.parallel import Workers
+from bfit.stages.finished import Run
 from bfit.stages.posterior import Posterior
 from bfit.stages.stage import MAX_SHOWN, Summary
 from bfit.stats.densities import Density, estimate_density
 
 SAMPLES = 500_000
 MAX_PREDICTIONS = 35
-
-
-@dataclass(frozen=True)
-class Run:
-    label: str
-    folder: Path
-    pmc: Header | None
-
-    @classmethod
-    def at(cls, path: Path, label: str | None = None) -> "Run":
-        """From a run folder, its pmc.h5, or the config that filled it."""
-        folder = path if path.is_dir() else path.parent if path.suffix == ".h5" else "runs" / path
-        folder = Path("runs", path.stem) if path.suffix in (".yaml", ".yml") else folder
-        if (folder / "pmc.h5").exists():
-            return cls(label or str(path), folder, read_header(folder / "pmc.h5"))
-        if (folder / "predict.h5").exists():
-            return cls(label or str(path), folder, None)
-        failed = ": its fit failed the quality checks" if (folder / "pmc.failed.h5").exists() else ""
-        raise InputError(f"{path} is not a run folder with a pmc.h5{failed}")
-
-    def header(self, stage: str) -> Header | None:
-        """Of a later stage, if it was made from this pmc.h5 or from the prior."""
-        with suppress(UnreadableError):
-            header = read_header(self.folder / f"{stage}.h5")
-            if (
-                not self.pmc
-                or self.pmc.depends.items() <= header.depends.items()
-                or header.summary.get("source") == "prior"
-            ):
-                return header
-        return None
 
 
 def bayes_factors(runs: list[Run], same_data: bool) -> list[Summary]:
@@ -159,7 +127,7 @@ def overlaid_predictions(runs: list[Run]) -> Drawing | None:
     shared = [name for name in dict.fromkeys(listed) if listed.count(name) > 1][:MAX_PREDICTIONS]
     layers = []
     for run, summary in found:
-        with open_artifact(run.folder / "predict.h5") as file:
+        with open_artifact(run.folder / f"{run.predictions}.h5") as file:
             singles = {name: restore(file["densities"], name, Density | None) for name in shared}
         layers.append(Layer(f"{run.label} ({summary['source']})", singles))
     return (

@@ -1,66 +1,118 @@
 """Which stages a command runs, and the running of them in one folder."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from bfit.analysis import Analysis
+from bfit.artifacts.files import writing_to
 from bfit.artifacts.folder import claimed
-from bfit.config.load import Config
-from bfit.errors import QualityError
+from bfit.artifacts.outputs import artifacts_in, sweep
+from bfit.config.checked import Config
+from bfit.errors import InputError, QualityError
 from bfit.stages import cluster, gof, marginals, mcmc, pmc, predict, prerun, reference
+from bfit.stages.freshness import changes, is_due
+from bfit.stages.probes import probe
 from bfit.stages.report import write_report
-from bfit.stages.runner import check_needs, is_due, run_stage
+from bfit.stages.runner import check_needs, run_stage
 from bfit.stages.stage import Job, Stage, Summary
+
+PRIOR_ASIDE = replace(predict.PRIOR_STAGE, suffix="-prior")
+WITHOUT_LIKELIHOOD = ("reference", "marginals", "predict")
+
+
+def _all_stages(config: Config) -> dict[str, Stage]:
+    stages = {m.STAGE.name: m.STAGE for m in (reference, prerun, cluster, pmc, marginals, gof, predict)}
+    return stages | {"mcmc": mcmc.stage_for(config)}
 
 
 def stages_for(command: str, config: Config, prior: bool = False) -> list[Stage]:
-    stages = {m.STAGE.name: m.STAGE for m in (reference, prerun, cluster, pmc, marginals, gof, predict)}
-    stages["mcmc"] = mcmc.stage_for(config)
+    stages = _all_stages(config)
     if command not in ("run", "report"):
         return [predict.PRIOR_STAGE if prior else stages[command]]
     if not config.can_be_sampled and (config.predictions or config.reference):
         return [reference.STAGE] * bool(config.reference) + [predict.PRIOR_STAGE] * bool(config.predictions)
     wanted = {
         "reference": config.reference,
-        "gof": config.measurements or config.sections.boxes,
+        "gof": config.theory or config.sections.boxes,
         "predict": config.predictions,
         "mcmc": config.sections.mcmc,
     }
     return [stage for name, stage in stages.items() if wanted.get(name, True)]
 
 
-def check_stages(stages: list[Stage], analysis: Analysis) -> None:
-    """Refuse now what a late stage would refuse."""
+def check_stages(stages: list[Stage], analysis: Analysis, calls: bool = True) -> None:
+    """Refuse now what a late stage would refuse. With `calls`, also try the user's likelihood."""
     marginals.chosen_parameters(analysis)
     prerun.settings_for(analysis)
     for name in analysis.config.sections.boxes:
         analysis.box(name)
     if any(stage.name == "predict" for stage in stages):
         analysis.influential(analysis.config.predictions)
+    if calls:
+        probe(analysis)
+
+
+def _keeping_both_predictions(stages: list[Stage], job: Job) -> list[Stage]:
+    """predict.h5 holds those of the posterior once there are any, and those of the prior then move aside."""
+    found = artifacts_in(job.folder)
+    source = found["predict"].summary.get("source") if "predict" in found else None
+    if predict.STAGE in stages and source == "prior" and (pmc.STAGE in stages or "pmc" in found):
+        job.artifact("predict").replace(job.artifact(PRIOR_ASIDE.stem))
+    aside = job.config.can_be_sampled and (source == "posterior" or PRIOR_ASIDE.stem in found)
+    if aside and predict.PRIOR_STAGE in stages:
+        job.progress.warn(f"the predictions from the prior are in {job.artifact(PRIOR_ASIDE.stem)}")
+    return [PRIOR_ASIDE if aside and stage is predict.PRIOR_STAGE else stage for stage in stages]
+
+
+def _left_behind(job: Job) -> list[str]:
+    """The artifacts that the config no longer gives, such as those of a section that was dropped."""
+    stems = []
+    for stem, header in artifacts_in(job.folder).items():
+        if header.stage in _all_stages(job.config):
+            [stage] = stages_for(header.stage, job.config, header.summary.get("source") == "prior")
+            try:
+                stems += [stem] if changes(stage, job, header) else []
+            except InputError:
+                stems.append(stem)
+    return stems
 
 
 def execute(command: str, job: Job, prior: bool = False) -> Iterator[tuple[str, Summary]]:
-    """Each stage's name and summary, as soon as it is done."""
+    """Each stage's name and summary, as soon as it is done. The report's has only `warnings`."""
     stages = stages_for(command, job.config, prior)
-    due = [] if command == "report" else stages
     with job.workers:
-        check_stages(stages, job.analysis)
-        with claimed(job.folder, job.config.source, job.force):
-            for stage in due:
-                check_needs(stage, job)
-            if job.config.reference:
-                if not is_due(reference.STAGE, job):
-                    reference.reuse(job)
-                if (factor := job.analysis.lookalike) and factor.prior.reachable < 0.99:
-                    job.progress.warn(
-                        f"the domain cannot reach {1 - factor.prior.reachable:.1%} of the reference posterior"
-                    )
+        check_stages(stages, job.analysis, calls=False)
+        with claimed(job.folder, job.config.source, job.force, job.progress.warn):
+            due = [] if command == "report" else _keeping_both_predictions(stages, job)
+            _prepare(due, job)
             try:
                 for stage in due:
                     yield stage.name, run_stage(stage, job)
             except QualityError:
                 if command == "run":
-                    write_report(stages, job)
+                    _report(command, stages, job)
                 raise
             if command in ("run", "report"):
                 job.progress("report", "drawing figures, writing report.html")
-                write_report(stages, job)
+                yield "report", {"warnings": _report(command, stages, job)}
+
+
+def _prepare(stages: list[Stage], job: Job) -> None:
+    for stage in stages:
+        check_needs(stage, job)
+    if job.config.reference:
+        if not is_due(reference.STAGE, job):
+            reference.reuse(job)
+        if (factor := job.analysis.lookalike) and factor.prior.reachable < 0.99:
+            job.progress.warn(
+                f"the domain cannot reach {1 - factor.prior.reachable:.1%} of the reference posterior"
+            )
+    if any(stage.name not in WITHOUT_LIKELIHOOD and is_due(stage, job) for stage in stages):
+        probe(job.analysis)
+
+
+def _report(command: str, stages: list[Stage], job: Job) -> list[str]:
+    with writing_to(job.folder):
+        sweep(job.folder, _left_behind(job) if command == "run" else ())
+    results = write_report(stages, job)
+    return [warning for summary in results.summaries.values() for warning in summary.get("warnings", ())]

@@ -1,50 +1,23 @@
 """Run a stage if it is stale, and keep its artifact whole."""
 
-import os
-import shlex
 import shutil
 from itertools import product
 from pathlib import Path
 
 import yaml
 
-from bfit.artifacts import fingerprint
-from bfit.artifacts.files import (
-    Header,
-    UnreadableError,
-    commit,
-    creating,
-    partial_name,
-    read_header,
-    write_bytes,
-    writing_to,
-)
-from bfit.artifacts.folder import default_folder
-from bfit.errors import InputError, QualityError, refusal
+from bfit.artifacts.files import Header, commit, creating, partial_name, read_header, writing_to
+from bfit.artifacts.fingerprint import digest
+from bfit.artifacts.outputs import Record, artifacts_in, superseded, sweep
+from bfit.config import shipped
+from bfit.errors import QualityError, refusal
 from bfit.report.drawing import FORMATS, Drawing
 from bfit.sampling.parallel import Workers
 from bfit.stages.checkpoint import Checkpoint
+from bfit.stages.freshness import is_due, require, staleness
+from bfit.stages.probes import recheck_sample
+from bfit.stages.resources import memory_limit
 from bfit.stages.stage import Figures, Job, Stage, Summary
-
-
-def staleness(stage: Stage, job: Job) -> str | None:
-    """Why this stage's artifact cannot be used, or None if it is up to date."""
-    path = job.artifact(stage.name)
-    if not path.exists():
-        failed = path.with_suffix(".failed.h5").exists()
-        return f"{path} is missing" + (f", as {stage.name} failed its checks" if failed else "")
-    header = read_header(path)
-    if header.stage != stage.name:
-        raise UnreadableError(f"{path} is an artifact of the stage {header.stage}")
-    changed = fingerprint.changes(header.depends, stage.depends(job))
-    return f"{path} is stale; changed: {changed}" if changed else None
-
-
-def is_due(stage: Stage, job: Job) -> bool:
-    try:
-        return job.force or staleness(stage, job) is not None
-    except UnreadableError as error:
-        raise InputError(f"{error}. To replace the file, use --force") from None
 
 
 def check_needs(stage: Stage, job: Job) -> None:
@@ -53,7 +26,7 @@ def check_needs(stage: Stage, job: Job) -> None:
         return
     needs = stage.needs(job)
     available = {
-        "memory": (needs.memory, os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")),
+        "memory": (needs.memory, memory_limit()),
         f"disk space in {job.folder}": (needs.disk, shutil.disk_usage(job.folder).free),
     }
     for resource, (needed, there) in available.items():
@@ -64,88 +37,98 @@ def check_needs(stage: Stage, job: Job) -> None:
             raise refusal(job.config.source, f"{cause}; lower {needs.key}")
 
 
-def require(stage: Stage, job: Job) -> None:
-    """Refuse to go on unless this stage's artifact is there and up to date."""
-    if cause := staleness(stage, job):
-        words = [str(job.config.source)]
-        words += ["-o", str(job.folder)] if job.folder != default_folder(job.config.source) else []
-        words += ["--seed", str(job.config.sections.seed)] if job.config.seed_overridden else []
-        arguments = shlex.join(words)
-        raise InputError(
-            f"{cause}. Run `bfit {stage.name} {arguments}` first, or `bfit run {arguments}` for every stage"
-        )
-
-
 def run_stage(stage: Stage, job: Job) -> Summary:
-    path = job.artifact(stage.name)
+    path = job.artifact(stage.stem)
     with writing_to(job.folder):
-        if not is_due(stage, job):
+        if is_due(stage, job):
+            if stage.parent:
+                require(stage.parent, job)
+            if path.exists() and not job.force:
+                job.progress(stage.name, str(staleness(stage, job)))
+            header = _compute(stage, job, path)
+        else:
             job.progress(stage.name, "up to date", 1.0)
-            summary = read_header(path).summary
-            _draw(_figures(stage, job, path, summary), job)
+            header = read_header(path)
             path.touch()
-            return summary
-        if stage.parent:
-            require(stage.parent, job)
-        if path.exists() and not job.force:
-            job.progress(stage.name, str(staleness(stage, job)))
-        return _compute(stage, job, path)
+        if stage.figures and not job.draws_last:
+            draw_missing(job, {stage.stem: (figures_of(stage, job, header), {stage.stem: header.identity})})
+        return header.summary
 
 
-def _compute(stage: Stage, job: Job, path: Path) -> Summary:
+def _builds_on(stage: Stage, job: Job, depends: dict[str, str]) -> dict[str, Header]:
+    """Its parent, and the posterior sample if it depends on that without needing it."""
+    found = artifacts_in(job.folder)
+    names = [stage.parent.stem] if stage.parent else []
+    if stage.name != "pmc" and "pmc" in found and found["pmc"].depends.items() <= depends.items():
+        names += [] if superseded("pmc", found) else ["pmc"]
+    return {name: found[name] for name in names}
+
+
+def _compute(stage: Stage, job: Job, path: Path) -> Header:
     depends, partial, failed = stage.depends(job), partial_name(path), path.with_suffix(".failed.h5")
+    earlier, parents = _builds_on(stage, job, depends), {}
+    for name, parent in earlier.items():
+        parents |= parent.parents | {name: parent.identity}
     checkpoint = Checkpoint(
-        job.folder, stage.name, depends, lambda: job.progress(stage.name, "resuming from a checkpoint")
+        job.folder,
+        stage.stem,
+        depends | parents,
+        lambda: job.progress(stage.name, "resuming from a checkpoint"),
+        job.inputs,
     )
     try:
         with creating(partial) as file:
             summary = stage.compute(job, file, checkpoint)
-            Header(stage.name, resolved_text(job), summary, depends).write(file)
+            recheck_sample(job.analysis, file)
+            inputs = job.inputs.so_far(checkpoint.inputs, *(parent.inputs for parent in earlier.values()))
+            header = Header(stage.name, resolved_text(job), summary, depends, parents, inputs)
+            header.write(file)
+            file.attrs["current_set"] = shipped.NEWEST_SET
         if not (problems := summary.get("problems")):
-            figures = _figures(stage, job, partial, summary)
-            discard_figures(figures, job)
-            _draw(figures, job)
+            failed.unlink(missing_ok=True)
         commit(partial, failed if problems else path)
     finally:
         partial.unlink(missing_ok=True)
     checkpoint.remove()
+    sweep(job.folder)
     if problems:
         raise QualityError(
             f"{stage.name} failed its checks: {'. Also, '.join(problems)}. The result is in {failed}"
         )
-    failed.unlink(missing_ok=True)
-    return summary
+    return header
 
 
-def _figures(stage: Stage, job: Job, artifact: Path, summary: Summary) -> Figures:
-    return stage.figures(job, artifact, summary) if stage.figures else {}
+def figures_of(stage: Stage, job: Job, header: Header) -> Figures:
+    figures = stage.figures(job, job.artifact(stage.stem), header.summary) if stage.figures else {}
+    return {name + stage.suffix: gather for name, gather in figures.items()}
 
 
-def _draw(figures: Figures, job: Job) -> None:
-    if not job.draws_last:
-        draw_missing(figures, job)
+def draw_missing(job: Job, makers: dict[str, tuple[Figures, dict[str, str]]]) -> None:
+    """Each maker has its figures, and the identities of the artifacts that they show. Its other files go."""
+    record, drawings = Record(job.folder), {}
+    look = digest(job.config.labels)
+    for maker, (figures, sources) in makers.items():
+        record.keep_only(map(".".join, product(figures, FORMATS)), maker)
+        drawings |= {
+            (maker, name): gather()
+            for name, gather in figures.items()
+            if not all(record.has(f"{name}.{suffix}", sources, look) for suffix in FORMATS)
+        }
+    rendered = dict(zip(drawings, render(list(drawings.values()), job.workers), strict=True))
+    for maker, (_, sources) in makers.items():
+        files = {
+            f"{name}.{suffix}": content
+            for (owner, name), contents in rendered.items()
+            for suffix, content in contents.items()
+            if owner == maker
+        }
+        record.write(files, maker, sources, look)
 
 
-def discard_figures(figures: Figures, job: Job) -> None:
-    for name, suffix in product(figures, FORMATS):
-        (job.folder / f"{name}.{suffix}").unlink(missing_ok=True)
-
-
-def draw_missing(figures: Figures, job: Job) -> None:
-    drawings = {
-        name: gather()
-        for name, gather in figures.items()
-        if not all((job.folder / f"{name}.{suffix}").exists() for suffix in FORMATS)
-    }
-    save_drawings(drawings, job.folder, job.workers)
-
-
-def save_drawings(drawings: dict[str, Drawing], folder: Path, workers: Workers) -> None:
-    for name, files in zip(
-        drawings, workers.map(Drawing.render, [(d,) for d in drawings.values()]), strict=True
-    ):
-        for suffix, content in zip(FORMATS, files, strict=True):
-            write_bytes(folder / f"{name}.{suffix}", content)
+def render(drawings: list[Drawing], workers: Workers) -> list[dict[str, bytes]]:
+    """Each one's files, by their suffixes."""
+    rendered = workers.map(Drawing.render, [(drawing,) for drawing in drawings])
+    return [dict(zip(FORMATS, files, strict=True)) for files in rendered]
 
 
 def resolved_text(job: Job) -> str:

@@ -1,7 +1,7 @@
 """What a stage is, and what it is given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
@@ -10,11 +10,12 @@ import h5py
 
 from bfit.analysis import Analysis
 from bfit.artifacts import fingerprint
-from bfit.config.load import Config
+from bfit.config.checked import Config
 from bfit.report.drawing import Drawing
 from bfit.sampling.parallel import Workers
 from bfit.sampling.seeds import Seed
 from bfit.stages.checkpoint import Checkpoint
+from bfit.stages.inputs import InputTracker
 
 MAX_SHOWN = 6
 """Parameters in a short table or a triangle plot."""
@@ -32,6 +33,14 @@ class Progress(Protocol):
     def warn(self, text: str) -> None: ...
 
 
+class Silent:
+    def __call__(self, stage: str, text: str, fraction: float | None = None) -> None:
+        pass
+
+    def warn(self, text: str) -> None:
+        pass
+
+
 @dataclass(frozen=True)
 class Job:
     config: Config
@@ -41,6 +50,11 @@ class Job:
     force: bool = False
     draws_last: bool = False
     """Whether the stages leave their figures to the report, which draws them side by side."""
+    inputs: InputTracker = field(init=False)
+
+    def __post_init__(self) -> None:
+        # Before any call of the user's functions, which would add the files of this command to those of every one.
+        object.__setattr__(self, "inputs", InputTracker(self.config))
 
     @cached_property
     def analysis(self) -> Analysis:
@@ -79,6 +93,12 @@ class Stage:
     compute: Callable[[Job, h5py.File, Checkpoint], Summary]
     figures: Callable[[Job, Path, Summary], Figures] | None = None
     needs: Callable[[Job], Needs] | None = None
+    suffix: str = ""
+    """Sets its files apart from those of another stage of the same name."""
+
+    @property
+    def stem(self) -> str:
+        return self.name + self.suffix
 
     def depends(self, job: Job) -> dict[str, str]:
         return (self.parent.depends(job) if self.parent else {}) | self.settings(job)

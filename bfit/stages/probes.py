@@ -1,0 +1,36 @@
+"""A few extra calls of the user's functions, before the work and after it."""
+
+import h5py
+import numpy as np
+
+from bfit.analysis import Analysis
+from bfit.errors import point_text, refusal
+
+PROBED, RECHECKED, SEARCHED_ROWS = 4, 4, 2000
+
+
+def probe(analysis: Analysis) -> None:
+    """A function checks itself on its first call. Here that costs no worker a call, and shows which files it needs."""
+    if analysis.config.likelihood and analysis.names:
+        analysis.log_likelihood(analysis.prior.sample(PROBED, np.random.default_rng(0)))
+
+
+def recheck_sample(analysis: Analysis, file: h5py.File) -> None:
+    """Noise that shows only near the posterior, or a function that differs from one worker to the next."""
+    if not analysis.config.functions or not {"samples", "log_likelihood", "log_weights"} <= file.keys():
+        return
+    rows = np.flatnonzero(file["log_weights"][:SEARCHED_ROWS] > -np.inf)
+    stored = file["log_likelihood"][:SEARCHED_ROWS]
+    rows = rows[np.argsort(-stored[rows], kind="stable")[: len(rows) // 2 + 1]]
+    if not len(rows := np.sort(rows[:: max(1, len(rows) // RECHECKED)][:RECHECKED])):
+        return
+    points = file["samples"][rows][:, : len(analysis.names)].astype(float)
+    again = analysis.log_likelihood(points)
+    if (differs := ~np.isclose(again, stored[rows], rtol=1e-5, atol=1e-2)).any():
+        k = differs.argmax()
+        raise refusal(
+            analysis.config.likelihood or analysis.config.functions[0],
+            f"gave one point two values, {stored[rows[k]]:.12g} and {again[k]:.12g}, at "
+            f"{point_text(analysis.names, points[k], form='')}. It is noisy there, depends on the other points in "
+            "the array, or differs between processes. Draw any random numbers once, with a fixed seed",
+        )
