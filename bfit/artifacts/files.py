@@ -1,6 +1,7 @@
 """Write a file so that it is whole or absent, and read an artifact's header."""
 
 import errno
+import io
 import json
 import os
 from collections.abc import Iterator
@@ -49,11 +50,39 @@ def write_bytes(path: Path, content: bytes) -> None:
         partial.write_bytes(content)
 
 
+class _Deferring(io.FileIO):
+    """Keeps a failure to write for later: HDF5 also writes while it closes datasets, and crashes on an error there."""
+
+    failure: OSError | None = None
+
+    def write(self, content: Any) -> int:
+        rest = memoryview(content).cast("B")
+        size = len(rest)
+        try:
+            while rest and not self.failure:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.failure = error.with_traceback(None)
+        return size
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.failure = self.failure or error.with_traceback(None)
+            return size or 0
+
+
 @contextmanager
 def creating(path: Path) -> Iterator[h5py.File]:
-    """Through a Python file, a full disk raises a plain OSError, and leaves the HDF5 library in order."""
-    with path.open("w+b") as stream, h5py.File(stream, "w") as file:
-        yield file
+    """A full disk raises a plain OSError, and leaves the HDF5 library in order."""
+    with _Deferring(path, "w+") as stream:
+        try:
+            with h5py.File(stream, "w") as file:
+                yield file
+        finally:
+            if stream.failure:
+                raise stream.failure
 
 
 @contextmanager
