@@ -1,7 +1,7 @@
 """Run one sampler on one core, on a config's likelihood, and print JSON: peer_samplers.py SAMPLER CONFIG SECONDS.
 
-Each peer gets the vectorised likelihood if it can use one, and the settings that its manual suggests for
-20 to 30 dimensions. One that reaches the cap is stopped, and reports what it has.
+Each peer gets the vectorised likelihood if it can use one, and its default settings. One that reaches the cap
+of CPU seconds, which may be `inf`, is stopped, and reports what it has.
 """
 
 import json
@@ -57,7 +57,9 @@ def run_dynesty(problem: Problem) -> tuple[np.ndarray, float, bool]:
     sampler = NestedSampler(
         problem.log_likelihood, problem.from_cube, problem.dimension, rstate=np.random.default_rng(0)
     )
-    finished = all(problem.seconds < problem.cap for _ in sampler.sample(dlogz=0.5))
+    # The limit that `run_nested` has by default.
+    remainder = 1e-3 * (sampler.nlive - 1) + 0.01
+    finished = all(problem.seconds < problem.cap for _ in sampler.sample(dlogz=remainder))
     for _ in sampler.add_live_points():
         pass
     return sampler.results.logwt, sampler.results.logz[-1], finished

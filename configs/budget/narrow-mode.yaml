@@ -1,0 +1,14 @@
+# Two modes, of which the heavier attracts few starts, in 10 dimensions; log Z = -29.9573.
+likelihood: densities.py:narrow_mode
+budget: 100000
+parameters:
+  x1: {uniform: [-10, 10]}
+  x2: {uniform: [-10, 10]}
+  x3: {uniform: [-10, 10]}
+  x4: {uniform: [-10, 10]}
+  x5: {uniform: [-10, 10]}
+  x6: {uniform: [-10, 10]}
+  x7: {uniform: [-10, 10]}
+  x8: {uniform: [-10, 10]}
+  x9: {uniform: [-10, 10]}
+  x10: {uniform: [-10, 10]}
