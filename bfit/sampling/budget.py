@@ -1,11 +1,94 @@
-"""Share a limited number of likelihood evaluations among the stages."""
+"""What a budget of likelihood evaluations must cover, and a word to those who wait for want of one."""
 
+import time
 from dataclasses import replace
+from math import ceil, floor, log, log10
+
+import numpy as np
 
 from bfit.errors import InputError
 from bfit.sampling.basis import evaluations_per_probe
 from bfit.sampling.cluster import MAX_INFORMED
-from bfit.sampling.settings import ClusterSettings, PmcSettings, PrerunSettings
+from bfit.sampling.diagnostics import SURE
+from bfit.sampling.settings import ClusterSettings, PmcSettings, PrerunSettings, Settings
+from bfit.sampling.target import Target
+
+MISSABLE = 0.02
+"""The largest basin that a search under a budget may miss."""
+STARTS = ceil(log(1 - SURE) / log(1 - MISSABLE))
+SEARCH_SHARE = 0.7
+"""The most of a budget that the search may take."""
+RESERVED = 48
+"""For the checks of a user's function, which each command makes."""
+LONG = 600.0
+"""Seconds of a run that are worth a warning."""
+
+
+def rounded_up(calls: float) -> int:
+    """To two digits."""
+    unit = 10 ** max(floor(log10(calls)) - 1, 0)
+    return ceil(calls / unit) * unit
+
+
+def least_budget(d: int, single_mode: bool) -> int:
+    """A climb from the prior takes up to about 25 slopes along a curved valley, and fewer in few dimensions."""
+    one_mode = 600 * (d + 2) + 10 * d**2
+    climb = (d + 2) * min(8 + 2.5 * d, 25)
+    return rounded_up(one_mode if single_mode else max(STARTS * climb / SEARCH_SHARE, 2 * one_mode))
+
+
+def check_budget(settings: Settings, d: int) -> None:
+    budget, single_mode = settings.budget, settings.prerun.single_mode
+    if budget is None or budget >= (least := least_budget(d, single_mode)):
+        return
+    if single_mode:
+        raise InputError(f"a fit of {d} parameters needs a budget of at least {least:,} evaluations")
+    raise InputError(
+        f"a fit of {d} parameters needs a budget of at least {least:,} evaluations, to find every mode that "
+        f"attracts {100 * MISSABLE:g} % of the starts. If you know that there is only one mode, set "
+        f"`prerun: {{single_mode: true}}`, which needs {least_budget(d, True):,}"
+    )
+
+
+def _duration(seconds: float) -> str:
+    for unit, length in (("days", 86_400), ("hours", 3600)):
+        if seconds > 2 * length:
+            return f"{seconds / length:,.0f} {unit}"
+    return f"{seconds / 60:.0f} minutes"
+
+
+def _seconds_per_call(target: Target) -> float:
+    """From ever larger batches, since a function may have a cost for each batch, and one for its first."""
+    rng, size, spent = np.random.default_rng(0), 1, 0.0
+    while True:
+        points, start = target.draw_from_prior(size, rng), time.perf_counter()
+        target.log_density(points)
+        seconds = time.perf_counter() - start
+        if size >= 256 or (size > 1 and (spent > 2 or seconds < 1e-3)):
+            return seconds / size * (seconds >= 1e-3)
+        size, spent = 4 * size, spent + seconds * (size > 1)
+
+
+def usual_calls(settings: Settings, d: int) -> float:
+    """Of a fit without a budget, roughly."""
+    search = 0 if settings.prerun.single_mode else 1000 * settings.prerun.scouts
+    return search + 10_000 * d + (settings.pmc.final_samples or 2 * settings.pmc.ess)
+
+
+def slow_warning(target: Target, settings: Settings, jobs: int) -> str | None:
+    """How long a fit without a budget will take, if that is long."""
+    if settings.budget:
+        return None
+    d, seconds = target.dimension, _seconds_per_call(target)
+    if (total := seconds * usual_calls(settings, d) / jobs) < LONG:
+        return None
+    budget = 2 * least_budget(d, settings.prerun.single_mode)
+    return (
+        f"the likelihood takes {1000 * seconds:,.{0 if seconds > 0.01 else 1}f} ms a point, so this fit will take "
+        f"roughly {_duration(total)} on {jobs} core(s). The key `budget` limits the evaluations: "
+        f"`budget: {budget}` would take {_duration(max(seconds * budget / jobs, 120))}"
+    )
+
 
 SMALL_CHUNK = 200
 """Draws per task, so that a slow likelihood keeps many cores busy and checkpoints stay recent."""

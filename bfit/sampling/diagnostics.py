@@ -3,36 +3,46 @@
 import numpy as np
 
 from bfit.arrays import Array
-from bfit.sampling.groups import MAJOR, Group, relative_log_masses
+from bfit.sampling.groups import MAJOR, Group, relative_log_masses, worth_keeping
 from bfit.sampling.prerun import MAX_GROUPS, Prerun
 from bfit.sampling.proposal import Proposal
+from bfit.stats.weights import normalised
 
+SURE = 0.95
 LOST_MODE_LIMIT = 5.0
 MAX_LONE_MODES = 16
 MIN_ESS = 2500
 MIN_ESS_FRACTION = 0.05
 """A small final sample passes with this fraction instead."""
+BATCHES = 32
+FALSE_ALARM = 1e-4
+HARMLESS_DISTANCE = 0.01
 
 
 def missable_basin(starts: int) -> float:
     """The share of the prior below which a mode's basin escapes all starts with a probability above 5 %."""
-    return 1 - 0.05 ** (1 / starts)
+    return 1 - (1 - SURE) ** (1 / starts)
 
 
 def check_prerun(prerun: Prerun) -> list[str]:
-    if prerun.unsettled:
+    return check_modes(prerun.groups, prerun.unsettled, MAX_GROUPS)
+
+
+def check_modes(groups: list[Group], unsettled: int, most: int) -> list[str]:
+    """Of a search that left so many chains still climbing, and that can follow `most` groups."""
+    if unsettled:
         return [
-            f"the chains have not converged: ln P was still rising in {prerun.unsettled} of them. "
-            "Allow a longer run (prerun.max_rounds, prerun.steps or the budget), or narrow the priors"
+            f"the chains have not converged: ln P was still rising in {unsettled} of them. "
+            "Allow a longer run (prerun.max_rounds or prerun.steps, without a budget), or narrow the priors"
         ]
-    if len(prerun.kept) > MAX_GROUPS:
+    if (count := worth_keeping(groups).sum()) > most:
         return [
-            f"the chains have not converged: they form {len(prerun.kept)} groups, and the limit is {MAX_GROUPS}. "
-            "Raise prerun.round_steps, or narrow the priors to fewer modes"
+            f"the chains have not converged: they form {count} groups, and the limit is {most}. "
+            "Raise prerun.round_steps (without a budget), or narrow the priors to fewer modes"
         ]
     # Good and Turing: modes that were hit once tell how many were never hit.
-    masses = relative_log_masses(prerun.groups)
-    once = sum(round(g.starts) == 1 and mass > MAJOR for g, mass in zip(prerun.groups, masses, strict=True))
+    masses = relative_log_masses(groups)
+    once = sum(round(g.starts) == 1 and mass > MAJOR for g, mass in zip(groups, masses, strict=True))
     if once >= MAX_LONE_MODES:
         return [
             f"the chains have not converged: {once} heavy modes were each found from one start alone, so others "
@@ -72,13 +82,36 @@ def check_sample(ess: float, count: int, chain_weight: float, chain_place: str) 
 
 
 def pareto_k(log_weights: Array) -> float | None:
-    """The tail index of the weights (Vehtari et al., arXiv:1507.02646), if they have a tail."""
-    from arviz_stats.base import array_stats
+    """The tail index of the weights (Vehtari et al., arXiv:1507.02646), if they have a tail.
 
+    It is no check: a few draws from a defensive part make it large in samples that are right.
+    """
     finite = log_weights[np.isfinite(log_weights)]
-    if len(finite) < 100 or np.ptp(finite) < 1e-9:
+    if len(finite) < 100:
         return None
-    with np.errstate(all="ignore"):
-        # psislw expects log likelihoods, whose negatives are the log weights.
-        k = float(array_stats.psislw(-finite)[1])
-    return k if np.isfinite(k) else None
+    count = int(min(len(finite) / 5, 3 * np.sqrt(len(finite))))
+    tail = np.exp(np.sort(np.partition(finite, -count - 1)[-count - 1 :]) - finite.max())
+    excess = tail[1:] - tail[0]
+    if excess[count // 4] < 1e-9 * tail[0] + 1e-100:
+        return None
+    # The estimator of Zhang and Stephens, Technometrics 51 (2009) 316.
+    points = 30 + int(np.sqrt(count))
+    theta = 1 / excess[-1] + (1 - np.sqrt(points / (np.arange(points) + 0.5))) / (3 * excess[count // 4])
+    k = np.log1p(-np.outer(theta, excess)).mean(axis=1)
+    best = normalised(count * (np.log(-theta / k) - k - 1)) @ theta
+    return float(np.log1p(-best * excess).mean())
+
+
+def cdf_tolerance(chains: Array, pmc_size: float, parameters: int) -> float:
+    """How far the CDFs of one parameter may lie apart by chance: from (chains, states), and from pmc's sample.
+
+    The chains' effective size comes from how much their pieces differ in the share below each quartile.
+    """
+    pieces = max(1, min(-(-BATCHES // len(chains)), chains.shape[1]))
+    batches = chains[:, : chains.shape[1] // pieces * pieces].reshape(len(chains) * pieces, -1)
+    levels = np.array([0.25, 0.5, 0.75])
+    shares = (batches[:, :, None] <= np.quantile(batches, levels)).mean(axis=1)
+    inverse_size = (shares.var(axis=0, ddof=1) / len(batches) / (levels * (1 - levels))).max()
+    # Kolmogorov's limit: a distance above x has the probability 2 exp(−2 n x²).
+    chance = np.sqrt(np.log(2 * parameters / FALSE_ALARM) / 2 * (inverse_size + 1 / pmc_size))
+    return max(float(chance), HARMLESS_DISTANCE)

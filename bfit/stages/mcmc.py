@@ -10,16 +10,18 @@ from bfit.artifacts import fingerprint
 from bfit.artifacts.files import open_artifact
 from bfit.artifacts.records import restore, store_names
 from bfit.config.load import Config
+from bfit.sampling.diagnostics import cdf_tolerance
 from bfit.sampling.groups import r_value
 from bfit.sampling.mcmc import CYCLE, MainRun, Moves, major_groups
 from bfit.sampling.proposal import Proposal
+from bfit.sampling.results import Found
 from bfit.sampling.settings import McmcSettings
 from bfit.stages import pmc, prerun
 from bfit.stages.checkpoint import Checkpoint
 from bfit.stages.posterior import Posterior
 from bfit.stages.runner import staleness
 from bfit.stages.stage import Job, Needs, Stage, Summary
-from bfit.stats.weights import largest_cdf_difference
+from bfit.stats.weights import effective_size, largest_cdf_difference
 
 BURN_IN = 0.2
 R_LIMIT = 1.1
@@ -46,8 +48,8 @@ def _needs(job: Job) -> Needs:
 def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
     settings, names = _of(job.config), job.analysis.names
     with open_artifact(job.artifact("prerun" if settings.moves == "local" else "pmc")) as file:
-        found, proposal = restore(file, "chains", prerun.Found), restore(file, "proposal", Proposal | None)
-    target, groups = job.analysis.target.with_linear(found.linear), major_groups(found.groups)
+        found, proposal = restore(file, "chains", Found), restore(file, "proposal", Proposal | None)
+    target, groups = found.target(job.analysis.target), major_groups(found.groups)
     moves = Moves.of(target, settings, groups, proposal)
     run = checkpoint.load(MainRun) or MainRun.of(groups, max(settings.chains, len(groups)))
     while not run.finished:
@@ -59,11 +61,11 @@ def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
     chains, length, d = states.shape
     samples = target.parameters(states.reshape(-1, d)).reshape(states.shape)
     store_names(out, names)
-    out["samples"] = samples
+    out["samples"], unturned = samples, target.turned(samples, -1)
     r = dict(
-        zip(names, r_value(samples.mean(axis=1), samples.var(axis=1)).clip(max=1e12).tolist(), strict=True)
+        zip(names, r_value(unturned.mean(axis=1), unturned.var(axis=1)).clip(max=1e12).tolist(), strict=True)
     )
-    distances = None if staleness(pmc.STAGE, job) else _distances(job, samples.reshape(-1, d))
+    distances, tolerances = (None, None) if staleness(pmc.STAGE, job) else _compare(job, samples)
     tries = chains * run.cycles
     return {
         "moves": settings.moves,
@@ -76,18 +78,35 @@ def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
         "r": r,
         "max_distance_to_pmc": distances and max(distances.values()),
         "distance_to_pmc": distances,
-        "problems": _check(r, settings, len(groups)),
+        "tolerated_distance": tolerances,
+        "problems": _check(r, settings, len(groups)) or _disagreement(distances or {}, tolerances or {}),
     }
 
 
-def _distances(job: Job, samples: Array) -> dict[str, float]:
-    posterior = Posterior.read(job.artifact("pmc"), 500_000)
-    weights = posterior.weights()
-    tasks = (
-        (column, posterior.column(name), weights)
-        for name, column in zip(posterior.names, samples.T, strict=True)
+def _compare(job: Job, samples: Array) -> tuple[dict[str, float], dict[str, float]]:
+    """For each parameter, the largest difference from pmc's CDF, and the largest that chance explains."""
+    posterior, names = Posterior.read(job.artifact("pmc"), 500_000), job.analysis.names
+    weights, columns = posterior.weights(), np.moveaxis(samples, 2, 0)
+    size = effective_size(weights)
+
+    def compare(name: str, chains: Array) -> tuple[float, float]:
+        distance = largest_cdf_difference(chains.ravel(), posterior.column(name), weights)
+        return distance, cdf_tolerance(chains, size, len(names))
+
+    distances, tolerances = zip(
+        *job.workers.in_threads(compare, zip(names, columns, strict=True)), strict=True
     )
-    return dict(zip(posterior.names, job.workers.in_threads(largest_cdf_difference, tasks), strict=True))
+    return dict(zip(names, distances, strict=True)), dict(zip(names, tolerances, strict=True))
+
+
+def _disagreement(distances: dict[str, float], tolerances: dict[str, float]) -> list[str]:
+    name = max(distances, key=lambda name: distances[name] / tolerances[name], default=None)
+    if name is None or distances[name] <= tolerances[name]:
+        return []
+    return [
+        f"the chains disagree with pmc: the cumulative marginals of {name} differ by {distances[name]:.3f}, where "
+        f"chance explains {tolerances[name]:.3f}. Trust neither: raise mcmc.steps, and pmc.step_samples or the budget"
+    ]
 
 
 def _check(r: dict[str, float], settings: McmcSettings, groups: int) -> list[str]:

@@ -12,8 +12,8 @@ from bfit.arrays import Array, Integers
 from bfit.sampling.frugal.calls import Budget
 from bfit.sampling.frugal.shape import WIDE, fit_density, gaussian, widened
 from bfit.sampling.frugal.surrogate import WALKERS, Surrogate, explore, fit_surrogate
-from bfit.sampling.pmc import Step
 from bfit.sampling.proposal import GroupDensity, Proposal
+from bfit.sampling.results import Step
 from bfit.sampling.seeds import Seed
 from bfit.sampling.target import Target
 from bfit.stats.weights import clipped, effective_size, normalised, perplexity
@@ -123,7 +123,7 @@ class Learning:
         kept, weights = _thinned(weights, max(MAX_POINTS, 5 * points.shape[1] ** 2), rng)
         u, own = points[rows][kept], claim > -0.5
         surrogate = None
-        if mass > 0.01 and own.any() and not __import__('os').environ.get('NOS'):
+        if mass > 0.01 and own.any():
             surrogate = fit_surrogate(old.whitening, points[own], log_density[own], EXACT)
         if surrogate and surrogate.error < EXACT and (moments := surrogate.gaussian()):
             return gaussian(*moments)
@@ -143,7 +143,6 @@ class Learning:
         truth = self.budget.log_density(self.target, checked)
         self.add(checked, truth)
         trusted = np.mean(np.abs(truth - surrogate(checked)) < 1.5) >= 0.75
-        if __import__('os').environ.get('DBG'): print("sur",surrogate.error,len(surrogate.form),trusted)
         return states.reshape(-1, ends.shape[1]) if trusted else ends[:0]
 
 

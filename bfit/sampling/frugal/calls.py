@@ -48,7 +48,7 @@ class Budget:
     """
 
     def __init__(
-        self, limit: int, workers: Workers, saved: Ledger | None = None, keep: Callable[[Ledger], None] = id
+        self, limit: int, workers: Workers, saved: Ledger | None = None, keep: Callable[[Ledger], object] = id
     ) -> None:
         self.limit, self.spent = limit, 0
         self._workers, self._keep = workers, keep
@@ -59,6 +59,10 @@ class Budget:
     @property
     def left(self) -> int:
         return self.limit - self.spent
+
+    @property
+    def ledger(self) -> Ledger:
+        return Ledger(self._rows[: self._known])
 
     def log_density(self, target: Target, points: Array) -> Array:
         if len(points) > self.left:
@@ -78,7 +82,7 @@ class Budget:
             values = self._wave(target, [rest[rows] for rows in slices(len(rest), size)])
             self._rows[self._known : self._known + len(values), 1] = values
             self._known += len(values)
-            self._keep(Ledger(self._rows[: self._known]))
+            self._keep(self.ledger)
         return self._rows[first : self.spent, 1].copy()
 
     def _wave(self, target: Target, chunks: list[Array]) -> Array:

@@ -59,7 +59,9 @@ def _slope(x: Array, value: float, steps: Array, bounds: Array, central: bool) -
     rises = (yield x + steps.T) - value
     if central:
         falls = value - (yield x - steps.T)
-        rises = np.where(np.isfinite(rises), rises, falls) / 2 + np.where(np.isfinite(falls), falls, rises) / 2
+        rises = (
+            np.where(np.isfinite(rises), rises, falls) / 2 + np.where(np.isfinite(falls), falls, rises) / 2
+        )
     return np.linalg.solve(steps.T, np.where(np.isfinite(rises), rises, 0.0))
 
 
@@ -114,14 +116,14 @@ def climb(
     value: float,
     bounds: Array,
     root: Array | None = None,
-    arrived: Callable[[Array, float], bool] = lambda *_: False,
+    arrived: Callable[[Array, float, Array], bool] = lambda *_: False,
 ) -> Asking[Climb]:
     """From x, where ln P is `value`, until it has `arrived` or is on a summit. `root` is a guess of the widths."""
     d, trail, heights = len(x), [x], [value]
     root = 0.01 * np.eye(d) if root is None else root
     covariance, previous, coarse, idle, fresh = root @ root.T, None, 0.0, 0, True
     for _ in range(10 * d + 100):
-        if arrived(x, value):
+        if arrived(x, value, root):
             return Climb(np.array(trail), np.array(heights), root, True)
         rounding = 1e-15 * max(np.sqrt(abs(value)), 1 / FINE**0.5)
         lengths = np.linalg.norm(root, axis=0)

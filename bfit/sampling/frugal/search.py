@@ -1,23 +1,24 @@
 """Find the modes with few calls: a few full climbs, then scouts that stop as soon as a known mode explains them."""
 
 from collections.abc import Callable
-from copy import copy
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from bfit.arrays import Array
 from bfit.errors import InputError
-from bfit.sampling.frugal.calls import Budget, SpentError
+from bfit.sampling.frugal.calls import Asking, Budget, SpentError
 from bfit.sampling.frugal.climb import Climb, climb, inside
 from bfit.sampling.frugal.summit import Summit, measure, unit_steps
+from bfit.sampling.frugal.trails import Trails
 from bfit.sampling.groups import NEGLIGIBLE
 from bfit.sampling.seeds import Seed
-from bfit.sampling.target import Target
+from bfit.sampling.target import Coordinates, Target
 from bfit.stats.distributions import Uniform
 
 PILOTS = 4
 WAVE = 32
+RESTARTS = 4
 TIGHT = 0.25
 """A parameter is well measured if, with the others fixed, it is known to this fraction of its prior's width."""
 MAX_SUMMITS = 64
@@ -31,34 +32,44 @@ class Search:
     budget: Budget
     seed: Seed
     summits: list[Summit] = field(default_factory=list)
-    arrivals: list[int] = field(default_factory=list)
-    climbs: list[Climb] = field(default_factory=list)
+    climbs: list[list[Climb]] = field(default_factory=list)
     starts: int = 0
     waves: int = 0
     unsettled: int = 0
+    trails: Trails = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.trails = Trails(self.target.dimension)
 
     @property
     def best(self) -> Summit:
         return max(self.summits, key=lambda summit: summit.log_mass)
 
-    def begin(self, space: str, pilots: int) -> None:
+    def begin(self, space: str) -> None:
         """Flat priors are climbed as they are, since the probit map bends thin ridges."""
         flat = np.array([isinstance(prior.shape, Uniform) for prior in self.target.prior.priors])
         climbed = self.target = self.target.with_linear(flat)
-        climbs = self._climb(pilots, None)
-        linear = np.full(len(flat), space == "original")
-        if space == "auto":
-            linear = flat & self._well_measured(max(climbs, key=lambda c: c.height))
-        self.target = climbed.with_linear(linear)
-        if (self.target.linear != climbed.linear).any():
+        climbs = self._climb(PILOTS, None)
+        top = max(climbs, key=lambda c: c.height)
+        linear = (
+            flat & self._well_measured(top) if space == "auto" else np.full(len(flat), space == "original")
+        )
+        # A phase's range is turned until the summit is in its middle.
+        turn, phases = np.zeros(len(flat)), climbed.periodic
+        turn[phases] = climbed.parameters(top.end[None])[0, phases] - climbed.prior.bounds[phases].mean(
+            axis=1
+        )
+        if (linear != flat).any() or phases.any():
+            self.target = climbed.in_coordinates(replace(Coordinates.plain(linear), turn=turn))
             climbs = self._carried_over(climbs, climbed)
         self._record(climbs)
 
     def scout(self, count: int) -> None:
         self._record(self._climb(count, self.best.root))
 
-    def _arrived(self, u: Array, value: float) -> bool:
-        return any(summit.explains(u, value) for summit in self.summits)
+    def _arrived(self, u: Array, value: float, root: Array) -> bool:
+        explained = any(summit.explains(u, value) for summit in self.summits)
+        return explained or self.trails.home(u, value, root) is not None
 
     def _climb(self, count: int, root: Array | None) -> list[Climb]:
         self.waves += 1
@@ -78,7 +89,10 @@ class Search:
                 )
             draws = inside(self.target.draw_from_prior(size, rng), self.target.bounds)
             found = self.budget.log_density(self.target, draws)
-            points, values = np.vstack([points, draws[found > -np.inf]]), np.r_[values, found[found > -np.inf]]
+            points, values = (
+                np.vstack([points, draws[found > -np.inf]]),
+                np.r_[values, found[found > -np.inf]],
+            )
             size = max(count - len(values), (self.budget.spent - first) // 8)
         return points[:count], values[:count]
 
@@ -87,40 +101,57 @@ class Search:
         guess = np.diag(1 / np.linalg.norm(np.linalg.inv(top.root), axis=0))
         ((steps, _),) = self.budget.together(self.target, [unit_steps(top.end, top.height, guess)])
         widths = np.diag(steps)
-        return (widths < TIGHT) & (np.abs(self.target.bounds - top.end).min(axis=0) > widths)
+        clear = np.abs(self.target.bounds - top.end).min(axis=0) > widths
+        return (widths < TIGHT) & (clear | self.target.periodic)
 
     def _carried_over(self, climbs: list[Climb], old: Target) -> list[Climb]:
         """The same trails in the new coordinates, and on from their ends, as the summits have moved."""
-        priors = copy(old), copy(self.target)
-        for prior in priors:
-            prior.log_likelihood = lambda points: np.zeros(len(points))
-        same = old.linear == self.target.linear
-        moved, works = [], []
+        before, after = (replace(t, log_likelihood=lambda x: np.zeros(len(x))) for t in (old, self.target))
+        same = (old.linear == self.target.linear) & ~old.periodic
+        moved = []
         for past in climbs:
             trail = np.where(same, past.trail, self.target.coordinates(old.parameters(past.trail)))
-            heights = past.heights - priors[0].log_density(past.trail) + priors[1].log_density(trail)
+            trail = inside(trail, self.target.bounds)
+            heights = past.heights - before.log_density(past.trail) + after.log_density(trail)
             moved.append(replace(past, trail=trail, heights=heights))
-            works.append(climb(trail[-1], heights[-1], self.target.bounds, past.root))
-        return [
-            replace(new, trail=np.vstack([a.trail, new.trail[1:]]), heights=np.r_[a.heights, new.heights[1:]])
-            for a, new in zip(moved, self.budget.together(self.target, works), strict=True)
-        ]
+        return self.budget.together(self.target, [self._continued(past, past.root) for past in moved])
+
+    def _continued(self, past: Climb, root: Array) -> Asking[Climb]:
+        new = yield from climb(past.end, past.height, self.target.bounds, root, self._arrived)
+        trail, heights = np.vstack([past.trail, new.trail[1:]]), np.r_[past.heights, new.heights[1:]]
+        return replace(new, trail=trail, heights=heights)
+
+    def _confirmed(self, end: Climb) -> Asking[Climb]:
+        """In a narrow valley a climb may come to rest long before the summit, so it starts afresh."""
+        for _ in range(RESTARTS):
+            steps, _ = yield from unit_steps(end.end, end.height, end.root)
+            before, end = end.height, (yield from self._continued(end, steps))
+            if end.height < before + 0.1:
+                break
+        return end
+
+    def _home(self, end: Climb) -> int | None:
+        home = next((k for k, summit in enumerate(self.summits) if summit.is_end_of(end)), None)
+        return self.trails.home(end.end, end.height, end.root) if home is None else home
 
     def _record(self, climbs: list[Climb]) -> None:
         """Credit each climb to its summit, and measure the summits that are new and may matter."""
         for end in sorted(climbs, key=lambda c: -c.height):
-            home = next((k for k, summit in enumerate(self.summits) if summit.is_end_of(end)), None)
-            if home is not None:
-                self.arrivals[home] += 1
-            elif not self.summits or (len(self.summits) <= MAX_SUMMITS and self._may_matter(end)):
+            if self._home(end) is None:
+                (end,) = self.budget.together(self.target, [self._confirmed(end)])
+            if self._home(end) is None and len(self.summits) <= MAX_SUMMITS and self._may_matter(end):
                 self.summits += self.budget.together(self.target, [measure(end)])
-                self.arrivals.append(1)
+                self.climbs.append([])
                 self.unsettled += not end.settled and end.height > self.best.height - 5
-        self.climbs += climbs
+            if (home := self._home(end)) is not None:
+                self.climbs[home].append(end)
+                self.trails.add(end, home)
         self.starts += len(climbs)
 
     def _may_matter(self, end: Climb) -> bool:
         """Judged by the widths along the climb's own directions, unless even the prior's would be too small."""
+        if not self.summits:
+            return True
         least = self.best.log_mass + NEGLIGIBLE
         if end.height < least:
             return False
@@ -137,21 +168,25 @@ def search(
     """
     budget = state.budget
     try:
-        state.begin(space, PILOTS)
-        opening, cost = budget.spent, 0.0
-        while state.starts < wanted:
+        state.begin(space)
+        cost = budget.spent / PILOTS
+        while state.starts < wanted and len(state.summits) <= MAX_SUMMITS:
             report(state)
-            count = min(WAVE, (needed if state.starts < needed else wanted) - state.starts)
-            if state.starts < needed:
-                if (total := budget.spent + cost * (needed - state.starts)) > 1.25 * budget.limit:
-                    return int(total)
-            else:
-                count = min(count, int((spare - budget.spent) / (cost or opening / PILOTS)))
-            if count < 1 or len(state.summits) > MAX_SUMMITS:
+            # Small waves at first, so that the later ones find trails.
+            count = min(WAVE, state.starts, (needed if state.starts < needed else wanted) - state.starts)
+            if state.starts >= needed:
+                count = min(count, int((spare - budget.spent) / cost))
+            elif (
+                state.starts > WAVE
+                and (total := budget.spent + cost * (needed - state.starts)) > 1.25 * budget.limit
+            ):
+                return int(total)
+            if count < 1:
                 break
+            before = budget.spent
             state.scout(count)
-            cost = (budget.spent - opening) / (state.starts - PILOTS)
+            cost = (budget.spent - before) / count
     except SpentError:
-        if state.starts < needed:
-            return budget.limit * min(max(needed // max(state.starts, 1), 2), 4)
+        # Even past the needed starts: the wave that was cut may have found a mode.
+        return int(budget.limit * (max(needed / state.starts, 1.2) if state.starts else 3))
     return None

@@ -209,11 +209,12 @@ def fit_density(old: GroupDensity, u: Array, weights: Array, rng: np.random.Gene
                 if size < m * m / 2 + 4 * d:
                     continue
                 bending, y = _without_light_tails(fit_bending(x, weights, size, m)[0], x, weights)
-                coefficients = 2 * (np.count_nonzero(bending.shift) + np.count_nonzero(bending.log_scale)) + 2 * d
+                coefficients = (
+                    2 * (np.count_nonzero(bending.shift) + np.count_nonzero(bending.log_scale)) + 2 * d
+                )
             mixture = _mixture(y[:m].clip(-50, 50), weights, size, rng)
             coefficients += 1.5 * (len(mixture.weights) > 1) * len(mixture.weights) * (m + 1) * (m + 2) / 2
             density = GroupDensity(whitening, bending, mixture, DEFENSIVE)
             candidates.append((_score(density, u, weights) - coefficients / size, density))
-    if __import__('os').environ.get('DBG'): print(int(size),[(round(a,2),round(_score(b,u,weights),2),len(b.mixture.weights),b.bending and np.sort(b.bending.width.ravel())[:2]) for a,b in candidates])
     best = max(candidates, key=lambda candidate: candidate[0])[1]
     return replace(best, mixture=_with_wide(best.mixture))

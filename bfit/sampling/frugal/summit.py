@@ -52,7 +52,9 @@ def unit_steps(centre: Array, height: float, steps: Array) -> Asking[tuple[Array
     for attempt in range(RESCALINGS):
         drops[:, todo] = height - (yield centre + np.vstack([steps.T[todo], -steps.T[todo]])).reshape(2, -1)
         drop = _mean_drop(drops[:, todo])
-        factor = np.where(np.isfinite(drop), (2 * np.maximum(drop, 1e-4)) ** (-0.5 if attempt < 3 else -0.25), 0.3)
+        factor = np.where(
+            np.isfinite(drop), (2 * np.maximum(drop, 1e-4)) ** (-0.5 if attempt < 3 else -0.25), 0.3
+        )
         factor = np.minimum(factor, 1 / np.linalg.norm(steps[:, todo], axis=0))
         wrong = (factor < 0.55) | (factor > 1.8)
         if not wrong.any() or attempt == RESCALINGS - 1:

@@ -1,0 +1,107 @@
+"""The three steps of a fit under a budget. They take and return what those without one do."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bfit.errors import QualityError
+from bfit.sampling.budget import MISSABLE, RESERVED, SEARCH_SHARE, STARTS, check_budget, rounded_up
+from bfit.sampling.context import Context
+from bfit.sampling.diagnostics import check_modes
+from bfit.sampling.final import Sink
+from bfit.sampling.frugal.adapt import Learning, exploring, first_step
+from bfit.sampling.frugal.calls import Budget, Ledger
+from bfit.sampling.frugal.climb import Climb
+from bfit.sampling.frugal.search import MAX_SUMMITS, PILOTS, Search, search
+from bfit.sampling.frugal.shape import gaussian
+from bfit.sampling.frugal.summit import Summit
+from bfit.sampling.groups import Group, relative_log_masses, worth_keeping
+from bfit.sampling.results import Found, Start, Weighed
+from bfit.sampling.settings import Settings
+from bfit.sampling.target import Target
+from bfit.sampling.weigh import finish
+from bfit.stats.weights import normalised
+
+MAX_STATES = 200
+SINGLE_MODE_STARTS = 32
+MAX_STEPS = 30
+
+
+def _budget(limit: int, context: Context) -> Budget:
+    return Budget(limit, context.workers, context.checkpoint.load(Ledger), context.checkpoint.offer)
+
+
+def _group(summit: Summit, climbs: list[Climb]) -> Group:
+    """Its moments are those of the summit's surrogate, and its states the climbs' points near the top."""
+    d = len(summit.centre)
+    trail, heights = np.vstack([c.trail for c in climbs]), np.concatenate([c.heights for c in climbs])
+    high = np.flatnonzero(heights > summit.height - d / 2 - 3 * np.sqrt(d) - 5)
+    high = high[:: -(-len(high) // MAX_STATES)]
+    group = Group.of(trail[None, high], heights[None, high], 3 * d, len(climbs))
+    covariance = summit.root @ summit.root.T * (1 + 1e-13 * np.eye(d))
+    height, spread = summit.height - d / 2, float(np.sqrt(d / 2))
+    return replace(group, mean=summit.centre, covariance=covariance, height=height, height_spread=spread)
+
+
+def find_modes(target: Target, settings: Settings, context: Context) -> Found:
+    check_budget(settings, target.dimension)
+    total, own = settings.budget, settings.prerun
+    assert total
+    budget = _budget(min(int(SEARCH_SHARE * total), own.max_evaluations or total), context)
+    if own.single_mode:
+        needed, wanted, spare = PILOTS, SINGLE_MODE_STARTS, total // 10
+    else:
+        needed, wanted, spare = STARTS, max(STARTS, own.scouts), total // 4
+
+    def report(state: Search) -> None:
+        text = f"{state.starts} starts, {len(state.summits)} summits, {budget.spent:,} evaluations"
+        context.tell("prerun", text)
+
+    state = Search(target, budget, context.seed.child("prerun"))
+    if calls := search(state, own.space, needed, wanted, min(spare, budget.limit // 2), report):
+        key = "the budget" if budget.limit != own.max_evaluations else "prerun.max_evaluations"
+        goal = (
+            ""
+            if own.single_mode
+            else f", and {needed} find every mode that attracts {100 * MISSABLE:g} % of them"
+        )
+        raise QualityError(
+            f"the search for modes is costly here: {budget.spent:,} evaluations made {state.starts} starts{goal}. "
+            f"Raise {key} to about {rounded_up(1.3 * calls / SEARCH_SHARE):,}"
+        )
+    groups = sorted(map(_group, state.summits, state.climbs), key=lambda group: -group.log_mass)
+    problems = check_modes(groups, state.unsettled, MAX_SUMMITS)
+    kept = [group for group, keep in zip(groups, worth_keeping(groups), strict=True) if keep]
+    spent = budget.spent + RESERVED
+    return Found(state.target.map, kept, spent, state.starts, state.starts, state.waves, problems)
+
+
+def propose(target: Target, found: Found, settings: Settings, context: Context) -> Start:
+    densities = [gaussian(group.mean, group.covariance) for group in found.groups]
+    return Start(found, exploring(densities, normalised(relative_log_masses(found.groups))))
+
+
+def weigh(target: Target, start: Start, settings: Settings, context: Context, sink: Sink) -> Weighed:
+    """The proposal adapts on a tenth to a half of what is left, and the rest is the final sample."""
+    assert settings.budget
+    found, own = start.found, settings.pmc
+    left = settings.budget - found.evaluations
+    budget = _budget(left // 2, context)
+    learning = Learning(found.target(target), budget, start.proposal)
+    for group in found.groups:
+        learning.add(group.points, group.log_density.ravel())
+    least = min(left, own.final_samples or own.ess) // 10
+    while len(learning.steps) < MAX_STEPS and not (learning.converged and budget.spent >= least):
+        shares = learning.proposal.shares
+        usual = min(int(first_step(target.dimension) / (shares @ shares)), budget.limit // 8)
+        if budget.left < usual / 2:
+            break
+        n = min(max(usual, budget.spent // 5), budget.left)
+        learning.advance(n, context.seed.child("pmc", len(learning.steps)))
+        context.tell("pmc", f"step {len(learning.steps)}: perplexity {learning.steps[-1].perplexity:.0%}")
+    context.checkpoint.save(budget.ledger)
+    draws = min(left - budget.spent, own.most_draws)
+    # Small tasks keep many cores busy, and the checkpoints recent.
+    final = replace(own, max_samples=draws, chunk_samples=own.chunk_samples or max(50, draws // 256))
+    spent, proposal = found.evaluations + budget.spent, learning.final_proposal()
+    return finish(target, start, proposal, learning.steps, spent, replace(settings, pmc=final), context, sink)
