@@ -2,13 +2,10 @@
 
 from collections import defaultdict
 from itertools import combinations
-from typing import TYPE_CHECKING
 
+from bfit.config.measurement import Measurement
 from bfit.errors import fold, refusal
 from bfit.physics.observables import Observable
-
-if TYPE_CHECKING:
-    from bfit.config.measurements import Measurement
 
 SAME_COEFFICIENT = {
     **dict.fromkeys(("P1", "AT2"), "S3"),
@@ -23,15 +20,25 @@ def _overlap(a: Observable, b: Observable) -> bool:
     return not (a.bin and b.bin) or max(a.bin[0], b.bin[0]) < min(a.bin[1], b.bin[1])
 
 
-def _one_analysis(a: "Measurement", b: "Measurement") -> bool:
+def _one_analysis(a: Measurement, b: Measurement) -> bool:
     """They agree in each label that both have, and there is such a label."""
     pairs = [(getattr(a.entry, key), getattr(b.entry, key)) for key in ("experiment", "source")]
     shared = [fold(x) == fold(y) for x, y in pairs if x and y]
     return bool(shared) and all(shared)
 
 
-def refuse_double_counting(measurements: list["Measurement"]) -> None:
-    alike, numbers = defaultdict(list), dict[object, "Measurement"]()
+def _supersedes(new: Measurement, old: Measurement) -> bool:
+    return old.entry.source in (new.entry.supersedes or ())
+
+
+def refuse_double_counting(measurements: list[Measurement]) -> None:
+    """A forecast stands for events yet to come, so it may stand beside the data that it is modelled on."""
+    _refuse_among([measurement for measurement in measurements if measurement.entry.asimov is None])
+    _refuse_among([measurement for measurement in measurements if measurement.entry.asimov is not None])
+
+
+def _refuse_among(measurements: list[Measurement]) -> None:
+    alike, numbers = defaultdict(list), dict[object, Measurement]()
     for measurement in measurements:
         density = measurement.density
         for observable, value, extent in zip(
@@ -48,7 +55,16 @@ def refuse_double_counting(measurements: list["Measurement"]) -> None:
     for group in alike.values():
         for (first, a), (second, b) in combinations(group, 2):
             # Within one correlated set, the covariance accounts for the shared events.
-            if first is not second and _overlap(a, b) and _one_analysis(first, second):
+            if first is second or not _overlap(a, b):
+                continue
+            for new, old in ((first, second), (second, first)):
+                if _supersedes(new, old):
+                    raise refusal(
+                        second,
+                        f"{new.entry.source} uses the events of {old.entry.source} again, so {b} beside {a} "
+                        f"is double counting; the other is at {first}. Leave one out",
+                    )
+            if _one_analysis(first, second):
                 cause = (
                     f"{b} is given twice"
                     if str(a) == str(b)

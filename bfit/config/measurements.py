@@ -1,105 +1,50 @@
 """The list `measurements:`, with the sets and files that it includes."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any
-
-import numpy as np
-from pydantic import BeforeValidator
+from typing import Any
 
 from bfit.config import shipped
-from bfit.config.document import Items, Place, read_document
+from bfit.config.document import Entries, Items, Place, read_document
 from bfit.config.double_counting import refuse_double_counting
+from bfit.config.filters import Filters, Selection
 from bfit.config.hepdata import HepdataEntry, read_hepdata
-from bfit.config.measurement_entries import Correlated, Labelled, SignConvention, Single
-from bfit.config.schema import AsList, Interval, Section, place_of, validate
+from bfit.config.measurement import Measurement, papers, recentred
+from bfit.config.measurement_entries import (
+    Correlated,
+    DataConvention,
+    Entry,
+    Forecast,
+    Labelled,
+    Single,
+    Surface,
+)
+from bfit.config.measurement_shapes import read_table_file
+from bfit.config.schema import Names, place_of, validate
 from bfit.errors import InputError, at, find_name, known_name, refusal
-from bfit.physics.observables import Observable, parse_observable
+from bfit.physics.observables import parse_observable
 from bfit.physics.theory import Theory
-from bfit.stats.measurements import Density, scaled
+
+__all__ = ["Measurement", "papers", "read_measurements", "recentred"]
 
 MAX_MEASUREMENTS = 5000
-
-Names = Annotated[list[str], AsList]
-
-
-@dataclass(frozen=True)
-class Measurement:
-    observables: tuple[Observable, ...]
-    """With the signs in which they were measured."""
-    density: Density
-    entry: Single | Correlated
-    place: Place
-    included_at: Place | None = None
-
-    def __str__(self) -> str:
-        return f"{self.included_at} ({self.place})" if self.included_at else str(self.place)
-
-    def resolved(self) -> dict[str, Any]:
-        return self.entry.model_dump(mode="json", exclude_none=True)
+MAX_FILES = 500
+MAX_DEPTH = 8
 
 
-class Filter(Section):
-    """An observable matches if it meets every condition that is given."""
-
-    experiments: Names | None = None
-    decays: Names | None = None
-    observables: Names | None = None
-    q2: Interval | None = None
-
-    def matching(self, measurements: list[Measurement]) -> set[tuple[int, int]]:
-        """Pairs of a measurement's index and an observable's index in it."""
-        rows = {(i, j): (m.entry, o) for i, m in enumerate(measurements) for j, o in enumerate(m.observables)}
-        labels = {
-            "experiments": {key: {entry.experiment or ""} for key, (entry, _) in rows.items()},
-            "decays": {key: {str(o.decay)} for key, (_, o) in rows.items()},
-            "observables": {
-                key: {o.quantity, f"{o.quantity}({o.decay})", str(o)} for key, (_, o) in rows.items()
-            },
-        }
-        low, high = self.q2 or (0, float("inf"))
-        found = {key for key, (_, o) in rows.items() if not o.bin or low <= o.bin[0] < o.bin[1] <= high}
-        for kind in self.given(*labels):
-            known = sorted(set().union(*labels[kind].values()) - {""})
-            wanted = {known_name(name, known, kind.removesuffix("s")) for name in getattr(self, kind)}
-            found = {key for key in found if labels[kind][key] & wanted}
-        return found
-
-
-class Include(Filter):
+class Include(Selection, Forecast):
     set: str | None = None
     file: str | None = None
-    convention: SignConvention | None = None
-    exclude: Annotated[list[Filter], BeforeValidator(lambda f: [f] if isinstance(f, dict) else f)] = []
-
-    def select(self, measurements: list[Measurement]) -> Iterator[Measurement]:
-        chosen = self.matching(measurements)
-        for exclude in self.exclude:
-            # A range of q² keeps the decays that have no bins, in a filter and in an exclusion alike.
-            chosen -= {
-                (i, j)
-                for i, j in exclude.matching(measurements)
-                if measurements[i].observables[j].bin or not exclude.q2
-            }
-        if not chosen:
-            raise InputError("the filters leave no measurement")
-        for i, measurement in enumerate(measurements):
-            kept = [j for j in range(len(measurement.observables)) if (i, j) in chosen]
-            if len(kept) == len(measurement.observables):
-                yield measurement
-            elif kept and isinstance(measurement.entry, Correlated):
-                entry = measurement.entry.subset(kept)
-                observables = tuple(measurement.observables[j] for j in kept)
-                yield replace(
-                    measurement, observables=observables, density=_density(entry, observables), entry=entry
-                )
+    convention: DataConvention | None = None
+    extras: Names = []
 
 
 class MeasurementFile(Labelled):
     """Its labels are the defaults of its entries."""
 
     measurements: list[Any]
+    on_request: dict[str, Filters] = {}
+    """Numbers that are left out, unless an inclusion names them among its `extras`."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -110,84 +55,132 @@ def _has(entry: Any, *keys: str) -> bool:
     return isinstance(entry, dict) and any(find_name(key, entry) for key in keys)
 
 
-def _entry(data: Any, place: Place, defaults: dict[str, Any]) -> Single | Correlated:
-    entry: Single | Correlated
-    entry = (
-        validate(Correlated, data, place)
-        if _has(data, "observables", "values")
-        else validate(Single, data, place)
-    )
-    return entry.model_copy(update={key: value for key, value in defaults.items() if not entry.given(key)})
+def _parted(data: Entries, *keys: str) -> tuple[Entries, Entries]:
+    """The entries with these keys, and the rest."""
+    parts = Entries(data.place), Entries(data.place)
+    for key, value in data.items():
+        parts[find_name(key, keys) is None].put(key, value, data.places[key])
+    return parts
 
 
-def _measurement(entry: Single | Correlated, place: Place, theory: Theory) -> Measurement:
-    with at(place):
-        observables = [parse_observable(name, theory) for name in entry.names]
-        for observable in observables:
-            if observable.formula.flips and entry.convention is None:
-                raise InputError(
-                    f"the sign of {observable} depends on the convention; add `convention: lhcb` "
-                    "(the experiments' sign) or `convention: theory`"
-                )
-        if len(set(observables)) < len(observables):
-            raise InputError("an observable is listed twice")
-        signed = tuple(observable.in_convention(entry.convention or "theory") for observable in observables)
-        return Measurement(signed, _density(entry, signed), entry, place)
+@dataclass(frozen=True)
+class _Context:
+    """What a list of entries inherits from the file and the inclusions around it."""
+
+    defaults: dict[str, Any] = field(default_factory=dict)
+    extras: frozenset[str] = frozenset()
+    within: tuple[Path, ...] = ()
 
 
-def _density(entry: Single | Correlated, observables: tuple[Observable, ...]) -> Density:
-    widths = [
-        o.bin[1] - o.bin[0] if entry.per_GeV2 and o.bin and o.quantity.startswith(("BR", "J")) else 1
-        for o in observables
-    ]
-    return scaled(entry.density(), np.array(widths, dtype=float))
+@dataclass
+class _Reader:
+    theory: Theory
+    files: list[Path] = field(default_factory=list)
+    offered: list[str] = field(default_factory=list)
+    """The names under `on_request` in the files so far."""
+    count: int = 0
 
+    def items(self, items: Items, context: _Context) -> list[Measurement]:
+        if len(items) > MAX_MEASUREMENTS:
+            raise refusal(items.places[MAX_MEASUREMENTS], f"more than {MAX_MEASUREMENTS} measurements")
+        measurements = []
+        for data, place in zip(items, items.places, strict=True):
+            if _has(data, "hepdata"):
+                measurements += self.hepdata(data, place, context)
+            elif _has(data, "set", "file"):
+                include = validate(Include, data, place)
+                with at(place_of(data, place, "set", "file")):
+                    measurements += self.included(include, place, context)
+            elif data is not None:
+                measurements.append(self.measurement(self.entry(data, place), place, context))
+        return measurements
 
-def _entries(items: Items) -> Iterator[tuple[Any, Place]]:
-    if len(items) > MAX_MEASUREMENTS:
-        raise refusal(items.places[MAX_MEASUREMENTS], f"more than {MAX_MEASUREMENTS} measurements")
-    return ((data, place) for data, place in zip(items, items.places, strict=True) if data is not None)
+    def entry(self, data: Any, place: Place) -> Entry:
+        if _has(data, "table") and isinstance(name := data[key := find_name("table", data)], str):
+            self.files.append(place.file.parent / Path(name).expanduser())
+            data, where = _parted(data, "table")[1], data.places[key]
+            with at(where):
+                data.put("table", read_table_file(self.files[-1]), where)
+        if _has(data, "observables") and _has(data, "table"):
+            return validate(Surface, data, place)
+        if _has(data, "observables", "values"):
+            return validate(Correlated, data, place)
+        return validate(Single, data, place)
 
+    def measurement(self, entry: Entry, place: Place, context: _Context) -> Measurement:
+        self.count += 1
+        if self.count > MAX_MEASUREMENTS:
+            raise refusal(place, f"more than {MAX_MEASUREMENTS} measurements")
+        defaults = {key: value for key, value in context.defaults.items() if not entry.given(key)}
+        return Measurement.of(entry.model_copy(update=defaults), place, self.theory)
 
-def read_measurement_file(file: Path, theory: Theory, convention: str | None = None) -> list[Measurement]:
-    document = read_document(file)
-    defaults = validate(MeasurementFile, document, Place(file)).model_dump(exclude={"measurements"})
-    if convention and defaults["convention"] not in (None, convention):
-        raise InputError(
-            f"{file} states `convention: {defaults['convention']}`, which cannot be changed from here"
+    def hepdata(self, data: Entries, place: Place, context: _Context) -> list[Measurement]:
+        filters, rest = _parted(data, "q2", "decays", "exclude")
+        with at(place):
+            entries, tables = read_hepdata(validate(HepdataEntry, rest, place), place.file.parent)
+            self.files += tables
+            return validate(Selection, filters, place).apply(
+                [self.measurement(e, place, context) for e in entries]
+            )
+
+    def included(self, include: Include, place: Place, context: _Context) -> list[Measurement]:
+        if len(include.given("set", "file")) != 1:
+            raise InputError("give either a set or a file")
+        if include.set:
+            file = shipped.find(shipped.MEASUREMENTS, include.set, "set of measurements")
+        else:
+            file = place.file.parent / Path(str(include.file)).expanduser()
+        start = len(self.offered)
+        convention = include.convention or (None if include.set else context.defaults.get("convention"))
+        extras = context.extras.union(include.extras)
+        measurements = self.file(file, convention, _Context({}, extras, context.within))
+        for name in include.extras:
+            if len(self.offered) == start:
+                raise InputError(f"{include.set or include.file} has no extras")
+            known_name(name, dict.fromkeys(self.offered[start:]), "extra")
+        set_name = file.stem if include.set else None
+        return [
+            replace(m.as_forecast(include), included_at=place, set_name=set_name or m.set_name)
+            for m in include.apply(measurements)
+        ]
+
+    def file(self, file: Path, convention: str | None, context: _Context) -> list[Measurement]:
+        if file.resolve() in context.within:
+            raise InputError(f"{file} includes itself")
+        if len(context.within) == MAX_DEPTH or len(self.files) >= MAX_FILES:
+            raise InputError(f"inclusions may be {MAX_DEPTH} deep, and read {MAX_FILES} files in all")
+        self.files.append(file)
+        document = read_document(file)
+        content = validate(MeasurementFile, document, Place(file))
+        if convention and content.convention not in (None, convention):
+            raise InputError(
+                f"{file} states `convention: {content.convention}`, which cannot be changed from here"
+            )
+        labels = {
+            key: getattr(content, key) for key in Labelled.model_fields if key not in Forecast.model_fields
+        }
+        defaults = labels | {"convention": content.convention or convention}
+        items = document if isinstance(document, Items) else document[find_name("measurements", document)]
+        measurements = self.items(
+            items, _Context(defaults, context.extras, (*context.within, file.resolve()))
         )
-    defaults["convention"] = defaults["convention"] or convention
-    items = document if isinstance(document, Items) else document[find_name("measurements", document)]
-    if not items:
-        raise refusal(file, "it holds no measurement")
-    return [_measurement(_entry(data, place, defaults), place, theory) for data, place in _entries(items)]
+        if not measurements:
+            raise refusal(file, "it holds no measurement")
+        self.offered += content.on_request
+        unasked = [
+            f for name, fs in content.on_request.items() if not find_name(name, context.extras) for f in fs
+        ]
+        with at(place_of(document, Place(file), "on_request")):
+            return [m.as_forecast(content) for m in Selection(exclude=unasked).apply(measurements)]
 
 
 def read_measurements(items: Items, theory: Theory) -> tuple[list[Measurement], list[Path]]:
     """The measurements, and the files that they were read from."""
-    measurements: list[Measurement] = []
-    files = []
-    for data, place in _entries(items):
-        if _has(data, "hepdata"):
-            with at(place):
-                entries, tables = read_hepdata(validate(HepdataEntry, data, place), place.file.parent)
-            measurements += [_measurement(entry, place, theory) for entry in entries]
-            files += tables
-            continue
-        if not _has(data, "set", "file"):
-            measurements.append(_measurement(_entry(data, place, {}), place, theory))
-            continue
-        include = validate(Include, data, place)
-        with at(place_of(data, place, "set", "file")):
-            if len(include.given("set", "file")) != 1:
-                raise InputError("give either a set or a file")
-            if include.set:
-                files.append(shipped.find(shipped.MEASUREMENTS, include.set, "set of measurements"))
-            else:
-                files.append(place.file.parent / Path(str(include.file)).expanduser())
-            chosen = include.select(read_measurement_file(files[-1], theory, include.convention))
-            measurements += [replace(measurement, included_at=place) for measurement in chosen]
-            if len(measurements) > MAX_MEASUREMENTS:
-                raise InputError(f"more than {MAX_MEASUREMENTS} measurements")
+    reader = _Reader(theory)
+    measurements = reader.items(items, _Context())
+    for measurement in measurements:
+        with at(measurement):
+            for observable in measurement.observables:
+                parse_observable(str(observable), theory)
     refuse_double_counting(measurements)
-    return measurements, files
+    return measurements, reader.files

@@ -146,6 +146,7 @@ measurements:
     value: 0.436e-7
     stat: {minus: 0.019e-7, plus: 0.018e-7}
     syst: 0.0308e-7  # 0.007, and 0.030 from the normalisation mode
+    step: true  # of 1.4 %; a dated set keeps its likelihood, so that its evidences stay comparable
   - observables: ["RK(B+->Kll)[1.1,6]", "RK*(B0->K*ll)[1.1,6]"]
     experiment: LHCb
     source: arXiv:2212.09153

@@ -3,6 +3,7 @@
 # Rates are integrated over their bins. AFB has the theory sign, opposite to the experiments'.
 # S3 is half of the 2 S3 that LHCb published. docs/physics.md lists the misprints of the tables that are mended here.
 convention: theory
+step: true  # thesis eq. 6.4
 measurements:
   - observable: BR(B0->K*gamma)
     experiment: CLEO

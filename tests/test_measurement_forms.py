@@ -1,0 +1,202 @@
+"""Measurements as users write them."""
+
+import numpy as np
+import pytest
+import yaml
+from conftest import bfit, config, write
+from pytest import approx
+from scipy import stats
+
+from bfit import load
+from bfit.config.filters import Selection
+from bfit.config.measurements import papers
+
+K, BS = "BR(B+->Kmumu)", "BR(Bs->mumu)"
+RATES = {
+    "observables": [f"{K}[1,3]", f"{K}[3,6]", "BR(B0->K*mumu)[1,6]", "FL(B0->K*mumu)[1,6]"],
+    "values": [6e-8, 8e-8, 2e-7, 0.7],
+    "errors": [4e-9, 5e-9, 2e-8, 0.05],
+}
+X, Y = np.linspace(0, 8e-9, 17), np.linspace(2e-4, 4.5e-4, 11)
+CHI2 = ((X[:, None] - 3e-9) / 7e-10) ** 2 + ((Y - 3.2e-4) / 2e-5) ** 2
+FORMS = [
+    {
+        "observable": "AFB(B0->K*mumu)[1,6]",
+        "value": -0.1,
+        "error": {"minus": 0.03, "plus": 0.09},
+        "convention": "lhcb",
+    },
+    {"observable": "BR(B0->K*gamma)", "value": 4e-5, "error": {"minus": 1e-6, "plus": 5e-6}, "step": True},
+    RATES | {"normalisation": "5%"},
+    {"observable": "BR(B0->K*mumu)[15,19]", "upper_limit": 1e-7, "confidence": 0.9, "per_GeV2": True},
+    {
+        "observable": f"{K}[15,18]",
+        "upper_limit": 9e-8,
+        "confidence": "95%",
+        "counts": {"observed": 2, "background": 4},
+    },
+    {"observable": f"{K}[18,22]", "amoroso": {"scale": 4e-8, "a": 0.8, "b": 1.7}},
+    {
+        "observable": "RK(B+->Kll)[1,6]",
+        "table": {"x": [1.3, 1.1, 0.9, 0.7], "likelihood": [0.01, 0.7, 1, 0.02]},
+    },
+    {
+        "observables": [BS, "BR(B->Xsgamma)"],
+        "table": {"x": X.tolist(), "y": Y.tolist(), "chi2": CHI2.tolist()},
+    },
+    {"observable": "P4p(B0->K*mumu)[15,17]", "value": -1.2, "error": 0.1, "convention": "cms"},
+]
+C9 = {"dC9": {"uniform": [-3, 3]}}
+
+
+def measurements(*entries, **content):
+    return load(config(measurements=list(entries), **content)).measurements
+
+
+def refused(entry, *words):
+    return bfit("check", config(measurements=entry if isinstance(entry, list) else [entry])).refused(*words)
+
+
+def file(name, entries, **labels):
+    return {"file": write(name, yaml.safe_dump({"measurements": entries, **labels})).name}
+
+
+def test_a_normalisation_error_is_shared_by_the_rates_alone():
+    shared = 0.05 * np.array([6e-8, 8e-8, 2e-7, 0])
+    own = np.diag(np.square(RATES["errors"]))
+    (added,) = measurements(RATES | {"normalisation": 0.05})
+    (included,) = measurements(RATES | {"normalisation": {"error": 0.05, "included": True}})
+    assert added.density.covariance == approx(own + np.outer(shared, shared), rel=1e-12, abs=0)
+    assert included.density.covariance == approx(
+        own + np.outer(shared, shared) * (own == 0), rel=1e-12, abs=0
+    )
+    assert refused(RATES | {"normalisation": {"error": 0.1, "included": True}}, f"{K}[1,3]", "too small")
+
+
+def test_an_upper_limit_holds_its_confidence():
+    (limit,) = measurements(FORMS[3])
+    assert limit.limit == approx(4e-7)
+    assert stats.halfnorm.cdf(np.sqrt(limit.density.chi2(np.array([4e-7])))) == approx(0.9)
+
+
+def test_a_table_from_a_file_in_any_order():
+    rows = [
+        f"{y};{x};{np.exp(-CHI2[i, j] / 2)}" for j, y in enumerate(Y) for i, x in reversed(list(enumerate(X)))
+    ]
+    write("scan.csv", "\n".join(["Y;X;Likelihood", *rows]))
+    entry = FORMS[7] | {"table": "scan.csv"}
+    assert measurements(entry)[0].density.chi2(np.array([4.4e-9, 3e-4])) == approx(5, abs=1e-3)
+    write("scan.csv", "\n".join(["y;x;likelihood", *rows[1:]]))
+    assert refused(entry, "scan.csv", "186 rows")
+
+
+def test_cms_defines_three_observables_otherwise():
+    names = [f"{q}(B0->K*mumu)[2,4]" for q in ("P4p", "P5p", "P6p", "P8p")]
+    entry = {"observables": names, "values": [-0.4, -0.1, 0.2, 0.6], "errors": [0.2, 0.1, 0.1, 0.2]}
+    rho = [[1], [0.1, 1], [0.2, 0.3, 1], [0.4, 0, -0.1, 1]]
+    (cms,) = measurements(entry | {"correlation": rho, "convention": "cms"})
+    converted = {"values": [-0.2, -0.1, -0.2, 0.3], "errors": [0.1] * 4, "convention": "lhcb"}
+    (lhcb,) = measurements(
+        entry | converted | {"correlation": [[1], [0.1, 1], [-0.2, -0.3, 1], [0.4, 0, 0.1, 1]]}
+    )
+    assert cms.observables == lhcb.observables
+    assert cms.density.values == approx(lhcb.density.values)
+    assert cms.density.covariance == approx(lhcb.density.covariance)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["2003.04831", "arxiv: 2003.04831v2", "https://arxiv.org/abs/2003.04831", "arXiv:2003.04831 [hep-ex]"],
+)
+def test_an_arxiv_number_has_one_spelling(spelling):
+    wide = {"observable": "FL(B0->K*mumu)[1.1,6]", "value": 0.7, "error": 0.03, "source": spelling}
+    assert refused([{"set": "b2s-2022"}, wide], "double counting")
+
+
+def test_a_paper_and_the_one_that_it_supersedes():
+    new = {"observable": "FL(B0->K*mumu)[1.1,6]", "value": 0.7, "error": 0.03, "source": "mine"}
+    old = {"set": "b2s-2022"}
+    assert refused([old, new | {"supersedes": "2003.04831"}], "mine uses the events of arXiv:2003.04831")
+    kept = measurements(old | {"exclude": {"sources": "2003.04831"}}, new | {"supersedes": "2003.04831"})
+    assert ("arXiv:1403.8044", "LHCb", "B+->Kmumu") in papers(kept)
+    assert "arXiv:2003.04831" not in [source for source, _, _ in papers(kept)]
+
+
+def test_filters_come_before_the_check_of_bins():
+    entry = {
+        "observables": [f"{K}[1,6]", f"{K}[11,12.5]"],
+        "values": [1e-7, 3e-8],
+        "covariance": [[4e-16], [1e-17, 1e-17]],
+    }
+    include = file("all.yaml", [entry])
+    assert refused(include, "all.yaml", "[11,12.5]")
+    (kept,) = measurements(include | {"q2": [0, 8]})
+    assert kept.density.chi2(np.array([1.4e-7])) == approx(4)
+
+
+def test_files_include_files_and_offer_extras():
+    inner = file(
+        "inner.yaml", [RATES | {"normalisation": 0.05}], on_request={"angular": {"observables": "FL"}}
+    )
+    outer = file("outer.yaml", [inner, FORMS[0]])
+    assert [len(m.observables) for m in measurements(outer)] == [3, 1]
+    assert [len(m.observables) for m in measurements(outer | {"extras": "Angular"})] == [4, 1]
+    assert refused(outer | {"extras": "angulr"}, "did you mean 'angular'")
+    assert refused(file("loop.yaml", [{"file": "loop.yaml"}]), "includes itself")
+
+
+@pytest.mark.parametrize(
+    ("entry", "words"),
+    [
+        (
+            {"observable": "FL(B0->K*mumu)[1,6]", "value": 70, "error": 3},
+            ["impossible", "above 1", "percent"],
+        ),
+        ({"observable": BS, "value": -3e-9, "error": 5e-10}, ["impossible", "below 0"]),
+        (RATES | {"values": [6e-8, 8e-8, 2e-7, 1.26], "normalisation": 0.05}, ["FL", "impossible"]),
+        (RATES | {"correlation": [[1, 0, 0, 0], [1, 0, 0], [1, 0], [1]]}, ["upper triangle"]),
+        (RATES | {"correlation": [[100], [5, 100]]}, ["percentages"]),
+        (RATES, ["correlation or a normalisation"]),
+        ({"observable": BS, "upper_limit": 1e-8}, ["confidence"]),
+        ({"observable": "S3(B0->K*mumu)[1,6]", "upper_limit": 0.1, "confidence": 0.9}, ["can be negative"]),
+        (
+            {"observable": BS, "table": {"x": [2e-9, 3e-9, 4e-9], "chi2": [0.1, 1, 0.1]}},
+            ["table stops", "named"],
+        ),
+        ({"observable": BS, "table": {"x": [2e-9, 3e-9, 4e-9], "chi2": [9, 0]}}, ["each of the 3"]),
+        (
+            {"observable": "P8p(B0->K*mumu)[1,6]", "value": 0, "error": 1, "experiment": "CMS"},
+            ["convention: cms"],
+        ),
+    ],
+)
+def test_refusals(entry, words):
+    assert refused(entry, "fit.yaml", *words)
+
+
+def test_a_value_a_little_outside_its_range_is_read():
+    (found,) = measurements(
+        {"observable": "FL(B0->K*mumu)[1,6]", "value": 1.2, "error": {"minus": 0.05, "plus": 0.01}}
+    )
+    assert found.density.chi2(np.array([1.0])) == approx(16)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {},
+        {"exclude": {"observables": [BS, f"{K}[3,6]"]}},
+        {"observables": "FL"},
+        {"asimov": {"dC9": -1}, "scale_errors": 0.3},
+    ],
+)
+def test_resolved_entries_give_the_same_likelihood(keys):
+    first = load(config(measurements=[file("forms.yaml", FORMS) | keys], parameters=C9))
+    again = load(config("again.yaml", measurements=[m.resolved() for m in first.measurements], parameters=C9))
+    points = first.sample_prior(5, 0)
+    assert again.log_likelihood(points) == approx(first.log_likelihood(points), rel=1e-12)
+
+
+def test_a_selection_marginalises_a_table():
+    (kept,) = Selection(decays=["B->Xsgamma"]).apply(measurements(*FORMS))
+    assert kept.density.chi2(np.array([3.6e-4])) == approx(4, abs=1e-3)
