@@ -1,0 +1,148 @@
+"""A WCxf file as shifts at our scale, and back."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from bfit.config.document import Entries, Place, read_document
+from bfit.config.schema import Positive, Real, Section, place_of, validate
+from bfit.config.shipped import DATA
+from bfit.config.wcxf import running
+from bfit.config.wcxf.left_out import LeftOut, negligible, size
+from bfit.errors import InputError, at, find_name, fold, known_name
+from bfit.physics.qcd import alpha_s
+from bfit.physics.theory import Inputs
+
+OWN_SCALES = (4.0, 5.0)
+"""So near our scale only the dipoles run noticeably, and wilson is not needed."""
+
+SHIFTS = {"C7_bs": "dC7", "C7p_bs": "dC7p"} | {
+    f"{coefficient}_bs{2 * lepton}": f"d{coefficient}_{lepton}"
+    for coefficient in ("C9", "C10", "C9p", "C10p")
+    for lepton in ("mu", "e")
+}
+
+
+def run_shifts(shifts: Mapping[str, complex], scale: float, inputs: Inputs) -> dict[str, complex]:
+    factor = float(alpha_s(scale, inputs) / alpha_s(inputs["mu"], inputs)) ** (16 / 23)
+    return {name: value * (factor if name.startswith("dC7") else 1) for name, value in shifts.items()}
+
+
+class Value(Section):
+    Re: Real = 0.0
+    Im: Real = 0.0
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        return data if isinstance(data, dict) else {"Re": data}
+
+
+class WcxfFile(Section):
+    eft: str
+    basis: str
+    scale: Positive
+    values: dict[str, Value]
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        """The format allows any further keys. Since all of ours are required, a misspelt one still shows."""
+        if not isinstance(data, Entries):
+            return data
+        ours = Entries(data.place)
+        for key in (key for key in data if find_name(key, cls.model_fields)):
+            ours.put(key, data[key], data.places[key])
+        return ours
+
+
+@dataclass(frozen=True)
+class Point:
+    shifts: dict[str, float]
+    """Those that are not zero, under our names and at our scale."""
+    left_out: LeftOut
+
+
+@cache
+def flavio_names() -> dict[str, bool]:
+    """In the form of `running.basis_names`. None of those that we read is real."""
+    groups = read_document(DATA / "wcxf-names.yaml")
+    return {
+        f"{structure}_{flavour}".rstrip("_"): False
+        for group in groups
+        for structure in group["structures"]
+        for flavour in group["flavours"]
+    }
+
+
+def own_shifts(
+    values: Mapping[str, complex], known: Collection[str]
+) -> tuple[dict[str, complex], dict[str, complex]]:
+    """Coefficients of the flavio basis: those that a theory has, under its names, and the rest."""
+    ours = {SHIFTS[name]: value for name, value in values.items() if SHIFTS.get(name) in known}
+    return ours, {name: value for name, value in values.items() if SHIFTS.get(name) not in known}
+
+
+def real_parts(shifts: Mapping[str, complex]) -> dict[str, float]:
+    return {
+        name + suffix: part
+        for name, value in shifts.items()
+        for suffix, part in (("", value.real), ("_im", value.imag))
+    }
+
+
+def _values(content: WcxfFile, names: Mapping[str, bool], document: Any, file: Path) -> dict[str, complex]:
+    values, spelling = dict[str, complex](), {fold(name): name for name in names}
+    for key, value in content.values.items():
+        with at(place_of(document, Place(file), "values", key)):
+            name = key if key in names else spelling.get(fold(key))
+            name = name or known_name(key, names, f"coefficient of the basis {content.basis},")
+            if name in values:
+                raise InputError(f"{name} is given twice")
+            if names[name] and abs(value.Im) > 1e-6 * abs(value.Re) + 1e-20:
+                raise InputError(f"{name} is real")
+            values[name] = value.Re if names[name] else complex(value.Re, value.Im)
+    return values
+
+
+def read_point(file: Path, known: Collection[str], inputs: Inputs) -> Point:
+    """`known` holds the names of the theory's parameters."""
+    document = read_document(file)
+    content = validate(WcxfFile, document, Place(file))
+    is_ours = (fold(content.eft), fold(content.basis)) == ("wet", "flavio")
+    with at(file):
+        if is_ours and OWN_SCALES[0] <= content.scale <= OWN_SCALES[1]:
+            shifts, others = own_shifts(_values(content, flavio_names(), document, file), known)
+            shifts = run_shifts(shifts, content.scale, inputs)
+        else:
+            eft, basis = running.proper_basis(content.eft, content.basis)
+            with at(place_of(document, Place(file), "scale")):
+                running.check_scale(eft, content.scale)
+            values = _values(content, running.basis_names(eft, basis), document, file)
+            shifts, others = own_shifts(
+                running.match_and_run(values, content.scale, eft, basis, inputs["mu"]), known
+            )
+    floors = real_parts({name: negligible(key) * (1 + 1j) for key, name in SHIFTS.items()})
+    return Point(
+        {
+            name: value
+            for name, value in real_parts(shifts).items()
+            if abs(value) > floors[name] and name in known
+        },
+        LeftOut.of({name: size(name, value) for name, value in others.items()}, str(file)),
+    )
+
+
+def read_wcxf(file: Path, inputs: Inputs) -> dict[str, float]:
+    point = read_point(file, real_parts(dict.fromkeys(SHIFTS.values(), 0j)), inputs)
+    point.left_out.check(["BR(Bs->mumu)", "RK(B+->Kll)"])
+    return point.shifts
+
+
+def as_wcxf(shifts: Mapping[str, complex], scale: float) -> dict[str, Any]:
+    values = {key: shifts[name] for key, name in SHIFTS.items() if abs(shifts.get(name, 0)) > negligible(key)}
+    numbers = {
+        key: {"Re": value.real, "Im": value.imag} if value.imag else value.real
+        for key, value in values.items()
+    }
+    return {"eft": "WET", "basis": "flavio", "scale": scale, "values": numbers}
