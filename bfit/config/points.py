@@ -1,16 +1,50 @@
 """A file of points in parameter space, for `bfit evaluate`."""
 
+import re
+from collections.abc import Collection
+from difflib import get_close_matches
 from pathlib import Path
 
 from bfit.config.document import Place
 from bfit.config.load import Config
 from bfit.config.resolve import check_parameter
 from bfit.config.table import Table, read_table
-from bfit.errors import at
+from bfit.config.wcxf.files import SHIFTS
+from bfit.errors import at, fold, refusal
+
+RESULTS = ("weight", "log_likelihood", "log_prior", "mode")
+"""Columns of our own output, which may be read again."""
+
+
+def _letters(name: str) -> str:
+    """What stays of ΔC9, dC_9 and C9_NP [GeV] alike."""
+    text = re.sub(r"[^\w+*]|_", "", re.sub(r"\[.*\]$", "", fold(name)))
+    return re.sub(r"^d?(c.*)np$", r"d\1", re.sub("^(delta|δ)", "d", text))
+
+
+def _is_slip(a: str, b: str) -> bool:
+    """One wrong letter or two swapped, which is much of a short name."""
+    wrong = sum(x != y for x, y in zip(a, b, strict=False))
+    return len(a) == len(b) > 2 and (wrong == 1 or (wrong == 2 and sorted(a) == sorted(b)))
+
+
+def _nearly(heading: str, names: Collection[str]) -> str | None:
+    if (shift := SHIFTS.get(heading)) in names:
+        return shift
+    text, spelling = _letters(heading[:200]), {_letters(name): name for name in names}
+    near = get_close_matches(text, spelling, n=1, cutoff=0.75) or [n for n in spelling if _is_slip(text, n)]
+    return spelling[near[0]] if near else None
 
 
 def read_points(file: Path, config: Config) -> Table:
     table = read_table(file, config.parameters)
+    for heading in table.skipped:
+        if heading not in RESULTS and (name := _nearly(heading, config.parameters)):
+            raise refusal(
+                file,
+                f"the column '{heading}' is no parameter; did you mean '{name}'? "
+                "To have it skipped, give it a name unlike any parameter's",
+            )
     if config.theory_set:
         for name, column in zip(table.names, table.values.T, strict=True):
             for row in (column.argmin(), column.argmax()):

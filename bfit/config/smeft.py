@@ -95,7 +95,8 @@ def smeft_map(
         if abs(found[worst, k] - linear[worst]) > TOLERANCE * largest[k] + noticeable(keys[k]) / 10:
             raise InputError(
                 f"the running is not linear over the prior: at {point_text(names, corners[worst], '.3g')}, "
-                f"wilson finds {keys[k]} = {found[worst, k]:.4g}, and a linear map {linear[worst]:.4g}. Narrow the priors"
+                f"wilson finds {keys[k]} = {found[worst, k]:.4g}, and a linear map {linear[worst]:.4g}. "
+                "Narrow the priors"
             )
     # Each shift costs time at every point.
     effects = abs(matrix) * np.array(steps)[:, None] / STEP

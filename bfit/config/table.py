@@ -1,8 +1,9 @@
-"""Read named columns of numbers from a CSV file, as people and spreadsheets save them."""
+"""Read named columns of numbers from a text file, as people, spreadsheets and numpy save them."""
 
 import csv
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -16,7 +17,8 @@ from bfit.errors import InputError, at, find_name, refusal
 
 MAX_BYTES = 500_000_000
 MAX_TITLE_LINES = 100
-SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t| "
+"""A space stands for any run of blanks."""
 COMMENT = re.compile(r"\s*#(?!N/A$|[A-Z/0]+[!?]$)")
 """A spreadsheet's #N/A or #DIV/0! is a bad number, not a comment."""
 
@@ -31,12 +33,29 @@ class Table:
     """The headings of the other columns."""
 
 
-def _rows(lines: list[str], separator: str, start: int = 0) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are neither empty nor comments, with their line numbers."""
-    reader = csv.reader(islice(lines, start, None), delimiter=separator, skipinitialspace=separator != "\t")
+@dataclass(frozen=True)
+class _Header:
+    line: int
+    cells: list[str]
+    separator: str
+    """That of the rows below."""
+
+
+def _rows(lines: Iterable[str], separator: str, start: int = 0) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not empty, comments among them, with their line numbers."""
+    lines = islice(lines, start, None)
+    if separator == " ":
+        lines = (" ".join(line.partition(" # ")[0].split()) for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator not in "\t ")
     for cells in reader:
-        if any(cell.strip() for cell in cells) and not COMMENT.match(cells[0]):
+        if any(cell.strip() for cell in cells):
             yield start + reader.line_num, [cell.strip() for cell in cells]
+
+
+def _is_number(text: str) -> bool:
+    with suppress(InputError):
+        return read_number(text.replace(",", ".")) is not None
+    return False
 
 
 def _column(heading: str, known: Collection[str]) -> str | None:
@@ -44,22 +63,45 @@ def _column(heading: str, known: Collection[str]) -> str | None:
     return find_name(heading, known) or find_name(re.sub(r"[\s-]+", "_", heading), known)
 
 
-def _header(lines: list[str], known: Collection[str]) -> tuple[str, int, list[str]]:
-    """The separator, line and cells that name the most known columns: a title may come first."""
-    top = lines[:MAX_TITLE_LINES]
-    # numpy.savetxt writes its header as a comment.
-    for searched in (top, [line.removeprefix("#") for line in top]):
-        candidates = [
-            (sum(_column(cell, known) is not None for cell in cells), -line, len(cells), separator, cells)
-            for separator in SEPARATORS
-            for line, cells in _rows(searched, separator)
-        ]
-        best = max(candidates, key=lambda candidate: candidate[:3], default=None)
-        if best and best[0]:
-            return best[3], -best[1], best[4]
+def _headers(lines: list[str], known: Collection[str]) -> Iterator[tuple[tuple[int, ...], _Header]]:
+    """Each line that may be the header, with its rank. A title may come first."""
+    for index, text in enumerate(lines[:MAX_TITLE_LINES]):
+        # numpy.savetxt writes its header as a comment, and not always with the separator of the rows.
+        is_comment = text.lstrip().startswith("#")
+        below = next((line for line in lines[index + 1 : 2 * MAX_TITLE_LINES] if _may_be_data(line)), "")
+        rows = {separator: _cells(below, separator) for separator in SEPARATORS}
+        for separator in SEPARATORS:
+            cells = _cells(text.lstrip().removeprefix("#") if is_comment else text, separator)
+            if not (count := sum(_column(cell, known) is not None for cell in cells)):
+                continue
+            fitting = [
+                other
+                for other in (separator + SEPARATORS if is_comment else separator)
+                if len(rows[other]) == len(cells) and any(map(_is_number, rows[other]))
+            ]
+            # A sentence that names parameters is no header.
+            if fitting or separator != " " or any(map(_is_number, rows[" "])):
+                order = index if is_comment else -index
+                rank = (not is_comment, count, bool(fitting), separator != " ", order, len(cells))
+                yield rank, _Header(index + 1, cells, fitting[0] if fitting else separator)
+            if count == len(cells) and fitting and not is_comment:
+                return
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(_rows([line], separator), (0, []))[1]
+
+
+def _may_be_data(line: str) -> bool:
+    return bool(line.strip(SEPARATORS + "\r\n")) and not re.match(r"\s*#(?!\d)", line)
+
+
+def _header(lines: list[str], known: Collection[str]) -> _Header:
+    if best := max(_headers(lines, known), key=lambda candidate: candidate[0], default=None):
+        return best[1]
     raise InputError(
         f"no header names any of {', '.join(islice(known, 6))}{', …' * (len(known) > 6)}; "
-        "separate the columns by commas, semicolons or tabs"
+        "separate the columns by commas, semicolons, tabs or spaces"
     )
 
 
@@ -69,10 +111,9 @@ def read_table(file: Path, known: Collection[str]) -> Table:
     with at(file):
         try:
             lines = content.decode("utf-8-sig").splitlines(keepends=True)
-            separator, start, headings = _header(lines, known)
-            return _read(
-                file, headings, known, _rows(lines, separator, start), decimal_comma=separator == ";"
-            )
+            header = _header(lines, known)
+            rows = _rows(lines, header.separator, header.line)
+            return _read(file, header.cells, known, rows, decimal_comma=header.separator == ";")
         except UnicodeDecodeError:
             raise InputError("not a text file in UTF-8; save it as CSV in that encoding") from None
         except csv.Error as error:
@@ -93,6 +134,16 @@ def _read(
     width = max(index for index, heading in enumerate(headings) if heading) + 1
     values, lines = [], []
     for line, cells in rows:
+        if COMMENT.match(cells[0]):
+            # Only where the first column holds labels can a row start with #, as in #1.
+            is_row = 0 not in columns.values() and len(cells) >= width and not re.match(r"#\s|#$", cells[0])
+            if not (is_row and any(_is_number(cells[index]) for index in columns.values())):
+                continue
+            if not cells[0][1:2].isdigit():
+                raise refusal(
+                    Place(file, line),
+                    f"'{cells[0][:40]}' may be a label or start a comment; drop the #, or put a space after it",
+                )
         if len(cells) < width or any(cells[len(headings) :]):
             raise refusal(Place(file, line), f"the row has {len(cells)} cells, but the header has {width}")
         texts = [

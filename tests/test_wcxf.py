@@ -1,0 +1,114 @@
+"""Wilson coefficients from and to WCxf files."""
+
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from conftest import bfit, config, predicted, write
+from pytest import approx
+
+from bfit.config.load import load_config
+from bfit.config.wcxf.files import flavio_names, read_point
+from bfit.config.wcxf.running import basis_names
+from bfit.errors import InputError
+
+RUNNING = 0.973
+"""Of C7 from 4.8 GeV, where flavio's points are defined, to 4.2 GeV."""
+RATE = "BR(Bs->mumu)"
+ANGLES = "(B0->K*mumu)[4,6]"
+
+
+def wcxf(values, **changes):
+    content = {"eft": "WET", "basis": "flavio", "scale": 4.8, "values": values} | changes
+    return write("point.yaml", yaml.safe_dump(content)).name
+
+
+def test_wcxf_is_converted_to_our_scale():
+    names = ["BR(B->Xsgamma)", f"P5p{ANGLES}"]
+    expected = predicted(names, parameters={"dC7": 0.1 * RUNNING, "dC9_mu": -1})
+    assert predicted(names, wcxf=wcxf({"C7_bs": 0.1, "C9_bsmumu": -1})) == approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize("name", ["C9", "C9bsmumu", "C9_sbmumu", "CVLL_bsmumu"])
+def test_a_name_outside_the_basis_is_refused(name):
+    assert bfit("check", config(predict=[RATE], wcxf=wcxf({name: 0}))).refused(
+        "point.yaml", name, "did you mean"
+    )
+
+
+def test_our_list_of_names_is_that_of_wilson():
+    assert flavio_names().keys() == basis_names("WET", "flavio").keys()
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "moved", "unmoved"),
+    [
+        ("CVLL_bscc", 0.1, f"P5p{ANGLES}", RATE),
+        ("CTLL_bsbb", 0.002, "BR(B->Xsgamma)", RATE),
+        ("CS_bsmumu", 0.001, RATE, f"P5p{ANGLES}"),
+        ("C9_bstautau", 1, "BR(B+->Ktautau)[15,22]", f"P5p{ANGLES}"),
+        ("CL_bsnuenumu", 3, "BR(B+->Knunu)", RATE),
+        ("CVLL_bsbs", 2e-11j, "S(Bs->phigamma)", RATE),
+    ],
+)
+def test_a_lacking_operator_is_refused_only_where_it_would_show(name, value, moved, unmoved):
+    def left_out(size):
+        file = Path(wcxf({name: {"Re": size.real, "Im": size.imag}, "CVL_bctaunutau": 1}))
+        return read_point(file, [], load_config(config(predict=[RATE])).theory.inputs).left_out
+
+    left_out(value).check([unmoved])
+    left_out(value / 100).check([moved])
+    with pytest.raises(InputError, match=name):
+        left_out(value).check([unmoved, moved])
+
+
+@pytest.mark.parametrize(
+    ("scale", "basis", "form"), [(4.8, "flavio", "yaml"), (4.2, "Bern", "json"), (80, "JMS", "yaml")]
+)
+def test_what_wilson_writes_is_read(scale, basis, form):
+    from wilson import Wilson
+
+    run = Wilson({"C9_bsmumu": -1 + 0.5j, "C7_bs": 0.03}, 4.2, "WET", "flavio").match_run(
+        scale, "WET", basis, ("sb",)
+    )
+    names = ["BR(B->Xsgamma)", f"P5p{ANGLES}", f"A8{ANGLES}"]
+    expected = predicted(names, parameters={"dC9_mu": -1, "dC9_mu_im": 0.5, "dC7": 0.03})
+    assert predicted(names, wcxf=write("point.txt", run.dump(fmt=form)).name) == approx(expected, rel=2e-3)
+
+
+def test_without_wilson_the_message_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "wilson", None)
+    near = wcxf({"C10_bsmumu": 1, "C8_bs": 7e-27}, scale=4.18, description="mine")
+    assert predicted([RATE], wcxf=near) == approx(predicted([RATE], parameters={"dC10": 1}), rel=1e-9, abs=0)
+    assert bfit("check", config(predict=[RATE], wcxf=wcxf({}, scale=160))).refused(
+        "point.yaml", "bfit[wilson]"
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "word"),
+    [
+        ({"eft": "WET-4"}, "no b quark"),
+        ({"eft": "SMEFT", "basis": "Warsaw mass", "scale": 100, "values": {"G": 1e-9}}, "wilson cannot"),
+        ({"eft": "SMEFT", "basis": "Warsaw", "scale": 1}, "GeV"),
+        ({"eft": "SMEFT", "basis": "Warsaw", "scale": 1000, "values": {"lq1_2223": 0.001}}, "GeV⁻²"),
+        ({"values": None, "value": {"C9_bsmumu": 1}}, "'values' is missing"),
+    ],
+)
+def test_wcxf_is_refused_where_it_cannot_be_converted(changes, word):
+    assert bfit("check", config(predict=[RATE], wcxf=wcxf(**{"values": {}} | changes))).refused(
+        "point.yaml", word
+    )
+
+
+def test_the_best_fit_goes_out_as_wcxf_and_comes_back():
+    data = [{"observable": "BR(B->Xsgamma)", "value": 3e-4, "error": 1e-6}]
+    fit = config(parameters={"dC7": {"uniform": [-0.1, 0.1]}}, measurements=data, pmc={"final_samples": 5000})
+    for stage in ("prerun", "cluster", "pmc"):
+        bfit(stage, fit)
+    best = bfit("gof", fit, "--json").json["modes"][0]["point"]["dC7"]
+    assert bfit("export", "runs/fit", "-f", "wcxf", "-o", "best").out.strip() == "best.wcxf.yaml"
+    name = ["BR(B->Xsgamma)"]
+    assert predicted(name, wcxf="best.wcxf.yaml") == approx(predicted(name, parameters={"dC7": best}))
+    assert predicted(name, wcxf="best.wcxf.yaml") == approx([3e-4], rel=0.005)
