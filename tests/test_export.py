@@ -1,11 +1,17 @@
 """The sample for other programs."""
 
+import csv
 import shutil
+import string
+from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import REFERENCE, bfit, dataset, sample, write
+import yaml
+from conftest import REFERENCE, bfit, config, dataset, sample, write
 from pytest import approx
+
+from bfit.report.getdist_labels import getdist_label
 
 
 @pytest.fixture
@@ -36,6 +42,64 @@ def test_the_csv_export(means):
     assert [np.average(table[name], weights=table["weight"]) for name in "xy"] == approx(means)
     write("mine.csv", "precious")
     assert bfit("export", "runs/fit", "-f", "csv", "-o", "mine.csv").refused("exists", "--force")
+
+
+NAMES = ["mode", "Weight", "draw", "m^2", "a_b<i>&$x^$%#{", 'Δμ, "x"', r"g\alpha!", "a b", "a*b", "M"]
+
+
+def test_any_name_can_be_exported_and_drawn():
+    import arviz
+    import getdist
+    from matplotlib.mathtext import MathTextParser
+
+    write("model.py", "def f(p): return -0.5 * ((p / 0.1) ** 2).sum(1)")
+    parameters = {name: {"uniform": [-1, 1]} for name in NAMES}
+    parameters["M"] = {"gaussian": {"mean": 0, "sigma": 1}, "range": [-2, 3], "label": r"$M_{Z'}\!$ [TeV]"}
+    settings = {"prerun": {"chains": 16, "scouts": 16, "single_mode": True}, "pmc": {"ess": 2000}}
+    write(
+        "fit.yaml",
+        yaml.safe_dump({"likelihood": "model.py:f", "parameters": parameters} | settings, sort_keys=False),
+    )
+    assert sample("fit.yaml").status == bfit("export", "runs/fit").status == 0
+    with Path("runs/fit/export/samples.csv").open(encoding="utf-8") as stream:
+        assert next(csv.reader(stream)) == [
+            *NAMES,
+            "sample_weight",
+            "log_likelihood",
+            "log_prior",
+            "sample_mode",
+        ]
+    assert len(arviz.from_netcdf("runs/fit/export/samples.nc").posterior) == len(NAMES)
+    chains = getdist.loadMCSamples("runs/fit/export/samples", no_cache=True)
+    names = chains.getParamNames()
+    assert len(set(names.list())) == len(NAMES) and chains.ranges.getUpper("M") == 3
+    assert names.parWithName("M").label == r"M_{Z'}\mathrm{\ [TeV]}"
+    assert all(MathTextParser("path").parse(name.latexLabel()).width > 0 for name in names.names)
+
+
+def test_every_character_has_a_label_that_getdist_can_draw():
+    from getdist import ParamInfo
+    from matplotlib.mathtext import MathTextParser
+
+    for name in (string.printable[:95], "x\\"):
+        for own in (None, r"$\nonsense{$", "$a#b$"):
+            label = getdist_label(name, own)
+            assert ParamInfo(f"x\t{label}").label == label
+            assert MathTextParser("path").parse(f"${label}$").width > 0
+
+
+def test_a_fit_with_a_theory_and_a_likelihood_of_ones_own():
+    write("model.py", "def f(p): return -0.5 * (p[:, 0] - 1) ** 2")
+    measured = [{"observable": "BR(Bs->mumu)", "value": 3e-9, "error": 5e-10}]
+    settings = {"prerun": {"chains": 16, "scouts": 16, "single_mode": True}, "pmc": {"ess": 2000}}
+    sample(
+        config(
+            likelihood="model.py:f", parameters={"z": {"uniform": [-5, 7]}}, measurements=measured, **settings
+        )
+    )
+    assert bfit("export", "runs/fit", "-f", "getdist").status == 0
+    rows = np.loadtxt("runs/fit/export/samples.txt")
+    assert rows.shape[1] > 3 and np.average(rows[:, 2], weights=rows[:, 0]) == approx(1, abs=0.1)
 
 
 def test_artifacts_of_format_1_still_open():

@@ -2,7 +2,10 @@
 
 import csv
 import re
+import shutil
+from collections.abc import Iterable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import h5py
 import numpy as np
@@ -10,109 +13,150 @@ import yaml
 
 from bfit import __version__
 from bfit.arrays import Array, slices
-from bfit.artifacts.files import creating, open_artifact, read_header, replacing, write_bytes
+from bfit.artifacts.files import open_artifact, read_header, replacing, write_bytes
 from bfit.artifacts.records import restore_names
-from bfit.errors import InputError
-from bfit.report.labels import parameter_math
-from bfit.report.tables import csv_text, latex_text
+from bfit.config.parameters import ParameterEntry
+from bfit.errors import InputError, fold
+from bfit.report.getdist_labels import getdist_label
+from bfit.report.tables import csv_text
 from bfit.stages.compare import Run
 
 CHUNK = 20_000
-COLUMNS = ("log_weights", "log_likelihood", "log_prior")
+DIGITS = "%.12g"
 
 
-def _write_rows(file: h5py.File, path: Path, header: list[str] | None) -> None:
-    """The draws that have weight: as CSV under a header, or else in GetDist's columns."""
-    top = max(file["log_weights"][rows].max() for rows in slices(len(file["samples"]), 50 * CHUNK))
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
-        if header:
-            csv.writer(stream, lineterminator="\n").writerow(header)
-        for rows in slices(len(file["samples"]), CHUNK):
-            log_weights, log_likelihood, log_prior = (file[name][rows] for name in COLUMNS)
-            weights, samples = np.exp(log_weights - top), file["samples"][rows]
-            if header:
-                table = np.column_stack([samples, weights, log_likelihood, log_prior, file["mode"][rows] + 1])
-            else:
-                table = np.column_stack([weights, -(log_likelihood + log_prior), samples])
-            np.savetxt(stream, table[weights > 0], "%.12g", "," if header else " ")
+class _Sample:
+    """The rows of pmc.h5, a chunk at a time. Derived parameters follow the sampled ones."""
+
+    def __init__(self, file: h5py.File) -> None:
+        self.file, self.size = file, len(file["samples"])
+        self.sampled = restore_names(file)
+        self.names = self.sampled + (list(file["derived_names"].asstr()[()]) if "derived" in file else [])
+        self.top = max(file["log_weights"][rows].max() for rows in slices(self.size, 50 * CHUNK))
+
+    def weights(self, rows: slice) -> Array:
+        return np.exp(self.file["log_weights"][rows] - self.top)
+
+    def values(self, rows: slice) -> Array:
+        return np.hstack([self.file[name][rows] for name in ("samples", "derived") if name in self.file])
+
+    def log_posterior(self, rows: slice) -> Array:
+        return self.file["log_likelihood"][rows] + self.file["log_prior"][rows]
+
+
+def _distinct(names: Iterable[str], taken: Iterable[str] = (), form: str = "{}_") -> list[str]:
+    """A name that is taken is put into `form` until it is free."""
+    used, found = set(taken), []
+    for name in names:
+        while name in used:
+            name = form.format(name)
+        used.add(name)
+        found.append(name)
+    return found
 
 
 def to_csv(artifact: Path, stem: Path) -> list[Path]:
     path = Path(f"{stem}.csv")
-    with open_artifact(artifact) as file:
-        _write_rows(
-            file, path, [*map(csv_text, restore_names(file)), "weight", "log_likelihood", "log_prior", "mode"]
+    with (
+        open_artifact(artifact) as file,
+        replacing(path) as partial,
+        partial.open("w", encoding="utf-8", newline="") as stream,
+    ):
+        sample = _Sample(file)
+        # The parameters keep their names, so that `evaluate` can read the file.
+        ours = _distinct(
+            ["weight", "log_likelihood", "log_prior", "mode"], map(fold, sample.names), "sample_{}"
         )
+        csv.writer(stream, lineterminator="\n").writerow([*map(csv_text, sample.names), *ours])
+        for rows in slices(sample.size, CHUNK):
+            weights, logs = (
+                sample.weights(rows),
+                [file[name][rows] for name in ("log_likelihood", "log_prior")],
+            )
+            table = np.column_stack([sample.values(rows), weights, *logs, file["mode"][rows] + 1])
+            np.savetxt(stream, table[weights > 0], DIGITS, ",")
     return [path]
 
 
+def _getdist_metadata(sample: _Sample, config: str, root: Path) -> None:
+    from getdist import IniFile, ParamInfo, ParamNames
+    from getdist.parampriors import ParamBounds
+
+    # GetDist splits its files at spaces, and reads * as the mark of a derived parameter.
+    tags = _distinct(re.sub(r"[\s*?#]", "_", name) for name in sample.names)
+    entries, names, bounds = yaml.safe_load(config).get("parameters", {}), ParamNames(), ParamBounds()
+    for name, tag in zip(sample.names, tags, strict=True):
+        # Format 1 has no entries for a theory's nuisance parameters beside a user's likelihood.
+        entry = ParameterEntry.model_validate(entries.get(name, 0))
+        label = getdist_label(name, entry.label)
+        names.names.append(ParamInfo(name=tag, label=label, derived=name not in sample.sampled))
+        if prior := entry.prior():
+            bounds.setRange(tag, (prior.low, prior.high, entry.is_periodic))
+    names.saveAsText(f"{root}.paramnames")
+    bounds.saveToFile(f"{root}.ranges")
+    IniFile({"sampler": "uncorrelated", "burn_removed": True}).saveFile(f"{root}.properties.ini")
+
+
 def to_getdist(artifact: Path, stem: Path) -> list[Path]:
-    entries = yaml.safe_load(read_header(artifact).config)["parameters"]
-    with open_artifact(artifact) as file:
-        names = restore_names(file)
-        # GetDist splits its files at spaces, and reads * as the mark of a derived parameter.
-        tags = [re.sub(r"[\s*?#]", "_", name) for name in names]
-        if len(set(tags)) < len(tags):
-            raise InputError(
-                "GetDist cannot tell these parameters apart: it allows no space, *, ? or # in a name"
-            )
-        _write_rows(file, Path(f"{stem}.txt"), None)
-    labels = [(parameter_math(name) or rf"\mathrm{{{latex_text(name)}}}").strip("$") for name in names]
-    ranges = [entries[name].get("uniform") or entries[name].get("range") or ["N", "N"] for name in names]
-    files = {
-        "paramnames": [f"{tag}\t{label}" for tag, label in zip(tags, labels, strict=True)],
-        "ranges": [f"{tag} {low} {high}" for tag, (low, high) in zip(tags, ranges, strict=True)],
-        "properties.ini": ["sampler=uncorrelated", "burn_removed=T"],
-    }
-    for suffix, lines in files.items():
-        write_bytes(Path(f"{stem}.{suffix}"), "".join(f"{line}\n" for line in lines).encode())
-    return [Path(f"{stem}.{suffix}") for suffix in ("txt", *files)]
+    from getdist import WeightedSamples
 
-
-def _netcdf_group(file: h5py.File, name: str, variables: dict[str, Array]) -> h5py.Group:
-    """NetCDF-4 is HDF5 whose dimensions are dimension scales."""
-    group, size = file.create_group(name, track_order=True), len(next(iter(variables.values())))
-    scales = [
-        group.create_dataset(dimension, data=np.arange(n)) for dimension, n in (("chain", 1), ("draw", size))
-    ]
-    for scale in scales:
-        scale.make_scale(Path(scale.name).name)
-    for variable, values in variables.items():
-        dataset = group.create_dataset(variable, data=values[None])
-        for dimension, scale in zip(dataset.dims, scales, strict=True):
-            dimension.attach_scale(scale)
-    return group
+    paths = [Path(f"{stem}.{suffix}") for suffix in ("txt", "paramnames", "ranges", "properties.ini")]
+    with open_artifact(artifact) as file, TemporaryDirectory() as folder, replacing(paths[0]) as partial:
+        sample, root = _Sample(file), Path(folder) / "part"
+        _getdist_metadata(sample, read_header(artifact).config, root)
+        # GetDist writes from memory, so it gets one chunk at a time.
+        with partial.open("wb") as whole:
+            for rows in slices(sample.size, CHUNK):
+                if (kept := (weights := sample.weights(rows)) > 0).any():
+                    part = WeightedSamples(
+                        samples=sample.values(rows)[kept],
+                        weights=weights[kept],
+                        loglikes=-sample.log_posterior(rows)[kept],
+                        min_weight_ratio=-1,
+                    )
+                    part.precision = DIGITS
+                    part.saveAsText(str(root))
+                    with root.with_suffix(".txt").open("rb") as written:
+                        shutil.copyfileobj(written, whole)
+        for path in paths[1:]:
+            write_bytes(path, Path(str(root) + path.name.removeprefix(stem.name)).read_bytes())
+    return paths
 
 
 def to_arviz(artifact: Path, stem: Path) -> list[Path]:
     """As many draws of equal weight as the effective sample size, by systematic resampling."""
+    import xarray
+
     summary, path, rng = read_header(artifact).summary, Path(f"{stem}.nc"), np.random.default_rng(0)
     with open_artifact(artifact) as file:
-        names, log_weights = restore_names(file), file["log_weights"][:]
-        if clash := {"chain", "draw"} & set(names):
-            raise InputError(f"ArviZ reserves the name '{clash.pop()}'")
-        cumulative, n = (
-            np.cumsum(np.exp(log_weights - log_weights.max())),
-            min(int(summary["ess"]), 1_000_000),
-        )
+        sample, n = _Sample(file), min(int(summary["ess"]), 1_000_000)
+        cumulative = np.cumsum(sample.weights(slice(None)))
         picks = np.searchsorted(cumulative, (np.arange(n) + 0.5) / n * cumulative[-1])
         parts = [
             (rows, picks[(picks >= rows.start) & (picks < rows.stop)] - rows.start)
-            for rows in slices(len(cumulative), 10 * CHUNK)
+            for rows in slices(sample.size, 10 * CHUNK)
         ]
         order = rng.permutation(n)
-        samples, log_likelihood, log_prior = (
-            np.concatenate([file[name][rows][local] for rows, local in parts])[order]
-            for name in ("samples", *COLUMNS[1:])
+        values, log_posterior = (
+            np.concatenate([read(rows)[local] for rows, local in parts])[order]
+            for read in (sample.values, sample.log_posterior)
         )
-    with replacing(path) as partial, creating(partial) as out:
-        posterior = _netcdf_group(out, "posterior", dict(zip(names, samples.T, strict=True)))
-        posterior.attrs.update(
-            inference_library="bfit",
-            inference_library_version=__version__,
-            log_evidence=summary["log_evidence"],
-        )
-        _netcdf_group(out, "sample_stats", {"lp": log_likelihood + log_prior})
+    axes = {"chain": [0], "draw": np.arange(n)}
+    about = {
+        "inference_library": "bfit",
+        "inference_library_version": __version__,
+        "log_evidence": summary["log_evidence"],
+    }
+    groups = {
+        "posterior": dict(zip(_distinct(sample.names, axes), values.T, strict=True)),
+        "sample_stats": {"lp": log_posterior},
+    }
+    # Through a Python file, a full disk raises a plain OSError.
+    with replacing(path) as partial, partial.open("w+b") as stream:
+        for group, variables in groups.items():
+            columns = {name: (tuple(axes), column[None]) for name, column in variables.items()}
+            dataset = xarray.Dataset(columns, axes, about)
+            dataset.to_netcdf(stream, "a" if stream.seek(0, 2) else "w", group=group, engine="h5netcdf")
     return [path]
 
 
