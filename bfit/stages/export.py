@@ -19,7 +19,7 @@ from bfit.config.parameters import ParameterEntry
 from bfit.errors import InputError, fold
 from bfit.report.getdist_labels import getdist_label
 from bfit.report.tables import csv_text
-from bfit.stages.compare import Run
+from bfit.stages.finished import Run
 
 CHUNK = 20_000
 DIGITS = "%.12g"
