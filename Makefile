@@ -8,7 +8,7 @@ BENCHMARKS := $(patsubst scripts/bench_%.py,%,$(wildcard scripts/bench_*.py))
 WITH_PEERS := speed peers nuts
 PYTEST := pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: fit test test-lowest lint lint-kernels hooks bench $(BENCHMARKS:%=bench-%) ablation kills clean
+.PHONY: fit test test-lowest lint lint-kernels hooks bench $(BENCHMARKS:%=bench-%) flavio-reference ablation kills clean
 .DELETE_ON_ERROR:
 
 fit: $(VENV)/.built
@@ -41,6 +41,9 @@ $(BENCHMARKS:%=bench-%): bench-%: $(VENV)/.built
 	$(BIN)/python scripts/bench_$*.py
 
 $(WITH_PEERS:%=bench-%): $(VENV)/.with-peers
+
+flavio-reference: $(VENV)/.with-peers
+	$(BIN)/python scripts/flavio_reference.py
 
 ablation: $(VENV)/.built
 	$(BIN)/python scripts/ablation.py

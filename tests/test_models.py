@@ -220,3 +220,24 @@ def test_the_stored_config_gives_the_same_fit_from_another_folder(monkeypatch):
     assert second.names == first.names
     assert second.sample_prior(20, seed=0) == approx(points)
     assert second.log_likelihood(points) == approx(first.log_likelihood(points), rel=1e-12)
+
+
+def test_fixed_theory_errors_are_the_spread_of_the_standard_model():
+    fixed, standard = load(parameters={"dC10": FLAT}, theory_errors="fixed"), load()
+    spread = standard.predict(standard.sample_prior(50_000, seed=5), RATE["observable"]).std()
+    rates = standard.predict({"dC10": [-1, 0, 1]}, RATE["observable"])[:, 0]
+    assert fixed.names == ["dC10"] and spread > 0.3 * RATE["error"]
+    expected = stats.norm.logpdf(rates, RATE["value"], np.hypot(RATE["error"], spread))
+    assert fixed.log_likelihood([[-1], [0], [1]]) == approx(expected, abs=0.1)
+
+
+def test_an_asimov_point_may_be_given_in_a_model_s_own_parameters():
+    def value(point):
+        analysis = load(
+            parameters=Z_PRIME | {"dC10": "900 * g / M**2"}, measurements=[RATE | {"asimov": point}]
+        )
+        assert analysis.standard_model().measurements == analysis.measurements
+        return analysis.measurements[0].density.gaussian().values[0]
+
+    rates = load().predict({"dC10": [0, 1]}, RATE["observable"])[:, 0]
+    assert [value({}), value({"dC10": 1}), value({"g": 0.01, "M": 3})] == approx(rates[[0, 1, 1]], abs=1e-15)

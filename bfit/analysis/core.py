@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +13,7 @@ from bfit.analysis.points import Points, Rows
 from bfit.analysis.slips import refuse_idle_parameters, refuse_lost_powers
 from bfit.arrays import Array
 from bfit.config.checked import Config
+from bfit.config.measurement import Measurement, recentred
 from bfit.derived import Derivation
 from bfit.errors import InputError, OutsideTablesError, at, known_name, refusal
 from bfit.likelihoods import JointLikelihood, MeasuredLikelihood, OwnLikelihood
@@ -21,7 +23,7 @@ from bfit.physics.tables import Range
 from bfit.sampling.target import Target
 from bfit.stats.densities import Density, estimate_density
 from bfit.stats.lookalike import Lookalike, build_lookalike
-from bfit.stats.measurements import Likelihood, SplitGaussian
+from bfit.stats.measurements import Likelihood
 from bfit.stats.priors import Prior
 
 PRIOR_DRAWS = 100_000
@@ -41,9 +43,11 @@ class Analysis(Model):
         on which its measurements depend.
     """
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, measurements: list[Measurement] | None = None) -> None:
+        """`measurements` are the config's, with the Asimov values already in their place."""
         super().__init__(config)
-        self.measurements = config.measurements
+        self.measurements = measurements or recentred(config.measurements, self._asimov)
+        self.config = replace(config, measurements=self.measurements)
         self.measured = list(dict.fromkeys(o for m in self.measurements for o in m.observables))
         self.known_lookalike: Lookalike | None = None
         self.names = self._sampled_names()
@@ -93,14 +97,13 @@ class Analysis(Model):
     @cached_property
     def target(self) -> Target:
         parameters = [self.config.parameters[name] for name in self.names]
-        densities = [density for density, _ in self.measured_likelihood.terms]
         return Target(
             self.prior,
             self._likelihood,
             self.lookalike,
             nuisance=np.array([parameter.nuisance for parameter in parameters]),
             periodic=np.array([self.is_periodic(name) for name in self.names]),
-            smooth=not any(isinstance(d, SplitGaussian) and d.minus != d.plus for d in densities),
+            smooth=self.measured_likelihood.smooth,
         )
 
     def is_periodic(self, name: str) -> bool:
@@ -109,7 +112,7 @@ class Analysis(Model):
 
     def standard_model(self) -> "Analysis":
         """Of the same data, with every Wilson coefficient at its SM value."""
-        return Analysis(self.config.in_standard_model())
+        return Analysis(self.config.in_standard_model(), self.measurements)
 
     @property
     def of_interest(self) -> list[str]:
@@ -231,6 +234,18 @@ class Analysis(Model):
         assert function
         predictor = self.predictor(observables, columns, ranges) if observables else None
         return OwnLikelihood.of(function, self.derivation(columns, function.columns), self.central, predictor)
+
+    def _asimov(self, observables: Sequence[Observable], point: Mapping[str, float]) -> Array:
+        """Coefficients that the point neither names nor moves through a model's own parameters are the SM's."""
+        assert self.config.theory_set
+        rows, known = Rows.of(point, [], self.config), self.config.theory_set.parameters
+        values = dict(zip(rows.columns, rows.values[0].tolist(), strict=True))
+        moved = self.derivation([name for name in values if name not in known]).derived
+        values |= {name: value for name, value in self.values_at(values).items() if name in moved}
+        columns = [name for name in values if name in known]
+        return self.in_standard_model().predictions(
+            observables, columns, np.array([[values[n] for n in columns]])
+        )[0]
 
     def _sampled_names(self) -> list[str]:
         config, has_data = self.config, self.config.can_be_sampled

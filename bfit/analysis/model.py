@@ -27,7 +27,9 @@ class Model:
         self._predictors: dict[tuple[Observable, ...], Predictor] = {}
 
     def in_standard_model(self) -> "Model":
-        return Model(self.config.in_standard_model())
+        model = Model(self.config.in_standard_model())
+        model._predictors = self._predictors
+        return model
 
     def prior_of(self, names: Sequence[str]) -> JointPrior:
         priors = {name: prior for name in names if (prior := self.config.parameters[name].prior)}
@@ -58,7 +60,7 @@ class Model:
             return []
         derivation = self.derivation(self.free)
         names = derivation.names
-        predictor = replace(self._predictor(observables, None), columns=names)
+        predictor = replace(self._predictor(observables, None), values=self.central, columns=names)
         points = derivation(self.prior_of(self.free).sample(8, np.random.default_rng(0)))
         return self.needed_for(
             [name for name, moves in zip(names, moved(predictor, points), strict=True) if moves]
@@ -79,9 +81,10 @@ class Model:
     ) -> Predictions:
         assert self.config.theory_set
         derivation = self.derivation(columns, self.config.theory_set.parameters)
-        return Predictions(
-            replace(self._predictor(observables, ranges), columns=derivation.names), derivation
+        predictor = replace(
+            self._predictor(observables, ranges), values=self.central, columns=derivation.names
         )
+        return Predictions(predictor, derivation)
 
     def _predictor(self, observables: Sequence[Observable], ranges: Mapping[str, Range] | None) -> Predictor:
         assert self.config.theory

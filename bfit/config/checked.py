@@ -73,6 +73,18 @@ class Config:
         return bool(self.measurements or self.likelihood or (self.reference and self.reference.signal))
 
     @property
+    def observables(self) -> list[Observable]:
+        """All that it measures, predicts or otherwise uses."""
+        signal = self.reference and self.reference.signal
+        measured = [observable for measurement in self.measurements for observable in measurement.observables]
+        others = (
+            self.predictions
+            + self.likelihood_observables
+            + ([signal] if isinstance(signal, Observable) else [])
+        )
+        return list(dict.fromkeys(measured + others))
+
+    @property
     def functions(self) -> list[UserFunction]:
         """All of the user's own."""
         candidates = self.likelihood, self.coefficients, self.reference and self.reference.signal
@@ -82,6 +94,7 @@ class Config:
     def digests(self) -> dict[str, Any]:
         """What else a fit depends on, as plain data under a name that users recognise."""
         parts: dict[str, Any] = {
+            "the scale of the SMEFT": self.sections.smeft and self.sections.smeft.scale,
             "theory_errors": self.sections.theory_errors == "fixed",
             "the likelihood's observables": [(str(o), o.sign) for o in self.likelihood_observables],
         }

@@ -1,7 +1,7 @@
 """Read a config and all that it names, and check what can be checked without computing."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,9 @@ from bfit.config.schema import place_of, validate
 from bfit.config.sections import ConfigFile
 from bfit.config.theories import TheorySet, load_theory
 from bfit.config.user_code import UserFunction, may_run
-from bfit.config.wcxf import read_wcxf
+from bfit.config.warsaw import matching
+from bfit.config.wcxf import read_point
+from bfit.config.wcxf.left_out import LeftOut
 from bfit.derived import Rule, in_order
 from bfit.errors import InputError, at, find_name, known_name
 from bfit.physics.observables import Observable, parse_observable
@@ -60,7 +62,7 @@ def config_of(document: Document, source: Source, seed: int | None = None) -> Co
         read = [name for function in (likelihood, coefficients) if function for name in function.columns]
         read += reference.names if reference else ()
         notices += check_own_names(parameters, theory_set, rules, read)
-    return Config(
+    config = Config(
         source=source,
         sections=sections,
         document=document,
@@ -80,6 +82,9 @@ def config_of(document: Document, source: Source, seed: int | None = None) -> Co
         notices=reader.notices + notices,
         seed_overridden=seed is not None,
     )
+    for left_out in reader.left_out:
+        left_out.check(config.observables)
+    return config
 
 
 @dataclass(frozen=True)
@@ -91,6 +96,8 @@ class _Reader:
     source: Source
     files: list[Path]
     notices: list[str]
+    left_out: list[LeftOut] = field(default_factory=list)
+    """Operators that bfit lacks. Whether they matter depends on the observables."""
 
     def place(self, *path: str | int) -> Place:
         return place_of(self.document.entries, Place(self.source.file), *path)
@@ -106,7 +113,7 @@ class _Reader:
                 self.files.extend(theory_set.files)
                 self.notices.extend(filter(None, [theory_set.content.notice]))
                 return theory_set
-            asks = s.measurements or s.predict or s.wcxf or s.coefficients
+            asks = s.measurements or s.predict or s.wcxf or s.smeft or s.coefficients
             if asks or not (s.likelihood or s.reference) or (s.likelihood and s.likelihood.observables):
                 raise InputError(
                     f"the key 'theory' is missing; choose from {', '.join(shipped.names(shipped.THEORIES))}"
@@ -119,7 +126,9 @@ class _Reader:
             with at(where := self.place("wcxf")):
                 self.files.append(file := where.file.parent / Path(self.sections.wcxf).expanduser())
                 inputs = {name: parameters[name].central for name in theory_set.content.inputs}
-                parameters = with_fixed(parameters, read_wcxf(file, inputs), file)
+                point = read_point(file, theory_set.parameters, inputs)
+                parameters = with_fixed(parameters, point.shifts, file)
+                self.left_out.append(point.left_out)
         if theory_set and parameters["mu"].central != theory_set.parameters["mu"].value:
             self.notices.append(
                 "mu is changed, but the Wilson coefficients are not run to it: set C1 to C10 at that scale"
@@ -137,6 +146,11 @@ class _Reader:
         if function and may_run():
             with at(where := self.place("coefficients")):
                 rules = in_order([*rules, coefficient_map(function, parameters, rules, standard, where)])
+        if self.sections.smeft and theory_set:
+            with at(where := self.place("smeft")):
+                rule = matching(self.sections.smeft.scale, parameters, rules, theory_set, where)
+            rules = in_order([*rules, rule])
+            self.left_out.append(rule.map.left_out)
         return rules, function
 
     def measurements(self, theory: Theory | None) -> list[Measurement]:

@@ -13,6 +13,7 @@ from bfit.config.parameters import ParameterEntry
 from bfit.config.reference import ReferenceSection
 from bfit.config.results import MAX_PREDICTIONS, GofSection, MarginalsSection, PredictSection
 from bfit.config.schema import Folded, Interval, Names, Positive, Section, Whole, proper_keys
+from bfit.config.smeft import SmeftSection
 from bfit.errors import find_name, fold
 from bfit.sampling.settings import THESIS_RECIPE, ClusterSettings, McmcSettings, PmcSettings, PrerunSettings
 
@@ -60,6 +61,7 @@ class ConfigFile(Section):
     parameters: Annotated[dict[str, ParameterEntry | None], Field(max_length=MAX_PARAMETERS)] = {}
     correlations: list[CorrelationEntry] = []
     wcxf: str | None = None
+    smeft: SmeftSection | None = None
     scale_priors: Annotated[dict[str, Positive | None], Field(max_length=100), WithoutNulls] = {}
     coefficients: FunctionSection | None = None
     theory_errors: Annotated[Literal["sampled", "fixed"], Folded] = "sampled"
