@@ -111,7 +111,7 @@ def table_7_4() -> str:
             beside(len(pmc["steps"]), printed["t_final"], 0),
             beside(100 * pmc["perplexity"], printed["perplexity_percent"], 0),
             beside(100 * pmc["ess_fraction"], printed["ESS_percent"], 0),
-            f"{pmc['log_evidence']:.3f}",
+            f"{pmc['log_evidence']:.2f}",
         ])  # fmt: skip
     return markdown(["Fit", "d", "Updates", "Perplexity %", "ESS %", "log Z"], rows)
 
@@ -156,7 +156,7 @@ def table_b(number: int) -> str:
         factor = 0.75 if name.startswith("J") else 1.0
         value = f"{factor * central[name][0]:.4g} ({printed['central']:g})" if "central" in printed else ""
         rows.append([f"`{name}`", value, *ours_and_printed(described[name], printed, factor)])
-    return markdown(["Observable", "At the central values", "Ours", "Printed"], rows)
+    return markdown(["Observable", "At the central values", "bfit", "Printed"], rows)
 
 
 def corrections() -> str:
@@ -170,7 +170,7 @@ def corrections() -> str:
         )
         cells = (f"[{rounded(low, high - low, 2)}, {rounded(high, high - low, 2)}]" for low, high in sets)
         rows.append(
-            [f"`thesis/{fit}`", f"{100 * like_sm['mass']:.1f} %", *cells, f"{pmc['log_evidence']:.3f}"]
+            [f"`thesis/{fit}`", f"{100 * like_sm['mass']:.1f} %", *cells, f"{pmc['log_evidence']:.2f}"]
         )
     return markdown(
         ["Fit", "Mass of the SM-like solution", *(f"{c}, 68 %" for c in COEFFICIENTS), "log Z"], rows

@@ -28,12 +28,14 @@ def rates(values, name="fit.yaml", **more):
 
 
 def test_goodness_of_a_fit_that_can_be_done_by_hand():
-    sample(config := rates([2.9, 3.0, 3.1, 3.2]))
+    sample(config := rates([2.9, 3.0, 3.1, 3.2], gof={"thesis": True}))
     modes = bfit("gof", config, "--json").json["modes"]
     assert modes[0]["point"]["C10"] == approx(-modes[1]["point"]["C10"], abs=1e-3)
     for mode in modes:
         assert np.abs(mode["pulls"]) == approx([1.5, 0.5, 0.5, 1.5], abs=0.01)
         assert (mode["r_pull"], mode["p_pull"]) == approx((5, stats.chi2.sf(5, 3)), abs=1e-3)
+        assert (mode["chi2"], mode["p_value"]) == approx((5, stats.chi2.sf(5, 3)), abs=1e-3)
+        assert [row["fit_pull"] for row in mode["observables"]] == approx([-1.5, -0.5, 0.5, 1.5], abs=0.01)
         assert mode["p_like"] == approx(mode["p_pull"], abs=0.01)
 
 

@@ -6,6 +6,7 @@ from io import BytesIO
 from typing import Any
 
 FORMATS = ("png", "pdf")
+DPI = 150
 
 
 class Drawing:
@@ -18,13 +19,13 @@ class Drawing:
         """The file in each of FORMATS."""
         import matplotlib
 
-        files = []
-        # A user's matplotlibrc could otherwise send labels through LaTeX.
-        with matplotlib.rc_context({"text.usetex": False}), warnings.catch_warnings():
+        png, pdf = BytesIO(), BytesIO()
+        # A user's matplotlibrc could otherwise send labels through LaTeX, or draw each figure once more to crop it.
+        with matplotlib.rc_context({"text.usetex": False, "savefig.bbox": None}), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph|constrained_layout")
             figure = import_module(f"bfit.report.figures.{self.module}").draw(*self.arguments)
-            for suffix in FORMATS:
-                figure.savefig(stream := BytesIO(), format=suffix, dpi=150)
-                figure.set_layout_engine(None)
-                files.append(stream.getvalue())
-        return files
+            figure.savefig(png, format="png", dpi=DPI, pil_kwargs={"compress_level": 2})
+            # A layout engine would draw it twice again.
+            figure.set_layout_engine(None)
+            figure.savefig(pdf, format="pdf", dpi=DPI)
+        return [png.getvalue(), pdf.getvalue()]

@@ -5,15 +5,18 @@ from math import floor, log10
 from typing import Any
 
 
-def rounded(value: float, scale: float, digits: int = 3) -> str:
-    """The value, to the decimal place of the last of `digits` digits of the scale."""
+def rounded(value: float, scale: float, digits: int = 3, like: float = 0.0) -> str:
+    """The value, to the decimal place of the last of `digits` digits of the scale.
+
+    Its power of ten is at least that of `like`, so that numbers side by side can share one.
+    """
     if not scale > 0:
         return f"{value + 0:.6g}"
     last = floor(log10(scale)) - digits + 1
-    first = floor(log10(max(abs(value), scale)))
+    first = floor(log10(max(abs(value), scale, like)))
     if -4 <= first < 7:
         return f"{value:z.{min(max(0, -last), 16)}f}"
-    return f"{value / 10**first:.{min(first - last, 16)}f}e{first}"
+    return f"{value / 10**first:z.{min(first - last, 16)}f}e{first}"
 
 
 def with_error(value: float, error: float) -> str:
@@ -32,3 +35,10 @@ def sets(description: Mapping[str, Any]) -> list[str]:
         " ∪ ".join(f"[{rounded(low, scale)}, {rounded(high, scale)}]" for low, high in intervals)
         for intervals in description["intervals"].values()
     ]
+
+
+def probability(p: float, equals: str = "") -> str:
+    """A p value. `equals` goes before it, unless it is too small to compute."""
+    if p < 1e-300:
+        return "< 1e-300"
+    return equals + (f"{100 * p:.1f} %" if p >= 0.01 else f"{100 * p:.2f} %" if p >= 1e-3 else f"{p:.1e}")

@@ -1,26 +1,40 @@
-"""report.html: one page that needs no other file."""
+"""What report.html says about one fit, and in which order."""
 
-from base64 import b64encode
 from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 
-from bfit import __version__
+from bfit.analysis import Analysis
+from bfit.config.measurements import papers
 from bfit.report import tables
+from bfit.report.cells import Table
+from bfit.report.document import Document, Image, Section, Verdict
+from bfit.report.numbers import probability
 from bfit.report.sampling import pmc_headline
-from bfit.report.tables import Summary, Table
+from bfit.report.tables import Summary
 from bfit.report.text import summary_text
 
 CAPTIONS = {
     "reference": "The reference posterior",
     "contours": "Smallest 68 % and 95 % sets, with the best fit of each mode",
     "triangle": "Smallest 68 % and 95 % sets",
-    "parameters": "Each parameter's posterior beside its prior",
-    "pulls": "Pulls at the best fit of the heaviest mode. A correlated set has one pull, which has no sign",
+    "parameters": "Posteriors beside their priors",
+    "pulls": "Pulls of the measured numbers",
+    "data": "Data, the SM and the fit over q²",
     "predictions": "Predicted observables",
     "bands": "Predictions over q²",
     "adaptation": "The proposal's convergence, and the 1σ ellipses of its components",
 }
+SECTIONS = {
+    "Goodness of fit": ["best-fits", "thesis-statistics", "pulls.png", "nuisance-pulls"],
+    "Data": ["data.png", "pulls"],
+    "Posterior": ["modes", "scales", "triangle.png", "parameters.png", "parameters"],
+    "Predictions": ["predictions", "bands.png", "predictions.png"],
+    "Reference prior": ["reference", "reference.png"],
+    "Sampling": ["adaptation.png"],
+    "What to cite": ["papers"],
+}
+"""Each name stands for all the tables or figures whose names start with it."""
+OPEN_ROWS = 40
 
 
 @dataclass(frozen=True)
@@ -31,56 +45,111 @@ class Results:
     """Of the stages that are up to date, or that failed their checks."""
     missing: list[str]
     config: str
+    labels: dict[str, str] = field(default_factory=dict)
+    papers: list[tuple[str, str, str]] = field(default_factory=list)
+    of_interest: list[str] = field(default_factory=list)
+    """The fitted parameters that are no nuisances, and the derived ones."""
+
+    @classmethod
+    def of(
+        cls, analysis: Analysis, summaries: Mapping[str, Summary], missing: list[str], text: str
+    ) -> "Results":
+        config = analysis.config
+        return cls(
+            config.sections.title or str(config.source),
+            config.notices,
+            dict(summaries),
+            missing,
+            text,
+            config.labels,
+            papers(analysis.measurements),
+            analysis.of_interest + analysis.derived_names,
+        )
+
+    def _good(self, stage: str) -> Summary:
+        """Empty if it is missing or has failed."""
+        summary = self.summaries.get(stage, {})
+        return {} if summary.get("problems") else summary
 
     def tables(self) -> list[Table]:
-        good = {stage: summary for stage, summary in self.summaries.items() if not summary.get("problems")}
-        found = [tables.reference_table(good["reference"])] if "reference" in good else []
-        if pmc := good.get("pmc"):
-            found.append(tables.modes_table(pmc, pmc["shown"]))
-        if gof := good.get("gof"):
-            found.append(tables.gof_table(gof, gof["shown"]))
-        if marginals := good.get("marginals"):
-            found.append(tables.parameters_table(marginals["parameters"]))
+        found, labels = [], self.labels
+        if reference := self._good("reference"):
+            found.append(tables.reference_table(reference))
+        if pmc := self._good("pmc"):
+            found.append(tables.modes_table(pmc, pmc["shown"], labels))
+        if gof := self._good("gof"):
+            found += tables.gof_tables(gof, labels)
+        if marginals := self._good("marginals"):
+            described = marginals["parameters"]
+            names = [name for name in self.of_interest if name in described] or marginals["shown"]
+            best = tables.best_point(gof["modes"][0]) if gof else {}
+            found.append(tables.intervals_table({name: described[name] for name in names}, best, labels))
+            found.append(tables.parameters_table(described, "", labels))
             found += [
-                tables.parameters_table(m["parameters"], f"-in-mode-{m['mode']}") for m in marginals["modes"]
+                tables.parameters_table(m["parameters"], f"-in-mode-{m['mode']}", labels)
+                for m in marginals["modes"]
             ]
-            found += [tables.scales_table(marginals)] if marginals["new_physics_scales"] else []
-        if predict := good.get("predict"):
+            found += [tables.scales_table(marginals, labels)] if marginals["new_physics_scales"] else []
+        if predict := self._good("predict"):
             found.append(tables.predictions_table(predict["observables"]))
             found += [
                 tables.predictions_table(m["observables"], f"-in-mode-{m['mode']}") for m in predict["modes"]
             ]
-        return found + ([tables.pulls_table(gof)] if gof and gof["measurements"] else [])
+        return found + [tables.papers_table(self.papers)] * bool(self.papers)
 
-    def checks(self) -> list[tuple[str, str, list[str]]]:
-        """For each stage that checks itself: its name, its figures of merit and its problems."""
-        checks = []
-        for stage, summary in self.summaries.items():
-            if "problems" in summary:
-                text = (
-                    pmc_headline(summary)
-                    if stage == "pmc"
-                    else summary_text(stage, summary).partition(": ")[2]
-                )
-                checks.append((stage, text.replace("\n  ", "; "), summary["problems"]))
-        return checks
+    def warnings(self) -> list[str]:
+        return [text for stage in self.summaries for text in self._good(stage).get("warnings", ())]
+
+    def verdict(self) -> Verdict:
+        checked = {stage: summary for stage, summary in self.summaries.items() if "problems" in summary}
+        problems = [f"{stage}: {text}" for stage, summary in checked.items() for text in summary["problems"]]
+        warnings = [
+            text[0].upper() + text[1:] if text.startswith("the ") else text for text in self.warnings()
+        ]
+        lines = [_check_line(stage, summary) for stage, summary in checked.items()]
+        if (gof := self._good("gof")) and (fit := gof["modes"][0]).get("p_value") is not None:
+            p = probability(fit["p_value"], "= ")
+            lines.insert(0, f"Best fit: χ² = {fit['chi2']:.1f}, degrees of freedom: {fit['dof']}, p {p}")
+        if self.missing:
+            lines.append(f"Missing or stale: {', '.join(self.missing)}")
+        rest = problems + warnings, lines, self.notices
+        if problems:
+            return Verdict("bad", "Failed its quality checks: do not use these results", *rest)
+        if self.missing:
+            return Verdict("bad", "Incomplete", *rest)
+        if warnings:
+            return Verdict("warning", "Read these warnings before you quote this fit", *rest)
+        done = "Passed all quality checks" if checked else "Complete; without a fit, no quality check applies"
+        return Verdict("good", done, *rest)
 
 
-def render_page(results: Results, figures: Mapping[str, bytes], stamp: str) -> str:
-    from jinja2 import Environment, StrictUndefined
+def _check_line(stage: str, summary: Summary) -> str:
+    text = pmc_headline(summary) if stage == "pmc" else summary_text(stage, summary).partition(": ")[2]
+    return f"{stage}: {'failed' if summary['problems'] else 'passed'}. " + text.replace("\n  ", "; ")
 
-    template = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    ordered = sorted(figures, key=lambda name: list(CAPTIONS).index(name.partition("-")[0]))
-    images = [
-        (CAPTIONS[kind] + (f" ({rest.replace('-', ' ')})" if rest else ""), b64encode(figures[name]).decode())
-        for name in ordered
-        for kind, _, rest in [name.partition("-")]
+
+def _image(name: str, png: bytes) -> Image:
+    kind, _, rest = name.partition("-")
+    detail = f" ({rest.replace('-', ' ')})" if rest and kind != "data" else ""
+    return Image(name, CAPTIONS.get(kind, kind.capitalize()) + detail, png)
+
+
+def render_page(results: Results, figures: Mapping[str, bytes], stamp: str = "") -> str:
+    listed = results.tables()
+    items: dict[str, Table | Image] = {table.name: table for table in listed}
+    items |= {f"{name}.png": _image(name, png) for name, png in figures.items()}
+    main = [name for name in ("contours.png", "triangle.png", "reference.png", "bands.png") if name in items]
+    opening = [items.pop(name) for name in ("intervals", *main[:1]) if name in items]
+
+    def take(pattern: str) -> list[Table | Image]:
+        stem, is_figure = pattern.removesuffix(".png"), pattern.endswith(".png")
+        names = [name for name in items if name.startswith(stem) and name.endswith(".png") == is_figure]
+        return [items.pop(name) for name in names]
+
+    folded = [table.name for table in listed if len(table.rows) > OPEN_ROWS and table.name != "pulls"]
+    sections = [
+        Section(heading, [item for pattern in patterns for item in take(pattern)], folded)
+        for heading, patterns in SECTIONS.items()
     ]
-    checks = results.checks()
-    failed = any(problems for _, _, problems in checks)
-    return environment.from_string(template).render(
-        results=results, checks=checks, failed=failed, images=images, stamp=stamp, version=__version__
-    )
+    sections.append(Section("More", list(items.values()), folded))
+    return Document(results.title, results.verdict(), opening, sections, results.config).html()

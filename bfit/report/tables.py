@@ -1,117 +1,31 @@
-"""The results as tables of text, and those as CSV and LaTeX. A user's text stays text in both."""
+"""The stages' summaries as tables."""
 
-import csv
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from io import StringIO
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from bfit.report.labels import observable_label, parameter_math
-from bfit.report.numbers import percent, rounded, sets, with_error
+from bfit.report.cells import Cell, Labels, Number, Symbol, Table, fraction, number, parameter
+from bfit.report.labels import observable_label
+from bfit.report.markup import csv_text  # noqa: F401
+from bfit.report.numbers import probability, rounded, sets, with_error
 
 Summary = Mapping[str, Any]
 
 MODES_WITH_PULLS = 4
-
-
-@dataclass(frozen=True)
-class Number:
-    """Rounded for people, whole for programs."""
-
-    value: float | None
-    text: str
-
-    def __str__(self) -> str:
-        return self.text
-
-
-@dataclass(frozen=True)
-class Symbol:
-    name: str
-    math: str | None
-
-    def __str__(self) -> str:
-        return self.name
-
-
-Cell = str | Number | Symbol
-
-
-@dataclass(frozen=True)
-class Table:
-    name: str
-    caption: str
-    rows: Sequence[Sequence[Cell]]
-    """The first is the header."""
-
-    def csv(self) -> str:
-        stream = StringIO()
-        csv.writer(stream, lineterminator="\n").writerows([[_csv(cell) for cell in row] for row in self.rows])
-        return stream.getvalue()
-
-    def latex(self) -> str:
-        # The braces keep a row that starts with [ or * from being read as an option of \\.
-        header, *rows = ("{}" + " & ".join(map(_latex, row)) + r" \\" for row in self.rows)
-        lines = [
-            rf"\begin{{tabular}}{{{'l' * len(self.rows[0])}}}",
-            r"\hline",
-            header,
-            r"\hline",
-            *rows,
-            r"\hline",
-        ]
-        return "\n".join([*lines, r"\end{tabular}", ""])
-
-
-def csv_text(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula."""
-    return "'" + text if text.lstrip()[:1] in ("=", "+", "-", "@") or text[:1] in ("\t", "\r") else text
-
-
-def _csv(cell: Cell) -> str:
-    if isinstance(cell, Number):
-        return "" if cell.value is None else f"{cell.value:.10g}"
-    return csv_text(str(cell))
-
-
-_LATEX = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    **{character: f"${character}$" for character in "<>|"},
-    **dict.fromkeys("\n\r", " "),
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "±": r"$\pm$",
-    "∪": r"$\cup$",
-    "Λ": r"$\Lambda$",
+LOG_Z: list[Cell] = [Symbol("log Z", r"$\ln Z$"), "error"]
+STATISTICS = {
+    "chi2": (Symbol("χ²", r"$\chi^2$"), ".1f"),
+    "chi2_data": (Symbol("χ² data", r"$\chi^2_\mathrm{data}$"), ".1f"),
+    "chi2_nuisance": (Symbol("χ² nuisances", r"$\chi^2_\mathrm{nuis}$"), ".1f"),
+    "dof": (Symbol("dof", r"$N_\mathrm{dof}$"), "d"),
+    "p_value": (Symbol("p", "$p$"), None),
 }
-
-
-def latex_text(text: str) -> str:
-    return text.translate(str.maketrans(_LATEX))
-
-
-def _latex(cell: Cell) -> str:
-    if isinstance(cell, Symbol) and cell.math:
-        return cell.math
-    text = latex_text(str(cell))
-    if isinstance(cell, Number) or re.fullmatch(r"\[[-\d.e,\[\] ∪]+", str(cell)):
-        text = re.sub(r"e\+?(-?)0*(\d+)", r"$\\times10^{\1\2}$", text)
-        return re.sub(r"(?<!\{)-", "$-$", text)
-    return text
-
-
-def number(value: float | None, form: str) -> Number:
-    return Number(value, "" if value is None else format(value, form))
-
-
-def fraction(value: float | None) -> Number:
-    return Number(value, "" if value is None else percent(value))
-
-
-def parameter(name: str) -> Symbol:
-    return Symbol(name, parameter_math(name))
+THESIS_STATISTICS = {
+    "log_posterior": (Symbol("log MAP", r"$\ln P_\mathrm{max}$"), ".2f"),
+    "r_like": (Symbol("R_like", r"$R_\mathrm{like}$"), ".2f"),
+    "p_like": (Symbol("p_like", r"$p_\mathrm{like}$"), None),
+    "r_pull": (Symbol("R_pull", r"$R_\mathrm{pull}$"), ".1f"),
+    "p_pull": (Symbol("p_pull", r"$p_\mathrm{pull}$"), None),
+}
 
 
 def evidence(entry: Summary) -> list[Cell]:
@@ -119,15 +33,23 @@ def evidence(entry: Summary) -> list[Cell]:
     return [Number(entry["log_evidence"], value), Number(entry["log_evidence_error"], error)]
 
 
-def modes_table(pmc: Summary, names: Sequence[str]) -> Table:
-    rows: list[list[Cell]] = [["mode", "mass", "log Z", "error", *map(parameter, names)]]
+def p_cell(p: float | None) -> Number:
+    return Number(p, "" if p is None else probability(p))
+
+
+def observable(name: str) -> Symbol:
+    return Symbol(name, observable_label(name))
+
+
+def modes_table(pmc: Summary, names: Sequence[str], labels: Labels | None = None) -> Table:
+    rows: list[list[Cell]] = [["mode", "mass", *LOG_Z, *(parameter(name, labels) for name in names)]]
     for index, mode in enumerate(pmc["modes"], 1):
         means = (number(mode["mean"][name], ".4g") for name in names)
         rows.append([str(index), fraction(mode["mass"]), *evidence(mode), *means])
     return Table("modes", "Modes, with the mean of the first parameters in each", rows)
 
 
-def _distribution_rows(label: str, described: Summary, symbol: Any) -> list[list[Cell]]:
+def _distribution_rows(label: str, described: Summary, symbol: Callable[[str], Symbol]) -> list[list[Cell]]:
     rows: list[list[Cell]] = [[label, "median", "16 %", "84 %", "smallest 68 % set", "smallest 95 % set"]]
     for name, d in described.items():
         quantiles = (Number(d[key], rounded(d[key], d["q84"] - d["q16"])) for key in ("median", "q16", "q84"))
@@ -135,64 +57,139 @@ def _distribution_rows(label: str, described: Summary, symbol: Any) -> list[list
     return rows
 
 
-def parameters_table(described: Summary, suffix: str = "") -> Table:
-    caption = "Parameters" + suffix.replace("-", " ")
-    return Table(f"parameters{suffix}", caption, _distribution_rows("parameter", described, parameter))
+def parameters_table(described: Summary, suffix: str = "", labels: Labels | None = None) -> Table:
+    rows = _distribution_rows("parameter", described, lambda name: parameter(name, labels))
+    return Table(f"parameters{suffix}", "Parameters" + suffix.replace("-", " "), rows)
+
+
+def intervals_table(described: Summary, best: Mapping[str, float], labels: Labels | None = None) -> Table:
+    """What a paper quotes. `best` is empty where no best fit was sought."""
+    header: list[Cell] = ["parameter", *["best fit"] * bool(best), "smallest 68 % set", "smallest 95 % set"]
+    rows = [header]
+    for name, d in described.items():
+        scale = max(high - low for low, high in d["intervals"]["68"])
+        fit = Number(best[name], rounded(best[name], scale)) if name in best else Number(None, "")
+        rows.append([parameter(name, labels), *[fit] * bool(best), *sets(d)])
+    return Table("intervals", "Intervals", rows)
 
 
 def predictions_table(described: Summary, suffix: str = "") -> Table:
-    rows = _distribution_rows("observable", described, lambda name: Symbol(name, observable_label(name)))
+    rows = _distribution_rows("observable", described, observable)
     return Table(f"predictions{suffix}", "Predictions" + suffix.replace("-", " "), rows)
 
 
-def scales_table(marginals: Summary) -> Table:
-    rows: list[list[Cell]] = [["coefficient", "end of the 95 % set", "shift from the SM", "Λ / TeV"]]
+def scales_table(marginals: Summary, labels: Labels | None = None) -> Table:
+    rows: list[list[Cell]] = [["coefficient", "end of the 95 % set", "shift from the SM", "Λ / TeV", "kind"]]
     for name, entries in marginals["new_physics_scales"].items():
-        rows += [
-            [
-                parameter(name),
-                number(e["value"], ".3g"),
-                number(e["shift"], ".3g"),
-                number(e["scale_TeV"], ".0f"),
-            ]
-            for e in entries
-        ]
-    return Table(
-        "scales", "The scale of tree-level new physics that each end of the 95 % sets stands for", rows
-    )
+        for e in entries:
+            is_limit, scale = e.get("lower_limit", False), number(e["scale_TeV"], ".0f")
+            ends = number(e["value"], ".3g"), number(e["shift"], ".3g")
+            shown = Number(scale.value, "> " * is_limit + scale.text)
+            rows.append(
+                [parameter(name, labels), *ends, shown, "lower limit" if is_limit else "end of a range"]
+            )
+    return Table("scales", "The scale of tree-level new physics that the 95 % sets stand for", rows)
 
 
-def gof_table(gof: Summary, names: Sequence[str]) -> Table:
-    statistics = ["R_like", "p_like", "R_pull", "p_pull"] if gof["measurements"] else []
-    rows: list[list[Cell]] = [["in", "log Z", "error", *map(parameter, names), "log MAP", *statistics]]
+def best_point(fit: Summary) -> dict[str, float]:
+    """The sampled parameters and those derived from them."""
+    return {**fit["point"], **fit.get("derived", {})}
+
+
+def _fit_name(fit: Summary) -> str:
+    return f"box {fit['name']}" if "name" in fit else f"mode {fit['mode']}"
+
+
+def _statistics(fit: Summary, columns: Mapping[str, tuple[Symbol, str | None]]) -> list[Cell]:
+    return [number(fit[key], form) if form else p_cell(fit[key]) for key, (_, form) in columns.items()]
+
+
+def gof_table(gof: Summary, names: Sequence[str], labels: Labels | None = None) -> Table:
+    columns = STATISTICS if gof["measurements"] else {"log_posterior": THESIS_STATISTICS["log_posterior"]}
+    headings = [heading for heading, _ in columns.values()]
+    rows: list[list[Cell]] = [["in", *LOG_Z, *(parameter(name, labels) for name in names), *headings]]
     for fit in gof["modes"] + gof["boxes"]:
-        row: list[Cell] = [f"box {fit['name']}" if "name" in fit else f"mode {fit['mode']}", *evidence(fit)]
-        row += [*(number(fit["point"][name], ".4g") for name in names), number(fit["log_posterior"], ".2f")]
-        if statistics:
-            row += [
-                number(fit["r_like"], ".2f"),
-                fraction(fit["p_like"]),
-                number(fit["r_pull"], ".1f"),
-                fraction(fit["p_pull"]),
-            ]
-        rows.append(row)
+        values = (number(best_point(fit)[name], ".4g") for name in names)
+        rows.append([_fit_name(fit), *evidence(fit), *values, *_statistics(fit, columns)])
     return Table("best-fits", "Best fits and their goodness", rows)
 
 
+def thesis_table(gof: Summary) -> Table:
+    rows: list[list[Cell]] = [["in", *(heading for heading, _ in THESIS_STATISTICS.values())]]
+    rows += [[_fit_name(fit), *_statistics(fit, THESIS_STATISTICS)] for fit in gof["modes"] + gof["boxes"]]
+    return Table("thesis-statistics", "The thesis' statistics", rows)
+
+
+def _measured(row: Summary) -> list[Cell]:
+    """The value and its error, then the SM's, then the fit, to one decimal place."""
+    minus, plus = row["error_minus"], row["error_plus"]
+    cells = [
+        Number(row[key], rounded(row[key], plus, 2, max(abs(row["measured"]), abs(row["sm"]))))
+        for key in ("measured", "error", "sm", "sm_error", "fit")
+    ]
+    if row["limit"] is not None:
+        cells[:2] = Number(row["measured"], f"< {row['limit']:.2g}"), Number(row["error"], "")
+    elif (down := rounded(minus, plus, 2)) != (up := rounded(plus, plus, 2)):
+        cells[1] = Number(row["error"], f"-{down} +{up}")
+    return list(cells)
+
+
 def pulls_table(gof: Summary) -> Table:
-    fits = gof["modes"][:MODES_WITH_PULLS]
-    rows: list[list[Cell]] = [["observable", "experiment", *(f"mode {fit['mode']}" for fit in fits)]]
-    for index, measurement in enumerate(gof["measurements"]):
-        names = measurement["observables"]
-        symbol = Symbol(", ".join(names), ", ".join(map(observable_label, names)))
+    """A row for each measured number."""
+    first, *others = gof["modes"][:MODES_WITH_PULLS]
+    header: list[Cell] = ["observable", "experiment", "measured", "error", "SM", "SM error", "SM pull", "fit"]
+    rows = [[*header, "fit pull", *(f"pull in mode {fit['mode']}" for fit in others)]]
+    for index, row in enumerate(first["observables"]):
+        *numbers, fit = _measured(row)
+        pulls = (number(mode["observables"][index]["fit_pull"], "+z.1f") for mode in (first, *others))
         rows.append(
-            [symbol, measurement["experiment"], *(number(fit["pulls"][index], ".2f") for fit in fits)]
+            [
+                observable(row["name"]),
+                row["experiment"],
+                *numbers,
+                number(row["sm_pull"], "+z.1f"),
+                fit,
+                *pulls,
+            ]
         )
-    return Table("pulls", "Pulls at the best fit", rows)
+    return Table("pulls", "Each measured number against the SM and the best fit", rows)
+
+
+def nuisances_table(fit: Summary, labels: Labels | None = None) -> Table:
+    rows: list[list[Cell]] = [["parameter", "prior's peak", "best fit", "pull"]]
+    for row in fit["nuisances"]:
+        values = (Number(row[key], rounded(row[key], row["width"], 2)) for key in ("prior", "fit"))
+        rows.append([parameter(row["name"], labels), *values, number(row["pull"], "+z.1f")])
+    return Table("nuisance-pulls", "The most pulled nuisance parameters", rows)
+
+
+def gof_tables(gof: Summary, labels: Labels | None = None) -> list[Table]:
+    best, found = gof["modes"][0], [gof_table(gof, gof["shown"], labels)]
+    if "r_like" in best:
+        found.append(thesis_table(gof))
+    if gof["measurements"]:
+        found.append(pulls_table(gof))
+    if best.get("nuisances"):
+        found.append(nuisances_table(best, labels))
+    return found
+
+
+def papers_table(papers: Sequence[tuple[str, str, str]]) -> Table:
+    rows: list[Sequence[Cell]] = [["source", "experiment", "subject"], *papers]
+    return Table("papers", "The sources of the measurements in this fit", rows)
 
 
 def bayes_table(factors: Sequence[Summary]) -> Table:
-    rows: list[list[Cell]] = [["for", "against", "log B", "error", "B", "error"]]
+    rows: list[list[Cell]] = [
+        [
+            "for",
+            "against",
+            Symbol("log B", r"$\ln B$"),
+            "error",
+            Symbol("B", "$B$"),
+            Symbol("B error", "error"),
+        ]
+    ]
     for f in factors:
         against = f["against"] + (f", mode {f['mode']}" if f["mode"] else "")
         logs = evidence(

@@ -7,6 +7,7 @@ from bfit.report.columns import table
 from bfit.report.numbers import percent
 from bfit.report.sampling import cluster_text, mcmc_text, pmc_text, prerun_text
 from bfit.report.tables import Summary
+from bfit.report.verdict import largest_pulls
 
 
 def _marginals(summary: Summary) -> str:
@@ -34,9 +35,15 @@ def _predict(summary: Summary) -> str:
 
 
 def _gof(summary: Summary) -> str:
-    dof = summary["modes"][0].get("dof")
-    headline = "best fits" + ("" if dof is None else f", with {dof} degrees of freedom")
-    return f"{headline}\n{table(tables.gof_table(summary, summary['shown']).rows)}"
+    best, parts = summary["modes"][0], ["best fits", table(tables.gof_table(summary, summary["shown"]).rows)]
+    if "r_like" in best:
+        parts.append(table(tables.thesis_table(summary).rows))
+    if rows := best.get("observables"):
+        for title, key in (("farthest from the SM", "sm_pull"), ("farthest from the best fit", "fit_pull")):
+            parts.append(f"  {title}: {largest_pulls(rows, key)}")
+    if rows := best.get("nuisances"):
+        parts.append(f"  most pulled nuisances: {largest_pulls(rows, 'pull')}")
+    return "\n".join(parts)
 
 
 def _reference(summary: Summary) -> str:

@@ -1,127 +1,170 @@
-"""The best fit in each mode and box, with its pulls and p values."""
+"""The best fit in each mode and box, with its χ², p value and pulls."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from functools import partial
 from pathlib import Path
 
 import h5py
 import numpy as np
 
+from bfit import goodness
+from bfit.analysis import Analysis
 from bfit.arrays import Array
 from bfit.artifacts import fingerprint
-from bfit.artifacts.files import read_header
+from bfit.artifacts.files import open_artifact, read_header
 from bfit.artifacts.records import store_names
 from bfit.config.wcxf import as_wcxf
 from bfit.physics.slots import wilson_shifts
 from bfit.report.drawing import Drawing
-from bfit.sampling.maximise import GENERATIONS, maximise, population
+from bfit.report.series import data_pages, pull_pages
+from bfit.report.verdict import FAR, fit_warnings
+from bfit.sampling.maximum import maximise
+from bfit.sampling.results import Rows
 from bfit.stages import pmc
-from bfit.stages.boxes import box_evidence, box_job
+from bfit.stages.boxes import fit_box
 from bfit.stages.checkpoint import Checkpoint
-from bfit.stages.posterior import Posterior
 from bfit.stages.stage import MAX_SHOWN, Figures, Job, Stage, Summary
-from bfit.stats.goodness import goodness, pseudo_experiments
+from bfit.stats.thesis_goodness import pseudo_experiments, pull, thesis_goodness
 
 PSEUDO_EXPERIMENTS = 100_000
 MAX_MODES = 20
 SAMPLES = 200_000
+MIN_GRADIENTS = 60
+"""What the search for a best fit may spend under the tightest budget."""
+LISTED_NUISANCES = 10
 
 
 def _settings(job: Job) -> dict[str, str]:
+    sections = job.config.sections
     labels = [
-        (m.entry.experiment, [(str(o), o.sign) for o in m.observables]) for m in job.config.measurements
+        (m.entry.experiment, m.entry.source, m.limit, [(str(o), o.sign) for o in m.observables])
+        for m in job.config.measurements
     ]
-    own = {"the boxes": job.config.sections.boxes, "the labels": [labels, job.config.sections.convention]}
+    own = {
+        "the boxes": sections.boxes,
+        "the labels": [labels, sections.convention],
+        "the gof settings": sections.gof.model_dump(),
+    }
     return {name: fingerprint.digest(value) for name, value in own.items()}
 
 
-def _moments(posterior: Posterior, mode: int) -> tuple[Array, Array]:
-    """Of one mode. The weights are tempered, as a light mode may have few draws."""
-    rows = (posterior.modes == mode) & (posterior.log_weights > -np.inf)
-    points, log_weights = posterior.samples[rows], posterior.log_weights[rows]
-    weights = np.exp(np.minimum(log_weights - np.quantile(log_weights, 0.9), 0))
-    covariance = np.atleast_2d(np.cov(points.T, aweights=weights, ddof=0))
-    return np.average(points, axis=0, weights=weights), covariance + np.diag(
-        np.diag(covariance)
-    ) * points.shape[1] / len(points) ** 2
+def _read_rows(path: Path, count: int) -> Rows:
+    with open_artifact(path) as file:
+        return Rows(*(file[column.name][:count] for column in fields(Rows)))
 
 
 def _compute(job: Job, out: h5py.File, _: Checkpoint) -> Summary:
     analysis, budget = job.analysis, job.config.sections.budget
-    posterior = Posterior.read(job.artifact("pmc"), SAMPLES)
-    drawn = np.bincount(posterior.modes[posterior.log_weights > -np.inf], minlength=MAX_MODES)
+    described = read_header(job.artifact("pmc")).summary["modes"][:MAX_MODES]
+    rows = _read_rows(job.artifact("pmc"), SAMPLES if len(described) > 1 else SAMPLES // 10)
+    drawn = np.bincount(rows.mode[rows.log_weights > -np.inf], minlength=MAX_MODES)
     modes = [
         {"mode": index + 1, **{key: mode[key] for key in ("mass", "log_evidence", "log_evidence_error")}}
-        for index, mode in enumerate(read_header(job.artifact("pmc")).summary["modes"][:MAX_MODES])
+        for index, mode in enumerate(described)
         if drawn[index] > 1
     ]
-    starts = [(analysis.target, *_moments(posterior, mode["mode"] - 1)) for mode in modes]
-    boxes = []
-    for index, name in enumerate(job.config.sections.boxes, 1):
-        inner = box_job(job, index, name)
-        boxes.append(box_evidence(job, inner, name))
-        starts.append((inner.analysis.target, *_moments(Posterior.read(inner.artifact("pmc"), SAMPLES), 0)))
+    starts, boxes = [(analysis.target, *rows.moments(mode["mode"] - 1)) for mode in modes], []
+    for name in job.config.sections.boxes:
+        box = fit_box(job, name)
+        boxes.append(box.summary)
+        starts.append((box.target, *box.rows.moments(0)))
 
-    job.progress("gof", f"searching for {len(starts)} best fits")
-    affordable = (budget or 10**12) // (10 * len(starts) * population(len(analysis.names)))
+    job.progress("gof", f"searching for {len(starts)} best fit{'s' * (len(starts) > 1)}")
+    allowed = budget and max(budget // (10 * len(starts)), MIN_GRADIENTS * (len(analysis.names) + 1))
     tasks = [
-        (*start, min(GENERATIONS, max(affordable, 5)), job.seed("gof").child(k))
-        for k, start in enumerate(starts)
+        (goodness.best_fit_target(target), mean, covariance, None, job.seed("gof").child(k), allowed)
+        for k, (target, mean, covariance) in enumerate(starts)
     ]
-    points = np.array([point for point, _ in job.workers.map(maximise, tasks)])
-    for entry, fit in zip(modes + boxes, _describe(job, points), strict=True):
-        entry.update(fit)
-    store_names(out, analysis.names)
-    out["points"] = points
-    out["pulls"] = [entry.get("pulls", []) for entry in modes + boxes]
-    return {
-        "shown": analysis.of_interest[:MAX_SHOWN],
+    maxima, fits = list(job.workers.map(maximise, tasks)), modes + boxes
+    points = np.array([maximum.point for maximum in maxima])
+    for fit, maximum in zip(fits, maxima, strict=True):
+        fit.update(_position(analysis, maximum.point), converged=maximum.converged)
+    summary: Summary = {
+        "shown": (analysis.of_interest + analysis.derived_names)[:MAX_SHOWN],
         "modes": modes,
         "boxes": boxes,
-        "measurements": _measurement_labels(job),
+        "measurements": [
+            {"observables": [str(o) for o in m.observables], "experiment": m.entry.experiment or ""}
+            for m in analysis.measurements
+        ],
+    }
+    if analysis.measurements:
+        standard = goodness.standard_band(analysis)
+        for fit, point in zip(fits, points, strict=True):
+            fit.update(_goodness(analysis, point, standard))
+        for fit, statistics in zip(fits, _by_measurement(job, points), strict=True):
+            fit.update(statistics)
+        fitted = goodness.fitted_band(analysis, rows.samples, rows.weights)
+        summary["bands"] = _bands(analysis, {"sm": standard, "fit": fitted})
+    summary["warnings"] = fit_warnings(modes[0])
+    store_names(out, analysis.names)
+    out["points"] = points
+    out["pulls"] = [fit.get("pulls", []) for fit in fits]
+    return summary
+
+
+def _position(analysis: Analysis, point: Array) -> Summary:
+    config, named = analysis.config, dict(zip(analysis.names, point.tolist(), strict=True))
+    values = analysis.values_at(named)
+    position: Summary = {
+        "point": named,
+        "derived": {name: values[name] for name in analysis.derived_names},
+        "log_posterior": float(analysis.log_likelihood(point) + analysis.log_prior(point)),
+    }
+    if config.theory:
+        position["wcxf"] = as_wcxf(wilson_shifts(values, {}, config.standard_model), values["mu"])
+    return position
+
+
+def _goodness(analysis: Analysis, point: Array, standard: goodness.Band) -> Summary:
+    nuisances = goodness.nuisance_pulls(analysis, point)
+    return asdict(goodness.chi_squared(analysis, point)) | {
+        "observables": [vars(row) for row in goodness.number_pulls(analysis, point, standard)],
+        "nuisances": [
+            vars(row) for k, row in enumerate(nuisances) if k < LISTED_NUISANCES or abs(row.pull) > FAR
+        ],
     }
 
 
-def _describe(job: Job, points: Array) -> list[Summary]:
-    analysis, config = job.analysis, job.config
-    log_posterior = analysis.log_likelihood(points) + analysis.log_prior(points)
-    fits: list[Summary] = [
-        {"point": dict(zip(analysis.names, point.tolist(), strict=True)), "log_posterior": float(value)}
-        for point, value in zip(points, log_posterior, strict=True)
+def _by_measurement(job: Job, points: Array) -> list[Summary]:
+    """As in the thesis: one pull for each measurement, even a correlated set, and on request its statistics."""
+    analysis, signs = job.analysis, goodness.output_signs(job.analysis)
+    predictions = analysis.predictions(analysis.measured, analysis.names, points)
+    terms = list(zip(analysis.measurements, goodness.measurement_rows(analysis), strict=True))
+    found: list[Summary] = [
+        {
+            "pulls": [
+                pull(m.density, own[rows]) * (int(signs[rows[0]]) if len(rows) == 1 else 1)
+                for m, rows in terms
+            ]
+        }
+        for own in predictions
     ]
-    for fit in fits if config.theory else ():
-        shifts = wilson_shifts(analysis.central | fit["point"], config.ties, config.standard_model)
-        fit["wcxf"] = as_wcxf(shifts, analysis.central["mu"])
-    if config.measurements:
-        fitted = sum(not config.parameters[name].nuisance for name in analysis.names)
-        densities = [measurement.density for measurement in config.measurements]
+    if job.config.sections.gof.thesis:
+        likelihood, dof = analysis.measured_likelihood, goodness.degrees_of_freedom(analysis)
+        densities = [density for density, _ in likelihood.terms]
         pseudo = pseudo_experiments(densities, PSEUDO_EXPERIMENTS, job.seed("pseudo").generator())
-        for fit, predictions in zip(
-            fits, analysis.predictions(analysis.measured, analysis.names, points), strict=True
-        ):
-            fit.update(asdict(goodness(analysis.measured_likelihood, predictions, fitted, pseudo)))
-            fit["pulls"] = [sign * pull for sign, pull in zip(_pull_signs(job), fit["pulls"], strict=True)]
-    return fits
+        for statistics, own in zip(found, predictions, strict=True):
+            statistics.update(asdict(thesis_goodness(likelihood, own, dof, pseudo)))
+    return found
 
 
-def _pull_signs(job: Job) -> list[int]:
-    """From the convention of each measurement to that of the output."""
-    convention = job.config.sections.convention
-    firsts = [m.observables[0] if len(m.observables) == 1 else None for m in job.config.measurements]
-    return [first.sign * first.in_convention(convention).sign if first else 1 for first in firsts]
-
-
-def _measurement_labels(job: Job) -> list[Summary]:
-    return [
-        {"observables": [str(o) for o in m.observables], "experiment": m.entry.experiment or ""}
-        for m in job.config.measurements
-    ]
+def _bands(analysis: Analysis, bands: dict[str, goodness.Band]) -> Summary:
+    signs = goodness.output_signs(analysis)
+    ends = {kind: np.sort(signs * [band.low, band.high], axis=0).T.tolist() for kind, band in bands.items()}
+    return {str(o): {kind: ends[kind][row] for kind in bands} for row, o in enumerate(analysis.measured)}
 
 
 def _figures(job: Job, path: Path, summary: Summary) -> Figures:
-    if not summary["measurements"]:
-        return {}
-    return {"pulls": partial(Drawing, "pulls", summary["measurements"], summary["modes"][0]["pulls"])}
+    rows = summary["modes"][0].get("observables", [])
+    experiments = list(dict.fromkeys(row["experiment"] for row in rows))
+    signs = "" if job.config.sections.convention == "lhcb" else " (signs of the theory convention)"
+    figures: Figures = {
+        name: partial(Drawing, "pulls", page, experiments) for name, page in pull_pages(rows).items()
+    }
+    for name, series in data_pages(rows).items():
+        figures[name] = partial(Drawing, "data", series, summary["bands"], experiments, signs)
+    return figures
 
 
 STAGE = Stage("gof", pmc.STAGE, _settings, _compute, _figures)

@@ -7,6 +7,7 @@ parameters:  # thesis eq. 7.3
   C10: {uniform: [-10, 10]}
 measurements:
   - set: thesis-2012
+gof: {thesis: true}
 predict:  # thesis Tables 7.5 and 7.6
   - AT3(B0->K*mumu)[1,6]
   - AT4(B0->K*mumu)[1,6]

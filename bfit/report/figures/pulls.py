@@ -1,56 +1,96 @@
-"""The pull of each measurement at the best fit: thesis Figs. 7.5 and 7.6."""
+"""The pull of each measured number, against the SM and against the best fit."""
 
-import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from math import ceil
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from bfit.report.figures.panels import COLOURS, MARKERS
-from bfit.report.labels import measurement_label, plain
+from bfit.report.figures.experiments import experiment_looks
+from bfit.report.figures.sheet import Look, Panel, Sheet, legend_height
+from bfit.report.labels import quantity_symbol
+from bfit.report.series import Row, decay_label, parts
 
-ROWS_PER_COLUMN = 40
+ROWS_PER_COLUMN = 30
+MAX_COLUMNS = 4
+WIDTH, LABELS, LINE = 3.3, 1.4, 0.165
+"""In inches: a column, the part of it that holds the names, and a row."""
+MAX_REACH = 6.5
+OPEN: Look = {"markerfacecolor": "white", "zorder": 2.45}
 
 
-def _place(name: str) -> tuple[str, str, list[float]]:
-    """By decay, then by quantity, then by bin."""
-    quantity, decay, edges = re.split(r"[()]", name)
-    return decay, quantity, [float(edge) for edge in re.findall(r"[\d.]+", edges)]
+def _columns(rows: Sequence[Row]) -> list[list[Row | str]]:
+    """Of about equal length. A decay's name heads its rows, and again at the top of a column."""
+    decays = [parts(row["name"])[1] for row in rows]
+    lines = len(rows) + len(set(decays))
+    count = min(MAX_COLUMNS, ceil(lines / ROWS_PER_COLUMN))
+    length, columns, last = ceil(lines / count) + 1, [list[Row | str]()], None
+    for row, decay in zip(rows, decays, strict=True):
+        if len(columns[-1]) + (decay != last) >= length and len(columns) < count:
+            columns.append([])
+        if decay != last or not columns[-1]:
+            columns[-1].append(decay)
+        columns[-1].append(row)
+        last = decay
+    return columns
 
 
-def draw(measurements: Sequence[Mapping[str, Any]], pulls: Sequence[float]) -> Figure:
-    labels = [measurement_label(measurement["observables"]) for measurement in measurements]
-    order = {label: _place(m["observables"][0]) for label, m in zip(labels, measurements, strict=True)}
-    rows = sorted(order, key=order.__getitem__)
-    experiments = list(dict.fromkeys(measurement["experiment"] for measurement in measurements))
-    pages = np.array_split(rows, min(4, -(-len(rows) // ROWS_PER_COLUMN)))
-    figure = Figure(figsize=(7.5 * len(pages), 1.4 + 0.29 * len(pages[0])), layout="constrained")
-    reach, handles = max(3.0, 1.1 * np.abs(pulls).max()), {}
-    for axes, page in zip(figure.subplots(1, len(pages), squeeze=False)[0], map(list, pages), strict=True):
-        for sigma, shade in ((2, "#f2f2f2"), (1, "#dddddd")):
-            axes.axvspan(-sigma, sigma, color=shade, linewidth=0)
-        axes.axvline(0, color="#555555", linewidth=0.8)
-        for k, experiment in enumerate(experiments):
-            own = [
-                i for i, m in enumerate(measurements) if m["experiment"] == experiment and labels[i] in page
-            ]
-            look = {
-                "color": COLOURS[k % len(COLOURS)],
-                "marker": MARKERS[(k + k // len(COLOURS)) % len(MARKERS)],
-            }
-            x, y = [pulls[i] for i in own], [page.index(labels[i]) for i in own]
-            (handles[experiment],) = axes.plot(
-                x, y, linestyle="", markeredgecolor="white", markeredgewidth=0.5, markersize=7, **look
+def _draw_row(panel: Panel, place: int, row: Row, look: Look) -> None:
+    reach = panel.x_limits[1] - 0.25
+    sm, fit = np.clip([row["sm_pull"], row["fit_pull"]], -reach, reach)
+    panel.line([(sm, place), (fit, place)], color=look["color"], linewidth=0.6)
+    panel.marker(sm, place, **look | OPEN)
+    panel.marker(fit, place, **look)
+    # Pulls beyond the axis sit at its end, and their numbers stand on the other side.
+    if beyond := [f"{row[key]:+.3g}" for key in ("sm_pull", "fit_pull") if abs(row[key]) > reach]:
+        side = np.sign(max(sm, fit, key=abs))
+        text = ", ".join(beyond).replace("-", "−")
+        panel.sheet.text(panel.x(-side * reach), panel.y(place), text, 7.5, "left" if side > 0 else "right")
+
+
+def _draw_column(panel: Panel, column: Sequence[Row | str], looks: Mapping[str, Look]) -> None:
+    sheet, left, last = panel.sheet, panel.across[0] - LABELS, None
+    for sigma, shade in ((2, "#f0f0f0"), (1, "#dedede")):
+        panel.box((-sigma, sigma), panel.y_limits, facecolor=shade)
+    panel.line([(0, y) for y in panel.y_limits], color="#555555", linewidth=0.6)
+    for place, row in enumerate(column):
+        y = panel.y(place)
+        if isinstance(row, str):
+            sheet.box(
+                (left + 0.08, panel.across[1]), (y - LINE / 2, y + LINE / 2), facecolor="#d5e5f2", zorder=2.1
             )
-        axes.set_yticks(range(len(page)), page)
-        axes.grid(axis="y", color="#cccccc", linewidth=0.4)
-        axes.set(
-            xlim=(-reach, reach),
-            ylim=(len(page) - 0.4, -0.6),
-            xlabel=r"pull: (measured $-$ predicted) / $\sigma$",
-        )
-    if any(experiments):
-        names = [" " + plain(name or "unnamed") for name in handles]
-        figure.legend(list(handles.values()), names, loc="outside upper center", ncols=6, frameon=False)
-    return figure
+            sheet.text(left + 0.12, y, decay_label(row), 9)
+            last = None
+            continue
+        quantity, _, edges = parts(row["name"])
+        if quantity != last:
+            sheet.line([(left + 0.08, y - LINE / 2), (panel.across[1], y - LINE / 2)], "#bbbbbb", 0.4)
+            sheet.text(left + 0.12, y, f"${quantity_symbol(quantity)}$", 9)
+        if edges:
+            sheet.text(
+                panel.across[0] - 0.04, y, "[{:.4g}, {:.4g}]".format(*np.round(edges, 4)), 7.5, "right"
+            )
+        last = quantity
+        _draw_row(panel, place, row, looks[row["experiment"]])
+    panel.border()
+    panel.x_axis("(measured − predicted) / σ", 7)
+
+
+def draw(rows: Sequence[Row], experiments: Sequence[str]) -> Figure:
+    looks, columns = experiment_looks(experiments, 4.4), _columns(rows)
+    present, grey = (
+        {row["experiment"] for row in rows},
+        {"marker": "o", "color": "#555555", "markersize": 4.4},
+    )
+    legend = [("against the best fit", grey), ("against the SM, with its error", grey | OPEN)]
+    legend += [(name or "unnamed", look) for name, look in looks.items() if name in present and any(present)]
+    width = WIDTH if len(columns) > 1 else 1.6 * WIDTH
+    top = 0.2 + legend_height(legend, width * len(columns))
+    sheet = Sheet(width * len(columns), top + LINE * max(map(len, columns)) + 0.5)
+    sheet.legend(0.18, legend)
+    largest = max(abs(row[key]) for row in rows for key in ("sm_pull", "fit_pull"))
+    reach = float(np.clip(largest + 0.4, 3.3, MAX_REACH))
+    for k, column in enumerate(columns):
+        across, down = (k * width + LABELS, (k + 1) * width - 0.1), (top, top + LINE * len(column))
+        _draw_column(Panel(sheet, across, down, (-reach, reach), (len(column) - 0.5, -0.5)), column, looks)
+    return sheet.figure()

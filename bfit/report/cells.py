@@ -1,0 +1,102 @@
+"""A table, and that as CSV and LaTeX. A user's text stays text in both."""
+
+import csv
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from io import StringIO
+
+from bfit.report.labels import parameter_math
+from bfit.report.markup import csv_text, latex_label, latex_text
+from bfit.report.numbers import percent
+
+ROWS_PER_PAGE = 42
+
+Labels = Mapping[str, str]
+"""The users' own, for some parameters."""
+
+
+@dataclass(frozen=True)
+class Number:
+    """Rounded for people, whole for programs."""
+
+    value: float | None
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """A name, and what LaTeX shows in its place: text with mathematics between dollar signs."""
+
+    name: str
+    math: str | None
+
+    def __str__(self) -> str:
+        return self.name
+
+
+Cell = str | Number | Symbol
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    caption: str
+    rows: Sequence[Sequence[Cell]]
+    """The first is the header."""
+
+    def csv(self) -> str:
+        stream, header = StringIO(), list[str]()
+        for heading in map(_csv, self.rows[0]):
+            candidates = (heading, *(f"{heading} ({k + 2})" for k in range(len(header))))
+            header.append(next(name for name in candidates if name not in header))
+        rows = [[_csv(cell) for cell in row] for row in self.rows[1:]]
+        csv.writer(stream, lineterminator="\n").writerows([header, *rows])
+        return stream.getvalue()
+
+    def latex(self) -> str:
+        """A tabular cannot break over pages, so a long table becomes several."""
+        # The braces keep a row that starts with [ or * from being read as an option of \\.
+        header, *rows = ("{}" + " & ".join(map(_latex, row)) + " \\\\\n" for row in self.rows)
+        columns = "".join("r" if numeric else "l" for numeric in self.numeric)
+        return "\n".join(
+            f"\\begin{{tabular}}{{{columns}}}\n\\hline\n{header}\\hline\n"
+            f"{''.join(rows[start : start + ROWS_PER_PAGE])}\\hline\n\\end{{tabular}}\n"
+            for start in range(0, max(len(rows), 1), ROWS_PER_PAGE)
+        )
+
+    @property
+    def numeric(self) -> list[bool]:
+        """Whether each column holds numbers."""
+        return [any(isinstance(cell, Number) for cell in column) for column in zip(*self.rows, strict=True)]
+
+
+def _csv(cell: Cell) -> str:
+    if isinstance(cell, Number):
+        return "" if cell.value is None else f"{cell.value:.10g}"
+    return csv_text(str(cell))
+
+
+def _latex(cell: Cell) -> str:
+    if isinstance(cell, Symbol) and cell.math:
+        return latex_label(cell.math)
+    text = latex_text(str(cell))
+    if isinstance(cell, Number) or re.fullmatch(r"\[[-\d.e,\[\] ∪]+", str(cell)):
+        text = re.sub(r"(?<=\d)e\+?(-?)0*(\d+)", r"$\\times10^{\1\2}$", text)
+        return re.sub(r"(?<!\{)-", "$-$", text)
+    return text
+
+
+def number(value: float | None, form: str) -> Number:
+    return Number(value, "" if value is None else format(value, form))
+
+
+def fraction(value: float | None) -> Number:
+    return Number(value, "" if value is None else percent(value))
+
+
+def parameter(name: str, labels: Labels | None = None) -> Symbol:
+    return Symbol(name, (labels or {}).get(name) or parameter_math(name))

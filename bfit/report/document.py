@@ -1,0 +1,67 @@
+"""A page that needs no other file: a verdict, the main result beside its figure, and sections."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from bfit import __version__
+from bfit.report.cells import Table
+from bfit.report.drawing import DPI
+
+SCREEN_DPI = 96
+
+
+@dataclass(frozen=True)
+class Verdict:
+    level: Literal["good", "warning", "bad"]
+    headline: str
+    findings: Sequence[str] = ()
+    """What went wrong, or what the reader must know."""
+    lines: Sequence[str] = ()
+    notices: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Image:
+    name: str
+    caption: str
+    png: bytes
+
+    @property
+    def data(self) -> str:
+        return b64encode(self.png).decode()
+
+    @property
+    def width(self) -> int:
+        """On a screen, so that the letters of all figures have one size. A PNG's header gives its pixels."""
+        return int.from_bytes(self.png[16:20]) * SCREEN_DPI // DPI
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: str
+    items: Sequence[Table | Image]
+    folded: Sequence[str] = ()
+    """The names of the tables that open on a click."""
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    verdict: Verdict
+    opening: Sequence[Table | Image]
+    sections: Sequence[Section]
+    config: str
+
+    def html(self) -> str:
+        from jinja2 import Environment, StrictUndefined
+
+        environment = Environment(
+            autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        )
+        environment.tests["table"] = lambda item: isinstance(item, Table)
+        template = environment.from_string(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
+        sections = [section for section in self.sections if section.items]
+        return template.render(vars(self), sections=sections, version=__version__)

@@ -1,0 +1,73 @@
+"""Measured numbers, sorted onto the pages of the figures."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from bfit.report.labels import observable_label
+
+Row = Mapping[str, Any]
+"""One of gof's `observables`."""
+
+OWN_PAGE = 12
+"""A decay with fewer binned numbers shares a page with others."""
+PANELS_PER_PAGE = 28
+PULLS_PER_PAGE = 260
+
+
+def parts(name: str) -> tuple[str, str, tuple[float, ...]]:
+    """The quantity, the decay and the bin's edges, if any."""
+    quantity, decay, edges = re.split(r"[()]", name)
+    return quantity, decay, tuple(float(edge) for edge in edges.strip("[]").split(",") if edge)
+
+
+def decay_label(decay: str) -> str:
+    return "$" + observable_label(f"BR({decay})").partition("(")[2].removesuffix(")$") + "$"
+
+
+def is_rate(name: str) -> bool:
+    return bool(re.match(r"(BR|J\d\w?)\(", name))
+
+
+def _place(row: Row) -> tuple[Any, ...]:
+    quantity, _, edges = parts(row["name"])
+    return quantity != "BR", quantity[0] == "P", quantity[0] == "S", quantity, edges
+
+
+def by_decay(rows: Sequence[Row]) -> dict[str, list[Row]]:
+    """The best measured decay first; within it the rate, the other quantities, the S_i and the P_i."""
+    decays: dict[str, list[Row]] = {}
+    for row in rows:
+        decays.setdefault(parts(row["name"])[1], []).append(row)
+    return {
+        decay: sorted(decays[decay], key=_place) for decay in sorted(decays, key=lambda d: -len(decays[d]))
+    }
+
+
+def _paged(stem: str, items: Sequence[Any], size: int) -> dict[str, Sequence[Any]]:
+    return {
+        stem + f"-{start // size + 1}" * (start > 0): items[start : start + size]
+        for start in range(0, len(items), size)
+    }
+
+
+def pull_pages(rows: Sequence[Row]) -> dict[str, Sequence[Row]]:
+    return _paged("pulls", [row for own in by_decay(rows).values() for row in own], PULLS_PER_PAGE)
+
+
+def data_pages(rows: Sequence[Row]) -> dict[str, dict[str, list[Row]]]:
+    """For each figure, the rows of each binned quantity, such as FL(B0->K*mumu)."""
+    decays: dict[str, dict[str, list[Row]]] = {}
+    for decay, own in by_decay([row for row in rows if parts(row["name"])[2]]).items():
+        for row in own:
+            decays.setdefault(decay, {}).setdefault(row["name"].partition("[")[0], []).append(row)
+    small = [decay for decay, series in decays.items() if sum(map(len, series.values())) < OWN_PAGE]
+    if len(small) > 1:
+        decays["other"] = {name: own for decay in small for name, own in decays.pop(decay).items()}
+    pages = {}
+    for decay, series in decays.items():
+        stem = "data-" + re.sub(r"\W+", "-", decay.replace("+", "plus").replace("*", "star"))
+        pages |= {
+            name: dict(page) for name, page in _paged(stem, list(series.items()), PANELS_PER_PAGE).items()
+        }
+    return pages
