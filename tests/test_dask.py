@@ -1,6 +1,8 @@
 """A scheduler and two workers on loopback, in a folder from which they cannot see the user's files."""
 
 import json
+import pickle
+import shutil
 import subprocess
 import sys
 import time
@@ -9,6 +11,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import BFIT, SMALL, TWO_MODES, bfit, dataset, sample, write
+
+from bfit.config.user_code import UserFunction
 
 SLOW = """
 import time
@@ -24,9 +28,19 @@ def log_likelihood(points):
         time.sleep(helper.DELAY)
     return inner(points)
 """
+READING = """
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "lib"))
+
+def log_likelihood(points):
+    from centres import X
+    return -0.5 * ((points - [X, float(Path("shift.txt").read_text())]) ** 2).sum(axis=1)
+"""
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("elsewhere")
     common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -75,3 +89,26 @@ def test_a_failing_likelihood_is_reported_from_the_cluster(cluster, small):
     )
     write("model.py", failing)
     assert bfit("prerun", small, "--scheduler", cluster[0]).refused("model.py", "FileNotFoundError", "x = ")
+
+
+def test_workers_follow_an_edit_of_any_file_that_the_code_reads(cluster):
+    write("fit/model.py", READING)
+    config = write("fit/fit.yaml", SMALL.replace("20000", "4000, chunk_samples: 2000"))
+    for centre, shift in ((1, 0), (3, 0), (3, 2)):
+        write("lib/centres.py", f"X = {centre}\n")
+        write("shift.txt", str(shift))
+        found = sample(config, "--scheduler", cluster[0]).json["modes"][0]["mean"]
+        assert found == pytest.approx({"x": centre, "y": shift}, abs=0.1)
+
+
+def test_a_worker_without_our_disk_gets_copies():
+    write("fit/model.py", READING)
+    write("lib/centres.py", "X = 1\n")
+    write("shift.txt", "2")
+    function = UserFunction.read("model.py:log_likelihood", Path("fit"), ("x", "y"))
+    expected = function(points := np.array([[0.0, 0.0], [1.0, 3.0]]))
+    parcel = pickle.dumps(function.packed([]))
+    for name in ("fit", "lib"):
+        shutil.rmtree(name)
+    write("shift.txt", "7")
+    assert pickle.loads(parcel)(points).tolist() == expected.tolist() == [-2.5, -0.5]

@@ -4,6 +4,7 @@ import errno
 import gc
 import os
 import sys
+import threading
 import traceback
 from pathlib import Path
 from typing import Any, NoReturn
@@ -66,6 +67,7 @@ class _Commands(click.Group):
     def __call__(self, *arguments: Any, **options: Any) -> NoReturn:
         """As a program of its own. `main.main` runs a command inside another, and leaves its process alone."""
         os.environ.update(process.ONE_THREAD)
+        threading.excepthook = lambda e: _lacks_memory(e.exc_value) or threading.__excepthook__(e)
         status: Any = 0
         stdout = supervisor.reserve_stdout()
         try:

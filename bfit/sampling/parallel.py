@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import chain, islice, starmap
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, Protocol, Self, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -18,6 +18,8 @@ from bfit.workers.parcels import Packer, Parcel, Receipt
 T = TypeVar("T")
 Task = tuple[Any, ...]
 
+PATIENCE = 2.0
+"""Seconds without a result, after which the pool is asked whether it is well."""
 MAX_THREADS = 4
 """More would wait for the GIL, and each holds a few columns of the sample."""
 
@@ -30,6 +32,8 @@ class Pool(Protocol):
     def submit(self, parcel: Parcel) -> Any: ...
 
     def result(self, future: Any) -> Receipt | None: ...
+
+    def check(self) -> None: ...
 
     def abandon(self, future: Any) -> None: ...
 
@@ -150,7 +154,11 @@ class Workers:
                     send(index, *self._packer.pack(function, task, pool.size))
                 if not running:
                     return
-                future, whole = running.pop(index := finished.get())
+                try:
+                    future, whole = running.pop(index := finished.get(timeout=PATIENCE))
+                except Empty:
+                    pool.check()
+                    continue
                 if (receipt := pool.result(future)) is None:
                     send(index, whole, whole)
                     continue

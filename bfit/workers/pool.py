@@ -1,13 +1,14 @@
 """joblib's process pool, started when a task first needs it, and by a fork where that is safe."""
 
 import gc
-import multiprocessing
+import multiprocessing.connection
 import os
 import re
 import signal
 import sys
 import threading
 from concurrent.futures import Future
+from contextlib import suppress
 from multiprocessing import resource_tracker
 from pathlib import Path
 
@@ -96,6 +97,19 @@ class LocalPool:
         except process_executor.TerminatedWorkerError as error:
             raise _lost(error) from None
 
+    def check(self) -> None:
+        """While no result comes. The pool would wait for ever for the rest of a result whose worker has died."""
+        if not self._executor or not self._running:
+            return
+        workers, manager = list(self._executor._processes.values()), self._executor._executor_manager_thread
+        dead = multiprocessing.connection.wait([worker.sentinel for worker in workers], 0)
+        if dead or not manager.is_alive():
+            for worker in workers:
+                with suppress(ProcessLookupError):
+                    os.kill(worker.pid, signal.SIGKILL)
+            self._executor._result_queue._writer.close()
+            raise _lost("")
+
     def abandon(self, future: Future[Receipt | None]) -> None:
         """Only a few tasks wait at a time, and `close` stops those that still run."""
 
@@ -108,7 +122,7 @@ class LocalPool:
         self._executor = None
 
 
-def _lost(error: Exception) -> InputError:
+def _lost(error: object) -> InputError:
     how = re.search(r"SIG[A-Z]+(?=\()|EXIT\(\d+\)", str(error))
     return InputError(
         f"a worker process died{f' ({how[0]})' if how else ''}: the likelihood crashed or exited, or the system "

@@ -50,6 +50,9 @@ class Cluster:
         except Exception as error:
             raise _failure(error) from None
 
+    def check(self) -> None:
+        """The cluster replaces what it loses, and fails our tasks if it cannot."""
+
     def abandon(self, future: Future) -> None:
         future.release()
 
