@@ -36,7 +36,7 @@ $(FITS:%=$(T)/%/pmc.h5): $(T)/%/pmc.h5: $(T)/%/cluster.h5
 $(FITS:%=$(T)/%/marginals.h5): $(T)/%/marginals.h5: $(T)/%/pmc.h5
 	$(call STAGE,marginals)
 
-# A run folder admits one command at a time, so its stages wait for each other after the bar.
+# A run folder admits one command at a time. Its stages would wait for each other by themselves, but each on a core.
 $(FITS:%=$(T)/%/gof.h5): $(T)/%/gof.h5: $(T)/%/pmc.h5 | $(T)/%/marginals.h5
 	$(call STAGE,gof)
 

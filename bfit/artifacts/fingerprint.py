@@ -7,13 +7,9 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import bfit
 from bfit.config.checked import Config
-from bfit.config.measurements import Measurement
 from bfit.config.reference import Reference
-from bfit.stats.measurements import MultivariateGaussian, SplitGaussian
 from bfit.tracking import content_digest
 
 NOT_NUMERICAL = ("cli", "report", "shipped")
@@ -38,7 +34,7 @@ def _reference(reference: Reference, depends: list[Path]) -> str:
     return digest(
         [
             section,
-            [astuple(density) for density in reference.densities],
+            [density.numbers() for density in reference.densities],
             [content_digest(path) for path in code],
         ]
     )
@@ -68,7 +64,7 @@ def of_data(config: Config) -> dict[str, str]:
     if config.box:
         parts["the box"] = digest(config.box)
     if config.measurements:
-        parts["the measurements"] = digest([_canonical(measurement) for measurement in config.measurements])
+        parts["the measurements"] = digest([measurement.canonical() for measurement in config.measurements])
     if function := config.likelihood:
         parts[f"the likelihood in {function.file.name}"] = digest(
             [sha256(function.source).hexdigest(), function.name, function.columns]
@@ -79,28 +75,14 @@ def of_data(config: Config) -> dict[str, str]:
     return parts
 
 
-def _canonical(measurement: Measurement) -> list[Any]:
-    """The same for one measurement in either sign convention."""
-    signs, density = (
-        np.array([observable.sign for observable in measurement.observables]),
-        measurement.density,
-    )
-    numbers = list(astuple(density))
-    if isinstance(density, SplitGaussian) and signs[0] < 0:
-        numbers = [-density.value + 0, density.plus, density.minus]
-    elif isinstance(density, MultivariateGaussian):
-        numbers = [signs * density.values + 0, np.outer(signs, signs) * density.covariance + 0]
-    return [list(map(str, measurement.observables)), type(density).__name__, numbers]
-
-
 def of_evidence(config: Config) -> dict[str, str]:
     """What two runs must share for a Bayes factor: the data, in whatever order."""
     own = [value for name, value in of_data(config).items() if name not in ("the measurements", "the box")]
-    terms = sorted(digest(_canonical(measurement)) for measurement in config.measurements)
+    terms = sorted(digest(measurement.canonical()) for measurement in config.measurements)
     if reference := config.reference:
         # The evidence is conditional on the data that went into the prior.
         counts = reference.section.counting and reference.section.counting.model_dump()
-        terms.append(digest([counts, [astuple(density) for density in reference.densities]]))
+        terms.append(digest([counts, [density.numbers() for density in reference.densities]]))
     if function := config.likelihood:
         named = {path.resolve() for path in (function.file, *config.depends)}
         own += sorted(

@@ -87,6 +87,12 @@ class Workers:
             ) from None
         return Cluster(scheduler, self._identify)
 
+    def restart(self) -> None:
+        """Local workers start anew with the next task. Forked ones then share what has been imported here."""
+        if self._pool and not self.scheduler:
+            self._pool.close()
+            self._pool = None
+
     def map(self, function: Callable[..., T], tasks: Sequence[Task], threads: bool = False) -> list[T]:
         """The results in the order of the tasks.
 

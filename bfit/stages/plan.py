@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from bfit.analysis import Analysis
 from bfit.artifacts.files import writing_to
@@ -11,6 +12,7 @@ from bfit.config.checked import Config
 from bfit.errors import InputError, QualityError
 from bfit.stages import cluster, gof, marginals, mcmc, pmc, predict, prerun, reference
 from bfit.stages.freshness import changes, is_due
+from bfit.stages.inputs import InputTracker
 from bfit.stages.probes import probe
 from bfit.stages.report import write_report
 from bfit.stages.runner import check_needs, run_stage
@@ -50,6 +52,14 @@ def check_stages(stages: list[Stage], analysis: Analysis, calls: bool = True) ->
         analysis.influential(analysis.config.predictions)
     if calls:
         probe(analysis)
+
+
+def files_read(config: Config) -> list[Path]:
+    """Those that the config names, and those that the user's code opens when it is loaded and first called."""
+    if config.likelihood:
+        probe(Analysis(config))
+    named = {path.resolve() for path in config.files}
+    return config.files + [path for path in InputTracker(config).paths() if path.resolve() not in named]
 
 
 def _keeping_both_predictions(stages: list[Stage], job: Job) -> list[Stage]:

@@ -127,6 +127,12 @@ def draw_missing(job: Job, makers: dict[str, tuple[Figures, dict[str, str]]]) ->
 
 def render(drawings: list[Drawing], workers: Workers) -> list[dict[str, bytes]]:
     """Each one's files, by their suffixes."""
+    if len(drawings) > 1 and workers.jobs > 1 and workers.built_in and not workers.scheduler:
+        # Once here, in place of once in each worker.
+        import matplotlib.backends.backend_agg
+        import matplotlib.backends.backend_pdf  # noqa: F401
+
+        workers.restart()
     rendered = workers.map(Drawing.render, [(drawing,) for drawing in drawings])
     return [dict(zip(FORMATS, files, strict=True)) for files in rendered]
 

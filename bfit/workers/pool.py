@@ -7,6 +7,7 @@ import re
 import signal
 import sys
 import threading
+import time
 from concurrent.futures import Future
 from contextlib import suppress
 from multiprocessing import resource_tracker
@@ -71,7 +72,11 @@ class LocalPool:
         return future
 
     def _start(self, parcel: Parcel) -> Future[Receipt | None]:
-        if can_fork():
+        # The threads of a pool that has just been closed take a moment to go.
+        deadline = time.monotonic() + 0.1
+        while not (forks := can_fork()) and time.monotonic() < deadline:
+            time.sleep(0.002)
+        if forks:
             context = multiprocessing.get_context("fork")
         else:
             context = get_context("loky")
