@@ -5,6 +5,7 @@ from collections import Counter
 
 from bfit.analysis import Analysis
 from bfit.config import shipped
+from bfit.config.document import read_document
 from bfit.config.theories import TheorySet, load_theory
 from bfit.physics.decays import DECAYS
 from bfit.physics.observables import FORMULAS, quantities, valid_bins
@@ -14,11 +15,33 @@ FOLDERS = {"configs": shipped.CONFIGS, "theories": shipped.THEORIES, "measuremen
 
 
 def listing(topic: str, theory: str) -> str:
+    if topic == "measurements":
+        return _measurements()
     if topic in FOLDERS:
         folder = FOLDERS[topic]
         rows = ([name, shipped.description(folder / f"{name}.yaml")] for name in shipped.names(folder))
         return f"{topic.capitalize()}:\n{table(rows)}"
     return (_parameters if topic == "parameters" else _observables)(load_theory(theory))
+
+
+def _measurements() -> str:
+    """Each set with its papers: the sets that it includes, or else the sources of its entries."""
+    files = {name: shipped.MEASUREMENTS / f"{name}.yaml" for name in shipped.names(shipped.MEASUREMENTS)}
+    documents = {name: read_document(file) for name, file in files.items()}
+    lines = [f"Measurements (`current` is {shipped.NEWEST_SET}; each paper below a set is a set too):"]
+    for name in sorted(files, key=lambda name: name != shipped.NEWEST_SET):
+        if "source" in documents[name]:
+            continue
+        entries = documents[name]["measurements"]
+        lines.append(f"  {name}  {shipped.description(files[name])}")
+        if parts := [entry["set"] for entry in entries if "set" in entry]:
+            lines.append(table(([part, shipped.description(files[part])] for part in parts), indent=" " * 6))
+        else:
+            sources = ", ".join(dict.fromkeys(entry["source"] for entry in entries))
+            lines.append(
+                textwrap.fill(f"from {sources}", 110, initial_indent=" " * 6, subsequent_indent=" " * 6)
+            )
+    return "\n".join(lines)
 
 
 def _parameters(theory_set: TheorySet) -> str:

@@ -1,0 +1,48 @@
+"""Asimov data and scaled errors."""
+
+import numpy as np
+import pytest
+from conftest import config
+from pytest import approx
+from scipy.optimize import minimize_scalar
+from test_measurement_forms import BS, FORMS, file, refused
+
+from bfit import load
+
+LEFT_HANDED = {"dC9": {"uniform": [-3, 3]}, "dC10": "-dC9"}
+TRUTH = {"dC9": -0.8, "dC10": 0.8}
+KINDS = [
+    *(form for form in FORMS if form.get("observable") not in ("BR(B0->K*gamma)", "RK(B+->Kll)[1,6]")),
+    {"observable": BS, "value": 2e-9, "error": {"minus": 1e-10, "plus": 5e-10}, "step": True},
+    {"observable": BS, "table": {"x": [1e-9, 2e-9, 3e-9, 5e-9], "chi2": [9, 0.2, 1, 8]}},
+]
+
+
+def chi2_along_dC9(entry):
+    analysis = load(config(measurements=[entry], parameters=LEFT_HANDED))
+
+    def chi2(shift):
+        point = np.array([shift if name == "dC9" else analysis.central[name] for name in analysis.names])
+        return -2 * analysis.log_likelihood(point)
+
+    return chi2
+
+
+@pytest.mark.parametrize("form", KINDS)
+def test_an_asimov_fit_recovers_its_point(form):
+    chi2 = chi2_along_dC9(file("data.yaml", [form]) | {"asimov": TRUTH, "scale_errors": 0.3})
+    assert minimize_scalar(chi2, bounds=(-1.2, -0.3), options={"xatol": 1e-6}).x == approx(-0.8, abs=2e-3)
+
+
+def test_delta_chi2_grows_as_the_errors_shrink():
+    entry = {"set": "b2s-2022", "asimov": TRUTH}
+    plain, scaled = (chi2_along_dC9(entry | more) for more in ({}, {"scale_errors": 0.25}))
+    assert scaled(0) - scaled(-0.8) == approx(16 * (plain(0) - plain(-0.8)))
+    assert plain(0) - plain(-0.8) > 50
+
+
+def test_a_forecast_may_stand_beside_its_data_but_not_twice():
+    data, forecast = {"set": "b2s-2022"}, {"set": "b2s-2022", "experiments": "LHCb", "asimov": "SM"}
+    assert sum(len(m.observables) for m in load(config(measurements=[data, forecast])).measurements) == 96
+    assert refused([forecast, forecast], "twice")
+    assert refused(forecast | {"asimov": {"dC99": 1}}, "asimov", "dC9")
