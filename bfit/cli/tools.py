@@ -48,11 +48,11 @@ def check(config: str, deps: bool) -> None:
     """Check a config, and say what it would fit."""
     from bfit.analysis import Analysis
     from bfit.report.listings import describe_analysis
-    from bfit.stages.plan import check_stages, stages_for
+    from bfit.stages.plan import check_stages, files_read, stages_for
 
     loaded = load_and_warn(config)
     if deps:
-        click.echo("\n".join(str(file).replace(" ", r"\ ") for file in loaded.files))
+        click.echo("\n".join(str(file).replace(" ", r"\ ") for file in files_read(loaded)))
         return
     analysis = Analysis(loaded)
     check_stages(stages_for("run", loaded), analysis)

@@ -129,7 +129,7 @@ def parse_documents(content: bytes, file: Path) -> list[Any]:
                 documents.append(builder.build(next(events), "", 0))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
-        text = b"".join(content.splitlines()[line : line + 1])
+        text = b"".join(content.splitlines()[max(line - 1, 0) : line + 1])
         raise refusal(Place(file, line + 1), f"not valid YAML: {error.problem}{_advice(text)}") from None
     except yaml.YAMLError:
         raise refusal(file, "not a text file in UTF-8; save it in that encoding") from None
@@ -146,6 +146,8 @@ def read_document(file: Path) -> Any:
 def _advice(line: bytes) -> str:
     if b"\t" in line:
         return "; indent with spaces, not tabs"
+    if "\N{NO-BREAK SPACE}".encode() in line:
+        return "; there is a non-breaking space here, as in text pasted from a web page"
     if b")[" in line:
         return "; inside [...] or {...}, put an observable with a bin in quotes"
     return ""

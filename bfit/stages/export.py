@@ -18,7 +18,7 @@ from bfit.artifacts.records import restore_names
 from bfit.config.parameters import ParameterEntry
 from bfit.errors import InputError, fold
 from bfit.report.getdist_labels import getdist_label
-from bfit.report.tables import csv_text
+from bfit.report.markup import csv_text
 from bfit.stages.finished import Run
 
 CHUNK = 20_000

@@ -133,12 +133,6 @@ def read_point(file: Path, known: Collection[str], inputs: Inputs) -> Point:
     )
 
 
-def read_wcxf(file: Path, inputs: Inputs) -> dict[str, float]:
-    point = read_point(file, real_parts(dict.fromkeys(SHIFTS.values(), 0j)), inputs)
-    point.left_out.check(["BR(Bs->mumu)", "RK(B+->Kll)"])
-    return point.shifts
-
-
 def as_wcxf(shifts: Mapping[str, complex], scale: float) -> dict[str, Any]:
     values = {key: shifts[name] for key, name in SHIFTS.items() if abs(shifts.get(name, 0)) > negligible(key)}
     numbers = {
