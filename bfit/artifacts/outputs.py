@@ -147,11 +147,11 @@ class Record:
             self.save()
 
 
-def sweep(folder: Path, unwanted: Iterable[str] = ()) -> None:
+def sweep(folder: Path, unwanted: Iterable[str] = (), keep_artifacts: bool = False) -> None:
     """Remove the later artifacts of earlier fits and the `unwanted` ones, and all that was made from them."""
     record, artifacts = Record(folder), artifacts_in(folder)
     old = {stem for stem in artifacts if superseded(stem, artifacts)}.union(unwanted)
     live = {stem: header.identity for stem, header in artifacts.items() if stem not in old}
     record.remove([name for name, out in record.outputs.items() if not out.sources.items() <= live.items()])
-    for stem in old.difference(SAMPLING):
+    for stem in () if keep_artifacts else old.difference(SAMPLING):
         (folder / f"{stem}.h5").unlink(missing_ok=True)

@@ -249,7 +249,7 @@ class UserFunction:
         if len(values) > 1:
             # Single precision and adaptive integrals may depend a little on the batch.
             mixed = "A point's value depends on the other points in the array: does a sum, mean or norm lack axis=1?"
-            best = rows[merit[rows].argmax(keepdims=True)]
+            best = rows[[merit[rows].argmax()]]
             compare(rows, values[rows], again, 1e-5, absolute, mixed)
             compare(best, values[best], evaluate(*(array[best] for array in arrays)), 1e-5, absolute, mixed)
             self.checked.batches = True
@@ -280,7 +280,7 @@ def _is_round(sizes: Array) -> Array:
 def _arrive(packed: tuple[Path, bytes, str, Luggage | None], *members: Any) -> UserFunction:
     """Each process imports the file for itself, and once for each time that a config was read."""
     key = os.getpid(), packed[2]
-    module = _on_worker[key] = _on_worker.pop(key, None) or UserModule(*packed)
+    module = _on_worker[key] = _on_worker.pop(key) if key in _on_worker else UserModule(*packed)
     for old in list(_on_worker)[:-KEPT_MODULES]:
         del _on_worker[old]
     return UserFunction(module, *members)

@@ -123,6 +123,5 @@ def _prepare(stages: list[Stage], job: Job) -> None:
 
 def _report(command: str, stages: list[Stage], job: Job) -> list[str]:
     with writing_to(job.folder):
-        sweep(job.folder, _left_behind(job) if command == "run" else ())
-    results = write_report(stages, job)
-    return [warning for summary in results.summaries.values() for warning in summary.get("warnings", ())]
+        sweep(job.folder, _left_behind(job), keep_artifacts=command == "report")
+    return write_report(stages, job).warnings()

@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from bfit.arrays import Array
-from bfit.artifacts import fingerprint
 from bfit.artifacts.files import Header, UnreadableError, open_artifact, read_header, writing_to
 from bfit.artifacts.outputs import Record
 from bfit.artifacts.records import restore
+from bfit.report import tables
 from bfit.report.drawing import Drawing
 from bfit.report.page import Results, render_page
 from bfit.sampling.cluster import patch_moments
@@ -62,13 +62,12 @@ def write_report(stages: list[Stage], job: Job) -> Results:
     summaries = {name: header.summary for name, (_, header) in found.items()}
     sources = {path.stem: header.identity for path, header in found.values()}
     missing = [stage.name for stage in stages if stage.name not in found]
-    title = job.config.sections.title or str(job.config.source)
-    results = Results(title, job.config.notices, dict(summaries), missing, resolved_text(job))
+    results = Results.of(job.analysis, summaries, missing, resolved_text(job))
     own: Figures = {}
     if "pmc" in found:
         own["adaptation"] = partial(_adaptation, job, found["pmc"][0], summaries["pmc"])
     if "marginals" in found and "gof" in found and len(summaries["marginals"]["shown"]) > 1:
-        best_fits = [mode["point"] for mode in summaries["gof"]["modes"] if mode["mass"] > 1e-3]
+        best_fits = [tables.best_point(mode) for mode in summaries["gof"]["modes"] if mode["mass"] > 1e-3]
         arguments = job, found["marginals"][0], summaries["marginals"]
         own["contours"] = partial(marginals.triangle, *arguments, best_fits=best_fits)
     makers = {"report's figures": (own, sources)}
@@ -91,7 +90,7 @@ def write_report(stages: list[Stage], job: Job) -> Results:
             for table in results.tables()
             for suffix, text in (("csv", table.csv()), ("tex", table.latex()))
         }
-        files["report.html"] = render_page(results, images, fingerprint.digest(sources)).encode()
+        files["report.html"] = render_page(results, images).encode()
         record = Record(job.folder)
         record.keep_only(files, "report")
         record.write(files, "report", sources)

@@ -66,7 +66,7 @@ def _builds_on(stage: Stage, job: Job, depends: dict[str, str]) -> dict[str, Hea
 
 def _compute(stage: Stage, job: Job, path: Path) -> Header:
     depends, partial, failed = stage.depends(job), partial_name(path), path.with_suffix(".failed.h5")
-    earlier, parents = _builds_on(stage, job, depends), {}
+    earlier, parents = _builds_on(stage, job, depends), dict[str, str]()
     for name, parent in earlier.items():
         parents |= parent.parents | {name: parent.identity}
     checkpoint = Checkpoint(
@@ -105,7 +105,7 @@ def figures_of(stage: Stage, job: Job, header: Header) -> Figures:
 
 def draw_missing(job: Job, makers: dict[str, tuple[Figures, dict[str, str]]]) -> None:
     """Each maker has its figures, and the identities of the artifacts that they show. Its other files go."""
-    record, drawings = Record(job.folder), {}
+    record, drawings = Record(job.folder), dict[tuple[str, str], Drawing]()
     look = digest(job.config.labels)
     for maker, (figures, sources) in makers.items():
         record.keep_only(map(".".join, product(figures, FORMATS)), maker)

@@ -42,7 +42,7 @@ class Parcel:
             if any(content is None and token not in _kept for token, content in self.targets.items()):
                 return None
             for token, content in self.targets.items():
-                _kept[token] = _kept.pop(token, None) or pickle.loads(content or b"")
+                _kept[token] = _kept.pop(token) if token in _kept else pickle.loads(content or b"")
             function, arguments = pickle.loads(self.task)
             for token in list(_kept)[:-KEPT_TARGETS]:
                 del _kept[token]
