@@ -162,33 +162,45 @@ cdef class Terms:
                 total[i] -= 0.5 * pull * pull - (log_above if distance > 0 else log_below)
 
     cdef void add_blocks(self, const double[:, ::1] predictions, double* total) noexcept nogil:
+        cdef Py_ssize_t block, size, number = 0, entry = 0
+        for block in range(self.sizes.shape[0]):
+            size = self.sizes[block]
+            self.add_block(predictions, number, size, &self.triangles[entry], total)
+            number += size
+            entry += size * (size + 1) // 2
+
+    cdef void add_block(
+        self, const double[:, ::1] predictions, Py_ssize_t number, Py_ssize_t size, const double* triangle,
+        double* total
+    ) noexcept nogil:
         cdef double pulls[BLOCK][TILE]
         cdef double independent[TILE]
         cdef double chi2[TILE]
-        cdef Py_ssize_t n = predictions.shape[1], tile, first, count, block, number, entry, j, k, i
-        cdef double factor
-        for j in range(BLOCK):
+        cdef Py_ssize_t n = predictions.shape[1], tile, first, count, j, k, i
+        cdef const double* x
+        cdef const double* factors
+        for j in range(size):
             for i in range(TILE):
                 pulls[j][i] = 0
         for tile in range((n + TILE - 1) // TILE):
-            first, count, number, entry = tile * TILE, min(TILE, n - tile * TILE), 0, 0
+            first, count, factors = tile * TILE, min(TILE, n - tile * TILE), triangle
+            for j in range(size):
+                x = &predictions[self.blocks.rows[number + j], first]
+                if count == TILE:  # a constant length, which the compiler unrolls
+                    standardise(x, TILE, &self.blocks.numbers[number + j, 0], pulls[j])
+                else:
+                    standardise(x, count, &self.blocks.numbers[number + j, 0], pulls[j])
             for i in range(TILE):
                 chi2[i] = 0
-            for block in range(self.sizes.shape[0]):
-                for j in range(self.sizes[block]):
-                    standardise(
-                        &predictions[self.blocks.rows[number], first], count, &self.blocks.numbers[number, 0], pulls[j]
-                    )
-                    number += 1
+            for j in range(size):
+                for i in range(TILE):
+                    independent[i] = factors[0] * pulls[0][i]
+                for k in range(1, j + 1):
                     for i in range(TILE):
-                        independent[i] = 0
-                    for k in range(j + 1):
-                        factor = self.triangles[entry + k]
-                        for i in range(TILE):
-                            independent[i] += factor * pulls[k][i]
-                    entry += j + 1
-                    for i in range(TILE):
-                        chi2[i] += independent[i] * independent[i]
+                        independent[i] += factors[k] * pulls[k][i]
+                factors += j + 1
+                for i in range(TILE):
+                    chi2[i] += independent[i] * independent[i]
             for i in range(count):
                 total[first + i] -= 0.5 * chi2[i]
 
