@@ -1,6 +1,6 @@
 from bfit.arrays import Array, Integers
 
-def piecewise_cubic(u: Array, cubics: Array, reach: float, bounds: Array) -> Array: ...
+def piecewise_cubic(u: Array, cubics: Array, reach: float, bounds: Array) -> tuple[Array, bool]: ...
 
 class Densities:
     def __init__(

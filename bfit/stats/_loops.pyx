@@ -10,7 +10,7 @@ def piecewise_cubic(
 ):
     """Map column j of u through cubics[j], whose pieces divide [−reach, reach] evenly, and clip it.
 
-    The outermost pieces continue for ever.
+    The outermost pieces continue for ever. Also returns whether any result is NaN.
     """
     if not u.shape[1] == cubics.shape[0] == bounds.shape[0]:
         raise ValueError(f"expected {cubics.shape[0]} columns, got {u.shape[1]}")
@@ -19,6 +19,7 @@ def piecewise_cubic(
     cdef double last = cubics.shape[1] - 1, per_unit = cubics.shape[1] / (2 * reach), t, value
     cdef const double* c
     cdef Py_ssize_t i, j, piece
+    cdef bint gaps = False
     with nogil:
         for i in range(u.shape[0]):
             for j in range(u.shape[1]):
@@ -27,8 +28,9 @@ def piecewise_cubic(
                 t -= piece
                 c = &cubics[j, piece, 0]
                 value = c[0] + t * (c[1] + t * (c[2] + t * c[3]))
+                gaps |= value != value
                 out[i, j] = min(max(value, bounds[j, 0]), bounds[j, 1])
-    return result
+    return result, gaps
 
 
 cdef class Densities:

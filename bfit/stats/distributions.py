@@ -1,4 +1,4 @@
-"""The untruncated shapes of priors. Each is accurate in both tails."""
+"""The untruncated shapes of priors. Each is accurate in both tails, however far out."""
 
 from dataclasses import dataclass
 from math import erf, lgamma, log, pi, sqrt
@@ -7,11 +7,13 @@ from typing import Protocol
 import numpy as np
 import scipy  # loads its subpackages on first use, which keeps the workers' start-up short
 
-from bfit.arrays import Number
+from bfit.arrays import Array, Number
 from bfit.errors import InputError
 
 ONE_SIGMA = erf(1 / sqrt(2))
 MAX_ASYMMETRY = 10
+UNDERFLOW = -600.0
+"""Below this logarithm, SciPy's incomplete gamma functions are about to return zero."""
 
 
 class Shape(Protocol):
@@ -20,10 +22,15 @@ class Shape(Protocol):
 
     def log_density(self, x: Number) -> Number: ...
 
-    def tail(self, x: Number, upper: bool) -> Number:
-        """The probability above x, or below it."""
+    def log_tail(self, x: Number, upper: bool) -> Number:
+        """ln of the probability above x, or below it."""
 
-    def inverse_tail(self, probability: Number, upper: bool) -> Number: ...
+    def inverse_log_tail(self, log_probability: Number, upper: bool) -> Number: ...
+
+
+def _log(x: Number) -> Number:
+    with np.errstate(divide="ignore"):
+        return np.log(np.maximum(x, 0))
 
 
 @dataclass(frozen=True)
@@ -38,11 +45,11 @@ class Uniform:
     def log_density(self, x: Number) -> Number:
         return np.full(np.shape(x), -log(self.high - self.low))
 
-    def tail(self, x: Number, upper: bool) -> Number:
-        return (self.high - x if upper else x - self.low) / (self.high - self.low)
+    def log_tail(self, x: Number, upper: bool) -> Number:
+        return _log((self.high - x if upper else x - self.low) / (self.high - self.low))
 
-    def inverse_tail(self, probability: Number, upper: bool) -> Number:
-        distance = probability * (self.high - self.low)
+    def inverse_log_tail(self, log_probability: Number, upper: bool) -> Number:
+        distance = np.exp(log_probability) * (self.high - self.low)
         return self.high - distance if upper else self.low + distance
 
 
@@ -69,12 +76,12 @@ class LogUniform:
     def log_density(self, x: Number) -> Number:
         return -np.log(np.clip(x, self.low, self.high)) - log(self.span)
 
-    def tail(self, x: Number, upper: bool) -> Number:
+    def log_tail(self, x: Number, upper: bool) -> Number:
         x = np.clip(x, self.low, self.high)
-        return np.log1p((self.high - x) / x if upper else (x - self.low) / self.low) / self.span
+        return _log(np.log1p((self.high - x) / x if upper else (x - self.low) / self.low) / self.span)
 
-    def inverse_tail(self, probability: Number, upper: bool) -> Number:
-        distance = probability * self.span
+    def inverse_log_tail(self, log_probability: Number, upper: bool) -> Number:
+        distance = np.exp(log_probability) * self.span
         return self.high * np.exp(-distance) if upper else self.low * np.exp(distance)
 
 
@@ -86,11 +93,11 @@ class Gaussian:
     def log_density(self, x: Number) -> Number:
         return -0.5 * ((x - self.mode) / self.sigma) ** 2 - log(sqrt(2 * pi) * self.sigma)
 
-    def tail(self, x: Number, upper: bool) -> Number:
-        return scipy.special.ndtr((x - self.mode) / (-self.sigma if upper else self.sigma))
+    def log_tail(self, x: Number, upper: bool) -> Number:
+        return scipy.special.log_ndtr((x - self.mode) / (-self.sigma if upper else self.sigma))
 
-    def inverse_tail(self, probability: Number, upper: bool) -> Number:
-        return self.mode + (-self.sigma if upper else self.sigma) * scipy.special.ndtri(probability)
+    def inverse_log_tail(self, log_probability: Number, upper: bool) -> Number:
+        return self.mode + (-self.sigma if upper else self.sigma) * scipy.special.ndtri_exp(log_probability)
 
 
 @dataclass(frozen=True)
@@ -109,24 +116,44 @@ class LogGamma:
         z = (x - self.location) / self.scale
         return self.shape * z - np.exp(np.minimum(z, 700)) - lgamma(self.shape) - log(abs(self.scale))
 
-    def tail(self, x: Number, upper: bool) -> Number:
-        z = np.minimum((x - self.location) / self.scale, 700)
+    def log_tail(self, x: Number, upper: bool) -> Number:
+        z = np.clip((np.asarray(x) - self.location) / self.scale, -1e300, 700)
         # The first term of the series serves where exp z would underflow.
-        far = np.exp(self.shape * np.minimum(z, -40) - lgamma(self.shape + 1))
+        series = self.shape * np.minimum(z, -40) - lgamma(self.shape + 1)
         if upper == (self.scale > 0):
-            return np.where(z < -40, 1 - far, scipy.special.gammaincc(self.shape, np.exp(z)))
-        return np.where(z < -40, far, scipy.special.gammainc(self.shape, np.exp(z)))
+            value = _log(np.where(z < -40, -np.expm1(series), scipy.special.gammaincc(self.shape, np.exp(z))))
+        else:
+            value = np.where(z < -40, series, _log(scipy.special.gammainc(self.shape, np.exp(z))))
+        value = np.array(value)
+        if (far := (value < UNDERFLOW) & (z >= -40)).any():
+            value[far] = self._far_tail(z[far])[0]
+        return value
 
-    def inverse_tail(self, probability: Number, upper: bool) -> Number:
-        steep_side = upper == (self.scale > 0)
+    def inverse_log_tail(self, log_probability: Number, upper: bool) -> Number:
+        steep_side, log_p = upper == (self.scale > 0), np.asarray(log_probability)
         inverse = scipy.special.gammainccinv if steep_side else scipy.special.gammaincinv
-        with np.errstate(divide="ignore"):
-            far = (
-                np.log(1 - probability if steep_side else probability) + lgamma(self.shape + 1)
-            ) / self.shape
-            return self.location + self.scale * np.where(
-                far < -40, far, np.log(inverse(self.shape, probability))
-            )
+        series = ((_log(-np.expm1(log_p)) if steep_side else log_p) + lgamma(self.shape + 1)) / self.shape
+        z = np.where(series < -40, series, _log(inverse(self.shape, np.exp(log_p))))
+        if (far := (log_p < UNDERFLOW) & np.isfinite(log_p) & (series >= -40)).any():
+            z[far] = self._far_quantile(log_p[far], steep_side)
+        return self.location + self.scale * z
+
+    def _far_tail(self, z: Array) -> tuple[Array, Array]:
+        """ln of the tail beyond z and its slope, by Gauss-Laguerre quadrature about the density's tangent."""
+        nodes, weights = np.polynomial.laguerre.laggauss(6)
+        decay = np.exp(z) - self.shape
+        steps = nodes[:, None] / decay
+        length = weights @ np.exp(-np.exp(z) * (np.expm1(steps) - steps)) / decay
+        return self.shape * z - np.exp(z) - lgamma(self.shape) + np.log(np.abs(length)), -1 / length
+
+    def _far_quantile(self, log_p: Array, steep_side: bool) -> Array:
+        """Newton's method, from Chernoff's bound. The tail is log-concave, so it closes in from outside."""
+        reach = np.sqrt(-2 * log_p / self.shape) - log_p / self.shape
+        z = log(self.shape) + (np.log1p(reach) if steep_side else -reach)
+        for _ in range(8):
+            value, slope = self._far_tail(z)
+            z = z - (value - log_p) / slope
+        return z
 
 
 def asymmetric(mode: float, minus: float, plus: float) -> Shape:
@@ -147,8 +174,7 @@ def asymmetric(mode: float, minus: float, plus: float) -> Shape:
         return LogGamma(mode - scale * log_shape, scale, np.exp(log_shape))
 
     def excess(log_shape: float) -> float:
-        return float(
-            np.diff(candidate(log_shape).tail(np.array([mode - minus, mode + plus]), False))[0] - ONE_SIGMA
-        )
+        below = np.exp(candidate(log_shape).log_tail(np.array([mode - minus, mode + plus]), False))
+        return float(below[1] - below[0] - ONE_SIGMA)
 
     return candidate(scipy.optimize.brentq(excess, -8, 20, xtol=1e-14))

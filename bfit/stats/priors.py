@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import log
 
 import numpy as np
 import scipy
@@ -14,7 +15,13 @@ from bfit.stats.distributions import Gaussian, Shape
 
 REACH = 12.0
 KNOTS = np.linspace(-REACH, REACH, 385)
-"""Cubics between these reproduce a prior's quantiles to 1e-7 of its width."""
+"""Cubics between these stand in for a prior's quantiles, wherever they are accurate."""
+CUBIC_ERROR = 1e-4
+"""The most that a cubic may be off, as a fraction of its rise. Its slope is then right to three times that."""
+NEAR_EDGE = 1e-6
+"""Within this probability of an edge, the difference of two tails has lost too many digits."""
+ON_EDGE = 8.0
+"""The normal deviate that stands for an edge itself."""
 
 
 @dataclass(frozen=True)
@@ -30,9 +37,31 @@ class Prior:
             raise InputError(f"the range [{self.low:g}, {self.high:g}] holds none of the prior's probability")
 
     @cached_property
+    def _beyond(self) -> dict[tuple[float, bool], float]:
+        """ln of the shape's probability above and below each edge."""
+        return {
+            (edge, upper): float(self.shape.log_tail(edge, upper))
+            for edge in (self.low, self.high)
+            for upper in (False, True)
+        }
+
+    @cached_property
     def mass(self) -> float:
         upper = self.low > self.shape.mode
-        return float(abs(self.shape.tail(self.high, upper) - self.shape.tail(self.low, upper)))
+        return float(abs(np.exp(self._beyond[self.high, upper]) - np.exp(self._beyond[self.low, upper])))
+
+    @cached_property
+    def interior(self) -> tuple[float, float]:
+        """The range less a few roundings at each end, since a likelihood may be undefined on an edge."""
+        low, high = (
+            0.0 if np.isinf(edge) else 4 * float(np.spacing(abs(edge))) if edge else 1e-150
+            for edge in (self.low, self.high)
+        )
+        return self.low + low, self.high - high
+
+    @property
+    def is_normal(self) -> bool:
+        return isinstance(self.shape, Gaussian) and self.low == -np.inf and self.high == np.inf
 
     def log_density(self, x: Array) -> Array:
         return np.where(
@@ -40,28 +69,55 @@ class Prior:
         )
 
     def from_normal(self, u: Array) -> Array:
-        """The quantile at Φ(u)."""
-        below = self.shape.tail(self.low, False) + self.mass * scipy.special.ndtr(u)
-        above = self.shape.tail(self.high, True) + self.mass * scipy.special.ndtr(-u)
-        lower, upper = (
-            self.shape.inverse_tail(np.minimum(p, 0.5), side) for p, side in ((below, False), (above, True))
-        )
-        return np.clip(np.where(below < above, lower, upper), self.low, self.high)
+        """The quantile at Φ(u), strictly inside the range."""
+        u = np.asarray(u, dtype=float)
+        shares = [np.log(self.mass) + scipy.special.log_ndtr(v) for v in (u, -u)]
+        with np.errstate(invalid="ignore"):
+            below = np.logaddexp(self._beyond[self.low, False], shares[0])
+            above = np.logaddexp(self._beyond[self.high, True], shares[1])
+        x, lower = np.empty(u.shape), below < above
+        x[lower] = self.shape.inverse_log_tail(below[lower], False)
+        x[~lower] = self.shape.inverse_log_tail(above[~lower], True)
+        for edge, sign, share in zip((self.low, self.high), (1, -1), shares, strict=True):
+            if (near := share < self._near(edge)).any():
+                step = sign * np.exp(share[near] - self.shape.log_density(edge))
+                x[near] = edge + sign * np.exp(share[near] - self.shape.log_density(edge + step / 2))
+        return x.clip(*self.interior)
 
     def to_normal(self, x: Array) -> Array:
-        if isinstance(self.shape, Gaussian) and self.high - self.low == np.inf and self.mass == 1:
+        if isinstance(self.shape, Gaussian) and self.is_normal:
             return (x - self.shape.mode) / self.shape.sigma
-        upper = self.low > self.shape.mode
-        below = np.abs(self.shape.tail(x, upper) - self.shape.tail(self.low, upper)) / self.mass
-        return scipy.special.ndtri(below.clip(1e-15, 1 - 1e-15))
+        inside = np.clip(x, *self.interior)
+        below, above = (self._log_share(edge, inside) - np.log(self.mass) for edge in (self.low, self.high))
+        u = np.where(below < above, 1, -1) * scipy.special.ndtri_exp(np.minimum(below, above))
+        return np.where(x <= self.low, -ON_EDGE, np.where(x >= self.high, ON_EDGE, u))
+
+    def _near(self, edge: float) -> float:
+        """ln of the probability next to an edge within which the midpoint rule replaces the tails."""
+        return min(self._beyond[edge, False], self._beyond[edge, True]) + log(NEAR_EDGE)
+
+    def _log_share(self, edge: float, x: Array) -> Array:
+        """ln of the shape's probability between an edge and x."""
+        upper = self._beyond[edge, True] < self._beyond[edge, False]
+        beyond, tail = self._beyond[edge, upper], self.shape.log_tail(x, upper)
+        if np.isinf(edge) or beyond == -np.inf:
+            return tail
+        with np.errstate(divide="ignore"):
+            share = np.maximum(tail, beyond) + np.log(-np.expm1(-np.abs(tail - beyond)))
+        midpoint = np.log(np.abs(x - edge)) + self.shape.log_density((x + edge) / 2)
+        return np.where(share < self._near(edge), midpoint, share)
 
     def cubics(self) -> Array:
-        """Hermite coefficients between the knots, and a straight line on the two outermost pieces."""
-        x = self.from_normal(KNOTS)
+        """Hermite coefficients between the knots. Those of a piece that would be inaccurate are NaN."""
+        if isinstance(self.shape, Gaussian) and self.is_normal:
+            return straight_cubics(np.array([self.shape.mode]), np.array([self.shape.sigma]))[0]
+        x, middles = self.from_normal(KNOTS), self.from_normal((KNOTS[1:] + KNOTS[:-1]) / 2)
         slope = (KNOTS[1] - KNOTS[0]) * np.exp(Gaussian(0, 1).log_density(KNOTS) - self.log_density(x))
         rise, start, end = np.diff(x), slope[:-1], slope[1:]
         pieces = np.column_stack([x[:-1], start, 3 * rise - 2 * start - end, start + end - 2 * rise])
-        pieces[[0, -1], 1], pieces[[0, -1], 2:] = rise[[0, -1]], 0
+        error = np.abs(pieces @ 0.5 ** np.arange(4) - middles)
+        pieces[error > CUBIC_ERROR * rise + 4 * np.spacing(np.abs(middles))] = np.nan
+        pieces[[0, -1]] = np.nan
         return pieces
 
 
@@ -70,10 +126,6 @@ def straight_cubics(intercepts: Array, slopes: Array) -> Array:
     cubics[..., 0] = intercepts[:, None] + np.outer(slopes, KNOTS[:-1])
     cubics[..., 1] = np.outer(slopes, np.diff(KNOTS))
     return cubics
-
-
-def apply_cubics(u: Array, cubics: Array, bounds: Array) -> Array:
-    return piecewise_cubic(np.ascontiguousarray(u), cubics, REACH, bounds)
 
 
 @dataclass(frozen=True)
@@ -101,6 +153,10 @@ class JointPrior:
     def cubics(self) -> Array:
         return np.array([prior.cubics() for prior in self.priors]).reshape(-1, len(KNOTS) - 1, 4)
 
+    @cached_property
+    def interior(self) -> Array:
+        return np.array([prior.interior for prior in self.priors], dtype=float).reshape(-1, 2)
+
     @property
     def is_correlated(self) -> Array:
         return np.isin(np.arange(len(self.priors)), [j for columns, _ in self.roots for j in columns])
@@ -120,9 +176,18 @@ class JointPrior:
             z[:, columns] = u.take(columns, axis=1) @ root.T
         return z
 
-    def from_normal(self, u: Array) -> Array:
-        """The probit map: standard normal rows become draws from the prior."""
-        return apply_cubics(self.correlate(u), self.cubics, self.bounds)
+    def from_normal(self, u: Array, cubics: Array | None = None) -> Array:
+        """The probit map: standard normal rows become draws from the prior, strictly inside its ranges.
+
+        `cubics` are the prior's own, with straight ones for any columns that are only to be rescaled.
+        """
+        z = np.ascontiguousarray(self.correlate(u))
+        points, gaps = piecewise_cubic(z, self.cubics if cubics is None else cubics, REACH, self.interior)
+        if gaps:
+            missing = np.isnan(points)
+            for j in np.flatnonzero(missing.any(axis=0)):
+                points[missing[:, j], j] = self.priors[j].from_normal(z[missing[:, j], j])
+        return points
 
     def to_normal(self, points: Array) -> Array:
         u = np.column_stack([prior.to_normal(x) for prior, x in zip(self.priors, points.T, strict=True)])
