@@ -11,7 +11,7 @@ import scipy
 from bfit.arrays import Array
 from bfit.errors import InputError
 from bfit.stats._loops import piecewise_cubic
-from bfit.stats.distributions import Gaussian, Shape
+from bfit.stats.distributions import Gaussian, Shape, Uniform
 
 REACH = 12.0
 KNOTS = np.linspace(-REACH, REACH, 385)
@@ -59,7 +59,7 @@ class Prior:
         )
         return self.low + low, self.high - high
 
-    @property
+    @cached_property
     def is_normal(self) -> bool:
         return isinstance(self.shape, Gaussian) and self.low == -np.inf and self.high == np.inf
 
@@ -161,14 +161,37 @@ class JointPrior:
     def is_correlated(self) -> Array:
         return np.isin(np.arange(len(self.priors)), [j for columns, _ in self.roots for j in columns])
 
+    @cached_property
+    def _quadratic(self) -> tuple[Array, Array, float, list[int]]:
+        """The Gaussian and flat columns at once: centres, 1/σ and ln of the height. Then the other columns."""
+        (centres, scales), height, others = np.zeros((2, len(self.priors))), 0.0, []
+        for j, prior in enumerate(self.priors):
+            if isinstance(prior.shape, Gaussian):
+                centres[j], scales[j] = prior.shape.mode, 1 / prior.shape.sigma
+            if isinstance(prior.shape, Gaussian | Uniform):
+                height += float(prior.shape.log_density(prior.shape.mode)) - log(prior.mass)
+            else:
+                others.append(j)
+        return centres, scales, height, others
+
+    @cached_property
+    def _inverse_roots(self) -> list[Array]:
+        return [np.linalg.inv(root) for _, root in self.roots]
+
     def log_density(self, points: Array) -> Array:
-        total, rows = np.zeros(len(points)), np.ascontiguousarray(points.T)
-        for prior, row in zip(self.priors, rows, strict=True):
-            total += prior.log_density(row)
-        for columns, root in self.roots:
-            z = np.array([self.priors[j].to_normal(rows[j]) for j in columns])
-            total += (z**2 - (np.linalg.inv(root) @ z) ** 2).sum(axis=0) / 2 - np.log(np.diag(root)).sum()
-        return total
+        centres, scales, height, others = self._quadratic
+        pulls = (points - centres) * scales
+        total = height - np.einsum("ij,ij->i", pulls, pulls) / 2
+        for j in others:
+            total += self.priors[j].log_density(points[:, j])
+        for (columns, root), inverse in zip(self.roots, self._inverse_roots, strict=True):
+            z = pulls.take(columns, axis=1)
+            for k, j in enumerate(columns.tolist()):
+                if not self.priors[j].is_normal:
+                    z[:, k] = self.priors[j].to_normal(points[:, j])
+            total += (z**2 - (z @ inverse.T) ** 2).sum(axis=1) / 2 - np.log(np.diag(root)).sum()
+        inside = (points >= self.bounds[:, 0]) & (points <= self.bounds[:, 1])
+        return np.where(inside.all(axis=1), total, -np.inf)
 
     def correlate(self, u: Array) -> Array:
         z = u.copy() if self.roots else u
@@ -191,8 +214,8 @@ class JointPrior:
 
     def to_normal(self, points: Array) -> Array:
         u = np.column_stack([prior.to_normal(x) for prior, x in zip(self.priors, points.T, strict=True)])
-        for columns, root in self.roots:
-            u[:, columns] = u[:, columns] @ np.linalg.inv(root).T
+        for (columns, _), inverse in zip(self.roots, self._inverse_roots, strict=True):
+            u[:, columns] = u[:, columns] @ inverse.T
         return u
 
     def sample(self, n: int, rng: np.random.Generator) -> Array:
