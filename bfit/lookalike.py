@@ -7,7 +7,6 @@ import numpy as np
 
 from bfit.arrays import Array, Integers
 from bfit.errors import InputError, point_text
-from bfit.physics.predictor import Predictor
 from bfit.stats.lookalike import Lookalike
 
 
@@ -19,12 +18,7 @@ class Signal:
     names: tuple[str, ...]
 
     def __call__(self, points: Array) -> Array:
-        points = np.ascontiguousarray(points)
-        x = (
-            self.function.in_chunks(points)[0]
-            if isinstance(self.function, Predictor)
-            else self.function(points)
-        )
+        x = self.function(np.ascontiguousarray(points))
         if not (finite := np.isfinite(x)).all():
             where = point_text(self.names, points[finite.argmin()])
             raise InputError(f"the look-alike observable is {x[finite.argmin()]} at {where}")

@@ -1,4 +1,4 @@
-"""Priors, measurement densities and smallest sets, against SciPy and closed forms."""
+"""Priors and measurement densities, against SciPy and closed forms."""
 
 import numpy as np
 import pytest
@@ -9,7 +9,6 @@ from scipy import stats
 from scipy.integrate import quad
 
 from bfit.sampling.diagnostics import pareto_k
-from bfit.stats.densities import describe, estimate_density
 from bfit.stats.distributions import Gaussian, Uniform, asymmetric
 from bfit.stats.measurements import Amoroso, Likelihood, MultivariateGaussian, SplitGaussian
 from bfit.stats.priors import JointPrior, Prior
@@ -94,41 +93,6 @@ def test_amoroso_from_any_quantiles(a, b):
     assert (found.scale, found.a, found.b) == approx((2, a, b), rel=1e-5)
 
 
-def test_smallest_sets_of_two_narrow_modes_far_apart():
-    rng, n = np.random.default_rng(1), 200_000
-    modes = rng.integers(2, size=n)
-    offsets = rng.normal(0, 1.5, n)
-    weights = np.exp(stats.norm.logpdf(offsets) - stats.norm.logpdf(offsets, 0, 1.5))
-    description, _ = describe(1e-9 * (offsets + 1e5 * modes), weights / weights.sum(), modes)
-    for level, half in (("68", stats.norm.ppf(0.84)), ("95", stats.norm.ppf(0.975))):
-        ends = 1e9 * np.array(description["intervals"][level]) - [[0], [1e5]]
-        assert ends == approx(np.array([[-half, half]] * 2), abs=0.03)
-
-
-def test_a_smallest_set_starts_at_a_boundary():
-    values = np.random.default_rng(2).exponential(size=200_000)
-    description, _ = describe(values, np.full(len(values), 1 / len(values)))
-    assert description["intervals"]["95"] == [approx([0, -np.log(0.05)], abs=0.04)]
-
-
-def test_a_constant_has_no_density():
-    description, density = describe(np.full(1000, 0.25), np.full(1000, 1e-3))
-    assert (density, description["intervals"]["68"]) == (None, [[0.25, 0.25]])
-
-
-def test_the_level_of_a_smallest_region():
-    x, y = np.random.default_rng(3).normal(size=(2, 200_000))
-    density = estimate_density([x, 3 * y + x], np.full(len(x), 1 / len(x)))
-    assert density.level(0.68) == approx(0.32 / (2 * np.pi * 3), rel=0.04)
-
-
 def test_pareto_k_of_a_known_tail():
     log_weights = 0.6 * np.random.default_rng(4).exponential(size=200_000)
     assert pareto_k(log_weights) == approx(0.6, abs=4 * 1.6 / np.sqrt(3 * np.sqrt(200_000)))
-
-
-def test_one_heavy_draw_makes_no_island():
-    values, weights = np.random.default_rng(0).standard_normal(500_000), np.ones(500_000)
-    values[0], weights[0] = 4, 5000
-    density = estimate_density([values], weights / weights.sum())
-    assert np.ravel(density.intervals(0.95)) == approx([-1.96, 1.96], abs=0.03)

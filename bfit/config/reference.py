@@ -53,6 +53,7 @@ class LookalikeEntry(Section):
     observable: str
     column: str | None = None
     surface: Annotated[Literal["computed", "constant"], Folded] = "computed"
+    truncate: bool = False
 
 
 class ReferenceSection(Section):

@@ -16,12 +16,14 @@ class DensitySection(Section):
 
 class MarginalsSection(DensitySection):
     parameters: Annotated[Names, Field(min_length=1, max_length=12)] | None = None
+    panels: Names = []
+    """Further parameters to draw beside their priors, or `all`."""
     crop: Annotated[Whole, Field(ge=0)] = 0
 
 
 class PredictSection(DensitySection):
     observables: Annotated[list[str | None], AsList, Field(max_length=MAX_PREDICTIONS)]
-    samples: Annotated[Whole, Field(ge=1000, le=10**8)] = 500_000
+    samples: Annotated[Whole, Field(ge=1000, le=10**8)] = 100_000
 
     @classmethod
     def expand(cls, data: Any) -> Any:

@@ -1,8 +1,9 @@
 """The weighted sample in pmc.h5, as later stages read and describe it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -11,9 +12,10 @@ from bfit.arrays import Array, Integers
 from bfit.artifacts.files import open_artifact
 from bfit.artifacts.records import restore_names, store
 from bfit.stages.stage import Job, Summary
-from bfit.stats.densities import describe
+from bfit.stats.densities import Density, describe
 from bfit.stats.weights import effective_size, normalised
 
+COMPRESSED_SIZE = 60_000
 MAX_MODES = 20
 MIN_MODE_SIZE = 100
 MAX_SAMPLES = 2_000_000
@@ -52,21 +54,21 @@ def mode_weights(weights: Array, modes: Integers) -> Iterator[tuple[int, Array]]
             yield mode + 1, within / within.sum()
 
 
+def store_density(parent: h5py.Group, name: str, density: Density | None) -> None:
+    store(parent, name, density and replace(density, values=None))  # type: ignore[arg-type]
+    if density:
+        # The fine grid of a thin band is mostly zeros.
+        compression = "gzip" if density.values.size > COMPRESSED_SIZE else None
+        parent[name].create_dataset("values", data=density.values, compression=compression)
+
+
 def describe_columns(
-    job: Job,
-    stage: str,
-    names: list[str],
-    columns: Iterable[Array],
-    weights: Array,
-    modes: Integers,
-    bins: int | None,
-    densities: h5py.Group,
+    job: Job, stage: str, names: list[str], tasks: Iterable[tuple[Any, ...]], densities: h5py.Group
 ) -> Summary:
-    """Store each column's density, and return its description."""
+    """Store each column's density, and return its description. A task is the arguments of `describe`."""
     described: Summary = {}
-    tasks = ((column, weights, modes, bins) for column in columns)
     for name, (description, density) in zip(names, job.workers.in_threads(describe, tasks), strict=True):
         described[name] = description
-        store(densities, name, density)
+        store_density(densities, name, density)
         job.progress(stage, f"{len(described)} of {len(names)} densities", len(described) / len(names))
     return described

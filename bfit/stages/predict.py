@@ -1,18 +1,20 @@
 """The distributions of observables, under the posterior or the prior."""
 
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 
 import h5py
 import numpy as np
 
+from bfit.analysis import Analysis
 from bfit.arrays import Array, slices
 from bfit.artifacts import fingerprint
 from bfit.artifacts.files import open_artifact
 from bfit.artifacts.records import restore, store_names
 from bfit.errors import refusal
+from bfit.likelihoods import Predictions
 from bfit.physics.observables import Observable
-from bfit.physics.predictor import Predictor
 from bfit.report.drawing import Drawing
 from bfit.report.labels import observable_label
 from bfit.report.layers import Layer
@@ -22,10 +24,11 @@ from bfit.stages.checkpoint import Checkpoint
 from bfit.stages.posterior import Posterior, describe_columns, mode_weights
 from bfit.stages.stage import Figures, Job, Needs, Stage, Summary
 from bfit.stats.densities import Density
-from bfit.stats.priors import JointPrior
 from bfit.stats.weights import effective_size, normalised
 
 VALUES_PER_TASK = 1_000_000
+MAX_DOUBLE = 20
+"""The values of more observables are stored in single precision."""
 PANELS_PER_FIGURE = 35
 BANDS_PER_FIGURE = 12
 
@@ -52,8 +55,10 @@ def _needs(job: Job) -> Needs:
     )
 
 
-def _chunk(predictor: Predictor, fitted: Array, prior: JointPrior, seed: Seed) -> Array:
-    return predictor.in_chunks(np.hstack([fitted, prior.sample(len(fitted), seed.generator())]))
+def _chunk(predictor: Predictions, fitted: Array, analysis: Analysis, drawn: list[str], seed: Seed) -> Array:
+    return predictor.in_chunks(
+        np.hstack([fitted, analysis.draw_missing(drawn, len(fitted), seed.generator())])
+    )
 
 
 def _compute(job: Job, out: h5py.File, _: Checkpoint, source: str) -> Summary:
@@ -71,15 +76,22 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint, source: str) -> Summary:
     # A draw outside the priors has no weight, and may lie outside the tables.
     kept = np.flatnonzero(sample.log_weights > -np.inf)
     drawn = [name for name in analysis.influential(observables) if name not in sample.names]
-    predictor, prior = analysis.predictor(observables, sample.names + drawn), analysis.prior_of(drawn)
+    predictor = analysis.predictor(observables, sample.names + drawn)
 
     names = [str(observable) for observable in observables]
     store_names(out, names)
     out["log_weights"], out["mode"] = sample.log_weights[kept], sample.modes[kept]
-    values = out.create_dataset("values", (len(names), len(kept)), float)
+    values = out.create_dataset(
+        "values", (len(names), len(kept)), float if len(names) <= MAX_DOUBLE else np.float32
+    )
     chunks = slices(len(kept), min(25_000, VALUES_PER_TASK // len(names)))
-    tasks = ((predictor, sample.samples[kept[c]], prior, job.seed("predict").child(c.start)) for c in chunks)
-    for chunk, result in zip(chunks, job.workers.in_threads(_chunk, tasks), strict=True):
+    tasks = (
+        (predictor, sample.samples[kept[c]], analysis, drawn, job.seed("predict").child(c.start))
+        for c in chunks
+    )
+    # A user's function may compute the coefficients, and need not be safe in threads.
+    results = starmap(_chunk, tasks) if job.config.functions else job.workers.in_threads(_chunk, tasks)
+    for chunk, result in zip(chunks, results, strict=True):
         if not np.isfinite(result).all():
             name = names[np.isfinite(result).all(axis=1).argmin()]
             raise refusal(
@@ -91,10 +103,8 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint, source: str) -> Summary:
     weights, modes = normalised(sample.log_weights[kept]), sample.modes[kept]
 
     def described(group: h5py.Group, weights: Array) -> Summary:
-        columns = (values[row] for row in range(len(names)))
-        return describe_columns(
-            job, "predict", names, columns, weights, modes, section.histogram, group.create_group("densities")
-        )
+        tasks = ((values[row], weights, section.histogram) for row in range(len(names)))
+        return describe_columns(job, "predict", names, tasks, group.create_group("densities"))
 
     per_mode = mode_weights(weights, modes) if section.per_mode and source == "posterior" else ()
     return {

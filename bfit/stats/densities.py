@@ -1,190 +1,186 @@
 """Densities of weighted samples, and the smallest sets that hold a given probability."""
 
-import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from threading import Lock
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
-import scipy
 
-from bfit.arrays import Array, Integers
-from bfit.stats.weights import effective_size, quantiles, truncated
+from bfit.arrays import Array
+from bfit.stats._grids import interpolate, locate
+from bfit.stats.ranks import Ranked
+from bfit.stats.sets import flatness, smallest_sets
+from bfit.stats.smoothing import axis_for, kernel_estimate
+from bfit.stats.weights import effective_size
 
 LEVELS = {"68": 0.68, "95": 0.95}
-MIN_MODE_MASS = 1e-4
-MIN_MODE_SIZE = 10
-MAX_GRID_2D = 400
-ROUGH_DRAWS = 50_000
-FLAT = 0.04
-RIPPLE = 0.15
-SLIVER = 0.01
-_GETDIST = Lock()
-"""It changes the filters of warnings, which all threads share."""
+NEGLIGIBLE = 1e-6
+"""Draws whose weights together stay below this are left out, as they would only stretch the grid."""
+ROUGH_SIZE = 5000
+"""The effective draws that place the nodes of a grid."""
+SUBDIVISIONS = 8
+"""Of each cell, for the cumulative distribution."""
+TILT = 1e-6
 
 
 @dataclass(frozen=True)
 class Density:
-    """Values on a grid with uneven spacing, an axis for each variable."""
+    """Values on a grid with uneven spacing, an axis for each variable, to be interpolated linearly.
+
+    An estimate of one variable has its smallest sets, and one of two the heights of its contours.
+    """
 
     axes: list[Array]
     values: Array
+    set_68: Array | None = None
+    set_95: Array | None = None
+    level_68: float | None = None
+    level_95: float | None = None
+    resolved: bool | None = None
+    """False if the finest grid was too coarse, so that the sets are right in content but not in shape."""
 
-    def level(self, probability: float) -> float:
-        """The height above which the density holds this probability."""
-        masses = self.values
-        for axis, x in enumerate(self.axes):
-            masses = np.swapaxes(np.swapaxes(masses, axis, -1) * np.gradient(x), axis, -1)
-        order = np.argsort(-self.values, axis=None)
-        enclosed = np.cumsum(masses.ravel()[order]) - masses.ravel()[order] / 2
-        return float(np.interp(probability, enclosed, self.values.ravel()[order]))
+    @property
+    def sets(self) -> dict[str, Array]:
+        """Empty for a prior, and for a density from an artifact that has none."""
+        return {name: ends for name in LEVELS if (ends := getattr(self, f"set_{name}")) is not None}
 
-    def intervals(self, probability: float) -> list[list[float]]:
-        """The smallest set of one variable, in ascending order."""
-        x, excess = self.axes[0], self.values - self.level(probability)
-        cumulative = scipy.integrate.cumulative_trapezoid(self.values, x, initial=0)
-        inner = np.interp(x[0] + np.ptp(x) * np.linspace(0.02, 0.98, 500), x, self.values)
-        if np.ptp(inner) < FLAT * self.values.max() and inner.min() > self.values.max() / 2:
-            # Every set is as small as any other, and noise would pick one. The central one is the plainest.
-            return [np.interp([(1 - probability) / 2, (1 + probability) / 2], cumulative, x).tolist()]
-        inside = excess >= 0
-        cuts = np.flatnonzero(inside[1:] != inside[:-1])
-        crossings = x[cuts] + (x[cuts + 1] - x[cuts]) * excess[cuts] / (excess[cuts] - excess[cuts + 1])
-        # A sliver that barely crosses the level is the estimate's noise, not a feature.
-        level, masses = self.values[0] - excess[0], self.values * np.gradient(x)
-        while len(cuts) > 1:
-            depths = np.maximum.reduceat(np.abs(excess), cuts + 1)[:-1]
-            sizes = np.where(depths < RIPPLE * level, np.add.reduceat(masses, cuts + 1)[:-1], np.inf)
-            if sizes[k := sizes.argmin()] > SLIVER:
-                break
-            cuts, crossings = np.delete(cuts, [k, k + 1]), np.delete(crossings, [k, k + 1])
-        return np.concatenate([x[:1][inside[:1]], crossings, x[-1:][inside[-1:]]]).reshape(-1, 2).tolist()
+    def transposed(self) -> "Density":
+        return replace(self, axes=self.axes[::-1], values=self.values.T)
 
 
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """GetDist logs each fall-back to a rule-of-thumb bandwidth, which flat and peaked densities need."""
-    with _GETDIST, np.errstate(all="ignore"):
-        logging.disable(logging.WARNING)
-        try:
-            yield
-        finally:
-            logging.disable(logging.NOTSET)
+def _significant(columns: Sequence[Array], weights: Array) -> tuple[list[Array], Array]:
+    kept = weights > NEGLIGIBLE * weights.sum() / len(weights)
+    if not kept.all():
+        columns, weights = [column[kept] for column in columns], weights[kept]
+    return [np.ascontiguousarray(column, dtype=float) for column in columns], weights / weights.sum()
 
 
-def _estimate(columns: Array, weights: Array) -> tuple[list[Array], Array] | None:
-    """GetDist's estimate for one mode, normalised to the weight that it covers."""
-    import getdist
-
-    getdist.chains.print_load_details = False
-    # Far outliers would stretch the grid until it no longer resolves the peak.
-    inside, centres, widths = np.ones(len(weights), dtype=bool), [], []
-    for column in columns:
-        # Rough quantiles will do, and the draws are in random order.
-        first = column[:ROUGH_DRAWS], weights[:ROUGH_DRAWS]
-        far_low, low, median, high, far_high = quantiles(*first, [0.002, 0.16, 0.5, 0.84, 0.998])
-        inside &= (column >= min(far_low, median - 8 * (high - low))) & (
-            column <= max(far_high, median + 8 * (high - low))
-        )
-        centres.append(median)
-        widths.append(far_high - far_low)
-    if min(widths) <= 0:
+def _axis(values: Array, weights: Array, dimension: int) -> Array | None:
+    """None for a constant."""
+    low, high = values.min(), values.max()
+    if high - low <= 1e-12 * max(abs(low), abs(high)):
         return None
-    scaled = (columns[:, inside].T - centres) / widths
-    names = ["x", "y"][: len(columns)]
-    # No sample lies beyond the extremes, so they serve as the edges of any range or physical bound.
-    ranges = {name: (column.min(), column.max()) for name, column in zip(names, scaled.T, strict=True)}
-    samples = getdist.MCSamples(
-        samples=scaled,
-        weights=weights[inside] / weights.max(),
-        names=names,
-        ranges=ranges,
-        sampler="uncorrelated",
+    step = max(1, int(effective_size(weights) / ROUGH_SIZE))
+    return axis_for(Ranked.of(values[::step], weights[::step]), low, high, dimension)
+
+
+def _ranked(values: Array, weights: Array, axis: Array) -> Ranked:
+    fine = np.interp(np.arange(SUBDIVISIONS * (len(axis) - 1) + 1) / SUBDIVISIONS, np.arange(len(axis)), axis)
+    return Ranked.binned(values, weights, np.unique(fine))
+
+
+def _bin_edges(ranked: Ranked, bins: int) -> Array:
+    """Over the sample's range, less any far tail."""
+    low, high = ranked.values[[0, -1]]
+    inner = ranked.quantile([1e-4, 1 - 1e-4])
+    margin = 0.01 * (inner[1] - inner[0]) or np.inf
+    return np.linspace(
+        low if inner[0] - low < margin else inner[0], high if high - inner[1] < margin else inner[1], bins + 1
     )
-    with _quiet():
-        estimate = (
-            samples.get1DDensity("x", fine_bins=4096) if len(columns) == 1 else samples.get2DDensity("x", "y")
-        )
-    axes, values = [getattr(estimate, name) for name in names], estimate.P.T
-    axes = [centre + width * x for x, centre, width in zip(axes, centres, widths, strict=True)]
-    integral = np.maximum(values, 0)
-    for x in reversed(axes):
-        integral = np.trapezoid(integral, x)
-    return axes, np.maximum(values, 0) * weights[inside].sum() / integral
 
 
-def _histogram(columns: Array, weights: Array, bins: int) -> Density | None:
-    """Each bin is two grid points, at its edges, so that the density is a staircase."""
-    ranges = [quantiles(c[weights > 0], weights[weights > 0], [1e-4, 1 - 1e-4]) for c in columns]
-    if any(low >= high for low, high in ranges):
+def _staircase(edges: list[Array], columns: Sequence[Array], weights: Array) -> Density:
+    """A histogram. Each bin is two nodes, at its edges."""
+    values = np.histogramdd(columns, edges, weights=weights)[0] / np.prod([x[1] - x[0] for x in edges])
+    axes = [np.r_[np.column_stack([x[:-1], x[1:] - 1e-6 * np.diff(x)]).ravel()[:-1], x[-1]] for x in edges]
+    return Density(axes, reduce(lambda steps, axis: np.repeat(steps, 2, axis), range(len(edges)), values))
+
+
+def _resampled(density: Density, axes: list[Array]) -> Array:
+    if len(axes) == 1:
+        return np.interp(axes[0], density.axes[0], density.values, left=0, right=0)
+    x, y = np.meshgrid(*map(locate, density.axes, axes), indexing="ij")
+    return interpolate(density.values, x.ravel(), y.ravel()).reshape(x.shape)
+
+
+def _tilted(histogram: Density, smooth: Density) -> Density:
+    """A level cannot cut a flat bin, and so would miss its probability. A trace of the kernel estimate lets it."""
+    axes = [np.union1d(*pair) for pair in zip(histogram.axes, smooth.axes, strict=True)]
+    return Density(axes, (1 - TILT) * _resampled(histogram, axes) + TILT * _resampled(smooth, axes))
+
+
+def _centred_if_flat(density: Density, tolerance: float) -> Density:
+    """In a flat density noise would pick the region. A slight rise towards the middle makes it the central one."""
+    height = 1 / np.prod([np.ptp(x) for x in density.axes])
+    if np.quantile(np.abs(density.values / height - 1), 0.98) > tolerance / 2:
+        return density
+    x, y = (np.abs(2 * (x - x[0]) / np.ptp(x) - 1) for x in density.axes)
+    return Density(density.axes, height * (1 - 1e-3 * np.maximum.outer(x, y)))
+
+
+def _single(values: Array, weights: Array, bins: int | None) -> tuple[Density, Ranked] | None:
+    if (axis := _axis(values, weights, 1)) is None:
         return None
-    values, edges = np.histogramdd(columns.T, bins, [(low, high) for low, high in ranges], weights=weights)
-    axes = []
-    for axis, x in enumerate(edges):
-        width = x[1] - x[0]
-        axes.append(np.column_stack([x[:-1], x[1:] - 1e-6 * width]).ravel())
-        values = np.repeat(values, 2, axis=axis) / width
-    return Density(axes, values)
-
-
-def _by_mode(weights: Array, modes: Integers | None) -> Iterator[Array]:
-    labels = np.zeros(len(weights), dtype=int) if modes is None else modes
-    masses = np.bincount(labels, weights)
-    for mode in np.flatnonzero(masses >= MIN_MODE_MASS):
-        rows = np.flatnonzero((labels == mode) & (weights > 0))
-        if effective_size(weights[rows]) >= MIN_MODE_SIZE:
-            yield rows
-
-
-def estimate_density(
-    columns: Sequence[Array], weights: Array, modes: Integers | None = None, bins: int | None = None
-) -> Density | None:
-    """The density of one or two variables, or None if one is constant. The weights sum to one.
-
-    Each mode gets a grid and a bandwidth of its own, so a narrow one far from the others stays sharp.
-    With `bins`, the estimate is a plain histogram.
-    """
-    data = np.array(columns)
+    ranked = _ranked(values, weights, axis)
+    estimate = kernel_estimate([axis], [ranked.values], ranked.weights, ranked.squares)
+    shown = ranking = Density(estimate.axes, estimate.values)
     if bins:
-        return _histogram(data, weights, bins)
-    # One heavy draw would otherwise make an island of its own.
-    estimates = (_estimate(data[:, rows], truncated(weights[rows])) for rows in _by_mode(weights, modes))
-    parts = [part for part in estimates if part]
-    if not parts:
+        shown = _staircase([_bin_edges(ranked, bins)], [values], weights)
+        ranking = _tilted(shown, ranking)
+    inner, outer = smallest_sets(ranking.axes[0], ranking.values, ranked, list(LEVELS.values()))
+    return Density(shown.axes, shown.values, set_68=inner, set_95=outer), ranked
+
+
+def _pair(columns: list[Array], weights: Array, bins: int | None) -> Density | None:
+    axes = [axis for column in columns if (axis := _axis(column, weights, 2)) is not None]
+    if len(axes) < 2:
         return None
-    axes = []
-    for k, column in enumerate(data):
-        step = 1 if len(data) == 1 else -(-sum(len(part[0][k]) for part in parts) // MAX_GRID_2D)
-        # A point just outside each grid keeps a gap between modes from counting as part of them.
-        grids = [
-            np.r_[2 * x[0] - x[1], x[::step], x[-1], 2 * x[-1] - x[-2]]
-            for x in (part[0][k] for part in parts)
-        ]
-        sampled = column[weights > 0]
-        axes.append(np.unique(np.concatenate(grids).clip(sampled.min(), sampled.max())))
-    grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
-    values = sum(
-        scipy.interpolate.interpn(
-            [np.r_[x[0] - 1e-6 * (x[1] - x[0]), x[1:-1], x[-1] + 1e-6 * (x[1] - x[0])] for x in part_axes],
-            part_values,
-            grid,
-            bounds_error=False,
-            fill_value=0,
-        )
-        for part_axes, part_values in parts
-    )
-    return Density(axes, np.asarray(values))
+    estimate = kernel_estimate(axes, columns, weights, weights**2)
+    density = _centred_if_flat(Density(estimate.axes, estimate.values), flatness(effective_size(weights)))
+    positions = estimate.positions
+    if bins:
+        edges = [_bin_edges(Ranked.of(column, weights), bins) for column in columns]
+        density = _tilted(_staircase(edges, columns, weights), density)
+        positions = list(map(locate, density.axes, columns))
+    heights = Ranked.of(interpolate(density.values, *positions), weights)
+    inner, outer = heights.quantile([1 - p for p in LEVELS.values()]).tolist()
+    return replace(density, level_68=inner, level_95=outer, resolved=estimate.resolved or bool(bins))
+
+
+def estimate_density(columns: Sequence[Array], weights: Array, bins: int | None = None) -> Density | None:
+    """The density of one or two variables, or None if one is constant. With `bins`, it is a histogram."""
+    kept, weights = _significant(columns, weights)
+    if len(kept) == 2:
+        return _pair(kept, weights, bins)
+    found = _single(kept[0], weights, bins)
+    return found[0] if found else None
+
+
+def credible_set(values: Array, weights: Array, probability: float) -> list[tuple[float, float]]:
+    """The smallest set that holds any probability, as intervals in ascending order."""
+    (values,), weights = _significant([values], weights)
+    if not (found := _single(values, weights, None)):
+        return [(float(values[0]), float(values[0]))]
+    (ends,) = smallest_sets(found[0].axes[0], found[0].values, found[1], [probability])
+    return [(low, high) for low, high in ends.tolist()]
+
+
+def _unwrapped(values: Array, weights: Array, period: tuple[float, float]) -> Array:
+    """A phase within half a turn of its circular mean, if the ends of its range cut a peak in two."""
+    low, turn = period[0], period[1] - period[0]
+    centre = low + turn * (np.angle(weights @ np.exp(2j * np.pi * (values - low) / turn)) / (2 * np.pi) % 1)
+    moved = values - turn * np.round((values - centre) / turn)
+    variances = [weights @ (x - weights @ x) ** 2 for x in (moved, values)]
+    return moved if variances[0] < 0.8 * variances[1] else values
 
 
 def describe(
-    values: Array, weights: Array, modes: Integers | None = None, bins: int | None = None
+    values: Array, weights: Array, bins: int | None = None, period: tuple[float, float] | None = None
 ) -> tuple[dict[str, Any], Density | None]:
-    """The moments, quantiles and smallest sets of one variable, and its density."""
+    """The moments, quantiles and smallest sets of one variable, and its density. A phase has a `period`."""
+    (kept,), kept_weights = _significant([values], weights)
+    density, ranked = _single(kept, kept_weights, bins) or (None, Ranked.of(kept[:1], kept_weights[:1]))
+    # In a long tail, the lightest draws still count towards the moments.
+    whole = len(kept) == len(values)
+    values, weights = (
+        (kept, kept_weights) if whole else (np.where(weights > 0, values, kept[0]), weights / weights.sum())
+    )
+    if period:
+        values = _unwrapped(values, weights, period)
+        ranked = Ranked.of(values, weights)
     mean = float(weights @ values)
-    q16, median, q84 = quantiles(values, weights, [0.16, 0.5, 0.84]).tolist()
-    density = estimate_density([values], weights, modes, bins)
+    q16, median, q84 = ranked.quantile([0.16, 0.5, 0.84]).tolist()
     return {
         "mean": mean,
         "sd": float(np.sqrt(weights @ (values - mean) ** 2)),
@@ -193,6 +189,6 @@ def describe(
         "q84": q84,
         "mode": float(density.axes[0][density.values.argmax()]) if density else median,
         "intervals": {
-            name: density.intervals(p) if density else [[median, median]] for name, p in LEVELS.items()
+            name: density.sets[name].tolist() if density else [[median, median]] for name in LEVELS
         },
     }, density

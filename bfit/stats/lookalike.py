@@ -25,7 +25,8 @@ FINAL_POINTS = 2_000_000
 BIN_POINTS = 30_000
 WIDE_BIN = 1.25
 PLATEAU_VOLUME = 1e-4
-MIN_REACH = 0.01
+MIN_REACH, MIN_TRUNCATED_REACH = 0.5, 0.01
+"""Of P(x). On less, the prior is more the domain's than the reference posterior's, so the user must ask for it."""
 
 
 @dataclass(frozen=True)
@@ -176,7 +177,7 @@ def _surface(x: Array, volumes: Array) -> tuple[Array, Array]:
 
 
 def build_lookalike(
-    signal: Signal, bounds: Array, posterior: SignalPosterior, constant_surface: bool
+    signal: Signal, bounds: Array, posterior: SignalPosterior, constant_surface: bool, truncate: bool = False
 ) -> Lookalike:
     """`bounds` has a row for each parameter. The prior is part of the model, so its random numbers are fixed."""
     rng = np.random.default_rng(0)
@@ -192,12 +193,14 @@ def build_lookalike(
     prior = Lookalike(
         posterior, knots, surface, plateaus, constant_surface, 0.0, cells, cells.volumes, 1.0, reach
     )
-    if prior.reachable < MIN_REACH:
+    if prior.reachable < (MIN_TRUNCATED_REACH if truncate else MIN_REACH):
         low, high = posterior.quantile(np.array([0.025, 0.975]))
         raise InputError(
             f"the domain gives values from {reach[0]:.3g} to {reach[1]:.3g}, which hold only {prior.reachable:.2%} "
             f"of the reference posterior; that lies between {low:.3g} and {high:.3g}. "
             "Check the units, or widen the ranges"
+            + ". If the model can give no other values, set `truncate: true`"
+            * (prior.reachable >= MIN_TRUNCATED_REACH)
         )
     return _normalised(prior, x, volumes, per_cell)
 

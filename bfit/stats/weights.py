@@ -16,12 +16,6 @@ def clipped(log_weights: Array) -> Array:
     return np.minimum(log_weights, np.partition(log_weights, rank)[rank])
 
 
-def truncated(weights: Array) -> Array:
-    """At most √N times the mean (Ionides' truncated importance sampling), and scaled back to their sum."""
-    capped = np.minimum(weights, weights.sum() / np.sqrt(len(weights)))
-    return capped * (weights.sum() / capped.sum())
-
-
 def effective_size(weights: Array) -> float:
     return float(weights.sum() ** 2 / (weights @ weights)) if len(weights) else 0.0
 
@@ -37,9 +31,3 @@ def largest_cdf_difference(plain: Array, weighted: Array, weights: Array) -> flo
     order = np.argsort(weighted)
     below = np.searchsorted(np.sort(plain), weighted[order], side="right") / len(plain)
     return float(np.abs(np.cumsum(weights[order]) - below).max())
-
-
-def quantiles(values: Array, weights: Array, probabilities: list[float]) -> Array:
-    order = np.argsort(values)
-    cumulative = np.cumsum(weights[order]) - weights[order] / 2
-    return np.interp(np.multiply(probabilities, weights.sum()), cumulative, values[order])

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from matplotlib.figure import Figure
 
-from bfit.report.figures.panels import draw_singles, legend_entries, view
+from bfit.report.figures.panels import draw_singles, legend_entries, set_ticks, view
 from bfit.report.layers import Layer
 
 WIDTH, HEIGHT = 2.9, 1.95
@@ -26,9 +26,11 @@ def draw(layers: Sequence[Layer], labels: Mapping[str, str], title: str) -> Figu
     for index, (name, label) in enumerate(labels.items()):
         axes = figure.add_subplot(grid[divmod(index, columns)])
         if limits := view(layers, name, 0.99):
-            draw_singles(axes, layers, name)
-            axes.set_xlim(limits)
+            draw_singles(axes, layers, name, limits)
             axes.tick_params(labelsize=9)
+            if power := set_ticks(axes.xaxis, limits):
+                axes.text(1, -0.21, f"× {power}", fontsize=9, ha="right", va="top", transform=axes.transAxes)
+            axes.xaxis.set_label_coords(0.5, 0)
         else:
             axes.text(0.5, 0.5, "constant", ha="center", va="center", transform=axes.transAxes)
             axes.set(xticks=[], yticks=[])

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
+from matplotlib.patches import Patch, Polygon
+from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator
 
-from bfit.arrays import Array
 from bfit.report.labels import plain
 from bfit.report.layers import Layer
-from bfit.stats.densities import LEVELS, Density
+from bfit.stats.densities import Density
 
 SHADES = {"68": "#4292c6", "95": "#c6dbef"}
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
@@ -21,6 +22,7 @@ COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#0
 DASHES: list[Any] = ["-", "--", "-.", (0, (3, 1, 1, 1, 1, 1)), (0, (6, 2))]
 MARKERS = "osD^vPX"
 PRIOR: dict[str, Any] = {"color": "#555555", "linestyle": ":"}
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def style(index: int, layer: Layer) -> dict[str, Any]:
@@ -35,6 +37,14 @@ def is_alone(layers: Sequence[Layer]) -> bool:
     return sum(not layer.is_prior for layer in layers) == 1
 
 
+def _extent(density: Density, probability: float) -> list[float]:
+    """The outermost ends of the stored sets, and roughly those of a larger one."""
+    x, order = density.axes[0], np.argsort(-density.values)
+    masses = np.cumsum((density.values * np.gradient(x))[order])
+    inside = x[order[: np.searchsorted(masses, probability * masses[-1]) + 1]]
+    return [inside.min(), inside.max(), *(end for ends in density.sets.values() for end in ends.flat)]
+
+
 def view(
     layers: Sequence[Layer], name: str, probability: float, also: float | None = None
 ) -> tuple[float, float] | None:
@@ -42,7 +52,7 @@ def view(
     densities = [density for layer in layers if not layer.is_prior and (density := layer.singles.get(name))]
     if not densities:
         return None
-    edges = np.concatenate([np.ravel(density.intervals(probability)) for density in densities])
+    edges = np.concatenate([_extent(density, probability) for density in densities])
     margin = 0.06 * np.ptp(edges)
     low = max(min(density.axes[0][0] for density in densities), edges.min() - margin)
     high = min(max(density.axes[0][-1] for density in densities), edges.max() + margin)
@@ -51,50 +61,60 @@ def view(
     return low, high
 
 
-def draw_singles(axes: Axes, layers: Sequence[Layer], name: str) -> None:
+def set_ticks(axis: Axis, limits: tuple[float, float], labelled: bool = True) -> str:
+    """Fixed ticks, which are quicker to draw. Returns the power of ten that their labels leave out, if any."""
+    low, high = sorted(limits)
+    size = max(abs(low), abs(high))
+    power = 0 if 1e-2 <= size < 1e4 else int(np.floor(np.log10(size)))
+    # Long labels need room, and one on a panel's edge would run into its neighbour's.
+    ticks = np.asarray(
+        MaxNLocator(3 if high - low < 0.02 * size else 5, steps=[1, 2, 5, 10]).tick_values(low, high)
+    )
+    digits = max(0, int(np.ceil(power - np.log10(ticks[1] - ticks[0]) - 1e-3)))
+    ticks = ticks[(ticks >= low - 1e-3 * (high - low)) & (ticks <= high - 0.04 * (high - low))]
+    axis.set_major_locator(FixedLocator(ticks.tolist()))
+    texts = [f"{round(tick / 10.0**power, digits) + 0:.{digits}f}".replace("-", "−") for tick in ticks]
+    axis.set_major_formatter(FixedFormatter(texts if labelled else []))
+    return f"10{str(power).translate(_SUPERSCRIPTS)}" if power else ""
+
+
+def draw_singles(axes: Axes, layers: Sequence[Layer], name: str, limits: tuple[float, float]) -> None:
+    top = 0.0
     for index, layer in enumerate(layers):
         if not (density := layer.singles.get(name)):
             continue
-        x, values = _thinned(density)
-        for level in ("95", "68") if is_alone(layers) and not layer.is_prior else ():
-            for low, high in density.intervals(LEVELS[level]):
-                inside = (x >= low) & (x <= high)
-                axes.fill_between(x[inside], values[inside], color=SHADES[level], linewidth=0)
-        axes.plot(x, values, linewidth=1.3, **style(index, layer))
-    axes.set_ylim(bottom=0)
-    axes.set_yticks([])
-    axes.xaxis.set_major_locator(MaxNLocator(4))
-    # Mathematical text is slow to set, and only a power of ten needs it.
-    has_power = not 3e-2 < np.abs(axes.get_xlim()).max() < 1e4
-    axes.ticklabel_format(axis="x", useOffset=False, scilimits=(-3, 5), useMathText=has_power)
-
-
-def _thinned(density: Density) -> tuple[Array, Array]:
-    """A kernel estimate's grid is far finer than a figure. The ends of each mode's stretch stay."""
-    x, empty = density.axes[0], np.pad(density.values == 0, 1, constant_values=True)
-    step = 1 if len(x) <= 1000 else 6
-    kept = (np.arange(len(x)) % step == 0) | (empty[:-2] != empty[2:])
-    return x[kept], density.values[kept]
+        x, values = density.axes[0], density.values
+        for level, intervals in (
+            reversed(density.sets.items()) if is_alone(layers) and not layer.is_prior else ()
+        ):
+            for low, high in intervals:
+                inside = np.r_[low, x[(x > low) & (x < high)], high]
+                outline = np.column_stack(
+                    [np.r_[low, inside, high], np.r_[0, np.interp(inside, x, values), 0]]
+                )
+                axes.add_artist(Polygon(outline, facecolor=SHADES[level], linewidth=0))
+        axes.add_artist(Line2D(x, values, linewidth=1.3, **style(index, layer)))
+        # A spike too thin to see would flatten all else.
+        height = np.interp(np.linspace(*limits, 2000)[1:-1], x, values, 0, 0).max()
+        top = max(top, min(height, 2 * top) if layer.is_prior and top else height)
+    axes.set(xlim=limits, ylim=(0, 1.06 * top or 1))
+    axes.yaxis.set_visible(False)
 
 
 def draw_pairs(axes: Axes, layers: Sequence[Layer], x: str, y: str) -> None:
     for index, layer in enumerate(layers):
         if not (density := layer.pairs.get((x, y))):
             continue
-        look, grid, levels = style(index, layer), (*density.axes, density.values.T), _levels(density)
+        look, top = style(index, layer), 2 * density.values.max()
         # Among many fits the inner contours only clutter.
-        lines = levels if len(layers) <= 2 else levels[:1]
-        if is_alone(layers):
-            axes.contourf(*grid, [*levels, 2 * density.values.max()], colors=[SHADES["95"], SHADES["68"]])
-        else:
-            axes.contourf(*grid, [levels[0], 2 * density.values.max()], colors=look["color"], alpha=0.18)
-        axes.contour(*grid, lines, colors=look["color"], linestyles=[look["linestyle"]], linewidths=1.0)
-    axes.yaxis.set_major_locator(MaxNLocator(4))
-
-
-def _levels(density: Density) -> list[float]:
-    outer = density.level(LEVELS["95"])
-    return [outer, max(density.level(LEVELS["68"]), np.nextafter(outer, np.inf))]
+        for name in ("95", "68") if len(layers) <= 2 else ("95",):
+            level = getattr(density, f"level_{name}")
+            rows, columns = (np.flatnonzero(density.values.max(axis=axis) >= level) for axis in (1, 0))
+            part = tuple(slice(max(0, kept[0] - 1), kept[-1] + 2) for kept in (rows, columns))
+            grid = density.axes[0][part[0]], density.axes[1][part[1]], density.values[part].T
+            fill = SHADES[name] if is_alone(layers) else to_rgba(look["color"], 0.18 * (name == "95"))
+            region = axes.contourf(*grid, [level, top], colors=[fill], antialiased=True)
+            region.set(edgecolor=look["color"], linestyle=[look["linestyle"]], linewidth=1.0)
 
 
 def legend_entries(layers: Sequence[Layer]) -> list[Artist]:

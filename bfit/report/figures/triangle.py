@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from bfit.report.figures.panels import draw_pairs, draw_singles, is_alone, legend_entries, view
-from bfit.report.labels import parameter_label
-from bfit.report.layers import Layer
+from bfit.report.figures.panels import draw_pairs, draw_singles, is_alone, legend_entries, set_ticks, view
+from bfit.report.layers import Layer, label_of
 
+GAP, LEFT, BOTTOM, RIM = 0.1, 1.0, 0.7, 0.15
+"""In inches. A fixed layout is much quicker than a constrained one."""
 STANDARD_MODEL: dict[str, Any] = {
     "marker": "D",
     "color": "black",
@@ -32,44 +34,64 @@ def draw(
     names: Sequence[str],
     standard_model: Mapping[str, float],
     ranges: Mapping[str, tuple[float, float]],
+    labels: Mapping[str, str] | None = None,
 ) -> Figure:
-    side = max(4.5, 0.6 + 2.1 * len(names))
-    figure = Figure(figsize=(side, side), layout="constrained")
-    grid = figure.subplots(len(names), len(names), squeeze=False, sharex="col")
-    limits = {name: ranges.get(name) or view(layers, name, 0.995, standard_model.get(name)) for name in names}
-    best_fits = [point for layer in layers for point in layer.best_fits]
+    """`ranges` replace the limits of some axes. `labels` are the user's own."""
+    count = len(names)
+    side = max(2.0, 4.0 / count)
+    left, top = (LEFT, RIM) if count > 1 else (2 * RIM, 0.5)
+    width, height = left + count * side + RIM, BOTTOM + count * side + top - (count == 1)
+    figure = Figure(figsize=(width, height))
+    grid = figure.add_gridspec(
+        count,
+        count,
+        left=left / width,
+        right=1 - RIM / width,
+        bottom=BOTTOM / height,
+        top=1 - top / height,
+        wspace=GAP / side,
+        hspace=GAP / side,
+    )
+    limits = {
+        name: ranges.get(name) or view(layers, name, 0.995, standard_model.get(name)) or (0, 1)
+        for name in names
+    }
+    marks = [
+        *((point, BEST_FIT) for layer in layers for point in layer.best_fits),
+        (standard_model, STANDARD_MODEL),
+    ]
+
+    def mark_axis(axis: Axis, name: str, labelled: bool, place: tuple[float, float]) -> None:
+        power = set_ticks(axis, limits[name], labelled)
+        if labelled:
+            axis.set_label_text(label_of(name, labels or {}) + f" / {power}" * bool(power), fontsize=13)
+        axis.set_label_coords(*place)
+
     for row, y in enumerate(names):
-        for column, x in enumerate(names):
-            axes = grid[row, column]
-            if column > row:
-                axes.remove()
-                continue
+        for column, x in enumerate(names[: row + 1]):
+            axes = figure.add_subplot(grid[row, column])
             if column == row:
-                draw_singles(axes, layers, x)
+                draw_singles(axes, layers, x, limits[x])
                 if x in standard_model:
                     axes.axvline(standard_model[x], color="black", linewidth=0.7)
             else:
                 draw_pairs(axes, layers, x, y)
-                for point, look in [
-                    *((point, BEST_FIT) for point in best_fits),
-                    (standard_model, STANDARD_MODEL),
-                ]:
+                for point, look in marks:
                     if x in point and y in point:
-                        axes.plot(point[x], point[y], **look)
-                axes.set_ylim(limits[y])
-            axes.set_xlim(limits[x])
-            axes.tick_params(labelleft=column == 0)
-            axes.set_xlabel(parameter_label(x) if row == len(names) - 1 else "", fontsize=13)
-            axes.set_ylabel(parameter_label(y) if column == 0 and row > 0 else "", fontsize=13)
+                        axes.add_artist(Line2D([point[x]], [point[y]], **look))
+                axes.set(xlim=limits[x], ylim=limits[y])
+                mark_axis(axes.yaxis, y, column == 0, (-0.68 / side, 0.5))
+            mark_axis(axes.xaxis, x, row == count - 1, (0.5, -0.33 / (side - (count == 1))))
+            # A title with a place of its own spares matplotlib the search for one.
+            axes.set_title("", y=1)
     handles = legend_entries(layers)
     handles += [Line2D([], [], label="SM", **STANDARD_MODEL)] * any(name in standard_model for name in names)
-    handles += [Line2D([], [], label="best fit", **BEST_FIT)] * (bool(best_fits) and len(names) > 1)
+    handles += [Line2D([], [], label="best fit", **BEST_FIT)] * (len(marks) > 1 and len(names) > 1)
     title = "smallest sets" if is_alone(layers) else "68 % and 95 %" if len(layers) <= 2 else "95 %"
-    place: Any = "upper right" if len(names) > 1 else "outside upper right"
     figure.legend(
         handles=handles,
         title=title if len(names) > 1 else None,
-        loc=place,
+        loc="upper right",
         frameon=False,
         ncols=1 if len(names) > 1 else 3,
     )

@@ -1,0 +1,75 @@
+"""The smallest sets of one variable. The density gives their shape, and the sample's own weights their size."""
+
+import numpy as np
+
+from bfit.arrays import Array
+from bfit.stats.ranks import Ranked
+
+PROBES = 8192
+FLAT = 0.04
+"""A density that varies by less than this fraction has no smallest set that noise would not pick."""
+RIPPLE = 0.15
+SLIVER = 0.01
+"""A gap or an island with less probability, whose density is within RIPPLE of the level, is noise."""
+
+
+def flatness(size: float) -> float:
+    """FLAT, with room for the noise of a small sample."""
+    return FLAT + 4 / float(np.sqrt(size))
+
+
+def smallest_sets(x: Array, values: Array, ranked: Ranked, probabilities: list[float]) -> list[Array]:
+    """For each probability, rows of (low, high) in ascending order."""
+    heights = np.interp(ranked.quantile((np.arange(PROBES) + 0.5) / PROBES), x, values)
+    descending = np.sort(heights)[::-1]
+    flat = flatness(ranked.size)
+    sets = []
+    for probability in probabilities:
+        central = np.array([(1 - probability) / 2, (1 + probability) / 2])
+        lowest = heights[slice(*(central * PROBES).astype(int))].min()
+        ends = ranked.quantile(central)
+        if min(lowest, probability / (ends[1] - ends[0] + 1e-300)) > (1 - flat) * descending[PROBES // 50]:
+            sets.append(ends[None])
+        else:
+            ends = _above(x, values, descending[int(probability * PROBES)], ranked)
+            sets.append(_joined(_holding(ends, probability, ranked), ranked))
+    return sets
+
+
+def _above(x: Array, values: Array, level: float, ranked: Ranked) -> Array:
+    """The ends of the intervals in which the density reaches the level."""
+    excess = values - level * (1 - 1e-12)
+    inside = excess >= 0
+    cuts = np.flatnonzero(inside[1:] != inside[:-1])
+    crossings = x[cuts] + (x[cuts + 1] - x[cuts]) * excess[cuts] / (excess[cuts] - excess[cuts + 1])
+    while len(cuts) > 1:
+        depths, masses = np.maximum.reduceat(np.abs(excess), cuts + 1)[:-1], np.diff(ranked.cdf(crossings))
+        shallow_gap = (depths < FLAT * level) & ~inside[cuts[:-1] + 1]
+        sizes = np.where(shallow_gap | (depths < RIPPLE * level) & (masses < SLIVER), masses, np.inf)
+        if sizes[k := sizes.argmin()] == np.inf:
+            break
+        cuts, crossings = np.delete(cuts, [k, k + 1]), np.delete(crossings, [k, k + 1])
+    return np.concatenate([x[:1][inside[:1]], crossings, x[-1:][inside[-1:]]])
+
+
+def _holding(ends: Array, probability: float, ranked: Ranked) -> Array:
+    """Move the ends until the set holds the probability, each in proportion to its room. An edge stays one."""
+    shares = ranked.cdf(ends)
+    missing = probability - np.diff(shares)[::2].sum()
+    room = np.diff(np.r_[0, shares, 1])
+    outwards = np.column_stack([room[:-1:2], room[2::2]]).ravel() / 2
+    inwards = np.repeat(room[1::2], 2) / 2
+    free = (ends > ranked.values[0]) & (ends < ranked.values[-1])
+    limits = np.where(free if free.any() else True, outwards if missing > 0 else inwards, 0)
+    if abs(missing) < 2 / PROBES or not limits.any():
+        return ends.reshape(-1, 2)
+    steps = limits * np.clip(missing / limits.sum(), -1, 1) * np.resize([-1, 1], len(ends))
+    return np.where(steps == 0, ends, ranked.quantile(shares + steps)).reshape(-1, 2)
+
+
+def _joined(intervals: Array, ranked: Ranked) -> Array:
+    """A value that many draws share comes out as a cluster of tiny intervals."""
+    shared = (ranked.weights > SLIVER) & (ranked.weights**2 > 10 * ranked.squares)
+    blur = 1e-5 * np.ptp(ranked.quantile([SLIVER, 1 - SLIVER])) * shared.any()
+    apart = intervals[1:, 0] > intervals[:-1, 1] + blur
+    return np.column_stack([intervals[np.r_[True, apart], 0], intervals[np.r_[apart, True], 1]])

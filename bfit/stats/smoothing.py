@@ -1,0 +1,197 @@
+"""A kernel estimate in one or two dimensions that adapts to the sample, on a grid that does too.
+
+It starts from a nearly featureless guess and multiplies it by (smoothed sample)/(smoothed guess), with ever
+narrower kernels: the bias correction of Jones, Linton and Nielsen (1995), repeated. A correction counts only where
+it stands out from the sample's noise, so each region gets the bandwidth that it needs. Edges and uneven cells
+cancel in the ratio.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache, reduce
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from bfit.arrays import Array, slices
+from bfit.stats._grids import deposit_1d, deposit_2d, locate, march
+from bfit.stats.ranks import Ranked
+from bfit.stats.ridges import Ridges
+
+CELLS = {1: 160, 2: 40}
+"""By dimension: the cells across a flat density. A Gaussian gets about three times as many."""
+GROWTH = {1: 0.08, 2: 0.15}
+MAX_FIRST_NODES = {1: 2000, 2: 400}
+MAX_NODES = {1: 10_000, 2: 5_000_000}
+QUANTILES = 400
+WINDOW = 0.04
+"""The probability over which the spacing of the draws is measured."""
+FINEST = 1.25
+"""The narrowest kernel, in cells."""
+SIGNIFICANCE = {1: 5.0, 2: 3.0}
+"""A correction needs a local mean χ² above this."""
+PASSES = 3
+UNRESOLVED, PEAK_CELLS = 0.03, 2.2
+"""The cells are halved while this much probability lies in peaks whose σ is fewer cells."""
+BLOCK = 64
+
+
+def axis_for(ranked: Ranked, low: float, high: float, dimension: int) -> Array:
+    """Nodes that are even across each peak, and spread out geometrically in gaps and long tails."""
+    span = int(WINDOW * QUANTILES)
+    knots = ranked.quantile(np.linspace(0, 1, QUANTILES + 1))
+    # A value that many draws share has no width.
+    wide, narrow = (
+        np.where(d > 0, d, 1e-7 * (high - low)) for d in (knots[span:] - knots[:-span], np.diff(knots))
+    )
+    reach = wide / WINDOW
+    stretches = np.array([knots[:-span] - reach, knots[span:] + reach, reach / CELLS[dimension]])
+    # A peak too light to fill a window shows as one spacing far below those of all the windows around it.
+    around = sliding_window_view(np.pad(wide, span - 1, "edge"), span).min(axis=1) / span
+    sharp = (narrow < around / 10) & (ranked.size > 8 * QUANTILES)
+    peaks = np.array([knots[:-1] - narrow, knots[1:] + narrow, narrow])[:, sharp]
+    nodes = march(low, high, *np.ascontiguousarray(np.hstack([stretches, peaks])), GROWTH[dimension])
+    end = np.interp(high, nodes, np.arange(len(nodes)))
+    count = int(np.clip(end + 1, CELLS[dimension], MAX_FIRST_NODES[dimension]))
+    inner = np.interp(np.linspace(0, end, count)[1:-1], np.arange(len(nodes)), nodes)
+    return np.unique(np.r_[low, inner.clip(low, high), high])
+
+
+@lru_cache(64)
+def _kernel(width: float) -> Array:
+    reach = int(3.5 * width + 1)
+    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
+    # Without a step at its ends, it leaves none in the estimate.
+    return (kernel - kernel[0]) / (kernel - kernel[0]).sum()
+
+
+@lru_cache(64)
+def _band(width: float) -> Array:
+    kernel = _kernel(width)
+    return np.array([np.pad(kernel, (row, BLOCK - 1 - row)) for row in range(BLOCK)])
+
+
+def _smooth(values: Array, width: float) -> Array:
+    """Convolve with a Gaussian. Unlike an FFT, sums of positive terms stay accurate over many decades."""
+    reach = len(_kernel(width)) // 2
+    if values.ndim == 1:
+        return np.convolve(values, _kernel(width))[reach:-reach]
+    for _ in range(2):
+        result = np.empty(values.shape[::-1])
+        for rows in slices(len(values), BLOCK):
+            start, stop = max(0, rows.start - reach), min(len(values), rows.stop + reach)
+            offset = reach - rows.start
+            band = _band(width)[: rows.stop - rows.start, start + offset : stop + offset]
+            np.matmul(values[start:stop].T, band.T, out=result[:, rows])
+        values = result
+    return values
+
+
+def _coverage(n: int, width: float) -> Array:
+    """At each of n nodes, the part of the kernel that falls on the grid."""
+    below = np.r_[0, np.cumsum(_kernel(width))]
+    middle = np.arange(n) + len(below) // 2
+    return below[np.minimum(middle, len(below) - 1)] - below[np.maximum(middle - n, 0)]
+
+
+def _average(values: Array, width: float) -> Array:
+    return _smooth(values, width) / reduce(np.outer, [_coverage(n, width) for n in values.shape])
+
+
+def _cell_sizes(nodes: Array) -> Array:
+    return np.diff(np.r_[nodes[0], (nodes[1:] + nodes[:-1]) / 2, nodes[-1]])
+
+
+def _corrected(masses: Array, binned: Array, width: float, unit: float) -> Array:
+    """The probability at each node, after one width of kernel. `unit` is the weight of a typical draw."""
+    sample, guess = _smooth(binned[0], width), _smooth(masses, width)
+    overlap = float(_kernel(width) @ _kernel(width)) ** masses.ndim
+    # A heavy draw raises its own variance, and so makes no island.
+    variance = overlap * np.maximum(_smooth(binned[1], width), unit * guess) + 1e-300
+    chi2 = _average((sample - guess) ** 2 / variance, 1.5 * width)
+    gain = np.maximum(1 - SIGNIFICANCE[masses.ndim] / (chi2 + 1e-9), 0)
+    if not gain.any():
+        return masses
+    gain, floor = _average(gain, width), 0.1 * overlap * unit
+    for step in range(PASSES):
+        guess = _smooth(masses, width) if step else guess
+        masses = masses * ((sample + floor) / (guess + floor)) ** gain
+    return masses
+
+
+def _halved(values: Array, axis: int) -> Array:
+    coarse = np.moveaxis(values, axis, 0)
+    fine = np.empty((2 * len(coarse) - 1, *coarse.shape[1:]))
+    fine[::2], fine[1::2] = coarse, (coarse[1:] + coarse[:-1]) / 2
+    return np.ascontiguousarray(np.moveaxis(fine, 0, axis))
+
+
+def _coarse_axes(values: Array, masses: Array) -> list[int]:
+    """Those along which some of the probability lies in peaks of only a few cells, the worst first."""
+    shares = []
+    for axis in range(values.ndim):
+        f = np.moveaxis(values / values.max(), axis, 0)
+        peaked = f[1:-1] ** 2 > np.exp(PEAK_CELLS**-2) * f[:-2] * f[2:]
+        shares.append(np.moveaxis(masses, axis, 0)[1:-1][peaked].sum())
+    return [axis for axis in np.argsort(shares)[::-1].tolist() if shares[axis] > UNRESOLVED]
+
+
+def _can_halve(nodes: Array) -> bool:
+    return bool((np.diff(nodes) > 32 * np.spacing(np.abs(nodes[1:]))).all())
+
+
+def _along_ridges(values: Array, sizes: Array, weights: Array, unit: float) -> Array:
+    """Average along thin bands, and correct across them. A round kernel that resolves one holds too few draws."""
+    relevant = values * sizes > 1e-3 * unit
+    down, right = np.gradient(_average(values / values.max(), FINEST))
+    ridges = Ridges.of(*(_smooth(product, 4.0) for product in (down**2, right**2, down * right)), relevant)
+    values = values * relevant
+    values[ridges.nodes] = ridges.average(values)
+    sample, floor = ridges.average(_smooth(weights, FINEST)), 0.003 * unit
+    for _ in range(PASSES):
+        guess = ridges.average(_smooth(values * sizes, FINEST))
+        values[ridges.nodes] *= ((sample + floor) / (guess + floor)) ** ridges.straightness
+    return values / (values * sizes).sum()
+
+
+class Estimate(NamedTuple):
+    axes: list[Array]
+    values: Array
+    positions: list[Array]
+    """Of the draws, on the axes."""
+    resolved: bool
+
+
+def kernel_estimate(axes: list[Array], columns: Sequence[Array], weights: Array, squares: Array) -> Estimate:
+    """On these axes or finer ones. The weights sum to one; their squares measure the noise."""
+    axes, dimension, unit = list(axes), len(axes), float(squares.sum())
+    positions = [locate(nodes, column) for nodes, column in zip(axes, columns, strict=True)]
+    deposit: Callable[..., Array] = deposit_1d if dimension == 1 else deposit_2d
+    # The spacing of the nodes is itself a rough estimate.
+    masses = reduce(
+        np.outer,
+        [_cell_sizes(x) / np.exp(_average(np.log(np.gradient(x)), CELLS[dimension] / 8)) for x in axes],
+    )
+    masses = masses / masses.sum()
+    widths = FINEST * 2.0 ** np.arange(int(np.log2(max(masses.shape) / 4 / FINEST) + 1))[::-1]
+    first_size = masses.size
+    while True:
+        binned = deposit(*positions, weights, squares, *masses.shape)
+        for width in widths:
+            last, masses = masses, _corrected(masses, binned, float(width), unit)
+        values = masses / masses.sum() / reduce(np.outer, map(_cell_sizes, axes))
+        coarse = _coarse_axes(values, masses) if np.abs(masses - last).sum() > UNRESOLVED else []
+        room = max(0, int(np.log2(MAX_NODES[dimension] / masses.size)))
+        if not (chosen := [axis for axis in coarse if _can_halve(axes[axis])][:room]):
+            break
+        logs = np.log(np.maximum(values / values.max(), 1e-100))
+        for axis in chosen:
+            axes[axis], positions[axis] = _halved(axes[axis], 0), 2 * positions[axis]
+            logs = _halved(logs, axis)
+        # Later corrections are smooth, and would never remove the kinks of the interpolation.
+        masses = np.exp(_average(logs, 0.8)) * reduce(np.outer, map(_cell_sizes, axes))
+        widths = FINEST * np.array([2.0, 1.0])
+        masses /= masses.sum()
+    if dimension == 2 and masses.size > first_size:
+        values = _along_ridges(values, reduce(np.outer, map(_cell_sizes, axes)), binned[0], unit)
+    return Estimate(axes, values, positions, not coarse)
