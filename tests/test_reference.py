@@ -109,6 +109,12 @@ def test_a_domain_that_reaches_too_little():
     assert bfit("reference", lookalike(observed=500)).refused("widen the ranges")
 
 
+def test_a_domain_that_misses_most_is_refused_unless_that_is_meant():
+    assert bfit("reference", lookalike(size=1.5)).refused("widen the ranges", "truncate: true")
+    outcome = bfit("reference", lookalike(size=1.5, more=", truncate: true"), "--json")
+    assert outcome.json["lookalike"]["reachable"] == approx(stats.gamma(3.5).cdf(1.5 * np.sqrt(2)), abs=0.01)
+
+
 def grid(value=lambda x, y: 20 + (x + y) / 2):
     return [f"{x},{y},{value(x, y)}" for x, y in product([-20, 0, 20], repeat=2)]
 

@@ -69,7 +69,7 @@ def test_measurement_densities():
     covariance = np.array([[1.0, 0.3, -0.2], [0.3, 0.5, 0.1], [-0.2, 0.1, 2.0]])
     x = np.random.default_rng(0).normal(1, 1, (3, 50))
     cases = [
-        (SplitGaussian(1, 0.5, 2), [1], stats.norm.logpdf(x[1], 1, np.where(x[1] > 1, 2, 0.5))),
+        (SplitGaussian(1, 0.5, 2, step=True), [1], stats.norm.logpdf(x[1], 1, np.where(x[1] > 1, 2, 0.5))),
         (
             MultivariateGaussian(np.arange(3.0), covariance),
             [2, 0, 1],

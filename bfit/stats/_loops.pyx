@@ -1,6 +1,6 @@
-"""The two inner loops of a posterior evaluation that are too slow in NumPy."""
+"""The inner loop of the map from a standard normal to the priors."""
 
-from libc.math cimport INFINITY, NAN, exp, isnan, log
+from libc.math cimport NAN, isnan
 
 import numpy as np
 
@@ -38,60 +38,3 @@ def piecewise_cubic(
                     value = lines[j, 0] + lines[j, 1] * u[i, j]
                 out[i, j] = min(max(value, bounds[j, 0]), bounds[j, 1])
     return result, gaps
-
-
-cdef class Densities:
-    """The sum of the log densities of many measurements, each of which reads rows of the predictions."""
-
-    cdef const double[:, ::1] split, weights, amorosos
-    cdef const Py_ssize_t[::1] split_rows, pull_starts, weight_rows, amoroso_rows
-    cdef double constant
-
-    def __init__(self, split_rows, split, pull_starts, weight_rows, weights, amoroso_rows, amorosos, constant):
-        """
-        split: the value, then 1/σ and ln(√(2π) σ) below it and above it.
-        weights: a factor and a measured value. Those from one pull start to the next sum to a unit Gaussian.
-        amorosos: 1/scale, a b − 1, and b.
-        """
-        self.split_rows, self.split, self.amoroso_rows, self.amorosos = split_rows, split, amoroso_rows, amorosos
-        self.pull_starts, self.weight_rows, self.weights, self.constant = pull_starts, weight_rows, weights, constant
-
-    def __call__(self, const double[:, ::1] predictions):
-        result = np.empty((2, predictions.shape[1]))
-        cdef double[:, ::1] out = result
-        if predictions.shape[1]:
-            with nogil:
-                self.add(predictions, &out[0, 0], &out[1, 0])
-        return result[0]
-
-    cdef void add(self, const double[:, ::1] predictions, double* total, double* pulls) noexcept nogil:
-        cdef Py_ssize_t n = predictions.shape[1], k, w, i
-        cdef double value, below, log_below, above, log_above, distance, pull, factor, log_z
-        cdef const double* x
-        for i in range(n):
-            total[i] = self.constant
-        for k in range(self.split_rows.shape[0]):
-            x, value = &predictions[self.split_rows[k], 0], self.split[k, 0]
-            below, log_below = self.split[k, 1], self.split[k, 2]
-            above, log_above = self.split[k, 3], self.split[k, 4]
-            for i in range(n):
-                distance = x[i] - value
-                pull = distance * (above if distance > 0 else below)
-                total[i] -= 0.5 * pull * pull + (log_above if distance > 0 else log_below)
-        for k in range(self.pull_starts.shape[0] - 1):
-            for i in range(n):
-                pulls[i] = 0
-            for w in range(self.pull_starts[k], self.pull_starts[k + 1]):
-                x, factor, value = &predictions[self.weight_rows[w], 0], self.weights[w, 0], self.weights[w, 1]
-                for i in range(n):
-                    pulls[i] += factor * (x[i] - value)
-            for i in range(n):
-                total[i] -= 0.5 * pulls[i] * pulls[i]
-        for k in range(self.amoroso_rows.shape[0]):
-            x = &predictions[self.amoroso_rows[k], 0]
-            for i in range(n):
-                if x[i] <= 0:
-                    total[i] = -INFINITY
-                else:
-                    log_z = log(x[i] * self.amorosos[k, 0])
-                    total[i] += self.amorosos[k, 1] * log_z - exp(self.amorosos[k, 2] * log_z)

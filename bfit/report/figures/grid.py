@@ -30,7 +30,6 @@ def draw(layers: Sequence[Layer], labels: Mapping[str, str], title: str) -> Figu
             axes.tick_params(labelsize=9)
             if power := set_ticks(axes.xaxis, limits):
                 axes.text(1, -0.21, f"× {power}", fontsize=9, ha="right", va="top", transform=axes.transAxes)
-            axes.xaxis.set_label_coords(0.5, 0)
         else:
             axes.text(0.5, 0.5, "constant", ha="center", va="center", transform=axes.transAxes)
             axes.set(xticks=[], yticks=[])
