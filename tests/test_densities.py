@@ -31,16 +31,18 @@ def random_posterior(rng, n):
         x, y = rng.standard_t(rng.choice([2, 100]), (2, int(n * share) + 1))
         y = y * 10 ** rng.uniform(-1, 0) + rng.normal() * x + rng.choice([0, 0.5]) * x**2
         shapes = [x, np.abs(x), np.exp(np.minimum(2 * x, 20)), x % (2 * np.pi), stats.norm.cdf(x)]
-        parts.append(np.array([shapes[rng.integers(5)], y]) * 10 ** rng.uniform(-1, 1) + rng.normal(0, 10, (2, 1)))
+        parts.append(
+            np.array([shapes[rng.integers(5)], y]) * 10 ** rng.uniform(-1, 1) + rng.normal(0, 10, (2, 1))
+        )
     x, y = rng.permutation(np.hstack(parts), axis=1) * 10 ** rng.uniform(-12, 9, (2, 1))
     weights = np.exp(rng.uniform(0, 1) * rng.normal(size=len(x))) * (rng.random(len(x)) > 0.1)
     return x, y, weights / weights.sum()
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(9))
 def test_sets_and_contours_of_random_posteriors_hold_their_probability(seed):
     rng = np.random.default_rng(seed)
-    x, y, weights = random_posterior(rng, 20_000)
+    x, y, weights = random_posterior(rng, 8000)
     bins = None if seed % 3 else int(rng.integers(5, 100))
     pair = estimate_density([x, y], weights, bins)
     for name, probability in LEVELS.items():

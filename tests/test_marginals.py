@@ -31,7 +31,9 @@ def drawn(dC9, dC10):
 
 def test_a_pile_at_an_edge_is_named_and_a_flat_posterior_is_not():
     rng = np.random.default_rng(0)
-    (warning,) = descriptions.edge_warnings(*drawn(rng.exponential(0.1, 9000) - 0.5, rng.uniform(-2, 2, 9000)))
+    (warning,) = descriptions.edge_warnings(
+        *drawn(rng.exponential(0.1, 9000) - 0.5, rng.uniform(-2, 2, 9000))
+    )
     assert "dC9 is piled against the lower edge of its prior, -0.5" in warning
     assert not descriptions.edge_warnings(*drawn(rng.normal(0.5, 0.2, 9000), rng.normal(0, 0.4, 9000)))
 
@@ -49,7 +51,9 @@ def test_a_set_that_contains_the_sm_gives_a_lower_limit():
 
 
 def test_a_run_stores_its_sets_and_draws_the_nuisances_that_moved():
-    write("model.py", "def f(p):\n    return -p[:, 0] - 50 * (p[:, 1] - p[:, 0]) ** 2 - (p[:, 14] - 2) ** 2\n")
+    write(
+        "model.py", "def f(p):\n    return -p[:, 0] - 50 * (p[:, 1] - p[:, 0]) ** 2 - (p[:, 14] - 2) ** 2\n"
+    )
     nuisances = "".join(f"  n{k}: {{gaussian: {{mean: 0, sigma: 1}}, nuisance: true}}\n" for k in range(14))
     config = write(
         "fit.yaml",

@@ -10,7 +10,7 @@ import numpy as np
 from bfit.arrays import Array
 from bfit.stats._grids import interpolate, locate
 from bfit.stats.ranks import Ranked
-from bfit.stats.sets import flatness, smallest_sets
+from bfit.stats.sets import Curve, flatness, smallest_sets
 from bfit.stats.smoothing import axis_for, kernel_estimate
 from bfit.stats.weights import effective_size
 
@@ -44,6 +44,10 @@ class Density:
     def sets(self) -> dict[str, Array]:
         """Empty for a prior, and for a density from an artifact that has none."""
         return {name: ends for name in LEVELS if (ends := getattr(self, f"set_{name}")) is not None}
+
+    @property
+    def curve(self) -> Curve:
+        return self.axes[0], self.values
 
     def transposed(self) -> "Density":
         return replace(self, axes=self.axes[::-1], values=self.values.T)
@@ -114,11 +118,13 @@ def _single(values: Array, weights: Array, bins: int | None) -> tuple[Density, R
         return None
     ranked = _ranked(values, weights, axis)
     estimate = kernel_estimate([axis], [ranked.values], ranked.weights, ranked.squares)
-    shown = ranking = Density(estimate.axes, estimate.values)
+    shown, histogram = Density(estimate.axes, estimate.values), None
     if bins:
-        shown = _staircase([_bin_edges(ranked, bins)], [values], weights)
-        ranking = _tilted(shown, ranking)
-    inner, outer = smallest_sets(ranking.axes[0], ranking.values, ranked, list(LEVELS.values()))
+        steps = _staircase([_bin_edges(ranked, bins)], [values], weights)
+        shown, histogram = steps, _tilted(steps, shown).curve
+    inner, outer = smallest_sets(
+        (estimate.axes[0], estimate.values), ranked, list(LEVELS.values()), histogram
+    )
     return Density(shown.axes, shown.values, set_68=inner, set_95=outer), ranked
 
 
@@ -152,7 +158,7 @@ def credible_set(values: Array, weights: Array, probability: float) -> list[tupl
     (values,), weights = _significant([values], weights)
     if not (found := _single(values, weights, None)):
         return [(float(values[0]), float(values[0]))]
-    (ends,) = smallest_sets(found[0].axes[0], found[0].values, found[1], [probability])
+    (ends,) = smallest_sets(found[0].curve, found[1], [probability])
     return [(low, high) for low, high in ends.tolist()]
 
 

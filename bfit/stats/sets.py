@@ -5,6 +5,9 @@ import numpy as np
 from bfit.arrays import Array
 from bfit.stats.ranks import Ranked
 
+Curve = tuple[Array, Array]
+"""Nodes, and a density on them."""
+
 PROBES = 8192
 FLAT = 0.04
 """A density that varies by less than this fraction has no smallest set that noise would not pick."""
@@ -18,20 +21,25 @@ def flatness(size: float) -> float:
     return FLAT + 4 / float(np.sqrt(size))
 
 
-def smallest_sets(x: Array, values: Array, ranked: Ranked, probabilities: list[float]) -> list[Array]:
-    """For each probability, rows of (low, high) in ascending order."""
-    heights = np.interp(ranked.quantile((np.arange(PROBES) + 0.5) / PROBES), x, values)
+def smallest_sets(
+    smooth: Curve, ranked: Ranked, probabilities: list[float], histogram: Curve | None = None
+) -> list[Array]:
+    """For each probability, rows of (low, high) in ascending order. A histogram, if given, sets their shape."""
+    probes = ranked.quantile((np.arange(PROBES) + 0.5) / PROBES)
+    heights = np.interp(probes, *smooth)
     descending = np.sort(heights)[::-1]
-    flat = flatness(ranked.size)
+    plateau = (1 - flatness(ranked.size)) * descending[PROBES // 50]
+    if histogram:
+        descending = np.sort(np.interp(probes, *histogram))[::-1]
     sets = []
     for probability in probabilities:
         central = np.array([(1 - probability) / 2, (1 + probability) / 2])
-        lowest = heights[slice(*(central * PROBES).astype(int))].min()
+        first, last = (central * PROBES).astype(int)
         ends = ranked.quantile(central)
-        if min(lowest, probability / (ends[1] - ends[0] + 1e-300)) > (1 - flat) * descending[PROBES // 50]:
+        if min(heights[first : last + 1].min(), probability / (ends[1] - ends[0] + 1e-300)) > plateau:
             sets.append(ends[None])
         else:
-            ends = _above(x, values, descending[int(probability * PROBES)], ranked)
+            ends = _above(*(histogram or smooth), descending[int(probability * PROBES)], ranked)
             sets.append(_joined(_holding(ends, probability, ranked), ranked))
     return sets
 

@@ -23,6 +23,7 @@ CELLS = {1: 160, 2: 40}
 GROWTH = {1: 0.08, 2: 0.15}
 MAX_FIRST_NODES = {1: 2000, 2: 400}
 MAX_NODES = {1: 10_000, 2: 5_000_000}
+NODES_PER_DRAW = 80
 QUANTILES = 400
 WINDOW = 0.04
 """The probability over which the spacing of the draws is measured."""
@@ -181,7 +182,7 @@ def kernel_estimate(axes: list[Array], columns: Sequence[Array], weights: Array,
             last, masses = masses, _corrected(masses, binned, float(width), unit)
         values = masses / masses.sum() / reduce(np.outer, map(_cell_sizes, axes))
         coarse = _coarse_axes(values, masses) if np.abs(masses - last).sum() > UNRESOLVED else []
-        room = max(0, int(np.log2(MAX_NODES[dimension] / masses.size)))
+        room = max(0, int(np.log2(min(MAX_NODES[dimension], NODES_PER_DRAW / unit) / masses.size)))
         if not (chosen := [axis for axis in coarse if _can_halve(axes[axis])][:room]):
             break
         logs = np.log(np.maximum(values / values.max(), 1e-100))
