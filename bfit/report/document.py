@@ -10,7 +10,7 @@ from bfit import __version__
 from bfit.report.cells import Table
 from bfit.report.drawing import DPI
 
-SCREEN_DPI = 96
+SCREEN_DPI = 112
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,7 @@ def render_page(results: Results, figures: Mapping[str, bytes], stamp: str = "")
     items: dict[str, Table | Image] = {table.name: table for table in listed}
     items |= {f"{name}.png": _image(name, png) for name, png in figures.items()}
     main = [name for name in ("contours.png", "triangle.png", "reference.png", "bands.png") if name in items]
-    opening = [items.pop(name) for name in ("intervals", *main[:1]) if name in items]
+    opening = [items.pop(name) for name in ("intervals", "largest-pulls", *main[:1]) if name in items]
 
     def take(pattern: str) -> list[Table | Image]:
         stem, is_figure = pattern.removesuffix(".png"), pattern.endswith(".png")

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from bfit.report.cells import Cell, Labels, Number, Symbol, Table, fraction, number, parameter
 from bfit.report.labels import observable_label
 from bfit.report.markup import csv_text  # noqa: F401
@@ -155,6 +157,20 @@ def pulls_table(gof: Summary) -> Table:
     return Table("pulls", "Each measured number against the SM and the best fit", rows)
 
 
+def largest_pulls_table(fit: Summary, count: int) -> Table:
+    """The `count` numbers farthest from the SM, and those farthest from the fit."""
+    numbers, keys = fit["observables"], ("sm_pull", "fit_pull")
+    chosen = (
+        k for key in keys for k in np.argsort([-abs(row[key]) for row in numbers], kind="stable")[:count]
+    )
+    rows: list[list[Cell]] = [["observable", "experiment", "SM pull", "fit pull"]]
+    for row in (numbers[k] for k in dict.fromkeys(chosen)):
+        rows.append(
+            [observable(row["name"]), row["experiment"], *(number(row[key], "+z.1f") for key in keys)]
+        )
+    return Table("largest-pulls", "Farthest from the SM, and from the best fit", rows)
+
+
 def nuisances_table(fit: Summary, labels: Labels | None = None) -> Table:
     rows: list[list[Cell]] = [["parameter", "prior's peak", "best fit", "pull"]]
     for row in fit["nuisances"]:
@@ -168,7 +184,7 @@ def gof_tables(gof: Summary, labels: Labels | None = None) -> list[Table]:
     if "r_like" in best:
         found.append(thesis_table(gof))
     if gof["measurements"]:
-        found.append(pulls_table(gof))
+        found += [pulls_table(gof), largest_pulls_table(best, 4)]
     if best.get("nuisances"):
         found.append(nuisances_table(best, labels))
     return found

@@ -9,10 +9,14 @@ from bfit.report.sampling import cluster_text, mcmc_text, pmc_text, prerun_text
 from bfit.report.tables import Summary
 from bfit.report.verdict import largest_pulls
 
+SHOWN_DERIVED = 6
+
 
 def _marginals(summary: Summary) -> str:
+    names = [*summary["shown"], *summary.get("derived", [])[:SHOWN_DERIVED]]
+
     def rows(described: Summary) -> str:
-        shown = tables.parameters_table({name: described[name] for name in summary["shown"]})
+        shown = tables.parameters_table({name: described[name] for name in names})
         return table([row[0], *row[4:]] for row in shown.rows)
 
     cropped = f", without the {summary['cropped']} heaviest draws" if summary["cropped"] else ""
@@ -38,9 +42,8 @@ def _gof(summary: Summary) -> str:
     best, parts = summary["modes"][0], ["best fits", table(tables.gof_table(summary, summary["shown"]).rows)]
     if "r_like" in best:
         parts.append(table(tables.thesis_table(summary).rows))
-    if rows := best.get("observables"):
-        for title, key in (("farthest from the SM", "sm_pull"), ("farthest from the best fit", "fit_pull")):
-            parts.append(f"  {title}: {largest_pulls(rows, key)}")
+    if "observables" in best:
+        parts += ["  the largest pulls, in σ", table(tables.largest_pulls_table(best, 3).rows)]
     if rows := best.get("nuisances"):
         parts.append(f"  most pulled nuisances: {largest_pulls(rows, 'pull')}")
     return "\n".join(parts)

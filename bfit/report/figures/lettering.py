@@ -20,6 +20,7 @@ ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
 @cache
 def _piece(text: str) -> tuple[Path, float]:
     """The outline of a character or of a formula, and its width, at a size of one."""
+    text = "$" if text == r"\$" else text
     is_formula = len(text) > 1
     vertices, codes = text_to_path.get_text_path(FONT, text, is_formula)
     path = Path(np.reshape(vertices, (-1, 2)) / text_to_path.FONT_SCALE, codes)
@@ -33,30 +34,31 @@ def _piece(text: str) -> tuple[Path, float]:
 @cache
 def _outline(text: str) -> tuple[Path, float]:
     paths, width = [], 0.0
-    for path, advance in map(_piece, re.findall(r"\$[^$]+\$|.", text)):
+    for path, advance in map(_piece, re.findall(r"\\\$|\$[^$]+\$|.", text)):
         paths.append(Path(np.add(path.vertices, (width, 0)), path.codes))
         width += advance
     return Path.make_compound_path(*paths), width
 
 
 class Lettering(Artist):
-    """For bfit's own labels, whose mathematics is between dollar signs."""
+    """For labels as matplotlib takes them: a user's must have been through `figure_text`."""
 
     zorder = 3
 
     def __init__(self) -> None:
         super().__init__()
-        self._places: dict[tuple[str, float, str], list[tuple[float, float]]] = defaultdict(list)
+        self._places: dict[tuple[str, float, str, float], list[tuple[float, float]]] = defaultdict(list)
 
-    def add(self, x: float, y: float, text: str, size: float, ha: str) -> None:
-        self._places[text, size, ha].append((x, y))
+    def add(self, x: float, y: float, text: str, size: float, ha: str, angle: float) -> None:
+        self._places[text, size, ha, angle].append((x, y))
 
     def draw(self, renderer: RendererBase) -> None:
         context = renderer.new_gc()
         context.set_linewidth(0)
         context.set_snap(False)
-        for (text, size, ha), places in self._places.items():
+        for (text, size, ha, angle), places in self._places.items():
             path, width = _outline(text)
             shape = Affine2D().translate(-ALIGNMENTS[ha] * width, 0).scale(renderer.points_to_pixels(size))
+            shape.rotate_deg(angle)
             renderer.draw_markers(context, path, shape, Path(places), self.get_transform(), (0, 0, 0))
         context.restore()

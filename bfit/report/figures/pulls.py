@@ -84,7 +84,7 @@ def draw(rows: Sequence[Row], experiments: Sequence[str]) -> Figure:
     )
     legend = [("against the best fit", grey), ("against the SM, with its error", grey | OPEN)]
     legend += [(name or "unnamed", look) for name, look in looks.items() if name in present and any(present)]
-    width = WIDTH if len(columns) > 1 else 1.6 * WIDTH
+    width = WIDTH * {1: 1.6, 2: 1.35}.get(len(columns), 1)
     top = 0.2 + legend_height(legend, width * len(columns))
     sheet = Sheet(width * len(columns), top + LINE * max(map(len, columns)) + 0.5)
     sheet.legend(0.18, legend)

@@ -13,6 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
+from bfit.arrays import Array
 from bfit.report.figures.lettering import Lettering
 from bfit.report.markup import figure_text
 
@@ -38,22 +39,26 @@ class Sheet:
         self._lettering.set_transform(self._inches)
         self._figure.add_artist(self._lettering)
 
-    def text(self, x: float, y: float, text: str, size: float = 9, ha: str = "left") -> None:
-        """One of bfit's own labels. `y` is the middle of a digit, so that words and formulas share a baseline."""
-        self._lettering.add(x, y + size / 200, text, size, ha)
+    def text(
+        self, x: float, y: float, text: str, size: float = 9, ha: str = "left", angle: float = 0
+    ) -> None:
+        """A label for matplotlib. `y` is the middle of a digit, so that words and formulas share a baseline."""
+        self._lettering.add(x, y + size / 200, text, size, ha, angle)
 
     def words(self, x: float, y: float, text: str, size: float = 9) -> None:
         """Any text, a user's too. It can be selected in the PDF."""
         self._figure.text(x, y + size / 200, figure_text(text), size=size, transform=self._inches)
 
     def line(
-        self, points: Sequence[Point], color: str = "black", linewidth: float = 0.7, **look: Any
+        self, points: Sequence[Point] | Array, color: str = "black", linewidth: float = 0.7, **look: Any
     ) -> None:
         self._shapes["line", tuple((look | {"color": color, "linewidth": linewidth}).items())].append(points)
 
     def box(self, x: Range, y: Range, **look: Any) -> None:
-        corners = [(x[0], y[0]), (x[1], y[0]), (x[1], y[1]), (x[0], y[1])]
-        self._shapes["box", tuple(({"linewidth": 0} | look).items())].append(corners)
+        self.polygon([(x[0], y[0]), (x[1], y[0]), (x[1], y[1]), (x[0], y[1])], **look)
+
+    def polygon(self, corners: Sequence[Point] | Array, **look: Any) -> None:
+        self._shapes["polygon", tuple(({"linewidth": 0} | look).items())].append(corners)
 
     def marker(self, x: float, y: float, **look: Any) -> None:
         self._shapes["marker", tuple(look.items())].append((x, y))
@@ -136,22 +141,30 @@ class Panel:
     gap: Range = (0.0, 0.0)
     """A stretch of x that is cut out, but for a narrow strip."""
 
-    def x(self, value: float) -> float:
+    def x(self, value: Any) -> Any:
         (left, right), (low, high), (start, end) = self.across, self.x_limits, self.gap
         strip, skipped = GAP * (end > start), end - start
-        passed = min(max((value - start) / skipped, 0), 1) if skipped else 0
+        passed = np.clip((value - start) / skipped, 0, 1) if skipped else 0
         return (
             left
             + strip * passed
             + (right - left - strip) * (value - low - skipped * passed) / (high - low - skipped)
         )
 
-    def y(self, value: float) -> float:
+    def y(self, value: Any) -> Any:
         (top, bottom), (low, high) = self.down, self.y_limits
         return bottom + (top - bottom) * (value - low) / (high - low)
 
-    def line(self, points: Sequence[Point], **look: Any) -> None:
-        self.sheet.line([(self.x(x), self.y(y)) for x, y in points], **look)
+    def _placed(self, points: Sequence[Point] | Array) -> Array:
+        x, y = np.transpose(points)
+        return np.column_stack([self.x(x), self.y(y)])
+
+    def line(self, points: Sequence[Point] | Array, **look: Any) -> None:
+        """Nothing is clipped."""
+        self.sheet.line(self._placed(points), **look)
+
+    def polygon(self, corners: Array, **look: Any) -> None:
+        self.sheet.polygon(self._placed(corners), **look)
 
     def box(self, x: Range, y: Range, **look: Any) -> None:
         self.sheet.box((self.x(x[0]), self.x(x[1])), (self.y(y[0]), self.y(y[1])), **look)
@@ -168,21 +181,27 @@ class Panel:
         )
 
     def x_axis(self, label: str = "", count: int = 5) -> None:
-        bottom, (start, end) = self.down[1], self.gap
+        bottom, (start, end), power = self.down[1], self.gap, power_of_ten(self.x_limits)
         if end > start:
             self.box(self.gap, self.y_limits, facecolor="#e8e8e8", zorder=2.3)
-        for value, text in _ticks(
-            self.x_limits, round(count / (1 - (end - start) / np.ptp(self.x_limits))), 0
-        ):
-            if start < value < end:
-                continue
+            count = 2 + round(count / (1 - (end - start) / np.ptp(self.x_limits)))
+        ticks = _ticks(self.x_limits, count, power)
+        ticks = [(value, text) for value, text in ticks if not start < value < end]
+        if CHARACTER * sum(len(text) + 1.5 for _, text in ticks) > np.ptp(self.across):
+            ticks = ticks[len(ticks) % 2 :: 2] if len(ticks) > 3 else ticks[::2]
+        for value, text in ticks:
             self.sheet.line([(self.x(value), bottom), (self.x(value), bottom + TICK)])
             self.sheet.text(self.x(value), bottom + 0.13, text, 8.5, "center")
         if label:
             self.sheet.text(sum(self.across) / 2, bottom + 0.32, label, 9.5, "center")
+        if power:
+            self.sheet.text(self.across[1], bottom + 0.29, f"× {times_power(power)}", 8.5, "right")
 
-    def y_axis(self, power: int = 0, count: int = 5) -> None:
+    def y_axis(self, power: int = 0, label: str = "") -> None:
+        """The numbers are in units of this power of ten, which a title or the label must name."""
         left = self.across[0]
-        for value, text in _ticks(self.y_limits, count, power):
+        for value, text in _ticks(self.y_limits, 5, power):
             self.sheet.line([(left - TICK, self.y(value)), (left, self.y(value))])
             self.sheet.text(left - 0.06, self.y(value), text, 8.5, "right")
+        if label:
+            self.sheet.text(left - 0.58, sum(self.down) / 2, label, 9.5, "center", 90)
