@@ -156,7 +156,7 @@ class Analysis(Model):
         constant = reference.section.lookalike.surface == "constant"
         with at(self.config.place("reference", "lookalike")):
             prior = self.known_lookalike or build_lookalike(
-                self.signal, bounds, reference.posterior(), constant
+                self.signal, bounds, reference.posterior(), constant, reference.section.lookalike.truncate
             )
             if not constant and prior.cdf_difference > 0.02 + 2 / np.sqrt(prior.effective_points):
                 raise InputError(
