@@ -1,6 +1,8 @@
 # What all theories share. Units are GeV.
 #
 # The source "2012 program" is EOS of October 2012, which ran the fits of F. Beaujean's thesis.
+scale: 4.2  # at which the Wilson coefficients hold
+trusted_up_to: 6  # a bin at large recoil that ends above it gets a note
 low_recoil_from: 14.18
 
 coefficients:
@@ -17,7 +19,7 @@ coefficients:
 inputs:
   m_Z: {value: 91.1876, meaning: "Z mass", source: 2012 program}
   mu:
-    {value: 4.2, meaning: "hard scale; the Wilson coefficients do not follow it", source: thesis Table A.1}
+    {value: 4.2, meaning: "hard scale; to change it, set C1 to C9 at the new one too", source: thesis Table A.1}
   Lambda_h:
     {value: 0.5, meaning: "hadronic scale: end-point cut-off, and mu_h^2/mu", source: 2012 program}
   mu_PS_large_recoil:

@@ -21,8 +21,10 @@ def test_values_of_an_independent_implementation():
     assert predicted(expected) == approx(list(expected.values()), rel=3e-4)
 
 
-def test_the_shipped_fit_has_59_correlated_nuisances():
-    analysis = package.load("current/c9")
+def test_the_data_of_2022_have_59_correlated_nuisances():
+    analysis = package.load(
+        config(parameters={"dC9": {"uniform": [-3, 3]}}, measurements=[{"set": "b2s-2022"}])
+    )
     assert len(analysis.names) == 1 + 59
     points = analysis.sample_prior(20_000, seed=0)
     columns = [k for k, name in enumerate(analysis.names) if name.startswith("ff_")]
@@ -91,9 +93,9 @@ def test_c7_is_not_c7_effective():
     assert predicted(name, parameters={"C7": -0.2915}) / predicted(name) < 0.9
 
 
-@pytest.mark.parametrize("edges", ["[6,8]", "[4,7]"])
-def test_bins_near_the_charm_threshold_are_refused(edges):
-    assert bfit("check", config(predict=[f"P5p(B0->K*mumu){edges}"])).refused("charm", "6")
+@pytest.mark.parametrize("edges", ["[8,9]", "[11,12.5]", "[4,15]"])
+def test_bins_among_the_charmonia_are_refused(edges):
+    assert bfit("check", config(predict=[f"P5p(B0->K*mumu){edges}"])).refused("charm", "8.68")
 
 
 def test_overlapping_bins_of_one_analysis_are_refused():

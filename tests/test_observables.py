@@ -10,7 +10,8 @@ from pytest import approx
 
 import bfit as package
 from bfit.errors import OutsideTablesError
-from bfit.physics import predictor, quadrature
+from bfit.physics import predictor
+from bfit.physics.engine import quadrature
 from bfit.physics.kernels import USABLE
 
 ANGULAR = ["1s", "1c", "2s", "2c", "3", "4", "5", "6s", "7", "8", "9"]
@@ -98,7 +99,7 @@ def test_a_measurement_means_the_same_in_either_convention():
             "log_likelihood"
         ]
 
-    expected = -0.5 * ((0.03971 - 0.18) / 0.05) ** 2 - np.log(np.sqrt(2 * np.pi) * 0.05)
+    expected = -0.5 * ((0.03971 - 0.18) / 0.05) ** 2 - np.log(np.sqrt(2 * np.pi) * 0.075)
     assert log_likelihood(0.18, 0.05, 0.1, "theory") == approx(expected, abs=1e-3)
     assert log_likelihood(-0.18, 0.1, 0.05, "lhcb") == approx(expected, abs=1e-3)
 

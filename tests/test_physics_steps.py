@@ -8,13 +8,12 @@ from pytest import approx
 from scipy.integrate import quad
 
 from bfit.config.theories import load_theory
-from bfit.physics import light_cone, low_recoil, one_loop, qcd, two_loop
-from bfit.physics.decays import DECAYS
-from bfit.physics.form_factors import kaon_shapes, kstar_shapes
-from bfit.physics.kernels._baseline import ckm_factors
-from bfit.physics.large_recoil import LargeRecoil
-from bfit.physics.light_cone import Gegenbauer
-from bfit.physics.theory import Wilson
+from bfit.physics.engine.point import ckm_factors
+from bfit.physics.loops import light_cone, low_recoil, one_loop, qcd, two_loop
+from bfit.physics.loops.light_cone import Gegenbauer
+from bfit.physics.loops.wilson import Wilson
+from bfit.physics.thesis.form_factors import kaon_shapes, kstar_shapes
+from bfit.physics.thesis.large_recoil import SoftLargeRecoil
 
 LAMBDA_U = -0.00629937 + 0.02014341j
 M_B, M_C, ELL = 4.6, 1.6, np.log(4.6**2 / 4.2**2)
@@ -22,9 +21,8 @@ M_B, M_C, ELL = 4.6, 1.6, np.log(4.6**2 / 4.2**2)
 
 @cache
 def central(name="thesis-corrected"):
-    theory_set = load_theory(name)
-    values = {key: entry.central() for key, entry in theory_set.parameters.items()}
-    return theory_set.theory(values), values
+    theory = load_theory(name).theory()
+    return theory, theory.defaults
 
 
 def close(expected, tolerance=2e-6):
@@ -46,7 +44,7 @@ def test_quark_masses():
 
 
 def test_ckm_factors():
-    lambda_t2, lambda_u, mixing = ckm_factors(0.804, 0.22535, 0.111, 0.381)
+    lambda_t2, _, lambda_u, mixing = (x.item() for x in vars(ckm_factors(central()[1].get)).values())
     assert [np.sqrt(lambda_t2), lambda_u] == close([0.03998892, LAMBDA_U], 1e-8)
     assert mixing == close(np.exp(-0.8085025j), 1e-7)
 
@@ -117,7 +115,7 @@ def test_photon_limits():
     ],
 )  # fmt: skip
 def test_light_cone_integrals(q2, mass, expected):
-    loop = light_cone.quark_loop(q2, 5.2795, mass, Gegenbauer(0.1, 0.1), 4.2)
+    (loop,) = light_cone.quark_loops(q2, 5.2795, mass, [Gegenbauer(0.1, 0.1)], 4.2)
     values = list(vars(loop).values()) if q2 else [loop.I1_over_ubar, loop.h_over_x, loop.omega_h]
     assert values == close(expected)
 
@@ -153,18 +151,20 @@ def test_omega_is_the_integral_of_phi():
 )  # fmt: skip
 def test_amplitudes(name, expected):
     theory, values = central(name)
-    inputs, decay, masses = theory.inputs, DECAYS["B0->K*mumu"], (4.5301187, 1.5954644)
-    couplings = values["C7"] + Wilson.of(inputs).C7eff_minus_C7, LAMBDA_U
-    terms, photon = LargeRecoil(theory, decay, 3.0, *masses), LargeRecoil(theory, decay, 0.0, *masses)
-    C9 = low_recoil.C9_loops(16, 4.4671419, 0.912689, inputs) + LAMBDA_U * low_recoil.C9_up_sector(
-        16, 0.912689, inputs
+    inputs, w, masses = theory.inputs, Wilson.of(theory), (4.5301187, 1.5954644)
+    couplings = values["C7"] + w.C7eff_minus_C7, LAMBDA_U
+    terms, photon = (
+        SoftLargeRecoil(theory, theory.transitions["B0->K*"], q2, *masses, w) for q2 in (3.0, 0.0)
+    )
+    C9 = low_recoil.C9_loops(16, 4.4671419, 0.912689, w, inputs) + LAMBDA_U * low_recoil.C9_up_sector(
+        16, 0.912689, w
     )
     assert [
-        *(term(*couplings) for term in (terms.C_perp, terms.C_par, terms.S_perp, terms.S_par)),
+        *(term(*couplings) for term in (terms.C_perp, terms.C_par, terms.whole_S_perp, terms.whole_S_par)),
         terms.delta_T_perp(LAMBDA_U),
         terms.T_perp(0.417540, *couplings),
         terms.T_par(0.152015, *couplings),
         photon.T_perp(0.319464, *couplings),
-        couplings[0] + low_recoil.C7_loops(16, 4.4671419, inputs),
+        couplings[0] + low_recoil.C7_loops(16, 4.4671419, w, inputs),
         values["C9"] + C9,
     ] == close(expected)

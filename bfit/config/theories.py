@@ -1,79 +1,247 @@
-"""The theories in data/: a variant of the formulas, fixed inputs and nuisance priors."""
+"""A theory's file: its decays and their models, Wilson coefficients, nuisance priors and fixed inputs."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import BeforeValidator
 
+from bfit.arrays import Array
 from bfit.config import shipped
 from bfit.config.correlations import CorrelationEntry
-from bfit.config.document import Place, read_document
-from bfit.config.extends import read_extended
+from bfit.config.document import Entries, Place, read_document
+from bfit.config.extends import Source, read_extended
 from bfit.config.parameters import ParameterEntry
-from bfit.config.schema import Interval, Real, Section, validate
-from bfit.physics.slots import shifts
-from bfit.physics.theory import Theory, Variant
+from bfit.config.schema import Interval, Names, Positive, Section, place_of, proper_keys, validate
+from bfit.config.theory_decays import DecayEntry, build_models
+from bfit.errors import InputError, at, find_name, known_name, refusal
+from bfit.physics import operators
+from bfit.physics.decays.decay import Decay, Transition
+from bfit.physics.families import decays_of
+from bfit.physics.models import Model, Parameter
+from bfit.physics.theory import FOUR_QUARK, MASS_LIMITS, Theory
+from bfit.physics.thesis.variant import Variant
 
 TWO_LOOP_CHARM = shipped.DATA / "two-loop-charm.yaml"
+SECTIONS = ("coefficients", "nuisances", "inputs")
 
 
 class Documented(ParameterEntry):
-    meaning: str
-    source: str
+    meaning: str = ""
+    source: str = ""
     signed: bool = False
     """Whether a fixed input may be zero or negative."""
 
 
 class TheoryFile(Section):
     notice: str | None = None
+    scale: Positive
+    operators: Names
+    flavours: Names
     large_recoil: Interval
-    low_recoil_from: Real
-    variant: Variant = Variant()
+    trusted_up_to: Positive
+    low_recoil_from: Positive
+    variant: Annotated[Variant, BeforeValidator(lambda data: proper_keys(data, vars(Variant())))] = Variant()
+    decays: dict[str, DecayEntry | None]
     coefficients: dict[str, Documented]
     nuisances: dict[str, Documented]
     inputs: dict[str, Documented]
     correlations: list[CorrelationEntry] = []
 
 
+class _Inputs(dict[str, float]):
+    def __missing__(self, name: str) -> float:
+        raise InputError(f"the theory's formulas need the input {name}, which its file lacks")
+
+
 @dataclass(frozen=True)
 class TheorySet:
     name: str
+    """The shipped name, or the path of a user's file."""
     content: TheoryFile
+    """With the parameters of the models among its nuisances."""
     files: list[Path]
+    transitions: dict[str, Transition]
+    decays: dict[str, Decay]
+    models: dict[str, dict[str, Any]]
 
     @cached_property
     def shifts(self) -> dict[str, Documented]:
+        zero = Documented(value=0, source="Standard Model")
         return {
-            name: Documented(value=0, meaning=text, source="Standard Model")
-            for name, text in shifts().items()
+            name: zero.model_copy(update={"meaning": meaning, "label": f"${label}$"})
+            for name, (meaning, label) in operators.shifts(
+                self.content.operators, self.content.flavours
+            ).items()
         }
+
+    @property
+    def nuisances(self) -> dict[str, Documented]:
+        return self.content.nuisances
 
     @cached_property
     def parameters(self) -> dict[str, Documented]:
-        return self.content.coefficients | self.shifts | self.content.nuisances | self.content.inputs
+        return self.content.coefficients | self.shifts | self.nuisances | self.content.inputs
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """As a config would have them: mathematics stands between dollars."""
+        whole = {name: f"${label}$" for name, label in operators.coefficient_labels().items()}
+        return {
+            name: label
+            for name, entry in self.parameters.items()
+            if (label := entry.label or whole.get(name))
+        }
+
+    @cached_property
+    def defaults(self) -> dict[str, float]:
+        return {name: entry.central() for name, entry in self.parameters.items()}
 
     @property
     def standard_model(self) -> dict[str, float]:
-        return {name: entry.central() for name, entry in (self.content.coefficients | self.shifts).items()}
+        return {name: self.defaults[name] for name in self.content.coefficients | self.shifts}
 
-    def theory(self, values: dict[str, float]) -> Theory:
-        """The theory with these values for its fixed inputs."""
-        content = self.content
-        two_loop = {name: np.array(rows, dtype=float) for name, rows in read_document(TWO_LOOP_CHARM).items()}
-        inputs = {name: values[name] for name in content.inputs}
-        return Theory(
-            inputs,
-            content.variant,
-            two_loop,
-            content.large_recoil,
-            content.low_recoil_from,
-            self.standard_model,
-            frozenset(self.parameters.keys() - inputs.keys()),
+    def theory(
+        self, values: Mapping[str, float] | None = None, named: Collection[str] | None = None
+    ) -> Theory:
+        """The theory with these values for its fixed inputs. `named` are the parameters that a config sets."""
+        content, values = self.content, values or self.defaults
+        theory = Theory(
+            inputs=_Inputs({name: values[name] for name in content.inputs}),
+            defaults=self.defaults,
+            standard_model=self.standard_model,
+            scale=content.scale,
+            transitions=self.transitions,
+            decays=self.decays,
+            form_factors=self.models["form_factors"],
+            charm=self.models["charm"],
+            variant=content.variant,
+            two_loop_charm=_two_loop_charm(),
+            large_recoil=content.large_recoil,
+            trusted_up_to=content.trusted_up_to,
+            low_recoil_from=content.low_recoil_from,
         )
+        if named is not None:
+            theory.check_scale(set(named))
+        return theory
 
 
-def load_theory(name: str) -> TheorySet:
-    file = shipped.find(shipped.THEORIES, name, "theory")
-    document, files = read_extended(file)
-    return TheorySet(file.stem, validate(TheoryFile, document, Place(file)), [*files, TWO_LOOP_CHARM])
+@cache
+def _two_loop_charm() -> dict[str, Array]:
+    return {name: np.array(rows, dtype=float) for name, rows in read_document(TWO_LOOP_CHARM).items()}
+
+
+def _locate(name: str, folder: Path) -> Source:
+    """A shipped theory or else a path from `folder`."""
+    path, known = folder / Path(name).expanduser(), shipped.names(shipped.THEORIES)
+    if not find_name(name, known) and path.is_file():
+        return Source(path)
+    if find_name(name.removesuffix(".yaml"), known) or path.suffix.lower() not in (".yaml", ".yml"):
+        file = shipped.find(shipped.THEORIES, name.removesuffix(".yaml"), "theory")
+        return Source(file, file.stem)
+    raise InputError(f"the file {path} does not exist")
+
+
+def load_theory(
+    name: str, folder: Path = Path(), models: Any = None, place: Place | None = None
+) -> TheorySet:
+    """`models` is that section of a config as it was read, and `place` where it stands."""
+    source = _locate(name, folder)
+    document, files = read_extended(source.file, _locate)
+    content = validate(TheoryFile, document, Place(source.file))
+    transitions, decays = {}, {}
+    for key, entry in content.decays.items():
+        with at(place_of(document, document.place, "decays", key)):
+            if entry:
+                transitions[key] = entry.transition(key)
+                decays |= {str(decay): decay for decay in decays_of(transitions[key])}
+    built = build_models(transitions, _section(document, "decays"), models, place or document.place)
+    used = list(dict.fromkeys(model for kind in built.values() for model in kind.values()))
+    _check_names(content, document, list(transitions.values()), used)
+    nuisances = dict(content.nuisances)
+    for parameter in (parameter for model in used for parameter in model.parameters):
+        nuisances[parameter.name] = _declared(parameter, nuisances.get(parameter.name))
+    return TheorySet(
+        source.shipped_name or str(source.file.resolve()),
+        content.model_copy(update={"nuisances": nuisances}),
+        [*files, TWO_LOOP_CHARM],
+        transitions,
+        decays,
+        built,
+    )
+
+
+def _section(document: Entries, name: str) -> Entries:
+    return document[str(find_name(name, document))]
+
+
+def _declared(parameter: Parameter, in_file: Documented | None) -> Documented:
+    """What the file says of a model's parameter counts for more than what the model says."""
+    facts: dict[str, Any] = {
+        "label": f"${parameter.label}$",
+        "meaning": parameter.meaning,
+        "source": parameter.source,
+    }
+    facts |= {} if parameter.nuisance else {"nuisance": False}
+    if in_file:
+        return in_file.model_copy(
+            update={k: v for k, v in facts.items() if k not in in_file.model_fields_set}
+        )
+    facts |= {"periodic": True} if parameter.periodic else {}
+    return Documented.model_validate({**(parameter.prior or {}), **facts})
+
+
+def _check_names(
+    content: TheoryFile, document: Entries, transitions: list[Transition], models: list[Model]
+) -> None:
+    """Refuse what the decays need and the file lacks, and in a user's file what nothing would read."""
+    for key, known in (("operators", operators.OPERATORS), ("flavours", operators.FLAVOURS)):
+        with at(place_of(document, document.place, key)):
+            for name in getattr(content, key):
+                if name not in known:
+                    raise InputError(f"unknown entry '{name}'; choose from {', '.join(filter(None, known))}")
+    if content.large_recoil[1] >= content.low_recoil_from:
+        raise refusal(place_of(document, document.place, "large_recoil"), "it must end below low_recoil_from")
+    declared = [parameter for model in models for parameter in model.parameters]
+    needed = {
+        "coefficients": ["C7", "C9", "C10", *(["C8"] if "C8" in content.operators else [])],
+        "nuisances": [*MASS_LIMITS, *(name for t in transitions for name in t.parameters)]
+        + [parameter.name for parameter in declared if parameter.prior is None],
+        "inputs": ["mu", *FOUR_QUARK, *(name for owner in (*transitions, *models) for name in owner.inputs)],
+    }
+    allowed = {
+        "coefficients": operators.coefficient_labels(),
+        "nuisances": [p.name for p in declared],
+        "inputs": [],
+    }
+    seen: dict[str, str] = {}
+    for key in SECTIONS:
+        entries, section = getattr(content, key), _section(document, key)
+        if missing := [name for name in needed[key] if name not in entries]:
+            raise refusal(
+                place_of(document, document.place, key), f"the decays need {missing[0]}, which is missing"
+            )
+        for name, entry in entries.items():
+            with at(place := section.places[name]):
+                if seen.setdefault(name, key) != key:
+                    raise InputError(f"{name} is among the {seen[name]} too")
+                if entry.formula or (key != "nuisances" and entry.value is None):
+                    raise InputError("expected a number" + " or a prior" * (key == "nuisances"))
+                if not place.file.resolve().is_relative_to(shipped.DATA):
+                    _check_own(name, key, entry, [*needed[key], *allowed[key]], bool(models))
+
+
+def _check_own(name: str, section: str, entry: Documented, names: list[str], full: bool) -> None:
+    like = getattr(_shipped("current" if full else "thesis-corrected"), section)
+    if (proper := known_name(name, [*names, *like], section.removesuffix("s"))) != name:
+        raise InputError(f"write it as {proper}")
+    if section == "inputs" and entry.central() <= 0 and name in like and not like[name].signed:
+        raise InputError(f"{name} must be positive")
+
+
+@cache
+def _shipped(name: str) -> TheoryFile:
+    return load_theory(name).content

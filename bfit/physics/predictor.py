@@ -1,21 +1,28 @@
 """From points in parameter space to observables."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bfit.arrays import Array, Integers
+from bfit.arrays import Array, Integers, slices
+from bfit.physics.decays.decay import Decay
+from bfit.physics.decays.family import Binned, KernelCall
+from bfit.physics.decays.inclusive import check_inputs
+from bfit.physics.engine.nodes import Nodes, Symbols
+from bfit.physics.engine.point import Point
+from bfit.physics.engine.program import Program, Writer
+from bfit.physics.engine.quadrature import Bin
+from bfit.physics.engine.tables import Tables
+from bfit.physics.engine.terms import flattened
+from bfit.physics.families import FAMILIES
 from bfit.physics.kernels import Kernel
-from bfit.physics.observables import COMPONENTS, Binned, Integral, Observable
-from bfit.physics.slots import Ties, linear_map
-from bfit.physics.theory import Theory, Variant
-
-if TYPE_CHECKING:
-    from bfit.physics.tables import Range, Tables
+from bfit.physics.models import CharmModel
+from bfit.physics.observables import Integral, Observable
+from bfit.physics.theory import FOUR_QUARK, Range, Theory
+from bfit.physics.thesis.variant import Variant
 
 CHUNK = 1504
 """Points at a time, so that the kernel's output stays in the cache."""
@@ -34,11 +41,11 @@ class _SharedFormula:
 class _Recorder:
     """Stands in for an argument of a formula, to learn which components it reads."""
 
-    def __init__(self, variant: Variant) -> None:
-        self.variant, self.read = variant, set[str]()
+    def __init__(self) -> None:
+        self.variant, self.read = Variant(), dict[str, None]()
 
     def __getattr__(self, component: str) -> Array:
-        self.read.add(component)
+        self.read[component] = None
         return np.full(1, np.nan)
 
 
@@ -51,32 +58,68 @@ class Predictor:
 
     observables: tuple[Observable, ...]
     values: Mapping[str, float]
-    ties: Ties
-    known: frozenset[str]
-    variant: Variant
-    tables: "Tables"
+    tables: Tables
+    outputs: list[tuple[Integral, str]]
+    """The integral and the component in each row of the kernel's output."""
     formulas: list[_SharedFormula]
     columns: tuple[str, ...] = ()
 
+    @property
+    def theory(self) -> Theory:
+        return self.tables.theory
+
+    def _kernel_calls(self, free: Collection[str]) -> list[tuple[Nodes, KernelCall]]:
+        symbols = Symbols(self.tables, self.values, free)
+        nodes = [Nodes(symbols, channel, FAMILIES[channel.decay.family]) for channel in self.tables.channels]
+        return [(at, at.family.call(at)) for at in nodes]
+
+    @cached_property
+    def _program(self) -> Program:
+        calls, writer = self._kernel_calls(self.columns), Writer(self.columns)
+        scales = {at.decay: call.scale for at, call in calls}
+        wanted = defaultdict(list)
+        for integral, component in self.outputs:
+            share = writer.result(scales[integral.decay]), component, -1 if integral.cp_odd else 1
+            wanted[integral.decay].append((integral.bin, share))
+        # Calls of one kernel follow each other, so that they share the inputs that are the same.
+        for at, call in sorted(calls, key=lambda pair: (pair[1].kernel, pair[0].decay.final)):
+            shares: list[list[tuple[int, str, int]]] = [[] for _ in at.q2]
+            for edges, share in wanted[at.decay]:
+                for nodes in at.channel.within(edges):
+                    shares[nodes.stop - 1].append(share)
+            writer.decay(call.kernel, call.fields, at.constants(call.normalisation), shares)
+        return writer.program()
+
     @cached_property
     def _kernel(self) -> Kernel:
-        return Kernel(self.tables, *linear_map(self.values, self.ties, self.columns, self.known))
+        return Kernel(self._program)
 
     @cached_property
     def _calls(self) -> list[tuple[Callable[..., Array], _SharedFormula]]:
         return [(shared.example.formula.value, shared) for shared in self.formulas]
 
+    @cached_property
+    def _own(self) -> list[tuple[int, str, CharmModel]]:
+        """The observables that a model computes itself."""
+        return [(k, o.quantity, o.model_in(self.theory)) for k, o in enumerate(self.observables) if o.own]
+
     def __getstate__(self) -> dict[str, object]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {field.name: getattr(self, field.name) for field in fields(self)} | {"_program": self._program}
 
     def __call__(self, points: Array) -> Array:
         """Points (n, columns) in, values (observables, n) out. Masses outside the tables are refused."""
-        take = self._kernel(points).take
         values = np.empty((len(self.observables), len(points)))
+        derived, variant = values[:0], self.theory.variant
+        if self._program.derived or self._own:
+            point = Point(self.theory, self.values, self.columns, points)
+            derived = point.stack(self._program.derived)
+            for place, name, model in self._own:
+                values[place] = model.observe(name, point)
+        take = self._kernel(points, derived).take
         with np.errstate(invalid="ignore", divide="ignore"):
             for formula, shared in self._calls:
                 arguments = [
-                    Binned(variant=self.variant, **{name: take(rows, 0) for name, rows in argument.items()})
+                    Binned(variant=variant, **{name: take(rows, 0) for name, rows in argument.items()})
                     for argument in shared.arguments
                 ]
                 values[shared.places] = (
@@ -86,41 +129,106 @@ class Predictor:
 
     def in_chunks(self, points: Array) -> Array:
         values = np.empty((len(self.observables), len(points)))
-        for start in range(0, len(points), CHUNK):
-            values[:, start : start + CHUNK] = self(points[start : start + CHUNK])
+        for chunk in slices(len(points), CHUNK):
+            values[:, chunk] = self(points[chunk])
         return values
+
+    def influential(self, names: Sequence[str]) -> list[str]:
+        """Of these parameters, those that enter the observables, or share a factor of the prior with such."""
+        components: dict[tuple[Decay, Bin | None], set[str]] = defaultdict(set)
+        for integral, component in self.outputs:
+            components[integral.decay, integral.bin].add(component)
+        # The scale of a decay cancels in its ratios.
+        with_scale = {
+            i.decay for o in self.observables if o.formula.extensive or o.other for i in o.integrals
+        }
+        found = set[str]()
+        for at, call in self._kernel_calls(names):
+            found |= call.scale.parameters if at.decay in with_scale else set()
+            used = {name: np.zeros(len(at.q2), bool) for name in call.fields}
+            for (decay, edges), own in components.items():
+                unread = set(call.fields).intersection(*(at.family.unread.get(name, ()) for name in own))
+                for nodes in at.channel.within(edges) if decay == at.decay else ():
+                    for name in used.keys() - unread:
+                        used[name][nodes] = True
+            for path, term in flattened(call.fields):
+                found |= term.parameters_at(used[path.partition(".")[0]])
+        point = Point.central(self.theory, self.values)
+        for _, name, model in self._own:
+            model.observe(name, point)
+        found |= point.read
+        found = found.union(*_bounds(self.theory, self.values, found & set(names)).values())
+        return [name for name in names if name in found]
 
 
 def build_predictor(
     theory: Theory,
     observables: Sequence[Observable],
     values: Mapping[str, float],
-    ties: Ties,
-    mass_ranges: Mapping[str, "Range"],
+    mass_ranges: Mapping[str, Range],
+    old: Mapping[str, Range] | None = None,
 ) -> Predictor:
-    # Imported here because workers only unpickle predictors, and should not wait for SciPy.
-    from bfit.physics.tables import build_tables
-
-    rows: dict[Integral, int] = {}
-    places = defaultdict(list)
-    row = 0
-    for place, observable in enumerate(observables):
-        places[observable.decay.family, observable.quantity, observable.sign].append(place)
-        for integral in observable.integrals:
-            if integral not in rows:
-                rows[integral] = row
-                row += len(COMPONENTS[integral.decay.family])
+    mass_ranges = old or mass_ranges
+    unchanged = {name for name in FOUR_QUARK if theory.inputs[name] == theory.defaults[name]}
+    theory.check_scale(theory.defaults.keys() - unchanged)
+    alike = defaultdict(list)
+    for place, o in enumerate(observables):
+        if not o.own:
+            alike[o.decay.family, o.quantity, o.sign].append(place)
+    rows: dict[tuple[Integral, str], int] = {}
     formulas = []
-    for (family, _, _), shared in places.items():
-        first_rows = np.array(
-            [[rows[integral] for integral in observables[place].integrals] for place in shared]
-        )
-        example, recorders = observables[shared[0]], [_Recorder(theory.variant) for _ in first_rows.T]
+    for places in alike.values():
+        example = observables[places[0]]
+        recorders = [_Recorder() for _ in example.integrals]
         example.formula.value(*recorders)
+        integrals = zip(*(observables[place].integrals for place in places), strict=True)
         arguments = [
-            {name: first + k for k, name in enumerate(COMPONENTS[family]) if name in recorder.read}
-            for first, recorder in zip(first_rows.T, recorders, strict=True)
+            {name: np.array([rows.setdefault((i, name), len(rows)) for i in own]) for name in recorder.read}
+            for own, recorder in zip(integrals, recorders, strict=True)
         ]
-        formulas.append(_SharedFormula(example, np.array(shared), arguments))
-    tables = build_tables(theory, list(rows), mass_ranges["m_b"], mass_ranges["m_c"])
-    return Predictor(tuple(observables), values, ties, theory.fittable, theory.variant, tables, formulas)
+        formulas.append(_SharedFormula(example, np.array(places), arguments))
+    bins: dict[Decay, list[Bin | None]] = defaultdict(list)
+    for integral in dict.fromkeys(integral for integral, _ in rows):
+        bins[integral.decay].append(integral.bin)
+    for decay in bins:
+        check_inputs(decay, theory, {**values, **theory.inputs})
+    tables = Tables(theory, bins, mass_ranges["m_b"], mass_ranges["m_c"])
+    return Predictor(tuple(observables), values, tables, list(rows), formulas)
+
+
+def _bounds(
+    theory: Theory, values: Mapping[str, float], names: Collection[str]
+) -> dict[CharmModel, set[str]]:
+    """The models whose factor in the prior holds one of their parameters among `names`, and all that it reads."""
+    bounds = {}
+    for model in theory.charm_models:
+        point = Point.central(theory, values)
+        if model.log_prior(point) is not None and any(
+            p.name in point.read and p.name in names for p in model.parameters
+        ):
+            bounds[model] = point.read
+    return bounds
+
+
+@dataclass(frozen=True)
+class PriorFactor:
+    """The log of the models' factors in the prior, at points with these columns. It is at most 0."""
+
+    theory: Theory
+    values: Mapping[str, float]
+    columns: tuple[str, ...]
+    models: list[CharmModel]
+
+    def __call__(self, points: Array) -> Array:
+        total = np.zeros(len(points))
+        for chunk in slices(len(points), CHUNK):
+            point = Point(self.theory, self.values, self.columns, points[chunk])
+            for model in self.models:
+                total[chunk] += model.log_prior(point)
+        return total
+
+
+def prior_factor(theory: Theory, values: Mapping[str, float], columns: Sequence[str]) -> PriorFactor | None:
+    """None if no model bounds these columns."""
+    models = list(_bounds(theory, values, columns))
+    return PriorFactor(theory, values, tuple(columns), models) if models else None

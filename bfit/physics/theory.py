@@ -1,89 +1,81 @@
 """What fixes the predictions, apart from the parameters that can be fitted."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from bfit.arrays import Array
+from bfit.errors import InputError
+from bfit.physics.thesis.variant import Variant
+
+if TYPE_CHECKING:
+    from bfit.physics.decays.decay import Decay, Transition
+    from bfit.physics.models import CharmModel, FormFactorModel
 
 Inputs = Mapping[str, float]
 """The fixed inputs by name, in GeV and seconds."""
 
-C_F = 4 / 3
-E_UP = 2 / 3
-E_DOWN = -1 / 3
+Range = tuple[float, float]
 
-
-@dataclass(frozen=True)
-class Variant:
-    """Choices among formulas. All but the last are errors of the program behind the thesis."""
-
-    i1_imaginary_part_2012: bool = False
-    photon_quark_loop_factor: float = 1.0
-    t_perp_factorisable_factor: float = 1.0
-    t_par_factorisable_2001: bool = False
-    photon_rate_msbar_mass: bool = False
-    photon_right_power_correction: float = 0.0
-    photon_up_loop_constant: float = 1.0
-    kaon_spectator_mass_ratio: bool = False
-    s3_factor: float = 1.0
-    full_form_factors: bool = False
-    """The amplitudes of the theory `current`, with F_L as it is published today."""
+MASS_LIMITS = {"m_b": (3.5, 5.2), "m_c": (0.9, 2.0)}
+FOUR_QUARK = ("C1", "C2", "C3", "C4", "C5", "C6")
 
 
 @dataclass(frozen=True)
 class Theory:
     inputs: Inputs
+    defaults: Mapping[str, float]
+    """The central value of every parameter and input in the theory's file."""
+    standard_model: Mapping[str, float]
+    scale: float
+    """The μ at which the coefficients of that file hold."""
+    transitions: Mapping[str, "Transition"]
+    decays: Mapping[str, "Decay"]
+    form_factors: Mapping[str, "FormFactorModel"]
+    charm: Mapping[str, "CharmModel"]
+    """By transition. Those with the same model and options share one object."""
     variant: Variant
     two_loop_charm: Mapping[str, Array]
     """Monomials of f27, f19 and f29, a row each: four powers, then the real and imaginary coefficient."""
-    large_recoil: tuple[float, float]
-    """The range of q² in which QCD factorisation is trusted."""
+    large_recoil: Range
+    """The range of q² in which QCD factorisation is used."""
+    trusted_up_to: float
     low_recoil_from: float
-    standard_model: Mapping[str, float]
-    fittable: frozenset[str]
 
+    @cached_property
+    def charm_models(self) -> list["CharmModel"]:
+        return list(dict.fromkeys(self.charm.values()))
 
-@dataclass(frozen=True)
-class Wilson:
-    """The coefficients that stay at their SM values, and their combinations (BFS01, eqs. 5-10)."""
-
-    C1: float
-    C2: float
-    C3: float
-    C4: float
-    C5: float
-    C6: float
-    C8: float
-
-    @classmethod
-    def of(cls, inputs: Inputs) -> "Wilson":
-        return cls(*(inputs[f"C{i}"] for i in (1, 2, 3, 4, 5, 6, 8)))
+    @cached_property
+    def derived(self) -> dict[str, "CharmModel"]:
+        """The coefficients that models compute from their parameters. A column of that name takes their place."""
+        return {name: model for model in self.charm_models for name in model.derived}
 
     @property
-    def C7eff_minus_C7(self) -> float:
-        return -self.C3 / 3 - 4 * self.C4 / 9 - 20 * self.C5 / 3 - 80 * self.C6 / 9
+    def identity(self) -> list[Any]:
+        """All that predictions depend on besides the parameters and inputs, as plain data."""
+        models = [
+            {name: [type(model).__module__, asdict(model.options)] for name, model in kind.items()}
+            for kind in (self.form_factors, self.charm)
+        ]
+        transitions = {name: asdict(transition) for name, transition in self.transitions.items()}
+        limits = [self.scale, *self.large_recoil, self.low_recoil_from]
+        standard = dict(self.standard_model)
+        return [asdict(self.variant), dict(self.two_loop_charm), transitions, models, limits, standard]
 
-    @property
-    def C8eff(self) -> float:
-        return self.C8 + self.C3 - self.C4 / 6 + 20 * self.C5 - 10 * self.C6 / 3
+    def check_scale(self, given: set[str]) -> None:
+        """Refuse a changed μ, unless all the coefficients that run are among those given."""
+        running = [*FOUR_QUARK, "C7", "C8", "C9"]
+        if self.inputs["mu"] != self.scale and (missing := [name for name in running if name not in given]):
+            raise InputError(
+                f"mu is {self.inputs['mu']:g}, but the theory's Wilson coefficients hold at {self.scale:g} GeV "
+                f"and bfit does not run them; set {', '.join(missing)} to their values at that scale too"
+            )
 
-    @property
-    def barred(self) -> tuple[float, float, float, float, float]:
-        """C̄2 to C̄6."""
-        return (
-            self.C2 - self.C1 / 6,
-            self.C3 - self.C4 / 6 + 16 * self.C5 - 8 * self.C6 / 3,
-            self.C4 / 2 + 8 * self.C6,
-            self.C3 - self.C4 / 6 + 4 * self.C5 - 2 * self.C6 / 3,
-            self.C4 / 2 + 2 * self.C6,
-        )
 
-    @property
-    def bottom_loop(self) -> float:
-        """Minus twice the coefficient of h(q², m_b) in Y."""
-        return 7 * self.C3 + 4 * self.C4 / 3 + 76 * self.C5 + 64 * self.C6 / 3
-
-    @property
-    def no_loop(self) -> float:
-        """The constant term of Y."""
-        return 4 * self.C3 / 3 + 64 * self.C5 / 9 + 64 * self.C6 / 27
+def check_mass_range(name: str, values: Range) -> None:
+    low, high = MASS_LIMITS[name]
+    for value in values:
+        if not low <= value <= high:
+            raise InputError(f"{name} reaches {value:g}, but the formulas hold from {low:g} to {high:g} GeV")

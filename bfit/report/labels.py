@@ -1,47 +1,16 @@
-"""Mathematical labels for parameters and observables. Any other name stays plain text."""
+"""Mathematical labels for parameters, decays and observables. Any other name stays plain text."""
 
 import re
+from collections.abc import Mapping
+from functools import cache
+
+from bfit.report.markup import figure_text, latex_label
 
 _SUBSCRIPTS = {"perp": r"\perp", "par": r"\parallel", "0": "0", "K": "K", "K_low": r"K,\mathrm{low}"}
 _PARAMETERS = {
-    **{
-        f"C{i}{prime}{part}": rf"{operator}\mathcal{{C}}_{{{i}}}{tick}"
-        for i in (7, 9, 10)
-        for prime, tick in (("", ""), ("p", r"^{\prime}"))
-        for part, operator in (("", ""), ("_im", r"\mathrm{Im}\,"))
-    },
     **{f"zeta_{a}_{h}": rf"\zeta_{{{_SUBSCRIPTS[a]}}}^{h}" for a in ("0", "perp", "par") for h in "LR"},
     **{f"r_{a}": rf"r_{{{symbol}}}" for a, symbol in _SUBSCRIPTS.items()},
     **{f"phase_{a}": rf"\theta_{{{symbol}}}" for a, symbol in _SUBSCRIPTS.items()},
-    **{
-        f"dC{i}{prime}{lepton}{part}": rf"{operator}\Delta\mathcal{{C}}_{{{i}}}^{{{tick}{flavour}\,}}"
-        for i in (7, 9, 10)
-        for prime, tick in (("", ""), ("p", r"\prime "))
-        for lepton, flavour in (("", ""), ("_mu", r"\mu"), ("_e", "e"))
-        for part, operator in (("", ""), ("_im", r"\mathrm{Im}\,"))
-    },
-    **{
-        f"ff_{name}_{k}": rf"\alpha_{k}^{{{symbol}}}"
-        for name, symbol in {
-            "V": "V",
-            "A0": "A_0",
-            "A1": "A_1",
-            "A12": "A_{12}",
-            "T1": "T_1",
-            "T2": "T_2",
-            "T23": "T_{23}",
-            "fplus": "f_+",
-            "f0": "f_0",
-            "fT": "f_T",
-        }.items()
-        for k in range(3)
-    },
-    **{
-        f"charm_{name}{term}{part}": rf"\mathrm{{{operator}}}\,{letter}_{symbol}"
-        for name, symbol in {"minus": "-", "plus": "+", "0": "0", "K": "K"}.items()
-        for term, letter in (("", "h"), ("_slope", "g"), ("_high", "c"))
-        for part, operator in (("", "Re"), ("_im", "Im"))
-    },
     "rhobar": r"\bar\rho",
     "etabar": r"\bar\eta",
     "m0": "m_0",
@@ -58,32 +27,56 @@ _PARAMETERS = {
     "f_plus_0": "f_+(0)",
     "b1_plus": "b_1^+",
     "f_Bs": "f_{B_s}",
+    "f_Bd": "f_{B_d}",
+    "alpha_L": r"\alpha_\Lambda",
+    "X_t": "X_t",
+    "xs_gamma": r"x_{s\gamma}",
+    "xs_ll_low": r"x_{s\ell\ell}^\mathrm{low}",
+    "xs_ll_high": r"x_{s\ell\ell}^\mathrm{high}",
 }
 _QUANTITIES = {
     "BR": r"\mathcal{B}",
+    "RBR": r"R_\mathcal{B}",
     "AFB": r"A_\mathrm{FB}",
+    "AFBCP": r"A_\mathrm{FB}^\mathrm{CP}",
+    "AFBl": r"A_\mathrm{FB}^\ell",
+    "AFBh": r"A_\mathrm{FB}^h",
+    "AFBlh": r"A_\mathrm{FB}^{\ell h}",
     "ACP": r"A_\mathrm{CP}",
+    "ADG": r"A_{\Delta\Gamma}",
+    "ATimCP": r"A_T^\mathrm{(im,CP)}",
     "FL": "F_L",
     "FH": "F_H",
     "RK": "R_K",
     "RK*": "R_{K^*}",
+    "Rphi": r"R_\phi",
+    "taueff": r"\tau_\mathrm{eff}",
 }
 _PATTERNS = [
-    (r"([AH])T(\w+)", r"\1_T^{(\\mathrm{\2})}"),
+    (r"([AH])T([a-z\d]+)", r"\1_T^{(\\mathrm{\2})}"),
     (r"P(\d)p", r"P_\1^{\\prime}"),
-    (r"([JSAP])(\d\w?)", r"\1_{\2}"),
+    (r"([JSAPK])(\d[a-z]*)", r"\1_{\2}"),
+    (r"(f|delta)_(perp|par)", lambda m: m[1].replace("delta", r"\delta") + f"_{{{_SUBSCRIPTS[m[2]]}}}"),
 ]
 _PARTICLES = {
     "B0": "B^0",
     "B+": "B^+",
     "Bs": "B_s",
+    "Lb": r"\Lambda_b",
+    "L": r"\Lambda ",
     "->": r"\to ",
     "K*": "K^*",
-    "mumu": r"\mu\mu",
-    "ll": r"\ell\ell",
     "Xs": "X_s",
+    "phi": r"\phi ",
+    "psi": r"\psi ",
+    "mumu": r"\mu\mu",
+    "tautau": r"\tau\tau",
+    "nunu": r"\nu\bar\nu",
+    "ll": r"\ell\ell",
     "gamma": r"\gamma",
 }
+_PARTICLE = re.compile("|".join(map(re.escape, _PARTICLES)))
+_OBSERVABLE = re.compile(r"([\w*]+)\(([A-Za-z\d+*/>-]*->[A-Za-z\d+*/>-]*)\)(\[.*\])?")
 
 
 def plain(text: str) -> str:
@@ -91,33 +84,39 @@ def plain(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def parameter_math(name: str) -> str | None:
-    return f"${_PARAMETERS[name]}$" if name in _PARAMETERS else None
+@cache
+def _shipped() -> dict[str, str]:
+    from bfit.config.theories import load_theory
+
+    return {name: f"${symbol}$" for name, symbol in _PARAMETERS.items()} | load_theory("current").labels
 
 
-def parameter_label(name: str) -> str:
-    return parameter_math(name) or plain(name)
+def parameter_math(name: str, own: Mapping[str, str] | None = None) -> str | None:
+    """For LaTeX. `own` has a config's labels, by name."""
+    return latex_label(own[name]) if own and name in own else _shipped().get(name)
+
+
+def parameter_label(name: str, own: Mapping[str, str] | None = None) -> str:
+    """For matplotlib."""
+    return figure_text(own[name]) if own and name in own else _shipped().get(name) or plain(name)
 
 
 def quantity_symbol(quantity: str) -> str:
+    if quantity in _QUANTITIES:
+        return _QUANTITIES[quantity]
     for pattern, replacement in _PATTERNS:
-        if re.fullmatch(pattern, quantity):
-            return re.sub(pattern, replacement, quantity)
-    return _QUANTITIES.get(quantity, quantity)
+        if match := re.fullmatch(pattern, quantity):
+            return replacement(match) if callable(replacement) else match.expand(str(replacement))
+    return quantity if len(quantity) == 1 else r"\mathrm{" + quantity.replace("_", r"\_") + "}"
+
+
+def decay_label(decay: str) -> str:
+    return "$" + _PARTICLE.sub(lambda match: _PARTICLES[match[0]], decay).strip() + "$"
 
 
 def observable_label(name: str) -> str:
-    quantity, decay, edges = re.split(r"[()]", name)
-    for text, symbol in _PARTICLES.items():
-        decay = decay.replace(text, symbol)
-    return f"${quantity_symbol(quantity)}({decay})$ {edges.replace(',', ', ')}".strip()
-
-
-def measurement_label(names: list[str]) -> str:
-    """Of one observable, or of a correlated set."""
-    if len(names) == 1:
-        return observable_label(names[0])
-    tails = {name.partition("(")[2] for name in names}
-    if len(tails) > 1 or len(names) > 2:
-        return f"{observable_label(names[0])} and {len(names) - 1} more"
-    return f"${quantity_symbol(names[0].partition('(')[0])},\\ " + observable_label(names[1])[1:]
+    """With or without its bin."""
+    if not (match := _OBSERVABLE.fullmatch(name)):
+        return r"$\mathrm{" + re.sub(r"[^\w().,*+-]", "", name).replace("_", r"\_") + "}$"
+    edges = (match[3] or "").replace(",", ", ")
+    return f"${quantity_symbol(match[1])}({decay_label(match[2])[1:-1]})$ {edges}".strip()

@@ -6,6 +6,15 @@
 # m_W = 80.399 GeV and sin^2(theta_W) = 0.23116.
 extends: ../common-inputs.yaml
 large_recoil: [1, 6]
+operators: [C7, C9, C10, C7p, C9p, C10p]
+flavours: [mu, e]
+
+decays:
+  B0->K*: {family: soft_vector, parent: B0, daughter: K*, spectator: d, finals: [mumu, ee, gamma]}
+  B+->K*: {family: soft_vector, parent: B+, daughter: K*, spectator: u, finals: [mumu, ee, gamma]}
+  B0->K: {family: soft_pseudoscalar, parent: B0, daughter: K, spectator: d, finals: [mumu, ee]}
+  B+->K: {family: soft_pseudoscalar, parent: B+, daughter: K, spectator: u, finals: [mumu, ee]}
+  Bs: {family: leptonic, parent: Bs, decay_constant: f_Bs, mixing: y_s, finals: [mumu]}
 
 coefficients:
   C7: {value: -0.33613067, meaning: "C7 (not C7eff) at 4.2 GeV", source: NNLL running}

@@ -1,10 +1,13 @@
 """The compiled kernels. One source, driver.pxi, is built for each instruction set."""
 
+from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from bfit.physics.kernels._baseline import SLOTS, instruction_sets
+import numpy as np
+
+from bfit.physics.kernels._baseline import ckm_values, instruction_sets, structs
 
 USABLE = [f"{__name__}._{name}" for name in instruction_sets() if find_spec(f"{__name__}._{name}")]
 """The builds that run here, the fastest first."""
@@ -14,4 +17,28 @@ if TYPE_CHECKING:
 else:
     Kernel = import_module(USABLE[0]).Kernel
 
-__all__ = ["SLOTS", "USABLE", "Kernel"]
+
+@dataclass(frozen=True)
+class Layout:
+    """Of one kernel. The names of its rows, such as `couplings.C9.re`, come from its structs."""
+
+    number: int
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+
+
+def _rows(struct: Any, path: str = "") -> tuple[str, ...]:
+    if not isinstance(struct, dict):
+        return (path[1:],)
+    return tuple(row for name, field in struct.items() for row in _rows(field, f"{path}.{name}"))
+
+
+_catalogue, _records = structs()
+LAYOUTS = {name: Layout(number, _rows(x), _rows(out)) for name, (number, x, out) in _catalogue.items()}
+RECORDS = {
+    name: np.dtype([(key, np.intc if isinstance(zero, int) else float) for key, zero in struct.items()], True)
+    for name, struct in _records.items()
+}
+"""The structs of a program, as NumPy types."""
+
+__all__ = ["LAYOUTS", "RECORDS", "USABLE", "Kernel", "ckm_values"]

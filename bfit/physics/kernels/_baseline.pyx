@@ -1,5 +1,7 @@
 """The kernels for any CPU."""
 
+from bfit.physics.engine.ckm cimport Ckm, ckm
+
 include "driver.pxi"
 
 cdef extern from *:
@@ -19,3 +21,27 @@ def instruction_sets():
     """Those that this CPU has, the fastest first."""
     present = {"avx512": HAS_AVX512, "avx2": HAS_AVX2, "baseline": True}
     return [name for name in present if present[name]]
+
+
+def structs():
+    """The catalogue, and the structs of a program, as dicts of zeros."""
+    zeros = np.zeros(1000 * LANES)
+    cdef void* x = address(zeros)
+    return catalogue(x), {
+        "loads": (<Load*> x)[0], "sums": (<Sum*> x)[0], "summands": (<Summand*> x)[0], "steps": (<Step*> x)[0],
+        "nodes": (<Node*> x)[0], "shares": (<Share*> x)[0], "results": (<Result*> x)[0],
+    }
+
+
+def ckm_values(const double[:] A, const double[:] lambda_, const double[:] rhobar, const double[:] etabar):
+    """Rows of |λ_t|², |V_tb V_td*|², λ̂_u and exp(−iφ_d), as complex numbers."""
+    result = np.empty((4, A.shape[0], 2))
+    cdef double[:, :, ::1] out = result
+    cdef Ckm f
+    cdef Py_ssize_t i
+    for i in range(A.shape[0]):
+        f = ckm(A[i], lambda_[i], rhobar[i], etabar[i])
+        out[0, i, 0], out[0, i, 1], out[1, i, 0], out[1, i, 1] = f.lambda_t2, 0, f.lambda_td2, 0
+        out[2, i, 0], out[2, i, 1] = f.lambda_u.real, f.lambda_u.imag
+        out[3, i, 0], out[3, i, 1] = f.mixing.real, f.mixing.imag
+    return result.view(complex)[:, :, 0]

@@ -1,38 +1,33 @@
-# Walk through the points block by block, and sum the nodes into bins.
+# Run a program.Program on the points, block by block.
 
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
-from bfit.physics.kernels.couplings cimport Ckm, ckm, prepare_phases
-from bfit.physics.kernels.layout cimport LANES, Block, Constants, Integral, Lanes, Masses, Node, Parameters
-from bfit.physics.kernels.nodes cimport Components, evaluate_node
-from bfit.physics.kernels.series cimport Axis, Reader, Series, read, start_reading
+from bfit.physics.engine.lanes cimport LANES
+from bfit.physics.engine.series cimport Axis, Series, inside, series_terms
+from bfit.physics.engine.sums cimport Cursor, Sum, Summand, evaluate_sums
 
 import numpy as np
 
 from bfit.errors import OutsideTablesError
 
+include "catalogue.pxi"
 
-def _paths(fields, prefix):
-    if isinstance(fields, list) and isinstance(fields[0], float):
-        return [prefix[1:]]
-    items = fields.items() if isinstance(fields, dict) else enumerate(fields)
-    return [path for name, field in items for path in _paths(field, f"{prefix}.{name}")]
+# Evaluate some sums, and call a kernel on the pool's rows from `input`. A function writes `outputs` rows from
+# `output`. A decay adds to a running total, which the last node of a segment in q² hands out in `shares`.
+cdef struct Step:
+    int sums, kernel, input, output, outputs, series, shares
 
+# The row `target` gains half of a component for the b quark, and `cp_sign` times half of that for its conjugate.
+cdef struct Share:
+    int target, component, cp_sign
 
-cdef Node no_node
-cdef Parameters no_parameters
-SLOTS = tuple(_paths(no_parameters, ""))
+# From a column of the points or a row of the derived values, to a row of the pool.
+cdef struct Load:
+    int source, target, derived
 
-
-def ckm_factors(double A, double lambda_, double rhobar, double etabar):
-    """|λ_t|², λ̂_u and exp(−iφ_d)."""
-    cdef Ckm factors = ckm(A, lambda_, rhobar, etabar)
-    return factors.lambda_t2, factors.lambda_u, factors.mixing
-
-
-cdef struct Term:
-    int slot, column
-    double factor
+# The product of two rows of the pool.
+cdef struct Result:
+    int total, scale
 
 
 cdef void* address(array):
@@ -40,134 +35,132 @@ cdef void* address(array):
 
 
 cdef class Kernel:
-    """The components of the tables' integrals, where the slots hold offsets + points @ matrix."""
-
     cdef list arrays  # owns all that the pointers below point to
-    cdef Constants constants
-    cdef Series masses, large_recoil, low_recoil
+    cdef Series* series
+    cdef Load* loads
+    cdef Sum* sums
+    cdef Summand* summands
+    cdef Step* steps
     cdef Node* nodes
-    cdef Integral* integrals
-    cdef Term* terms
-    cdef double* offsets
-    cdef int node_count, integral_count, term_count, columns, rows, series_room
+    cdef Share* shares
+    cdef Result* results
+    cdef int load_count, step_count, result_count, columns, derived, rows
 
-    def __init__(self, tables, offsets, matrix):
+    def __init__(self, program):
         self.arrays = []
-        self.constants = tables.constants
-        self.offsets = <double*> self.keep(offsets, float)
-        self.columns, self.term_count = len(matrix), np.count_nonzero(matrix)
-        self.terms = <Term*> self.keep(np.empty(self.term_count * sizeof(Term), np.byte), np.byte)
-        for index, (slot, column) in enumerate(np.argwhere(matrix.T)):
-            self.terms[index] = Term(slot, column, matrix[column, slot])
-        self.node_count, self.integral_count = len(tables.nodes), len(tables.integrals)
-        self.nodes = <Node*> self.keep(np.empty(self.node_count * sizeof(Node), np.byte), np.byte)
-        self.integrals = <Integral*> self.keep(
-            np.empty(self.integral_count * sizeof(Integral), np.byte), np.byte
-        )
-        for index, node in enumerate(tables.nodes):
-            self.nodes[index] = <dict> no_node | node
-        for index, integral in enumerate(tables.integrals):
-            self.integrals[index] = integral
-            self.rows += self.integrals[index].components
-        self.masses = self.series(tables.masses)
-        self.large_recoil = self.series(tables.large_recoil)
-        self.low_recoil = self.series(tables.low_recoil)
+        self.columns, self.derived, self.rows = program.columns, len(program.derived), program.rows
+        self.load_count, self.step_count = len(program.loads), len(program.steps)
+        self.result_count = len(program.results)
+        self.loads = <Load*> self.records(program.loads, sizeof(Load))
+        self.sums = <Sum*> self.records(program.sums, sizeof(Sum))
+        self.summands = <Summand*> self.records(program.summands, sizeof(Summand))
+        self.steps = <Step*> self.records(program.steps, sizeof(Step))
+        self.nodes = <Node*> self.records(program.nodes, sizeof(Node))
+        self.shares = <Share*> self.records(program.shares, sizeof(Share))
+        self.results = <Result*> self.records(program.results, sizeof(Result))
+        self.series = <Series*> self.keep(np.empty(len(program.series) * sizeof(Series), np.byte), np.byte)
+        for index, table in enumerate(program.series):
+            self.series[index] = Series(
+                self.axis(table.edges[0], table.orders[0]), self.axis(table.edges[1], table.orders[1]),
+                len(table.factors), <int*> self.keep(table.factors, np.intc),
+            )
 
     cdef void* keep(self, values, dtype) except NULL:
         self.arrays.append(np.ascontiguousarray(values, dtype))
         return address(self.arrays[len(self.arrays) - 1])
 
-    cdef Series series(self, table):
-        cdef Axis[2] axes
-        for index, (edges, order) in enumerate(zip(table.edges, table.orders)):
-            axes[index] = Axis(<double*> self.keep(edges, float), len(edges) - 1, order)
-        room = len(table.factors) + axes[0].pieces * axes[0].order + axes[1].pieces * axes[1].order
-        self.series_room = max(self.series_room, room)
-        return Series(
-            axes[0], axes[1], len(table.factors), <int*> self.keep(table.factors, np.intc),
-            <int*> self.keep(table.start, np.intc), <int*> self.keep(table.term, np.intc),
-            <double*> self.keep(table.coefficient, float),
-        )
+    cdef void* records(self, values, size_t size) except NULL:
+        if values.itemsize != size:
+            raise TypeError(f"records of {values.dtype} do not have the size of their struct")
+        return self.keep(values, values.dtype)
 
-    def __call__(self, const double[:, ::1] points):
-        """Points (n, columns) in, components (rows, n) out."""
+    cdef Axis axis(self, edges, int order):
+        return Axis(<double*> self.keep(edges, float), len(edges) - 1, order)
+
+    def __call__(self, const double[:, ::1] points, const double[:, ::1] derived):
+        """Points (n, columns) and derived values (derived, n) in, results (results, n) out."""
         if points.shape[1] != self.columns:
             raise ValueError(f"expected {self.columns} columns, got {points.shape[1]}")
-        result = np.empty((self.rows, points.shape[0]))
+        if derived.shape[0] != self.derived or derived.shape[1] != points.shape[0]:
+            raise ValueError(f"expected {self.derived} derived values for each point")
+        result = np.empty((self.result_count, points.shape[0]))
         cdef double[:, ::1] out = result
-        cdef double[::1] buffer = np.empty((self.rows + 2 * self.series_room + 1) * LANES)
+        cdef double[::1] buffer = np.empty((self.rows + 1) * LANES)
         # Aligned to a cache line.
-        cdef Lanes* scratch = <Lanes*> ((<size_t> &buffer[0] + 63) & ~(<size_t> 63))
+        cdef Lanes* pool = <Lanes*> ((<size_t> &buffer[0] + 63) & ~(<size_t> 63))
         cdef bint covered
         with nogil:
-            covered = self.run(points, out, scratch)
+            covered = self.run(points, derived, out, pool)
         if not covered:
             raise OutsideTablesError("m_b or m_c lies outside the tables")
         return result
 
-    cdef bint run(self, const double[:, ::1] points, double[:, ::1] out, Lanes* scratch) noexcept nogil:
-        cdef Block b
-        cdef Lanes* parameters = <Lanes*> &b.p
-        cdef Py_ssize_t block, first
-        cdef Term term
-        cdef int count, t, row, i
-        b.constants = self.constants
-        for row in range(<int> (sizeof(Parameters) // sizeof(Lanes))):
-            for i in range(LANES):
-                parameters[row][i] = self.offsets[row]
+    cdef bint run(
+        self, const double[:, ::1] points, const double[:, ::1] derived, double[:, ::1] out, Lanes* pool
+    ) noexcept nogil:
+        cdef Py_ssize_t block, first, stride
+        cdef const double* source
+        cdef Load load
+        cdef Result result
+        cdef int count, k, i
         for block in range((points.shape[0] + LANES - 1) // LANES):
             first = block * LANES
             count = min(LANES, points.shape[0] - first)
-            for t in range(self.term_count):
-                term = self.terms[t]
-                if t == 0 or term.slot != self.terms[t - 1].slot:
-                    for i in range(LANES):
-                        parameters[term.slot][i] = self.offsets[term.slot]
-                # The spare lanes of the last block repeat its last point.
-                for i in range(LANES):
-                    parameters[term.slot][i] += term.factor * points[first + min(i, count - 1), term.column]
-            if not (inside(self.masses.x, b.p.m_b) and inside(self.masses.y, b.p.m_c)):
-                return False
-            self.integrate(&b, scratch)
-            for row in range(self.rows):
+            for k in range(self.load_count):
+                load = self.loads[k]
+                source = &derived[load.source, first] if load.derived else &points[first, load.source]
+                stride = 1 if load.derived else self.columns
                 for i in range(count):
-                    out[row, first + i] = b.lambda_t2[i] * scratch[row][i]
+                    pool[load.target][i] = source[i * stride]
+                # The spare lanes of the last block repeat its first point.
+                for i in range(count, LANES):
+                    pool[load.target][i] = source[0]
+            for k in range(self.result_count):
+                memset(pool[self.results[k].total], 0, sizeof(Lanes))
+            if not self.run_steps(pool):
+                return False
+            for k in range(self.result_count):
+                result = self.results[k]
+                for i in range(count):
+                    out[k, first + i] = pool[result.scale][i] * pool[result.total][i]
         return True
 
-    cdef void integrate(self, Block* b, Lanes* sums) noexcept nogil:
-        cdef Lanes* room = sums + self.rows
-        cdef Reader masses = start_reading(&self.masses, b.p.m_b, b.p.m_c, room)
-        read(&masses, &b.masses, sizeof(Masses))
-        prepare_phases(b)
-        cdef Reader large_recoil = start_reading(
-            &self.large_recoil, b.masses.m_b_large_recoil, b.masses.m_c_pole, room
-        )
-        cdef Reader low_recoil = start_reading(
-            &self.low_recoil, b.masses.m_b_low_recoil, b.masses.m_c_msbar, room + self.series_room
-        )
-        cdef Components[2] at_node
+    cdef bint run_steps(self, Lanes* pool) noexcept nogil:
+        # These are local, so that the compiler knows that writing to them leaves the pool alone.
+        cdef Outputs[2] totals
+        cdef Outputs values
         cdef Node node
-        cdef Integral integral
-        cdef int n, index, row, c, i
-        memset(sums, 0, self.rows * sizeof(Lanes))
-        for n in range(self.node_count):
-            node = self.nodes[n]
-            evaluate_node(at_node, b, &node, &low_recoil if node.low_recoil else &large_recoil)
-            row = 0
-            for index in range(self.integral_count):
-                integral = self.integrals[index]
-                if integral.first_node <= n < integral.stop_node:
-                    for c in range(integral.components):
-                        for i in range(LANES):
-                            sums[row + c][i] += node.weight / 2 * (
-                                at_node[0].any[c][i] + integral.cp_sign * at_node[1].any[c][i]
-                            )
-                row += integral.components
-
-
-cdef inline bint inside(Axis axis, const double* values) noexcept nogil:
-    cdef bint result = True
-    cdef int i
-    for i in range(LANES):
-        result &= (values[i] >= axis.edges[0]) & (values[i] <= axis.edges[axis.pieces])
-    return result
+        cdef Cursor cursor = Cursor(self.sums, self.summands)
+        cdef const Share* share = self.shares
+        cdef const Series* series
+        cdef double* target
+        cdef Step step
+        cdef double cp_sign
+        cdef int s, state, component, _, i
+        memset(totals, 0, sizeof(totals))
+        for s in range(self.step_count):
+            step = self.steps[s]
+            cursor = evaluate_sums(pool, cursor, step.sums)
+            if step.kernel <= BOUNDED_SERIES:
+                series = &self.series[step.series]
+                if step.kernel == BOUNDED_SERIES and not (
+                    inside(series.x, pool[step.input]) and inside(series.y, pool[step.input + 1])
+                ):
+                    return False
+                series_terms(pool + step.output, series, <Arguments*> pool[step.input])
+            elif step.kernel < VECTOR:
+                call_function(step.kernel, &values, pool[step.input])
+                memcpy(pool[step.output], &values, step.outputs * sizeof(Lanes))
+            else:
+                node = self.nodes[s]
+                for state in range(2):
+                    add_decay(step.kernel, &totals[state], pool[step.input], &node, 1 - 2 * state)
+                for _ in range(step.shares):
+                    target, component, cp_sign = &pool[share.target][0], share.component, share.cp_sign
+                    for i in range(LANES):
+                        target[i] += 0.5 * (totals[0].rows[component][i] + cp_sign * totals[1].rows[component][i])
+                    share += 1
+                if step.shares:
+                    for state in range(2):
+                        memset(&totals[state], 0, step.outputs * sizeof(Lanes))
+        return True

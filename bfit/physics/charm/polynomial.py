@@ -1,0 +1,120 @@
+"""Complex nuisance terms for each amplitude: linear in q² at low q², and constant at high q².
+
+After Altmannshofer, Straub, 1411.3161, with the widths of flavio 2.7. CP conjugation leaves them alone.
+"""
+
+from dataclasses import dataclass
+from math import sqrt
+from typing import TYPE_CHECKING
+
+from bfit.arrays import Number
+from bfit.errors import InputError
+from bfit.physics.decays.decay import Transition
+from bfit.physics.models import CharmModel, Parameter, complex_parameter, gaussian
+
+if TYPE_CHECKING:
+    from bfit.physics.engine.nodes import Nodes
+
+SUFFIXES = {"h": "", "g": "_slope", "c": "_high"}
+WIDTHS = {
+    "vector": {"minus": (0.015, 0.01, 0.3), "plus": (0.004, 0.005, 0.3), "0": (0.12, 0.05, 0.3)},
+    "pseudoscalar": {"": (0.08, 0.03, 0.2)},
+    "baryon": {
+        "perp1": (0.03, 0.02, 0.3),
+        "par1": (0.03, 0.02, 0.3),
+        "perp0": (0.1, 0.05, 0.3),
+        "par0": (0.1, 0.05, 0.3),
+    },
+}
+"""Of h, g and c, by family and amplitude."""
+KSTAR = "K*"
+_SYMBOLS = {"minus": "-", "plus": "+", "perp1": r"\perp 1", "par1": r"\parallel 1", "perp0": r"\perp 0"}
+_SYMBOLS |= {"par0": r"\parallel 0", "phi": r"\phi", "Lb": r"\Lambda_b"}
+
+
+def _owner(transition: Transition) -> str:
+    """What stands in the names of its parameters. Isospin partners share them."""
+    if transition.family == "baryon":
+        return str(transition.parent)
+    return "" if transition.hadron == KSTAR else transition.hadron
+
+
+def _name(owner: str, amplitude: str, letter: str) -> str:
+    return "_".join(filter(None, ["charm", owner, amplitude])) + SUFFIXES[letter]
+
+
+class Polynomial(CharmModel):
+    @dataclass(frozen=True)
+    class Options:
+        correlation: float = 0.9
+        """Of each term of another vector meson with that of the K*."""
+
+        def __post_init__(self) -> None:
+            if not 0 <= self.correlation <= 1:
+                raise InputError("the correlation must lie between 0 and 1")
+
+    families = tuple(WIDTHS)
+    sources = ("arXiv:1411.3161",)
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        return self.declare("hgc")
+
+    def declare(self, letters: str) -> list[Parameter]:
+        """The parameters of some of the terms h, g and c."""
+        families = {_owner(transition): transition.family for transition in self.transitions}
+        if "vector" in families.values():
+            families = {"": "vector"} | families
+        return [
+            parameter
+            for letter in letters
+            for owner, family in families.items()
+            for amplitude, widths in WIDTHS[family].items()
+            for parameter in _declare(owner, family, amplitude, letter, widths["hgc".index(letter)])
+        ]
+
+    def _term(self, at: "Nodes", amplitude: str) -> Number:
+        def own(owner: str) -> Number:
+            if at.low_recoil:
+                return at.p.complex(_name(owner, amplitude, "c"))
+            h, g = (at.p.complex(_name(owner, amplitude, letter)) for letter in "hg")
+            return h + at.q2 * g
+
+        owner, rho = _owner(at.transition), self.options.correlation
+        if at.transition.family == "vector" and owner:
+            return rho * own("") + sqrt(1 - rho**2) * own(owner)
+        return own(owner)
+
+    def terms(self, at: "Nodes") -> dict[str, Number]:
+        local, family = at.local, at.transition.family
+        if family == "pseudoscalar":
+            return {"zero": self._term(at, "") * local["zero"].v}
+        if family == "baryon":
+            return {X: self._term(at, X) * (f.v if at.low_recoil else f.t) for X, f in local.items()}
+        minus, plus, zero = (self._term(at, helicity) for helicity in WIDTHS["vector"])
+        perp, par = local["perp"], local["par"]
+        # The helicity terms η_∓ enter as (η_− ± η_+)/2.
+        even, odd = (minus + plus) / 2, (minus - plus) / 2
+        if at.low_recoil:
+            y = {"perp": even * perp.v + odd * par.v, "par": odd * perp.v + even * par.v}
+            return y | {"zero": zero * local["zero"].v}
+        both = perp.t + par.t
+        y = {"perp": even * both, "par": odd * both}
+        return y if at.photon else y | {"zero": zero * local["zero"].t}
+
+
+def _declare(owner: str, family: str, amplitude: str, letter: str, width: float) -> list[Parameter]:
+    lower, upper = (_SYMBOLS.get(part, part) for part in (amplitude or owner, amplitude and owner))
+    like = "C9" if letter == "c" or family == "pseudoscalar" else "C7p" if amplitude == "plus" else "C7"
+    region = {"h": "at low q2", "g": "per GeV^2 at low q2", "c": "at high q2"}[letter]
+    part = f", the part that {owner} does not share with K*" if family == "vector" and owner else ""
+    return complex_parameter(
+        _name(owner, amplitude, letter),
+        gaussian(width),
+        f"{letter}_{{{lower}}}" + (f"^{{{upper}}}" if upper else ""),
+        f"charm loop {region}, like a shift of {like}{part}",
+        "flavio 2.7",
+    )
+
+
+MODEL = Polynomial

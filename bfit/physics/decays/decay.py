@@ -1,0 +1,154 @@
+"""Transitions between hadrons, the decays that they give, and their kinematics."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from bfit.arrays import Number
+from bfit.physics.theory import Inputs, Range
+
+LEPTONS = {"mumu": "mu", "ee": "e", "tautau": "tau"}
+FINALS = (*LEPTONS, "gamma", "nunu")
+RATIO = "ll"
+"""The final state of a ratio of muons to electrons."""
+
+
+@dataclass(frozen=True)
+class InclusiveRate:
+    """BR = unit × (Σ terms) × (1 + relative x) + unit × absolute x, where x is the parameter `error`."""
+
+    final: str
+    unit: float
+    terms: dict[str, float]
+    """`1`, `C7` for Re δ7, and `C7 C9` for Re(δ7 δ9*), where δ is the distance from the reference."""
+    error: str
+    relative: float = 0.0
+    absolute: float = 0.0
+    bin: Range | None = None
+
+
+@dataclass(frozen=True)
+class Inclusive:
+    reference: dict[str, float]
+    """The coefficients, and α_e, for which the numbers were computed."""
+    holds_for: dict[str, Range]
+    """The parameters that the numbers cannot follow, with the values that they may have."""
+    rates: tuple[InclusiveRate, ...]
+
+
+@dataclass(frozen=True)
+class Transition:
+    """An entry of a theory's `decays`, such as B0->K*, without its models."""
+
+    name: str
+    family: str
+    finals: tuple[str, ...]
+    parent: str | None = None
+    daughter: str | None = None
+    """These two name the inputs M_… and tau_…."""
+    spectator: Literal["u", "d", "s"] | None = None
+    decay_constant: str = "f_B"
+    """The parent's: an input for the spectator terms, or a parameter for a leptonic decay."""
+    mixing: str | None = None
+    """The input y. With it, rates are untagged and integrated over time."""
+    quark: Literal["s", "d"] = "s"
+    """What the b quark turns into."""
+    quark_mass_ratio: float = 0.0
+    """Its mass over m_b."""
+    asymmetry: str | None = None
+    """The parameter α of a baryon's own weak decay."""
+    inclusive: Inclusive | None = None
+    sources: tuple[str, ...] = ()
+    """Of its form factors or numbers."""
+
+    @property
+    def hadron(self) -> str:
+        """The daughter without its charge, as it stands in the name."""
+        return self.name.partition("->")[2]
+
+    def masses(self, inputs: Inputs) -> tuple[float, float]:
+        M, m = (inputs[f"M_{name}"] if name else 0.0 for name in (self.parent, self.daughter))
+        return M, m
+
+    def end_point(self, inputs: Inputs) -> float:
+        M, m = self.masses(inputs)
+        return (M - m) ** 2
+
+    def light_cone_input(self, quantity: str, polarisation: str) -> str:
+        return f"{quantity}_{self.hadron}" + (
+            "" if self.family.endswith("pseudoscalar") else f"_{polarisation}"
+        )
+
+    @property
+    def inputs(self) -> list[str]:
+        """The names of the fixed inputs that belong to it."""
+        names = [f"M_{self.parent}", f"tau_{self.parent}"] if self.parent else []
+        names += [f"M_{self.daughter}"] if self.daughter else []
+        names += [f"m_{LEPTONS[final]}" for final in self.finals if final in LEPTONS]
+        if self.spectator:
+            names += [self.light_cone_input(q, p) for q in ("f", "a1", "a2") for p in ("perp", "par")]
+            names.append(self.decay_constant)
+        return [*names, *filter(None, [self.mixing])]
+
+    @property
+    def parameters(self) -> list[str]:
+        """The names of the nuisance parameters that belong to it, apart from those of its models."""
+        errors = [rate.error for rate in self.inclusive.rates] if self.inclusive else []
+        constant = self.decay_constant if self.family == "leptonic" else None
+        return [*errors, *filter(None, [constant, self.asymmetry])]
+
+
+@dataclass(frozen=True)
+class Decay:
+    parent: str
+    meson: str
+    final: str
+    family: str
+    """A key of families.FAMILIES."""
+    binned: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.parent}->{self.meson}{self.final}"
+
+    @property
+    def transition(self) -> str:
+        return f"{self.parent}->{self.meson}" if self.meson else self.parent
+
+    @property
+    def lepton(self) -> str:
+        return LEPTONS.get(self.final, "")
+
+    def lepton_mass(self, inputs: Inputs) -> float:
+        return inputs[f"m_{self.lepton}"] if self.lepton else 0.0
+
+
+@dataclass(frozen=True)
+class Kinematics:
+    q2: Number
+    M: float
+    m: float
+
+    @property
+    def Delta(self) -> float:
+        return self.M**2 - self.m**2
+
+    @cached_property
+    def sqrt_lambda(self) -> Number:
+        """λ(M², m², q²), in the form that stays accurate at the end point."""
+        return np.sqrt(((self.M + self.m) ** 2 - self.q2) * ((self.M - self.m) ** 2 - self.q2))
+
+    @property
+    def E(self) -> Number:
+        return recoil_energy(self.M, self.m, self.q2)
+
+
+def recoil_energy(M: float, m: float, q2: Number) -> Number:
+    return (M**2 + m**2 - q2) / (2 * M)
+
+
+def conformal(q2: Number, t_plus: float, t_0: float) -> Number:
+    """The variable z, which vanishes at t_0 and maps the cut from t_plus to the unit circle."""
+    here, origin = np.sqrt(t_plus - q2), np.sqrt(t_plus - t_0)
+    return (here - origin) / (here + origin)

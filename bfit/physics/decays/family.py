@@ -1,0 +1,98 @@
+"""What a family of decays consists of."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from math import inf
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Literal
+
+from bfit.arrays import Array, Number
+from bfit.physics.decays.decay import Kinematics, Transition
+from bfit.physics.engine.terms import Fields, Term
+from bfit.physics.theory import Range, Theory
+
+if TYPE_CHECKING:
+    from bfit.physics.decays.spectra import Spectrum
+    from bfit.physics.engine.nodes import Nodes
+    from bfit.physics.loops.wilson import Wilson
+
+Binned = SimpleNamespace
+"""Some integrals. It has an attribute for each output of the kernel, and the theory's `variant`.
+
+They are in units of a branching ratio.
+"""
+
+ANY: Range = (-inf, inf)
+POSITIVE: Range = (0, inf)
+FRACTION: Range = (0, 1)
+ASYMMETRY: Range = (-1, 1)
+
+
+@dataclass(frozen=True)
+class Formula:
+    value: Callable[..., Array]
+    """Takes the CP average, and after it the integral that `partner` names."""
+    range: Range = ASYMMETRY
+    """Of its values, for light leptons."""
+    partner: Literal["cp_odd", "electrons", "other"] | None = None
+    flips: bool = False
+    """Whether LHCb's sign is opposite to theory's (Gratrex, Hopfer, Zwicky, 1506.03970)."""
+    extensive: bool = False
+    """Whether it is a rate, which grows with the bin, or else a ratio."""
+    neutral: bool = False
+    """Whether only a parent that mixes has it."""
+
+
+BR = Formula(lambda j: j.rate, FRACTION, extensive=True)
+ACP = Formula(lambda j, odd: odd.rate / j.rate, partner="cp_odd")
+LEPTON_RATIO = Formula(lambda muons, electrons: muons.rate / electrons.rate, POSITIVE, "electrons")
+RATE_RATIO = Formula(lambda j, other: j.rate / other.rate, POSITIVE, "other")
+
+
+@dataclass(frozen=True)
+class Local:
+    """One amplitude is proportional to (C9 ± C9′ ∓ …) v + (C7 ± C7′) t + y. The parity is the first sign."""
+
+    v: Number
+    t: Number
+    parity: int
+
+
+@dataclass(frozen=True)
+class KernelCall:
+    kernel: str
+    fields: Fields
+    normalisation: Number
+    """The factor of the outputs that is the same for all points, at each node."""
+    scale: Term
+    """The factor that is the same for all nodes."""
+
+
+@dataclass(frozen=True)
+class LoopGrid:
+    """Where loop functions are wanted. q², m_b and m_c lie along three axes; q² is 0.0 for the photon."""
+
+    theory: Theory
+    transition: Transition
+    low_recoil: bool
+    q2: Number
+    m_b: Array
+    m_c: Array
+    wilson: "Wilson"
+
+
+Loops = Mapping[str, tuple[Number, float]]
+"""By name, the values and the smallest Chebyshev coefficient to keep."""
+
+
+@dataclass(frozen=True)
+class Family:
+    formulas: Mapping[str, Formula]
+    spectrum: "Spectrum"
+    call: Callable[["Nodes"], KernelCall]
+    sources: tuple[str, ...]
+    loops: Callable[[LoopGrid], Loops] | None = None
+    local: Callable[[Kinematics, Mapping[str, Number], Number], dict[str, Local]] | None = None
+    """From the form factors and m_b."""
+    unread: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For some outputs of the kernel, the fields of its input on which they do not depend."""

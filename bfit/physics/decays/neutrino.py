@@ -1,0 +1,36 @@
+"""B → Pνν̄ and B → Vνν̄, summed over the neutrinos: Buras, Girrbach-Noe, Niehoff, Straub, 1409.4557."""
+
+from dataclasses import replace
+from typing import Any
+
+from numpy import pi
+
+from bfit.physics.decays.family import BR, FRACTION, Family, Formula, KernelCall
+from bfit.physics.decays.spectra import Whole
+from bfit.physics.engine.nodes import Nodes
+from bfit.physics.operators import NEUTRINOS
+
+X_T = 1.462
+"""The top-quark loop for which a theory's CL_nu is given: 2105.02868, eq. 5."""
+
+
+def _call(at: Nodes) -> KernelCall:
+    k, f = at.k, at.form_factors
+    top = at.theory.standard_model["CL_nu"] * (at.p["X_t"] / X_T - 1)
+    fields: dict[str, Any] = {
+        nu: {"CL": at.p.coefficient("CL", nu) + top, "CR": at.p.coefficient("CR", nu)} for nu in NEUTRINOS
+    }
+    fields |= {
+        "f_plus": f.get("fplus", 0),
+        "v": k.sqrt_lambda / (k.M + k.m) * f.get("V", 0),
+        "a": (k.M + k.m) * f.get("A1", 0),
+        "A12": f.get("A12", 0),
+    }
+    normalisation = at.rate_unit * at.inputs["alpha_e"] ** 2 * k.sqrt_lambda / (768 * pi**5 * k.M**3)
+    return KernelCall("neutrino", fields, normalisation, at.p.lambda_t2)
+
+
+PSEUDOSCALAR = Family({"BR": BR}, Whole(), _call, ("arXiv:1409.4557", "arXiv:2105.02868"))
+VECTOR = replace(
+    PSEUDOSCALAR, formulas={"BR": BR, "FL": Formula(lambda j: j.longitudinal / j.rate, FRACTION)}
+)

@@ -1,0 +1,59 @@
+"""B → Vγ. Here v, t and y are the residues at q² = 0 of those of B → Vℓℓ: each is multiplied by q²."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy import pi
+
+from bfit.arrays import Number
+from bfit.physics.decays import exclusive
+from bfit.physics.decays.decay import Kinematics
+from bfit.physics.decays.family import BR, Family, Formula, KernelCall, Local
+from bfit.physics.decays.spectra import Spectrum
+from bfit.physics.engine.nodes import Nodes
+from bfit.physics.engine.terms import Term
+
+# Thesis eq. 6.7.
+FORMULAS = {
+    "BR": BR,
+    "S": Formula(lambda j: j.sine / j.prompt, neutral=True),
+    "C": Formula(lambda j, odd: -odd.prompt / j.prompt, partner="cp_odd"),
+    "ACP": Formula(lambda j, odd: odd.prompt / j.prompt, partner="cp_odd"),
+}
+
+
+def _local(k: Kinematics, f: Mapping[str, Number], m_b: Number) -> dict[str, Local]:
+    t = 2 * k.Delta * f["T1"] * m_b
+    return {"perp": Local(0, t, +1), "par": Local(0, t, -1)}
+
+
+def _spectator(at: Nodes, loop: Callable[[str], Term]) -> dict[str, Term]:
+    return dict.fromkeys(("perp", "par"), 2 * at.k.Delta * at.p.masses["m_b_large_recoil"] * loop("perp"))
+
+
+def normalisation(at: Nodes) -> float:
+    return at.rate_unit * at.inputs["alpha_e"] * (at.k.Delta / at.k.M) ** 3 / (32 * pi**4)
+
+
+def _call(at: Nodes) -> KernelCall:
+    fields = exclusive.amplitude_fields(at, partial(_spectator, at))
+    fields["couplings"] |= dict.fromkeys(("C9", "C10", "C9p", "C10p"), 0)
+    # 2β_s is the phase of λ_t², which the amplitudes lack. In Bs mixing it cancels.
+    fields["mixing"] = (
+        1 if at.transition.spectator == "s" else at.p.mixing * np.exp(-2j * at.inputs["beta_s"])
+    )
+    return KernelCall("photon", fields, normalisation(at), at.p.lambda_t2)
+
+
+PHOTON = Family(
+    FORMULAS,
+    Spectrum(),
+    _call,
+    ("hep-ph/0106067", "hep-ph/0412400"),
+    partial(exclusive.loops, spectator=("perp",)),
+    _local,
+)
+# The sign of A_ΔΓ is LHCb's for this mode, and opposite to that of Bs → μμ.
+UNTAGGED = replace(PHOTON, formulas=FORMULAS | {"ADG": Formula(lambda j: j.sinh / j.prompt)})

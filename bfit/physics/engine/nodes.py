@@ -1,0 +1,175 @@
+"""Parameters and tabulated loops as terms: what a family or a model sees of one decay."""
+
+from collections.abc import Callable, Collection, Hashable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bfit.arrays import Number
+from bfit.errors import InputError
+from bfit.physics.decays.decay import Kinematics
+from bfit.physics.decays.family import Family, Local
+from bfit.physics.decays.spectra import Channel
+from bfit.physics.engine.chebyshev import Series
+from bfit.physics.engine.point import Point
+from bfit.physics.engine.program import call
+from bfit.physics.engine.terms import WEAK_I, Call, Real, Row, Term
+from bfit.physics.kernels import LAYOUTS
+from bfit.physics.operators import coefficient_of
+
+if TYPE_CHECKING:
+    from bfit.physics.engine.tables import Tables
+
+Lookup = Callable[[Hashable], Term]
+
+
+def _lookup(series: Series, kernel: str, x: Term, y: Term) -> Lookup:
+    """The functions of a series by name. One that it lacks is zero."""
+    rows = Call(kernel, {"x": x, "y": y}, series.table).rows(len(series.table.factors))
+
+    def function(name: Hashable) -> Term:
+        if (coefficients := series.coefficients.get(name)) is None:
+            return Term({})
+        return Term(
+            {
+                index: Real({(row,): factor for row, factor in zip(rows, part.T, strict=True)})
+                for index, part in enumerate((coefficients.real, coefficients.imag))
+            }
+        )
+
+    return function
+
+
+class Symbols:
+    """`p[name]` is a term for any parameter or derived coefficient. Those that are not `free` are numbers."""
+
+    def __init__(self, tables: "Tables", values: Mapping[str, float], free: Collection[str]) -> None:
+        self.tables, self.theory, self.values, self.free = tables, tables.theory, values, set(free)
+        self._terms: dict[Hashable, Term] = {}
+        self._lookups: dict[tuple[bool, bool], Lookup] = {}
+
+    def __getitem__(self, name: str) -> Term:
+        if name not in self._terms:
+            self._terms[name] = self._parameter(name)
+        return self._terms[name]
+
+    def _parameter(self, name: str) -> Term:
+        if name not in self.theory.derived and (
+            name not in self.theory.defaults or name in self.theory.inputs
+        ):
+            raise InputError(f"the theory's decays need the parameter {name}, which it lacks")
+        if name in self.free:
+            return Term.of_row(Row(name, frozenset([name])))
+        if name in self.theory.derived:
+            return Term.of_row(Row(name, self._read_by[self.theory.derived[name]]))
+        return Term.of(self.values[name])
+
+    @cached_property
+    def _read_by(self) -> dict[object, frozenset[str]]:
+        points = {
+            model: Point.central(self.theory, self.values) for model in set(self.theory.derived.values())
+        }
+        for model, point in points.items():
+            model.derive(point)
+        return {model: frozenset(point.read & self.free) for model, point in points.items()}
+
+    def complex(self, name: str) -> Term:
+        """name + i name_im, with a strong phase: CP conjugation leaves it alone."""
+        return self[name] + 1j * self[f"{name}_im"]
+
+    def coefficient(self, operator: str, flavour: str) -> Term:
+        """A whole Wilson coefficient. That of an operator which the theory lacks is zero."""
+        key, known = coefficient_of(operator, flavour), self.theory.standard_model
+        if key not in self._terms:
+            self._terms[key] = Term.of(key.value(lambda name: self[name] if name in known else 0, WEAK_I))
+        return self._terms[key]
+
+    @cached_property
+    def _ckm(self) -> dict[str, Term]:
+        return call("ckm", **{name: self[name] for name in LAYOUTS["ckm"].inputs})
+
+    @property
+    def lambda_t2(self) -> Term:
+        """|V_tb V_ts*|²."""
+        return self._ckm["lambda_t2"]
+
+    @property
+    def lambda_td2(self) -> Term:
+        return self._ckm["lambda_td2"]
+
+    @property
+    def lambda_u(self) -> Term:
+        """V_ub V_us*/(V_tb V_ts*), which CP conjugates."""
+        return self._ckm["lambda_u"]
+
+    @property
+    def mixing(self) -> Term:
+        """exp(−iφ_d)."""
+        return self._ckm["mixing"]
+
+    @cached_property
+    def masses(self) -> dict[Hashable, Term]:
+        """The functions of m_b and m_c that tables.derived_masses names."""
+        function = _lookup(self.tables.masses, "bounded_series", self["m_b"], self["m_c"])
+        return {name: function(name) for name in self.tables.masses.coefficients}
+
+    def loops(self, low_recoil: bool, gluon: bool) -> Lookup:
+        if (low_recoil, gluon) not in self._lookups:
+            x, y = (self.masses[name] for name in self.tables.AXES[low_recoil])
+            self._lookups[low_recoil, gluon] = _lookup(self.tables.loops(low_recoil, gluon), "series", x, y)
+        return self._lookups[low_recoil, gluon]
+
+
+class Nodes:
+    """One decay at the q² nodes of one region. Arrays run over the nodes."""
+
+    def __init__(self, p: Symbols, channel: Channel, family: Family) -> None:
+        self.p, self.theory, self.inputs = p, p.theory, p.theory.inputs
+        self.channel, self.family = channel, family
+        self.decay, self.q2, self.low_recoil = channel.decay, channel.q2, channel.low_recoil
+        self.transition = self.theory.transitions[self.decay.transition]
+        self.photon = self.decay.final == "gamma"
+        self.k = Kinematics(self.q2, *self.transition.masses(self.inputs))
+        self.m_l = self.decay.lepton_mass(self.inputs)
+
+    @cached_property
+    def beta(self) -> Number:
+        return np.sqrt(1 - 4 * self.m_l**2 / self.q2) if self.m_l else 1.0
+
+    @property
+    def rate_unit(self) -> float:
+        """G_F² τ/ħ."""
+        return self.inputs["G_F"] ** 2 * self.inputs[f"tau_{self.transition.parent}"] / self.inputs["hbar"]
+
+    def coefficient(self, operator: str) -> Term:
+        """For the decay's lepton. For b → d it is the shift alone, which only muons have."""
+        if self.transition.quark == "d":
+            return self.p.coefficient(operator, "bd") * (self.decay.lepton == "mu")
+        return self.p.coefficient(operator, self.decay.lepton)
+
+    def loop(self, name: str) -> Term:
+        """A function that the family's `loops` gave for this region, or else zero."""
+        return self.p.loops(self.low_recoil, gluon=False)((self.channel, name))
+
+    def gluon(self, name: str) -> Term:
+        """Its derivative by C8."""
+        return self.p.loops(self.low_recoil, gluon=True)((self.channel, name))
+
+    @cached_property
+    def form_factors(self) -> dict[str, Number]:
+        return self.theory.form_factors[self.transition.name].values(self.k, self.inputs, self.p.__getitem__)
+
+    @cached_property
+    def local(self) -> dict[str, Local]:
+        assert self.family.local
+        return self.family.local(self.k, self.form_factors, self.p["m_b"])
+
+    def constants(self, normalisation: Number) -> dict[str, Number]:
+        """The fields of the struct Node."""
+        k, y = self.k, self.transition.mixing
+        constants = {"weight": self.channel.weights * normalisation, "y": self.inputs[y] if y else 0.0}
+        if k.M:
+            constants |= {"q2": k.q2, "M": k.M, "m": k.m, "m_l": self.m_l, "beta": self.beta}
+            constants |= {"E": k.E, "sqrt_lambda": k.sqrt_lambda}
+        return constants

@@ -1,0 +1,87 @@
+"""Parameters as arrays over points, for the NumPy parts of a model."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bfit.arrays import Array, Number
+from bfit.physics.decays.decay import Kinematics, Transition
+from bfit.physics.decays.family import Local
+from bfit.physics.kernels import LAYOUTS, ckm_values
+from bfit.physics.models import CharmModel
+from bfit.physics.theory import Theory
+
+
+@dataclass(frozen=True)
+class Ckm:
+    lambda_t2: Array
+    """|V_tb V_ts*|²."""
+    lambda_td2: Array
+    lambda_u: Array
+    """V_ub V_us*/(V_tb V_ts*)."""
+    mixing: Array
+    """exp(−iφ_d)."""
+
+
+def ckm_factors(parameter: Callable[[str], Number]) -> Ckm:
+    wolfenstein = np.array([parameter(name) for name in LAYOUTS["ckm"].inputs], float).reshape(4, -1)
+    lambda_t2, lambda_td2, lambda_u, mixing = ckm_values(*wolfenstein)
+    return Ckm(lambda_t2.real, lambda_td2.real, lambda_u, mixing)
+
+
+class Point:
+    """Some points. `point[name]` is an array over them, for any parameter or derived coefficient."""
+
+    def __init__(
+        self, theory: Theory, values: Mapping[str, float], columns: Sequence[str], points: Array
+    ) -> None:
+        self.theory, self.inputs, self.values, self.points = theory, theory.inputs, values, points
+        self.columns = {name: index for index, name in enumerate(columns)}
+        self.read: set[str] = set()
+        """The parameters that have been asked for."""
+        self._derived: dict[CharmModel, dict[str, Array]] = {}
+
+    @classmethod
+    def central(cls, theory: Theory, values: Mapping[str, float] | None = None) -> "Point":
+        """One point, by default with the values of the theory's file."""
+        return cls(theory, values or theory.defaults, (), np.empty((1, 0)))
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    @cached_property
+    def _rows(self) -> Array:
+        return np.ascontiguousarray(self.points.T)
+
+    def __getitem__(self, name: str) -> Array:
+        self.read.add(name)
+        if name in self.columns:
+            return self._rows[self.columns[name]]
+        if model := self.theory.derived.get(name):
+            if model not in self._derived:
+                self._derived[model] = dict(zip(model.derived, model.derive(self), strict=True))
+            return self._derived[model][name]
+        return np.full(len(self), self.values[name], float)
+
+    def stack(self, names: Iterable[str]) -> Array:
+        """An array (names, points)."""
+        rows = [self[name] for name in names]
+        return np.array(rows, float).reshape(len(rows), len(self))
+
+    def complex(self, name: str) -> Array:
+        return self[name] + 1j * self[f"{name}_im"]
+
+    @cached_property
+    def ckm(self) -> Ckm:
+        return ckm_factors(self.__getitem__)
+
+    def local(self, transition: Transition, q2: Number) -> dict[str, Local]:
+        """v and t of each amplitude with leptons. For q² of shape (k, 1) they are arrays (k, points)."""
+        from bfit.physics.families import FAMILIES
+
+        k, local = Kinematics(q2, *transition.masses(self.inputs)), FAMILIES[transition.family].local
+        assert local
+        form_factors = self.theory.form_factors[transition.name].values(k, self.inputs, self.__getitem__)
+        return local(k, form_factors, self["m_b"])
