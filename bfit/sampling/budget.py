@@ -31,9 +31,9 @@ def rounded_up(calls: float) -> int:
 
 
 def least_budget(d: int, single_mode: bool) -> int:
-    """A climb from the prior takes up to about 25 slopes along a curved valley, and fewer in few dimensions."""
+    """A climb from the prior takes up to about 28 slopes along a curved valley, and fewer in few dimensions."""
     one_mode = 600 * (d + 2) + 10 * d**2
-    climb = (d + 2) * min(8 + 2.5 * d, 25)
+    climb = (d + 2) * min(6 + 3.6 * d, 28)
     return rounded_up(one_mode if single_mode else max(STARTS * climb / SEARCH_SHARE, 2 * one_mode))
 
 

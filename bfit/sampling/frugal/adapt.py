@@ -24,7 +24,9 @@ EXPLORING = 0.25
 """The weight of the wide component while the proposal adapts."""
 MIN_STEPS = 5
 MIN_GAIN = 0.03
-MAX_POINTS = 4000
+GOOD = 0.45
+"""A step with a smaller ESS fraction is reason to go on, since a poor proposal gains in fits and starts."""
+MAX_POINTS = 6000
 """Of a fit, or ten times a covariance's coefficients if that is more."""
 EXACT, USEFUL = 0.05, 0.5
 """Errors of a surrogate in ln P: below the first it is the proposal, and below the second it is explored."""
@@ -62,13 +64,13 @@ class Learning:
 
     @property
     def converged(self) -> bool:
-        """Neither of the last two steps was much better than an earlier one, or was spoilt by heavy draws."""
+        """Neither of the last two steps was much better than an earlier one, or was poor."""
         if len(self.steps) < MIN_STEPS:
             return False
         *earlier, before, last = self.steps
         record = max(step.clipped_perplexity for step in earlier)
         return all(
-            step.clipped_perplexity < (1 + MIN_GAIN) * record and step.ess_fraction > 0.7 * step.perplexity
+            step.clipped_perplexity < (1 + MIN_GAIN) * record and step.ess_fraction > GOOD
             for step in (before, last)
         )
 

@@ -11,7 +11,7 @@ from bfit.sampling.frugal.calls import Asking
 MAX_STEP = 0.5
 """The prior's width is about one. A climb looks at ln P this often, so as not to hop over a narrow mode."""
 TRIALS = 16
-ENOUGH = 0.05
+ENOUGH = 0.01
 """The gain in ln P that is not worth pursuing."""
 FINE = 1e-4
 """The step of a finite difference, in units of the width that the climb has learnt."""

@@ -18,7 +18,7 @@ from bfit.stats.distributions import Uniform
 
 PILOTS = 4
 WAVE = 32
-RESTARTS = 4
+RESTARTS = 8
 TIGHT = 0.25
 """A parameter is well measured if, with the others fixed, it is known to this fraction of its prior's width."""
 MAX_SUMMITS = 64
@@ -121,14 +121,19 @@ class Search:
         trail, heights = np.vstack([past.trail, new.trail[1:]]), np.r_[past.heights, new.heights[1:]]
         return replace(new, trail=trail, heights=heights)
 
-    def _confirmed(self, end: Climb) -> Asking[Climb]:
-        """In a narrow valley a climb may come to rest long before the summit, so it starts afresh."""
+    def _follow(self, end: Climb) -> Asking[tuple[Climb, Summit | None]]:
+        """Measure what seems a new summit, and climb on with that knowledge: it may be a rest in a narrow valley."""
         for _ in range(RESTARTS):
+            if self._home(end) is not None:
+                return end, None
             steps, _ = yield from unit_steps(end.end, end.height, end.root)
-            before, end = end.height, (yield from self._continued(end, steps))
+            summit = None
+            if self._may_matter(end.height, steps):
+                summit = yield from measure(end.end, end.height, steps)
+            before, end = end.height, (yield from self._continued(end, summit.root if summit else steps))
             if end.height < before + 0.1:
-                break
-        return end
+                return end, summit
+        return replace(end, settled=False), (yield from measure(end.end, end.height, end.root))
 
     def _home(self, end: Climb) -> int | None:
         home = next((k for k, summit in enumerate(self.summits) if summit.is_end_of(end)), None)
@@ -137,10 +142,9 @@ class Search:
     def _record(self, climbs: list[Climb]) -> None:
         """Credit each climb to its summit, and measure the summits that are new and may matter."""
         for end in sorted(climbs, key=lambda c: -c.height):
-            if self._home(end) is None:
-                (end,) = self.budget.together(self.target, [self._confirmed(end)])
-            if self._home(end) is None and len(self.summits) <= MAX_SUMMITS and self._may_matter(end):
-                self.summits += self.budget.together(self.target, [measure(end)])
+            ((end, summit),) = self.budget.together(self.target, [self._follow(end)])
+            if summit and self._home(end) is None and len(self.summits) <= MAX_SUMMITS:
+                self.summits.append(summit)
                 self.climbs.append([])
                 self.unsettled += not end.settled and end.height > self.best.height - 5
             if (home := self._home(end)) is not None:
@@ -148,15 +152,10 @@ class Search:
                 self.trails.add(end, home)
         self.starts += len(climbs)
 
-    def _may_matter(self, end: Climb) -> bool:
-        """Judged by the widths along the climb's own directions, unless even the prior's would be too small."""
-        if not self.summits:
-            return True
-        least = self.best.log_mass + NEGLIGIBLE
-        if end.height < least:
-            return False
-        ((steps, _),) = self.budget.together(self.target, [unit_steps(end.end, end.height, end.root)])
-        return bool(end.height + np.linalg.slogdet(steps)[1] + len(steps) / 2 > least)
+    def _may_matter(self, height: float, steps: Array) -> bool:
+        """Widths along skew directions understate the volume, so each counts for more."""
+        log_mass = height + min(np.linalg.slogdet(steps)[1] + len(steps), 0)
+        return not self.summits or bool(log_mass > self.best.log_mass + NEGLIGIBLE)
 
 
 def search(

@@ -38,6 +38,8 @@ def _with_wide(mixture: Mixture) -> Mixture:
         np.r_[(1 - WIDE) * mixture.weights, WIDE],
         np.vstack([mixture.means, np.zeros(m)]),
         np.concatenate([mixture.covariances, (1 + 5 / np.sqrt(m)) * np.eye(m)[None]]),
+        # Between many narrow Gaussians there would be gaps.
+        max(m, 4.0) if len(mixture.weights) > 2 else None,
     )
 
 

@@ -69,9 +69,9 @@ def _mean_drop(drops: Array) -> Array:
     return np.where(np.isfinite(drops).all(axis=0), drops.mean(axis=0), drops.min(axis=0))
 
 
-def measure(climb: Climb) -> Asking[Summit]:
-    """About d² calls, and as many again while the directions that the climb suggested prove poor."""
-    centre, height, root, d = climb.end, climb.height, climb.root, len(climb.end)
+def measure(centre: Array, height: float, root: Array) -> Asking[Summit]:
+    """About d² calls, and as many again while the directions in `root` prove poor."""
+    d = len(centre)
     i, j = np.triu_indices(d, 1)
     for _ in range(PASSES):
         steps, drops = yield from unit_steps(centre, height, root)
