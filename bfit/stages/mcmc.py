@@ -18,8 +18,8 @@ from bfit.sampling.results import Found
 from bfit.sampling.settings import McmcSettings
 from bfit.stages import pmc, prerun
 from bfit.stages.checkpoint import Checkpoint
+from bfit.stages.freshness import staleness
 from bfit.stages.posterior import Posterior
-from bfit.stages.runner import staleness
 from bfit.stages.stage import Job, Needs, Stage, Summary
 from bfit.stats.weights import effective_size, largest_cdf_difference
 

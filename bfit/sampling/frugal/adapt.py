@@ -10,8 +10,9 @@ import numpy as np
 
 from bfit.arrays import Array, Integers
 from bfit.sampling.frugal.calls import Budget
+from bfit.sampling.frugal.network import MAX_DIMENSION, Network
 from bfit.sampling.frugal.shape import WIDE, fit_density, gaussian, widened
-from bfit.sampling.frugal.surrogate import WALKERS, Surrogate, explore, fit_surrogate
+from bfit.sampling.frugal.surrogate import WALKERS, as_gaussian, explore, trust_in
 from bfit.sampling.proposal import GroupDensity, Proposal
 from bfit.sampling.results import Step
 from bfit.sampling.seeds import Seed
@@ -28,8 +29,10 @@ GOOD = 0.45
 """A step with a smaller ESS fraction is reason to go on, since a poor proposal gains in fits and starts."""
 MAX_POINTS = 6000
 """Of a fit, or ten times a covariance's coefficients if that is more."""
-EXACT, USEFUL = 0.05, 0.5
-"""Errors of a surrogate in ln P: below the first it is the proposal, and below the second it is explored."""
+USEFUL = 0.7
+"""A surrogate with a smaller error in ln P is explored."""
+LIGHT = 0.01
+"""A mode with less of the mass gets no surrogate."""
 CHECKED = 32
 """How many of the chains on a surrogate have their last state evaluated."""
 
@@ -58,9 +61,18 @@ class Learning:
     """ln Σ n q over the steps so far, where each drew n points from q."""
     past: list[tuple[int, Proposal]] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
+    networks: dict[int, Network] = field(default_factory=dict)
+    known: dict[int, int] = field(default_factory=dict)
+    """For each group, the last step in which the likelihood bore out its surrogate."""
 
     def __post_init__(self) -> None:
         self.points = np.empty((0, self.target.dimension))
+
+    @property
+    def explored(self) -> bool:
+        """Whether a surrogate has shown all the corners of each mode that matters."""
+        heavy = np.flatnonzero(self.proposal.masses > LIGHT).tolist()
+        return all(g in self.known and self.known[g] >= len(self.steps) - 2 for g in heavy)
 
     @property
     def converged(self) -> bool:
@@ -70,7 +82,8 @@ class Learning:
         *earlier, before, last = self.steps
         record = max(step.clipped_perplexity for step in earlier)
         return all(
-            step.clipped_perplexity < (1 + MIN_GAIN) * record and step.ess_fraction > GOOD
+            step.clipped_perplexity < (1 + MIN_GAIN) * record
+            and step.ess_fraction > (0.7 * step.perplexity if self.explored else GOOD)
             for step in (before, last)
         )
 
@@ -98,8 +111,8 @@ class Learning:
         claims -= np.logaddexp.reduce(claims, axis=0)
         log_weights = self.log_density - self.log_coverage + claims
         masses = normalised(np.logaddexp.reduce(log_weights[:, self.drawn], axis=1))
-        rows = zip(proposal.groups, claims, log_weights, masses, strict=True)
-        self.proposal = exploring([self._refit(*row, rng) for row in rows], masses)
+        rows = enumerate(zip(claims, log_weights, masses, strict=True))
+        self.proposal = exploring([self._refit(g, *row, rng) for g, row in rows], masses)
 
     def final_proposal(self) -> Proposal:
         masses = self.proposal.masses
@@ -107,11 +120,11 @@ class Learning:
         return Proposal([widened(g, WIDE) for g in self.proposal.groups], shares / shares.sum(), masses)
 
     def _refit(
-        self, old: GroupDensity, claim: Array, log_weights: Array, mass: float, rng: np.random.Generator
+        self, g: int, claim: Array, log_weights: Array, mass: float, rng: np.random.Generator
     ) -> GroupDensity:
         """`claim` is the log of this mode's share in each point, and is part of its `log_weights`."""
         points, log_density, drawn = (a[: len(claim)] for a in (self.points, self.log_density, self.drawn))
-        rows = drawn & (claim > -5)
+        old, rows = self.proposal.groups[g], drawn & (claim > -5)
         if rows.sum() < 10:
             return old
         tame = np.zeros(len(rows))
@@ -124,28 +137,46 @@ class Learning:
         weights = normalised(np.minimum(lifted[rows], ceiling))
         kept, weights = _thinned(weights, max(MAX_POINTS, 5 * points.shape[1] ** 2), rng)
         u, own = points[rows][kept], claim > -0.5
-        surrogate = None
-        if mass > 0.01 and own.any():
-            surrogate = fit_surrogate(old.whitening, points[own], log_density[own], EXACT)
-        if surrogate and surrogate.error < EXACT and (moments := surrogate.gaussian()):
-            return gaussian(*moments)
-        if surrogate and surrogate.error < USEFUL and self.budget.left >= CHECKED:
-            states = self._explored(surrogate, u[rng.choice(len(u), WALKERS, p=weights)], rng)
-            if len(states):
-                share = WALKERS * 4 / (WALKERS * 4 + effective_size(weights))
-                u = np.vstack([u, states])
-                weights = np.r_[(1 - share) * weights, np.full(len(states), share / len(states))]
+        if mass > LIGHT and own.any():
+            trust = trust_in(log_density[own], u.shape[1])
+            values = points[own][trust > 0], log_density[own][trust > 0], trust[trust > 0]
+            if moments := as_gaussian(old.whitening, *values):
+                self.known[g] = len(self.steps)
+                return gaussian(*moments)
+            if (network := self._network(g, *values, rng)) and self.budget.left >= CHECKED:
+                states = self._explored(g, network, u[rng.choice(len(u), WALKERS, p=weights)], rng)
+                # Successive states are worth about half as many independent ones.
+                sizes = np.r_[effective_size(weights) * weights, np.full(len(states), 0.5)]
+                u, weights = np.vstack([u, states]), sizes / sizes.sum()
         return fit_density(old, u, weights, rng)
 
-    def _explored(self, surrogate: Surrogate, starts: Array, rng: np.random.Generator) -> Array:
-        """States from the surrogate, if the likelihood bears it out where the proposal is thinnest; else none."""
-        states = explore(surrogate, starts, self.target.bounds, rng)
-        ends = states[-1]
-        checked = ends[np.argsort(self.proposal.log_density(ends, _nobody(ends)) - surrogate(ends))[:CHECKED]]
+    def _network(
+        self, g: int, u: Array, values: Array, trust: Array, rng: np.random.Generator
+    ) -> Network | None:
+        """The group's surrogate, brought up to date, if it is of any use."""
+        if u.shape[1] > MAX_DIMENSION:
+            return None
+        network = self.networks.get(g) or Network.start(self.proposal.groups[g].whitening, values.max(), rng)
+        if len(u) < 1.5 * network.size:
+            return None
+        network = self.networks[g] = network.fitted(u, values, trust, rng)
+        return network if network.error < USEFUL else None
+
+    def _explored(self, g: int, network: Network, starts: Array, rng: np.random.Generator) -> Array:
+        """The group's states on the surrogate, if the likelihood bears it out where the proposal is thinnest."""
+        states = explore(network, starts, self.target.bounds, rng).reshape(-1, starts.shape[1])
+        log_proposal, claims = self.proposal.evaluate(states, _nobody(states))
+        own = np.flatnonzero(claims[g] >= claims.max(axis=0) - 1)
+        ends = own[-WALKERS:]
+        if len(ends) < CHECKED:
+            return states[:0]
+        checked = states[ends[np.argsort(log_proposal[ends] - network(states[ends]))[:CHECKED]]]
         truth = self.budget.log_density(self.target, checked)
         self.add(checked, truth)
-        trusted = np.mean(np.abs(truth - surrogate(checked)) < 1.5) >= 0.75
-        return states.reshape(-1, ends.shape[1]) if trusted else ends[:0]
+        if np.mean(np.abs(truth - network(checked)) < 1.5) < 0.75:
+            return states[:0]
+        self.known[g] = len(self.steps)
+        return states[own]
 
 
 def _step(log_weights: Array, proposal: Proposal) -> Step:

@@ -9,7 +9,7 @@ from bfit.sampling.budget import MISSABLE, RESERVED, SEARCH_SHARE, STARTS, check
 from bfit.sampling.context import Context
 from bfit.sampling.diagnostics import check_modes
 from bfit.sampling.final import Sink
-from bfit.sampling.frugal.adapt import Learning, exploring, first_step
+from bfit.sampling.frugal.adapt import GOOD, Learning, exploring, first_step
 from bfit.sampling.frugal.calls import Budget, Ledger
 from bfit.sampling.frugal.climb import Climb
 from bfit.sampling.frugal.search import MAX_SUMMITS, PILOTS, Search, search
@@ -25,6 +25,8 @@ from bfit.stats.weights import normalised
 MAX_STATES = 200
 SINGLE_MODE_STARTS = 32
 MAX_STEPS = 30
+SAFE_ESS = 5000
+"""What a sample needs whose proposal is poor, and whose modes no surrogate has explored."""
 
 
 def _budget(limit: int, context: Context) -> Budget:
@@ -104,4 +106,19 @@ def weigh(target: Target, start: Start, settings: Settings, context: Context, si
     # Small tasks keep many cores busy, and the checkpoints recent.
     final = replace(own, max_samples=draws, chunk_samples=own.chunk_samples or max(50, draws // 256))
     spent, proposal = found.evaluations + budget.spent, learning.final_proposal()
-    return finish(target, start, proposal, learning.steps, spent, replace(settings, pmc=final), context, sink)
+    result = finish(
+        target, start, proposal, learning.steps, spent, replace(settings, pmc=final), context, sink
+    )
+    if (
+        result.problems
+        or learning.explored
+        or result.ess_fraction > GOOD
+        or result.ess >= min(SAFE_ESS, own.ess)
+    ):
+        return result
+    problem = (
+        f"the budget is too small to learn this posterior's shape: the effective sample size is {result.ess:.0f} of "
+        f"{result.draws:,} draws, and no surrogate fits, so parts of it may have been missed. "
+        f"Raise the budget to about {rounded_up(settings.budget * min(max(SAFE_ESS / result.ess, 1.5), 5)):,}"
+    )
+    return replace(result, problems=[problem])
