@@ -239,6 +239,7 @@ FULL = [[1, 0.1, 0.2], [0.1, 1, 0.3], [0.2, 0.3, 1]]
             variable("correlation", [0.3]),
         ),
         {"columns": NAMES, "data": FULL},
+        {"columns": NAMES, "data": np.triu(FULL).tolist()},
         {top: dict(zip(NAMES, row, strict=True)) for top, row in zip(NAMES, FULL, strict=True)},
     ],
 )
@@ -259,6 +260,12 @@ def test_a_covariance_keeps_its_variances():
     stat = pairs(BINS, "stat. covariance", [[0.0016], [0, 0.0064]])
     assert covariance(ANGULAR, stat, pairs(BINS, "syst. covariance", syst)) == expected
     assert covariance(ANGULAR, shared_errors="sys") == expected
+
+
+def test_a_matrix_that_is_not_symmetric_is_refused():
+    refused(
+        "not symmetric: it has 0.3 and 0.4", ANGULAR, {"columns": NAMES[:0:-1], "data": [[1, 0.3], [0.4, 1]]}
+    )
 
 
 def test_one_of_several_matrices_is_named():
@@ -322,6 +329,20 @@ def test_a_record_of_cms_needs_its_convention():
         observables={"P4p": "P4p(B0->K*mumu)"},
         convention="lhcb",
     )
+
+
+def test_a_record_without_a_source_may_share_events_with_its_experiment():
+    record()
+    entry = {"hepdata": "record", "table": "Table 1", "observables": {"FL": FL}}
+    other = {
+        "observable": f"{FL}[1,6]",
+        "value": 0.7,
+        "error": 0.1,
+        "experiment": "LHCb",
+        "source": "2003.04831",
+    }
+    assert bfit("check", config(measurements=[entry, other])).refused("double counting", "source")
+    assert bfit("check", config(measurements=[entry | {"source": "1512.04442"}, other])).status == 0
 
 
 def test_init_proposes_the_entries_of_a_record():

@@ -52,6 +52,12 @@ def _block(matrix: Matrix, points: list[Point], rows: int) -> _Block | None:
         raise refusal(
             matrix.name, f"it has no value for {points[members[i]].cell} and {points[members[j]].cell}"
         )
+    for i, j in np.argwhere(~np.isclose(numbers, numbers.T, rtol=1e-6, atol=0))[:1]:
+        raise refusal(
+            matrix.name,
+            f"it is not symmetric: it has {numbers[i, j]:g} and {numbers[j, i]:g} "
+            f"for {points[members[i]].cell} and {points[members[j]].cell}",
+        )
     if (diagonal <= 0).any():
         raise refusal(matrix.name, "its diagonal must be positive")
     normalised = any(np.allclose(diagonal, one, rtol=1e-3) for one in (1, 100))

@@ -66,10 +66,15 @@ class Matrix:
         return found
 
     def between(self, rows: list[int]) -> Array:
-        """NaN where an element is missing. A triangle is enough."""
+        """NaN where an element is missing. A triangle is enough, with or without zeros in the other."""
         with at(self.name):
-            texts = [[self.elements.get((i, j), self.elements.get((j, i))) for j in rows] for i in rows]
-            return np.array([[np.nan if text is None else finite(text) for text in row] for row in texts])
+            texts = [[self.elements.get((i, j)) for j in rows] for i in rows]
+            numbers = np.array([[np.nan if text is None else finite(text) for text in row] for row in texts])
+        below = np.greater.outer(rows, rows)
+        for side in (below, below.T):
+            if (numbers[side] == 0).all() and not np.isnan(numbers[side.T]).any():
+                numbers[side] = np.nan
+        return np.where(np.isnan(numbers), numbers.T, numbers)
 
 
 @lru_cache(maxsize=4096)

@@ -28,8 +28,8 @@ from bfit.physics.observables import parse_observable
 from bfit.physics.theory import Theory
 
 HEAD = """\
-# Written by `bfit init --hepdata`, from the record's labels. Confirm each name, the convention and the
-# source against the paper. `bfit check` then says what would be fitted.
+# Written by `bfit init --hepdata`, from the record's labels. Confirm each name and the convention against
+# the paper, and give its arXiv number as `source`. `bfit check` then says what would be fitted.
 theory: current
 parameters:
   dC9: {uniform: [-3, 3]}
@@ -65,6 +65,8 @@ class _Draft:
         for key, value in self.content.items():
             if key == "observables":
                 lines += [f"{key}:", *(f"  {_line({label: name})}" for label, name in value.items())]
+            elif key == "correlation" and isinstance(value, list):
+                lines += [f"{key}:", *(f"  {_line([name])}" for name in value)]
             else:
                 lines.append(
                     f"{key}: {_line(value, flow=True)}" if isinstance(value, list) else _line({key: value})
@@ -233,7 +235,7 @@ class _Proposal:
                 draft.notes.append(
                     "The record names no experiment: add `convention: lhcb` or `convention: cms`."
                 )
-            content |= ({"experiment": experiment} if experiment else {}) | {"source": self.record.source}
+            content |= {key: text for key in ("experiment", "source") if (text := getattr(self.record, key))}
             if not named:
                 draft.obstacle = f"the record names no decay that bfit knows, so {USUAL_DECAY} is a guess."
             yield draft

@@ -14,6 +14,7 @@ from bfit.config.hepdata.points import read_points
 from bfit.config.hepdata.record import Record
 from bfit.config.hepdata.text import is_differential, known_label, plain
 from bfit.config.measurement_entries import Correlated, Errors, Labelled, Single
+from bfit.config.schema import validate
 from bfit.errors import InputError, fold
 
 MAX_CORRELATED = 500
@@ -92,13 +93,11 @@ def read_hepdata(entry: HepdataEntry, folder: Path) -> tuple[list[Single | Corre
     errors = np.sqrt(np.diag(total))
     correlation = total / np.outer(errors, errors)
     for group in groups:
-        measurements.append(
-            Correlated(
-                observables=[cells[k].name for k in group],
-                values=[points[k].value for k in group],
-                errors=errors[group].tolist(),
-                correlation=correlation[np.ix_(group, group)].tolist(),
-                **labels,
-            )
-        )
+        block = {
+            "observables": [cells[k].name for k in group],
+            "values": [points[k].value for k in group],
+            "errors": errors[group].tolist(),
+            "correlation": correlation[np.ix_(group, group)].tolist(),
+        }
+        measurements.append(validate(Correlated, block | labels, table.place))
     return measurements, list(dict.fromkeys(record.files))

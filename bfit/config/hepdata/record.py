@@ -39,7 +39,6 @@ class Listing(BaseModel):
     keywords: list[_Keyword] | None = None
     additional_resources: list[_Resource] | None = None
     comment: str | None = None
-    hepdata_doi: str | None = None
 
     @property
     def resources(self) -> dict[str, str]:
@@ -163,11 +162,15 @@ class Record:
         return found[1] if found else None
 
     @property
-    def source(self) -> str:
-        """One name for the analysis, which lets overlapping bins and bases be noticed."""
+    def source(self) -> str | None:
+        """One name for the analysis, which lets overlapping bins and bases be noticed.
+
+        Without one, it is taken to share events with all else of its experiment, which is the safer guess.
+        """
         general = [listing for listing in self.listings if not listing.name]
         for location in (location for listing in general for location in listing.resources):
             if paper := re.search(r"arxiv\.org/abs/(\d{4}\.\d{4,5})", location):
                 return f"arXiv:{paper[1]}"
-        doi = next((f"doi:{listing.hepdata_doi}" for listing in general if listing.hepdata_doi), None)
-        return doi or (self.folder if self.listings and not self.inline else self.path).absolute().name
+        if self.experiment:
+            return None
+        return (self.folder if self.listings and not self.inline else self.path).absolute().name

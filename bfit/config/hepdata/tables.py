@@ -4,7 +4,6 @@ import json
 import re
 from dataclasses import dataclass
 from functools import cache, cached_property
-from math import isfinite
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from bfit.config.schema import place_of, read_number
 from bfit.errors import InputError, at, refusal
 
 PARTS = ("independent_variables", "dependent_variables")
+MAX_NUMBER = 1e50
 _YAML_NUMBER = re.compile(rf"[-+−]?(?:{NUMBER}|\.?inf|\.?nan)", re.IGNORECASE)
 
 
@@ -93,10 +93,14 @@ def _check(document: Entries) -> None:
         raise refusal(place, f"against HEPData's schema: {cause}")
 
 
+def _number(text: str) -> float:
+    return float(read_number(re.sub(r"(?i)\.(inf|nan)", r"\1", text)))
+
+
 def finite(text: str | None) -> float:
-    if not isfinite(number := read_number(re.sub(r"(?i)\.(inf|nan)", r"\1", text or ""))):
-        raise InputError(f"'{text}' is not a finite number")
-    return float(number)
+    if not abs(number := _number(text or "")) < MAX_NUMBER:
+        raise InputError(f"'{text}' is not a finite number of a sensible size")
+    return number
 
 
 def is_empty(text: str | None) -> bool:
@@ -110,8 +114,7 @@ def _header(variable: Entries) -> tuple[str, str]:
 def _row_value(cell: Entries) -> str | Bin:
     if "low" not in cell:
         return cell["value"] or ""
-    low, high = (read_number(re.sub(r"(?i)\.(inf|nan)", r"\1", cell[edge])) for edge in ("low", "high"))
-    return low, high
+    return _number(cell["low"]), _number(cell["high"])
 
 
 def read_table(document: Entries, name: str, description: str) -> Table:
