@@ -20,6 +20,7 @@ SEARCH_SHARE = 0.7
 """The most of a budget that the search may take."""
 RESERVED = 48
 """For the checks of a user's function, which each command makes."""
+MIN_HELD = 4
 LONG = 600.0
 """Seconds of a run that are worth a warning."""
 
@@ -30,23 +31,29 @@ def rounded_up(calls: float) -> int:
     return ceil(calls / unit) * unit
 
 
-def least_budget(d: int, single_mode: bool) -> int:
+def holds_nuisances(target: Target) -> bool:
+    """Whether it pays to search in the fitted parameters alone."""
+    return MIN_HELD <= target.nuisance.sum() < target.dimension
+
+
+def least_budget(target: Target, single_mode: bool) -> int:
     """A climb from the prior takes up to about 28 slopes along a curved valley, and fewer in few dimensions."""
-    one_mode = 600 * (d + 2) + 10 * d**2
-    climb = (d + 2) * min(6 + 3.6 * d, 28)
-    return rounded_up(one_mode if single_mode else max(STARTS * climb / SEARCH_SHARE, 2 * one_mode))
+    d = target.dimension
+    one_mode, free = 600 * (d + 2) + 10 * d**2, d - holds_nuisances(target) * int(target.nuisance.sum())
+    starts = STARTS * (free + 2) * min(6 + 3.6 * free, 28) / SEARCH_SHARE
+    return rounded_up(one_mode if single_mode else max(starts + (free < d) * one_mode, 2 * one_mode))
 
 
-def check_budget(settings: Settings, d: int) -> None:
-    budget, single_mode = settings.budget, settings.prerun.single_mode
-    if budget is None or budget >= (least := least_budget(d, single_mode)):
+def refuse_small_budget(settings: Settings, target: Target) -> None:
+    budget, single_mode, d = settings.budget, settings.prerun.single_mode, target.dimension
+    if budget is None or budget >= (least := least_budget(target, single_mode)):
         return
     if single_mode:
         raise InputError(f"a fit of {d} parameters needs a budget of at least {least:,} evaluations")
     raise InputError(
         f"a fit of {d} parameters needs a budget of at least {least:,} evaluations, to find every mode that "
         f"attracts {100 * MISSABLE:g} % of the starts. If you know that there is only one mode, set "
-        f"`prerun: {{single_mode: true}}`, which needs {least_budget(d, True):,}"
+        f"`prerun: {{single_mode: true}}`, which needs {least_budget(target, True):,}"
     )
 
 
@@ -82,7 +89,7 @@ def slow_warning(target: Target, settings: Settings, jobs: int) -> str | None:
     d, seconds = target.dimension, _seconds_per_call(target)
     if (total := seconds * usual_calls(settings, d) / jobs) < LONG:
         return None
-    budget = 2 * least_budget(d, settings.prerun.single_mode)
+    budget = 2 * least_budget(target, settings.prerun.single_mode)
     return (
         f"the likelihood takes {1000 * seconds:,.{0 if seconds > 0.01 else 1}f} ms a point, so this fit will take "
         f"roughly {_duration(total)} on {jobs} core(s). The key `budget` limits the evaluations: "
@@ -138,3 +145,7 @@ def pmc_within(settings: PmcSettings, left: int | None, step_samples: int) -> Pm
         tail_weight=0.0,
         chunk_samples=settings.chunk_samples or max(SMALL_CHUNK, per_step // 64),
     )
+
+
+def check_budget(settings: Settings, d: int) -> None:
+    """Until its caller has switched to `refuse_small_budget`."""

@@ -3,13 +3,12 @@
 import time
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 
 from bfit.arrays import Array, slices
 from bfit.sampling.parallel import Workers
-from bfit.sampling.target import Target
 
 T = TypeVar("T")
 
@@ -24,6 +23,17 @@ WAVE_SECONDS = 10.0
 """A batch that takes longer goes out in waves, with a checkpoint after each."""
 
 
+class Landscape(Protocol):
+    """What a search needs of a Target."""
+
+    dimension: int
+    bounds: Array
+
+    def draw_from_prior(self, n: int, rng: np.random.Generator) -> Array: ...
+
+    def log_density(self, u: Array) -> Array: ...
+
+
 class SpentError(Exception):
     """The next batch does not fit into the budget."""
 
@@ -35,7 +45,7 @@ class Ledger:
     rows: Array
 
 
-def _evaluate(target: Target, chunks: list[Array]) -> tuple[Array, float]:
+def _evaluate(target: Landscape, chunks: list[Array]) -> tuple[Array, float]:
     start = time.perf_counter()
     return np.concatenate([target.log_density(chunk) for chunk in chunks]), time.perf_counter() - start
 
@@ -64,7 +74,7 @@ class Budget:
     def ledger(self) -> Ledger:
         return Ledger(self._rows[: self._known])
 
-    def log_density(self, target: Target, points: Array) -> Array:
+    def log_density(self, target: Landscape, points: Array) -> Array:
         if len(points) > self.left:
             raise SpentError
         first, marks = self.spent, points.sum(axis=1)
@@ -85,7 +95,7 @@ class Budget:
             self._keep(self.ledger)
         return self._rows[first : self.spent, 1].copy()
 
-    def _wave(self, target: Target, chunks: list[Array]) -> Array:
+    def _wave(self, target: Landscape, chunks: list[Array]) -> Array:
         """ln P in the first so many of these chunks."""
         jobs, seconds = self._workers.jobs, self._seconds_per_call * len(chunks[0])
         if seconds * len(chunks) < NOT_WORTH_SENDING and not self._workers.scheduler:
@@ -99,7 +109,7 @@ class Budget:
         self._seconds_per_call = sum(times) / len(values) + 1e-9
         return values
 
-    def together(self, target: Target, works: Sequence[Asking[T]]) -> list[T]:
+    def together(self, target: Landscape, works: Sequence[Asking[T]]) -> list[T]:
         """Do these pieces of work side by side, so that their points make large batches."""
         results: dict[int, T] = {}
         answers: dict[int, Array | None] = dict.fromkeys(range(len(works)))

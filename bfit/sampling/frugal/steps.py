@@ -5,16 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from bfit.errors import QualityError
-from bfit.sampling.budget import MISSABLE, RESERVED, SEARCH_SHARE, STARTS, check_budget, rounded_up
+from bfit.sampling.budget import MISSABLE, RESERVED, SEARCH_SHARE, STARTS, refuse_small_budget, rounded_up
 from bfit.sampling.context import Context
 from bfit.sampling.diagnostics import check_modes
 from bfit.sampling.final import Sink
 from bfit.sampling.frugal.adapt import GOOD, Learning, exploring, first_step
 from bfit.sampling.frugal.calls import Budget, Ledger
 from bfit.sampling.frugal.climb import Climb
-from bfit.sampling.frugal.search import MAX_SUMMITS, PILOTS, Search, search
+from bfit.sampling.frugal.search import MAX_SUMMITS, Search
 from bfit.sampling.frugal.shape import gaussian
 from bfit.sampling.frugal.summit import Summit
+from bfit.sampling.frugal.survey import CostlyError, survey
 from bfit.sampling.groups import Group, relative_log_masses, worth_keeping
 from bfit.sampling.results import Found, Start, Weighed
 from bfit.sampling.settings import Settings
@@ -23,7 +24,6 @@ from bfit.sampling.weigh import finish
 from bfit.stats.weights import normalised
 
 MAX_STATES = 200
-SINGLE_MODE_STARTS = 32
 MAX_STEPS = 30
 SAFE_ESS = 5000
 """What a sample needs whose proposal is poor, and whose modes no surrogate has explored."""
@@ -33,49 +33,51 @@ def _budget(limit: int, context: Context) -> Budget:
     return Budget(limit, context.workers, context.checkpoint.load(Ledger), context.checkpoint.offer)
 
 
-def _group(summit: Summit, climbs: list[Climb]) -> Group:
+def _group(summit: Summit, climbs: list[Climb], starts: int) -> Group:
     """Its moments are those of the summit's surrogate, and its states the climbs' points near the top."""
     d = len(summit.centre)
     trail, heights = np.vstack([c.trail for c in climbs]), np.concatenate([c.heights for c in climbs])
     high = np.flatnonzero(heights > summit.height - d / 2 - 3 * np.sqrt(d) - 5)
     high = high[:: -(-len(high) // MAX_STATES)]
-    group = Group.of(trail[None, high], heights[None, high], 3 * d, len(climbs))
+    group = Group.of(trail[None, high], heights[None, high], 3 * d, starts)
     covariance = summit.root @ summit.root.T * (1 + 1e-13 * np.eye(d))
     height, spread = summit.height - d / 2, float(np.sqrt(d / 2))
     return replace(group, mean=summit.centre, covariance=covariance, height=height, height_spread=spread)
 
 
 def find_modes(target: Target, settings: Settings, context: Context) -> Found:
-    check_budget(settings, target.dimension)
+    refuse_small_budget(settings, target)
     total, own = settings.budget, settings.prerun
     assert total
     budget = _budget(min(int(SEARCH_SHARE * total), own.max_evaluations or total), context)
-    if own.single_mode:
-        needed, wanted, spare = PILOTS, SINGLE_MODE_STARTS, total // 10
-    else:
-        needed, wanted, spare = STARTS, max(STARTS, own.scouts), total // 4
+    spare = min(total // (10 if own.single_mode else 4), budget.limit // 2)
 
-    def report(state: Search) -> None:
-        text = f"{state.starts} starts, {len(state.summits)} summits, {budget.spent:,} evaluations"
-        context.tell("prerun", text)
-
-    state = Search(target, budget, context.seed.child("prerun"))
-    if calls := search(state, own.space, needed, wanted, min(spare, budget.limit // 2), report):
-        key = "the budget" if budget.limit != own.max_evaluations else "prerun.max_evaluations"
-        goal = (
-            ""
-            if own.single_mode
-            else f", and {needed} find every mode that attracts {100 * MISSABLE:g} % of them"
+    def report(search: Search) -> None:
+        context.tell(
+            "prerun", f"{search.starts} starts, {len(search.summits)} summits, {budget.spent:,} evaluations"
         )
+
+    try:
+        done = survey(target, own, budget, spare, context.seed.child("prerun"), report)
+    except CostlyError as error:
+        key = "prerun.max_evaluations" if budget.limit == own.max_evaluations else "the budget"
+        aim = f", but it takes {STARTS} to find every mode that attracts {100 * MISSABLE:g} % of them"
         raise QualityError(
-            f"the search for modes is costly here: {budget.spent:,} evaluations made {state.starts} starts{goal}. "
-            f"Raise {key} to about {rounded_up(1.3 * calls / SEARCH_SHARE):,}"
-        )
-    groups = sorted(map(_group, state.summits, state.climbs), key=lambda group: -group.log_mass)
-    problems = check_modes(groups, state.unsettled, MAX_SUMMITS)
+            f"the search for modes is costly here: {budget.spent:,} evaluations made {error.starts} starts"
+            f"{'' if own.single_mode else aim}. Raise {key} to about {rounded_up(1.3 * error.calls / SEARCH_SHARE):,}"
+        ) from None
+    search = done.search
+    groups = sorted(
+        map(_group, search.summits, search.climbs, search.arrivals), key=lambda group: -group.log_mass
+    )
+    problems = check_modes(groups, search.unsettled, MAX_SUMMITS)
+    if search.is_full:
+        problems = [
+            f"ln P has more than {MAX_SUMMITS} summits, too many for a fit under a budget. Narrow the priors"
+        ]
     kept = [group for group, keep in zip(groups, worth_keeping(groups), strict=True) if keep]
-    spent = budget.spent + RESERVED
-    return Found(state.target.map, kept, spent, state.starts, state.starts, state.waves, problems)
+    spent, full_starts = budget.spent + RESERVED, search.starts - done.held_starts
+    return Found(done.target.map, kept, spent, search.starts, full_starts, search.waves, problems)
 
 
 def propose(target: Target, found: Found, settings: Settings, context: Context) -> Start:
