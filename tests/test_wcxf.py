@@ -9,9 +9,10 @@ from conftest import bfit, config, predicted, write
 from pytest import approx
 
 from bfit.config.load import load_config
-from bfit.config.wcxf.files import flavio_names, read_point
+from bfit.config.wcxf.files import as_wcxf, flavio_names, read_point
 from bfit.config.wcxf.running import basis_names
 from bfit.errors import InputError
+from bfit.physics.operators import COEFFICIENTS, wilson_shifts
 
 RUNNING = 0.973
 """Of C7 from 4.8 GeV, where flavio's points are defined, to 4.2 GeV."""
@@ -102,9 +103,20 @@ def test_wcxf_is_refused_where_it_cannot_be_converted(changes, word):
     )
 
 
+def test_every_operator_goes_in_and_out_under_its_name():
+    values = {c.wcxf: {"Re": (k + 1) / 1000, "Im": -0.002} for k, c in enumerate(COEFFICIENTS.values())}
+    loaded = load_config(config(predict=[RATE], wcxf=wcxf(values, scale=4.2)))
+    central = {name: parameter.central for name, parameter in loaded.parameters.items()}
+    assert (central["dCSp_tau"], central["dCR_nue"]) == (
+        values["CSp_bstautau"]["Re"],
+        values["CR_bsnuenue"]["Re"],
+    )
+    assert as_wcxf(wilson_shifts(central, loaded.standard_model), 4.2)["values"] == values
+
+
 def test_the_best_fit_goes_out_as_wcxf_and_comes_back():
     data = [{"observable": "BR(B->Xsgamma)", "value": 3e-4, "error": 1e-6}]
-    fit = config(parameters={"dC7": {"uniform": [-0.1, 0.1]}}, measurements=data, pmc={"final_samples": 5000})
+    fit = config(parameters={"dC7": {"uniform": [-0.1, 0.1]}}, measurements=data, pmc={"ess": 2000})
     for stage in ("prerun", "cluster", "pmc"):
         bfit(stage, fit)
     best = bfit("gof", fit, "--json").json["modes"][0]["point"]["dC7"]

@@ -12,13 +12,15 @@ from bfit.arrays import Array, Number
 from bfit.config.schema import Real, Section
 from bfit.config.wcxf import running
 from bfit.config.wcxf.files import SHIFTS, own_shifts, real_parts
-from bfit.config.wcxf.left_out import LeftOut, negligible, noticeable, size
+from bfit.config.wcxf.left_out import LeftOut, noticeable, size
 from bfit.errors import InputError, listed, point_text
 
 STEP = 0.01
 """A slope is taken at this share of a coefficient's range, so that the map is best near the SM."""
 TOLERANCE = 0.005
 """Of a shift's largest value over the prior."""
+TRACE = 0.003
+"""A shift is dropped if it stays below this share of what is noticeable, and of its coefficient's main effect."""
 
 
 class SmeftSection(Section):
@@ -98,9 +100,11 @@ def smeft_map(
                 f"wilson finds {keys[k]} = {found[worst, k]:.4g}, and a linear map {linear[worst]:.4g}. "
                 "Narrow the priors"
             )
-    # Each shift costs time at every point.
-    effects = abs(matrix) * np.array(steps)[:, None] / STEP
-    shown = [k for k in ours if effects[:, k].sum() > negligible(keys[k])]
+    # Each shift costs time at every point, and is shown to the user.
+    scales = np.array([min(noticeable(keys[k]), 1) for k in ours])
+    effects = abs(matrix[:, ours]) * np.array(steps)[:, None] / STEP / scales
+    floors = TRACE * np.clip(effects.max(axis=1, keepdims=True, initial=0), TRACE, 1)
+    shown = [k for k, is_shown in zip(ours, (effects > floors).any(axis=0), strict=True) if is_shown]
     if not shown:
         raise InputError(f"within these ranges, {listed(names)} would move none of this theory's operators")
     rows = [real_parts(own_shifts({keys[k]: row[k] for k in shown}, known)[0]) for row in matrix]

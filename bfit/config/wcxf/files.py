@@ -12,22 +12,13 @@ from bfit.config.shipped import DATA
 from bfit.config.wcxf import running
 from bfit.config.wcxf.left_out import LeftOut, negligible, size
 from bfit.errors import InputError, at, find_name, fold, known_name
-from bfit.physics.qcd import alpha_s
+from bfit.physics.operators import COEFFICIENTS, run_shifts
 from bfit.physics.theory import Inputs
 
 OWN_SCALES = (4.0, 5.0)
 """So near our scale only the dipoles run noticeably, and wilson is not needed."""
 
-SHIFTS = {"C7_bs": "dC7", "C7p_bs": "dC7p"} | {
-    f"{coefficient}_bs{2 * lepton}": f"d{coefficient}_{lepton}"
-    for coefficient in ("C9", "C10", "C9p", "C10p")
-    for lepton in ("mu", "e")
-}
-
-
-def run_shifts(shifts: Mapping[str, complex], scale: float, inputs: Inputs) -> dict[str, complex]:
-    factor = float(alpha_s(scale, inputs) / alpha_s(inputs["mu"], inputs)) ** (16 / 23)
-    return {name: value * (factor if name.startswith("dC7") else 1) for name, value in shifts.items()}
+SHIFTS = {coefficient.wcxf: shift for shift, coefficient in COEFFICIENTS.items()}
 
 
 class Value(Section):
