@@ -80,6 +80,7 @@ def test_an_edit_of_data_is_followed_and_a_moved_project_is_not_stale(fit, monke
     monkeypatch.chdir(moved)
     assert bfit("run", fit).err.count("up to date") == 4
     write("a/mu.txt", "3")
+    assert bfit("report", fit).refused("stale", "mu.txt") and "triangle.png" in files()
     assert mean(fit) == pytest.approx(3, abs=0.05)
 
 

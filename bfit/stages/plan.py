@@ -11,7 +11,7 @@ from bfit.artifacts.outputs import artifacts_in, sweep
 from bfit.config.checked import Config
 from bfit.errors import InputError, QualityError
 from bfit.stages import cluster, gof, marginals, mcmc, pmc, predict, prerun, reference
-from bfit.stages.freshness import changes, is_due
+from bfit.stages.freshness import changes, is_due, require
 from bfit.stages.inputs import InputTracker
 from bfit.stages.probes import probe
 from bfit.stages.report import write_report
@@ -122,6 +122,10 @@ def _prepare(stages: list[Stage], job: Job) -> None:
 
 
 def _report(command: str, stages: list[Stage], job: Job) -> list[str]:
+    old, present = _left_behind(job), [stage for stage in stages if job.artifact(stage.stem).exists()]
+    if command == "report" and present and all(stage.stem in old for stage in present):
+        # An empty page must not replace figures that only a new fit could bring back.
+        require(present[0], job)
     with writing_to(job.folder):
-        sweep(job.folder, _left_behind(job), keep_artifacts=command == "report")
+        sweep(job.folder, old, keep_artifacts=command == "report")
     return write_report(stages, job).warnings()
