@@ -161,6 +161,7 @@ def test_a_second_command_waits_with_or_without_flock(number, monkeypatch):
 
     if number:
         monkeypatch.setattr(fcntl, "flock", no_flock)
+    write(RUN / ".lock", "")
     events, waiting = [], threading.Event()
 
     def second():

@@ -1,7 +1,7 @@
 """Digests of all that a result depends on."""
 
 import json
-from dataclasses import asdict, astuple
+from dataclasses import astuple
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -22,7 +22,9 @@ def digest(content: Any) -> str:
 @cache
 def own_code() -> str:
     package = Path(bfit.__file__).parent
-    files = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".pyx", ".pxd", ".pxi"))
+    files = sorted(
+        path for path in package.rglob("*") if path.suffix in (".py", ".pyx", ".pxd", ".pxi", ".h")
+    )
     return digest(
         [content_digest(path) for path in files if path.relative_to(package).parts[0] not in NOT_NUMERICAL]
     )
@@ -44,7 +46,7 @@ def of_model(config: Config) -> dict[str, str]:
     """The theory, the priors and the seed. Content counts, not comments or the order of keys."""
     parts = {"bfit's code": own_code(), "the seed": digest(config.sections.seed)}
     if config.theory:
-        parts["the theory"] = digest([asdict(config.theory.variant), config.theory.two_loop_charm])
+        parts["the theory"] = digest(config.theory.identity)
     if config.correlations:
         parts["the priors' correlations"] = digest(
             [astuple(correlation) for correlation in config.correlations]

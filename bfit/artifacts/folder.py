@@ -1,11 +1,12 @@
 """A run folder: it belongs to one config, and to one command at a time."""
 
 import errno
+import fcntl
 import os
-import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import IO
 
 from bfit.artifacts.files import PARTIAL, writing_to
 from bfit.artifacts.outputs import RECORD, Record
@@ -64,36 +65,49 @@ def folder_of(source: Source) -> Path:
 @contextmanager
 def locked(folder: Path, notify: Callable[[str], None]) -> Iterator[None]:
     """Wait until no other command works in the folder."""
-    from filelock import FileLock, SoftFileLock, Timeout
-
-    def acquired(lock: FileLock | SoftFileLock) -> FileLock | SoftFileLock:
+    waiting = f"another bfit is running in {folder}; waiting for it"
+    with ExitStack() as held:
         try:
-            lock.acquire(timeout=0.2)
-        except Timeout:
-            notify(
-                f"another bfit is running in {folder}; waiting for it. "
-                f"If there is none, on any machine, delete {folder / Path(lock.lock_file).name}"
-            )
-            lock.acquire(poll_interval=0.2)
-        return lock
-
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "flock not supported")
-                lock = acquired(FileLock(folder / ".lock"))
-        except (OSError, NotImplementedError) as error:
-            if isinstance(error, OSError) and error.errno not in NO_FLOCK:
-                raise
-            # The file itself is the lock, and names its holder, so that a dead one is recognised.
-            lock = acquired(SoftFileLock(folder / ".lock-holder"))
-    except OSError as error:
-        raise InputError(f"cannot write to the run folder {folder}: {error.strerror}") from None
-    try:
+            folder.mkdir(parents=True, exist_ok=True)
+            lock = held.enter_context((folder / ".lock").open("a"))
+            try:
+                _flock(lock, lambda: notify(waiting))
+                # Forked workers share the lock, so closing our file may not be enough.
+                held.callback(fcntl.flock, lock, fcntl.LOCK_UN)
+            except OSError as error:
+                if error.errno not in NO_FLOCK:
+                    raise
+                marker = folder / ".lock-holder"
+                advice = f"{waiting}. If there is none, on any machine, delete {marker}"
+                held.callback(_soft_lock(marker, lambda: notify(advice)))
+        except OSError as error:
+            raise InputError(f"cannot write to the run folder {folder}: {error.strerror}") from None
         yield
-    finally:
-        lock.release()
+
+
+def _flock(file: IO[str], before_waiting: Callable[[], None]) -> None:
+    """The system releases it however this process ends."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        before_waiting()
+        fcntl.flock(file, fcntl.LOCK_EX)
+
+
+def _soft_lock(marker: Path, before_waiting: Callable[[], None]) -> Callable[[], None]:
+    """A file that names its holder, so that a dead one on this machine is recognised. Returns the release.
+
+    FileLock would fall back to this by itself, but in `.lock`, and then wait for ever if an empty one is there.
+    """
+    from filelock import SoftFileLock, Timeout
+
+    lock = SoftFileLock(marker)
+    try:
+        lock.acquire(timeout=0.2)
+    except Timeout:
+        before_waiting()
+        lock.acquire(poll_interval=0.2)
+    return lock.release
 
 
 @contextmanager

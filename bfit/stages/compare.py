@@ -1,7 +1,6 @@
 """Bayes factors between runs, and their densities in one figure."""
 
 from dataclasses import replace
-from itertools import combinations
 from math import hypot, log
 
 import numpy as np
@@ -16,13 +15,13 @@ from bfit.errors import InputError, find_name, known_name
 from bfit.report.drawing import Drawing
 from bfit.report.labels import observable_label
 from bfit.report.layers import Layer
+from bfit.report.tables import best_point
 from bfit.sampling.parallel import Workers
 from bfit.stages.finished import Run
-from bfit.stages.posterior import Posterior
+from bfit.stages.marginals import stored_layer
 from bfit.stages.stage import MAX_SHOWN, Summary
-from bfit.stats.densities import Density, estimate_density
+from bfit.stats.densities import Density
 
-SAMPLES = 500_000
 MAX_PREDICTIONS = 35
 
 
@@ -65,15 +64,10 @@ def bayes_factors(runs: list[Run], same_data: bool) -> list[Summary]:
 
 
 def _layer(run: Run, names: list[str], workers: Workers) -> Layer:
-    posterior = Posterior.read(run.folder / "pmc.h5", SAMPLES)
-    present, weights = [name for name in names if name in posterior.names], posterior.weights()
-    keys = [*((name,) for name in present), *combinations(present, 2)]
-    tasks = (([posterior.column(name) for name in key], weights) for key in keys)
-    densities = dict(zip(keys, workers.in_threads(estimate_density, tasks), strict=True))
-    gof = run.header("gof")
-    best_fits = [mode["point"] for mode in gof.summary["modes"] if mode["mass"] > 0.01] if gof else []
-    pairs = {(x, y): densities[x, y] for x, y in combinations(present, 2)}
-    return Layer(run.label, {name: densities[name,] for name in present}, pairs, best_fits)
+    stored = run.folder / "marginals.h5" if run.header("marginals") else None
+    layer, gof = stored_layer(run.folder / "pmc.h5", stored, names, workers), run.header("gof")
+    best_fits = [best_point(mode) for mode in gof.summary["modes"] if mode["mass"] > 0.01] if gof else []
+    return replace(layer, label=run.label, best_fits=best_fits)
 
 
 def _prior_layer(run: Run, layer: Layer) -> Layer:
@@ -100,6 +94,10 @@ def overlaid_parameters(
     if not fits:
         return None
     known = list(dict.fromkeys(name for _, summary in fits for name in summary["modes"][0]["mean"]))
+    derived = [
+        name for run, _ in fits if (h := run.header("marginals")) for name in h.summary.get("derived", ())
+    ]
+    known = list(dict.fromkeys(known + derived))
     shown = list(dict.fromkeys(name for _, summary in fits for name in summary["shown"]))[:MAX_SHOWN]
     names = (
         list(dict.fromkeys(known_name(name, known, "fitted parameter") for name in wanted))
@@ -116,7 +114,14 @@ def overlaid_parameters(
     standard_model: dict[str, float] = next(
         (summary["standard_model"] for _, summary in fits if summary["standard_model"]), {}
     )
-    return Drawing("triangle", layers, names, standard_model, zoom)
+    labels = {
+        name: entry["label"]
+        for run in reversed(runs)
+        if run.pmc
+        for name, entry in yaml.safe_load(run.pmc.config)["parameters"].items()
+        if isinstance(entry, dict) and "label" in entry
+    }
+    return Drawing("triangle", layers, names, standard_model, zoom, labels)
 
 
 def overlaid_predictions(runs: list[Run]) -> Drawing | None:
