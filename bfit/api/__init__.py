@@ -1,0 +1,1 @@
+"""What `bfit.fit` and `bfit.results` do and return."""
