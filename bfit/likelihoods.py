@@ -1,6 +1,6 @@
 """The likelihoods that workers evaluate. They pickle, and import little."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,6 +38,17 @@ class Predictions:
 
     def first(self, points: Array) -> Array:
         return self.in_chunks(points)[0]
+
+
+@dataclass(frozen=True)
+class Chained:
+    """A function that also sees the derived parameters."""
+
+    derivation: Derivation
+    function: Callable[[Array], Array]
+
+    def __call__(self, points: Array) -> Array:
+        return self.function(self.derivation(points))
 
 
 @dataclass(frozen=True)
@@ -98,8 +109,10 @@ class OwnLikelihood:
 
 
 @dataclass(frozen=True)
-class JointLikelihood:
-    parts: list[MeasuredLikelihood | OwnLikelihood]
+class Sum:
+    """Of the logs of independent factors."""
+
+    parts: Sequence[Callable[[Array], Array]]
 
     def __call__(self, points: Array) -> Array:
         total = np.zeros(len(points))

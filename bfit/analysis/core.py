@@ -16,10 +16,10 @@ from bfit.config.checked import Config
 from bfit.config.measurement import Measurement, recentred
 from bfit.derived import Derivation
 from bfit.errors import InputError, OutsideTablesError, at, known_name, refusal
-from bfit.likelihoods import JointLikelihood, MeasuredLikelihood, OwnLikelihood
+from bfit.likelihoods import MeasuredLikelihood, OwnLikelihood, Sum
 from bfit.lookalike import LookalikeFactor, Signal
 from bfit.physics.observables import Observable, parse_observable
-from bfit.physics.tables import Range
+from bfit.physics.theory import Range
 from bfit.sampling.target import Target
 from bfit.stats.densities import Density, estimate_density
 from bfit.stats.lookalike import Lookalike, build_lookalike
@@ -97,10 +97,11 @@ class Analysis(Model):
     @cached_property
     def target(self) -> Target:
         parameters = [self.config.parameters[name] for name in self.names]
+        factors = [factor for factor in (self.lookalike, self.prior_factor(self.names)) if factor]
         return Target(
             self.prior,
             self._likelihood,
-            self.lookalike,
+            Sum(factors) if factors else None,
             nuisance=np.array([parameter.nuisance for parameter in parameters]),
             periodic=np.array([self.is_periodic(name) for name in self.names]),
             smooth=self.measured_likelihood.smooth,
@@ -212,12 +213,10 @@ class Analysis(Model):
         return Likelihood([(joint, [index for _, rows in terms for index in rows])])
 
     @cached_property
-    def _likelihood(self) -> JointLikelihood:
+    def _likelihood(self) -> Sum:
         return self.likelihood_of(self.names)
 
-    def likelihood_of(
-        self, columns: Sequence[str], ranges: Mapping[str, Range] | None = None
-    ) -> JointLikelihood:
+    def likelihood_of(self, columns: Sequence[str], ranges: Mapping[str, Range] | None = None) -> Sum:
         """The likelihood of points with these columns."""
         parts: list[MeasuredLikelihood | OwnLikelihood] = []
         if self.measured:
@@ -225,7 +224,7 @@ class Analysis(Model):
             parts.append(MeasuredLikelihood(predictor, self.measured_likelihood))
         if self.config.likelihood:
             parts.append(self._own_likelihood(columns, ranges))
-        return JointLikelihood(parts)
+        return Sum(parts)
 
     def _own_likelihood(
         self, columns: Sequence[str], ranges: Mapping[str, Range] | None = None

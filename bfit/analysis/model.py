@@ -10,10 +10,10 @@ from bfit.arrays import Array
 from bfit.config.checked import Config
 from bfit.derived import Derivation, sources
 from bfit.errors import at
-from bfit.likelihoods import Predictions
+from bfit.likelihoods import Chained, Predictions
 from bfit.physics.observables import Observable
-from bfit.physics.predictor import Predictor, build_predictor
-from bfit.physics.tables import MASS_LIMITS, Range
+from bfit.physics.predictor import Predictor, build_predictor, prior_factor
+from bfit.physics.theory import MASS_LIMITS, Range
 from bfit.stats.priors import JointPrior, Prior
 
 
@@ -58,13 +58,17 @@ class Model:
         """The parameters with a prior that move any of these observables."""
         if not observables or not self.free:
             return []
-        derivation = self.derivation(self.free)
-        names = derivation.names
-        predictor = replace(self._predictor(observables, None), values=self.central, columns=names)
-        points = derivation(self.prior_of(self.free).sample(8, np.random.default_rng(0)))
-        return self.needed_for(
-            [name for name, moves in zip(names, moved(predictor, points), strict=True) if moves]
-        )
+        names = self.derivation(self.free).names
+        predictor = replace(self._predictor(observables, None), values=self.central)
+        return self.needed_for(predictor.influential(names))
+
+    def prior_factor(self, names: Sequence[str]) -> Callable[[Array], Array] | None:
+        """The log of what the theory's models multiply the prior of these parameters by."""
+        if not self.config.theory:
+            return None
+        derivation = self.derivation(names, self.config.theory.defaults)
+        factor = prior_factor(self.config.theory, self.central, derivation.names)
+        return factor and Chained(derivation, factor)
 
     def derivation(self, columns: Sequence[str], wanted: Collection[str] | None = None) -> Derivation:
         return Derivation.of(self.config.rules, columns, self.central, wanted)
@@ -92,7 +96,7 @@ class Model:
         if ranges or key not in self._predictors:
             with at(self.config.place("parameters")):
                 predictor = build_predictor(
-                    self.config.theory, key, self.central, {}, ranges or self._mass_ranges
+                    self.config.theory, key, self.central, ranges or self._mass_ranges
                 )
             if ranges:
                 return predictor
@@ -127,13 +131,3 @@ class Model:
             if name in ranges:
                 ranges[name] = min(ranges[name][0], column.min()), max(ranges[name][1], column.max())
         return None if ranges == self._mass_ranges else ranges
-
-
-def moved(function: Callable[[Array], Array], points: Array, columns: Sequence[int] | None = None) -> Array:
-    """Whether changing each of these columns alone changes the function, between the halves of the points."""
-    n, d = len(points) // 2, points.shape[1]
-    base, other = points.reshape(2, n, 1, d)
-    changed = np.eye(d + 1, d, dtype=bool)[[*(range(d) if columns is None else columns), d]]
-    values = function(np.where(changed, other, base).reshape(-1, d)).reshape(-1, n, len(changed))
-    same = np.isclose(values[..., :-1], values[..., -1:], rtol=1e-11, atol=0, equal_nan=True)
-    return np.asarray(~same.all(axis=(0, 1)) | ~np.isfinite(values).any())

@@ -55,7 +55,7 @@ class Rows:
 
 
 def _columns(points: Mapping[str, ArrayLike], config: Config) -> list[str]:
-    columns = [known_name(str(key), config.parameters, "parameter") for key in points]
+    columns = [known_name(str(key), config.settable, "parameter") for key in points]
     if len(set(columns)) < len(columns):
         raise InputError("a parameter is given twice, in two spellings")
     for name in columns:

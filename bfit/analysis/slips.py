@@ -1,10 +1,10 @@
 """Slips in a config that only show once its predictions and its user's function can be computed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from bfit.analysis.model import Model, moved
+from bfit.analysis.model import Model
 from bfit.arrays import Array
 from bfit.config.coefficients import CoefficientMap
 from bfit.config.measurements import Measurement
@@ -56,7 +56,17 @@ def refuse_idle_parameters(model: Model, own: OwnLikelihood | None, names: list[
         return np.vstack([*derivation(points).T[len(names) :], *([own(points)] if own else [])])
 
     points = model.draw_missing(names, 2 * (4 if own else 64), np.random.default_rng(0))
-    for k, moves in zip(suspects, moved(effects, points, suspects), strict=True):
+    for k, moves in zip(suspects, _moved(effects, points, suspects), strict=True):
         if not moves:
             with at(f"{config.parameters[names[k]].place}: nothing depends on it"):
                 known_name(names[k], known, "parameter")
+
+
+def _moved(function: Callable[[Array], Array], points: Array, columns: Sequence[int]) -> Array:
+    """Whether changing each of these columns alone changes the function, between the halves of the points."""
+    n, d = len(points) // 2, points.shape[1]
+    base, other = points.reshape(2, n, 1, d)
+    changed = np.eye(d + 1, d, dtype=bool)[[*columns, d]]
+    values = function(np.where(changed, other, base).reshape(-1, d)).reshape(-1, n, len(changed))
+    same = np.isclose(values[..., :-1], values[..., -1:], rtol=1e-11, atol=0, equal_nan=True)
+    return np.asarray(~same.all(axis=(0, 1)) | ~np.isfinite(values).any())

@@ -19,7 +19,6 @@ from bfit.config.user_code import UserFunction
 from bfit.derived import Rule, sources
 from bfit.errors import find_name
 from bfit.physics.observables import Observable
-from bfit.physics.slots import Ties
 from bfit.physics.theory import Theory
 from bfit.stats.priors import Correlation
 
@@ -60,13 +59,15 @@ class Config:
         return self.theory_set.standard_model if self.theory_set else {}
 
     @property
-    def ties(self) -> Ties:
-        return {}
+    def settable(self) -> list[str]:
+        """What a point may name: the parameters, and what the theory's models would compute from them."""
+        return [*self.parameters, *(self.theory.derived if self.theory else ())]
 
     @property
     def labels(self) -> dict[str, str]:
-        """Those that the config gives its parameters."""
-        return {name: p.entry.label for name, p in self.parameters.items() if p.place and p.entry.label}
+        """Of the parameters: the user's own, or else the theory's."""
+        own = {name: p.entry.label for name, p in self.parameters.items() if p.entry.label}
+        return (self.theory_set.labels if self.theory_set else {}) | own
 
     @property
     def can_be_sampled(self) -> bool:

@@ -17,7 +17,7 @@ from bfit.config.mapping import ORIGIN, as_document
 from bfit.config.measurements import Measurement, read_measurements
 from bfit.config.reference import Reference, read_reference
 from bfit.config.resolve import Parameters, resolve_parameters, with_fixed
-from bfit.config.rules import check_own_names, formulas, with_derived_centrals
+from bfit.config.rules import check_own_names, extents, formulas, with_derived_centrals
 from bfit.config.schema import place_of, validate
 from bfit.config.sections import ConfigFile
 from bfit.config.theories import TheorySet, load_theory
@@ -27,7 +27,8 @@ from bfit.config.wcxf import read_point
 from bfit.config.wcxf.left_out import LeftOut
 from bfit.derived import Rule, in_order
 from bfit.errors import InputError, at, find_name, known_name
-from bfit.physics.observables import Observable, parse_observable
+from bfit.physics.observables import Observable, notes, parse_observable
+from bfit.physics.omissions import omissions
 from bfit.physics.theory import Theory
 
 
@@ -50,7 +51,7 @@ def config_of(document: Document, source: Source, seed: int | None = None) -> Co
     rules, coefficients = reader.rules(parameters, theory_set)
     parameters = with_derived_centrals(parameters, rules, theory_set)
     correlations, notices = resolve_correlations(sections, theory_set, parameters, document.entries)
-    theory = theory_set.theory({name: p.central for name, p in parameters.items()}) if theory_set else None
+    theory = reader.theory(theory_set, parameters, rules)
     measurements = reader.measurements(theory)
     depends = reader.depends()
     likelihood = reader.function(
@@ -84,7 +85,17 @@ def config_of(document: Document, source: Source, seed: int | None = None) -> Co
     )
     for left_out in reader.left_out:
         left_out.check(config.observables)
+    config.notices.extend(_limits_of_theory(config))
     return config
+
+
+def _limits_of_theory(config: Config) -> list[str]:
+    """Notices on bins and coefficients that the formulas serve less well. It refuses those that they do not serve."""
+    if not config.theory:
+        return []
+    ranges = extents(config.parameters, config.rules, config.standard_model)
+    with at(config.place("parameters")):
+        return notes(config.observables, config.theory) + omissions(config.theory, config.observables, ranges)
 
 
 @dataclass(frozen=True)
@@ -107,13 +118,15 @@ class _Reader:
 
     def theory_set(self) -> TheorySet | None:
         s = self.sections
-        with at(self.place("theory")):
+        with at(where := self.place("theory")):
             if s.theory:
-                theory_set = load_theory(s.theory)
+                theory_set = load_theory(
+                    s.theory, where.file.parent, self.written("models"), self.place("models")
+                )
                 self.files.extend(theory_set.files)
                 self.notices.extend(filter(None, [theory_set.content.notice]))
                 return theory_set
-            asks = s.measurements or s.predict or s.wcxf or s.smeft or s.coefficients
+            asks = s.measurements or s.predict or s.models or s.wcxf or s.smeft or s.coefficients
             if asks or not (s.likelihood or s.reference) or (s.likelihood and s.likelihood.observables):
                 raise InputError(
                     f"the key 'theory' is missing; choose from {', '.join(shipped.names(shipped.THEORIES))}"
@@ -129,10 +142,6 @@ class _Reader:
                 point = read_point(file, theory_set.parameters, inputs)
                 parameters = with_fixed(parameters, point.shifts, file)
                 self.left_out.append(point.left_out)
-        if theory_set and parameters["mu"].central != theory_set.parameters["mu"].value:
-            self.notices.append(
-                "mu is changed, but the Wilson coefficients are not run to it: set C1 to C10 at that scale"
-            )
         return parameters
 
     def rules(
@@ -152,6 +161,17 @@ class _Reader:
             rules = in_order([*rules, rule])
             self.left_out.append(rule.map.left_out)
         return rules, function
+
+    def theory(
+        self, theory_set: TheorySet | None, parameters: Parameters, rules: list[Rule]
+    ) -> Theory | None:
+        named = [name for name, p in parameters.items() if p.place] + [
+            name for r in rules for name in r.outputs
+        ]
+        with at(self.place("parameters", "mu")):
+            return theory_set and theory_set.theory(
+                {name: p.central for name, p in parameters.items()}, named
+            )
 
     def measurements(self, theory: Theory | None) -> list[Measurement]:
         if theory is None:

@@ -11,7 +11,7 @@ from bfit.config.schema import place_of
 from bfit.config.sections import ConfigFile
 from bfit.config.theories import TheorySet
 from bfit.errors import InputError, at, find_name, fold, refusal
-from bfit.physics.tables import MASS_LIMITS, check_mass_range
+from bfit.physics.theory import MASS_LIMITS, check_mass_range
 from bfit.stats.priors import Prior
 
 

@@ -48,6 +48,19 @@ def probe(parameters: Parameters, rules: Sequence[Rule], names: Collection[str])
     return {name: values[name] for name in names}
 
 
+def extents(
+    parameters: Parameters, rules: Sequence[Rule], names: Collection[str]
+) -> dict[str, tuple[float, float]]:
+    """The lowest and the highest value of each. A prior without a range is taken to end at 5σ."""
+    found = {name: (float(x.min()), float(x.max())) for name, x in probe(parameters, rules, names).items()}
+    for name in names:
+        if prior := parameters[name].prior:
+            edges = [prior.low, prior.high]
+            low, high = np.where(np.isfinite(edges), edges, prior.from_normal(np.array([-5.0, 5.0]))).tolist()
+            found[name] = low, high
+    return found
+
+
 def with_derived_centrals(
     parameters: Parameters, rules: Sequence[Rule], theory_set: TheorySet | None
 ) -> Parameters:

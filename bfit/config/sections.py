@@ -57,6 +57,8 @@ class ConfigFile(Section):
     title: Annotated[str, Field(max_length=500)] | None = None
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     theory: str | None = None
+    models: Any = None
+    """The theory reads it."""
     convention: SignConvention = "lhcb"
     parameters: Annotated[dict[str, ParameterEntry | None], Field(max_length=MAX_PARAMETERS)] = {}
     correlations: list[CorrelationEntry] = []

@@ -4,19 +4,14 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from bfit.arrays import Array
 from bfit.config.document import Place
 from bfit.config.resolve import Parameters
-from bfit.config.rules import probe
+from bfit.config.rules import extents
 from bfit.config.smeft import SmeftMap, smeft_map, warsaw_names
 from bfit.config.theories import TheorySet
 from bfit.derived import Rule
 from bfit.errors import InputError, at, known_name
-
-REACH = 5.0
-"""The running must be linear within this many standard deviations of a prior that has no range."""
 
 
 @dataclass(frozen=True)
@@ -48,11 +43,7 @@ def matching(
                 raise InputError(
                     f"write {known_name(name, sorted(warsaw), 'Warsaw coefficient')}, in this case"
                 )
-    ranges = {name: (column.min(), column.max()) for name, column in probe(parameters, rules, names).items()}
-    for name in names:
-        if prior := parameters[name].prior:
-            far = prior.from_normal(np.array([-REACH, REACH]))
-            ranges[name] = tuple(np.where(np.isfinite([prior.low, prior.high]), [prior.low, prior.high], far))
+    ranges = extents(parameters, rules, names)
     found = smeft_map(scale, ranges, theory_set.parameters, parameters["mu"].central)
     given = {name: rule.place for rule in rules for name in rule.outputs}
     for name in found.shifts:
