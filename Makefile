@@ -8,11 +8,14 @@ BENCHMARKS := $(patsubst scripts/bench_%.py,%,$(wildcard scripts/bench_*.py))
 WITH_PEERS := speed peers nuts global charm paper
 PYTEST := pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: fit test test-lowest lint lint-kernels hooks bench $(BENCHMARKS:%=bench-%) flavio-reference ablation kills clean
+.PHONY: fit paper test test-lowest lint lint-kernels hooks bench $(BENCHMARKS:%=bench-%) flavio-reference ablation kills clean
 .DELETE_ON_ERROR:
 
 fit: $(VENV)/.built
 	$(BIN)/bfit run thesis/all
+
+paper: $(VENV)/.built
+	$(BIN)/bfit scan paper
 
 test: $(VENV)/.with-test
 	$(BIN)/$(PYTEST)

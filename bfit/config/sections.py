@@ -72,6 +72,8 @@ class ConfigFile(Section):
     likelihood: LikelihoodSection | None = None
     depends: Names = []
     predict: PredictSection | None = None
+    scan: Any = None
+    """`bfit scan` reads it."""
     boxes: Annotated[dict[str, dict[str, Interval] | None], Field(max_length=50), WithoutNulls] = {}
     reference: ReferenceSection | None = None
     budget: Annotated[Whole, Field(ge=1)] | None = None
