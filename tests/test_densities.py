@@ -107,6 +107,30 @@ def test_one_heavy_draw_makes_no_island():
     assert credible_set(values, weights, 0.95) == [approx((-half, half), abs=0.03)]
 
 
+def test_one_heavy_draw_makes_no_needle():
+    values, weights = np.random.default_rng(0).standard_normal(60_000), np.ones(60_000)
+    values[0], weights[0] = 0.8, 500
+    density = estimate_density([values], weights)
+    assert density.values == approx(stats.norm.pdf(density.axes[0]), abs=0.012)
+
+
+def test_two_small_modes_far_apart_are_no_band():
+    rng = np.random.default_rng(7)
+    x, y = rng.normal(size=(2, 40_000))
+    far = 1e5 * rng.integers(2, size=len(x))
+    inside = in_contour(estimate_density([x + far, y + far], even(x)), "68", x + far, y + far)
+    assert np.hypot(x, y)[inside].max() == approx(np.sqrt(-2 * np.log(0.32)), rel=0.1)
+
+
+def test_a_thin_ring_has_its_width():
+    rng, across = np.random.default_rng(8), np.linspace(-5, 5, 1001)
+    z = rng.normal(1, 0.02, 100_000) * np.exp(2j * np.pi * rng.random(100_000))
+    density = estimate_density([z.real, z.imag], even(z))
+    rays = (1 + 0.02 * across) * np.exp(1j * np.arange(13))[:, None]
+    for name, half in HALF_WIDTHS.items():
+        assert 5 * in_contour(density, name, rays.real, rays.imag).mean(axis=1) == approx(half, rel=0.1)
+
+
 def test_the_levels_of_a_gaussian():
     x, y = np.random.default_rng(3).normal(size=(2, 100_000))
     density = estimate_density([x, 3 * y + x], even(x))
@@ -115,7 +139,7 @@ def test_the_levels_of_a_gaussian():
 
 @pytest.mark.parametrize("curve", [lambda x: -0.7 * x, lambda x: np.sin(1.5 * x), lambda x: 0.3 * x**2])
 def test_a_thin_band_has_its_width(curve):
-    rng, sigma, across = np.random.default_rng(6), 0.025, np.linspace(-5, 5, 1001)
+    rng, sigma, across = np.random.default_rng(6), 0.01, np.linspace(-5, 5, 1001)
     x = rng.uniform(-2, 2, 100_000)
     density = estimate_density([x, curve(x) + sigma * rng.normal(size=len(x))], even(x))
     along = np.linspace(-1.8, 1.8, 13)[:, None]

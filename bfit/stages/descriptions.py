@@ -1,6 +1,5 @@
 """What a weighted sample says about an analysis' parameters. Nothing here needs a run folder."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 
@@ -84,25 +83,19 @@ def edge_warnings(analysis: Analysis, columns: Columns, weights: Array) -> list[
 
 def new_physics_scales(config: Config, described: Summary) -> Summary:
     """For each end of a coefficient's 95 % set. A set that contains the SM only gives a lower limit."""
-    values, scales = {name: p.central for name, p in config.parameters.items()}, {}
+    values, scales = {name: p.central for name, p in config.parameters.items()}, dict[str, list[Summary]]()
     for name, standard in config.standard_model.items():
-        if name in described and described[name]["sd"] > 0 and (operator := re.search(r"C(\d+)", name)):
-            intervals = np.array(described[name]["intervals"]["95"])
-            # Draws stop just short of an edge of the prior, which may be the SM.
-            slack = 1e-3 * np.diff(intervals)[:, 0]
-            is_limit = bool(
-                ((intervals[:, 0] - slack <= standard) & (standard <= intervals[:, 1] + slack)).any()
-            )
-            ends = intervals.ravel()
-            scales[name] = [
-                {
-                    "value": end,
-                    "shift": end - standard,
-                    "scale_TeV": new_physics_scale(int(operator[1]), end - standard, values),
-                    "lower_limit": is_limit,
-                }
-                for end in (ends[[np.abs(ends - standard).argmax()]] if is_limit else ends).tolist()
-            ]
+        if name not in described or described[name]["sd"] == 0:
+            continue
+        intervals = np.array(described[name]["intervals"]["95"])
+        # Draws stop just short of an edge of the prior, which may be the SM.
+        slack = 1e-3 * np.diff(intervals)[:, 0]
+        is_limit = bool(((intervals[:, 0] - slack <= standard) & (standard <= intervals[:, 1] + slack)).any())
+        ends = intervals.ravel()
+        for end in (ends[[np.abs(ends - standard).argmax()]] if is_limit else ends).tolist():
+            if scale := new_physics_scale(name, end - standard, values):
+                entry = {"value": end, "shift": end - standard, "scale_TeV": scale, "lower_limit": is_limit}
+                scales.setdefault(name, []).append(entry)
     return scales
 
 

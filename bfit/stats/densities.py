@@ -11,14 +11,13 @@ from bfit.arrays import Array
 from bfit.stats._grids import interpolate, locate
 from bfit.stats.ranks import Ranked
 from bfit.stats.sets import Curve, flatness, smallest_sets
+from bfit.stats.shear import sheared_estimate
 from bfit.stats.smoothing import axis_for, kernel_estimate
-from bfit.stats.weights import effective_size
+from bfit.stats.weights import capped, effective_size
 
 LEVELS = {"68": 0.68, "95": 0.95}
 NEGLIGIBLE = 1e-6
 """Draws whose weights together stay below this are left out, as they would only stretch the grid."""
-ROUGH_SIZE = 5000
-"""The effective draws that place the nodes of a grid."""
 SUBDIVISIONS = 8
 """Of each cell, for the cumulative distribution."""
 TILT = 1e-6
@@ -58,15 +57,6 @@ def _significant(columns: Sequence[Array], weights: Array) -> tuple[list[Array],
     if not kept.all():
         columns, weights = [column[kept] for column in columns], weights[kept]
     return [np.ascontiguousarray(column, dtype=float) for column in columns], weights / weights.sum()
-
-
-def _axis(values: Array, weights: Array, dimension: int) -> Array | None:
-    """None for a constant."""
-    low, high = values.min(), values.max()
-    if high - low <= 1e-12 * max(abs(low), abs(high)):
-        return None
-    step = max(1, int(effective_size(weights) / ROUGH_SIZE))
-    return axis_for(Ranked.of(values[::step], weights[::step]), low, high, dimension)
 
 
 def _ranked(values: Array, weights: Array, axis: Array) -> Ranked:
@@ -114,10 +104,12 @@ def _centred_if_flat(density: Density, tolerance: float) -> Density:
 
 
 def _single(values: Array, weights: Array, bins: int | None) -> tuple[Density, Ranked] | None:
-    if (axis := _axis(values, weights, 1)) is None:
+    if (axis := axis_for(values, weights, 1)) is None:
         return None
     ranked = _ranked(values, weights, axis)
-    estimate = kernel_estimate([axis], [ranked.values], ranked.weights, ranked.squares)
+    # The shape comes from capped weights, so that a heavy draw leaves no bump. The size of a set never does.
+    even = ranked if (lowered := capped(weights)) is weights else _ranked(values, lowered, axis)
+    estimate = kernel_estimate([axis], [even.values], even.weights, even.squares)
     shown, histogram = Density(estimate.axes, estimate.values), None
     if bins:
         steps = _staircase([_bin_edges(ranked, bins)], [values], weights)
@@ -129,10 +121,11 @@ def _single(values: Array, weights: Array, bins: int | None) -> tuple[Density, R
 
 
 def _pair(columns: list[Array], weights: Array, bins: int | None) -> Density | None:
-    axes = [axis for column in columns if (axis := _axis(column, weights, 2)) is not None]
+    axes = [axis for column in columns if (axis := axis_for(column, weights, 2)) is not None]
     if len(axes) < 2:
         return None
-    estimate = kernel_estimate(axes, columns, weights, weights**2)
+    even = capped(weights)
+    estimate = sheared_estimate(axes, columns, even) or kernel_estimate(axes, columns, even, even**2)
     density = _centred_if_flat(Density(estimate.axes, estimate.values), flatness(effective_size(weights)))
     positions = estimate.positions
     if bins:

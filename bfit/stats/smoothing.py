@@ -17,6 +17,7 @@ from bfit.arrays import Array, slices
 from bfit.stats._grids import deposit_1d, deposit_2d, locate, march
 from bfit.stats.ranks import Ranked
 from bfit.stats.ridges import Ridges
+from bfit.stats.weights import capped, effective_size
 
 CELLS = {1: 160, 2: 40}
 """By dimension: the cells across a flat density. A Gaussian gets about three times as many."""
@@ -24,6 +25,8 @@ GROWTH = {1: 0.08, 2: 0.15}
 MAX_FIRST_NODES = {1: 2000, 2: 400}
 MAX_NODES = {1: 10_000, 2: 5_000_000}
 NODES_PER_DRAW = 80
+ROUGH_SIZE = 5000
+"""The effective draws that place the nodes."""
 QUANTILES = 400
 WINDOW = 0.04
 """The probability over which the spacing of the draws is measured."""
@@ -37,8 +40,19 @@ UNRESOLVED, PEAK_CELLS = 0.03, 2.2
 BLOCK = 64
 
 
-def axis_for(ranked: Ranked, low: float, high: float, dimension: int) -> Array:
-    """Nodes that are even across each peak, and spread out geometrically in gaps and long tails."""
+def rough_sample(columns: Sequence[Array], weights: Array) -> tuple[list[Array], Array]:
+    """A few of the draws, with the largest weights lowered: one heavy draw would pass for a narrow peak."""
+    step = max(1, int(effective_size(weights) / ROUGH_SIZE))
+    return [column[::step] for column in columns], capped(weights[::step])
+
+
+def axis_for(values: Array, weights: Array, dimension: int) -> Array | None:
+    """Nodes that are even across each peak, and spread out geometrically in gaps and tails. None for a constant."""
+    low, high = values.min(), values.max()
+    if high - low <= max(1e-12 * abs(low), 1e-12 * abs(high), 1e-140):
+        return None
+    (rough,), rough_weights = rough_sample([values], weights)
+    ranked = Ranked.of(rough, rough_weights)
     span = int(WINDOW * QUANTILES)
     knots = ranked.quantile(np.linspace(0, 1, QUANTILES + 1))
     # A value that many draws share has no width.

@@ -16,6 +16,16 @@ def clipped(log_weights: Array) -> Array:
     return np.minimum(log_weights, np.partition(log_weights, rank)[rank])
 
 
+def capped(weights: Array) -> Array:
+    """Lower the √N/4 largest of these positive weights, if any is heavy, and keep their sum."""
+    total = weights.sum()
+    if weights.max() < total / 5000:
+        return weights
+    rank = len(weights) - int(np.sqrt(len(weights)) / 4) - 1
+    lowered = np.minimum(weights, np.partition(weights, rank)[rank])
+    return lowered * (total / lowered.sum())
+
+
 def effective_size(weights: Array) -> float:
     return float(weights.sum() ** 2 / (weights @ weights)) if len(weights) else 0.0
 
