@@ -1,4 +1,4 @@
-"""The density of a thin band, estimated along it and across it. A shear leaves areas, and so densities, as they are."""
+"""The density of a thin band, estimated along and across it. A shear leaves areas as they are."""
 
 from collections.abc import Sequence
 
@@ -52,7 +52,7 @@ def _estimate(
 ) -> Estimate | None:
     (x, y), rises = columns, np.abs(np.diff(line(axes[0]).clip(axes[1][0], axes[1][-1])))
     side = np.sqrt(rises.sum() * np.ptp(axes[1]))
-    if side > LINE_SIDE * cell:
+    if side > max(LINE_SIDE * cell, MAX_SIDE * spread):
         # Far modes or long tails: an even grid would do worse than the plain one.
         return None
     is_line = spread < 0.5 * side / MAX_SIDE
