@@ -9,6 +9,7 @@ import numpy as np
 
 import bfit
 from bfit.config.load import load_config
+from bfit.physics.scales import new_physics_scale
 from bfit.report.numbers import rounded
 from bfit.stages.evaluate import evaluate
 from bfit.stats.densities import describe
@@ -89,11 +90,14 @@ def table_7_2() -> str:
 
 
 def table_7_3() -> str:
-    scales, rows = result("all-as-fitted", "marginals")["new_physics_scales"], []
+    """The thesis gives a scale for each end of a set, even of one that holds the SM."""
+    described, rows = result("all-as-fitted", "marginals")["parameters"], []
+    analysis = bfit.load("thesis/all-as-fitted")
     for solution, printed in PRINTED["7.3"].items():
         cells = []
         for name in COEFFICIENTS:
-            ends = sorted(entry["scale_TeV"] for entry in scales[name])
+            shifts = np.ravel(described[name]["intervals"]["95"]) - analysis.config.standard_model[name]
+            ends = sorted(new_physics_scale(name, shift, analysis.central) for shift in shifts)
             low, high = ends[2:] if solution == "SM-like" else ends[:2]
             key = f"Lambda_{name[1:]}_TeV"
             cells.append(f"{low:.0f}, {high:.0f} ({printed[f'{key} lower']:g}, {printed[f'{key} upper']:g})")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from bfit.analysis import Analysis
 from bfit.config.measurements import papers
+from bfit.physics.observables import sources
 from bfit.report import tables
 from bfit.report.cells import Table
 from bfit.report.document import Document, Image, Section, Verdict
@@ -55,6 +56,8 @@ class Results:
         cls, analysis: Analysis, summaries: Mapping[str, Summary], missing: list[str], text: str
     ) -> "Results":
         config = analysis.config
+        observables = [*analysis.measured, *config.likelihood_observables, *config.predictions]
+        theory = sources(observables, config.theory) if config.theory else []
         return cls(
             config.sections.title or str(config.source),
             config.notices,
@@ -62,7 +65,7 @@ class Results:
             missing,
             text,
             config.labels,
-            papers(analysis.measurements),
+            papers(analysis.measurements) + [(paper, "theory", use) for paper, use in theory],
             analysis.of_interest + analysis.derived_names,
         )
 
@@ -134,7 +137,7 @@ def _image(name: str, png: bytes) -> Image:
     return Image(name, CAPTIONS.get(kind, kind.capitalize()) + detail, png)
 
 
-def render_page(results: Results, figures: Mapping[str, bytes], stamp: str = "") -> str:
+def render_page(results: Results, figures: Mapping[str, bytes]) -> str:
     listed = results.tables()
     items: dict[str, Table | Image] = {table.name: table for table in listed}
     items |= {f"{name}.png": _image(name, png) for name, png in figures.items()}

@@ -4,8 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bfit.report.labels import observable_label
-
 Row = Mapping[str, Any]
 """One of gof's `observables`."""
 
@@ -16,13 +14,10 @@ PULLS_PER_PAGE = 260
 
 
 def parts(name: str) -> tuple[str, str, tuple[float, ...]]:
-    """The quantity, the decay and the bin's edges, if any."""
-    quantity, decay, edges = re.split(r"[()]", name)
-    return quantity, decay, tuple(float(edge) for edge in edges.strip("[]").split(",") if edge)
-
-
-def decay_label(decay: str) -> str:
-    return "$" + observable_label(f"BR({decay})").partition("(")[2].removesuffix(")$") + "$"
+    """The quantity, the decay and the bin's edges, if any. A charm model's own observable has no decay."""
+    if not (match := re.fullmatch(r"([^()]+)\(([^()]*->[^()]*)\)(?:\[(.+),(.+)\])?", name)):
+        return name, "", ()
+    return match[1], match[2], (float(match[3]), float(match[4])) if match[3] else ()
 
 
 def is_rate(name: str) -> bool:
@@ -64,7 +59,7 @@ def data_pages(rows: Sequence[Row]) -> dict[str, dict[str, list[Row]]]:
     small = [decay for decay, series in decays.items() if sum(map(len, series.values())) < OWN_PAGE]
     if len(small) > 1:
         decays["other"] = {name: own for decay in small for name, own in decays.pop(decay).items()}
-    pages = {}
+    pages: dict[str, dict[str, list[Row]]] = {}
     for decay, series in decays.items():
         stem = "data-" + re.sub(r"\W+", "-", decay.replace("+", "plus").replace("*", "star"))
         pages |= {

@@ -7,7 +7,6 @@ import numpy as np
 
 from bfit.report.cells import Cell, Labels, Number, Symbol, Table, fraction, number, parameter
 from bfit.report.labels import observable_label
-from bfit.report.markup import csv_text  # noqa: F401
 from bfit.report.numbers import probability, rounded, sets, with_error
 
 Summary = Mapping[str, Any]
@@ -111,7 +110,8 @@ def gof_table(gof: Summary, names: Sequence[str], labels: Labels | None = None) 
     headings = [heading for heading, _ in columns.values()]
     rows: list[list[Cell]] = [["in", *LOG_Z, *(parameter(name, labels) for name in names), *headings]]
     for fit in gof["modes"] + gof["boxes"]:
-        values = (number(best_point(fit)[name], ".4g") for name in names)
+        point = best_point(fit)
+        values = (Number(point[name], rounded(point[name], gof["widths"][name])) for name in names)
         rows.append([_fit_name(fit), *evidence(fit), *values, *_statistics(fit, columns)])
     return Table("best-fits", "Best fits and their goodness", rows)
 
@@ -123,15 +123,22 @@ def thesis_table(gof: Summary) -> Table:
 
 
 def _measured(row: Summary) -> list[Cell]:
-    """The value and its error, then the SM's, then the fit, to one decimal place."""
+    """The value and its error, the SM and its error, and the fit. Those of one size share their power of ten."""
     minus, plus = row["error_minus"], row["error_plus"]
-    cells = [
-        Number(row[key], rounded(row[key], plus, 2, max(abs(row["measured"]), abs(row["sm"]))))
-        for key in ("measured", "error", "sm", "sm_error", "fit")
-    ]
+    size, standard = abs(row["measured"]) + plus, abs(row["sm"]) + row["sm_error"]
+    alike = standard == 0 or 1 / 30 < size / standard < 30
+    theory = min(plus, max(row["sm_error"], plus / 10)) if alike else row["sm_error"] or standard / 100
+    size, standard = (
+        (max(abs(row["measured"]), abs(row["sm"])),) * 2 if alike else (abs(row["measured"]), abs(row["sm"]))
+    )
+    cells = [Number(row[key], rounded(row[key], plus, 2, size)) for key in ("measured", "error")]
+    cells += [Number(row[key], rounded(row[key], theory, 2, standard)) for key in ("sm", "sm_error")]
+    cells.append(
+        Number(row["fit"], rounded(row["fit"], plus if alike else abs(row["fit"]) / 10, 2, standard))
+    )
     if row["limit"] is not None:
         cells[:2] = Number(row["measured"], f"< {row['limit']:.2g}"), Number(row["error"], "")
-    elif (down := rounded(minus, plus, 2)) != (up := rounded(plus, plus, 2)):
+    elif (down := rounded(minus, plus, 2, size)) != (up := rounded(plus, plus, 2, size)):
         cells[1] = Number(row["error"], f"-{down} +{up}")
     return list(cells)
 
@@ -191,8 +198,8 @@ def gof_tables(gof: Summary, labels: Labels | None = None) -> list[Table]:
 
 
 def papers_table(papers: Sequence[tuple[str, str, str]]) -> Table:
-    rows: list[Sequence[Cell]] = [["source", "experiment", "subject"], *papers]
-    return Table("papers", "The sources of the measurements in this fit", rows)
+    rows: list[Sequence[Cell]] = [["source", "from", "used for"], *papers]
+    return Table("papers", "The sources of the measurements and of the theory", rows)
 
 
 def bayes_table(factors: Sequence[Summary]) -> Table:

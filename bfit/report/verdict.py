@@ -29,7 +29,7 @@ def fit_warnings(fit: Mapping[str, Any]) -> list[str]:
         return warnings
     rows = sorted(fit["observables"], key=lambda row: -abs(row["fit_pull"]))
     if fit["p_value"] is not None and fit["p_value"] < POOR_FIT:
-        worst = largest_pulls(rows, "fit_pull")
+        worst = largest_pulls(rows[:1] + [row for row in rows[1:] if abs(row["fit_pull"]) > 2], "fit_pull")
         warnings.append(
             f"the best fit is a poor one: χ² = {fit['chi2']:.1f} for {fit['dof']} degree{'s' * (fit['dof'] > 1)} "
             f"of freedom, p {probability(fit['p_value'], '= ')}. Farthest from it: {worst}"

@@ -14,11 +14,11 @@ from bfit.artifacts import fingerprint
 from bfit.artifacts.files import open_artifact, read_header
 from bfit.artifacts.records import store_names
 from bfit.config.wcxf import as_wcxf
-from bfit.physics.slots import wilson_shifts
+from bfit.physics.operators import wilson_shifts
 from bfit.report.drawing import Drawing
 from bfit.report.series import data_pages, pull_pages
 from bfit.report.verdict import FAR, fit_warnings
-from bfit.sampling.maximum import maximise
+from bfit.sampling.maximum import Maximum, maximise
 from bfit.sampling.results import Rows
 from bfit.stages import pmc
 from bfit.stages.boxes import fit_box
@@ -77,10 +77,13 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> Summary:
     ]
     maxima, fits = list(job.workers.map(maximise, tasks)), modes + boxes
     points = np.array([maximum.point for maximum in maxima])
+    standard = goodness.standard_band(analysis) if analysis.measurements else None
     for fit, maximum in zip(fits, maxima, strict=True):
-        fit.update(_position(analysis, maximum.point), converged=maximum.converged)
+        fit.update(best_fit_entry(analysis, maximum, standard))
+    shown = (analysis.of_interest + analysis.derived_names)[:MAX_SHOWN]
     summary: Summary = {
-        "shown": (analysis.of_interest + analysis.derived_names)[:MAX_SHOWN],
+        "shown": shown,
+        "widths": _widths(analysis, rows, shown),
         "modes": modes,
         "boxes": boxes,
         "measurements": [
@@ -88,10 +91,7 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> Summary:
             for m in analysis.measurements
         ],
     }
-    if analysis.measurements:
-        standard = goodness.standard_band(analysis)
-        for fit, point in zip(fits, points, strict=True):
-            fit.update(_goodness(analysis, point, standard))
+    if standard:
         for fit, statistics in zip(fits, _by_measurement(job, points), strict=True):
             fit.update(statistics)
         fitted = goodness.fitted_band(analysis, rows.samples, rows.weights)
@@ -103,6 +103,22 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> Summary:
     return summary
 
 
+def _widths(analysis: Analysis, rows: Rows, names: list[str]) -> dict[str, float]:
+    """Roughly half the central 68 % of the heaviest mode. It says how many digits of a best fit to show."""
+    kept = np.flatnonzero((rows.mode == 0) & (rows.log_weights > -np.inf))[:2000]
+    low, high = np.quantile(analysis.with_derived(rows.samples[kept]), goodness.ONE_SIGMA, axis=0)
+    widths = dict(zip(analysis.names + analysis.derived_names, ((high - low) / 2).tolist(), strict=True))
+    return {name: widths[name] for name in names}
+
+
+def best_fit_entry(analysis: Analysis, maximum: Maximum, standard: goodness.Band | None = None) -> Summary:
+    """What the summary says of one best fit. Several can share a `standard_band`."""
+    entry = _position(analysis, maximum.point) | {"converged": maximum.converged}
+    if analysis.measurements:
+        entry |= _goodness(analysis, maximum.point, standard or goodness.standard_band(analysis))
+    return entry
+
+
 def _position(analysis: Analysis, point: Array) -> Summary:
     config, named = analysis.config, dict(zip(analysis.names, point.tolist(), strict=True))
     values = analysis.values_at(named)
@@ -112,7 +128,7 @@ def _position(analysis: Analysis, point: Array) -> Summary:
         "log_posterior": float(analysis.log_likelihood(point) + analysis.log_prior(point)),
     }
     if config.theory:
-        position["wcxf"] = as_wcxf(wilson_shifts(values, {}, config.standard_model), values["mu"])
+        position["wcxf"] = as_wcxf(wilson_shifts(values, config.standard_model), values["mu"])
     return position
 
 

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from bfit.report.figures.binned import Grid, unit_of
 from bfit.report.figures.experiments import experiment_looks
 from bfit.report.figures.sheet import Look, Panel, Range
-from bfit.report.labels import observable_label, quantity_symbol
-from bfit.report.series import Row, decay_label, parts
+from bfit.report.labels import decay_label, observable_label, quantity_symbol
+from bfit.report.series import Row, parts
 
 BANDS: dict[str, Look] = {
     "sm": {"facecolor": "#e69f00", "alpha": 0.5, "zorder": 1},

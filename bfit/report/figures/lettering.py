@@ -25,7 +25,7 @@ def _piece(text: str) -> tuple[Path, float]:
     vertices, codes = text_to_path.get_text_path(FONT, text, is_formula)
     path = Path(np.reshape(vertices, (-1, 2)) / text_to_path.FONT_SCALE, codes)
     if is_formula:
-        return path, float(path.vertices[:, 0].max(initial=0)) + 0.04
+        return path, float(np.asarray(path.vertices)[:, 0].max(initial=0)) + 0.04
     font = get_font(findfont(FONT))
     font.set_size(1, 7200)
     return path, font.load_char(ord(text)).linearHoriAdvance / 65536 / 100
@@ -53,12 +53,11 @@ class Lettering(Artist):
         self._places[text, size, ha, angle].append((x, y))
 
     def draw(self, renderer: RendererBase) -> None:
-        context = renderer.new_gc()
+        context, pixels = renderer.new_gc(), np.asarray(renderer.points_to_pixels(1.0)).item()
         context.set_linewidth(0)
         context.set_snap(False)
         for (text, size, ha, angle), places in self._places.items():
             path, width = _outline(text)
-            shape = Affine2D().translate(-ALIGNMENTS[ha] * width, 0).scale(renderer.points_to_pixels(size))
-            shape.rotate_deg(angle)
+            shape = Affine2D().translate(-ALIGNMENTS[ha] * width, 0).scale(size * pixels).rotate_deg(angle)
             renderer.draw_markers(context, path, shape, Path(places), self.get_transform(), (0, 0, 0))
         context.restore()

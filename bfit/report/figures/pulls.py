@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from bfit.report.figures.experiments import experiment_looks
 from bfit.report.figures.sheet import Look, Panel, Sheet, legend_height
-from bfit.report.labels import quantity_symbol
-from bfit.report.series import Row, decay_label, parts
+from bfit.report.labels import decay_label, quantity_symbol
+from bfit.report.series import Row, parts
 
 ROWS_PER_COLUMN = 30
 MAX_COLUMNS = 4
@@ -59,7 +59,7 @@ def _draw_column(panel: Panel, column: Sequence[Row | str], looks: Mapping[str, 
             sheet.box(
                 (left + 0.08, panel.across[1]), (y - LINE / 2, y + LINE / 2), facecolor="#d5e5f2", zorder=2.1
             )
-            sheet.text(left + 0.12, y, decay_label(row), 9)
+            sheet.text(left + 0.12, y, decay_label(row) if row else "charm loop", 9)
             last = None
             continue
         quantity, _, edges = parts(row["name"])

@@ -76,9 +76,10 @@ class Sheet:
 
     def figure(self) -> Figure:
         for (kind, items), shapes in self._shapes.items():
-            look = dict(items) | {"transform": self._inches}
+            look: Look = dict(items) | {"transform": self._inches}
             if kind == "marker":
-                self._figure.add_artist(Line2D(*np.transpose(shapes), linestyle="", **{"zorder": 2.5} | look))
+                look.setdefault("zorder", 2.5)
+                self._figure.add_artist(Line2D(*np.transpose(shapes), linestyle="", **look))
             else:
                 self._figure.add_artist(
                     (LineCollection if kind == "line" else PolyCollection)(shapes, **look)
@@ -92,7 +93,7 @@ def _short(label: str) -> str:
 
 def legend_places(entries: Sequence[tuple[str, Look]], width: float) -> list[Point]:
     """Side by side, on as many lines as it takes."""
-    places, x, down = [], 0.2, 0.0
+    places, x, down = list[Point](), 0.2, 0.0
     for label, _ in entries:
         needed = 0.45 + CHARACTER * len(_short(label))
         if x + needed > width and places:
@@ -123,7 +124,7 @@ def times_power(power: int) -> str:
 
 
 def _ticks(limits: Range, count: int, power: int) -> list[tuple[float, str]]:
-    values = MaxNLocator(count, steps=[1, 2, 5, 10], min_n_ticks=3).tick_values(*limits)
+    values = np.asarray(MaxNLocator(count, steps=[1, 2, 5, 10], min_n_ticks=3).tick_values(*limits))
     decimals = max(0, power - floor(log10(values[1] - values[0]) + 1e-6))
     inside = values[(values >= limits[0]) & (values <= limits[1])]
     return [(value, f"{value / 10.0**power:z.{decimals}f}".replace("-", "−")) for value in inside]
