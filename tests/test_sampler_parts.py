@@ -5,11 +5,11 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from bfit.sampling.chains import stepped_scale
 from bfit.sampling.cluster import long_patches, merge_patches
-from bfit.sampling.groups import join_first_fit, link_pairs, r_value
+from bfit.sampling.groups import link_pairs, r_value
 from bfit.sampling.mixture import Mixture
 from bfit.sampling.proposal import GroupDensity
+from bfit.sampling.thesis import join_first_fit, stepped_scale
 from bfit.sampling.transform import Whitening, fit_bending
 
 MEANS = np.array([[-2.0, 0.0], [2.0, 1.0]])
@@ -61,7 +61,7 @@ def test_r_and_both_ways_of_grouping():
         np.random.default_rng(2).normal(size=(6, 2000, 1)) + np.array([0, 9, 1, 2, 3, 9.1])[:, None, None]
     )
     assert link_pairs(states, np.zeros((6, 2000)), 2.0).tolist() == [0, 1, 0, 0, 0, 1]
-    assert join_first_fit(states, 2.0).tolist() == [0, 1, 0, 2, 2, 1]
+    assert join_first_fit(states, np.zeros((6, 2000)), 2.0).tolist() == [0, 1, 0, 2, 2, 1]
 
 
 def test_the_thesis_scale_rule():

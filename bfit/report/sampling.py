@@ -9,11 +9,21 @@ SHOWN_MODES = 12
 
 
 def prerun_text(summary: Summary) -> str:
-    return (
+    head = (
         f"{len(summary['groups'])} group(s) of chains from {summary['starts']:,} starts and "
-        f"{summary['evaluations']:,} evaluations\n"
-        f"  a mode that attracts less than {100 * summary['missable_basin']:.2f} % of the starts could have been missed"
+        f"{summary['evaluations']:,} evaluations"
     )
+    if summary.get("single_mode"):
+        return f"{head}\n  no other mode was looked for (prerun.single_mode)"
+    basin = summary["missable_basin"]
+    text = (
+        f"{head}\n  a mode that attracts less than {100 * basin:.2f} % of the starts could have been missed"
+    )
+    if (hidden := summary.get("missable_basin_nuisances", basin)) > basin:
+        text += (
+            f";\n  less than {100 * hidden:.1f} % if it differs from the others in nuisance parameters alone"
+        )
+    return text
 
 
 def cluster_text(summary: Summary) -> str:
@@ -21,12 +31,10 @@ def cluster_text(summary: Summary) -> str:
 
 
 def pmc_headline(summary: Summary) -> str:
-    k = summary["pareto_k"]
     return (
         f"log Z = {with_error(summary['log_evidence'], summary['log_evidence_error'])}\n"
-        f"  effective sample size {summary['ess']:,.0f} of {summary['samples']:,} "
-        f"({percent(summary['ess_fraction'])}), perplexity {percent(summary['perplexity'])}, "
-        f"Pareto k {'undefined' if k is None else f'{k:.2f}'}"
+        f"  effective sample size {summary['ess']:,.0f} from {summary.get('draws', summary['samples']):,} draws; "
+        f"efficiency {percent(summary['ess_fraction'])}, perplexity {percent(summary['perplexity'])}"
     )
 
 

@@ -4,13 +4,13 @@ A random walk needs of order d² steps to do what this does in d, and on a thin 
 Where ln P has steps or noise the climb simply stalls, and the random walk takes over.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
-from bfit.arrays import Array
+from bfit.arrays import Array, slices
 from bfit.sampling.chains import Chains, optimal_scale, regular
-from bfit.sampling.target import Target
 
 MAX_STEP = 0.5
 """The prior's width is about one. Longer steps would hop out of the basins of narrow modes."""
@@ -18,8 +18,20 @@ TRIALS = np.array([1.0, 0.3, 0.05])
 ENOUGH = 0.5
 """The gain in ln P that is not worth pursuing."""
 PATIENCE = 6
+RESTARTS = 10
 MARGIN = 1e-9
 """The likelihood need not be defined on the very edge of the prior."""
+
+
+class Landscape(Protocol):
+    """A target, or a slice through one."""
+
+    bounds: Array
+    centre: Array
+    spread: Array
+    nuisance: Array
+
+    def log_density(self, u: Array) -> Array: ...
 
 
 @dataclass(frozen=True)
@@ -46,13 +58,23 @@ class Ascent:
         return Chains(self.position[rows], self.log_density[rows], covariance, scale)
 
 
-def _gradient(target: Target, points: Array, values: Array) -> Array:
+def _gradient(target: Landscape, points: Array, values: Array) -> Array:
     # Short enough for the thinnest ridge, long enough for the rounding of ln P, and away from the nearer edge.
-    (k, d), shift = points.shape, np.where(points > 0, -1e-10, 1e-10) * np.sqrt(100 + np.abs(values))[:, None]
-    shifted = np.repeat(points, d, axis=0)
-    shifted.reshape(k, d * d)[:, :: d + 1] += shift
-    slopes = (target.log_density(shifted).reshape(k, d) - values[:, None]) / shift
+    size = 1e-10 * np.sqrt(100 + np.abs(values))[:, None] + 1e-12 * np.abs(points)
+    (k, d), shift = points.shape, np.where(points > target.centre, -size, size)
+    slopes = np.empty((k, d))
+    for rows in slices(k, max(1, 2048 // d)):
+        shifted = np.repeat(points[rows], d, axis=0)
+        shifted.reshape(-1, d * d)[:, :: d + 1] += shift[rows]
+        slopes[rows] = (target.log_density(shifted).reshape(-1, d) - values[rows, None]) / shift[rows]
     return np.where(np.isfinite(slopes), slopes, 0.0)
+
+
+def _metric(target: Landscape) -> Array:
+    """What a step in each coordinate counts for. In many dimensions, a step is long without being long in any."""
+    nuisances = target.nuisance.sum()
+    shared = np.where(target.nuisance, nuisances / 4, (len(target.nuisance) - nuisances) / 16)
+    return 1 / (target.spread * np.sqrt(np.maximum(shared, 1)))
 
 
 def _direction(inverse: Array, gradient: Array, at_low: Array, at_high: Array) -> Array:
@@ -86,11 +108,16 @@ def evaluations_per_iteration(d: int) -> int:
     return d + len(TRIALS)
 
 
-def ascend(target: Target, position: Array, value: Array, max_iterations: int) -> Ascent:
-    """Climb from each row of `position`, where ln P is `value`."""
+def ascend(
+    target: Landscape, position: Array, value: Array, max_iterations: int, guess: Array | None = None
+) -> Ascent:
+    """Climb from each row of `position`, where ln P is `value`. A `guess` of the covariance saves most steps."""
     (k, d), low, high = position.shape, target.bounds[0] + MARGIN, target.bounds[1] - MARGIN
     position, value, inverses, expected = position.copy(), value.copy(), np.empty((k, d, d)), np.empty(k)
-    rows, inverse = np.arange(k), np.tile(np.eye(d), (k, 1, 1))
+    rows, metric = np.arange(k), _metric(target)
+    inverse = np.tile(np.eye(d) if guess is None else guess, (k, 1, 1))
+    if max_iterations == 0:
+        return Ascent(position, value, inverse, np.zeros(k), 0)
     gradient, evaluations = _gradient(target, position, value), k * d
     reach, gains = np.full(k, MAX_STEP), np.full((k, PATIENCE), np.inf)
     for iteration in range(max_iterations + 1):
@@ -104,9 +131,9 @@ def ascend(target: Target, position: Array, value: Array, max_iterations: int) -
             rows, inverse, gradient, direction, reach, gains = (
                 array[going] for array in (rows, inverse, gradient, direction, reach, gains)
             )
-            if len(rows) == 0:
-                break
-        length = np.linalg.norm(direction, axis=1)
+        if len(rows) == 0:
+            break
+        length = np.linalg.norm(direction * metric, axis=1)
         with np.errstate(divide="ignore", invalid="ignore"):
             room = np.abs(np.where(direction > 0, high, low) - position[rows]) / np.abs(direction)
         # A step ends at the first edge that it meets.
@@ -131,3 +158,23 @@ def ascend(target: Target, position: Array, value: Array, max_iterations: int) -
         _update(inverse, step, previous - gradient)
         evaluations += len(rows) * evaluations_per_iteration(d)
     return Ascent(position, value, inverses, expected, evaluations)
+
+
+def ascend_fully(
+    target: Landscape, position: Array, value: Array, max_iterations: int, guess: Array | None
+) -> Ascent:
+    """With a guess, start afresh while that gains: after a steep stretch BFGS takes all for steep, and stalls."""
+    ends = ascend(target, position, value, max_iterations, guess)
+    rows, evaluations = np.arange(0 if guess is None else len(value)), ends.evaluations
+    for _ in range(RESTARTS):
+        if len(rows) == 0:
+            break
+        more = ascend(target, ends.position[rows], ends.log_density[rows], max_iterations, guess)
+        gained, evaluations = (
+            more.log_density > ends.log_density[rows] + ENOUGH,
+            evaluations + more.evaluations,
+        )
+        rows = rows[gained]
+        for name in ("position", "log_density", "inverse_hessian", "expected_gain"):
+            getattr(ends, name)[rows] = getattr(more, name)[gained]
+    return replace(ends, evaluations=evaluations)

@@ -97,12 +97,6 @@ def walk(target: Target, chains: Chains, steps: int, thin: int, gain: float, see
     )
 
 
-def stepped_scale(scale: Array, acceptance: Array) -> Array:
-    """Thesis Algorithm 1."""
-    grow, shrink = (acceptance > 0.35) & (scale < 100), (acceptance < 0.15) & (scale > 1e-4)
-    return scale * np.select([grow, shrink], [1.5, 1 / 1.5], 1.0)
-
-
 def learn_covariance(walked: Walk, round_number: int, neighbours: int, rescale: bool) -> Chains:
     """Thesis eq. 3.23, with a round's covariance pooled among chains that are near each other."""
     chains, (k, n, d) = walked.end, walked.states.shape

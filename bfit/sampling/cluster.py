@@ -4,10 +4,9 @@ import numpy as np
 
 from bfit.arrays import Array
 from bfit.sampling.basis import axes_by_width, evaluations_per_probe, least_gaussian
-from bfit.sampling.groups import MAJOR, Group, relative_log_masses
-from bfit.sampling.mixture import Mixture
-from bfit.sampling.parallel import Workers
-from bfit.sampling.proposal import GroupDensity, Proposal
+from bfit.sampling.groups import Group
+from bfit.sampling.mixture import MIN_WEIGHT, Mixture
+from bfit.sampling.proposal import GroupDensity
 from bfit.sampling.settings import ClusterSettings
 from bfit.sampling.target import Target
 from bfit.sampling.transform import Whitening, fit_bending
@@ -18,25 +17,10 @@ MIN_INFORMED, MAX_INFORMED = 12, 16
 ROTATION_GAIN = 0.1
 """The priors factorise along the axes, so we leave those only for a clear gain in mean log density."""
 MAX_ITERATIONS = 30
-MIN_WEIGHT = 1e-4
 
 
-def first_proposal(
-    target: Target, groups: list[Group], settings: ClusterSettings, workers: Workers
-) -> Proposal:
-    minor = settings.minor_components or settings.components
-    counts = np.where(relative_log_masses(groups) > MAJOR, settings.components, minor)
-    densities = workers.map(
-        cluster_group, [(target, g, int(k), settings) for g, k in zip(groups, counts, strict=True)]
-    )
-    # The chains cannot tell the masses, so every component starts with the same weight.
-    shares = np.array([len(density.mixture.weights) for density in densities], dtype=float)
-    return Proposal(densities, shares / shares.sum(), shares / shares.sum())
-
-
-def evaluations_spent(groups: list[Group], settings: ClusterSettings) -> int:
-    probes = settings.transform * len(groups) * settings.probes
-    return probes * evaluations_per_probe(len(groups[0].mean)) // (1 if settings.rotate else 2)
+def evaluations_per_group(d: int, settings: ClusterSettings) -> int:
+    return settings.transform * settings.probes * evaluations_per_probe(d) // (1 if settings.rotate else 2)
 
 
 def _held_out_score(group: Group, basis: Array, informed: int) -> float:

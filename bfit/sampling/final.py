@@ -147,47 +147,51 @@ class Memory:
         return self.parts[0].log_weights[:limit]
 
 
-def thinning_floors(log_weights: Array, group: Integers, counts: Array, shares: Array) -> Array:
-    """For each group, the log weight below which its draws are thinned out, judged by an earlier sample.
-
-    Each of its draws stands for `counts` draws of the final one, whose groups have these `shares`.
-    A draw below the floor survives with the probability weight/floor, and then weighs as much as the floor
-    (Liu, Chen, Wong, JASA 93 (1998) 1022). A light mode that gets more than its share of draws keeps them.
-    """
-    unit, counts = log_weights.max(), np.maximum(counts, 1e-100)
-    weights = np.exp(log_weights - unit) / counts
-    # No floor can mend a few outliers, so they must not raise it.
-    weights = np.minimum(weights, np.quantile(weights, 0.9995))
-    total = max(counts @ weights, 1e-300)
-    masses = np.bincount(group, counts * weights, len(shares)) / total
-    relative = np.minimum(masses / np.maximum(shares, 1e-300), 1)
-    for floor in total / counts.sum() * np.r_[0, np.geomspace(0.02, 20, 31)]:
-        lifted = np.maximum(weights, floor * relative[group])
-        rows = counts @ (weights / np.maximum(lifted, 1e-300)) if floor else counts.sum()
-        if rows * (counts @ (weights * lifted)) <= ROWS_PER_EFFECTIVE * total**2:
+def _floors(draws: Draws, before: Sums | None, shares: Array) -> Array:
+    """For each draw, the log weight below which it is thinned out. A light mode with extra draws keeps them."""
+    unit = before.log_unit if before else max(draws.log_weights.max(), -1e300)
+    weights = np.exp(np.minimum(draws.log_weights - unit, 100))
+    # The heavy draws, which set the effective size, are too rare to be judged from one chunk.
+    count, masses = len(weights), np.bincount(draws.group, weights, len(shares))
+    square = weights @ weights
+    if before:
+        count, masses, square = (
+            count + before.count,
+            masses + before.exchange.sum(axis=0),
+            square + before.drawn[1],
+        )
+    mean, square = masses.sum() / count, square / count
+    if square <= ROWS_PER_EFFECTIVE * mean**2:
+        return np.full(len(weights), -np.inf)
+    relative = np.minimum(masses / masses.sum() / np.maximum(shares, 1e-300), 1)[draws.group] + 1e-300
+    for floor in square / mean * np.geomspace(0.02, 1.5, 24):
+        lifted = np.maximum(weights, floor * relative)
+        if (weights / lifted).mean() * (
+            square + (weights * (lifted - weights)).mean()
+        ) <= ROWS_PER_EFFECTIVE * mean**2:
             break
-    with np.errstate(divide="ignore"):
-        return unit + np.log(floor * relative)
+    return unit + np.log(floor * relative)
 
 
-def _chunk(target: Target, proposal: Proposal, floors: Array | None, n: int, seed: Seed) -> tuple[Rows, Sums]:
-    # A draw outside the prior is stored on its edge, with no weight.
-    draws = draw(target, proposal, n, seed, parameters=True)
-    rng, drawn = seed.child("rows").generator(), draws.log_weights
-    order = rng.permutation(n)
-    if floors is not None and np.isfinite(floors).any():
-        order = order[(drawn + rng.standard_exponential(n) > floors[draws.group])[order]]
-        draws = replace(draws, log_weights=np.maximum(drawn, floors[draws.group]))
-    kept = draws.take(order)
-    rows = Rows(kept.points, kept.log_weights, kept.log_likelihood, target.log_prior(kept.points), kept.group)
-    unturned = replace(kept, points=target.turned(kept.points, -1))
-    return rows, Sums.of(unturned, len(proposal.groups), drawn)
+def _kept(draws: Draws, floors: Array, rng: np.random.Generator) -> Draws:
+    """In random order. One below its floor survives with the probability weight/floor, and then has that weight.
+
+    This is rejection control (Liu, Chen, Wong, JASA 93 (1998) 1022), which leaves every weighted sum unbiased.
+    """
+    order = rng.permutation(len(floors))
+    survives = (draws.log_weights + rng.standard_exponential(len(floors)) > floors) | (floors == -np.inf)
+    return replace(draws, log_weights=np.maximum(draws.log_weights, floors)).take(order[survives[order]])
+
+
+def _chunk(target: Target, proposal: Proposal, n: int, seed: Seed) -> Draws:
+    """In the user's parameters. A draw outside the prior is on its edge, with no weight."""
+    return draw(target, proposal, n, seed, parameters=True)
 
 
 def final_sample(
     target: Target,
     proposal: Proposal,
-    floors: Array | None,
+    thinned: bool,
     settings: PmcSettings,
     total: Sums | None,
     seed: Seed,
@@ -201,10 +205,16 @@ def final_sample(
     size = chunk_size(settings.final_samples or settings.ess // 2, target.dimension, settings)
     while (done := total.count if total else 0) < limit and (ess := total.ess if total else 0) < goal:
         missing = min(limit - done, (goal - ess) * (done / ess if ess else 1))
-        starts = range(done, done + size * min(ceil(missing / size), 4 * workers.jobs), size)
-        tasks = [(target, proposal, floors, min(size, limit - s), seed.child(s)) for s in starts]
-        for rows, sums in workers.map(_chunk, tasks):
+        starts = range(done, done + size * min(ceil(missing / size), 8 * workers.jobs), size)
+        tasks = [(target, proposal, min(size, limit - start), seed.child(start)) for start in starts]
+        for start, draws in zip(starts, workers.stream(_chunk, tasks, threads=True), strict=True):
+            floors = _floors(draws, total, proposal.shares) if thinned else np.full(len(draws.group), -np.inf)
+            kept = _kept(draws, floors, seed.child(start, "rows").generator())
+            log_prior = target.log_prior(kept.points)
+            sums = Sums.of(
+                replace(kept, points=target.turned(kept.points, -1)), len(proposal.groups), draws.log_weights
+            )
             total = total + sums if total else sums
-            yield rows, total
+            yield Rows(kept.points, kept.log_weights, kept.log_likelihood, log_prior, kept.group), total
             if total.ess >= goal:
                 return

@@ -4,6 +4,7 @@ from bfit.errors import QualityError
 from bfit.sampling import search, start, weigh
 from bfit.sampling.context import Context, Progress
 from bfit.sampling.final import Memory, Sink
+from bfit.sampling.frugal import steps as frugal
 from bfit.sampling.parallel import Workers
 from bfit.sampling.results import Fit, Found, Start, Weighed
 from bfit.sampling.seeds import Seed
@@ -12,15 +13,15 @@ from bfit.sampling.target import Target
 
 
 def find_modes(target: Target, settings: Settings, context: Context) -> Found:
-    return search.find_modes(target, settings, context)
+    return (frugal if settings.budget else search).find_modes(target, settings, context)
 
 
 def propose(target: Target, found: Found, settings: Settings, context: Context) -> Start:
-    return start.propose(target, found, settings, context)
+    return (frugal if settings.budget else start).propose(target, found, settings, context)
 
 
 def sample(target: Target, first: Start, settings: Settings, context: Context, sink: Sink) -> Weighed:
-    return weigh.weigh(target, first, settings, context, sink)
+    return (frugal if settings.budget else weigh).weigh(target, first, settings, context, sink)
 
 
 def fit(

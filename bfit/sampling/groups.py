@@ -7,6 +7,7 @@ import numpy as np
 
 from bfit.arrays import Array, Integers
 from bfit.sampling.chains import regular
+from bfit.sampling.gaussian import Gaussian
 
 MAJOR = -7.0
 NEGLIGIBLE = -18.0
@@ -28,6 +29,8 @@ class Group:
     height: float
     height_spread: float
     """The mean and the standard deviation of ln P."""
+    gaussian: Gaussian | None = None
+    """That of the mode's curvature, if it guided the chains."""
 
     @classmethod
     def of(cls, states: Array, log_density: Array, thin: int, starts: float) -> "Group":
@@ -38,7 +41,7 @@ class Group:
 
     def outline(self) -> "Group":
         """The moments alone, which are light to send to a worker."""
-        return replace(self, states=self.states[:0], log_density=self.log_density[:0])
+        return replace(self, states=self.states[:0], log_density=self.log_density[:0], gaussian=None)
 
     @property
     def points(self) -> Array:
@@ -87,6 +90,20 @@ def worth_keeping(groups: list[Group]) -> Array:
     return (masses > NEGLIGIBLE) | (heights > heights[masses.argmax()] - 5)
 
 
+def heaviest_first(groups: list[Group]) -> list[Group]:
+    """Those that may matter."""
+    kept = [group for group, keep in zip(groups, worth_keeping(groups), strict=True) if keep]
+    return sorted(kept, key=lambda group: -group.log_mass)
+
+
+def homes(groups: list[Group], points: Array, log_density: Array, summit: bool = False) -> Integers:
+    """The first group that contains each point, or −1."""
+    home = np.full(len(points), -1)
+    for index, group in reversed(list(enumerate(groups))):
+        home[group.contains(points, log_density, summit)] = index
+    return home
+
+
 def without_hoppers(group: Group, groups: list[Group]) -> Group:
     """Drop the chains that paid a visit to another group's mode: its mass would be booked on this one."""
     centre, width = np.median(group.states.mean(axis=1), axis=0), np.median(group.states.std(axis=1), axis=0)
@@ -129,16 +146,3 @@ def link_pairs(states: Array, log_density: Array, r_critical: float) -> Integers
         )
         links.append(close.all(axis=1))
     return components(np.array(links))
-
-
-def join_first_fit(states: Array, r_critical: float) -> Integers:
-    """The thesis' rule: a chain joins the first group whose R stays small in every coordinate."""
-    means, variances = states.mean(axis=1), states.var(axis=1)
-    labels = np.full(len(states), -1)
-    for chain in range(len(states)):
-        for label in range(labels.max() + 2):
-            labels[chain] = label
-            members = labels == label
-            if members.sum() == 1 or (r_value(means[members], variances[members]) < r_critical).all():
-                break
-    return labels

@@ -8,9 +8,7 @@ from bfit.arrays import Array, Integers, slices
 from bfit.sampling.proposal import Proposal
 from bfit.sampling.seeds import Seed
 from bfit.sampling.settings import PmcSettings
-from bfit.sampling.target import Target
-
-LIKELIHOOD_CHUNK = 1504
+from bfit.sampling.target import CHUNK, Target
 
 
 @dataclass(frozen=True)
@@ -45,12 +43,11 @@ def draw(
 ) -> Draws:
     """The points are in the sampler's coordinates, or else the user's `parameters`."""
     rng = seed.generator()
-    u, origin = proposal.draw(n, rng)
-    log_proposal, claims = proposal.evaluate(u, origin)
+    u, log_proposal, claims = proposal.sample(n, rng)
     cumulative = np.exp(claims - claims.max(axis=0)).cumsum(axis=0)
     group, rival = ((cumulative < r * cumulative[-1]).sum(axis=0, dtype=np.int16) for r in rng.random((2, n)))
     log_likelihood, log_density = np.empty((2, n))
-    for rows in slices(n, LIKELIHOOD_CHUNK):
+    for rows in slices(n, CHUNK):
         mapped, log_likelihood[rows], log_density[rows] = target.evaluate(u[rows])
         if parameters:
             u[rows] = mapped

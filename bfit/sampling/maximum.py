@@ -37,7 +37,7 @@ class _Objective:
     def __init__(self, target: Target, start: Array, free: Array) -> None:
         self.target, self.free = target, free
         self.point, self.value, self.evaluations = start, -np.inf, 0
-        self.edges = target.prior.bounds.T + [[1e-12], [-1e-12]] * target.prior_width
+        self.edges = target.prior.interior.T
         self.bounds = np.where(target.periodic, [[-np.inf], [np.inf]], self.edges)[:, free]
 
     @property

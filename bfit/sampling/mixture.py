@@ -13,6 +13,9 @@ import numpy as np
 from bfit.arrays import Array, slices
 from bfit.sampling.transform import CHUNK
 
+MIN_WEIGHT = 1e-4
+"""A lighter component dies."""
+
 
 def _products(y: Array, dtype: np.dtype) -> Array:
     """The lower triangle of (1, y)(1, y)ᵀ, row after row."""

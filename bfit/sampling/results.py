@@ -27,10 +27,6 @@ class Found:
     rounds: int = 0
     problems: list[str] = field(default_factory=list)
 
-    @property
-    def linear(self) -> Array:
-        return self.coordinates.linear
-
     def target(self, target: Target) -> Target:
         """In the coordinates of the groups."""
         return target.in_coordinates(self.coordinates)

@@ -10,6 +10,9 @@ Count = Annotated[int, Ge(1), Le(10**10)]
 Components = Annotated[int, Ge(1), Le(1000)]
 Weight = Annotated[float, Ge(0), Le(1000)]
 
+MAX_WALKED = 40
+"""Up to this many parameters, random walks from the prior are cheap, and they assume the least."""
+
 
 @dataclass(frozen=True)
 class PrerunSettings:
@@ -29,6 +32,10 @@ class PrerunSettings:
     grouping: Literal["pairs", "thesis"] = "pairs"
     r_critical: Annotated[float, Gt(1), Le(1000)] = 2.0
 
+    def climbs_first(self, d: int) -> bool:
+        """Whether the search starts with climbs. Settings that speak of the random walks ask for those."""
+        return d > MAX_WALKED and self.ascent and not (self.steps or self.round_steps or self.max_evaluations)
+
     def steps_per_round(self, d: int) -> int:
         return self.round_steps or 25 * ceil(max(20 * d, 100) / 25)
 
@@ -38,6 +45,7 @@ class PrerunSettings:
 
 @dataclass(frozen=True)
 class ClusterSettings:
+    gaussian: bool = True
     components: Components = 32
     minor_components: Components | None = 2
     patch_length: Count | None = None
@@ -108,7 +116,13 @@ THESIS_RECIPE: dict[str, dict[str, object]] = {
         "scale_rule": "thesis",
         "grouping": "thesis",
     },
-    "cluster": {"minor_components": "none", "transform": False, "defensive": 0, "shrinkage": 0},
+    "cluster": {
+        "gaussian": False,
+        "minor_components": "none",
+        "transform": False,
+        "defensive": 0,
+        "shrinkage": 0,
+    },
     "pmc": {
         "final_samples": 500_000,
         "samples_per_component": 3000,

@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from bfit.arrays import Array
-from bfit.stats import priors
+from bfit.arrays import Array, slices
 from bfit.stats.distributions import Uniform
 from bfit.stats.priors import JointPrior, straight_cubics
+
+CHUNK = 1504
 
 
 @dataclass(frozen=True)
@@ -110,8 +111,6 @@ class Target:
 
     def parameters(self, u: Array) -> Array:
         """A point outside the bounds gives the nearest one inside."""
-        if old := getattr(priors, "apply_cubics", None):
-            return self.turned(old(self.prior.correlate(u), self._cubics, self.prior.bounds))
         return self.turned(self.prior.from_normal(u, self._cubics))
 
     def log_prior(self, parameters: Array) -> Array:
@@ -147,4 +146,7 @@ class Target:
         return parameters, log_likelihood, log_likelihood + log_prior
 
     def log_density(self, u: Array) -> Array:
-        return self.evaluate(u)[2]
+        """In pieces that stay in the cache."""
+        if len(u) <= 2 * CHUNK:
+            return self.evaluate(u)[2]
+        return np.concatenate([self.evaluate(u[rows])[2] for rows in slices(len(u), CHUNK)])

@@ -55,9 +55,14 @@ class Whitening:
         return z
 
     def inverse(self, z: Array) -> Array:
-        u = z.T.astype(float) @ np.linalg.inv(self.matrix).T
-        u += self.mean
-        return u
+        return z.T.astype(self._axes.dtype, copy=False) @ self._axes + self.mean
+
+    @cached_property
+    def _axes(self) -> Array:
+        """In single precision, if its rounding moves no z by more than about 10⁻⁴."""
+        axes = np.ascontiguousarray(np.linalg.inv(self.matrix).T)
+        blur = np.linalg.norm(self.matrix * np.linalg.norm(axes, axis=0), axis=1).max()
+        return axes.astype(np.float32) if blur < 300 else axes
 
 
 def _positions(d: int, quadratic: int) -> Integers:
@@ -83,7 +88,7 @@ def _features(z: Array, positions: Integers) -> Array:
     return features
 
 
-def _significant(coefficients: Array, noise2: Array | float) -> Array:
+def significant(coefficients: Array, noise2: Array | float) -> Array:
     """Breiman's garrote: most terms of a large map fit only noise, and those go."""
     return coefficients * np.maximum(0, 1 - 2 * noise2 / (coefficients**2 + 1e-300))
 
@@ -120,9 +125,16 @@ class Bending:
         return y, (stretched - log - h).sum(axis=0) - np.log(self.width * self.spread).sum()
 
     def inverse(self, y: Array) -> Array:
+        return self.inverse_with_jacobian(y)[0]
+
+    def inverse_with_jacobian(self, y: Array) -> tuple[Array, Array]:
+        """z and ln |∂y/∂z|."""
         raw = y * self.spread + self.centre
         power = self._power(raw)
-        x = np.copysign(np.exp(np.log(1 + power * np.abs(raw)) / power) - 1, raw) * self.width
+        stretched = np.log(1 + power * np.abs(raw))
+        log = stretched / power
+        x = np.copysign(np.exp(log) - 1, raw) * self.width
+        log_jacobian = (stretched - log).sum(axis=0) - np.log(self.width * self.spread).sum()
         (d, n), m = y.shape, self.quadratic
         positions = _positions(d, m)
         features = np.empty((positions[m], n), dtype=np.float32)
@@ -130,7 +142,9 @@ class Bending:
         z, factors = np.empty_like(y), np.empty((m, n), dtype=np.float32)
         for j in range(d):
             h = self.log_scale[j, 1 : j + 1] @ z[:j] + self.log_scale[j, 0]
-            z[j] = x[j] * np.exp(np.minimum(np.maximum(h, -LOG_SCALE_LIMIT), LOG_SCALE_LIMIT))
+            h = np.minimum(np.maximum(h, -LOG_SCALE_LIMIT), LOG_SCALE_LIMIT)
+            z[j] = x[j] * np.exp(h)
+            log_jacobian -= h
             if j < m:
                 z[j] += self.shift[j, : positions[j]] @ features[: positions[j]]
                 factors[j] = np.minimum(np.maximum(z[j], -FACTOR_LIMIT), FACTOR_LIMIT)
@@ -140,7 +154,7 @@ class Bending:
                 # The products are all known by now, so one matrix product serves the remaining coordinates.
                 known = self.shift[m:, : positions[m]] @ features
             z[j] += known[j - m] + self.shift[j, positions[m] : positions[j]] @ z[m:j]
-        return z
+        return z, log_jacobian
 
 
 def fit_bending(z: Array, weights: Array, size: float, quadratic: int) -> tuple[Bending, Array]:
@@ -182,7 +196,7 @@ def _fit_shift(z: Array, weights: Array, size: float, positions: Integers) -> Ar
     root = np.linalg.cholesky(gram + np.diag(ridge))
     orthonormal = np.tril(root, -1)[positions[:-1]]
     noise2 = np.diag(root)[positions[:-1], None] ** 2 / size
-    return np.linalg.solve(root.T, _significant(orthonormal, noise2).T).T.astype(np.float32)
+    return np.linalg.solve(root.T, significant(orthonormal, noise2).T).T.astype(np.float32)
 
 
 def _fit_log_scale(x: Array, z: Array, weights: Array, size: float) -> Array:
@@ -196,7 +210,7 @@ def _fit_log_scale(x: Array, z: Array, weights: Array, size: float) -> Array:
             excess = (np.minimum(np.square(x[:, c] * np.exp(-h)), 25) - 1) * weights[c]
             step += np.column_stack([excess.sum(axis=1), excess @ z[:, c].T])
         log_scale += np.tril(step) / 2 / (1 + 30 / size)
-    return _significant(log_scale.astype(float), 1 / size).astype(np.float32)
+    return significant(log_scale.astype(float), 1 / size).astype(np.float32)
 
 
 _BINS = 512

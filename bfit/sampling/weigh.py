@@ -7,12 +7,11 @@ import numpy as np
 
 from bfit.arrays import Array
 from bfit.errors import QualityError, point_text
-from bfit.sampling.budget import pmc_within
 from bfit.sampling.context import Context
 from bfit.sampling.diagnostics import check_sample, largest_chain_weight, pareto_k
 from bfit.sampling.final import Sink, Sums, final_sample
 from bfit.sampling.groups import Group
-from bfit.sampling.pmc import Adaptation, draws_per_step
+from bfit.sampling.pmc import Adaptation, Problem
 from bfit.sampling.proposal import Proposal
 from bfit.sampling.results import Mode, Start, Step, Weighed
 from bfit.sampling.settings import PmcSettings, Settings
@@ -28,36 +27,25 @@ def centre(target: Target, group: Group) -> Array:
 
 def weigh(target: Target, start: Start, settings: Settings, context: Context, sink: Sink) -> Weighed:
     found, seed, workers = start.found, context.seed, context.workers
-    left = settings.budget and settings.budget - found.evaluations
-    pmc = (
-        pmc_within(
-            replace(settings.pmc, final_samples=settings.pmc.final_samples or 500_000),
-            left,
-            draws_per_step(start.proposal, settings.pmc),
-        )
-        if left
-        else settings.pmc
-    )
+    pmc = settings.pmc
     target = found.target(target)
+    problem = Problem(target, found.groups, pmc, settings.cluster, workers)
     adaptation = context.checkpoint.load(Adaptation) or Adaptation.of(start.proposal)
     while True:
         while not adaptation.finished:
-            adaptation.advance(
-                target, found.groups, pmc, settings.cluster.shrinkage, seed.child("pmc"), workers
-            )
+            adaptation.advance(problem, seed.child("pmc"))
             steps = adaptation.steps
             context.tell("pmc", f"step {len(steps)}: perplexity {steps[-1].perplexity:.0%}")
             context.checkpoint.offer(adaptation)
         context.checkpoint.save(adaptation)
         proposal, retry = adaptation.final_proposal(pmc), adaptation.may_retry(pmc)
-        floors = None if pmc.final_samples else adaptation.floors
-        sums = _draw(target, proposal, floors, pmc, context, sink, adaptation.attempt, retry)
+        sums = _draw(target, proposal, not pmc.final_samples, pmc, context, sink, adaptation.attempt, retry)
         adaptation.evaluations += sums.count
         if not (retry and sums.dominated):
             break
         context.tell("pmc", "a few draws dominate the final sample; adapting to them")
         outliers = target.coordinates(target.turned(sums.heaviest.points))
-        adaptation.reopen(target, found.groups, outliers, sums.heaviest.group, seed.child("retry"), workers)
+        adaptation.reopen(problem, outliers, sums.heaviest.group, seed.child("retry"))
     spent = found.evaluations + adaptation.evaluations
     result = _describe(target, found.groups, proposal, sums, adaptation.steps, spent, settings.names, sink)
     return replace(result, attempts=adaptation.attempt + 1)
@@ -75,14 +63,14 @@ def finish(
 ) -> Weighed:
     """The final sample of a proposal that is ready, after so many evaluations. Every draw is kept."""
     target, groups = start.found.target(target), start.found.groups
-    sums = _draw(target, proposal, None, settings.pmc, context, sink)
+    sums = _draw(target, proposal, False, settings.pmc, context, sink)
     return _describe(target, groups, proposal, sums, steps, evaluations + sums.count, settings.names, sink)
 
 
 def _draw(
     target: Target,
     proposal: Proposal,
-    floors: Array | None,
+    thinned: bool,
     settings: PmcSettings,
     context: Context,
     sink: Sink,
@@ -90,7 +78,7 @@ def _draw(
     may_give_up: bool = False,
 ) -> Sums:
     total, seed = sink.open(attempt), context.seed.child("final").child(attempt)
-    for rows, total in final_sample(target, proposal, floors, settings, total, seed, context.workers):  # noqa: B020
+    for rows, total in final_sample(target, proposal, thinned, settings, total, seed, context.workers):  # noqa: B020
         # More draws would take long to outweigh these.
         if may_give_up and not settings.final_samples and total.count > 2 * settings.ess and total.dominated:
             break

@@ -1,4 +1,4 @@
-"""The evidence of a box in parameter space, from a fit of its own in a subfolder."""
+"""The evidence of a box in parameter space, from a fit of its own."""
 
 from dataclasses import dataclass, replace
 
@@ -9,9 +9,8 @@ from bfit.errors import QualityError
 from bfit.sampling.fit import fit
 from bfit.sampling.results import Rows
 from bfit.sampling.target import Target
-from bfit.stages import cluster, pmc, prerun
-from bfit.stages.runner import run_stage
-from bfit.stages.stage import Job, Progress, Summary
+from bfit.stages import prerun
+from bfit.stages.stage import Job, Summary
 
 FINAL_SAMPLES = 100_000
 ESS = 40_000
@@ -35,7 +34,7 @@ def fit_box(job: Job, name: str) -> BoxFit:
     # One mode's evidence to a percent needs less than the whole posterior does.
     settings = replace(
         whole,
-        prerun=replace(whole.prerun, scouts=min(whole.prerun.scouts, SCOUTS)),
+        prerun=replace(whole.prerun, scouts=min(SCOUTS, whole.prerun.scouts)),
         pmc=replace(
             whole.pmc,
             ess=min(whole.pmc.ess, ESS),
@@ -61,46 +60,3 @@ def fit_box(job: Job, name: str) -> BoxFit:
         "log_evidence_error": done.result.log_evidence_error,
     }
     return BoxFit(summary, inner.target, done.rows)
-
-
-@dataclass(frozen=True)
-class _Inside:
-    outer: Progress
-    name: str
-
-    def __call__(self, stage: str, text: str, fraction: float | None = None) -> None:
-        self.outer("gof", f"box {self.name}: {stage}: {text}", fraction)
-
-    def warn(self, text: str) -> None:
-        self.outer.warn(text)
-
-
-def box_job(job: Job, index: int, name: str) -> Job:
-    sections = job.config.sections
-    # One mode's evidence to a percent needs less than the whole posterior does.
-    smaller = {
-        "prerun": replace(sections.prerun, scouts=min(sections.prerun.scouts, SCOUTS)),
-        "pmc": replace(sections.pmc, ess=FINAL_SAMPLES),
-    }
-    config = replace(job.config, box=job.analysis.box(name), sections=sections.model_copy(update=smaller))
-    progress = _Inside(job.progress, name)
-    inner = Job(config, job.folder / "boxes" / str(index), job.workers, progress, job.force)
-    inner.analysis.known_lookalike = job.analysis.lookalike.prior if job.analysis.lookalike else None
-    return inner
-
-
-def box_evidence(job: Job, inner: Job, name: str) -> Summary:
-    """Under the prior as it is: the fit inside the box renormalises it, and that is undone here."""
-    inner.folder.mkdir(parents=True, exist_ok=True)
-    try:
-        *_, summary = (run_stage(module.STAGE, inner) for module in (prerun, cluster, pmc))
-    except QualityError as error:
-        raise QualityError(f"in the box {name}, {error}") from None
-    pairs = zip(inner.analysis.prior.priors, job.analysis.prior.priors, strict=True)
-    log_share = sum(np.log(part.mass / whole.mass) for part, whole in pairs)
-    return {
-        "name": name,
-        "ranges": inner.config.box,
-        "log_evidence": summary["log_evidence"] + log_share,
-        "log_evidence_error": summary["log_evidence_error"],
-    }

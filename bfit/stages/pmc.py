@@ -5,6 +5,8 @@ from dataclasses import asdict
 import h5py
 import numpy as np
 
+from bfit.analysis import Analysis
+from bfit.arrays import slices
 from bfit.artifacts import fingerprint
 from bfit.artifacts.files import open_artifact
 from bfit.artifacts.records import restore, store, store_names
@@ -15,7 +17,7 @@ from bfit.sampling.results import Found, Start
 from bfit.stages import cluster
 from bfit.stages.checkpoint import Checkpoint
 from bfit.stages.prerun import context_of, fit_settings
-from bfit.stages.sample_file import SampleFile, bytes_per_draw
+from bfit.stages.sample_file import COPY_ROWS, SampleFile, bytes_per_draw
 from bfit.stages.stage import MAX_SHOWN, Job, Needs, Stage, Summary
 
 
@@ -33,6 +35,14 @@ def _needs(job: Job) -> Needs:
     return Needs(int(memory), int(2 * rows * row), f"{key} or pmc.step_samples")
 
 
+def _store_derived(out: h5py.File, analysis: Analysis) -> None:
+    (n, d), names = out["samples"].shape, analysis.derived_names
+    out.create_dataset("derived_names", data=names, dtype=h5py.string_dtype())
+    derived = out.create_dataset("derived", (n, len(names)), float)
+    for rows in slices(n, COPY_ROWS):
+        derived[rows] = analysis.with_derived(out["samples"][rows])[:, d:]
+
+
 def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
     with open_artifact(job.artifact("cluster")) as file:
         start = Start(restore(file, "chains", Found), restore(file, "proposal", Proposal))
@@ -40,6 +50,8 @@ def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
     sink = SampleFile(out, len(analysis.names), checkpoint)
     result = sample(analysis.target, start, fit_settings(analysis), context_of(job, checkpoint), sink)
     store_names(out, analysis.names)
+    if analysis.derived_names:
+        _store_derived(out, analysis)
     store(out, "chains", start.found)
     store(out, "first_proposal", start.proposal)
     store(out, "proposal", result.proposal)
@@ -47,7 +59,7 @@ def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
     return result.summary(analysis.names) | {
         "shown": analysis.of_interest[:MAX_SHOWN],
         "standard_model": job.config.standard_model,
-        "data": fingerprint.of_evidence(job.config),
+        "data": fingerprint.of_evidence(analysis.config),
     }
 
 

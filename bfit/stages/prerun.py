@@ -8,12 +8,11 @@ from bfit.analysis import Analysis
 from bfit.artifacts import fingerprint
 from bfit.artifacts.records import store, store_names
 from bfit.errors import at, refusal
-from bfit.sampling.budget import prerun_within
+from bfit.sampling.budget import refuse_small_budget, slow_warning
 from bfit.sampling.context import Context
 from bfit.sampling.diagnostics import missable_basin
 from bfit.sampling.fit import find_modes
 from bfit.sampling.groups import relative_log_masses
-from bfit.sampling.results import Found  # noqa: F401
 from bfit.sampling.seeds import Seed
 from bfit.sampling.settings import PrerunSettings, Settings
 from bfit.sampling.weigh import centre
@@ -41,20 +40,23 @@ def _settings(job: Job) -> dict[str, str]:
 
 
 def settings_for(analysis: Analysis) -> PrerunSettings:
-    config = analysis.config
-    with at(config.place("budget")):
-        return prerun_within(config.sections.prerun, config.sections.budget, len(analysis.names))
+    """Refuses a budget that is too small."""
+    with at(analysis.config.place("budget")):
+        refuse_small_budget(fit_settings(analysis), analysis.target)
+    return analysis.config.sections.prerun
 
 
 def _needs(job: Job) -> Needs:
     settings, d = settings_for(job.analysis), len(job.analysis.names)
+    if job.config.sections.budget or settings.climbs_first(d):
+        return Needs()
     steps = settings.steps or 12 * settings.steps_per_round(d)
     size = int(8 * settings.chains * (d + 1) * steps * (1 - settings.burn_in) / settings.thinning(d))
     return Needs(4 * size + 64 * settings.chains * d**2, 2 * size, "prerun.chains or prerun.steps")
 
 
-def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
-    config, analysis = job.config, job.analysis
+def refuse_empty_fit(analysis: Analysis) -> None:
+    config = analysis.config
     if not config.can_be_sampled:
         advice = (
             f"; for predictions alone, run `bfit predict --prior {config.source}`"
@@ -64,7 +66,15 @@ def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
         raise refusal(config.source, f"there is nothing to fit without measurements or a likelihood{advice}")
     if not analysis.names:
         raise refusal(config.source, "there is nothing to fit: every parameter is fixed")
-    found = find_modes(analysis.target, fit_settings(analysis), context_of(job, checkpoint))
+
+
+def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
+    config, analysis = job.config, job.analysis
+    refuse_empty_fit(analysis)
+    settings = fit_settings(analysis)
+    if warning := slow_warning(analysis.target, settings, job.workers.jobs):
+        job.progress.warn(warning)
+    found = find_modes(analysis.target, settings, context_of(job, checkpoint))
     target, groups = found.target(analysis.target), found.groups
     store_names(out, analysis.names)
     store(out, "chains", found)

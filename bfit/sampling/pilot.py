@@ -1,0 +1,83 @@
+"""Whether a Gaussian is proposal enough for a group. Pilot draws decide, and the group's chains may object."""
+
+import numpy as np
+
+from bfit.arrays import Array
+from bfit.sampling.gaussian import Fitter, Gaussian
+from bfit.sampling.groups import Group
+from bfit.sampling.mixture import Mixture
+from bfit.sampling.proposal import GroupDensity
+from bfit.sampling.seeds import Seed
+from bfit.sampling.target import Target
+from bfit.sampling.transform import Whitening, significant
+from bfit.stats.weights import clipped, effective_size, normalised
+
+DEFENDED = 16
+"""The leading directions in which the defensive part has heavy tails."""
+HEAVY = np.log(30)
+HOLE = 8.0
+"""Bounds on ln(w/Z) at the chains' states."""
+
+
+def enough(d: int) -> float:
+    """The ESS fraction at which a Gaussian is kept. The map costs more, and gains less, the larger d is."""
+    return float(np.interp(d, [10, 60, 200], [0.8, 0.35, 0.25]))
+
+
+def _plain(whitening: Whitening, defensive: float) -> GroupDensity:
+    m = min(DEFENDED, len(whitening.mean))
+    return GroupDensity(
+        whitening, None, Mixture(np.ones(1), np.zeros((1, m)), np.eye(m)[None]), defensive, True
+    )
+
+
+def _log_weights(whitening: Whitening, z: Array, log_density: Array) -> Array:
+    """Up to a constant that depends on d alone."""
+    return log_density + np.einsum("dn,dn->n", z, z) / 2 - whitening.log_jacobian
+
+
+def _corrected(whitening: Whitening, z: Array, log_weights: Array) -> Whitening:
+    """Move the moments as far as the weights show them to be off. Unweighted, the draws are their own control."""
+    weights = normalised(clipped(log_weights))
+    excess = (weights - 1 / len(weights)).astype(np.float32)
+    noise2, mean = float(excess @ excess), z @ excess
+    change = significant((z * excess) @ z.T - np.outer(mean, mean), 3 * noise2 * (1 + np.eye(len(z))))
+    values, vectors = np.linalg.eigh(np.eye(len(z)) + change)
+    whiten = (vectors / np.sqrt(np.maximum(values, 0.25))) @ vectors.T
+    return Whitening(whitening.inverse(significant(mean, noise2)[:, None])[0], whiten @ whitening.matrix)
+
+
+def gaussian_density(
+    target: Target, group: Group, defensive: float, seed: Seed
+) -> tuple[GroupDensity | None, int]:
+    """None if the map and the mixture would pay. Returns the evaluations too."""
+    rng, d = seed.generator(), target.dimension
+    points, heights = group.points, group.log_density.ravel()
+    fitter, basis = Fitter(target, rng), group.gaussian.whitening.matrix if group.gaussian else np.eye(d)
+    whitening = Whitening.of(group.mean, group.covariance, basis)
+    # At the states of a mode whose weights would be log-normal, ln w has the variance −ln(ESS fraction).
+    low, high = np.quantile(_log_weights(whitening, whitening.forward(points), heights), [0.16, 0.84])
+    if ((high - low) / 2) ** 2 > -2 * np.log(enough(d)) + d**2 / group.effective_size * (not group.gaussian):
+        return None, 0
+    if not group.gaussian:
+        whitening = fitter.refine(Gaussian(group.mean, np.linalg.cholesky(group.covariance).T)).whitening
+    n, best, fraction, log_evidence = max(4000, 100 * d), whitening, 0.0, 0.0
+    for _ in range(3):
+        z = rng.standard_normal((d, n), dtype=np.float32)
+        log_weights = _log_weights(whitening, z, target.log_density(whitening.inverse(z)))
+        fitter.evaluations += n
+        if log_weights.max() == -np.inf:
+            break
+        before, now = fraction, effective_size(normalised(log_weights)) / n
+        if now > fraction:
+            best, fraction, log_evidence = whitening, now, np.logaddexp.reduce(log_weights) - np.log(n)
+        if now > 0.85 or now < 1.15 * before:
+            break
+        whitening = _corrected(whitening, z, log_weights)
+    at_states = _log_weights(best, best.forward(points), heights) - log_evidence
+    # The mean of w/Z over the mode is one over the ESS fraction, and the chains see tails that the pilot misses.
+    fraction = min(fraction, 1.2 / np.exp(np.minimum(at_states, np.log(300))).mean())
+    covered = (at_states > HEAVY).mean() < 0.001 + 0.05 * (1 - fraction) ** 2 and (
+        at_states > HOLE
+    ).mean() < 0.001
+    return (_plain(best, defensive) if fraction >= enough(d) and covered else None), fitter.evaluations
