@@ -166,11 +166,15 @@ class UserFunction:
 
     @cached_property
     def _edges(self) -> Array:
-        return np.array([self.ranges.get(name, (np.nan, np.nan)) for name in self.columns]).reshape(-1, 2).T
+        return (
+            np.array([self.ranges.get(name, (np.nan, np.nan)) for name in self.columns])
+            .reshape(-1, 2)
+            .T[:, None]
+        )
 
     def _off_edges(self, points: Array) -> Array:
-        low, high = self._edges
-        if self.ranges and ((points == low).any() or (points == high).any()):
+        if self.ranges and np.count_nonzero(points == self._edges):
+            low, high = self._edges
             points = np.where(points == low, np.nextafter(low, high), points)
             points = np.where(points == high, np.nextafter(high, low), points)
         return points
@@ -182,6 +186,8 @@ class UserFunction:
         result = self._column(returned, points, "fiu", "").astype(float)
         if isinstance(returned, np.ma.MaskedArray):
             result[np.ma.getmaskarray(returned).ravel()] = -np.inf
+        if np.count_nonzero(np.abs(result) < -ROUND_FLOOR) == len(result):
+            return result
         if not (allowed := result < np.inf).all():
             raise self._failure(
                 f"returned {result[allowed.argmin()]:+}".replace("+nan", "NaN"), points[allowed.argmin()]
