@@ -44,6 +44,7 @@ def test_the_csv_export(means):
     assert bfit("export", "runs/fit", "-f", "csv", "-o", "mine.csv").refused("exists", "--force")
 
 
+QUICK = {"prerun": {"chains": 16, "scouts": 16, "single_mode": True}, "pmc": {"ess": 2000}}
 NAMES = ["mode", "Weight", "draw", "m^2", "a_b<i>&$x^$%#{", 'Δμ, "x"', r"g\alpha!", "a b", "a*b", "M"]
 
 
@@ -55,10 +56,9 @@ def test_any_name_can_be_exported_and_drawn():
     write("model.py", "def f(p): return -0.5 * ((p / 0.1) ** 2).sum(1)")
     parameters = {name: {"uniform": [-1, 1]} for name in NAMES}
     parameters["M"] = {"gaussian": {"mean": 0, "sigma": 1}, "range": [-2, 3], "label": r"$M_{Z'}\!$ [TeV]"}
-    settings = {"prerun": {"chains": 16, "scouts": 16, "single_mode": True}, "pmc": {"ess": 2000}}
     write(
         "fit.yaml",
-        yaml.safe_dump({"likelihood": "model.py:f", "parameters": parameters} | settings, sort_keys=False),
+        yaml.safe_dump({"likelihood": "model.py:f", "parameters": parameters} | QUICK, sort_keys=False),
     )
     assert sample("fit.yaml").status == bfit("export", "runs/fit").status == 0
     with Path("runs/fit/export/samples.csv").open(encoding="utf-8") as stream:
@@ -91,15 +91,32 @@ def test_every_character_has_a_label_that_getdist_can_draw():
 def test_a_fit_with_a_theory_and_a_likelihood_of_ones_own():
     write("model.py", "def f(p): return -0.5 * (p[:, 0] - 1) ** 2")
     measured = [{"observable": "BR(Bs->mumu)", "value": 3e-9, "error": 5e-10}]
-    settings = {"prerun": {"chains": 16, "scouts": 16, "single_mode": True}, "pmc": {"ess": 2000}}
     sample(
         config(
-            likelihood="model.py:f", parameters={"z": {"uniform": [-5, 7]}}, measurements=measured, **settings
+            likelihood="model.py:f", parameters={"z": {"uniform": [-5, 7]}}, measurements=measured, **QUICK
         )
     )
     assert bfit("export", "runs/fit", "-f", "getdist").status == 0
     rows = np.loadtxt("runs/fit/export/samples.txt")
     assert rows.shape[1] > 3 and np.average(rows[:, 2], weights=rows[:, 0]) == approx(1, abs=0.1)
+
+
+def test_derived_parameters_follow_the_sampled_ones():
+    import arviz
+    import getdist
+
+    write("model.py", "def f(p): return -0.5 * (p[:, 0] - 1) ** 2")
+    parameters = {"x": {"uniform": [-5, 7]}, "square": "x**2"}
+    write(
+        "fit.yaml",
+        yaml.safe_dump({"likelihood": "model.py:f", "parameters": parameters} | QUICK, sort_keys=False),
+    )
+    assert sample("fit.yaml").status == bfit("export", "runs/fit").status == 0
+    chains = getdist.loadMCSamples("runs/fit/export/samples", no_cache=True)
+    assert chains.getParamNames().getDerivedNames() == ["square"]
+    table = np.genfromtxt("runs/fit/export/samples.csv", delimiter=",", names=True)
+    for columns in (chains, table, arviz.from_netcdf("runs/fit/export/samples.nc").posterior):
+        assert np.array(columns["square"]) == approx(np.array(columns["x"]) ** 2)
 
 
 def test_artifacts_of_format_1_still_open():

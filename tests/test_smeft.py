@@ -52,6 +52,7 @@ def test_the_map_gives_what_wilson_finds():
     )
     mapping = pickle.loads(pickle.dumps(linear_map(lq1_2223=(-3e-9, 3e-9), lq1_2223_im=(-2e-9, -2e-9))))
     shifts = mapping({"lq1_2223": np.array([0, 1e-9]), "lq1_2223_im": -2e-9})
+    assert set(mapping.shifts[:2]) == {"dC9_mu", "dC10_mu"}
     for ours, theirs in {"dC9_mu": "C9_bsmumu", "dC10_mu": "C10_bsmumu", "dC9_e": "C9_bsee"}.items():
         assert complex(shifts[ours][1], shifts[f"{ours}_im"][1]) == approx(found[theirs], rel=1e-5)
 

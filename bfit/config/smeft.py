@@ -11,7 +11,7 @@ from pydantic import AfterValidator
 from bfit.arrays import Array, Number
 from bfit.config.schema import Real, Section
 from bfit.config.wcxf import running
-from bfit.config.wcxf.files import SHIFTS, own_shifts, real_parts
+from bfit.config.wcxf.files import SHIFTS
 from bfit.config.wcxf.left_out import LeftOut, noticeable, size
 from bfit.errors import InputError, listed, point_text
 
@@ -68,6 +68,14 @@ def _corners(low: Array, high: Array) -> Array:
     return np.unique([np.where(choice, high, low) for choice in choices], axis=0)
 
 
+def _main_shifts(effects: Array) -> list[int]:
+    """The columns that are more than traces, largest first: each costs time at every point, and is shown."""
+    floors = TRACE * np.clip(effects.max(axis=1, keepdims=True, initial=0), TRACE, 1)
+    return [
+        k for k in np.argsort(-effects.max(axis=0), kind="stable").tolist() if (effects > floors)[:, k].any()
+    ]
+
+
 def smeft_map(
     scale: float, ranges: Mapping[str, tuple[float, float]], known: Collection[str], mu: float
 ) -> SmeftMap:
@@ -79,10 +87,10 @@ def smeft_map(
     corners = _corners(low, high)
     exact = [_at_low_scale(tuple(zip(names, corner.tolist(), strict=True)), scale, mu) for corner in corners]
     # A coefficient that is fixed at zero still gets its slope, for `evaluate`.
-    steps = np.where(reach > 0, STEP * reach, 1e-11).tolist()
+    steps = np.where(reach > 0, STEP * reach, 1e-11)
     slopes = [
         {key: value / step for key, value in _at_low_scale(((name, step),), scale, mu).items()}
-        for name, step in zip(names, steps, strict=True)
+        for name, step in zip(names, steps.tolist(), strict=True)
     ]
     keys = sorted(set().union(*slopes, *exact))
     matrix, found = (
@@ -100,14 +108,13 @@ def smeft_map(
                 f"wilson finds {keys[k]} = {found[worst, k]:.4g}, and a linear map {linear[worst]:.4g}. "
                 "Narrow the priors"
             )
-    # Each shift costs time at every point, and is shown to the user.
-    scales = np.array([min(noticeable(keys[k]), 1) for k in ours])
-    effects = abs(matrix[:, ours]) * np.array(steps)[:, None] / STEP / scales
-    floors = TRACE * np.clip(effects.max(axis=1, keepdims=True, initial=0), TRACE, 1)
-    shown = [k for k, is_shown in zip(ours, (effects > floors).any(axis=0), strict=True) if is_shown]
+    shifts = [SHIFTS[keys[k]] + suffix for suffix in ("", "_im") for k in ours]
+    parts = np.hstack([matrix[:, ours].real, matrix[:, ours].imag])
+    shown = _main_shifts(
+        abs(parts) * steps[:, None] / STEP / (2 * [min(noticeable(keys[k]), 1) for k in ours])
+    )
     if not shown:
         raise InputError(f"within these ranges, {listed(names)} would move none of this theory's operators")
-    rows = [real_parts(own_shifts({keys[k]: row[k] for k in shown}, known)[0]) for row in matrix]
     sizes = {
         key: max(
             sum(size(key, value) for value in reach * matrix[:, k]),
@@ -118,7 +125,7 @@ def smeft_map(
     }
     return SmeftMap(
         names,
-        tuple(rows[0]),
-        np.array([list(row.values()) for row in rows]),
+        tuple(shifts[k] for k in shown),
+        parts[:, shown],
         LeftOut.of(sizes, f"smeft, over the ranges of {listed(names)}"),
     )
