@@ -1,8 +1,10 @@
-"""Time flavio on the observables of current/c9, with every parameter changing. Prints JSON.
+"""Time flavio on the observables of a config, with every parameter changing. Prints JSON.
 
-Only the predictions are timed: the measurements' densities would add to flavio's time.
+`seconds` is the median CPU time of one likelihood. Only the predictions are timed, and each observable once:
+the measurements' densities would add to flavio's time.
 """
 
+import argparse
 import json
 import re
 import time
@@ -11,32 +13,28 @@ import flavio
 import numpy as np
 
 import bfit
+from flavio_names import point, prediction
 
-NAME = re.compile(r"(.+)\((.+)\)(?:\[(.+),(.+)\])?")
-UNBINNED = {"S(B0->K*gamma)": "S_K*gamma"}
-BINNED = {"BR": "dBR/dq2", "RK": "Rmue", "RK*": "Rmue"}
-
-
-def in_flavio(name: str) -> tuple[flavio.Observable, list[float]]:
-    quantity, decay, *edges = NAME.fullmatch(name).groups()
-    if edges[0] is None:
-        return flavio.Observable[UNBINNED.get(name, name)], []
-    return flavio.Observable[f"<{BINNED.get(quantity, quantity)}>({decay})"], [float(e) for e in edges]
+LACKING = re.compile(r"^S(1c|2c|2s)\(")
+"""flavio has no binned version of these. Its FL is the same work: a ratio of two integrals of the J."""
 
 
 def main() -> None:
-    observables = [in_flavio(str(observable)) for observable in bfit.load("current/c9").measured]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("config", nargs="?", default="current/c9")
+    parser.add_argument("--points", type=int, default=5)
+    arguments = parser.parse_args()
+    names = [str(observable) for observable in bfit.load(arguments.config).measured]
     seconds = []
-    for shift in np.linspace(-1.5, 0, 12):
-        parameters, coefficients = flavio.default_parameters.get_random_all(), flavio.WilsonCoefficients()
-        start = time.perf_counter()
-        coefficients.set_initial({"C9_bsmumu": shift, "C9_bsee": shift}, 4.8)
-        values = [o.prediction_par(parameters, coefficients, *edges) for o, edges in observables]
-        seconds.append(time.perf_counter() - start)
+    for shift in np.linspace(-1.5, -0.1, arguments.points):
+        parameters, coefficients = flavio.default_parameters.get_random_all(), point({"dC9": shift})[1]
+        start = time.process_time()
+        values = [prediction(LACKING.sub("FL(", name), parameters, coefficients) for name in names]
+        seconds.append(time.process_time() - start)
         if not np.isfinite(values).all():
             raise SystemExit("flavio returned a prediction that is not finite")
     print(
-        json.dumps({"version": flavio.__version__, "seconds": np.median(seconds), "observables": len(values)})
+        json.dumps({"version": flavio.__version__, "seconds": np.median(seconds), "observables": len(names)})
     )
 
 

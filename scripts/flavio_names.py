@@ -12,8 +12,15 @@ CHARM = re.compile(r"charm_(minus|plus|0|K)(?:_(slope|high))?(_im)?")
 FORM_FACTOR = re.compile(r"ff_(\w+)_(\d)")
 COEFFICIENT = re.compile(r"d(C7p?|C9p?|C10p?)(?:_(mu|e))?(_im)?")
 
-UNBINNED = {"S(B0->K*gamma)": "S_K*gamma"}
-BINNED = {"BR": "dBR/dq2", "RK": "Rmue", "RK*": "Rmue"}
+UNBINNED = {
+    "S(B0->K*gamma)": "S_K*gamma",
+    "S(Bs->phigamma)": "S_phigamma",
+    "ADG(Bs->phigamma)": "ADeltaGamma(Bs->phigamma)",
+    "RBR(B0->K*gamma/Bs->phigamma)": "BR(B0->K*gamma)/BR(Bs->phigamma)",
+    "taueff(Bs->mumu)": "tau_mumu",
+}
+BINNED = {"BR": "dBR/dq2", "RK": "Rmue", "RK*": "Rmue", "ATimCP": "ATIm"}
+DECAYS = {"Lb->Lmumu": "Lambdab->Lambdamumu"}
 SCALE = 4.8
 RUNNING = 0.973
 """Of a shift of C7, from flavio's scale to bfit's."""
@@ -21,12 +28,14 @@ M_B, M_B_QUARK = 5.27966, 4.195
 
 
 def prediction(name: str, parameters: Parameters, coefficients: flavio.WilsonCoefficients) -> float:
-    """With LHCb's signs. A rate is integrated over its bin."""
+    """With LHCb's signs. A rate is integrated over its bin, and a lifetime is in GeV⁻¹."""
     quantity, decay, *bin_ = OBSERVABLE.fullmatch(name).groups()
     if bin_[0] is None:
         return flavio.Observable[UNBINNED.get(name, name)].prediction_par(parameters, coefficients)
     low, high = map(float, bin_)
-    observable = flavio.Observable[f"<{BINNED.get(quantity, quantity)}>({decay})"]
+    if decay.startswith("B->Xs"):
+        return flavio.Observable[f"<BR>({decay})"].prediction_par(parameters, coefficients, low, high)
+    observable = flavio.Observable[f"<{BINNED.get(quantity, quantity)}>({DECAYS.get(decay, decay)})"]
     value = observable.prediction_par(parameters, coefficients, low, high)
     if quantity == "ACP" and "K*" in decay:
         # For a vector meson, flavio divides half the difference of the rates by their sum.

@@ -8,7 +8,7 @@ from pytest import approx
 
 from bfit import load
 from bfit.config.shipped import DATA
-from bfit.physics import two_loop
+from bfit.physics.loops import two_loop
 
 
 def numbers(name):

@@ -1,17 +1,37 @@
 """Choose among measured numbers."""
 
-from collections.abc import Sequence
-from typing import Annotated
+import re
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
 from bfit.config.measurement import Measurement
-from bfit.config.measurement_entries import Source
-from bfit.config.schema import AsList, Interval, Names, Section
+from bfit.config.measurement_entries import Entry, Source
+from bfit.config.schema import AsList, Interval, Names, Section, read_number
 from bfit.errors import InputError, known_name
+from bfit.physics.decays.decay import Decay
+from bfit.physics.decays.spelling import find_decay
+from bfit.physics.observables import Observable
 
 Rows = set[tuple[int, int]]
 """Pairs of a measurement's index and an observable's index in it."""
+
+_LABELS: dict[str, Callable[[Entry, Observable], set[Any]]] = {
+    "experiments": lambda entry, _: {entry.experiment},
+    "sources": lambda entry, _: {entry.source},
+    "decays": lambda _, o: {str(decay) for decay in (o.decay, o.other) if decay},
+    "observables": lambda _, o: {o.quantity, f"{o.quantity}({o.decay})", str(o)},
+}
+_NAME = re.compile(r"([^()]+)\(([^()/]+)\)\s*(?:\[(.+),(.+)\])?")
+
+
+def _respelt(name: str, decays: dict[str, Decay]) -> str:
+    """With the decay and the bin as `str(observable)` has them."""
+    if not (match := _NAME.fullmatch(name)):
+        return name
+    edges = f"[{read_number(match[3]):.12g},{read_number(match[4]):.12g}]" if match[3] else ""
+    return f"{match[1]}({find_decay(match[2], decays)}){edges}"
 
 
 class Filter(Section):
@@ -27,20 +47,17 @@ class Filter(Section):
         rows = {(i, j): (m.entry, o) for i, m in enumerate(measurements) for j, o in enumerate(m.observables)}
         low, high = self.q2 or (0, float("inf"))
         found = {key for key, (_, o) in rows.items() if not o.bin or low <= o.bin[0] < o.bin[1] <= high}
-        for kind in self.given("experiments", "sources", "decays", "observables"):
-            labels = {
-                key: {
-                    "experiments": {entry.experiment or ""},
-                    "sources": {entry.source or ""},
-                    "decays": {str(o.decay)},
-                    "observables": {o.quantity, f"{o.quantity}({o.decay})", str(o)},
-                }[kind]
-                for key, (entry, o) in rows.items()
-            }
-            known = sorted(set().union(*labels.values()) - {""})
-            if not known:
+        decays = {str(d): d for _, o in rows.values() for d in (o.decay, o.other) if d}
+        for kind in self.given(*_LABELS):
+            labels = {key: _LABELS[kind](*row) - {None} for key, row in rows.items()}
+            if not (known := sorted(set().union(*labels.values()))):
                 raise InputError(f"none of these measurements names its {kind.removesuffix('s')}")
-            wanted = {known_name(name, known, kind.removesuffix("s")) for name in getattr(self, kind)}
+            names = getattr(self, kind)
+            if kind == "decays":
+                names = [str(find_decay(name, decays)) for name in names]
+            elif kind == "observables":
+                names = [_respelt(name, decays) for name in names]
+            wanted = {known_name(name, known, kind.removesuffix("s")) for name in names}
             found = {key for key in found if labels[key] & wanted}
         return found
 

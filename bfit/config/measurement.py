@@ -11,7 +11,7 @@ from bfit.arrays import Array
 from bfit.config.document import Place
 from bfit.config.measurement_entries import Correlated, Entry, Forecast, Single
 from bfit.errors import InputError, at, fold
-from bfit.physics.observables import Observable, parse_observable
+from bfit.physics.observables import Observable, parse_name
 from bfit.physics.theory import Theory
 from bfit.stats.measurements import Density, Tabulated
 from bfit.stats.measurements.tabulated import OPEN_EDGE
@@ -20,20 +20,6 @@ FROM_CMS = {"P4p": 0.5, "P6p": -1.0, "P8p": 0.5}
 """LHCb's observable over CMS's, from the angular distribution in CMS's fit code for arXiv:2411.11820."""
 MAX_OUTSIDE = 5
 """Errors by which a value may lie outside its observable's range. Published ones do lie a little outside."""
-
-
-def parse_name(name: str, theory: Theory) -> Observable:
-    return parse_observable(name, replace(theory, large_recoil=(0, 1e3)))
-
-
-def _is_rate(observable: Observable) -> bool:
-    return observable.quantity.startswith(("BR", "J"))
-
-
-def _range(observable: Observable) -> tuple[float, float]:
-    if observable.quantity.startswith(("BR", "R")):
-        return 0, np.inf
-    return (0, 1) if observable.quantity == "FL" else (-np.inf, np.inf)
 
 
 @dataclass(frozen=True)
@@ -89,7 +75,7 @@ class Measurement:
         if (
             isinstance(entry, Correlated)
             and entry.normalisation
-            and not any(_is_rate(o) for o in observables)
+            and not any(o.formula.extensive for o in observables)
         ):
             correlation = entry.correlation or (None if entry.covariance else np.eye(len(kept)).tolist())
             entry = entry.model_copy(update={"normalisation": None, "correlation": correlation})
@@ -144,13 +130,15 @@ def papers(measurements: Sequence[Measurement]) -> list[tuple[str, str, str]]:
 
 def _factors(entry: Entry, observables: Sequence[Observable]) -> Array:
     """From the numbers as they are written to ours."""
-    widths = [o.bin[1] - o.bin[0] if entry.per_GeV2 and o.bin and _is_rate(o) else 1.0 for o in observables]
+    widths = [
+        o.bin[1] - o.bin[0] if entry.per_GeV2 and o.bin and o.formula.extensive else 1.0 for o in observables
+    ]
     definitions = [FROM_CMS.get(o.quantity, 1.0) if entry.convention == "cms" else 1.0 for o in observables]
     return np.multiply(widths, definitions)
 
 
 def _published(entry: Entry, observables: Sequence[Observable]) -> Density:
-    is_rate = np.array([_is_rate(observable) for observable in observables])
+    is_rate = np.array([observable.formula.extensive for observable in observables])
     density = entry.density(is_rate) if isinstance(entry, Correlated) else entry.density()
     factors = _factors(entry, observables)
     return density if (factors == 1).all() else density.scaled(factors)
@@ -176,15 +164,19 @@ def _check_observables(entry: Entry, observables: Sequence[Observable]) -> None:
             )
     if len(set(observables)) < len(observables):
         raise InputError("an observable is listed twice")
-    if isinstance(entry, Correlated) and entry.normalisation and not any(_is_rate(o) for o in observables):
+    if (
+        isinstance(entry, Correlated)
+        and entry.normalisation
+        and not any(o.formula.extensive for o in observables)
+    ):
         raise InputError("a normalisation error is shared by rates, and none of these observables is one")
-    if isinstance(entry, Single) and entry.upper_limit and _range(observables[0])[0] != 0:
+    if isinstance(entry, Single) and entry.upper_limit and observables[0].range[0] != 0:
         raise InputError(f"{observables[0]} can be negative, so an upper limit does not give its likelihood")
 
 
 def _check_ranges(density: Density, observables: Sequence[Observable]) -> None:
     for k, (observable, value) in enumerate(zip(observables, density.centre, strict=True)):
-        low, high = _range(observable)
+        low, high = observable.range
         if not low <= value <= high:
             bound, error = (low, density.errors[1, k]) if value < low else (high, density.errors[0, k])
             if abs(value - bound) > MAX_OUTSIDE * error:

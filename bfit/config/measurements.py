@@ -22,7 +22,7 @@ from bfit.config.measurement_entries import (
 from bfit.config.measurement_shapes import read_table_file
 from bfit.config.schema import Names, place_of, validate
 from bfit.errors import InputError, at, find_name, known_name, refusal
-from bfit.physics.observables import parse_observable
+from bfit.physics.observables import bin_problem
 from bfit.physics.theory import Theory
 
 __all__ = ["Measurement", "papers", "read_measurements", "recentred"]
@@ -181,6 +181,7 @@ def read_measurements(items: Items, theory: Theory) -> tuple[list[Measurement], 
     for measurement in measurements:
         with at(measurement):
             for observable in measurement.observables:
-                parse_observable(str(observable), theory)
+                if problem := bin_problem(observable, theory):
+                    raise InputError(f"{observable}: {problem}")
     refuse_double_counting(measurements)
     return measurements, reader.files

@@ -7,8 +7,7 @@ from bfit.analysis import Analysis
 from bfit.config import shipped
 from bfit.config.document import read_document
 from bfit.config.theories import TheorySet, load_theory
-from bfit.physics.decays import DECAYS
-from bfit.physics.observables import FORMULAS, quantities, valid_bins
+from bfit.physics.observables import Observable, quantities, valid_bins
 from bfit.report.columns import table
 
 FOLDERS = {"configs": shipped.CONFIGS, "theories": shipped.THEORIES, "measurements": shipped.MEASUREMENTS}
@@ -59,15 +58,15 @@ def _parameters(theory_set: TheorySet) -> str:
 
 
 def _observables(theory_set: TheorySet) -> str:
-    theory = theory_set.theory({name: entry.central() for name, entry in theory_set.parameters.items()})
+    theory = theory_set.theory()
     lines = [
-        "Write QUANTITY(DECAY)[LOW,HIGH], as in AFB(B0->K*mumu)[1,6]. † marks a sign that depends on the convention."
+        "Write QUANTITY(DECAY)[LOW,HIGH], as in AFB(B0->K*mumu)[1,6]. † marks a sign that depends on the convention.",
+        "RBR(DECAY/DECAY) is the ratio of the rates of two decays without bins.",
     ]
-    for name, decay in DECAYS.items():
-        if decay.family == "Xsgamma" and not theory.variant.full_form_factors:
-            continue
-        marked = " ".join(q + "†" * FORMULAS[decay.family][q].flips for q in quantities(decay))
-        lines.append(f"\n{name}" + (f", in bins within {valid_bins(decay, theory)}" if decay.binned else ""))
+    for name, decay in theory.decays.items():
+        marked = " ".join(q + "†" * Observable(q, decay).formula.flips for q in quantities(decay))
+        bins = valid_bins(decay, theory)
+        lines.append(f"\n{name}" + (f", in bins within {bins}" if bins else ""))
         lines.append(textwrap.fill(marked, 100, initial_indent="  ", subsequent_indent="  "))
     return "\n".join(lines)
 

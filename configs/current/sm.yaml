@@ -1,4 +1,4 @@
-# Today's data in the Standard Model: the 59 nuisance parameters alone.
+# Today's data in the Standard Model: the nuisance parameters alone.
 theory: current
 measurements:
   - set: current

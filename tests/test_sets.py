@@ -1,0 +1,86 @@
+"""The shipped sets of measurements."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from conftest import bfit, reference
+from pytest import approx
+from scipy.optimize import minimize_scalar
+
+from bfit import load
+from bfit.config import shipped
+from bfit.config.load import load_config
+
+ANCHORS = reference("anchors.yaml")
+
+
+def rows(*entries):
+    """The value and the mean error of each number, by its source and name."""
+    return {
+        (m.entry.source, str(observable)): (value, error)
+        for m in load_config({"theory": "current", "measurements": list(entries)}).measurements
+        for observable, value, error in zip(
+            m.observables, m.density.centre, m.density.errors.mean(0), strict=True
+        )
+    }
+
+
+def test_the_sets_add_up_without_double_counting():
+    optional = ["cp-2026", "neutrinos-2026", "scalars-2026", "taus-2026"]
+    config = {"theory": "current", "measurements": [{"set": name} for name in ["current", *optional]]}
+    measurements = load_config(config).measurements
+    counts = Counter(m.set_name for m in measurements for _ in m.observables)
+    assert counts == {"b2s-2026": 212, "cp-2026": 20, "neutrinos-2026": 15, "scalars-2026": 1, "taus-2026": 2}
+    papers = {name for name in shipped.names(shipped.MEASUREMENTS) if "." in name}
+    assert {m.place.file.stem for m in measurements} == papers
+    assert all(m.entry.source == f"arXiv:{m.place.file.stem.rpartition('-')[2]}" for m in measurements)
+    listed = bfit("list", "measurements").out
+    assert all(paper in listed for paper in papers)
+
+
+def test_numbers_in_our_units_and_definitions():
+    found = rows({"set": "b2s-2026-to-8"})
+    assert len(found) == 253
+    expected = {
+        ("2512.18053", "BR(B0->K*mumu)[15,19]"): (4 * 4.45e-8, 4 * 2.3e-9),
+        ("2411.11820", "P4p(B0->K*mumu)[6,8.68]"): (-0.4745, np.hypot(0.05075, 0.029)),
+        ("2411.11820", "P6p(B0->K*mumu)[4.3,6]"): (-0.129, np.hypot(0.0725, 0.011)),
+        ("2401.07090", "BR(B+->Kmumu)[14.82,22.9]"): (9.28e-8, 0.535e-8),
+        ("1805.04000", "S4(B0->K*mumu)[4,6]"): (0.32, np.hypot(0.16, 0.09)),
+    }
+    for (paper, name), numbers in expected.items():
+        assert found[f"arXiv:{paper}", name] == approx(numbers, rel=2e-3)
+    assert found["arXiv:2110.09501", "RK(B0->Kll)[1.1,6]"] == approx((0.66, 0.175), abs=0.01)
+
+
+def test_cms_bins_add_up_to_its_published_error():
+    include = {"set": "cms-2401.07090", "observables": "BR", "q2": [1.1, 6]}
+    (bins,) = load_config({"theory": "current", "measurements": [include]}).measurements
+    assert np.sqrt(bins.density.covariance.sum()) == approx(0.68e-8, rel=0.01)
+
+
+def test_filters_read_names_as_people_type_them():
+    found = rows(
+        {
+            "set": "lhcb-1403.8044",
+            "decays": "B+→K+μμ",
+            "exclude": {"observables": "BR(B+ → K+ μμ)[1.10, 2.0]"},
+        }
+    )
+    assert [name[-5:] for _, name in found][:3] == ["0.98]", "[2,3]", "[3,4]"] and len(found) == 6
+
+
+@pytest.mark.parametrize(
+    ("anchor", "sigmas"),
+    [(ANCHORS["flavio"]["all"], 0.5), (ANCHORS["LHCb"]["LHCb 2025 to 8 GeV², with the rate"], 0.3)],
+)
+def test_a_fixed_covariance_gives_the_fits_of_others(anchor, sigmas):
+    data = anchor.get("data", [{"set": "b2s-2026"}])
+    parameters = {"dC9": {"uniform": [-3, 3]}}
+    analysis = load(
+        {"theory": "current", "theory_errors": "fixed", "parameters": parameters, "measurements": data}
+    )
+    found = minimize_scalar(lambda shift: -2 * analysis.log_likelihood([shift]), bounds=(-2, 0))
+    assert found.x == approx(anchor["best"]["dC9"], abs=0.06)
+    assert np.sqrt(-2 * analysis.log_likelihood([0]) - found.fun) == approx(anchor["pull"], abs=sigmas)
