@@ -2,38 +2,49 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 from matplotlib.figure import Figure
 
-from bfit.report.figures.panels import draw_singles, legend_entries, set_ticks, view
+from bfit.report.figures.panels import SHADES, is_alone, single_shapes, style, view
+from bfit.report.figures.sheet import Look, Panel, Sheet, legend_height
 from bfit.report.layers import Layer
 
-WIDTH, HEIGHT = 2.9, 1.95
-"""Of a panel, in inches. A fixed layout is much quicker than a constrained one."""
+WIDTH, HEIGHT = 2.5, 1.7
+"""Of a panel with its margins, in inches."""
+
+
+def _legend(layers: Sequence[Layer]) -> list[tuple[str, Look]]:
+    entries: list[tuple[str, Look]] = []
+    for index, layer in enumerate(layers):
+        if is_alone(layers) and not layer.is_prior:
+            entries += [(f"{level} %", {"facecolor": shade}) for level, shade in SHADES.items()]
+        else:
+            entries.append((layer.label, style(index, layer) | {"linewidth": 1.3}))
+    return entries
 
 
 def draw(layers: Sequence[Layer], labels: Mapping[str, str], title: str) -> Figure:
     columns = min(4 if len(labels) <= 20 else 5, len(labels))
-    rows = -(-len(labels) // columns)
-    width, height = max(5.0, WIDTH * columns), 1.1 + HEIGHT * rows
-    figure = Figure(figsize=(width, height))
-    margins = {
-        "left": 0.3 / width,
-        "right": 1 - 0.3 / width,
-        "top": 1 - 0.8 / height,
-        "bottom": 0.85 / height,
-    }
-    grid = figure.add_gridspec(rows, columns, hspace=0.62, wspace=0.16, **margins)
+    width, legend = max(5.0, WIDTH * columns), _legend(layers)
+    start, step = 0.4 + legend_height(legend, width), width / columns
+    sheet = Sheet(width + 0.1, start + HEIGHT * -(-len(labels) // columns) + 0.05)
+    sheet.words(0.2, 0.2, title, 12)
+    sheet.legend(0.48, legend)
     for index, (name, label) in enumerate(labels.items()):
-        axes = figure.add_subplot(grid[divmod(index, columns)])
+        row, column = divmod(index, columns)
+        across = column * step + 0.25, (column + 1) * step - 0.12
+        down = start + row * HEIGHT + 0.3, start + (row + 1) * HEIGHT - 0.36
         if limits := view(layers, name, 0.99):
-            draw_singles(axes, layers, name, limits)
-            axes.tick_params(labelsize=9)
-            if power := set_ticks(axes.xaxis, limits):
-                axes.text(1, -0.21, f"× {power}", fontsize=9, ha="right", va="top", transform=axes.transAxes)
+            fills, curves, top = single_shapes(layers, name, limits)
+            panel = Panel(sheet, across, down, limits, (0, top))
+            for corners, look in fills:
+                panel.polygon(np.minimum(corners, (np.inf, top)), **look)
+            for points, look in curves:
+                panel.line(np.minimum(points, (np.inf, top)), **look)
+            panel.x_axis()
         else:
-            axes.text(0.5, 0.5, "constant", ha="center", va="center", transform=axes.transAxes)
-            axes.set(xticks=[], yticks=[])
-        axes.set_title(label, fontsize=11, y=1)
-    figure.suptitle(title, y=1 - 0.12 / height)
-    figure.legend(handles=legend_entries(layers), loc="lower center", ncols=4, frameon=False)
-    return figure
+            panel = Panel(sheet, across, down, (0, 1), (0, 1))
+            sheet.text(panel.x(0.5), panel.y(0.5), "constant", ha="center")
+        panel.border()
+        panel.title(label)
+    return sheet.figure()

@@ -12,8 +12,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Polygon
 from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator
 
-from bfit.report.labels import plain
+from bfit.arrays import Array
+from bfit.report.figures.sheet import Range, times_power
 from bfit.report.layers import Layer
+from bfit.report.markup import figure_text
 from bfit.stats.densities import Density
 
 SHADES = {"68": "#4292c6", "95": "#c6dbef"}
@@ -22,7 +24,6 @@ COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#0
 DASHES: list[Any] = ["-", "--", "-.", (0, (3, 1, 1, 1, 1, 1)), (0, (6, 2))]
 MARKERS = "osD^vPX"
 PRIOR: dict[str, Any] = {"color": "#555555", "linestyle": ":"}
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def style(index: int, layer: Layer) -> dict[str, Any]:
@@ -75,29 +76,45 @@ def set_ticks(axis: Axis, limits: tuple[float, float], labelled: bool = True) ->
     axis.set_major_locator(FixedLocator(ticks.tolist()))
     texts = [f"{round(tick / 10.0**power, digits) + 0:.{digits}f}".replace("-", "−") for tick in ticks]
     axis.set_major_formatter(FixedFormatter(texts if labelled else []))
-    return f"10{str(power).translate(_SUPERSCRIPTS)}" if power else ""
+    return times_power(power) if power else ""
 
 
-def draw_singles(axes: Axes, layers: Sequence[Layer], name: str, limits: tuple[float, float]) -> None:
-    top = 0.0
+Shapes = list[tuple[Array, dict[str, Any]]]
+
+
+def _outline(density: Density, low: float, high: float) -> Array:
+    x = density.axes[0]
+    low, high = max(low, x[0]), min(high, x[-1])
+    inside = np.r_[low, x[(x > low) & (x < high)], high] if low < high else np.empty(0)
+    return np.column_stack([inside, np.interp(inside, x, density.values)])
+
+
+def single_shapes(layers: Sequence[Layer], name: str, limits: Range) -> tuple[Shapes, Shapes, float]:
+    """Within these limits: the shaded sets, the curves, and the height of a panel for them."""
+    fills, curves, top = Shapes(), Shapes(), 0.0
     for index, layer in enumerate(layers):
         if not (density := layer.singles.get(name)):
             continue
-        x, values = density.axes[0], density.values
-        for level, intervals in (
-            reversed(density.sets.items()) if is_alone(layers) and not layer.is_prior else ()
-        ):
-            for low, high in intervals:
-                inside = np.r_[low, x[(x > low) & (x < high)], high]
-                outline = np.column_stack(
-                    [np.r_[low, inside, high], np.r_[0, np.interp(inside, x, values), 0]]
+        for level, intervals in density.sets.items() if is_alone(layers) and not layer.is_prior else ():
+            for low, high in np.clip(intervals, *limits):
+                corners = np.vstack([(low, 0), _outline(density, low, high), (high, 0)])
+                fills.append(
+                    (corners, {"facecolor": SHADES[level], "linewidth": 0, "zorder": 2 - int(level) / 100})
                 )
-                axes.add_artist(Polygon(outline, facecolor=SHADES[level], linewidth=0))
-        axes.add_artist(Line2D(x, values, linewidth=1.3, **style(index, layer)))
+        curves.append((_outline(density, *limits), style(index, layer) | {"linewidth": 1.3}))
         # A spike too thin to see would flatten all else.
-        height = np.interp(np.linspace(*limits, 2000)[1:-1], x, values, 0, 0).max()
+        height = np.interp(np.linspace(*limits, 2000)[1:-1], density.axes[0], density.values, 0, 0).max()
         top = max(top, min(height, 2 * top) if layer.is_prior and top else height)
-    axes.set(xlim=limits, ylim=(0, 1.06 * top or 1))
+    return fills, curves, 1.06 * top or 1
+
+
+def draw_singles(axes: Axes, layers: Sequence[Layer], name: str, limits: Range) -> None:
+    fills, curves, top = single_shapes(layers, name, limits)
+    for corners, look in fills:
+        axes.add_artist(Polygon(corners, **look))
+    for points, look in curves:
+        axes.add_artist(Line2D(*points.T, **look))
+    axes.set(xlim=limits, ylim=(0, top))
     axes.yaxis.set_visible(False)
 
 
@@ -126,5 +143,5 @@ def legend_entries(layers: Sequence[Layer]) -> list[Artist]:
             ]
         else:
             # matplotlib hides a label that starts with an underscore.
-            entries.append(Line2D([], [], label="\u200b" + plain(layer.label), **style(index, layer)))
+            entries.append(Line2D([], [], label="\u200b" + figure_text(layer.label), **style(index, layer)))
     return entries

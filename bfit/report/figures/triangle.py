@@ -19,6 +19,7 @@ STANDARD_MODEL: dict[str, Any] = {
     "markersize": 6.5,
     "linestyle": "",
 }
+SM_LINE: dict[str, Any] = {"color": "black", "linewidth": 0.7}
 BEST_FIT: dict[str, Any] = {
     "marker": "*",
     "color": "#f0e442",
@@ -73,7 +74,7 @@ def draw(
             if column == row:
                 draw_singles(axes, layers, x, limits[x])
                 if x in standard_model:
-                    axes.axvline(standard_model[x], color="black", linewidth=0.7)
+                    axes.axvline(standard_model[x], **SM_LINE)
             else:
                 draw_pairs(axes, layers, x, y)
                 for point, look in marks:
@@ -85,7 +86,8 @@ def draw(
             # A title with a place of its own spares matplotlib the search for one.
             axes.set_title("", y=1)
     handles = legend_entries(layers)
-    handles += [Line2D([], [], label="SM", **STANDARD_MODEL)] * any(name in standard_model for name in names)
+    look = STANDARD_MODEL if count > 1 else SM_LINE
+    handles += [Line2D([], [], label="SM", **look)] * any(name in standard_model for name in names)
     handles += [Line2D([], [], label="best fit", **BEST_FIT)] * (len(marks) > 1 and len(names) > 1)
     title = "smallest sets" if is_alone(layers) else "68 % and 95 %" if len(layers) <= 2 else "95 %"
     figure.legend(
