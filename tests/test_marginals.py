@@ -7,10 +7,14 @@ from pytest import approx
 from scipy.interpolate import interpn
 
 import bfit as package
+from bfit.artifacts.records import restore
+from bfit.report.figures.panels import view
+from bfit.report.layers import Layer
 from bfit.sampling.parallel import Workers
 from bfit.stages import descriptions
 from bfit.stages.marginals import stored_layer
 from bfit.stages.posterior import Posterior
+from bfit.stats.densities import Density
 
 COEFFICIENTS = """
 theory: current
@@ -79,3 +83,12 @@ def test_a_run_stores_its_sets_and_draws_the_nuisances_that_moved():
     assert layer.singles["x"].set_95.tolist() == described["x"]["intervals"]["95"]
     assert (layer.pairs["n0", "x"].level_68, layer.pairs["n0", "x"].axes[1][-1]) == (level, axes[0][-1])
     assert layer.pairs["x", "n13"].level_95 > 0
+
+
+def test_a_density_without_sets_opens_and_has_a_view():
+    x = np.linspace(-4, 4, 50)
+    with h5py.File("old.h5", "w") as file:
+        file["a/axes/0"], file["a/values"] = x, np.exp(-(x**2) / 2)
+        layers = [Layer("old", {"a": restore(file, "a", Density | None)})]
+    assert layers[0].singles["a"].sets == {}
+    assert view(layers, "a", 0.95) == approx((-2.2, 2.2), abs=0.2)

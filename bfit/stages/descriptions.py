@@ -60,7 +60,7 @@ def most_moved(analysis: Analysis, described: Summary, names: Sequence[str], cou
 def _coefficients(analysis: Analysis) -> list[str]:
     """The sampled Wilson coefficients, those of the SMEFT among them."""
     config = analysis.config
-    smeft = analysis.needed_for(config.standard_model) if getattr(config.sections, "smeft", None) else ()
+    smeft = analysis.needed_for(config.standard_model) if config.sections.smeft else ()
     return [name for name in analysis.names if name in config.standard_model or name in smeft]
 
 

@@ -16,7 +16,8 @@ from bfit.artifacts.files import open_artifact
 from bfit.artifacts.records import restore, restore_names, store_names
 from bfit.errors import at, known_name, refusal
 from bfit.report.drawing import Drawing
-from bfit.report.layers import Layer, label_of
+from bfit.report.labels import parameter_label
+from bfit.report.layers import Layer
 from bfit.sampling.parallel import Workers
 from bfit.stages import pmc
 from bfit.stages.checkpoint import Checkpoint
@@ -162,7 +163,7 @@ def _beside_priors(job: Job, path: Path, names: list[str]) -> Drawing:
         if density and name not in derived:
             priors[name] = analysis.prior_marginal(name, density.axes[0])
     layers = [Layer("", singles), Layer("prior", priors, is_prior=True)]
-    labels = {name: label_of(name, job.config.labels) for name in names}
+    labels = {name: parameter_label(name, job.config.labels) for name in names}
     return Drawing("grid", layers, labels, "Posteriors and priors")
 
 

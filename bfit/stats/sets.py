@@ -11,6 +11,8 @@ Curve = tuple[Array, Array]
 PROBES = 8192
 FLAT = 0.04
 """A density that varies by less than this fraction has no smallest set that noise would not pick."""
+CRACK = 5e-4
+"""A gap is noise if it is so narrow that at the level it would hold less than this."""
 RIPPLE = 0.15
 SLIVER = 0.01
 """A gap or an island with less probability, whose density is within RIPPLE of the level, is noise."""
@@ -26,7 +28,7 @@ def smallest_sets(
 ) -> list[Array]:
     """For each probability, rows of (low, high) in ascending order. A histogram, if given, sets their shape."""
     probes = ranked.quantile((np.arange(PROBES) + 0.5) / PROBES)
-    heights = np.interp(probes, *smooth)
+    heights: Array = np.asarray(np.interp(probes, *smooth))
     descending = np.sort(heights)[::-1]
     plateau = (1 - flatness(ranked.size)) * descending[PROBES // 50]
     if histogram:
@@ -34,8 +36,8 @@ def smallest_sets(
     sets = []
     for probability in probabilities:
         central = np.array([(1 - probability) / 2, (1 + probability) / 2])
-        first, last = (central * PROBES).astype(int)
-        ends = ranked.quantile(central)
+        first, last = int(central[0] * PROBES), int(central[1] * PROBES)
+        ends: Array = ranked.quantile(central)
         if min(heights[first : last + 1].min(), probability / (ends[1] - ends[0] + 1e-300)) > plateau:
             sets.append(ends[None])
         else:
@@ -52,7 +54,8 @@ def _above(x: Array, values: Array, level: float, ranked: Ranked) -> Array:
     crossings = x[cuts] + (x[cuts + 1] - x[cuts]) * excess[cuts] / (excess[cuts] - excess[cuts + 1])
     while len(cuts) > 1:
         depths, masses = np.maximum.reduceat(np.abs(excess), cuts + 1)[:-1], np.diff(ranked.cdf(crossings))
-        shallow_gap = (depths < FLAT * level) & ~inside[cuts[:-1] + 1]
+        slight = (depths < FLAT * level) | (np.diff(crossings) * level < CRACK)
+        shallow_gap = slight & ~inside[cuts[:-1] + 1]
         sizes = np.where(shallow_gap | (depths < RIPPLE * level) & (masses < SLIVER), masses, np.inf)
         if sizes[k := sizes.argmin()] == np.inf:
             break

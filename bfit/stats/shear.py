@@ -22,7 +22,7 @@ def _centre_line(x: Array, y: Array, weights: Array, x_axis: Array) -> tuple[Leg
     """The simplest polynomial that follows y about as well as any, and the spread around it."""
     roots, domain = np.sqrt(weights / weights.sum()), x_axis[[0, -1]]
     basis = np.polynomial.legendre.legvander(np.interp(x, domain, [-1, 1]), MAX_DEGREE)
-    triangle = np.linalg.qr(np.column_stack([basis, y - y.mean()]) * roots[:, None], mode="r")
+    triangle = np.asarray(np.linalg.qr(np.column_stack([basis, y - y.mean()]) * roots[:, None], mode="r"))
     spreads = np.sqrt(np.cumsum(triangle[::-1, -1] ** 2))[::-1]
     terms = max(2, int(np.argmax(spreads <= 1.02 * spreads[-1] + 1e-9 * spreads[0])))
     coefficients = np.linalg.lstsq(triangle[:terms, :terms], triangle[:terms, -1])[0]

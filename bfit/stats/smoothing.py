@@ -16,7 +16,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from bfit.arrays import Array, slices
 from bfit.stats._grids import deposit_1d, deposit_2d, locate, march
 from bfit.stats.ranks import Ranked
-from bfit.stats.ridges import Ridges
+from bfit.stats.ridges import ridge_average
 from bfit.stats.weights import capped, effective_size
 
 CELLS = {1: 160, 2: 40}
@@ -32,11 +32,13 @@ WINDOW = 0.04
 """The probability over which the spacing of the draws is measured."""
 FINEST = 1.25
 """The narrowest kernel, in cells."""
-SIGNIFICANCE = {1: 5.0, 2: 3.0}
+SIGNIFICANCE = {1: 6.5, 2: 3.0}
 """A correction needs a local mean χ² above this."""
 PASSES = 3
 UNRESOLVED, PEAK_CELLS = 0.03, 2.2
 """The cells are halved while this much probability lies in peaks whose σ is fewer cells."""
+RIDGE_CELLS = 8
+"""The widest σ that counts as a thin band."""
 BLOCK = 64
 
 
@@ -65,7 +67,8 @@ def axis_for(values: Array, weights: Array, dimension: int) -> Array | None:
     around = sliding_window_view(np.pad(wide, span - 1, "edge"), span).min(axis=1) / span
     sharp = (narrow < around / 10) & (ranked.size > 8 * QUANTILES)
     peaks = np.array([knots[:-1] - narrow, knots[1:] + narrow, narrow])[:, sharp]
-    nodes = march(low, high, *np.ascontiguousarray(np.hstack([stretches, peaks])), GROWTH[dimension])
+    starts, ends, steps = np.ascontiguousarray(np.hstack([stretches, peaks]))
+    nodes = march(low, high, starts, ends, steps, GROWTH[dimension])
     end = np.interp(high, nodes, np.arange(len(nodes)))
     count = int(np.clip(end + 1, CELLS[dimension], MAX_FIRST_NODES[dimension]))
     inner = np.interp(np.linspace(0, end, count)[1:-1], np.arange(len(nodes)), nodes)
@@ -155,18 +158,13 @@ def _can_halve(nodes: Array) -> bool:
     return bool((np.diff(nodes) > 32 * np.spacing(np.abs(nodes[1:]))).all())
 
 
-def _along_ridges(values: Array, sizes: Array, weights: Array, unit: float) -> Array:
-    """Average along thin bands, and correct across them. A round kernel that resolves one holds too few draws."""
-    relevant = values * sizes > 1e-3 * unit
-    down, right = np.gradient(_average(values / values.max(), FINEST))
-    ridges = Ridges.of(*(_smooth(product, 4.0) for product in (down**2, right**2, down * right)), relevant)
-    values = values * relevant
-    values[ridges.nodes] = ridges.average(values)
-    sample, floor = ridges.average(_smooth(weights, FINEST)), 0.003 * unit
-    for _ in range(PASSES):
-        guess = ridges.average(_smooth(values * sizes, FINEST))
-        values[ridges.nodes] *= ((sample + floor) / (guess + floor)) ** ridges.straightness
-    return values / (values * sizes).sum()
+def _along_ridges(values: Array, relevant: Array) -> Array:
+    """Average along thin bands. A round kernel that resolves one holds too few draws."""
+    blurred = _average(values / values.max(), FINEST)
+    down, right = np.gradient(blurred)
+    xx, yy, xy, squares = (_smooth(product, 4.0) for product in (down**2, right**2, down * right, blurred**2))
+    thin = 2 * RIDGE_CELLS**2 * (xx + yy) > squares
+    return ridge_average(values * relevant, xx, yy, xy, relevant & thin)
 
 
 class Estimate(NamedTuple):
@@ -208,5 +206,5 @@ def kernel_estimate(axes: list[Array], columns: Sequence[Array], weights: Array,
         widths = FINEST * np.array([2.0, 1.0])
         masses /= masses.sum()
     if dimension == 2 and masses.size > first_size:
-        values = _along_ridges(values, reduce(np.outer, map(_cell_sizes, axes)), binned[0], unit)
+        values = _along_ridges(values, masses > 1e-3 * unit)
     return Estimate(axes, values, positions, not coarse)

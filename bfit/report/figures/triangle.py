@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from bfit.report.figures.panels import draw_pairs, draw_singles, is_alone, legend_entries, set_ticks, view
-from bfit.report.layers import Layer, label_of
+from bfit.report.labels import parameter_label
+from bfit.report.layers import Layer
 
 GAP, LEFT, BOTTOM, RIM = 0.1, 1.0, 0.7, 0.15
 """In inches. A fixed layout is much quicker than a constrained one."""
@@ -65,7 +66,7 @@ def draw(
     def mark_axis(axis: Axis, name: str, labelled: bool, place: tuple[float, float]) -> None:
         power = set_ticks(axis, limits[name], labelled)
         if labelled:
-            axis.set_label_text(label_of(name, labels or {}) + f" / {power}" * bool(power), fontsize=13)
+            axis.set_label_text(parameter_label(name, labels) + f" / {power}" * bool(power), fontsize=13)
         axis.set_label_coords(*place)
 
     for row, y in enumerate(names):
