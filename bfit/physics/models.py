@@ -7,8 +7,8 @@ from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from bfit.arrays import Array, Number
-from bfit.physics.decays.decay import Kinematics, Transition
-from bfit.physics.theory import Inputs
+from bfit.physics.decays.decay import Decay, Kinematics, Transition
+from bfit.physics.theory import Inputs, Range, Theory
 
 if TYPE_CHECKING:
     from bfit.physics.engine.nodes import Nodes
@@ -59,6 +59,10 @@ class Model:
         self.transitions, self.options = list(transitions), options
 
     @property
+    def name(self) -> str:
+        return type(self).__module__.rpartition(".")[2]
+
+    @property
     def parameters(self) -> Sequence[Parameter]:
         return ()
 
@@ -76,6 +80,9 @@ class FormFactorModel(Model):
 
 class CharmModel(Model):
     """Only `terms` is needed."""
+
+    holds_for: ClassVar[Mapping[str, Range]] = {}
+    """The inputs that its numbers cannot follow, with the values that they may have."""
 
     def terms(self, at: "Nodes") -> dict[str, Number]:
         """The y that is added to each amplitude of `at.local`. Amplitudes that are left out get none."""
@@ -98,9 +105,13 @@ class CharmModel(Model):
         """An array (derived, points). It must read the same parameters whatever their values are."""
         raise NotImplementedError
 
-    def log_prior(self, point: "Point") -> Array | None:
-        """The log of a further factor in the prior, at most 0. It need not be normalised."""
+    def bounded(self, point: "Point") -> Array | None:
+        """An array (k, points) of real numbers whose squares must add up to about 1 at most."""
         return None
+
+    def log_prior(self, saturation: Array) -> Array:
+        """The log of that bound's factor in the prior, from the sum of squares. It is at most 0."""
+        raise NotImplementedError
 
     def observable(self, name: str) -> str | None:
         """The proper spelling of a name without spaces, if it is one of the model's own observables."""
@@ -109,8 +120,8 @@ class CharmModel(Model):
     def observe(self, name: str, point: "Point") -> Array:
         raise NotImplementedError
 
-    def notes(self, bins: Sequence[tuple[Transition, tuple[float, float] | None]]) -> list[str]:
-        """What a user should know about predictions of these transitions in these bins."""
+    def notes(self, bins: Sequence[tuple[Decay, Range | None]], theory: Theory) -> list[str]:
+        """What a user should know about predictions of these decays in these bins."""
         return []
 
 

@@ -180,31 +180,19 @@ def _integrals(observables: Iterable[Observable]) -> list[Integral]:
 
 def notes(observables: Iterable[Observable], theory: Theory) -> list[str]:
     """What a user should know about the theory of these observables."""
-    integrals, found = _integrals(observables), []
-    low_q2 = [
-        (i.decay, i.bin)
-        for i in integrals
-        if i.bin and i.bin[0] < theory.low_recoil_from and FAMILIES[i.decay.family].loops
-    ]
-    if near := dict.fromkeys(
-        f"{d}[{low:g},{high:g}]" for d, (low, high) in low_q2 if high > theory.trusted_up_to
-    ):
-        found.append(
-            f"{', '.join(near)}: above {theory.trusted_up_to:g} GeV² the charm threshold is near. The perturbative "
-            "charm loop has no J/ψ pole, and the polynomial model's priors were not made for this region"
-        )
-    if baryons := dict.fromkeys(str(decay) for decay, _ in low_q2 if decay.family == "baryon"):
+    observables = list(observables)
+    with_loops = [i for i in _integrals(observables) if FAMILIES[i.decay.family].loops]
+    found = []
+    low_q2 = [i.decay for i in with_loops if i.bin and i.bin[0] < theory.low_recoil_from]
+    if baryons := dict.fromkeys(str(decay) for decay in low_q2 if decay.family == "baryon"):
         found.append(
             f"{', '.join(baryons)} at low q²: the lattice form factors are extrapolated far, and the spectator "
             "terms and the lepton mass are left out"
         )
     for model in theory.charm_models:
-        own = [
-            i
-            for i in integrals
-            if theory.charm.get(i.decay.transition) is model and FAMILIES[i.decay.family].loops
-        ]
-        found += model.notes([(theory.transitions[i.decay.transition], i.bin) for i in own]) if own else []
+        bins = [(i.decay, i.bin) for i in with_loops if theory.charm.get(i.decay.transition) is model]
+        if bins or any(o.own and o.model_in(theory) is model for o in observables):
+            found += model.notes(bins, theory)
     return found
 
 

@@ -1,16 +1,16 @@
 """From points in parameter space to observables."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
 
 from bfit.arrays import Array, Integers, slices
+from bfit.errors import InputError
 from bfit.physics.decays.decay import Decay
 from bfit.physics.decays.family import Binned, KernelCall
-from bfit.physics.decays.inclusive import check_inputs
 from bfit.physics.engine.nodes import Nodes, Symbols
 from bfit.physics.engine.point import Point
 from bfit.physics.engine.program import Program, Writer
@@ -74,8 +74,16 @@ class Predictor:
         return [(at, at.family.call(at)) for at in nodes]
 
     @cached_property
+    def _deriving(self) -> list[CharmModel]:
+        models = (self.theory.charm.get(channel.decay.transition) for channel in self.tables.channels)
+        return [model for model in dict.fromkeys(models) if model and model.derived]
+
+    @cached_property
     def _program(self) -> Program:
-        calls, writer = self._kernel_calls(self.columns), Writer(self.columns)
+        calls, writer = (
+            self._kernel_calls(self.columns),
+            Writer(self.columns, [n for m in self._deriving for n in m.derived]),
+        )
         scales = {at.decay: call.scale for at, call in calls}
         wanted = defaultdict(list)
         for integral, component in self.outputs:
@@ -110,9 +118,10 @@ class Predictor:
         """Points (n, columns) in, values (observables, n) out. Masses outside the tables are refused."""
         values = np.empty((len(self.observables), len(points)))
         derived, variant = values[:0], self.theory.variant
-        if self._program.derived or self._own:
+        if self._deriving or self._own:
             point = Point(self.theory, self.values, self.columns, points)
-            derived = point.stack(self._program.derived)
+            if self._deriving:
+                derived = np.vstack([point.derived(model) for model in self._deriving])
             for place, name, model in self._own:
                 values[place] = model.observe(name, point)
         take = self._kernel(points, derived).take
@@ -134,7 +143,7 @@ class Predictor:
         return values
 
     def influential(self, names: Sequence[str]) -> list[str]:
-        """Of these parameters, those that enter the observables, or share a factor of the prior with such."""
+        """Of these parameters, those that enter the observables, or share a bound with one that does."""
         components: dict[tuple[Decay, Bin | None], set[str]] = defaultdict(set)
         for integral, component in self.outputs:
             components[integral.decay, integral.bin].add(component)
@@ -166,9 +175,7 @@ def build_predictor(
     observables: Sequence[Observable],
     values: Mapping[str, float],
     mass_ranges: Mapping[str, Range],
-    old: Mapping[str, Range] | None = None,
 ) -> Predictor:
-    mass_ranges = old or mass_ranges
     unchanged = {name for name in FOUR_QUARK if theory.inputs[name] == theory.defaults[name]}
     theory.check_scale(theory.defaults.keys() - unchanged)
     alike = defaultdict(list)
@@ -190,24 +197,43 @@ def build_predictor(
     bins: dict[Decay, list[Bin | None]] = defaultdict(list)
     for integral in dict.fromkeys(integral for integral, _ in rows):
         bins[integral.decay].append(integral.bin)
-    for decay in bins:
-        check_inputs(decay, theory, {**values, **theory.inputs})
+    _check_followed(theory, observables, {**values, **theory.inputs})
     tables = Tables(theory, bins, mass_ranges["m_b"], mass_ranges["m_c"])
     return Predictor(tuple(observables), values, tables, list(rows), formulas)
+
+
+def _check_followed(theory: Theory, observables: Sequence[Observable], values: Mapping[str, float]) -> None:
+    """Refuse a setting that tabulated numbers would ignore."""
+    limits: dict[str, Mapping[str, Range]] = {}
+    for observable in observables:
+        for decay in (integral.decay for integral in observable.integrals):
+            if inclusive := theory.transitions[decay.transition].inclusive:
+                limits[f"the decay {decay}"] = inclusive.holds_for
+            elif model := theory.charm.get(decay.transition):
+                limits[f"the charm model {model.name}"] = model.holds_for
+        if observable.own:
+            model = observable.model_in(theory)
+            limits[f"the charm model {model.name}"] = model.holds_for
+    for subject, ranges in limits.items():
+        for name, (low, high) in ranges.items():
+            if not low <= values[name] <= high:
+                allowed = f"{low:.7g}" if low == high else f"{low:g} to {high:g}"
+                raise InputError(
+                    f"{subject} cannot follow {name} = {values[name]:.7g}: its numbers hold for {name} = "
+                    f"{allowed}; restore {name}, or do without {subject}"
+                )
 
 
 def _bounds(
     theory: Theory, values: Mapping[str, float], names: Collection[str]
 ) -> dict[CharmModel, set[str]]:
-    """The models whose factor in the prior holds one of their parameters among `names`, and all that it reads."""
-    bounds = {}
-    for model in theory.charm_models:
-        point = Point.central(theory, values)
-        if model.log_prior(point) is not None and any(
-            p.name in point.read and p.name in names for p in model.parameters
-        ):
-            bounds[model] = point.read
-    return bounds
+    """The models whose bound involves any of these parameters, and all the parameters that it involves."""
+    points = {model: Point.central(theory, values) for model in theory.charm_models}
+    return {
+        model: point.read - theory.derived.keys()
+        for model, point in points.items()
+        if model.bounded(point) is not None and point.read.intersection(names)
+    }
 
 
 @dataclass(frozen=True)
@@ -217,18 +243,26 @@ class PriorFactor:
     theory: Theory
     values: Mapping[str, float]
     columns: tuple[str, ...]
-    models: list[CharmModel]
+    models: dict[CharmModel, set[str]]
+    """With the parameters that each bound involves."""
+
+    def _each(self, points: Array) -> Iterator[tuple[CharmModel, Array]]:
+        point = Point(self.theory, self.values, self.columns, points)
+        return ((model, np.asarray(model.bounded(point))) for model in self.models)
 
     def __call__(self, points: Array) -> Array:
         total = np.zeros(len(points))
         for chunk in slices(len(points), CHUNK):
-            point = Point(self.theory, self.values, self.columns, points[chunk])
-            for model in self.models:
-                total[chunk] += model.log_prior(point)
+            for model, numbers in self._each(points[chunk]):
+                total[chunk] += model.log_prior(np.einsum("kn,kn->n", numbers, numbers))
         return total
+
+    def bounded(self, points: Array) -> list[Array]:
+        """For each model, an array (n, k) of the numbers whose squares it bounds."""
+        return [numbers.T for _, numbers in self._each(points)]
 
 
 def prior_factor(theory: Theory, values: Mapping[str, float], columns: Sequence[str]) -> PriorFactor | None:
     """None if no model bounds these columns."""
-    models = list(_bounds(theory, values, columns))
+    models = _bounds(theory, values, columns)
     return PriorFactor(theory, values, tuple(columns), models) if models else None

@@ -14,9 +14,9 @@ def new_physics_scale(name: str, shift: float, values: Mapping[str, float]) -> f
 
     A scalar coefficient has none here, since that would depend on whether the factor m_b is the model's.
     """
-    if not (match := _DIMENSIONLESS.fullmatch(f"C{name}" if isinstance(name, int) else name)):
+    if not (match := _DIMENSIONLESS.fullmatch(name)):
         return None
     ckm = ckm_factors(values.__getitem__)
-    lambda_t2 = (ckm.lambda_td2 if "_bd" in str(name) else ckm.lambda_t2).item()
+    lambda_t2 = (ckm.lambda_td2 if "_bd" in name else ckm.lambda_t2).item()
     loop = 1 / (16 * pi**2) if match[1] in ("7", "8") else values["alpha_e"] / (4 * pi)
     return 1e-3 / sqrt(4 * values["G_F"] / sqrt(2) * sqrt(lambda_t2) * loop * max(abs(shift), 1e-12))

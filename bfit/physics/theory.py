@@ -56,7 +56,7 @@ class Theory:
     def identity(self) -> list[Any]:
         """All that predictions depend on besides the parameters and inputs, as plain data."""
         models = [
-            {name: [type(model).__module__, asdict(model.options)] for name, model in kind.items()}
+            {name: [model.name, asdict(model.options)] for name, model in kind.items()}
             for kind in (self.form_factors, self.charm)
         ]
         transitions = {name: asdict(transition) for name, transition in self.transitions.items()}

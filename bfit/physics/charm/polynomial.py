@@ -3,14 +3,16 @@
 After Altmannshofer, Straub, 1411.3161, with the widths of flavio 2.7. CP conjugation leaves them alone.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import sqrt
 from typing import TYPE_CHECKING
 
 from bfit.arrays import Number
-from bfit.errors import InputError
-from bfit.physics.decays.decay import Transition
+from bfit.errors import InputError, listed
+from bfit.physics.decays.decay import Decay, Transition
 from bfit.physics.models import CharmModel, Parameter, complex_parameter, gaussian
+from bfit.physics.theory import Range, Theory
 
 if TYPE_CHECKING:
     from bfit.physics.engine.nodes import Nodes
@@ -29,7 +31,13 @@ WIDTHS = {
 """Of h, g and c, by family and amplitude."""
 KSTAR = "K*"
 _SYMBOLS = {"minus": "-", "plus": "+", "perp1": r"\perp 1", "par1": r"\parallel 1", "perp0": r"\perp 0"}
-_SYMBOLS |= {"par0": r"\parallel 0", "phi": r"\phi", "Lb": r"\Lambda_b"}
+_SYMBOLS |= {
+    "par0": r"\parallel 0",
+    "perp": r"\perp",
+    "par": r"\parallel",
+    "phi": r"\phi",
+    "Lb": r"\Lambda_b",
+}
 
 
 def _owner(transition: Transition) -> str:
@@ -101,6 +109,32 @@ class Polynomial(CharmModel):
         both = perp.t + par.t
         y = {"perp": even * both, "par": odd * both}
         return y if at.photon else y | {"zero": zero * local["zero"].t}
+
+    def notes(self, bins: Sequence[tuple[Decay, Range | None]], theory: Theory) -> list[str]:
+        near = bins_above(theory.trusted_up_to, bins, theory)
+        return [
+            f"{near}: above {theory.trusted_up_to:g} GeV² the charm threshold is near. The charm loop has no J/ψ "
+            f"pole here, and the priors of the model {self.name} were not made for this region"
+        ] * bool(near)
+
+
+def bins_above(q2: float, bins: Sequence[tuple[Decay, Range | None]], theory: Theory) -> str:
+    """Those below the charmonia that end above q², as text."""
+    return listed(
+        [f"{decay}[{b[0]:g},{b[1]:g}]" for decay, b in bins if b and q2 < b[1] < theory.low_recoil_from]
+    )
+
+
+def amplitudes(transitions: Sequence[Transition]) -> dict[tuple[str, str], tuple[str, str]]:
+    """For each meson and amplitude, such as (K*, perp), how it stands in a parameter's name and in a label."""
+    found = {}
+    for t in transitions:
+        name, symbol = t.hadron.replace("*", "star"), _SYMBOLS.get(t.hadron, t.hadron.replace("*", "^*"))
+        if t.family == "pseudoscalar":
+            found[t.hadron, "zero"] = name, symbol
+        for X, word in {"perp": "perp", "par": "par", "zero": "0"}.items() if t.family == "vector" else ():
+            found[t.hadron, X] = f"{name}_{word}", f"{symbol},{_SYMBOLS.get(word, word)}"
+    return found
 
 
 def _declare(owner: str, family: str, amplitude: str, letter: str, width: float) -> list[Parameter]:

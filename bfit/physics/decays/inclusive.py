@@ -1,27 +1,11 @@
 """B → Xsγ and B → Xsℓℓ: quadratic forms in the coefficients, whose numbers are in the theory's file."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
-from bfit.errors import InputError
-from bfit.physics.decays.decay import Decay
 from bfit.physics.decays.family import BR, Family, KernelCall
 from bfit.physics.decays.spectra import Spectrum, Tabulated
 from bfit.physics.engine.nodes import Nodes
 from bfit.physics.engine.terms import Term
-from bfit.physics.theory import Theory
-
-
-def check_inputs(decay: Decay, theory: Theory, values: Mapping[str, float]) -> None:
-    """Refuse a setting that the numbers would ignore."""
-    inclusive = theory.transitions[decay.transition].inclusive
-    for name, (low, high) in inclusive.holds_for.items() if inclusive else ():
-        if not low <= values[name] <= high:
-            allowed = f"{low:.7g}" if low == high else f"{low:g} to {high:g}"
-            raise InputError(
-                f"{decay} cannot follow {name} = {values[name]:.7g}: its numbers hold for {name} = {allowed}; "
-                f"restore {name}, or leave out that decay"
-            )
 
 
 def _call(at: Nodes) -> KernelCall:

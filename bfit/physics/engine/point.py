@@ -41,7 +41,7 @@ class Point:
         self.columns = {name: index for index, name in enumerate(columns)}
         self.read: set[str] = set()
         """The parameters that have been asked for."""
-        self._derived: dict[CharmModel, dict[str, Array]] = {}
+        self._derived: dict[CharmModel, Array] = {}
 
     @classmethod
     def central(cls, theory: Theory, values: Mapping[str, float] | None = None) -> "Point":
@@ -60,10 +60,16 @@ class Point:
         if name in self.columns:
             return self._rows[self.columns[name]]
         if model := self.theory.derived.get(name):
-            if model not in self._derived:
-                self._derived[model] = dict(zip(model.derived, model.derive(self), strict=True))
-            return self._derived[model][name]
+            return self.derived(model)[list(model.derived).index(name)]
         return np.full(len(self), self.values[name], float)
+
+    def derived(self, model: CharmModel) -> Array:
+        """An array (derived, points) of a model's coefficients. Those that are columns are taken from there."""
+        if model not in self._derived:
+            self._derived[model] = values = model.derive(self)
+            for name in self.columns.keys() & model.derived:
+                values[list(model.derived).index(name)] = self[name]
+        return self._derived[model]
 
     def stack(self, names: Iterable[str]) -> Array:
         """An array (names, points)."""

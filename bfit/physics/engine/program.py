@@ -66,9 +66,9 @@ def _records(kind: str, shape: int | tuple[int, ...], **columns: Number) -> Arra
 class Writer:
     """Places rows in the pool, and writes each sum before the first step that needs it."""
 
-    def __init__(self, columns: Sequence[str]) -> None:
+    def __init__(self, columns: Sequence[str], derived: Sequence[str]) -> None:
         self.columns = {name: index for index, name in enumerate(columns)}
-        self.derived: list[str] = []
+        self.derived = {name: index for index, name in enumerate(derived)}
         self.series: list[Table] = []
         self.size = 0
         self.lists: dict[str, list[Array]] = {kind: [_records(kind, 0)] for kind in RECORDS}
@@ -138,8 +138,7 @@ class Writer:
                 self._wait(place := self.reserve(), row.source)
             elif isinstance(row.source, str):
                 derived = row.source not in self.columns
-                source = len(self.derived) if derived else self.columns[row.source]
-                self.derived += [row.source] * derived
+                source = (self.derived if derived else self.columns)[row.source]
                 self._add("loads", 1, source=source, target=(place := self.reserve()), derived=derived)
             else:
                 place = self._call(row.source[0]) + row.source[1]

@@ -5,7 +5,7 @@ by numbers, arrays over the nodes and other terms. Fixed parameters are plain nu
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -25,12 +25,6 @@ class Row:
     """A parameter's name, a `Real`, or a `Call` and the index of its output."""
     parameters: frozenset[str]
     per_node: bool = False
-    products: dict["Row", "Row"] = field(default_factory=dict)
-
-    def times(self, other: "Row") -> "Row":
-        if other not in self.products:
-            self.products[other] = Real({(self, other): 1.0}).row
-        return self.products[other]
 
 
 class Real:
@@ -89,21 +83,7 @@ class Real:
             if a.summands.keys() == {()}:
                 return b.scaled(a.summands[()])
         (x, first), (y, second) = self.as_multiple(), other.as_multiple()
-        for factor, row, rest, whole in ((x, first, other, second), (y, second, self, first)):
-            # Products that do not depend on q² are formed once for all nodes.
-            if whole.per_node and not row.per_node and rest._is_linear():
-                return Real(
-                    {
-                        (row.times(rows[0]) if rows else row,): factor * own
-                        for rows, own in rest.summands.items()
-                    }
-                )
-        if not (first.per_node or second.per_node):
-            return Real({(first.times(second),): x * y})
         return Real({(first, second): x * y})
-
-    def _is_linear(self) -> bool:
-        return all(not rows or (len(rows) == 1 and not rows[0].per_node) for rows in self.summands)
 
 
 class Term:

@@ -1,0 +1,70 @@
+"""The polynomial model, and wide further terms for any rescattering that calculations may miss.
+
+After Ciuchini et al., 2110.10126 and 2212.10516: y_X += a7 t_X + (a9 + a_X + b_X q²) v_X, all complex.
+The widths are bfit's own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from bfit.arrays import Number
+from bfit.physics.charm.polynomial import Polynomial, amplitudes
+from bfit.physics.decays.decay import Decay
+from bfit.physics.models import Parameter, complex_parameter, gaussian
+from bfit.physics.theory import Range, Theory
+
+if TYPE_CHECKING:
+    from bfit.physics.engine.nodes import Nodes
+
+WIDTHS = {"a7": 0.05, "a9": 2.0, "a": 1.0, "b": 0.3}
+
+
+class Agnostic(Polynomial):
+    @dataclass(frozen=True)
+    class Options(Polynomial.Options):
+        high_q2: bool = False
+        """Whether a7 and a9 also act above the charmonia."""
+
+    families = ("vector", "pseudoscalar")
+    sources = (*Polynomial.sources, "arXiv:2110.10126", "arXiv:2212.10516")
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        terms = [
+            (f"charm_a{i}", WIDTHS[f"a{i}"], f"a_{i}", f"hadronic shift of C{i}, common to all amplitudes")
+            for i in (7, 9)
+        ]
+        for name, symbol in amplitudes(self.transitions).values():
+            terms += [
+                (f"charm_{c}_{name}", WIDTHS[c], f"{c}_{{{symbol}}}", f"hadronic shift of C9{unit} at low q2")
+                for c, unit in (("a", ""), ("b", " per GeV^2"))
+            ]
+        return super().parameters + [
+            parameter
+            for name, width, label, meaning in terms
+            for parameter in complex_parameter(name, gaussian(width), label, meaning, "bfit's choice")
+        ]
+
+    def terms(self, at: "Nodes") -> dict[str, Number]:
+        y, names = super().terms(at), amplitudes([at.transition])
+        if at.low_recoil and not self.options.high_q2:
+            return y
+        for X, f in at.local.items():
+            shift, (name, _) = at.p.complex("charm_a9"), names[at.transition.hadron, X]
+            if not at.low_recoil:
+                shift += at.p.complex(f"charm_a_{name}") + at.q2 * at.p.complex(f"charm_b_{name}")
+            y[X] += at.p.complex("charm_a7") * f.t + shift * f.v
+        return y
+
+    def notes(self, bins: Sequence[tuple[Decay, Range | None]], theory: Theory) -> list[str]:
+        where = (
+            "its prior decides that shift"
+            if self.options.high_q2
+            else "what is left of that shift's evidence comes from the bins at high q², where the term is absent"
+        )
+        own = f"the agnostic charm model's charm_a9 acts like a shift of C9 common to all leptons, so {where}"
+        return [own, *super().notes(bins, theory)]
+
+
+MODEL = Agnostic
