@@ -15,7 +15,6 @@ from bfit.physics.theory import Range, Theory
 
 Convention = Literal["lhcb", "theory"]
 
-FORMULAS: dict = {}  # type: ignore[type-arg]
 RBR = "RBR"
 """The ratio of the branching ratios of two decays."""
 _OWN_DECAY = Decay("charm", "", "loop", "own")

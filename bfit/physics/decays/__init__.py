@@ -1,3 +1,1 @@
 """The families of decays: for each a module with its formulas, and a kernel of the same name."""
-
-DECAYS: dict = {}  # type: ignore[type-arg]
