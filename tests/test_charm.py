@@ -3,14 +3,12 @@
 import csv
 
 import numpy as np
-import pytest
-from conftest import REFERENCE, bfit, config, predicted
-from pytest import approx
+from conftest import REFERENCE, config
 
 import bfit as package
 
 LINES = (REFERENCE / "dispersive.csv").read_text(encoding="utf-8").splitlines()
-ROWS = [row for row in csv.reader(line for line in LINES if line[0] != "#")][1:]
+ROWS = list(csv.reader(line for line in LINES if line[0] != "#"))[1:]
 INPUTS, EOS, EXACT = (
     {name: np.array(values, float) for name, own, *values in ROWS if own == kind}
     for kind in ("input", "eos", "exact")
