@@ -1,73 +1,68 @@
-"""Our sampler beside pypmc, nautilus and dynesty, on one core each: bench_peers.py [CPU SECONDS PER PEER]."""
+"""Our sampler beside others, on one core each: bench_peers.py [calls|time].
+
+`calls` compares the calls for each effective sample under a budget, and lets every peer finish.
+`time` compares the effective samples per CPU second on quick likelihoods, and stops a peer at a cap.
+"""
 
 import json
-import os
 import subprocess
 import sys
+import time
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from bench_targets import true_log_evidence
-from runs import BFIT, SAMPLING, markdown, reference, side_by_side, summary, verdict
+import numpy as np
 
-CAP = float(sys.argv[1]) if len(sys.argv) > 1 else 150
-PEERS = [name for name in ("pypmc", "nautilus", "dynesty") if find_spec(name)]
-TRUTHS = {
-    "targets/toy-22": true_log_evidence("targets/toy-22"),
-    "thesis/all": reference("posteriors")["thesis/all"]["log_evidence"],
+import bfit
+from bfit.sampling.fit import fit
+from bfit.stages.prerun import fit_settings
+from runs import markdown, reference
+
+# The configs, the peers, and their cap in CPU seconds.
+COMPARISONS = {
+    "calls": (("budget/gaussian", "budget/banana", "budget/narrow-mode"), ("nautilus", "dynesty"), np.inf),
+    "time": (("targets/toy-22", "thesis/all"), ("pypmc", "nautilus", "dynesty"), 150),
 }
 
 
-def ours(config: str) -> dict:
-    """Three commands, each with its start-up, which the peers are not charged for."""
-    seconds = 0.0
-    with TemporaryDirectory() as folder:
-        for stage in SAMPLING:
-            command = [*BFIT, stage, config, "-o", folder, "--jobs", "1"]
-            with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-                usage = os.wait4(process.pid, 0)[2]
-            seconds += usage.ru_utime + usage.ru_stime
-        return (summary(Path(folder), "pmc") or {}) | {"seconds": seconds, "finished": True}
+def true_log_evidence(config: str) -> float:
+    if config.startswith("thesis/"):
+        return reference("posteriors")[config]["log_evidence"]
+    return float(-np.log(np.diff(bfit.load(config).prior.bounds)).sum())
 
 
-def measure(sampler: str, config: str) -> dict:
+def measure(sampler: str, config: str, cap: float) -> dict:
     if sampler == "bfit":
-        return ours(config)
-    command = [sys.executable, Path(__file__).with_name("peer_samplers.py"), sampler, config, str(CAP)]
+        analysis, start = bfit.load(config), time.process_time()
+        result = fit(analysis.target, fit_settings(analysis)).result
+        return vars(result) | {"seconds": time.process_time() - start, "finished": not result.problems}
+    command = [sys.executable, Path(__file__).with_name("peer_samplers.py"), sampler, config, str(cap)]
     return json.loads(
         subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()[-1]
     )
 
 
-def main() -> None:
-    cases = [(sampler, config) for config in TRUTHS for sampler in ("bfit", *PEERS)]
-    results = dict(zip(cases, side_by_side(measure, cases), strict=True))
-    rates = {case: run["ess"] / run["seconds"] for case, run in results.items()}
-    rows = [
-        [
-            f"`{config}`",
-            sampler + ("" if run["finished"] else " (stopped at the cap)"),
-            f"{run['seconds']:.0f}",
-            f"{run['evaluations'] / 1e6:.2f}",
-            f"{run['ess']:,.0f}",
-            f"{rates[sampler, config]:,.{0 if rates[sampler, config] > 10 else 2}f}",
-            f"{run['log_evidence'] - TRUTHS[config]:+.3f}",
-        ]
-        for (sampler, config), run in results.items()
+def row(sampler: str, config: str, cap: float) -> list[object]:
+    run = measure(sampler, config, cap)
+    return [
+        f"`{config}`",
+        sampler + ("" if run["finished"] else " (did not finish)"),
+        f"{run['evaluations']:,}",
+        f"{run['ess']:,.0f}",
+        f"{run['evaluations'] / run['ess']:,.1f}",
+        f"{run['seconds']:.0f}",
+        f"{run['log_evidence'] - true_log_evidence(config):+.3f}",
     ]
-    print(
-        markdown(["Problem", "Sampler", "CPU s", "Calls / 10⁶", "ESS", "ESS per CPU s", "Δ log Z"], rows),
-        end="\n\n",
-    )
-    for config in TRUTHS if PEERS else ():
-        best = max(PEERS, key=lambda peer: rates[peer, config])
-        ratio = rates["bfit", config] / rates[best, config]
-        print(
-            f"- `{config}`: {ratio:.1f} times the rate of {best}, the best peer. "
-            f"The goal of 20 is {verdict(ratio >= 20)}."
-        )
+
+
+def main(*names: str) -> None:
+    for name in names or COMPARISONS:
+        configs, peers, cap = COMPARISONS[name]
+        samplers = ["bfit", *filter(find_spec, peers)]
+        rows = [row(sampler, config, cap) for config in configs for sampler in samplers]
+        header = ["Config", "Sampler", "Calls", "ESS", "Calls per ESS", "CPU s", "Δ log Z"]
+        print(markdown(header, rows), end="\n\n")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

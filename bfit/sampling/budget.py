@@ -66,14 +66,16 @@ def _duration(seconds: float) -> str:
 
 def _seconds_per_call(target: Target) -> float:
     """From ever larger batches, since a function may have a cost for each batch, and one for its first."""
-    rng, size, spent = np.random.default_rng(0), 1, 0.0
-    while True:
+    rng = np.random.default_rng(0)
+    for size in (1, 4, 16, 64, 256):
         points, start = target.draw_from_prior(size, rng), time.perf_counter()
         target.log_density(points)
         seconds = time.perf_counter() - start
-        if size >= 256 or (size > 1 and (spent > 2 or seconds < 1e-3)):
-            return seconds / size * (seconds >= 1e-3)
-        size, spent = 4 * size, spent + seconds * (size > 1)
+        if size > 1 and seconds < 1e-3:
+            return 0.0
+        if seconds > (1 if size > 1 else 30):
+            break
+    return seconds / size
 
 
 def usual_calls(settings: Settings, d: int) -> float:

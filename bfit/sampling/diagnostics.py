@@ -76,7 +76,7 @@ def check_sample(ess: float, count: int, chain_weight: float, chain_place: str) 
     if ess < (needed := min(MIN_ESS, max(MIN_ESS_FRACTION * count, 50))):
         problems.append(
             f"the effective sample size is {ess:.0f} of {count:,} draws, below the {needed:.0f} needed. "
-            "Raise pmc.step_samples and pmc.final_samples (or the budget), or choose less correlated parameters"
+            "Raise pmc.step_samples and pmc.max_samples (or the budget), or choose less correlated parameters"
         )
     return problems
 
@@ -112,6 +112,8 @@ def cdf_tolerance(chains: Array, pmc_size: float, parameters: int) -> float:
     levels = np.array([0.25, 0.5, 0.75])
     shares = (batches[:, :, None] <= np.quantile(batches, levels)).mean(axis=1)
     inverse_size = (shares.var(axis=0, ddof=1) / len(batches) / (levels * (1 - levels))).max()
+    # That estimate is noisy, so we allow it two of its own errors.
+    inverse_size = max(inverse_size, 1 / batches.size) * (1 + 2 * np.sqrt(2 / len(batches)))
     # Kolmogorov's limit: a distance above x has the probability 2 exp(−2 n x²).
     chance = np.sqrt(np.log(2 * parameters / FALSE_ALARM) / 2 * (inverse_size + 1 / pmc_size))
     return max(float(chance), HARMLESS_DISTANCE)

@@ -59,8 +59,9 @@ def _slope(x: Array, value: float, steps: Array, bounds: Array, central: bool) -
     rises = (yield x + steps.T) - value
     if central:
         falls = value - (yield x - steps.T)
-        rises = (
-            np.where(np.isfinite(rises), rises, falls) / 2 + np.where(np.isfinite(falls), falls, rises) / 2
+        sides = np.array([rises, falls])
+        rises = np.where(np.isfinite(sides), sides, 0).sum(axis=0) / np.maximum(
+            np.isfinite(sides).sum(axis=0), 1
         )
     return np.linalg.solve(steps.T, np.where(np.isfinite(rises), rises, 0.0))
 
