@@ -4,7 +4,6 @@ import numpy as np
 
 from bfit.arrays import Array
 from bfit.sampling.groups import MAJOR, Group, relative_log_masses, worth_keeping
-from bfit.sampling.prerun import MAX_GROUPS, Prerun
 from bfit.sampling.proposal import Proposal
 from bfit.stats.weights import normalised
 
@@ -22,10 +21,6 @@ HARMLESS_DISTANCE = 0.01
 def missable_basin(starts: int) -> float:
     """The share of the prior below which a mode's basin escapes all starts with a probability above 5 %."""
     return 1 - (1 - SURE) ** (1 / starts)
-
-
-def check_prerun(prerun: Prerun) -> list[str]:
-    return check_modes(prerun.groups, prerun.unsettled, MAX_GROUPS)
 
 
 def check_modes(groups: list[Group], unsettled: int, most: int) -> list[str]:
