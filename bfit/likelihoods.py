@@ -41,17 +41,6 @@ class Predictions:
 
 
 @dataclass(frozen=True)
-class Chained:
-    """A function that also sees the derived parameters."""
-
-    derivation: Derivation
-    function: Callable[[Array], Array]
-
-    def __call__(self, points: Array) -> Array:
-        return self.function(self.derivation(points))
-
-
-@dataclass(frozen=True)
 class MeasuredLikelihood:
     predictor: Predictions
     likelihood: Likelihood

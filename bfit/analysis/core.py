@@ -26,7 +26,7 @@ from bfit.stats.lookalike import Lookalike, build_lookalike
 from bfit.stats.measurements import Likelihood
 from bfit.stats.priors import Prior
 
-PRIOR_DRAWS = 100_000
+PRIOR_DRAWS = 30_000
 
 
 class Analysis(Model):
@@ -168,11 +168,14 @@ class Analysis(Model):
         return LookalikeFactor(prior, self.signal, columns, float(np.log(np.diff(bounds)).sum()))
 
     def prior_marginal(self, name: str, x: Array) -> Density | None:
-        if self.lookalike and name in self.lookalike.signal.names:
-            return estimate_density(
-                [self._prior_sample[:, self.names.index(name)]], np.full(PRIOR_DRAWS, 1 / PRIOR_DRAWS)
-            )
+        if name in self._not_independent:
+            draws = self._prior_sample[:, self.names.index(name)]
+            return estimate_density([draws], np.full(len(draws), 1 / len(draws)))
         return Density([x], np.exp(self.prior.priors[self.names.index(name)].log_density(x)))
+
+    @cached_property
+    def _not_independent(self) -> set[str]:
+        return {*self.bounded_among(self.names), *(self.lookalike.signal.names if self.lookalike else ())}
 
     @cached_property
     def _prior_sample(self) -> Array:

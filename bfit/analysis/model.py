@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from bfit.analysis.bounded import Bound, BoundedPrior, Normalised, Rounded
 from bfit.arrays import Array
 from bfit.config.checked import Config
 from bfit.derived import Derivation, sources
 from bfit.errors import at
-from bfit.likelihoods import Chained, Predictions
+from bfit.likelihoods import Predictions
 from bfit.physics.observables import Observable
 from bfit.physics.predictor import Predictor, build_predictor, prior_factor
 from bfit.physics.theory import MASS_LIMITS, Range
@@ -25,6 +26,7 @@ class Model:
         self.central = {name: parameter.central for name, parameter in config.parameters.items()}
         self.free = [name for name, parameter in config.parameters.items() if parameter.prior]
         self._predictors: dict[tuple[Observable, ...], Predictor] = {}
+        self._bounded_priors: dict[tuple[str, ...], BoundedPrior] = {}
 
     def in_standard_model(self) -> "Model":
         model = Model(self.config.in_standard_model())
@@ -45,8 +47,12 @@ class Model:
         )
 
     def draw_missing(self, names: Sequence[str], n: int, rng: np.random.Generator) -> Array:
-        """Draws from the prior of some parameters."""
-        return self.prior_of(names).sample(n, rng)
+        """Draws from the prior of some parameters. They obey the bounds of the theory's models."""
+        points = self.prior_of(names).sample(n, rng)
+        if bound := self._bound(names):
+            own, prior = self._bounded_prior(bound, names)
+            points[:, [names.index(name) for name in own]] = prior.sample(n, rng)
+        return points
 
     def needed_for(self, names: Collection[str]) -> list[str]:
         """The parameters with a prior that these are computed from, or whose priors are correlated with theirs."""
@@ -64,11 +70,32 @@ class Model:
 
     def prior_factor(self, names: Sequence[str]) -> Callable[[Array], Array] | None:
         """The log of what the theory's models multiply the prior of these parameters by."""
+        bound = self._bound(names)
+        return bound and Normalised(bound, self._bounded_prior(bound, names)[1].log_normalisation)
+
+    def rounded_factor(self, names: Sequence[str]) -> Callable[[Array], Array] | None:
+        """A stand-in for `prior_factor`, up to a constant, with which Laplace's approximation works."""
+        bound = self._bound(names)
+        return bound and Rounded(bound, self._bounded_prior(bound, names)[1].tilts)
+
+    def bounded_among(self, names: Sequence[str]) -> tuple[str, ...]:
+        """Those whose prior a bound changes."""
+        bound = self._bound(names)
+        involved = self.needed_for(set[str]().union(*bound.factor.models.values())) if bound else []
+        return tuple(name for name in involved if name in names)
+
+    def _bound(self, names: Sequence[str]) -> Bound | None:
         if not self.config.theory:
             return None
         derivation = self.derivation(names, self.config.theory.defaults)
         factor = prior_factor(self.config.theory, self.central, derivation.names)
-        return factor and Chained(derivation, factor)
+        return factor and Bound(derivation, factor)
+
+    def _bounded_prior(self, bound: Bound, names: Sequence[str]) -> tuple[tuple[str, ...], BoundedPrior]:
+        own = self.bounded_among(names)
+        if own not in self._bounded_priors:
+            self._bounded_priors[own] = BoundedPrior(self.prior_of(own), self._bound(own) or bound)
+        return own, self._bounded_priors[own]
 
     def derivation(self, columns: Sequence[str], wanted: Collection[str] | None = None) -> Derivation:
         return Derivation.of(self.config.rules, columns, self.central, wanted)

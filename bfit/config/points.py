@@ -37,9 +37,9 @@ def _nearly(heading: str, names: Collection[str]) -> str | None:
 
 
 def read_points(file: Path, config: Config) -> Table:
-    table = read_table(file, config.parameters)
+    table = read_table(file, config.settable)
     for heading in table.skipped:
-        if heading.removeprefix("sample_") not in RESULTS and (name := _nearly(heading, config.parameters)):
+        if heading.removeprefix("sample_") not in RESULTS and (name := _nearly(heading, config.settable)):
             raise refusal(
                 file,
                 f"the column '{heading}' is no parameter; did you mean '{name}'? "
