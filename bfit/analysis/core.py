@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from bfit.analysis.fixed_errors import joint_gaussian, theory_covariance
-from bfit.analysis.model import Model
+from bfit.analysis.model import Model, Predictors
 from bfit.analysis.points import Points, Rows
 from bfit.analysis.slips import refuse_idle_parameters, refuse_lost_powers
 from bfit.arrays import Array
@@ -43,9 +43,14 @@ class Analysis(Model):
         on which its measurements depend.
     """
 
-    def __init__(self, config: Config, measurements: list[Measurement] | None = None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        measurements: list[Measurement] | None = None,
+        predictors: Predictors | None = None,
+    ) -> None:
         """`measurements` are the config's, with the Asimov values already in their place."""
-        super().__init__(config)
+        super().__init__(config, predictors)
         self.measurements = measurements or recentred(config.measurements, self._asimov)
         self.config = replace(config, measurements=self.measurements)
         self.measured = list(dict.fromkeys(o for m in self.measurements for o in m.observables))
@@ -113,7 +118,7 @@ class Analysis(Model):
 
     def standard_model(self) -> "Analysis":
         """Of the same data, with every Wilson coefficient at its SM value."""
-        return Analysis(self.config.in_standard_model(), self.measurements)
+        return Analysis(self.config.in_standard_model(), self.measurements, self._predictors)
 
     @property
     def of_interest(self) -> list[str]:

@@ -17,21 +17,22 @@ from bfit.physics.predictor import Predictor, build_predictor, prior_factor
 from bfit.physics.theory import MASS_LIMITS, Range
 from bfit.stats.priors import JointPrior, Prior
 
+Predictors = dict[tuple[Observable, ...], Predictor]
+
 
 class Model:
     """Points have the columns that each call names. All other parameters take their central values."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, predictors: Predictors | None = None) -> None:
+        """Models may share `predictors` if they agree in the theory, its inputs and the quark masses' entries."""
         self.config = config
         self.central = {name: parameter.central for name, parameter in config.parameters.items()}
         self.free = [name for name, parameter in config.parameters.items() if parameter.prior]
-        self._predictors: dict[tuple[Observable, ...], Predictor] = {}
+        self._predictors = {} if predictors is None else predictors
         self._bounded_priors: dict[tuple[str, ...], BoundedPrior] = {}
 
     def in_standard_model(self) -> "Model":
-        model = Model(self.config.in_standard_model())
-        model._predictors = self._predictors
-        return model
+        return Model(self.config.in_standard_model(), self._predictors)
 
     def prior_of(self, names: Sequence[str]) -> JointPrior:
         priors = {name: prior for name in names if (prior := self.config.parameters[name].prior)}
