@@ -1,7 +1,7 @@
 """A kernel estimate in one or two dimensions that adapts to the sample, on a grid that does too.
 
 It starts from a nearly featureless guess and multiplies it by (smoothed sample)/(smoothed guess), with ever
-narrower kernels: the bias correction of Jones, Linton and Nielsen (1995), repeated. A correction counts only where
+narrower kernels: a multiplicative correction of the bias, repeated. A correction counts only where
 it stands out from the sample's noise, so each region gets the bandwidth that it needs. Edges and uneven cells
 cancel in the ratio.
 """
