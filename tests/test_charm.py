@@ -43,9 +43,9 @@ def test_the_dispersive_coordinates_give_back_the_jpsi_data_and_the_theory_point
     analysis = load("dispersive", K_RATE)
     found = analysis.predict(analysis.prior.sample(3, np.random.default_rng(0)), list(measured))
     assert found == approx(np.tile(list(measured.values()), (3, 1)), rel=1e-6)
-    # At q² = −3, y = −32 π² M² H/q² is δ9 f+ + δ7 2 m_b fT/(M + m), with f+ = 0.26918 and fT = 0.26045 there.
+    # At q² = −3, y = −32 π² M² H/q² is δ9 f+ + δ7 2 m_b fT/(M + m), with f+ = 0.28266 and fT = 0.27381 there.
     H = analysis.predict({"charm_w_K_1": 0.3, "charm_theta_K": 1}, ["ReH_K(-3)"]).item()
-    expected = 0.13453 * 0.26918 - 0.05334 * 2 * 4.195 * 0.26045 / 5.773017
+    expected = 0.13453 * 0.28266 - 0.05334 * 2 * 4.195 * 0.27381 / 5.773017
     assert 32 * np.pi**2 * 5.27934**2 * H / 3 == approx(expected, rel=1e-3)
 
 
@@ -54,7 +54,7 @@ def test_sigma_h_is_the_error_of_the_theory_points():
         analysis = load({"model": "dispersive", "sigma_H": sigma_H}, K_RATE)
         steps = {f"charm_eps_K_{k + 1}_im": np.eye(5)[k] for k in range(4)}
         *moved, centre = analysis.predict(steps, ["ImH_K(-3)"]).ravel()
-        return 32 * np.pi**2 * 5.27934**2 / 3 * np.linalg.norm(moved - centre) / 0.26918
+        return 32 * np.pi**2 * 5.27934**2 / 3 * np.linalg.norm(moved - centre) / 0.28266
 
     assert spread(0.03) == approx(0.03, rel=1e-3)
 
@@ -81,7 +81,10 @@ def test_the_bounded_prior_is_normalised():
 def test_the_dispersive_model_leaves_high_q2_alone_and_can_serve_one_decay():
     names = ["BR(B+->Kmumu)[15,22]", K_RATE, P5P]
     point = {"parameters": {"charm_K_high": 0.2}}
-    usual, chosen = predicted(names, **point), predicted(names, models={"charm": {"B→K": "dispersive"}}, **point)
+    usual, chosen = (
+        predicted(names, **point),
+        predicted(names, models={"charm": {"B→K": "dispersive"}}, **point),
+    )
     assert chosen[[0, 2]] == approx(usual[[0, 2]], rel=1e-9)
     assert 1e-3 < abs(chosen[1] / usual[1] - 1) < 0.05
 
@@ -109,7 +112,9 @@ def test_a_binned_shift_acts_in_its_own_bin_and_amplitude():
 
 
 def test_the_shifts_are_described_and_drawn():
-    analysis = load("binned", K_RATE, parameters={"dC9": {"gaussian": {"mean": -1, "sigma": 0.5}}, "dC9_mu": 0.25})
+    analysis = load(
+        "binned", K_RATE, parameters={"dC9": {"gaussian": {"mean": -1, "sigma": 0.5}}, "dC9_mu": 0.25}
+    )
     columns = dict(zip(analysis.names, analysis.sample_prior(4000, seed=0).T, strict=True))
     summary = describe_shifts(analysis, columns, np.full(4000, 1 / 4000))
     bins = summary["charm_shifts"]["bins"]

@@ -21,7 +21,10 @@ def draw(shifts: Mapping[str, Any]) -> Figure:
     common, panels = shifts["common"], dict[str, list[Any]]()
     for entry in shifts["bins"]:
         panels.setdefault(entry["label"], []).append(entry)
-    legend = [("in a bin: mean, 68 % set", MEAN), *((f"common: {level} %", look) for level, look in BANDS.items())]
+    legend = [
+        ("in a bin: mean, 68 % set", MEAN),
+        *((f"common: {level} %", look) for level, look in BANDS.items()),
+    ]
     grid = Grid(len(panels), "", legend)
     sets = [common["intervals"]["95"], *(entry["intervals"]["68"] for entry in shifts["bins"])]
     values = [0.0, *np.concatenate([np.ravel(intervals) for intervals in sets])]
