@@ -1,6 +1,7 @@
 """`bfit.fit`, `bfit.results`, and the example notebook."""
 
 import shutil
+import warnings
 from pathlib import Path
 
 import nbformat
@@ -71,3 +72,14 @@ def test_the_example_notebook():
     assert "text/html" in kinds and "image/png" in kinds
     (line,) = [output.text for output in outputs if output.get("text", "").startswith("ln B")]
     assert float(line.split("=")[1]) > 1
+
+
+def test_the_edge_of_a_model_s_own_parameter_is_named_unless_it_is_zero():
+    def warnings_of(edges):
+        parameters = {"k": {"uniform": edges}, "dC10": "k / 10"}
+        config = {"theory": "current", "parameters": parameters, "measurements": [RATE], "pmc": {"ess": 5000}}
+        with warnings.catch_warnings(action="ignore"):
+            return " ".join(bfit.fit(config, jobs=1).warnings)
+
+    assert "k is piled against the upper edge" in warnings_of([-10, 3])
+    assert "piled" not in warnings_of([-10, 0])

@@ -90,7 +90,7 @@ class Model:
             return None
         derivation = self.derivation(names, self.config.theory.defaults)
         factor = prior_factor(self.config.theory, self.central, derivation.names)
-        return factor and Bound(derivation, factor)
+        return Bound(derivation, factor) if factor else None
 
     def _bounded_prior(self, bound: Bound, names: Sequence[str]) -> tuple[tuple[str, ...], BoundedPrior]:
         own = self.bounded_among(names)

@@ -81,7 +81,7 @@ def _prior_scales(
     sections: ConfigFile, entries: Mapping[str, ParameterEntry], document: Entries
 ) -> dict[str, float]:
     """Of several patterns that match a name, the last counts."""
-    factors = {}
+    factors: dict[str, float] = {}
     for pattern, factor in sections.scale_priors.items():
         names = [name for name in entries if fnmatchcase(fold(name), fold(pattern))]
         if not (wide := [name for name in names if entries[name].given("gaussian", "loggamma")]):

@@ -58,10 +58,9 @@ def most_moved(analysis: Analysis, described: Summary, names: Sequence[str], cou
 
 
 def _coefficients(analysis: Analysis) -> list[str]:
-    """The sampled Wilson coefficients, those of the SMEFT among them."""
-    config = analysis.config
-    smeft = analysis.needed_for(config.standard_model) if config.sections.smeft else ()
-    return [name for name in analysis.names if name in config.standard_model or name in smeft]
+    """The sampled Wilson coefficients, and the parameters of a model that gives them. A phase has no edge."""
+    feeding = analysis.needed_for(analysis.config.standard_model)
+    return [name for name in analysis.names if name in feeding and not analysis.is_periodic(name)]
 
 
 def edge_warnings(analysis: Analysis, columns: Columns, weights: Array) -> list[str]:
@@ -73,6 +72,9 @@ def edge_warnings(analysis: Analysis, columns: Columns, weights: Array) -> list[
             continue
         for end, side in ((0, "lower"), (-1, "upper")):
             height, gap = density.values[end], abs(density.sets["95"][end, end] - edges[end])
+            # A coupling of the user's own that ends at zero has a limit there, which no wider range would lift.
+            if edges[end] == 0 and name not in analysis.config.standard_model:
+                continue
             if height * (edges[1] - edges[0]) > PILED and height * gap < 0.002:
                 warnings.append(
                     f"the posterior of {name} is piled against the {side} edge of its prior, {edges[end]:g}, "

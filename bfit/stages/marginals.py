@@ -20,6 +20,7 @@ from bfit.report.labels import parameter_label
 from bfit.report.layers import Layer
 from bfit.sampling.parallel import Workers
 from bfit.stages import pmc
+from bfit.stages.charm_shifts import describe_shifts, shift_figures
 from bfit.stages.checkpoint import Checkpoint
 from bfit.stages.descriptions import columns_of, edge_warnings, most_moved, new_physics_scales, periods
 from bfit.stages.posterior import Posterior, describe_columns, mode_weights, store_density
@@ -102,6 +103,7 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> Summary:
         "modes": modes,
         "new_physics_scales": new_physics_scales(job.config, described),
         "warnings": edge_warnings(analysis, columns, weights),
+        **describe_shifts(analysis, columns, weights),
     }
 
 
@@ -178,7 +180,7 @@ def _figures(job: Job, path: Path, summary: Summary) -> Figures:
         figures[f"triangle-mode-{mode['mode']}"] = partial(
             triangle, job, path, summary, f"modes/{mode['mode']}"
         )
-    return figures
+    return figures | shift_figures(summary)
 
 
 STAGE = Stage("marginals", pmc.STAGE, _settings, _compute, _figures)
