@@ -10,6 +10,7 @@ import numpy as np
 
 from bfit.analysis import Analysis
 from bfit.arrays import Array
+from bfit.sampling.results import Rows
 from bfit.sampling.target import Target
 from bfit.stats.distributions import LogUniform
 from bfit.stats.goodness import p_value
@@ -94,6 +95,19 @@ def best_fit_target(target: Target) -> Target:
     """
     columns = np.flatnonzero(_is_log_uniform(target)).tolist()
     return replace(target, log_factor=_FlatInLogs(columns, target.log_factor)) if columns else target
+
+
+def best_fit_start(target: Target, rows: Rows, mode: int) -> tuple[Target, Array, Array]:
+    """The first arguments of `maximise`, for one mode of a sample.
+
+    In many dimensions the mean lies above every draw. In a curved mode it may lie in a valley, and a draw is better.
+    """
+    target, (mean, covariance) = best_fit_target(target), rows.moments(mode)
+    values = np.where(rows.mode == mode, rows.log_likelihood + rows.log_prior, -np.inf)
+    if columns := np.flatnonzero(_is_log_uniform(target)).tolist():
+        values += np.log(rows.samples[:, columns]).sum(axis=1)
+    points = np.array([mean, rows.samples[values.argmax()]])
+    return target, points[np.argmax(target.log_likelihood(points) + target.log_prior(points))], covariance
 
 
 def _tested(analysis: Analysis) -> list[str]:

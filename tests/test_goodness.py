@@ -11,6 +11,7 @@ from scipy import stats
 from bfit import goodness, load
 from bfit.report.verdict import fit_warnings
 from bfit.sampling.maximum import maximise
+from bfit.sampling.results import Rows
 from bfit.stats.goodness import significance
 
 RATE = "BR(Bs->mumu)"
@@ -72,6 +73,17 @@ def test_a_log_uniform_prior_does_not_drag_the_best_fit():
     found = goodness.chi_squared(analysis, maximise(goodness.best_fit_target(analysis.target), start).point)
     assert (found.chi2, found.dof) == approx((0.02, 1), abs=0.01)
     assert goodness.chi_squared(analysis, np.array([1e-9])).chi2 > 1
+
+
+def test_the_search_starts_on_the_higher_ridge_of_a_mode():
+    write(
+        "two.py",
+        "import numpy as np\nll = lambda p: np.maximum(-50 * (p[:, 0] + 1) ** 2, 2 - 50 * (p[:, 0] - 2) ** 2)",
+    )
+    analysis = load({"likelihood": "two.py:ll", "parameters": {"x": {"uniform": [-5, 5]}}})
+    x = np.array([[-1.1], [-1.0], [-0.9], [1.9]])
+    rows = Rows(x, np.zeros(4), analysis.log_likelihood(x), analysis.log_prior(x), np.zeros(4, dtype=int))
+    assert maximise(*goodness.best_fit_start(analysis.target, rows, 0)).point == approx([2], abs=1e-3)
 
 
 def test_parameters_of_the_users_likelihood_alone_cost_no_degree_of_freedom():

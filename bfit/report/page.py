@@ -1,5 +1,6 @@
 """What report.html says about one fit, and in which order."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -18,6 +19,7 @@ CAPTIONS = {
     "reference": "The reference posterior",
     "contours": "Smallest 68 % and 95 % sets, with the best fit of each mode",
     "triangle": "Smallest 68 % and 95 % sets",
+    "shifts": "The shift of C9 in each bin, amplitude and meson, beside the common one",
     "parameters": "Posteriors beside their priors",
     "pulls": "Pulls of the measured numbers",
     "data": "Data, the SM and the fit over q²",
@@ -28,7 +30,7 @@ CAPTIONS = {
 SECTIONS = {
     "Goodness of fit": ["best-fits", "thesis-statistics", "pulls.png", "nuisance-pulls"],
     "Data": ["data.png", "pulls"],
-    "Posterior": ["modes", "scales", "triangle.png", "parameters.png", "parameters"],
+    "Posterior": ["modes", "scales", "triangle.png", "shifts.png", "parameters.png", "parameters"],
     "Predictions": ["predictions", "bands.png", "predictions.png"],
     "Reference prior": ["reference", "reference.png"],
     "Sampling": ["adaptation.png"],
@@ -128,7 +130,7 @@ class Results:
 
 def _check_line(stage: str, summary: Summary) -> str:
     text = pmc_headline(summary) if stage == "pmc" else summary_text(stage, summary).partition(": ")[2]
-    return f"{stage}: {'failed' if summary['problems'] else 'passed'}. " + text.replace("\n  ", "; ")
+    return f"{stage}: {'failed' if summary['problems'] else 'passed'}. " + re.sub(r";?\n +", "; ", text)
 
 
 def _image(name: str, png: bytes) -> Image:

@@ -63,18 +63,16 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> Summary:
         for index, mode in enumerate(described)
         if drawn[index] > 1
     ]
-    starts, boxes = [(analysis.target, *rows.moments(mode["mode"] - 1)) for mode in modes], []
+    starts = [goodness.best_fit_start(analysis.target, rows, mode["mode"] - 1) for mode in modes]
+    boxes = []
     for name in job.config.sections.boxes:
         box = fit_box(job, name)
         boxes.append(box.summary)
-        starts.append((box.target, *box.rows.moments(0)))
+        starts.append(goodness.best_fit_start(box.target, box.rows, 0))
 
     job.progress("gof", f"searching for {len(starts)} best fit{'s' * (len(starts) > 1)}")
     allowed = budget and max(budget // (10 * len(starts)), MIN_GRADIENTS * (len(analysis.names) + 1))
-    tasks = [
-        (goodness.best_fit_target(target), mean, covariance, None, job.seed("gof").child(k), allowed)
-        for k, (target, mean, covariance) in enumerate(starts)
-    ]
+    tasks = [(*start, None, job.seed("gof").child(k), allowed) for k, start in enumerate(starts)]
     maxima, fits = list(job.workers.map(maximise, tasks)), modes + boxes
     points = np.array([maximum.point for maximum in maxima])
     standard = goodness.standard_band(analysis) if analysis.measurements else None
