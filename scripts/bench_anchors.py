@@ -1,12 +1,13 @@
 """Fits with the theory covariance fixed in the SM, beside those of flavio and of LHCb."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import optimize, stats
+from scipy import linalg, optimize, stats
 
 import bfit
+from bfit.analysis import Analysis
 from runs import markdown, reference
 
 
@@ -24,10 +25,27 @@ class Minimum:
         return float(stats.norm.isf(stats.chi2.sf(self.sm - self.chi2, len(self.best)) / 2))
 
 
-def minimum(shifts: list[str], **config: Any) -> Minimum:
+def normalised_at(shift: float, analysis: Analysis) -> np.ndarray:
+    """What the covariance gains if shared normalisation errors are fractions of the predictions at this dC9."""
+    parts = []
+    for m in analysis.measurements:
+        shared = getattr(m.entry, "normalisation", None)
+        predicted = (
+            analysis.predictions(m.observables, ["dC9"], np.array([[shift]]))[0]
+            if shared
+            else m.density.centre
+        )
+        change = np.outer(predicted, predicted) - np.outer(m.density.centre, m.density.centre)
+        parts.append(change * (shared.error**2 if shared else 0))
+    return linalg.block_diag(*parts)
+
+
+def minimum(shifts: list[str], normalise_at: float | None = None, **config: Any) -> Minimum:
     parameters = {name: {"uniform": [-5, 5]} for name in shifts} | config.pop("tied", {})
     analysis = bfit.load({"theory": "current", "theory_errors": "fixed", "parameters": parameters, **config})
     ((density, rows),) = analysis.measured_likelihood.terms
+    if normalise_at is not None:
+        density = replace(density, covariance=density.covariance + normalised_at(normalise_at, analysis))
 
     def pulls(point: np.ndarray) -> np.ndarray:
         predictions = analysis.predictions(analysis.measured, shifts, point[None])[0, rows]
@@ -62,3 +80,7 @@ if __name__ == "__main__":
         row(name, origin, one) for origin, part in reference("anchors").items() for name, one in part.items()
     ]
     print(markdown(["Data", "Numbers", "Best fit", "χ², SM → best", "Pull", "Reference", "χ²", "Pull"], rows))
+    other = minimum(["dC9"], normalise_at=-0.85, measurements=[{"set": "b2s-2026"}])
+    print(
+        f"\nWith normalisation errors taken of the predictions: dC9 = {other.best['dC9']:.2f}, {other.pull:.1f}σ."
+    )

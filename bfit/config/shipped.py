@@ -1,5 +1,6 @@
 """The configs and data that come with the package."""
 
+from functools import cache
 from pathlib import Path
 
 from bfit.errors import known_name
@@ -16,8 +17,11 @@ NEWEST_SET = "b2s-2026"
 """What the set `current` stands for."""
 
 
-def names(folder: Path) -> list[str]:
-    return sorted(path.relative_to(folder).with_suffix("").as_posix() for path in folder.rglob("*.yaml"))
+@cache
+def names(folder: Path) -> tuple[str, ...]:
+    return tuple(
+        sorted(path.relative_to(folder).with_suffix("").as_posix() for path in folder.rglob("*.yaml"))
+    )
 
 
 def find(folder: Path, name: str, kind: str) -> Path:

@@ -82,4 +82,12 @@ def describe_analysis(analysis: Analysis) -> str:
         ["sampled parameters", str(len(analysis.names))],
     ]
     priors = table(([name, str(config.parameters[name].entry)] for name in analysis.names), indent="    ")
-    return f"{config.source} is valid.\n{table(facts)}\n{priors}".rstrip()
+    text = f"{config.source} is valid.\n{table(facts)}\n{priors}".rstrip()
+    if not analysis.derived_names:
+        return text
+    origin = "from `smeft`" if config.sections.smeft else "from `coefficients`"
+    parameters = {name: config.parameters[name] for name in analysis.derived_names}
+    derived = table(
+        ([name, str(p.entry) if p.place else origin] for name, p in parameters.items()), indent="    "
+    )
+    return f"{text}\n  derived parameters  {len(parameters)}\n{derived}"
