@@ -5,7 +5,7 @@ from libc.math cimport M_SQRT2, sqrt
 from bfit.physics.decays.couplings cimport (
     Chiral, CouplingLanes, Couplings, Hadronic, HadronicLanes, chiral, couplings, hadronic
 )
-from bfit.physics.engine.lanes cimport LANES, Lanes, Node, abs2, conj
+from bfit.physics.engine.lanes cimport LANES, Lanes, Node, State, abs2, conj
 
 cdef struct BaryonInput:
     CouplingLanes couplings
@@ -59,7 +59,7 @@ cdef inline void add_moments(Moments* K, int i, double w, double alpha, BaryonAm
     K.K4s[i] += w / M_SQRT2 * alpha * (minus(A.par1, A.par0) - minus(A.perp1, A.perp0))
 
 
-cdef inline void baryon(Moments* K, const BaryonInput* x, const Node* k, double cp) noexcept nogil:
+cdef inline void baryon(Moments* K, const BaryonInput* x, const Node* k, State cp) noexcept nogil:
     cdef int i
     for i in range(LANES):
         add_moments(K, i, k.weight, x.alpha[i], amplitudes(

@@ -1,6 +1,6 @@
 # What the amplitudes of all exclusive decays are made of.
 
-from bfit.physics.engine.lanes cimport Lanes, Phased, Weak, phased, weak
+from bfit.physics.engine.lanes cimport Lanes, Phased, State, Weak, phased, weak
 
 # C7 and C9 include the loops that multiply the form factors.
 cdef struct CouplingLanes:
@@ -30,18 +30,18 @@ cdef struct Chiral:
     double complex L, R
 
 
-cdef inline Couplings couplings(const CouplingLanes* c, int i, double cp) noexcept nogil:
+cdef inline Couplings couplings(const CouplingLanes* c, int i, State cp) noexcept nogil:
     return Couplings(
         phased(&c.C7, i, cp), phased(&c.C9, i, cp), weak(&c.C10, i, cp),
         weak(&c.C7p, i, cp), weak(&c.C9p, i, cp), weak(&c.C10p, i, cp),
     )
 
 
-cdef inline Scalars scalars(const ScalarLanes* c, int i, double cp) noexcept nogil:
+cdef inline Scalars scalars(const ScalarLanes* c, int i, State cp) noexcept nogil:
     return Scalars(weak(&c.CS, i, cp), weak(&c.CP, i, cp), weak(&c.CSp, i, cp), weak(&c.CPp, i, cp))
 
 
-cdef inline Hadronic hadronic(const HadronicLanes* h, int i, double cp) noexcept nogil:
+cdef inline Hadronic hadronic(const HadronicLanes* h, int i, State cp) noexcept nogil:
     return Hadronic(h.v[i], h.t[i], phased(&h.y, i, cp))
 
 

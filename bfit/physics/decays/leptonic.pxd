@@ -1,7 +1,7 @@
 # B_q → ℓℓ, integrated over time: De Bruyn et al., 1204.1737.
 
 from bfit.physics.decays.couplings cimport ScalarLanes, Scalars, scalars
-from bfit.physics.engine.lanes cimport LANES, Lanes, Node, Weak, abs2, weak
+from bfit.physics.engine.lanes cimport LANES, Lanes, Node, State, Weak, abs2, weak
 
 # The mass ratio is m_b/(m_b + m_q), and tau the mean lifetime in ps.
 cdef struct LeptonicInput:
@@ -28,7 +28,7 @@ cdef inline void add_leptonic_rates(
     out.lifetime[i] += k.weight * both * both * tau * ((1 + y * y) * prompt + 2 * y * sinh)
 
 
-cdef inline void leptonic(LeptonicRates* out, const LeptonicInput* x, const Node* k, double cp) noexcept nogil:
+cdef inline void leptonic(LeptonicRates* out, const LeptonicInput* x, const Node* k, State cp) noexcept nogil:
     cdef int i
     for i in range(LANES):
         add_leptonic_rates(

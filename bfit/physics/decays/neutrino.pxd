@@ -1,6 +1,6 @@
 # B → Pνν̄ and B → Vνν̄: Buras, Girrbach-Noe, Niehoff, Straub, 1409.4557, section 2.
 
-from bfit.physics.engine.lanes cimport LANES, Lanes, Node, Weak, abs2, weak
+from bfit.physics.engine.lanes cimport LANES, Lanes, Node, State, Weak, abs2, weak
 
 cdef struct Neutrino:
     Weak CL, CR
@@ -26,7 +26,8 @@ cdef inline void add_neutrino_rates(
 
 
 cdef inline double strength(const Neutrino* nu, int i, double parity) noexcept nogil:
-    return abs2(weak(&nu.CL, i, 1) + parity * weak(&nu.CR, i, 1))
+    cdef State b = State(1, 1)
+    return abs2(weak(&nu.CL, i, b) + parity * weak(&nu.CR, i, b))
 
 
 cdef inline double summed(const NeutrinoInput* x, int i, double parity) noexcept nogil:

@@ -3,7 +3,7 @@
 from bfit.physics.decays.couplings cimport (
     Chiral, CouplingLanes, Couplings, Hadronic, HadronicLanes, couplings, hadronic
 )
-from bfit.physics.engine.lanes cimport LANES, Lanes, Node, Strong, abs2, conj, strong
+from bfit.physics.engine.lanes cimport LANES, Lanes, Node, State, Strong, abs2, conj, strong
 
 # The amplitudes are the residues of those of B → Vℓℓ at q² = 0. The mixing is exp(−iφ).
 cdef struct PhotonInput:
@@ -24,11 +24,11 @@ cdef inline Chiral helicities(const Node* k, Couplings c, Hadronic perp, Hadroni
 
 
 cdef inline void add_photon_rates(
-    PhotonRates* out, int i, const Node* k, double cp, double complex mixing, Chiral A, Chiral conjugate
+    PhotonRates* out, int i, const Node* k, State cp, double complex mixing, Chiral A, Chiral conjugate
 ) noexcept nogil:
     """Thesis eq. 6.7; Muheim, Xie, Zwicky, 0802.0876. The interference belongs to both flavours."""
     cdef double prompt = (
-        (1 + cp) / 2 * (abs2(A.L) + abs2(A.R)) + (1 - cp) / 2 * (abs2(conjugate.L) + abs2(conjugate.R))
+        (1 + cp.odd) / 2 * (abs2(A.L) + abs2(A.R)) + (1 - cp.odd) / 2 * (abs2(conjugate.L) + abs2(conjugate.R))
     )
     cdef double complex interference = mixing * (conj(conjugate.L) * A.R + conj(conjugate.R) * A.L)
     out.rate[i] += k.weight / (1 - k.y * k.y) * (prompt - k.y * interference.real)
@@ -37,11 +37,13 @@ cdef inline void add_photon_rates(
     out.sinh[i] += k.weight * interference.real
 
 
-cdef inline Chiral of_lane(const PhotonInput* x, int i, const Node* k, double cp) noexcept nogil:
+cdef inline Chiral of_lane(const PhotonInput* x, int i, const Node* k, State cp) noexcept nogil:
     return helicities(k, couplings(&x.couplings, i, cp), hadronic(&x.perp, i, cp), hadronic(&x.par, i, cp))
 
 
-cdef inline void photon(PhotonRates* out, const PhotonInput* x, const Node* k, double cp) noexcept nogil:
+cdef inline void photon(PhotonRates* out, const PhotonInput* x, const Node* k, State cp) noexcept nogil:
     cdef int i
     for i in range(LANES):
-        add_photon_rates(out, i, k, cp, strong(&x.mixing, i), of_lane(x, i, k, +1), of_lane(x, i, k, -1))
+        add_photon_rates(
+            out, i, k, cp, strong(&x.mixing, i), of_lane(x, i, k, State(1, +1)), of_lane(x, i, k, State(1, -1))
+        )

@@ -3,7 +3,7 @@
 from bfit.physics.decays.couplings cimport (
     CouplingLanes, Couplings, Hadronic, HadronicLanes, ScalarLanes, Scalars, couplings, hadronic, scalars
 )
-from bfit.physics.engine.lanes cimport LANES, Lanes, Node, abs2, conj
+from bfit.physics.engine.lanes cimport LANES, Lanes, Node, State, abs2, conj
 
 cdef struct PseudoscalarInput:
     CouplingLanes couplings
@@ -42,7 +42,7 @@ cdef inline void add_lepton_angle(LeptonAngle* out, int i, const Node* k, Curren
     out.forward[i] += k.weight * b
 
 
-cdef inline void pseudoscalar(LeptonAngle* out, const PseudoscalarInput* x, const Node* k, double cp) noexcept nogil:
+cdef inline void pseudoscalar(LeptonAngle* out, const PseudoscalarInput* x, const Node* k, State cp) noexcept nogil:
     cdef int i
     for i in range(LANES):
         add_lepton_angle(out, i, k, currents(

@@ -7,7 +7,7 @@ from bfit.physics.decays.couplings cimport (
     Chiral, CouplingLanes, Couplings, Hadronic, HadronicLanes, ScalarLanes, Scalars, chiral, couplings, hadronic,
     scalars,
 )
-from bfit.physics.engine.lanes cimport LANES, Lanes, Node, abs2, conj
+from bfit.physics.engine.lanes cimport LANES, Lanes, Node, State, abs2, conj
 
 cdef struct VectorInput:
     CouplingLanes couplings
@@ -73,29 +73,14 @@ cdef inline void add_scalar_terms(Angular* j, int i, const Node* k, Transversity
     j.J7[i] += w * M_SQRT2 * beta * r * ((A.perp.L + A.perp.R) * conj(A.S)).imag
 
 
-cdef inline Chiral superposed(Chiral A, double sign, Chiral conjugate) noexcept nogil:
-    return Chiral(A.L + sign * conjugate.L, A.R + sign * conjugate.R)
-
-
-cdef inline Transversity eigenstate(Transversity A, Transversity conjugate, double cp) noexcept nogil:
-    """√2 times the amplitudes of the mass eigenstate with this CP parity: Descotes-Genon, Virto, 1502.05509."""
-    return Transversity(
-        superposed(A.perp, -cp, conjugate.perp),
-        superposed(A.par, cp, conjugate.par),
-        superposed(A.zero, cp, conjugate.zero),
-        A.m_t + cp * conjugate.m_t,
-        A.S - cp * conjugate.S,
-    )
-
-
-cdef inline Transversity of_lane(const VectorInput* x, int i, const Node* k, double cp) noexcept nogil:
+cdef inline Transversity of_lane(const VectorInput* x, int i, const Node* k, State cp) noexcept nogil:
     return amplitudes(
         k, couplings(&x.couplings, i, cp), scalars(&x.scalars, i, cp),
         hadronic(&x.perp, i, cp), hadronic(&x.par, i, cp), hadronic(&x.zero, i, cp), x.A0[i],
     )
 
 
-cdef inline void vector(Angular* j, const VectorInput* x, const Node* k, double cp, bint with_S) noexcept nogil:
+cdef inline void vector(Angular* j, const VectorInput* x, const Node* k, State cp, bint with_S) noexcept nogil:
     cdef int i
     for i in range(LANES):
         add_angular(j, i, k, of_lane(x, i, k, cp))
@@ -104,15 +89,18 @@ cdef inline void vector(Angular* j, const VectorInput* x, const Node* k, double 
             add_scalar_terms(j, i, k, of_lane(x, i, k, cp))
 
 
-cdef inline void untagged_vector(
-    Angular* j, const VectorInput* x, const Node* node, double cp, bint with_S
-) noexcept nogil:
-    """Integrated over time, an eigenstate counts with its lifetime, τ/(1 ± y): 1502.05509, eqs. 42 and 48."""
+cdef inline Transversity eigenstate(const VectorInput* x, int i, const Node* k, State cp) noexcept nogil:
+    """The amplitudes (A ± η Ā)/2 of a mass eigenstate, with η = −1 for ⊥ and S: Descotes-Genon, Virto, 1502.05509."""
+    cdef Transversity A = of_lane(x, i, k, cp), other = of_lane(x, i, k, State(cp.odd, cp.even))
+    A.perp, A.S = other.perp, other.S
+    return A
+
+
+cdef inline void untagged_vector(Angular* j, const VectorInput* x, const Node* node, State cp) noexcept nogil:
+    """cp is (1, 0) for the CP-even eigenstate. Each counts with its lifetime, τ/(1 ± y): 1502.05509, eqs. 42, 48."""
     cdef Node k = node[0]
     cdef int i
-    k.weight /= 2 * (1 + cp * k.y)
+    k.weight /= 1 + (cp.even - cp.odd) * k.y
     for i in range(LANES):
-        add_angular(j, i, &k, eigenstate(of_lane(x, i, &k, +1), of_lane(x, i, &k, -1), cp))
-    if with_S:
-        for i in range(LANES):
-            add_scalar_terms(j, i, &k, eigenstate(of_lane(x, i, &k, +1), of_lane(x, i, &k, -1), cp))
+        add_angular(j, i, &k, eigenstate(x, i, &k, cp))
+        add_scalar_terms(j, i, &k, eigenstate(x, i, &k, cp))

@@ -141,7 +141,8 @@ def normalisation(at: Nodes) -> Number:
 def _call(kernel: str, at: Nodes) -> KernelCall:
     fields = exclusive.amplitude_fields(at, partial(_spectator, at))
     scalars = exclusive.scalar_fields(at)
-    kernel += "_with_S" if scalars["CS"] or scalars["CSp"] else ""
+    if kernel == "vector" and (scalars["CS"] or scalars["CSp"]):
+        kernel = "vector_with_S"
     fields |= {"scalars": scalars, "A0": at.form_factors["A0"]}
     return KernelCall(kernel, fields, normalisation(at), at.p.lambda_t2)
 

@@ -5,7 +5,7 @@
 # call no library function but sqrt.
 #
 # A kernel's input is a struct of the four types below. Python fills it by the names of its fields.
-# cp is +1 for the decay of the b quark and −1 for its conjugate; the parts called odd change sign with it.
+# The parts called odd change sign under CP conjugation.
 
 cdef enum:
     LANES = 32  # more than the 16 turns that GCC unrolls instead of vectorising
@@ -24,6 +24,10 @@ cdef struct Weak:
 cdef struct Phased:
     Lanes re, im, odd_re, odd_im
 
+# The factors of the even and of the odd parts: (1, 1) for the decay of the b quark, and (1, −1) for its conjugate.
+cdef struct State:
+    double even, odd
+
 # One decay at one q². The weight holds the quadrature weight and every constant factor of the rate.
 # y is half the relative width difference of the parent.
 cdef struct Node:
@@ -41,12 +45,12 @@ cdef inline double complex strong(const Strong* z, int i) noexcept nogil:
     return pair(z.re[i], z.im[i])
 
 
-cdef inline double complex weak(const Weak* z, int i, double cp) noexcept nogil:
-    return pair(z.re[i], cp * z.odd_im[i])
+cdef inline double complex weak(const Weak* z, int i, State cp) noexcept nogil:
+    return pair(cp.even * z.re[i], cp.odd * z.odd_im[i])
 
 
-cdef inline double complex phased(const Phased* z, int i, double cp) noexcept nogil:
-    return pair(z.re[i] + cp * z.odd_re[i], z.im[i] + cp * z.odd_im[i])
+cdef inline double complex phased(const Phased* z, int i, State cp) noexcept nogil:
+    return pair(cp.even * z.re[i] + cp.odd * z.odd_re[i], cp.even * z.im[i] + cp.odd * z.odd_im[i])
 
 
 cdef inline double abs2(double complex z) noexcept nogil:

@@ -111,11 +111,16 @@ class Writer:
         counts = np.full(len(shares), len(sums))
         counts[0] += self._flush()
         self._write(sums, len(shares), local)
+        # A segment without CP asymmetries can take a quicker kernel.
+        numbers, average = np.full(len(shares), layout.number), LAYOUTS.get(f"{kernel}_average", layout)
+        for stop, own in reversed(list(enumerate(shares, 1))):
+            if own:
+                numbers[:stop] = (average if all(sign > 0 for _, _, sign in own) else layout).number
         self._add(
             "steps",
             len(shares),
             sums=counts,
-            kernel=layout.number,
+            kernel=numbers,
             input=first,
             outputs=len(layout.outputs),
             shares=[len(own) for own in shares],

@@ -8,7 +8,7 @@ from bfit.physics.decays.photon cimport PhotonInput, PhotonRates, photon
 from bfit.physics.decays.pseudoscalar cimport LeptonAngle, PseudoscalarInput, pseudoscalar
 from bfit.physics.decays.vector cimport Angular, VectorInput, untagged_vector, vector
 from bfit.physics.engine.ckm cimport CkmFactors, Wolfenstein, ckm_factors
-from bfit.physics.engine.lanes cimport Lanes, Node
+from bfit.physics.engine.lanes cimport Lanes, Node, State
 from bfit.physics.engine.series cimport Arguments
 from bfit.physics.thesis.kernels cimport (
     Cartesian, KaonLargeRecoil, KaonLowRecoil, KstarLargeRecoil, KstarLowRecoil, Polar, SoftPhoton, cartesian,
@@ -19,8 +19,10 @@ cdef enum:
     # Functions, which are called once for a block.
     SERIES, BOUNDED_SERIES, CKM, CARTESIAN
     # Decays, which are called at each q² for both CP states.
-    VECTOR, VECTOR_WITH_S, UNTAGGED, UNTAGGED_WITH_S, PSEUDOSCALAR, BARYON, PHOTON, LEPTONIC, NEUTRINO, INCLUSIVE
+    VECTOR, VECTOR_WITH_S, PSEUDOSCALAR, BARYON, PHOTON, LEPTONIC, NEUTRINO, INCLUSIVE
     KSTAR_LARGE_RECOIL, KSTAR_LOW_RECOIL, KAON_LARGE_RECOIL, KAON_LOW_RECOIL, SOFT_PHOTON
+    # Decays that are called for the even and for the odd parts.
+    VECTOR_AVERAGE, PSEUDOSCALAR_AVERAGE, UNTAGGED
 
 cdef union Outputs:
     CkmFactors ckm
@@ -46,8 +48,9 @@ cdef dict catalogue(void* x):
         "vector": (VECTOR, (<VectorInput*> x)[0], out.angular),
         "vector_with_S": (VECTOR_WITH_S, (<VectorInput*> x)[0], out.angular),
         "untagged": (UNTAGGED, (<VectorInput*> x)[0], out.angular),
-        "untagged_with_S": (UNTAGGED_WITH_S, (<VectorInput*> x)[0], out.angular),
+        "vector_average": (VECTOR_AVERAGE, (<VectorInput*> x)[0], out.angular),
         "pseudoscalar": (PSEUDOSCALAR, (<PseudoscalarInput*> x)[0], out.lepton_angle),
+        "pseudoscalar_average": (PSEUDOSCALAR_AVERAGE, (<PseudoscalarInput*> x)[0], out.lepton_angle),
         "baryon": (BARYON, (<BaryonInput*> x)[0], out.moments),
         "photon": (PHOTON, (<PhotonInput*> x)[0], out.photon),
         "leptonic": (LEPTONIC, (<LeptonicInput*> x)[0], out.leptonic),
@@ -68,11 +71,9 @@ cdef inline void call_function(int kernel, Outputs* out, const void* x) noexcept
         cartesian(&out.cartesian, <Polar*> x)
 
 
-cdef inline void add_decay(int kernel, Outputs* out, const void* x, const Node* k, double cp) noexcept nogil:
+cdef inline void add_decay(int kernel, Outputs* out, const void* x, const Node* k, State cp) noexcept nogil:
     if kernel == VECTOR or kernel == VECTOR_WITH_S:
         vector(&out.angular, <VectorInput*> x, k, cp, kernel == VECTOR_WITH_S)
-    elif kernel == UNTAGGED or kernel == UNTAGGED_WITH_S:
-        untagged_vector(&out.angular, <VectorInput*> x, k, cp, kernel == UNTAGGED_WITH_S)
     elif kernel == PSEUDOSCALAR:
         pseudoscalar(&out.lepton_angle, <PseudoscalarInput*> x, k, cp)
     elif kernel == BARYON:
@@ -95,3 +96,13 @@ cdef inline void add_decay(int kernel, Outputs* out, const void* x, const Node* 
         kaon_low_recoil(&out.lepton_angle, <KaonLowRecoil*> x, k, cp)
     elif kernel == SOFT_PHOTON:
         soft_photon(&out.photon, <SoftPhoton*> x, k, cp)
+
+
+cdef inline void add_part(int kernel, Outputs* out, const void* x, const Node* k, State part) noexcept nogil:
+    """Rates are quadratic, so (J + J̄)/2 = J(even) + J(odd). That is quicker: half of each part's terms vanish."""
+    if kernel == VECTOR_AVERAGE:
+        vector(&out.angular, <VectorInput*> x, k, part, False)
+    elif kernel == PSEUDOSCALAR_AVERAGE:
+        pseudoscalar(&out.lepton_angle, <PseudoscalarInput*> x, k, part)
+    elif kernel == UNTAGGED:
+        untagged_vector(&out.angular, <VectorInput*> x, k, part)

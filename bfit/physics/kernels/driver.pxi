@@ -153,8 +153,13 @@ cdef class Kernel:
                 memcpy(pool[step.output], &values, step.outputs * sizeof(Lanes))
             else:
                 node = self.nodes[s]
-                for state in range(2):
-                    add_decay(step.kernel, &totals[state], pool[step.input], &node, 1 - 2 * state)
+                if step.kernel < VECTOR_AVERAGE:
+                    for state in range(2):
+                        add_decay(step.kernel, &totals[state], pool[step.input], &node, State(1, 1 - 2 * state))
+                else:
+                    node.weight *= 2  # the shares take half of each total
+                    add_part(step.kernel, &totals[0], pool[step.input], &node, State(1, 0))
+                    add_part(step.kernel, &totals[1], pool[step.input], &node, State(0, 1))
                 for _ in range(step.shares):
                     target, component, cp_sign = &pool[share.target][0], share.component, share.cp_sign
                     for i in range(LANES):

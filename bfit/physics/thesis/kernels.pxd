@@ -6,7 +6,7 @@ from bfit.physics.decays.couplings cimport Chiral
 from bfit.physics.decays.photon cimport PhotonRates, add_photon_rates
 from bfit.physics.decays.pseudoscalar cimport Currents, LeptonAngle, add_lepton_angle
 from bfit.physics.decays.vector cimport Angular, Transversity, add_angular
-from bfit.physics.engine.lanes cimport LANES, Lanes, Node, Strong, Weak, exp_i, strong, weak
+from bfit.physics.engine.lanes cimport LANES, Lanes, Node, State, Strong, Weak, exp_i, strong, weak
 
 # C7 stands for C7eff.
 cdef struct BareLanes:
@@ -81,7 +81,7 @@ cdef inline void cartesian(Cartesian* out, const Polar* x) noexcept nogil:
         out.z.re[i], out.z.im[i] = z.real, z.imag
 
 
-cdef inline Bare bare(const BareLanes* c, int i, double cp) noexcept nogil:
+cdef inline Bare bare(const BareLanes* c, int i, State cp) noexcept nogil:
     return Bare(
         weak(&c.C7, i, cp), weak(&c.C9, i, cp), weak(&c.C10, i, cp),
         weak(&c.C7p, i, cp), weak(&c.C9p, i, cp), weak(&c.C10p, i, cp), weak(&c.lambda_u, i, cp),
@@ -203,34 +203,35 @@ cdef inline Chiral soft_helicities(const SoftPhoton* x, int i, Bare c) noexcept 
     )
 
 
-cdef inline void kstar_large_recoil(Angular* j, const KstarLargeRecoil* x, const Node* k, double cp) noexcept nogil:
+cdef inline void kstar_large_recoil(Angular* j, const KstarLargeRecoil* x, const Node* k, State cp) noexcept nogil:
     cdef int i
     for i in range(LANES):
         add_angular(j, i, k, large_recoil_amplitudes(x, i, k, bare(&x.couplings, i, cp)))
 
 
-cdef inline void kstar_low_recoil(Angular* j, const KstarLowRecoil* x, const Node* k, double cp) noexcept nogil:
+cdef inline void kstar_low_recoil(Angular* j, const KstarLowRecoil* x, const Node* k, State cp) noexcept nogil:
     cdef int i
     for i in range(LANES):
         add_angular(j, i, k, low_recoil_amplitudes(x, i, k, effective(&x.loops, i, bare(&x.couplings, i, cp))))
 
 
-cdef inline void kaon_large_recoil(LeptonAngle* out, const KaonLargeRecoil* x, const Node* k, double cp) noexcept nogil:
+cdef inline void kaon_large_recoil(LeptonAngle* out, const KaonLargeRecoil* x, const Node* k, State cp) noexcept nogil:
     cdef int i
     for i in range(LANES):
         add_lepton_angle(out, i, k, large_recoil_currents(x, i, k, bare(&x.couplings, i, cp)))
 
 
-cdef inline void kaon_low_recoil(LeptonAngle* out, const KaonLowRecoil* x, const Node* k, double cp) noexcept nogil:
+cdef inline void kaon_low_recoil(LeptonAngle* out, const KaonLowRecoil* x, const Node* k, State cp) noexcept nogil:
     cdef int i
     for i in range(LANES):
         add_lepton_angle(out, i, k, low_recoil_currents(x, i, k, effective(&x.loops, i, bare(&x.couplings, i, cp))))
 
 
-cdef inline void soft_photon(PhotonRates* out, const SoftPhoton* x, const Node* k, double cp) noexcept nogil:
+cdef inline void soft_photon(PhotonRates* out, const SoftPhoton* x, const Node* k, State cp) noexcept nogil:
     cdef int i
     for i in range(LANES):
         add_photon_rates(
             out, i, k, cp, strong(&x.mixing, i),
-            soft_helicities(x, i, bare(&x.couplings, i, +1)), soft_helicities(x, i, bare(&x.couplings, i, -1)),
+            soft_helicities(x, i, bare(&x.couplings, i, State(1, +1))),
+            soft_helicities(x, i, bare(&x.couplings, i, State(1, -1))),
         )
