@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from bfit.cli.progress import Progress, load_and_warn, note
+from bfit.cli.scan import scan
 
 HELP = {
     "run": "Run every stage that applies and is not up to date.",
@@ -20,6 +21,7 @@ HELP = {
     "mcmc": "Run Markov chains as a cross-check of pmc.",
     "reference": "Compute a reference posterior and its look-alike prior.",
     "report": "Write report.html and the tables from the stages that are done.",
+    "scan": "Fit each scenario, subset and variation under `scan:`, and compare with the SM.",
 }
 OPTIONS = [
     click.Argument(["config"]),
@@ -52,12 +54,16 @@ def _run(
 ) -> None:
     from bfit.artifacts.fingerprint import own_code
     from bfit.artifacts.folder import default_folder
+    from bfit.config.extends import locate, read_config
+    from bfit.config.scan import has_scan
     from bfit.report.text import summary_text
     from bfit.sampling.parallel import Workers
     from bfit.stages.plan import execute
     from bfit.stages.stage import Job
 
     command, results = str(click.get_current_context().command.name), sys.stdout
+    if command == "scan" or (command == "run" and has_scan(read_config(locate(config).file))):
+        return scan(config, output, seed, jobs, scheduler, force, as_json)
     loaded, progress, summaries = load_and_warn(config, seed), Progress(), {}
     folder = output or default_folder(loaded.source)
     workers = Workers(jobs, scheduler, own_code, built_in=not loaded.functions)

@@ -1,6 +1,8 @@
 """A few extra calls of the user's functions, before the work and after it."""
 
-import h5py
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from bfit.analysis import Analysis
@@ -15,7 +17,7 @@ def probe(analysis: Analysis) -> None:
         analysis.log_likelihood(analysis.prior.sample(PROBED, np.random.default_rng(0)))
 
 
-def recheck_sample(analysis: Analysis, file: h5py.File) -> None:
+def recheck_sample(analysis: Analysis, file: Mapping[str, Any]) -> None:
     """Noise that shows only near the posterior, or a function that differs from one worker to the next."""
     if not analysis.config.functions or not {"samples", "log_likelihood", "log_weights"} <= file.keys():
         return

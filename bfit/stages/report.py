@@ -80,7 +80,7 @@ def write_report(stages: list[Stage], job: Job) -> Results:
         if job.force:
             record = Record(job.folder)
             record.remove([name for name, output in record.outputs.items() if output.maker in makers])
-        draw_missing(job, makers)
+        draw_missing(job.folder, makers, job.config.labels, job.workers)
         names = [
             n for figures, _ in makers.values() for n in figures if n != "triangle" or "contours" not in own
         ]

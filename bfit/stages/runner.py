@@ -3,6 +3,7 @@
 import shutil
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -51,7 +52,8 @@ def run_stage(stage: Stage, job: Job) -> Summary:
             header = read_header(path)
             path.touch()
         if stage.figures and not job.draws_last:
-            draw_missing(job, {stage.stem: (figures_of(stage, job, header), {stage.stem: header.identity})})
+            makers = {stage.stem: (figures_of(stage, job, header), {stage.stem: header.identity})}
+            draw_missing(job.folder, makers, job.config.labels, job.workers)
         return header.summary
 
 
@@ -103,10 +105,12 @@ def figures_of(stage: Stage, job: Job, header: Header) -> Figures:
     return {name + stage.suffix: gather for name, gather in figures.items()}
 
 
-def draw_missing(job: Job, makers: dict[str, tuple[Figures, dict[str, str]]]) -> None:
+def draw_missing(
+    folder: Path, makers: dict[str, tuple[Figures, dict[str, str]]], labels: dict[str, str], workers: Workers
+) -> None:
     """Each maker has its figures, and the identities of the artifacts that they show. Its other files go."""
-    record, drawings = Record(job.folder), dict[tuple[str, str], Drawing]()
-    look = digest(job.config.labels)
+    record, drawings = Record(folder), dict[tuple[str, str], Drawing]()
+    look = digest(labels)
     for maker, (figures, sources) in makers.items():
         record.keep_only(map(".".join, product(figures, FORMATS)), maker)
         drawings |= {
@@ -114,7 +118,7 @@ def draw_missing(job: Job, makers: dict[str, tuple[Figures, dict[str, str]]]) ->
             for name, gather in figures.items()
             if not all(record.has(f"{name}.{suffix}", sources, look) for suffix in FORMATS)
         }
-    rendered = dict(zip(drawings, render(list(drawings.values()), job.workers), strict=True))
+    rendered = dict(zip(drawings, render(list(drawings.values()), workers), strict=True))
     for maker, (_, sources) in makers.items():
         files = {
             f"{name}.{suffix}": content
@@ -138,4 +142,8 @@ def render(drawings: list[Drawing], workers: Workers) -> list[dict[str, bytes]]:
 
 
 def resolved_text(job: Job) -> str:
-    return yaml.dump(job.config.resolved(), Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
+    return config_text(job.config.resolved())
+
+
+def config_text(content: dict[str, Any]) -> str:
+    return yaml.dump(content, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)

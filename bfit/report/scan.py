@@ -1,0 +1,152 @@
+"""The table and the page of a scan."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from bfit.errors import listed
+from bfit.report import columns
+from bfit.report.cells import Cell, Labels, Number, Symbol, Table, number, parameter
+from bfit.report.document import Document, Image, Section, Verdict
+from bfit.report.numbers import probability, rounded, sets
+from bfit.report.tables import Summary, papers_table
+
+SHOWN_DERIVED = 4
+CAPTIONS = {
+    "intervals": "Smallest 68 % and 95 % sets in each fit",
+    "plane": "Regions of two parameters",
+    "triangle": "Smallest 68 % and 95 % sets",
+    "profiles": "Marginal posteriors and profile likelihoods, on all the data",
+}
+
+
+@dataclass(frozen=True)
+class IntervalLine:
+    parameter: str
+    fit: str
+    kind: str
+    """`base`, `subset` or `variation`."""
+    intervals: dict[str, list[list[float]]]
+    best: float
+    pull: float | None
+
+
+def interval_lines(rows: Sequence[Summary]) -> list[IntervalLine]:
+    """By parameter, and for each by scenario."""
+    scenarios = list(dict.fromkeys(row["scenario"] for row in rows))
+    lines = [
+        IntervalLine(
+            name,
+            ": ".join(filter(None, (row["scenario"], row["subset"], row["variation"]))),
+            "subset" if row["subset"] else "variation" if row["variation"] else "base",
+            row["parameters"][name]["intervals"],
+            row["best_fit"][name],
+            row["pull_sigma"],
+        )
+        for row in sorted(rows, key=lambda row: scenarios.index(row["scenario"]))
+        for name in _shown(row)
+        if row["best_fit"][name] is not None
+    ]
+    names = list(dict.fromkeys(line.parameter for line in lines))
+    return sorted(lines, key=lambda line: names.index(line.parameter))
+
+
+def _shown(row: Summary) -> list[str]:
+    derived = [name for name, p in row["parameters"].items() if name not in row["fitted"] and p["sd"] > 0]
+    return row["fitted"] + derived[:SHOWN_DERIVED]
+
+
+def _parameter_cells(row: Summary, name: str, labels: Labels) -> list[Cell]:
+    description, best = row["parameters"][name], row["best_fit"][name]
+    if name in row["unconstrained"]:
+        return [parameter(name, labels), Number(None, ""), "unconstrained", ""]
+    scale = max(high - low for low, high in description["intervals"]["68"])
+    return [
+        parameter(name, labels),
+        Number(best, "" if best is None else rounded(best, scale)),
+        *sets(description),
+    ]
+
+
+def _statistics(row: Summary, complete: bool) -> list[Cell]:
+    p, pull = row["p_value"], row["pull_sigma"]
+    cells: list[Cell] = [
+        number(row["delta_chi2"], "z.1f"),
+        number(pull, ".1f"),
+        Number(p, "" if p is None else probability(p)),
+        number(row["log_bayes_factor"], "z.2f"),
+    ]
+    if complete:
+        cells += [number(row[key], "g") for key in ("log_bayes_factor_error", "pull_dof", "chi2", "dof")]
+    return [*cells, "FAILED" if row["problems"] else "warning" if row["warnings"] else ""]
+
+
+def scan_table(rows: Sequence[Summary], labels: Labels, complete: bool = False) -> Table:
+    """A line for each parameter of each fit. If `complete`, for programs: with more columns, and none left blank."""
+    keys = [key for key in ("subset", "variation") if complete or any(row[key] for row in rows)]
+    header: list[Cell] = [
+        *(keys if complete else [" or ".join(keys)] * bool(keys)),
+        *("scenario", "parameter", "best fit", "68 % set", "95 % set"),
+        *(Symbol("Δχ²", r"$\Delta\chi^2$"), Symbol("pull / σ", r"pull / $\sigma$"), Symbol("p", "$p$")),
+        Symbol("ln B", r"$\ln B$"),
+        *(("ln B error", "pull dof", "χ²", "dof") if complete else ()),
+        "checks",
+    ]
+    lines, last = [header], None
+    for row in rows:
+        group, statistics = [row[key] or "" for key in keys], _statistics(row, complete)
+        named = group if complete else ["" if group == last else "".join(group) or "all data"] * bool(keys)
+        front, last = [*named, row["scenario"]], group
+        for k, cells in enumerate(
+            [_parameter_cells(row, name, labels) for name in _shown(row)] or [[""] * 4]
+        ):
+            repeats = complete or k == 0
+            lines.append([*(front if repeats else [""] * len(front)), *cells])
+            lines[-1] += statistics if repeats else [""] * len(statistics)
+    return Table("scan", "Each fit against the SM on the same data", lines)
+
+
+def scan_text(summary: Summary, labels: Labels) -> str:
+    table = scan_table(summary["rows"], labels)
+    return f"scan: {len(summary['rows'])} fits, each against the SM on the same data\n{columns.table(table.rows)}"
+
+
+def _verdict(summary: Summary, notices: Sequence[str]) -> Verdict:
+    rows = summary["rows"]
+    lines = [f"{sum(not row['problems'] for row in rows)} of {len(rows)} fits passed their quality checks"]
+    if summary["problems"]:
+        return Verdict("bad", "Some fits failed their quality checks", summary["problems"], lines, notices)
+    if warned := [
+        " | ".join(filter(None, (r["scenario"], r["subset"], r["variation"]))) for r in rows if r["warnings"]
+    ]:
+        finding = f"There are warnings, listed below, on {listed([f'“{name}”' for name in warned])}"
+        return Verdict("warning", "Read the warnings before you quote these fits", [finding], lines, notices)
+    return Verdict("good", "Passed all quality checks", [], lines, notices)
+
+
+def page(
+    title: str,
+    summary: Summary,
+    figures: Mapping[str, bytes],
+    labels: Labels,
+    notices: Sequence[str],
+    papers: Sequence[tuple[str, str, str]],
+    config: str,
+) -> str:
+    images: dict[str, list[Image]] = {kind: [] for kind in CAPTIONS}
+    for name, png in figures.items():
+        images[kind := name.partition("-")[0]].append(Image(name, CAPTIONS[kind], png))
+    findings: list[list[Cell]] = [
+        [row["scenario"], row["subset"] or row["variation"] or "all data", text]
+        for row in summary["rows"]
+        for text in row["warnings"]
+    ]
+    warnings = Table("warnings", "Warnings", [["scenario", "subset or variation", "finding"], *findings])
+    sections = [
+        Section("Intervals", images["intervals"]),
+        Section("Regions", images["plane"] + images["triangle"]),
+        Section("Profiles", images["profiles"]),
+        Section("Warnings", [warnings] * bool(findings)),
+        Section("What to cite", [papers_table(papers)] * bool(papers)),
+    ]
+    opening = [scan_table(summary["rows"], labels)]
+    return Document(title, _verdict(summary, notices), opening, sections, config).html()

@@ -1,0 +1,1 @@
+"""`bfit scan`: many fits in memory, one on each core, each set against the Standard Model."""

@@ -1,0 +1,172 @@
+"""Do the fits that are due, and gather them in scan.h5."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from bfit.artifacts import fingerprint
+from bfit.artifacts.files import Header, UnreadableError, creating, read_header, replacing, writing_to
+from bfit.artifacts.folder import claimed
+from bfit.artifacts.outputs import sweep
+from bfit.config import shipped
+from bfit.config.checked import Config
+from bfit.config.extends import Document, Source
+from bfit.config.scan import STANDARD_MODEL, Case, Label
+from bfit.errors import InputError, refusal
+from bfit.sampling.parallel import Workers
+from bfit.stages.prerun import settings_for
+from bfit.stages.probes import probe
+from bfit.stages.runner import config_text
+from bfit.stages.scan.fitting import Outcome, Task, analysis_of, fit_one
+from bfit.stages.scan.kept import FOLDER, KeptFit
+from bfit.stages.scan.rows import row_of
+from bfit.stages.scan.show import write_outputs
+from bfit.stages.stage import Progress, Summary
+
+
+@dataclass(frozen=True)
+class Scan:
+    source: Source
+    document: Document
+    cases: list[Case]
+    folder: Path
+    workers: Workers
+    progress: Progress
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class _Row:
+    label: Label
+    fit: KeptFit
+    standard: KeptFit
+
+
+def _named(label: Label, task: Task, workers: Workers | None = None) -> Outcome:
+    try:
+        return fit_one(task, workers)
+    except InputError as error:
+        raise InputError(f"{error} (in the fit '{label}')") from None
+
+
+def check_cases(cases: list[Case]) -> None:
+    """Refuse now what a fit would refuse when its turn comes."""
+    for case in cases:
+        analysis, _ = analysis_of(Task(case.config))
+        idle = [
+            name
+            for name, p in case.config.parameters.items()
+            if p.prior and not analysis.config.parameters[name].prior
+        ]
+        if idle and case.label == Label(case.label.scenario):
+            cause = f"no measurement depends on {idle[0]}, so it cannot be fitted; fix or remove it"
+            raise refusal(case.config.parameters[idle[0]].place, cause)
+        if analysis.names:
+            settings_for(analysis)
+            probe(analysis)
+
+
+def _rows(scan: Scan) -> list[_Row]:
+    """Each set of data and each variation opens with its SM."""
+    rows: dict[Label, _Row] = {}
+    fits: dict[Path, KeptFit] = {}
+
+    def kept(config: Config, **options: Any) -> KeptFit:
+        fit = KeptFit(Task(config.portable() if scan.workers.scheduler else config, **options), scan.folder)
+        return fits.setdefault(fit.path, fit)
+
+    for case in scan.cases:
+        is_forecast = any(m.entry.asimov is not None for m in case.config.measurements)
+        truth = analysis_of(Task(case.config))[0].measurements if is_forecast else None
+        standard, label = kept(case.standard, truth=truth), replace(case.label, scenario=STANDARD_MODEL)
+        rows.setdefault(label, _Row(label, standard, standard))
+        fit = kept(case.config, truth=truth, profiles=case.label == Label(case.label.scenario))
+        rows[case.label] = _Row(case.label, fit, standard)
+    return list(rows.values())
+
+
+def _size(fit: KeptFit) -> tuple[int, int]:
+    config = fit.task.config
+    free = sum(bool(p.prior and not p.nuisance) for p in config.parameters.values())
+    return (free + 2) * sum(len(m.observables) for m in config.measurements), free
+
+
+def _fit_all(scan: Scan, rows: list[_Row]) -> dict[KeptFit, Header]:
+    labels = {row.standard: replace(row.label, scenario=STANDARD_MODEL) for row in rows}
+    labels |= {row.fit: row.label for row in reversed(rows)}
+    done = {fit: header for fit in labels if not scan.force and (header := fit.header())}
+    # The longest first, so that no core is left with one of them at the end.
+    due = sorted((fit for fit in labels if fit not in done), key=_size, reverse=True)
+    if not due:
+        scan.progress("scan", "up to date", 1.0)
+        return done
+    scan.progress("scan", f"{len(due)} of {len(labels)} fits to do", len(done) / len(labels))
+    waiting = {labels[fit] for fit in due}
+    check_cases([case for case in scan.cases if case.label in waiting])
+    tasks = [(labels[fit], fit.task) for fit in due]
+    alone = len(due) == 1 and not scan.workers.scheduler
+    results = [(0, _named(*tasks[0], scan.workers))] if alone else scan.workers.as_finished(_named, tasks)
+    for index, outcome in results:
+        done[due[index]] = due[index].write(outcome)
+        scan.progress(
+            "scan", f"{len(done)} of {len(labels)} fits: {labels[due[index]]}", len(done) / len(labels)
+        )
+    return done
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list) else value
+
+
+def _header(scan: Scan, rows: list[_Row], fits: dict[KeptFit, Header]) -> Header:
+    listed = [row_of(row.label, fits[row.fit].summary, fits[row.standard].summary) for row in rows]
+
+    def gathered(key: str) -> list[str]:
+        pairs = sorted(zip(rows, listed, strict=True), key=lambda pair: pair[0].fit is pair[0].standard)
+        return [f"{row.label}: {text}" for row, own in pairs for text in own[key]]
+
+    summary = {"rows": listed, "warnings": gathered("warnings"), "problems": gathered("problems")}
+    content = _plain(scan.document.entries)
+    config = scan.cases[0].config
+    content |= {"seed": config.sections.seed} if config.seed_overridden else {}
+    parts = [(vars(row.label), fits[row.fit].identity, fits[row.standard].identity) for row in rows]
+    return Header("scan", config_text(content), summary, {"the fits": fingerprint.digest(parts)})
+
+
+def run_scan(scan: Scan) -> tuple[Summary, Path]:
+    """The summary, and the artifact: scan.failed.h5 if a fit failed its checks."""
+    good, failed = scan.folder / "scan.h5", scan.folder / "scan.failed.h5"
+    rows = _rows(scan)
+    with (
+        scan.workers,
+        claimed(scan.folder, scan.source, scan.force, scan.progress.warn),
+        writing_to(scan.folder),
+    ):
+        if good.exists() and not scan.force:
+            try:
+                read_header(good)
+            except UnreadableError as error:
+                raise InputError(f"{error}. To replace the file, use --force") from None
+        fits = _fit_all(scan, rows)
+        header, old = _header(scan, rows, fits), None
+        path = failed if header.summary["problems"] else good
+        with suppress(UnreadableError):
+            old = read_header(path)
+        if old and old.depends == header.depends:
+            header = replace(header, identity=old.identity)
+            path.touch()
+        else:
+            with replacing(path) as partial, creating(partial) as file:
+                header.write(file)
+                file.attrs["current_set"] = shipped.NEWEST_SET
+                for index, row in enumerate(rows):
+                    row.fit.copy_to(file.create_group(f"rows/{index}"))
+        (good if path == failed else failed).unlink(missing_ok=True)
+        sweep(scan.folder)
+        for unused in set((scan.folder / FOLDER).iterdir()) - {fit.path for fit in fits}:
+            unused.unlink()
+        write_outputs([case.config for case in scan.cases], header, path, scan.workers)
+    return header.summary, path
