@@ -6,7 +6,7 @@ from itertools import accumulate, groupby
 from matplotlib.figure import Figure
 
 from bfit.report.figures.sheet import CHARACTER, Look, Panel, Sheet, legend_height, padded
-from bfit.report.layers import label_of
+from bfit.report.labels import parameter_label
 from bfit.report.scan import IntervalLine
 
 KINDS = {
@@ -80,7 +80,7 @@ def draw(
         for k in column:
             name = groups[k][0].parameter
             _panel(sheet, (left, top), room, groups[k], standard_model.get(name)).x_axis(
-                label_of(name, labels)
+                parameter_label(name, labels)
             )
             top += heights[k]
         left += room + PLOT + PULL

@@ -12,7 +12,8 @@ from matplotlib.patches import Patch
 
 from bfit.report.figures.panels import DASHES, set_ticks, view
 from bfit.report.figures.triangle import BEST_FIT, STANDARD_MODEL
-from bfit.report.layers import Layer, label_of
+from bfit.report.labels import parameter_label
+from bfit.report.layers import Layer
 from bfit.report.markup import figure_text
 from bfit.stats.densities import Density
 
@@ -86,6 +87,6 @@ def draw(
     for name, axis, set_limits in ((x, axes.xaxis, axes.set_xlim), (y, axes.yaxis, axes.set_ylim)):
         limits = set_limits(_limits(whole, [layer for layer, _ in parts], name, standard_model.get(name)))
         power = set_ticks(axis, limits)
-        axis.set_label_text(label_of(name, labels) + f" / {power}" * bool(power), fontsize=13)
+        axis.set_label_text(parameter_label(name, labels) + f" / {power}" * bool(power), fontsize=13)
     axes.legend(handles=handles, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, borderaxespad=0)
     return figure

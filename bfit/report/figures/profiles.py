@@ -10,7 +10,8 @@ from bfit.arrays import Array
 from bfit.report.figures.intervals import STANDARD
 from bfit.report.figures.panels import COLOURS, SHADES, view
 from bfit.report.figures.sheet import Look, Panel, Sheet, legend_height
-from bfit.report.layers import Layer, label_of
+from bfit.report.labels import parameter_label
+from bfit.report.layers import Layer
 from bfit.stats.densities import Density
 
 COLUMNS, WIDTH, HEIGHT = 4, 2.3, 1.9
@@ -64,6 +65,6 @@ def draw(
         if standard is not None and limits[0] < standard < limits[1]:
             panel.line([(standard, 0), (standard, 1.08)], **STANDARD)
         panel.border()
-        panel.x_axis(label_of(name, labels), 4)
+        panel.x_axis(parameter_label(name, labels), 4)
         sheet.words(left, top + 0.1, scenario if len(scenario) < 32 else scenario[:30] + "…", 8.5)
     return sheet.figure()
