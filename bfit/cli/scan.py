@@ -60,12 +60,14 @@ def check_scan(config: str, deps: bool) -> str | None:
     from bfit.config.scan import cases_of, has_scan
     from bfit.report.columns import table
     from bfit.stages.inputs import InputTracker
-    from bfit.stages.scan.run import check_cases
+    from bfit.stages.scan.fitting import Task
+    from bfit.stages.scan.run import check_fit
 
     source = locate(config)
     if not has_scan(document := read_config(source.file)):
         return None
-    check_cases(cases := cases_of(document, source))
+    for case in (cases := cases_of(document, source)):
+        check_fit(case.label, Task(case.config))
     if deps:
         files = (path for case in cases for path in (*case.config.files, *InputTracker(case.config).paths()))
         return "\n".join(str(path).replace(" ", r"\ ") for path in dict.fromkeys(files))

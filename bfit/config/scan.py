@@ -37,6 +37,10 @@ class Label:
     subset: str | None = None
     variation: str | None = None
 
+    @property
+    def is_base(self) -> bool:
+        return not (self.subset or self.variation)
+
     def __str__(self) -> str:
         return " | ".join(filter(None, (self.scenario, self.subset, self.variation)))
 

@@ -50,21 +50,15 @@ def _named(label: Label, task: Task, workers: Workers | None = None) -> Outcome:
         raise InputError(f"{error} (in the fit '{label}')") from None
 
 
-def check_cases(cases: list[Case]) -> None:
-    """Refuse now what a fit would refuse when its turn comes."""
-    for case in cases:
-        analysis, _ = analysis_of(Task(case.config))
-        idle = [
-            name
-            for name, p in case.config.parameters.items()
-            if p.prior and not analysis.config.parameters[name].prior
-        ]
-        if idle and case.label == Label(case.label.scenario):
-            cause = f"no measurement depends on {idle[0]}, so it cannot be fitted; fix or remove it"
-            raise refusal(case.config.parameters[idle[0]].place, cause)
-        if analysis.names:
-            settings_for(analysis)
-            probe(analysis)
+def check_fit(label: Label, task: Task) -> None:
+    """Refuse now what a fit would refuse when its turn comes. A scenario's parameters must all enter the data."""
+    analysis, model = analysis_of(task)
+    if label.is_base and (idle := [name for name in model.free if name not in analysis.free]):
+        cause = f"no measurement depends on {idle[0]}, so it cannot be fitted; fix or remove it"
+        raise refusal(task.config.parameters[idle[0]].place, cause)
+    if analysis.names and task.config.sections.budget:
+        settings_for(analysis)
+    probe(analysis)
 
 
 def _rows(scan: Scan) -> list[_Row]:
@@ -81,7 +75,7 @@ def _rows(scan: Scan) -> list[_Row]:
         truth = analysis_of(Task(case.config))[0].measurements if is_forecast else None
         standard, label = kept(case.standard, truth=truth), replace(case.label, scenario=STANDARD_MODEL)
         rows.setdefault(label, _Row(label, standard, standard))
-        fit = kept(case.config, truth=truth, profiles=case.label == Label(case.label.scenario))
+        fit = kept(case.config, truth=truth, profiles=case.label.is_base)
         rows[case.label] = _Row(case.label, fit, standard)
     return list(rows.values())
 
@@ -102,9 +96,10 @@ def _fit_all(scan: Scan, rows: list[_Row]) -> dict[KeptFit, Header]:
         scan.progress("scan", "up to date", 1.0)
         return done
     scan.progress("scan", f"{len(due)} of {len(labels)} fits to do", len(done) / len(labels))
-    waiting = {labels[fit] for fit in due}
-    check_cases([case for case in scan.cases if case.label in waiting])
     tasks = [(labels[fit], fit.task) for fit in due]
+    # The first call of a user's likelihood is made here, to learn which files a cluster needs.
+    checks = [(label, task) for label, task in tasks if task.profiles or task.config.likelihood]
+    (scan.workers if scan.workers.built_in else Workers(1)).map(check_fit, checks)
     alone = len(due) == 1 and not scan.workers.scheduler
     results = [(0, _named(*tasks[0], scan.workers))] if alone else scan.workers.as_finished(_named, tasks)
     for index, outcome in results:
