@@ -78,14 +78,13 @@ class _Reader:
         self._scenarios, self._subsets, self._variations = (
             self._entries(key, getattr(section, key)) for key in ("scenarios", "subsets", "variations")
         )
-        for name in list(self._scenarios):
-            if (fold(name) == fold(STANDARD_MODEL)) == bool(self._scenarios[name]) and (
-                self._scenarios[name] or len(self._scenarios) == 1
-            ):
-                cause = "the SM is added by itself; a scenario has another name, and lists parameters"
-                raise refusal(self.place("scenarios", name), cause)
-            if fold(name) == fold(STANDARD_MODEL):
-                del self._scenarios[name]
+        for name, parameters in list(self._scenarios.items()):
+            with at(self.place("scenarios", name)):
+                if fold(name) != fold(STANDARD_MODEL):
+                    if not parameters:
+                        raise InputError("this scenario has no parameter")
+                elif self._scenarios.pop(name):
+                    raise InputError("the SM is added by itself; give this scenario another name")
         if not self._scenarios:
             raise refusal(self.place("scenarios"), "list a scenario besides the SM, which is added by itself")
         self._configs: dict[tuple[str, str | None], Config] = {}

@@ -88,7 +88,8 @@ def _size(fit: KeptFit) -> tuple[int, int]:
 
 def _fit_all(scan: Scan, rows: list[_Row]) -> dict[KeptFit, Header]:
     labels = {row.standard: replace(row.label, scenario=STANDARD_MODEL) for row in rows}
-    labels |= {row.fit: row.label for row in reversed(rows)}
+    for row in rows:
+        labels.setdefault(row.fit, row.label)
     done = {fit: header for fit in labels if not scan.force and (header := fit.header())}
     # The longest first, so that no core is left with one of them at the end.
     due = sorted((fit for fit in labels if fit not in done), key=_size, reverse=True)
