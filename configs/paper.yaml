@@ -1,4 +1,4 @@
-# The scan of a global-fit paper, for `bfit scan`: twelve scenarios, five subsets and the charm models.
+# The scan of a global-fit paper, for `bfit scan`: twelve scenarios, five subsets, and C9 with three charm models.
 title: b → s global fit
 theory: current
 measurements:
@@ -12,7 +12,7 @@ scan:
     C7: {dC7: {uniform: [-0.2, 0.2]}}
     C9μ: {dC9_mu: {uniform: [-3, 3]}}
     C9μ = -C10μ: {dC9_mu: {uniform: [-3, 3]}, dC10_mu: -dC9_mu}
-    CSμ = -CPμ: {dCS_mu: {uniform: [-0.02, 0.02]}, dCP_mu: -dCS_mu}
+    CSμ = -CPμ: {dCS_mu: {uniform: [-0.06, 0.06]}, dCP_mu: -dCS_mu}
     C9 & C10: {dC9: {uniform: [-3, 3]}, dC10: {uniform: [-3, 3]}}
     C9 & C9′: {dC9: {uniform: [-3, 3]}, dC9p: {uniform: [-3, 3]}}
     C9 & C9μ: {dC9: {uniform: [-3, 3]}, dC9_mu: {uniform: [-3, 3]}}
@@ -31,4 +31,6 @@ scan:
     Λb → Λμμ: {decays: [Lb->Lmumu], scenarios: [C9 & C10]}
     Bs → μμ: {decays: [Bs->mumu], scenarios: [C9 & C10]}
   variations:
+    dispersive charm: {models: {charm: dispersive}, scenarios: [C9]}
+    agnostic charm: {models: {charm: agnostic}, scenarios: [C9]}
     fixed covariance: {theory_errors: fixed, scenarios: [C9]}
