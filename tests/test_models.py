@@ -1,5 +1,7 @@
 """A user's own model: expressions, a function for the coefficients, and a likelihood that asks for predictions."""
 
+import pickle
+
 import numpy as np
 import pytest
 import yaml
@@ -241,3 +243,10 @@ def test_an_asimov_point_may_be_given_in_a_model_s_own_parameters():
 
     rates = load().predict({"dC10": [0, 1]}, RATE["observable"])[:, 0]
     assert [value({}), value({"dC10": 1}), value({"g": 0.01, "M": 3})] == approx(rates[[0, 1, 1]], abs=1e-15)
+
+
+def test_an_analysis_can_be_sent_to_another_process():
+    write("model.py", COUPLINGS)
+    analysis = load(parameters=Z_PRIME, coefficients="model.py:couplings")
+    values = analysis.log_likelihood(points := analysis.sample_prior(5, seed=0))
+    assert pickle.loads(pickle.dumps(analysis.log_likelihood))(points) == approx(values)

@@ -17,6 +17,8 @@ from bfit.physics.predictor import Predictor, build_predictor, prior_factor
 from bfit.physics.theory import MASS_LIMITS, Range
 from bfit.stats.priors import JointPrior, Prior
 
+KEPT_PREDICTORS = 32
+
 Predictors = dict[tuple[Observable, ...], Predictor]
 
 
@@ -29,9 +31,16 @@ class Model:
         self.central = {name: parameter.central for name, parameter in config.parameters.items()}
         self.free = [name for name, parameter in config.parameters.items() if parameter.prior]
         self._predictors = {} if predictors is None else predictors
+        # The first call of a predictor writes its kernel's program, which takes far longer than a point.
+        self._compiled: dict[tuple[tuple[Observable, ...], tuple[str, ...]], Predictions] = {}
+        self._influential: dict[tuple[Observable, ...], list[str]] = {}
         self._bounded_priors: dict[tuple[str, ...], BoundedPrior] = {}
 
     def in_standard_model(self) -> "Model":
+        return self._standard_model
+
+    @cached_property
+    def _standard_model(self) -> "Model":
         return Model(self.config.in_standard_model(), self._predictors)
 
     def prior_of(self, names: Sequence[str]) -> JointPrior:
@@ -65,9 +74,10 @@ class Model:
         """The parameters with a prior that move any of these observables."""
         if not observables or not self.free:
             return []
-        names = self.derivation(self.free).names
-        predictor = replace(self._predictor(observables, None), values=self.central)
-        return self.needed_for(predictor.influential(names))
+        if (key := tuple(observables)) not in self._influential:
+            predictor = replace(self._predictor(observables, None), values=self.central)
+            self._influential[key] = self.needed_for(predictor.influential(self.derivation(self.free).names))
+        return list(self._influential[key])
 
     def prior_factor(self, names: Sequence[str]) -> Callable[[Array], Array] | None:
         """The log of what the theory's models multiply the prior of these parameters by."""
@@ -112,11 +122,17 @@ class Model:
         ranges: Mapping[str, Range] | None = None,
     ) -> Predictions:
         assert self.config.theory_set
+        key = tuple(observables), tuple(columns)
+        if not ranges and key in self._compiled:
+            return self._compiled[key]
         derivation = self.derivation(columns, self.config.theory_set.parameters)
         predictor = replace(
             self._predictor(observables, ranges), values=self.central, columns=derivation.names
         )
-        return Predictions(predictor, derivation)
+        predictions = Predictions(predictor, derivation)
+        if not ranges:
+            self._compiled = dict([*self._compiled.items(), (key, predictions)][-KEPT_PREDICTORS:])
+        return predictions
 
     def _predictor(self, observables: Sequence[Observable], ranges: Mapping[str, Range] | None) -> Predictor:
         assert self.config.theory

@@ -29,10 +29,8 @@ def fit_in_memory(analysis: Analysis, jobs: int | None) -> Result:
         rows, best = found.rows, None
         if config.theory:
             seed, budget = Seed(config.sections.seed).child("gof", 0), config.sections.budget
-            target = goodness.best_fit_target(analysis.target)
-            best = best_fit_entry(
-                analysis, maximise(target, *rows.moments(0), None, seed, budget and budget // 10)
-            )
+            start = goodness.best_fit_start(analysis.target, rows, 0)
+            best = best_fit_entry(analysis, maximise(*start, None, seed, budget and budget // 10))
     columns = columns_of(analysis, rows.samples, rows.weights)
     return Result(
         title=config.sections.title or ("fit" if config.source.file == ORIGIN else str(config.source)),

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from bfit.cli.progress import load_and_warn, note
+from bfit.cli.scan import check_scan
 from bfit.errors import InputError
 
 
@@ -50,6 +51,9 @@ def check(config: str, deps: bool) -> None:
     from bfit.report.listings import describe_analysis
     from bfit.stages.plan import check_stages, files_read, stages_for
 
+    if (text := check_scan(config, deps)) is not None:
+        click.echo(text)
+        return
     loaded = load_and_warn(config)
     if deps:
         click.echo("\n".join(str(file).replace(" ", r"\ ") for file in files_read(loaded)))
