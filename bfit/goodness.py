@@ -13,7 +13,7 @@ from bfit.arrays import Array
 from bfit.sampling.results import Rows
 from bfit.sampling.target import Target
 from bfit.stats.distributions import LogUniform
-from bfit.stats.goodness import p_value
+from bfit.stats.goodness import p_value, significance
 
 BAND_DRAWS = 10_000
 """They give a theory error to 0.7 %."""
@@ -27,6 +27,14 @@ class ChiSquared:
     chi2_nuisance: float
     dof: int
     p_value: float | None
+
+
+@dataclass(frozen=True)
+class SourceChi2:
+    source: str
+    experiment: str
+    numbers: int
+    chi2: float
 
 
 @dataclass(frozen=True)
@@ -145,6 +153,19 @@ def chi_squared(analysis: Analysis, point: Array) -> ChiSquared:
     data = float(analysis.measured_likelihood.chi2(_predictions(analysis, point)))
     nuisance, dof = _nuisance_chi2(analysis, point), degrees_of_freedom(analysis)
     return ChiSquared(data + nuisance, data, nuisance, dof, p_value(data + nuisance, dof))
+
+
+def chi2_by_source(analysis: Analysis, point: Array) -> list[SourceChi2]:
+    """The shares of `chi2_data`, the least probable first. A fixed theory covariance ties them, and leaves none."""
+    if analysis.theory_covariance is not None:
+        return []
+    predictions, shares = _predictions(analysis, point), dict[tuple[str, str], tuple[int, float]]()
+    for measurement, rows in zip(analysis.measurements, measurement_rows(analysis), strict=True):
+        key = measurement.entry.source or "", measurement.entry.experiment or ""
+        numbers, chi2 = shares.get(key, (0, 0.0))
+        shares[key] = numbers + len(rows), chi2 + measurement.density.chi2(predictions[rows])
+    found = [SourceChi2(*key, *share) for key, share in shares.items()]
+    return sorted(found, key=lambda row: -significance(row.chi2, row.numbers))
 
 
 def standard_band(analysis: Analysis) -> Band:

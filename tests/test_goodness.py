@@ -50,6 +50,8 @@ def test_the_nuisances_share_of_chi2_is_counted():
     found = goodness.chi_squared(analysis, point)
     assert (found.chi2_data, found.chi2_nuisance, found.dof) == approx((data, nuisance, 2), abs=0.02)
     assert found.p_value == approx(stats.chi2.sf(data + nuisance, 2), rel=0.02)
+    shares = {row.experiment: row.chi2 for row in goodness.chi2_by_source(analysis, point)}
+    assert list(shares) == ["E1", "E0"] and shares["E1"] == approx((6 - 40 / 9) ** 2, abs=0.02)
     rows = goodness.number_pulls(analysis, point, goodness.standard_band(analysis))
     assert [row.sm_pull for row in rows] == approx(np.array([4, 6]) / np.sqrt(5), rel=0.02)
     assert [row.fit_pull for row in rows] == approx([4 - 40 / 9, 6 - 40 / 9], abs=0.01)

@@ -28,7 +28,7 @@ CAPTIONS = {
     "adaptation": "The proposal's convergence, and the 1σ ellipses of its components",
 }
 SECTIONS = {
-    "Goodness of fit": ["best-fits", "thesis-statistics", "pulls.png", "nuisance-pulls"],
+    "Goodness of fit": ["best-fits", "thesis-statistics", "pulls.png", "chi2-by-source", "nuisance-pulls"],
     "Data": ["data.png", "pulls"],
     "Posterior": ["modes", "scales", "triangle.png", "shifts.png", "parameters.png", "parameters"],
     "Predictions": ["predictions", "bands.png", "predictions.png"],

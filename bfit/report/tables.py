@@ -178,6 +178,15 @@ def largest_pulls_table(fit: Summary, count: int) -> Table:
     return Table("largest-pulls", "Farthest from the SM, and from the best fit", rows)
 
 
+def sources_table(fit: Summary) -> Table:
+    rows: list[list[Cell]] = [["source", "experiment", "numbers", STATISTICS["chi2"][0]]]
+    rows += [
+        [s["source"], s["experiment"], number(s["numbers"], "d"), number(s["chi2"], ".1f")]
+        for s in fit["sources"]
+    ]
+    return Table("chi2-by-source", "Each paper's share of χ² at the best fit, the least probable first", rows)
+
+
 def nuisances_table(fit: Summary, labels: Labels | None = None) -> Table:
     rows: list[list[Cell]] = [["parameter", "prior's peak", "best fit", "pull"]]
     for row in fit["nuisances"]:
@@ -192,6 +201,8 @@ def gof_tables(gof: Summary, labels: Labels | None = None) -> list[Table]:
         found.append(thesis_table(gof))
     if gof["measurements"]:
         found += [pulls_table(gof), largest_pulls_table(best, 4)]
+    if len(best.get("sources", ())) > 1:
+        found.append(sources_table(best))
     if best.get("nuisances"):
         found.append(nuisances_table(best, labels))
     return found

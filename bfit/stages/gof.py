@@ -134,6 +134,7 @@ def _goodness(analysis: Analysis, point: Array, standard: goodness.Band) -> Summ
     nuisances = goodness.nuisance_pulls(analysis, point)
     return asdict(goodness.chi_squared(analysis, point)) | {
         "observables": [vars(row) for row in goodness.number_pulls(analysis, point, standard)],
+        "sources": [vars(row) for row in goodness.chi2_by_source(analysis, point)],
         "nuisances": [
             vars(row) for k, row in enumerate(nuisances) if k < LISTED_NUISANCES or abs(row.pull) > FAR
         ],

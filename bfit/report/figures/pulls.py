@@ -65,7 +65,7 @@ def _draw_column(panel: Panel, column: Sequence[Row | str], looks: Mapping[str, 
         quantity, _, edges = parts(row["name"])
         if quantity != last:
             sheet.line([(left + 0.08, y - LINE / 2), (panel.across[1], y - LINE / 2)], "#bbbbbb", 0.4)
-            sheet.text(left + 0.12, y, f"${quantity_symbol(quantity)}$", 9)
+            sheet.text(left + 0.12, y, f"${quantity_symbol(quantity)}$", 9 if len(quantity) < 4 else 7.5)
         if edges:
             sheet.text(
                 panel.across[0] - 0.04, y, "[{:.4g}, {:.4g}]".format(*np.round(edges, 4)), 7.5, "right"
