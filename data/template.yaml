@@ -7,7 +7,7 @@ seed: 0
 # Shifts from the SM. The theory brings its nuisance parameters and their priors.
 parameters:
   dC9: {uniform: [-3, 3]}
-  # dC10: -dC9  # a tie
+  # dC10: -dC9  # any expression in other parameters
 
 measurements:
   - set: current
