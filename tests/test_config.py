@@ -50,7 +50,7 @@ BAD = {
     "empty filter": (measured("{set: thesis-2012, experiments: CLEO, decays: Bs->mumu}"), "no measurement"),
     "charmonium": (HEAD + "predict:\n - FL(B0->K*mumu)[6,8]", "charmonium", "[1, 6]"),
     "below the range": (HEAD + "predict:\n - FL(B0->K*mumu)[0.1,2]", "below the theory's range"),
-    "beyond the end point": (HEAD + "predict:\n - FL(B0->K*mumu)[16,20]", "end point", "19.215"),
+    "beyond the end point": (HEAD + "predict:\n - FL(B0->K*mumu)[16,22]", "end point", "19.215"),
     "no bin": (HEAD + "predict:\n - FL(B0->K*mumu)", "needs a q² bin"),
     "unquoted bin": (HEAD + "predict: [FL(B0->K*mumu)[1,6]]", "line 2", "in quotes"),
     "idle parameter": (
@@ -239,5 +239,5 @@ def test_bad_points(text, words):
 
 
 def test_other_columns_are_named():
-    outcome = bfit("evaluate", write("fit.yaml", CLEAN), "--points", write("points.csv", "C9,C_10\n4,1\n"))
-    assert (outcome.status, "C_10" in outcome.err) == (0, True)
+    outcome = bfit("evaluate", write("fit.yaml", CLEAN), "--points", write("points.csv", "C9,comment\n4,1\n"))
+    assert (outcome.status, "comment" in outcome.err) == (0, True)

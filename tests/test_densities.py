@@ -146,3 +146,14 @@ def test_a_thin_band_has_its_width(curve):
     for name, half in HALF_WIDTHS.items():
         inside = in_contour(density, name, along, curve(along) + sigma * across)
         assert 5 * inside.mean(axis=1) == approx(half, rel=0.1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_chance_leaves_no_notch_in_a_gaussian_s_contour(seed):
+    rng = np.random.default_rng(seed)
+    z, weights = rng.standard_normal((2, 100_000)), np.exp(0.35 * rng.standard_normal(100_000))
+    density = estimate_density([z[0], 0.3 * z[0] + z[1]], weights / weights.sum())
+    angles = np.linspace(0, 2 * np.pi, 145)
+    x, y = np.sqrt(-2 * np.log(0.05)) * np.array([np.cos(angles), np.sin(angles)])
+    logs = np.log(interpn(density.axes, density.values, np.column_stack([x, 0.3 * x + y])))
+    assert np.abs(np.diff(logs, 2)).max() < 0.01

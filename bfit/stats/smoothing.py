@@ -11,6 +11,7 @@ from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 
 from bfit.arrays import Array, slices
@@ -34,6 +35,8 @@ FINEST = 1.25
 """The narrowest kernel, in cells."""
 SIGNIFICANCE = {1: 6.5, 2: 3.0}
 """A correction needs a local mean χ² above this."""
+PATCH, MIN_EVIDENCE = 4.0, 15.0
+"""And over a connected region its excess must sum to this, in patches of so many kernel widths."""
 PASSES = 3
 UNRESOLVED, PEAK_CELLS = 0.03, 2.2
 """The cells are halved while this much probability lies in peaks whose σ is fewer cells."""
@@ -127,7 +130,11 @@ def _corrected(masses: Array, binned: Array, width: float, unit: float) -> Array
     # A heavy draw raises its own variance, and so makes no island.
     variance = overlap * np.maximum(_smooth(binned[1], width), unit * guess) + 1e-300
     chi2 = _average((sample - guess) ** 2 / variance, 1.5 * width)
-    gain = np.maximum(1 - SIGNIFICANCE[masses.ndim] / (chi2 + 1e-9), 0)
+    excess = np.maximum(chi2 - SIGNIFICANCE[masses.ndim], 0)
+    regions, _ = scipy.ndimage.label(excess > 0)
+    # Among thousands of patches, some pass by chance. Each would leave a notch in a contour.
+    evidence = np.bincount(regions.ravel(), excess.ravel()) / (PATCH * width) ** masses.ndim
+    gain = excess / (chi2 + 1e-9) * (evidence > MIN_EVIDENCE)[regions]
     if not gain.any():
         return masses
     gain, floor = _average(gain, width), 0.1 * overlap * unit

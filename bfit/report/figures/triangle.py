@@ -13,6 +13,7 @@ from bfit.report.layers import Layer
 
 GAP, LEFT, BOTTOM, RIM = 0.1, 1.0, 0.7, 0.15
 """In inches. A fixed layout is much quicker than a constrained one."""
+LEGEND_MARK, LETTER = 0.6, 0.082
 STANDARD_MODEL: dict[str, Any] = {
     "marker": "D",
     "color": "black",
@@ -42,13 +43,16 @@ def draw(
     count = len(names)
     side = max(2.0, 4.0 / count)
     left, top = (LEFT, RIM) if count > 1 else (2 * RIM, 0.5)
-    width, height = left + count * side + RIM, BOTTOM + count * side + top - (count == 1)
+    # The legend stands right of the first column, and long names of fits need more than the empty panels.
+    legend = LEGEND_MARK + LETTER * min(60, max(len(layer.label) for layer in layers))
+    right = RIM + (max(0, legend - (count - 1) * side) if count > 1 else 0)
+    width, height = left + count * side + right, BOTTOM + count * side + top - (count == 1)
     figure = Figure(figsize=(width, height))
     grid = figure.add_gridspec(
         count,
         count,
         left=left / width,
-        right=1 - RIM / width,
+        right=1 - right / width,
         bottom=BOTTOM / height,
         top=1 - top / height,
         wspace=GAP / side,
