@@ -74,7 +74,7 @@ class Model:
 
 class FormFactorModel(Model):
     def values(self, k: Kinematics, inputs: Inputs, parameter: Callable[[str], Number]) -> dict[str, Number]:
-        """The form factors by name. The parameters are terms or arrays, so only add and multiply them."""
+        """The form factors by name. They must be linear in the parameters, which are terms or arrays."""
         raise NotImplementedError
 
 

@@ -52,6 +52,7 @@ decays:
   B0: {family: leptonic, parent: B0, decay_constant: f_Bd, quark: d, quark_mass_ratio: 0.0009, finals: [mumu, ee, tautau]}
   # Quadratic forms fitted to the CP average of flavio 2.7.1: for the photon above 1.6 GeV after arXiv:1503.01789,
   # and for leptons, with QED logarithms and no cut on the hadronic mass, after arXiv:1503.04849.
+  # With leptons, the terms of C8p are those of C8, by parity, and the term C8 C8 of electrons is that of muons.
   B->Xs:
     family: inclusive
     finals: [gamma, mumu, ee]
@@ -78,22 +79,26 @@ decays:
             1: 1.6672, C7: 0.1771, C8: 0.0232, C9: 0.3206, C10: -0.4762, C7 C7: 2.5779, C7 C9: 0.4843,
             C7 C8: 0.1707, C8 C9: 0.0229, C9 C9: 0.0568, C10 C10: 0.0571, C7p: -0.0320, C9p: -0.0028,
             C7p C7p: 2.8571, C7p C9p: 0.5010, C9p C9p: 0.0561, C10p C10p: 0.0561, CS CS: 0.1845, CP CP: 0.1845,
-            CSp CSp: 0.1845, CPp CPp: 0.1845, CP: -0.1098, CP C10: 0.0271, CPp C10p: 0.0271}}
+            CSp CSp: 0.1845, CPp CPp: 0.1845, CP: -0.1098, CP C10: 0.0271, CPp C10p: 0.0271, C8 C8: 0.0123,
+            C8p C8p: 0.0123, C7p C8p: 0.1707, C8p C9p: 0.0229}}
         - {final: ee, bin: [1, 6], unit: 1e-6, error: xs_ll_low, relative: 0.1, terms: {
             1: 1.7320, C7: 0.2727, C8: 0.0226, C9: 0.3370, C10: -0.4947, C7 C7: 2.5069, C7 C9: 0.4941,
             C7 C8: 0.1742, C8 C9: 0.0229, C9 C9: 0.0588, C10 C10: 0.0594, C7p: -0.0317, C9p: -0.0028,
             C7p C7p: 2.8546, C7p C9p: 0.5008, C9p C9p: 0.0562, C10p C10p: 0.0562, CS CS: 0.1869, CP CP: 0.1869,
-            CSp CSp: 0.1869, CPp CPp: 0.1869, CP: -0.0009, CP C10: 0.0006, CPp C10p: 0.0006}}
+            CSp CSp: 0.1869, CPp CPp: 0.1869, CP: -0.0009, CP C10: 0.0006, CPp C10p: 0.0006, C8 C8: 0.0123,
+            C8p C8p: 0.0123, C7p C8p: 0.1742, C8p C9p: 0.0229}}
         - {final: mumu, bin: [14.2, 25], unit: 1e-6, error: xs_ll_high, relative: 0.1, terms: {
             1: 0.3492, C7: 0.1257, C8: 0.0120, C9: 0.0681, C10: -0.1051, C7 C7: 0.0282, C7 C9: 0.0337,
             C7 C8: 0.0058, C8 C9: 0.0026, C9 C9: 0.0090, C10 C10: 0.0126, C7p: -0.0010, C9p: -0.0004,
             C7p C7p: 0.0755, C7p C9p: 0.0614, C9p C9p: 0.0134, C10p C10p: 0.0134, CS CS: 0.1108, CP CP: 0.1108,
-            CSp CSp: 0.1108, CPp CPp: 0.1108, CP: -0.0134, CP C10: 0.0030, CPp C10p: 0.0030}}
+            CSp CSp: 0.1108, CPp CPp: 0.1108, CP: -0.0134, CP C10: 0.0030, CPp C10p: 0.0030, C8 C8: 0.0003,
+            C8p C8p: 0.0003, C7p C8p: 0.0058, C8p C9p: 0.0026}}
         - {final: ee, bin: [14.2, 25], unit: 1e-6, error: xs_ll_high, relative: 0.1, terms: {
             1: 0.3029, C7: 0.0933, C8: 0.0124, C9: 0.0569, C10: -0.0939, C7 C7: 0.0176, C7 C9: 0.0263,
             C7 C8: 0.0062, C8 C9: 0.0027, C9 C9: 0.0077, C10 C10: 0.0113, C7p: -0.0010, C9p: -0.0004,
             C7p C7p: 0.0751, C7p C9p: 0.0613, C9p C9p: 0.0134, C10p C10p: 0.0134, CS CS: 0.1111, CP CP: 0.1111,
-            CSp CSp: 0.1111, CPp CPp: 0.1111, CP: -0.0002, CP C10: -0.0002, CPp C10p: -0.0002}}
+            CSp CSp: 0.1111, CPp CPp: 0.1111, CP: -0.0002, CP C10: -0.0002, CPp C10p: -0.0002, C8 C8: 0.0003,
+            C8p C8p: 0.0003, C7p C8p: 0.0062, C8p C9p: 0.0027}}
 
 coefficients:
   C7: {value: -0.323817, meaning: "C7 (not C7eff) at 4.2 GeV", source: flavio 2.7}

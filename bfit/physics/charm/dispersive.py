@@ -147,13 +147,18 @@ class Amplitude:
 
 
 @dataclass(frozen=True)
-class _Map:
-    """For one amplitude: β = matrix @ (y at the four q², R, w), and the errors of y are v × (rotation @ ε)."""
+class _Maps:
+    """The first axis of each runs over the amplitudes."""
 
-    matrix: Array
-    rotation: Array
-    residue: complex
+    beta: Array
+    """β = beta @ (y at the four q², R, w)."""
+    errors: Array
+    """Those of y are v × (errors @ ε)."""
+    residue: Array
     """R |V_cb V_cs*| exp(−iθ)."""
+    v: Array
+    t: Array
+    """v and t/m_b at the four q², as factors of the form factors' parameters."""
 
 
 def _signed(rows: Array) -> Array:
@@ -197,7 +202,8 @@ class Dispersive(Polynomial):
         if unknown := [t.name for t in transitions if t.hadron not in MESONS]:
             raise InputError(f"the dispersive model has no J/ψ data for {unknown[0]}")
         self.names = {Amplitude(*key, options.order): names for key, names in amplitudes(transitions).items()}
-        self._known_maps: dict[tuple[float, ...], dict[Amplitude, _Map]] = {}
+        self._known_maps: dict[tuple[float, ...], tuple[list[str], _Maps]] = {}
+        self._hadrons = list(dict.fromkeys(a.hadron for a in self.names))
 
     # Coordinates
 
@@ -216,7 +222,7 @@ class Dispersive(Polynomial):
     def parameters(self) -> list[Parameter]:
         own, flat = "bfit's choice", {"uniform": [-1, 1]}
         found = [Parameter("charm_scheme", gaussian(1), "x_m", "scheme of the quark masses at q2 < 0", own)]
-        for hadron in dict.fromkeys(a.hadron for a in self.names):
+        for hadron in self._hadrons:
             name, label = _theta(hadron), hadron.replace("*", "^*").replace("phi", r"\phi")
             meaning = "phase of the residue at the J/psi"
             found.append(
@@ -244,45 +250,67 @@ class Dispersive(Polynomial):
         own = next(t for t in self.transitions if t.hadron == hadron)
         return theory.transitions.get(MESONS[hadron].transition, own)
 
-    def _maps(self, theory: Theory) -> dict[Amplitude, _Map]:
+    def _form_factors(self, theory: Theory) -> list[str]:
+        models = (theory.form_factors[self._measured(hadron, theory).name] for hadron in self._hadrons)
+        return [parameter.name for model in models for parameter in model.parameters]
+
+    def _maps(self, theory: Theory) -> tuple[list[str], _Maps]:
         if (key := tuple(theory.inputs.values())) not in self._known_maps:
-            self._known_maps = {key: {a: self._map(a, theory) for a in self.names}}
+            names = self._form_factors(theory)
+            each = zip(*(self._map(a, theory, names) for a in self.names), strict=True)
+            self._known_maps = {key: (names, _Maps(*map(np.array, each)))}
         return self._known_maps[key]
 
-    def _map(self, a: Amplitude, theory: Theory) -> _Map:
-        transition, points = self._measured(a.hadron, theory), len(SPACELIKE)
+    def _map(self, a: Amplitude, theory: Theory, form_factors: list[str]) -> tuple[Number, ...]:
+        transition = self._measured(a.hadron, theory)
         A = np.vstack([a.y(SPACELIKE, *transition.masses(theory.inputs)), a.residue])
         inverse, null = np.linalg.pinv(A), _signed(np.linalg.svd(A)[2][len(A) :])
+        units = Point(theory, {"m_b": 1.0}, form_factors, np.eye(len(form_factors)))
+        f = units.local(transition, SPACELIKE[:, None])[a.X]
         # In these directions the bound squeezes only the first error.
-        v = Point.central(theory).local(transition, SPACELIKE)[a.X].v
-        rotation = self.options.sigma_H * _signed(np.linalg.svd(inverse[:, :points] * v)[2]).T
+        v = f.v @ [theory.defaults[name] for name in form_factors]
+        rotation = _signed(np.linalg.svd(inverse[:, : len(SPACELIKE)] * v)[2]).T
         residue = a.meson.share(a.X) * sqrt(a.meson.rate / a.rate_unit(transition, theory.inputs))
-        return _Map(np.hstack([inverse, null.T]), rotation, residue)
+        return np.hstack([inverse, null.T]), self.options.sigma_H * rotation, complex(residue), f.v, f.t
+
+    @cached_property
+    def _stacked(self) -> list[list[str]]:
+        """The ε and the w, by amplitude, real or imaginary part, and number."""
+        return [
+            [name + part for names in kind for part in ("", "_im") for name in names]
+            for kind in zip(*self._coordinates.values(), strict=True)
+        ]
 
     def derive(self, point: Point) -> Array:
-        maps, n, points = self._maps(point.theory), len(point), len(SPACELIKE)
-        # Real and imaginary parts lie along the first axis.
+        (form_factors, maps), n, points = self._maps(point.theory), len(point), len(SPACELIKE)
+        errors, w = (
+            point.stack(names).reshape(len(self.names), 2, len(names) // (2 * len(self.names)), n)
+            for names in self._stacked
+        )
         shift_7, shift_9 = (
-            np.array([delta.real, delta.imag])[..., None].repeat(n, 2) for delta in (DELTA_7, DELTA_9)
-        )
-        shift_7[0] += SCHEME_7[:, None] * point["charm_scheme"]
-        shift_9[0] += SCHEME_9[:, None] * point["charm_scheme"]
-        hadrons, lambda_c = dict.fromkeys(a.hadron for a in maps), _lambda_c(point)
-        local = {h: point.local(self._measured(h, point.theory), SPACELIKE[:, None]) for h in hadrons}
-        phases = {h: np.exp(1j * point[_theta(h)]) / lambda_c for h in hadrons}
-        beta, known = (
-            np.empty((len(maps), 2, self.options.order + 1, n)),
-            np.empty((2, self.options.order + 1, n)),
-        )
-        for out, (a, own) in zip(beta, maps.items(), strict=True):
-            f, R = local[a.hadron][a.X], own.residue * phases[a.hadron]
-            errors, w = (
-                point.stack(name + part for part in ("", "_im") for name in names).reshape(2, len(names), n)
-                for names in self._coordinates[a]
+            np.array(
+                [
+                    delta.real[:, None] + np.outer(scheme, point["charm_scheme"]),
+                    np.outer(delta.imag, np.ones(n)),
+                ]
             )
-            known[:, :points] = (shift_9 + own.rotation @ errors) * f.v + shift_7 * f.t
-            known[0, points], known[1, points], known[:, points + 1 :] = R.real, R.imag, w
-            np.matmul(own.matrix, known, out=out)
+            for delta, scheme in ((DELTA_7, SCHEME_7), (DELTA_9, SCHEME_9))
+        )
+        shift_7 *= point["m_b"]
+        parameters = point.stack(form_factors)
+        v, t = (
+            (f.reshape(-1, len(form_factors)) @ parameters).reshape(len(f), points, n)
+            for f in (maps.v, maps.t)
+        )
+        phases = np.exp(1j * point.stack([_theta(hadron) for hadron in self._hadrons])) / _lambda_c(point)
+        # The real and imaginary parts lie along the first axis of `known`.
+        known = np.empty((2, self.options.order + 1, n))
+        beta = np.empty((len(self.names), *known.shape))
+        for k, a in enumerate(self.names):
+            R = maps.residue[k] * phases[self._hadrons.index(a.hadron)]
+            known[:, :points] = (shift_9 + maps.errors[k] @ errors[k]) * v[k] + shift_7 * t[k]
+            known[0, points], known[1, points], known[:, points + 1 :] = R.real, R.imag, w[k]
+            np.matmul(maps.beta[k], known, out=beta[k])
         return beta.reshape(len(self.derived), n)
 
     # The amplitudes
@@ -351,7 +379,9 @@ class Dispersive(Polynomial):
         return find_name(spelt, [*saturations, *self._charmonium])
 
     def observe(self, name: str, point: Point) -> Array:
-        real, imag = point.derived(self).reshape(len(self.names), 2, -1, len(point)).swapaxes(0, 1)
+        real, imag = (
+            point.derived(self).reshape(len(self.names), 2, self.options.order + 1, len(point)).swapaxes(0, 1)
+        )
         beta = dict(zip(self.names, real + 1j * imag, strict=True))
         if match := _AT_Q2.fullmatch(name):
             a = next(a for a in beta if a.name == match[1][len("ReH_") :])
@@ -374,7 +404,7 @@ class Dispersive(Polynomial):
         return np.abs(R[X]) ** 2 / total if quantity == "f" else np.angle(-R[X] / R["zero"]) % (2 * pi)
 
     def notes(self, bins: Sequence[tuple[Decay, Range | None]], theory: Theory) -> list[str]:
-        hadrons = ", ".join(dict.fromkeys(a.hadron for a in self.names))
+        hadrons = ", ".join(self._hadrons)
         found = [
             f"the dispersive charm model has order {self.options.order}, one bound for {hadrons}, and "
             f"sigma_H = {self.options.sigma_H:g} for the error of the theory at q² < 0. That is an assumption of "

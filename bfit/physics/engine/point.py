@@ -1,17 +1,20 @@
 """Parameters as arrays over points, for the NumPy parts of a model."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from bfit.arrays import Array, Number
+from bfit.arrays import Array, Number, slices
 from bfit.physics.decays.decay import Kinematics, Transition
 from bfit.physics.decays.family import Local
 from bfit.physics.kernels import LAYOUTS, ckm_values
 from bfit.physics.models import CharmModel
 from bfit.physics.theory import Theory
+
+PIECE = 512
+"""Points that a model derives at a time, so that its arrays stay in the cache."""
 
 
 @dataclass(frozen=True)
@@ -66,18 +69,21 @@ class Point:
     def derived(self, model: CharmModel) -> Array:
         """An array (derived, points) of a model's coefficients. Those that are columns are taken from there."""
         if model not in self._derived:
-            self._derived[model] = values = model.derive(self)
+            self._derived[model] = values = np.empty((len(model.derived), len(self)))
+            for rows in slices(len(self), PIECE):
+                piece = Point(self.theory, self.values, list(self.columns), self.points[rows])
+                values[:, rows] = model.derive(piece)
+                self.read |= piece.read
             for name in self.columns.keys() & model.derived:
                 values[list(model.derived).index(name)] = self[name]
         return self._derived[model]
 
-    def stack(self, names: Iterable[str]) -> Array:
+    def stack(self, names: Sequence[str]) -> Array:
         """An array (names, points)."""
-        rows = [self[name] for name in names]
-        return np.array(rows, float).reshape(len(rows), len(self))
-
-    def complex(self, name: str) -> Array:
-        return self[name] + 1j * self[f"{name}_im"]
+        if all(name in self.columns for name in names):
+            self.read.update(names)
+            return self._rows.take([self.columns[name] for name in names], axis=0)
+        return np.array([self[name] for name in names])
 
     @cached_property
     def ckm(self) -> Ckm:
