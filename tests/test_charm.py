@@ -4,12 +4,13 @@ import csv
 
 import numpy as np
 import pytest
-from conftest import REFERENCE, bfit, config, predicted
+from conftest import REFERENCE, bfit, config, predicted, write
 from pytest import approx
 
 import bfit as package
 from bfit.config.mapping import as_document
 from bfit.config.theories import load_theory
+from bfit.physics import charm
 from bfit.stages.charm_shifts import describe_shifts, shift_figures
 
 LINES = (REFERENCE / "dispersive.csv").read_text(encoding="utf-8").splitlines()
@@ -21,8 +22,8 @@ INPUTS, EOS, EXACT = (
 K_RATE, P5P = "BR(B+->Kmumu)[1.1,6]", "P5p(B0->K*mumu)[4,6]"
 
 
-def load(charm, *observables, **content):
-    return package.load(config(models={"charm": charm}, predict=list(observables), **content))
+def load(model, *observables, **content):
+    return package.load(config(models={"charm": model}, predict=list(observables), **content))
 
 
 def test_dispersive_points_against_eos_and_an_exact_evaluation():
@@ -139,3 +140,11 @@ def test_the_shifts_are_described_and_drawn():
 )
 def test_refusals(content, words):
     assert bfit("check", config(predict=[K_RATE], **content)).refused(*words)
+
+
+def test_the_manual_s_model_is_one_file(monkeypatch, tmp_path):
+    page = (REFERENCE.parent.parent / "docs" / "extending.md").read_text(encoding="utf-8")
+    write("constant.py", page.partition("```python\n")[2].partition("```")[0])
+    monkeypatch.setattr(charm, "__path__", [*charm.__path__, str(tmp_path)])
+    own = predicted([K_RATE, P5P], models={"charm": "constant"}, parameters={"charm_all": -1})
+    assert own == approx(predicted([K_RATE, P5P], parameters={"dC9": -1}), rel=1e-9)

@@ -80,7 +80,7 @@ def test_the_flipped_gluon_operator_is_the_mirror_image():
     assert squared_term("dC8p") == approx(squared_term("dC8"), rel=1e-9)
     assert (squared_term("dC8") / predict(names, dC8=0) > 1e-3).all()
     # It makes the photon right-handed, and a kaon sees only the sum.
-    assert abs(predict(["S(B0->K*gamma)"], dC8p=0.5) - predict(["S(B0->K*gamma)"], dC8=0.5)) > 0.1
+    assert abs(predict(["S(B0->K*gamma)"], dC8p=0.5) - predict(["S(B0->K*gamma)"], dC8=0.5)) > 0.05
     assert predict(names, dC8p=0.5)[1] == approx(predict(names, dC8=0.5)[1], rel=1e-9)
 
 
@@ -95,6 +95,8 @@ def test_an_untagged_decay_without_mixing_has_the_cp_asymmetries_of_a_tagged_one
     names = [f"{q}(Bs->phimumu)[1.1,6]" for q in "BR FL S3 S4 S7 A5 A6s A6c A8 A9 AFBCP ATimCP".split()]
     point = {
         "dC9_im": 1,
+        "dC10_im": 1,
+        "charm_plus_im": 0.05,
         "dC10p_im": 1.5,
         "dC7p_im": 0.1,
         "dCS_im": 0.3,

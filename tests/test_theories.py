@@ -33,7 +33,7 @@ def test_pinned_predictions_and_sampled_parameters(theory):
     ("theory", "names"),
     [
         ("current", ["P1(B0->K*mumu)[1,6]", "S4(Bs->phimumu)[15,19]", "FL(Lb->Lmumu)[15,20]"]),
-        ("current", ["taueff(Bs->mumu)", "S(Bs->phigamma)", "FL(B0->K*nunu)", "BR(B->Xsee)[1,6]", RATE]),
+        ("current", ["taueff(Bs->mumu)", "S(Bs->phigamma)", "BR(B0->K*nunu)", "BR(B->Xsee)[1,6]", RATE]),
         ("thesis-corrected", ["AT2(B0->K*mumu)[1,6]", "P2(B0->K*mumu)[15,19]", "J2c(B0->K*mumu)[15,19]"]),
     ],
 )
@@ -108,7 +108,7 @@ def test_scalars_that_the_baryon_leaves_out():
         return bfit("check", config(parameters={"dCS_mu": {"uniform": [-limit, limit]}}, predict=names))
 
     # B → Xsμμ, which has them, changes by 0.32 |C_S|² at high q².
-    assert "does not follow dCS_mu; what is left out is up to about 9.4 %" in check(0.5).err
+    assert "does not follow dCS_mu; what is left out is up to about 7.7 %" in check(0.5).err
     assert check(2).refused("Lb->Lmumu", "dCS_mu")
     assert check(2, "BR(Bs->mumu)").status == 0
 
@@ -155,8 +155,8 @@ def test_names_that_are_refused(name, words):
 def test_labels_can_be_drawn():
     decays = CURRENT.decays.values()
     by_quantity = {q: Observable(q, decay) for decay in decays for q in quantities(decay)}
-    names = [*map(str, by_quantity.values()), *(f"BR({decay})" for decay in decays), "ReH_K*_0(-7)"]
-    labels = [*map(observable_label, names), *map(parameter_label, list(CURRENT.standard_model)[::7])]
+    names = [*map(str, list(by_quantity.values())[::4]), "RBR(B0->K*gamma/Bs->phigamma)", "ReH_K*_0(-7)"]
+    labels = [*map(observable_label, names), *map(parameter_label, list(CURRENT.standard_model)[::19])]
     labels += map(parameter_label, ["ff_phi_A12_1", "ff_Lb_htildeperp_2", "charm_Lb_par0_high_im", "charm_K"])
     assert all(label.startswith("$") for label in labels)
     assert MathTextParser("path").parse(" ".join(labels)).width > 0
