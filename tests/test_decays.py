@@ -92,7 +92,10 @@ def test_an_untagged_decay_without_mixing_has_the_cp_asymmetries_of_a_tagged_one
     write("tagged.yaml", "extends: current\ndecays:\n  Bs->phi: {family: vector, parent: Bs, daughter: phi, "
           "spectator: s, decay_constant: f_Bs_spectator, finals: mumu, charm: polynomial,\n"
           "    form_factors: {model: z_expansion, masses: [M_Bs, M_phi], prefix: ff_phi_}}\n")  # fmt: skip
-    names = [f"{q}(Bs->phimumu)[1.1,6]" for q in "BR FL S3 S4 S7 A5 A6s A6c A8 A9 AFBCP ATimCP".split()]
+    names = [
+        f"{q}(Bs->phimumu)[1.1,6]"
+        for q in ["BR", "FL", "S3", "S4", "S7", "A5", "A6s", "A6c", "A8", "A9", "AFBCP", "ATimCP"]
+    ]
     point = {
         "dC9_im": 1,
         "dC10_im": 1,
@@ -111,7 +114,7 @@ def test_an_untagged_decay_without_mixing_has_the_cp_asymmetries_of_a_tagged_one
 def test_afbcp_is_the_asymmetry_of_afb():
     names = [f"{q}(B0->K*mumu)[1.1,6]" for q in ("AFBCP", "A6s", "A6c")]
     AFBCP, A6s, A6c = predict(names, dC10=2j, dCS=0.5j, charm_minus=0.1j, charm_0=1j)
-    assert AFBCP == approx(3 / 4 * A6s + 3 / 8 * A6c) and min(abs(A6s), abs(A6c)) > 1e-3
+    assert approx(3 / 4 * A6s + 3 / 8 * A6c) == AFBCP and min(abs(A6s), abs(A6c)) > 1e-3
 
 
 def test_b0_to_muons_moves_only_with_its_own_coefficients():
