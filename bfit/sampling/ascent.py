@@ -4,6 +4,7 @@ A random walk needs of order d² steps to do what this does in d, and on a thin 
 Where ln P has steps or noise the climb simply stalls, and the random walk takes over.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -32,6 +33,24 @@ class Landscape(Protocol):
     nuisance: Array
 
     def log_density(self, u: Array) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Guide:
+    """What is known of the modes already, which saves a climb most of its steps."""
+
+    covariance: Array
+    """A guess, for any mode."""
+    known: Sequence[tuple[Array, Array, Array]] = ()
+    """Summits, each with the standard deviations of its mode and a matrix that whitens it."""
+
+    def arrived(self, points: Array) -> Array:
+        """Whether each point is so close to a known summit that a look along the line to it will do."""
+        arrived, d = np.zeros(len(points), dtype=bool), points.shape[1]
+        for summit, widths, whitening in self.known:
+            close = np.square((points - summit) @ whitening.T).sum(axis=1) < 12 + d / 4
+            arrived |= close & (np.abs(points - summit) < 2.5 * widths).all(axis=1)
+        return arrived
 
 
 @dataclass(frozen=True)
@@ -109,13 +128,18 @@ def evaluations_per_iteration(d: int) -> int:
 
 
 def ascend(
-    target: Landscape, position: Array, value: Array, max_iterations: int, guess: Array | None = None
+    target: Landscape,
+    position: Array,
+    value: Array,
+    max_iterations: int,
+    guide: Guide | None = None,
+    enough: float = ENOUGH,
 ) -> Ascent:
-    """Climb from each row of `position`, where ln P is `value`. A `guess` of the covariance saves most steps."""
+    """Climb from each row of `position`, where ln P is `value`."""
     (k, d), low, high = position.shape, target.bounds[0] + MARGIN, target.bounds[1] - MARGIN
     position, value, inverses, expected = position.copy(), value.copy(), np.empty((k, d, d)), np.empty(k)
     rows, metric = np.arange(k), _metric(target)
-    inverse = np.tile(np.eye(d) if guess is None else guess, (k, 1, 1))
+    inverse = np.tile(guide.covariance if guide else np.eye(d), (k, 1, 1))
     if max_iterations == 0:
         return Ascent(position, value, inverse, np.zeros(k), 0)
     gradient, evaluations = _gradient(target, position, value), k * d
@@ -125,7 +149,9 @@ def ascend(
             inverse, gradient, position[rows] <= low + MARGIN, position[rows] >= high - MARGIN
         )
         expected[rows] = np.abs(np.einsum("kd,kd->k", direction, gradient)) / 2
-        going = (expected[rows] > ENOUGH) & (gains.sum(axis=1) > ENOUGH) & (iteration < max_iterations)
+        going = (expected[rows] > enough) & (gains.sum(axis=1) > enough) & (iteration < max_iterations)
+        if guide:
+            going &= ~guide.arrived(position[rows])
         if not going.all():
             inverses[rows[~going]] = inverse[~going]
             rows, inverse, gradient, direction, reach, gains = (
@@ -161,15 +187,15 @@ def ascend(
 
 
 def ascend_fully(
-    target: Landscape, position: Array, value: Array, max_iterations: int, guess: Array | None
+    target: Landscape, position: Array, value: Array, max_iterations: int, guide: Guide | None
 ) -> Ascent:
-    """With a guess, start afresh while that gains: after a steep stretch BFGS takes all for steep, and stalls."""
-    ends = ascend(target, position, value, max_iterations, guess)
-    rows, evaluations = np.arange(0 if guess is None else len(value)), ends.evaluations
+    """With a guide, start afresh while that gains: after a steep stretch BFGS takes all for steep, and stalls."""
+    ends = ascend(target, position, value, max_iterations, guide)
+    rows, evaluations = np.arange(len(value)), ends.evaluations
     for _ in range(RESTARTS):
-        if len(rows) == 0:
+        if not (guide and len(rows := rows[~guide.arrived(ends.position[rows])])):
             break
-        more = ascend(target, ends.position[rows], ends.log_density[rows], max_iterations, guess)
+        more = ascend(target, ends.position[rows], ends.log_density[rows], max_iterations, guide)
         gained, evaluations = (
             more.log_density > ends.log_density[rows] + ENOUGH,
             evaluations + more.evaluations,

@@ -19,8 +19,18 @@ ROTATION_GAIN = 0.1
 MAX_ITERATIONS = 30
 
 
-def evaluations_per_group(d: int, settings: ClusterSettings) -> int:
-    return settings.transform * settings.probes * evaluations_per_probe(d) // (1 if settings.rotate else 2)
+def _probes(group: Group, settings: ClusterSettings) -> int:
+    return -(-settings.probes // 4) if group.gaussian else settings.probes
+
+
+def evaluations_per_group(group: Group, settings: ClusterSettings) -> int:
+    probed = settings.rotate and not group.gaussian
+    return (
+        settings.transform
+        * _probes(group, settings)
+        * evaluations_per_probe(len(group.mean))
+        // (1 if probed else 2)
+    )
 
 
 def _held_out_score(group: Group, basis: Array, informed: int) -> float:
@@ -38,10 +48,14 @@ def _held_out_score(group: Group, basis: Array, informed: int) -> float:
 
 def _choose_basis(target: Target, group: Group, settings: ClusterSettings) -> tuple[Array, int]:
     """The directions, and how many of them lead."""
-    axes, variances = axes_by_width(target, group, settings.probes)
+    axes, variances = axes_by_width(target, group, _probes(group, settings))
     informed = min(len(axes), int(np.clip((variances < INFORMED_VARIANCE).sum(), MIN_INFORMED, MAX_INFORMED)))
     if settings.rotate:
-        rotated = least_gaussian(target, group, settings.probes)
+        rotated = (
+            group.gaussian.whitening.matrix
+            if group.gaussian
+            else least_gaussian(target, group, settings.probes)
+        )
         if _held_out_score(group, rotated, informed) > _held_out_score(group, axes, informed) + ROTATION_GAIN:
             return rotated, informed
     return axes, informed

@@ -12,7 +12,7 @@ from bfit.sampling.settings import PrerunSettings
 from bfit.sampling.starts import from_prior
 from bfit.sampling.target import Coordinates, Target
 
-PILOTS = 8
+PILOTS, FEW_PILOTS = 8, 3
 PILOT_ITERATIONS = 40
 TIGHT = 0.1
 """A parameter is well measured if, with the others fixed, it is known to this fraction of its prior's width."""
@@ -35,7 +35,7 @@ def choose_coordinates(target: Target, settings: PrerunSettings, seed: Seed) -> 
     d = target.dimension
     if settings.space != "auto":
         return Coordinates.plain(np.full(d, settings.space == "original")), 0
-    starts, evaluations = from_prior(target, PILOTS, seed)
+    starts, evaluations = from_prior(target, FEW_PILOTS if settings.climbs_first(d) else PILOTS, seed)
     if len(starts) == 0:
         return Coordinates.plain(np.zeros(d, dtype=bool)), evaluations
     ends = ascend(target, starts.position, starts.log_density, PILOT_ITERATIONS)

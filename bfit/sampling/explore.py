@@ -19,21 +19,23 @@ from bfit.sampling.target import Target
 from bfit.sampling.transform import significant
 from bfit.stats.weights import normalised
 
-BLOCK = 64
+BLOCK = 128
 STATES = 32
 """Of each chain in each round."""
 FIRST_THIN = 3
-MAX_THIN = 48
+MAX_THIN = 24
 STRETCHES = (2.0, 4.0, 8.0, 16.0, 32.0)
 STRETCHED_DRAWS = 128
+REACH = 8.0
+"""In widths of the prior."""
 SETTLED = 0.15
 """The chains have stopped spreading if no variance grows by more than this share while their age doubles."""
 
 
 def _walk(
     target: Target, gaussian: Gaussian, leading: Chains, rest: Array, pace: Array, thin: int, seed: Seed
-) -> tuple[Walk, Array, Array]:
-    """The walk in the leading z; the states in the other z; and the new pace of the steps in those."""
+) -> tuple[Walk, Array, Array, int]:
+    """The walk in the leading z; the states in the other z; the new pace of the steps in those; the evaluations."""
     rng, (k, m) = seed.generator(), leading.position.shape
     lead, rest, value = leading.position.copy(), rest.copy(), leading.log_density.copy()
     scale, pace, roots = leading.scale.copy(), pace.copy(), np.linalg.cholesky(leading.covariance)
@@ -43,28 +45,52 @@ def _walk(
         np.empty((k, STATES, rest.shape[1])),
         np.empty((k, STATES)),
     )
+    evaluations = 0
     for state in range(STATES):
         moved = np.zeros((2, k))
-        for _ in range(thin):
+        # Where the other z are as good as drawn afresh in one step, they need fewer steps.
+        every = FIRST_THIN if pace.mean() > 0.8 and thin > FIRST_THIN else 1
+        for step in range(thin):
             proposed = lead + np.sqrt(scale)[:, None] * (roots @ rng.standard_normal((k, m, 1)))[:, :, 0]
             image = gaussian.mean + proposed @ gaussian.axes[:m]
             new = target.log_density(image + others)
             accept = new + rng.standard_exponential(k) > value
             lead[accept], base[accept], value[accept] = proposed[accept], image[accept], new[accept]
             moved[0] += accept
-
+            if step % every:
+                continue
             proposed = np.sqrt(1 - pace**2)[:, None] * rest + pace[:, None] * rng.standard_normal(rest.shape)
             image = proposed @ gaussian.axes[m:]
             new = target.log_density(base + image)
             hastings = np.einsum("kd,kd->k", proposed + rest, proposed - rest) / 2
             accept = new + hastings + rng.standard_exponential(k) > value
             rest[accept], others[accept], value[accept] = proposed[accept], image[accept], new[accept]
-            moved[1] += accept
+            moved[1] += every * accept
+        evaluations += k * (thin + thin // every)
         # One factor for the block: a chain that tuned its own steps would linger where they are short.
         factors = np.exp(moved.mean(axis=1) / thin - 0.27)
         scale, pace = scale * factors[0] ** 2, np.minimum(pace * factors[1], 1.0)
         states[:, state], rests[:, state], values[:, state] = lead, rest, value
-    return Walk(Chains(lead, value, leading.covariance, scale), states, values, moved[0] / thin), rests, pace
+    return (
+        Walk(Chains(lead, value, leading.covariance, scale), states, values, moved[0] / thin),
+        rests,
+        pace,
+        evaluations,
+    )
+
+
+def _unit_chains(z: Array, values: Array) -> Chains:
+    k, m = z.shape
+    return Chains(z, values, np.tile(np.eye(m), (k, 1, 1)), np.full(k, optimal_scale(m)))
+
+
+def short_walk(target: Target, gaussian: Gaussian, starts: Array, seed: Seed) -> tuple[Array, int]:
+    """The states of one round of chains from these points, as rows, and the evaluations."""
+    z, m = (starts - gaussian.mean) @ np.linalg.inv(gaussian.axes), gaussian.leading
+    chains = _unit_chains(z[:, :m], target.log_density(starts))
+    walked, rest, _, evaluations = _walk(target, gaussian, chains, z[:, m:], np.full(len(z), 0.7), 1, seed)
+    states = np.concatenate([walked.states, rest], axis=2)[:, 1::2]
+    return gaussian.points(states.reshape(-1, z.shape[1])), evaluations + len(z)
 
 
 def _stretched_draws(
@@ -76,7 +102,10 @@ def _stretched_draws(
     counts = np.r_[count, np.full(len(widths) - 1, STRETCHED_DRAWS)]
     z = rng.standard_normal((counts.sum(), d)) * np.repeat(widths, counts, axis=0)
     terms = np.log(counts) - np.log(widths).sum(axis=1) - np.square(z) @ widths.T**-2.0 / 2
-    values = target.log_density(gaussian.points(z))
+    u, values = gaussian.points(z), np.full(len(z), -np.inf)
+    # A likelihood need not be defined absurdly far out in the priors' tails.
+    sane = (np.abs(u - gaussian.mean) < REACH * target.spread).all(axis=1)
+    values[sane] = target.log_density(u[sane])
     wide = np.repeat(widths[:, -1] > 1, counts)
     return z, values, values - np.logaddexp.reduce(terms, axis=1), wide
 
@@ -106,9 +135,7 @@ class Exploration:
         # Drawn by weight, but each point once, so that a heavy one does not take all the chains.
         rows = np.argsort(-(log_weights + rng.gumbel(size=len(z))), kind="stable")[:chains]
         rows = np.resize(rows[values[rows] > -np.inf], chains)
-        leading = Chains(
-            z[rows, :m], values[rows], np.tile(np.eye(m), (chains, 1, 1)), np.full(chains, optimal_scale(m))
-        )
+        leading = _unit_chains(z[rows, :m], values[rows])
         return cls(gaussian, leading, z[rows, None], values[rows, None], np.full(chains, 0.7), len(z))
 
     def advance(self, target: Target, neighbours: int, seed: Seed, workers: Workers) -> None:
@@ -127,7 +154,7 @@ class Exploration:
             )
             for b in blocks
         ]
-        walks, rests, paces = zip(*workers.map(_walk, tasks), strict=True)
+        walks, rests, paces, evaluations = zip(*workers.map(_walk, tasks), strict=True)
         walked, before, height = Walk.join(list(walks)), self.states, self.log_density.mean()
         self.leading, self.pace = (
             learn_covariance(walked, 2, neighbours, rescale=False),
@@ -135,7 +162,7 @@ class Exploration:
         )
         self.states = np.concatenate([walked.states, np.concatenate(rests)], axis=2)
         self.log_density = walked.log_density
-        self.evaluations += 2 * self.thin * self.log_density.size
+        self.evaluations += sum(evaluations)
         rise, chance = (
             self.log_density.mean() - height,
             self.log_density.mean(axis=1).std() / len(self.pace) ** 0.5,
@@ -146,6 +173,8 @@ class Exploration:
         else:
             growth = (self.states.var(axis=(0, 1)) / before.var(axis=(0, 1)) - 1) * (1 - SETTLED)
             spreading = (growth > SETTLED + 3 / np.sqrt(self._sizes())).any()
+            # Along a curved ridge they spread too slowly for that to show.
+            spreading |= np.square(self.states[..., :m]).mean(axis=(0, 1)).max() > 2.5
             self.finished = self.thin >= MAX_THIN or not (
                 spreading or self.rising or self._sizes().min() < 2 * len(self.pace)
             )

@@ -82,9 +82,8 @@ class Fitter:
         return np.where(np.isfinite(residuals), residuals, 0)
 
     def _bound(self, gaussian: Gaussian, z: Array) -> float:
-        """The mean of ln(P/q), up to a constant: a lower bound on ln Z. Forbidden points count as poor ones."""
-        u, z = self._inside(gaussian, z)
-        log_weights = self.target.log_density(u) + np.square(z).sum(axis=1) / 2
+        """The mean of ln(P/q), up to a constant: a lower bound on ln Z. q is cut off where P is zero."""
+        log_weights = self.target.log_density(gaussian.points(z)) + np.square(z).sum(axis=1) / 2
         self.evaluations += len(z)
         if not (allowed := np.isfinite(log_weights)).any():
             return -np.inf
@@ -97,7 +96,7 @@ class Fitter:
         values, vectors = curvature
         axes = (vectors * values ** (-damping / 2)) @ vectors.T @ gaussian.axes
         return Gaussian(
-            gaussian.points(damping * vectors @ (slope @ vectors / np.maximum(values, 0.5))), axes
+            gaussian.points(damping * vectors @ (slope @ vectors / np.maximum(values, 0.5)).clip(-2, 2)), axes
         )
 
     def _positive(self, gaussian: Gaussian, precision: Array) -> tuple[Array, Array]:
@@ -137,7 +136,8 @@ class Fitter:
         bound = self._bound(gaussian, z)
         for _ in range(MAX_ITERATIONS):
             slope, precision, crooked = self._curvature(gaussian)
-            before, best, curvature = bound, gaussian, self._positive(gaussian, precision)
+            values, vectors = self._positive(gaussian, precision)
+            before, best, curvature = bound, gaussian, (np.maximum(values, 0.2), vectors)
             for damping in DAMPINGS:
                 trial = self._moved(gaussian, slope, curvature, damping)
                 if (value := self._bound(trial, z)) > bound:
@@ -145,7 +145,7 @@ class Fitter:
                 elif best is not gaussian or value > bound - ENOUGH:
                     break
             gaussian = best
-            if not bound > before + ENOUGH * (1 + np.trace(crooked) / 4):
+            if not bound > before + ENOUGH * (1 + min(np.trace(crooked) / 4, 10)):
                 break
         return self._ordered(gaussian, crooked)
 

@@ -41,7 +41,7 @@ class Group:
 
     def outline(self) -> "Group":
         """The moments alone, which are light to send to a worker."""
-        return replace(self, states=self.states[:0], log_density=self.log_density[:0], gaussian=None)
+        return replace(self, states=self.states[:0], log_density=self.log_density[:0])
 
     @property
     def points(self) -> Array:

@@ -9,7 +9,7 @@ from bfit.sampling.mixture import Mixture
 from bfit.sampling.proposal import GroupDensity
 from bfit.sampling.seeds import Seed
 from bfit.sampling.target import Target
-from bfit.sampling.transform import Whitening, significant
+from bfit.sampling.transform import Whitening
 from bfit.stats.weights import clipped, effective_size, normalised
 
 DEFENDED = 16
@@ -21,7 +21,7 @@ HOLE = 8.0
 
 def enough(d: int) -> float:
     """The ESS fraction at which a Gaussian is kept. The map costs more, and gains less, the larger d is."""
-    return float(np.interp(d, [10, 60, 200], [0.8, 0.35, 0.25]))
+    return float(np.interp(d, [10, 60, 130], [0.8, 0.35, 0.15]))
 
 
 def _plain(whitening: Whitening, defensive: float) -> GroupDensity:
@@ -41,10 +41,7 @@ def _corrected(whitening: Whitening, z: Array, log_weights: Array) -> Whitening:
     weights = normalised(clipped(log_weights))
     excess = (weights - 1 / len(weights)).astype(np.float32)
     noise2, mean = float(excess @ excess), z @ excess
-    change = significant((z * excess) @ z.T - np.outer(mean, mean), 3 * noise2 * (1 + np.eye(len(z))))
-    values, vectors = np.linalg.eigh(np.eye(len(z)) + change)
-    whiten = (vectors / np.sqrt(np.maximum(values, 0.25))) @ vectors.T
-    return Whitening(whitening.inverse(significant(mean, noise2)[:, None])[0], whiten @ whitening.matrix)
+    return whitening.moved(mean.astype(float), (z * excess) @ z.T - np.outer(mean, mean), noise2)
 
 
 def gaussian_density(

@@ -12,7 +12,7 @@ from bfit.sampling.importance import Draws, chunk_size, draw
 from bfit.sampling.parallel import Workers
 from bfit.sampling.pilot import enough
 from bfit.sampling.proposal import GroupDensity, Proposal
-from bfit.sampling.refit import TAIL_STEPS, TAIL_WALKERS, Sample, heaviest, pool, refit, tail_walk
+from bfit.sampling.refit import TAIL_WALKERS, Sample, heaviest, pool, refit, tail_walk
 from bfit.sampling.results import Step
 from bfit.sampling.rules import SHARES, STOP_RULES
 from bfit.sampling.seeds import Seed
@@ -46,7 +46,7 @@ def draws_per_step(proposal: Proposal, settings: PmcSettings) -> int:
         return settings.step_samples or max(SETTLED_DRAWS, 1000 * len(proposal.groups))
     # The map has of order d² coefficients for each mode.
     modes, d = 1 / (proposal.shares @ proposal.shares), len(proposal.groups[0].whitening.mean)
-    return settings.step_samples or int(np.clip(modes * np.clip(600 * d, 10_000, 60_000), 20_000, 400_000))
+    return settings.step_samples or int(np.clip(modes * np.clip(700 * d, 10_000, 25_000), 20_000, 400_000))
 
 
 @dataclass
@@ -110,7 +110,9 @@ class Adaptation:
         else:
             settled = self.masses[[not density.settled for density in densities]].sum() < LIGHT / 10
             self.finished = (
-                settled or len(self.steps) >= settings.max_steps or STOP_RULES[settings.stop_rule](self.steps)
+                settled
+                or len(self.steps) >= settings.max_steps
+                or STOP_RULES[settings.stop_rule](self.steps, target.dimension)
             )
         if self.finished:
             self.recent = [[] for _ in self.recent]
@@ -131,7 +133,7 @@ class Adaptation:
         mapped = dict(zip(indices, problem.workers.map(cluster_group, tasks), strict=True))
         densities = [mapped.get(g, density) for g, density in enumerate(self.proposal.groups)]
         self.proposal = replace(self.proposal, groups=densities)
-        self.evaluations += len(indices) * evaluations_per_group(problem.target.dimension, problem.cluster)
+        self.evaluations += sum(evaluations_per_group(problem.groups[g], problem.cluster) for g in indices)
 
     def may_retry(self, settings: PmcSettings) -> bool:
         return settings.tail_weight > 0 and self.attempt < MAX_RETRIES
@@ -149,10 +151,10 @@ class Adaptation:
 
     def _walk_tails(self, problem: Problem, walks: dict[int, tuple[Array, Seed]]) -> None:
         """Add to these groups' tails the states of chains from their starts."""
-        tasks = [(problem.target, problem.groups[g].covariance, *walk) for g, walk in walks.items()]
-        for g, states in zip(walks, problem.workers.map(tail_walk, tasks), strict=True):
+        tasks = [(problem.target, problem.groups[g].outline(), *walk) for g, walk in walks.items()]
+        for g, (states, evaluations) in zip(walks, problem.workers.map(tail_walk, tasks), strict=True):
             self.tails[g] = np.concatenate([self.tails[g], states])
-            self.evaluations += TAIL_WALKERS * (TAIL_STEPS + 1)
+            self.evaluations += evaluations
 
     def final_proposal(self, settings: PmcSettings) -> Proposal:
         shares = SHARES[settings.shares].final(self.masses, self.proposal.shares)

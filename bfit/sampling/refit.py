@@ -6,6 +6,7 @@ import numpy as np
 
 from bfit.arrays import Array
 from bfit.sampling.chains import Chains, walk
+from bfit.sampling.explore import short_walk
 from bfit.sampling.groups import Group
 from bfit.sampling.proposal import GroupDensity
 from bfit.sampling.seeds import Seed
@@ -30,12 +31,14 @@ def heaviest(sample: Sample) -> Array:
     return sample.points[np.argsort(-sample.log_weights, kind="stable")[:TAIL_WALKERS]]
 
 
-def tail_walk(target: Target, covariance: Array, starts: Array, seed: Seed) -> Array:
-    """The states of short chains."""
-    d = target.dimension
-    covariance = np.broadcast_to(covariance, (len(starts), d, d))
-    chains = Chains(starts, target.log_density(starts), covariance, np.full(len(starts), 2.25 / d))
-    return walk(target, chains, TAIL_STEPS, TAIL_THIN, 0.0, seed).states.reshape(-1, d)
+def tail_walk(target: Target, group: Group, starts: Array, seed: Seed) -> tuple[Array, int]:
+    """The states of short chains, and the evaluations."""
+    if group.gaussian:
+        return short_walk(target, group.gaussian, starts, seed)
+    k, d = starts.shape
+    covariance = np.broadcast_to(group.covariance, (k, d, d))
+    chains = Chains(starts, target.log_density(starts), covariance, np.full(k, 2.25 / d))
+    return walk(target, chains, TAIL_STEPS, TAIL_THIN, 0.0, seed).states.reshape(-1, d), k * (TAIL_STEPS + 1)
 
 
 def pool(
@@ -55,20 +58,23 @@ def pool(
     edges = np.cumsum([len(sample.log_weights) for sample in samples])[:-1]
     parts = [sample.points[rows] for sample, rows in zip(samples, np.split(kept, edges), strict=True)]
     masses = [np.maximum(weights[kept], 1.0 if settings.clip else 1e-6)]
-    total = size
+    total, sizes = size, [size]
     if settings.chain_weight:
         parts.append(group.points)
         masses.append(np.full(len(group.points), settings.chain_weight))
+        sizes.append(group.effective_size)
         total += masses[-1].sum()
     if len(tails):
         parts.append(tails)
         masses.append(np.full(len(tails), settings.tail_weight * total / len(tails)))
+        sizes.append(
+            len(tails) / 3
+            if group.gaussian
+            else len(tails) * TAIL_THIN * (1 / TAIL_STEPS + 1 / (3 * tails.shape[1]))
+        )
     weights = np.concatenate(masses)
-    return (
-        np.concatenate(parts),
-        weights / weights.sum(),
-        size + bool(settings.chain_weight) * group.effective_size,
-    )
+    shares = np.array([part.sum() for part in masses]) / weights.sum()
+    return np.concatenate(parts), weights / weights.sum(), float(1 / (shares**2 / np.maximum(sizes, 1)).sum())
 
 
 def refit(
@@ -82,7 +88,7 @@ def refit(
 ) -> GroupDensity:
     mixture, m = density.mixture, density.mixture.dimension
     if density.bending:
-        whitening = density.whitening.refitted(points, weights)
+        whitening = density.whitening.refitted(points, weights, size)
         bending, y = fit_bending(whitening.forward(points), weights, size, density.bending.quadratic)
         density = replace(density, whitening=whitening, bending=bending)
     else:

@@ -25,7 +25,10 @@ class ContinuousTuning:
         return learn_covariance(walked, age, neighbours, rescale=True)
 
 
-def gain_is_small(steps: Sequence[Step]) -> bool:
+def gain_is_small(steps: Sequence[Step], d: int) -> bool:
+    """Or the weights are so good that another step would cost more than it saves in the final sample."""
+    if len(steps) > 1 and steps[-1].ess_fraction > np.interp(d, [10, 30, 100], [0.85, 0.65, 0.4]):
+        return True
     history = [step.clipped_perplexity for step in steps]
     # A poor proposal gains in fits and starts, so it is judged over two steps.
     span = 1 if history[-1] > 0.8 else 2
@@ -56,7 +59,7 @@ GROUPINGS: dict[str, Callable[[Array, Array, float], Integers]] = {
     "pairs": link_pairs,
     "thesis": thesis.join_first_fit,
 }
-STOP_RULES: dict[str, Callable[[Sequence[Step]], bool]] = {
+STOP_RULES: dict[str, Callable[[Sequence[Step], int], bool]] = {
     "gain": gain_is_small,
     "thesis": thesis.perplexity_agrees,
 }

@@ -10,7 +10,7 @@ from math import ceil
 import numpy as np
 
 from bfit.arrays import Array, Integers, slices
-from bfit.sampling.ascent import Ascent, Landscape, ascend, ascend_fully
+from bfit.sampling.ascent import Ascent, Guide, Landscape, ascend, ascend_fully
 from bfit.sampling.groups import MAJOR, Group, relative_log_masses
 from bfit.sampling.seeds import Seed
 from bfit.sampling.settings import PrerunSettings
@@ -74,7 +74,7 @@ def distinct(landscape: Landscape, ends: Ascent) -> tuple[Integers, int]:
 
 
 def _climb_in_all(
-    target: Target, centres: Array, count: int, iterations: int, guess: Array | None, seed: Seed
+    target: Target, centres: Array, count: int, iterations: int, guide: Guide | None, seed: Seed
 ) -> Report:
     drawn, drawing = from_prior(target, count, seed.child("prior"))
     placed = beside_modes(
@@ -86,13 +86,13 @@ def _climb_in_all(
         np.vstack([drawn.position, placed[possible]]),
         np.r_[drawn.log_density, heights[possible]],
     )
-    ends = ascend_fully(target, position, value, iterations, guess)
+    ends = ascend_fully(target, position, value, iterations, guide)
     starts = 1.0 * (np.arange(len(value)) < len(drawn))
     return Report(ends, starts, len(drawn), drawing + len(placed) + ends.evaluations)
 
 
 def _climb_in_fitted(
-    target: Target, centres: Array, count: int, iterations: int, guess: Array | None, seed: Seed, held: Array
+    target: Target, centres: Array, count: int, iterations: int, guide: Guide | None, seed: Seed, held: Array
 ) -> Report:
     fitted, part = ~target.nuisance, Slice(target, held)
     drawn = target.draw_from_prior(count, seed.child("prior").generator())
@@ -101,13 +101,13 @@ def _climb_in_fitted(
     value = part.log_density(position)
     # Where the likelihood is mostly zero, only the full search tries until it has enough starts.
     if (possible := value > -np.inf)[:count].mean() < 0.5:
-        report = _climb_in_all(target, centres, count, iterations, guess, seed)
+        report = _climb_in_all(target, centres, count, iterations, guide, seed)
         return replace(report, evaluations=report.evaluations + len(value))
     tops = ascend(part, position[possible], value[possible], iterations)
     leader, checks = distinct(part, tops)
     rows = np.unique(leader)
     starts = np.bincount(leader, np.flatnonzero(possible) < count)[rows]
-    ends = ascend_fully(target, part.whole(tops.position[rows]), tops.log_density[rows], iterations, guess)
+    ends = ascend_fully(target, part.whole(tops.position[rows]), tops.log_density[rows], iterations, guide)
     return Report(ends, starts, 0, len(value) + tops.evaluations + checks + ends.evaluations)
 
 
@@ -121,14 +121,14 @@ class Party:
     """A point with the values at which the nuisances are held."""
 
     def climb(
-        self, target: Target, groups: list[Group], iterations: int, guess: Array | None = None
+        self, target: Target, groups: list[Group], iterations: int, guide: Guide | None = None
     ) -> Report:
         centres = np.array(
             [g.mean for g, m in zip(groups, relative_log_masses(groups), strict=True) if m > MAJOR]
         )
         if self.held is None:
-            return _climb_in_all(target, centres, self.count, iterations, guess, self.seed)
-        return _climb_in_fitted(target, centres, self.count, iterations, guess, self.seed, self.held)
+            return _climb_in_all(target, centres, self.count, iterations, guide, self.seed)
+        return _climb_in_fitted(target, centres, self.count, iterations, guide, self.seed, self.held)
 
 
 @dataclass

@@ -35,7 +35,7 @@ class State:
 def find_modes(target: Target, settings: Settings, context: Context) -> Found:
     own = settings.prerun
     if not (state := context.checkpoint.load(State)):
-        coordinates, evaluations = choose_coordinates(target, own, context.seed.child("coordinates"))
+        coordinates, evaluations = choose_coordinates(target.rounded, own, context.seed.child("coordinates"))
         state = State.of(coordinates, own, evaluations)
     search = Search(
         target.in_coordinates(state.coordinates), own, context.seed.child("prerun"), context.workers

@@ -25,7 +25,7 @@ def first_density(
     if density:
         return density, evaluations
     components = settings.components if major else settings.minor_components or settings.components
-    evaluations += evaluations_per_group(target.dimension, settings)
+    evaluations += evaluations_per_group(group, settings)
     return cluster_group(target, group, components, settings), evaluations
 
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from bfit.arrays import Array, c_ordered
-from bfit.sampling.ascent import Ascent, ascend
+from bfit.sampling.ascent import Ascent, Guide, ascend
 from bfit.sampling.batch import Search
+from bfit.sampling.belonging import belonging
 from bfit.sampling.explore import Exploration
 from bfit.sampling.gaussian import Fitter
 from bfit.sampling.groups import MAJOR, NEGLIGIBLE, Group, heaviest_first, relative_log_masses
@@ -18,11 +19,9 @@ from bfit.sampling.seeds import Seed
 from bfit.sampling.starts import from_prior
 from bfit.sampling.target import Target
 
-FIRST_CLIMBS = 8
+FIRST_CLIMBS = 3
 MAX_GROUPS = 16
 """With more summits the landscape is rugged, and chains from the prior do better."""
-WAY = np.array([0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 1.0])
-"""Where the line between two summits is searched for a valley."""
 
 
 @dataclass(frozen=True)
@@ -47,48 +46,9 @@ class Summits:
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
-def _scout(party: Party, target: Target, groups: list[Group], guess: Array) -> tuple[Summits, int, int]:
-    report = party.climb(target, groups, 10 * target.dimension + 50, guess)
+def _scout(party: Party, target: Target, groups: list[Group], guide: Guide) -> tuple[Summits, int, int]:
+    report = party.climb(target, groups, 10 * target.dimension + 50, guide)
     return Summits.of(report.ends, report.starts), report.full_starts, report.evaluations
-
-
-def _belong(target: Target, group: Group, top: Array, summits: Summits) -> tuple[Array, int]:
-    """Which summits are those of a group whose own is `top`, and the evaluations."""
-    d, offset = target.dimension, summits.position - group.mean
-    distance2 = np.einsum("nd,dn->n", offset, np.linalg.solve(group.covariance, offset.T))
-    own = (top - group.mean) @ np.linalg.solve(group.covariance, top - group.mean)
-    near = np.flatnonzero(
-        (distance2 < 2 * own + 36 + d / 4) & (np.square(offset) < 36 * np.diag(group.covariance)).all(axis=1)
-    )
-    belong = np.zeros(len(offset), dtype=bool)
-    if len(near):
-        ways = summits.position[near, None] + WAY[:, None] * (top - summits.position[near, None])
-        heights = np.column_stack(
-            [summits.log_density[near], target.log_density(ways.reshape(-1, d)).reshape(len(near), -1)]
-        )
-        rims = np.minimum(
-            np.maximum.accumulate(heights, axis=1), np.maximum.accumulate(heights[:, ::-1], axis=1)[:, ::-1]
-        )
-        # Across a ring there is a valley, but the chains have gone round it.
-        visited = _visited(group, summits.position[near])
-        belong[near] = ((heights > rims - 1).all(axis=1) | visited) & (heights[:, 0] < heights[:, -1] + 5)
-    return belong, len(near) * len(WAY)
-
-
-def _visited(group: Group, points: Array) -> Array:
-    """Whether, in the leading directions, a point is as close to the chains' states as those are to each other."""
-    assert group.gaussian
-    whitening = group.gaussian.whitening.matrix[: group.gaussian.leading]
-    half = len(group.states) // 2
-    own, others, asked = (
-        (u.reshape(-1, points.shape[1]) - group.mean) @ whitening.T
-        for u in (group.states[:half], group.states[half:, -1], points)
-    )
-
-    def gaps(z: Array) -> Array:
-        return (np.square(own).sum(axis=1) - 2 * z @ own.T).min(axis=1) + np.square(z).sum(axis=1)
-
-    return np.asarray(gaps(asked) < np.quantile(gaps(others), 0.75))
 
 
 @dataclass
@@ -99,6 +59,8 @@ class Survey:
     groups: list[Group] = field(default_factory=list)
     tops: list[Array] = field(default_factory=list)
     """The summit of each group, and of the one that is being explored."""
+    heaviest: float = -np.inf
+    """The largest Laplace estimate of a summit's log mass."""
     pending: Summits | None = None
     exploring: Exploration | None = None
     scouting: Scouting = field(default_factory=Scouting)
@@ -121,7 +83,7 @@ class Survey:
         self.rounds += 1
         seed = search.seed.child("survey", self.rounds)
         if self.pending is None:
-            self._climb_first(search.target, seed)
+            self._climb_first(search.target.rounded, seed)
         elif self.exploring:
             self._explore(self.exploring, self.pending, search, seed)
         elif len(self.pending.starts):
@@ -143,11 +105,15 @@ class Survey:
             self._queue(Summits.of(ends, np.ones(len(chains))), target)
 
     def _send_scouts(self, search: Search, seed: Seed) -> None:
-        target, outlines = search.target, [group.outline() for group in self.groups]
-        guide = self.kept[0].gaussian
-        assert guide
+        target, outlines = (
+            search.target.rounded,
+            [replace(group.outline(), gaussian=None) for group in self.groups],
+        )
+        shapes = [(g.gaussian, top) for g, top in zip(self.groups, self.tops, strict=True) if g.gaussian]
+        known = [(top, np.sqrt(np.diag(g.covariance)), g.whitening.matrix) for g, top in shapes]
+        guide = Guide(shapes[int(relative_log_masses(self.groups).argmax())][0].covariance, known)
         parties = self.scouting.parties(target, self.groups, search.settings, seed)
-        tasks = [(party, target, outlines, guide.covariance) for party in parties]
+        tasks = [(party, target, outlines, guide) for party in parties]
         summits, full_starts, evaluations = zip(*search.workers.map(_scout, tasks), strict=True)
         found = Summits.join(list(summits))
         self.starts, self.full_starts = (
@@ -162,21 +128,18 @@ class Survey:
         """Credit the groups from the `first` with their summits, and keep the others that may matter."""
         for index in range(first, len(self.groups)):
             group = self.groups[index]
-            belong, evaluations = _belong(target, group, self.tops[index], summits)
+            belong, evaluations = belonging(
+                target, group, self.tops[index], summits.position, summits.log_density
+            )
             self.groups[index] = replace(group, starts=group.starts + summits.starts[belong].sum())
             summits, self.evaluations = summits.take(~belong), self.evaluations + evaluations
         # A climb knows the volume of its mode only roughly.
-        least = (
-            max((group.log_mass for group in self.groups), default=-np.inf)
-            + NEGLIGIBLE
-            - target.dimension / 4
-        )
-        summits = summits.take(summits.log_mass > least)
+        summits = summits.take(summits.log_mass > self.heaviest + NEGLIGIBLE - target.dimension / 4)
         self.pending = summits.take(np.argsort(-summits.log_density, kind="stable"))
 
     def _examine(self, pending: Summits, search: Search, seed: Seed) -> None:
         """Fit a Gaussian to the highest summit, and start its chains if it has any mass."""
-        target, d = search.target, search.target.dimension
+        target, d = search.target.rounded, search.target.dimension
         fitter = Fitter(target, seed.generator())
         # With its true curvature, a climb that had stalled goes on.
         top, height = pending.position[:1], pending.log_density[:1]
@@ -184,27 +147,27 @@ class Survey:
         for _ in range(10):
             gaussian = fitter.laplace(top[0], covariance)
             covariance = gaussian.covariance
-            end = ascend(target, top, height, 10 * d + 50, covariance)
+            end = ascend(target, top, height, 10 * d + 50, Guide(covariance), enough=0.01)
             fitter.evaluations += end.evaluations
             gain, top, height = end.log_density[0] - height[0], end.position, end.log_density
-            if gain < 3:
+            if gain < 0.3:
                 break
         pending.position[0], pending.log_density[0] = top[0], height[0]
         self.evaluations += fitter.evaluations
         log_mass = height[0] - d / 2 + gaussian.log_volume
-        known = [
-            _belong(target, g, t, pending.take(slice(1)))[0][0]
-            for g, t in zip(self.groups, self.tops, strict=True)
-        ]
-        if any(known):
+        verdicts = [belonging(target, g, t, top, height) for g, t in zip(self.groups, self.tops, strict=True)]
+        self.evaluations += sum(evaluations for _, evaluations in verdicts)
+        if any(belongs[0] for belongs, _ in verdicts):
             self._queue(pending, target)
-        elif self.groups and log_mass < max(group.log_mass for group in self.groups) + NEGLIGIBLE:
+        elif log_mass < self.heaviest + NEGLIGIBLE:
             offset = (pending.position - top) @ np.linalg.inv(gaussian.axes)
             self.pending = pending.take(np.square(offset).sum(axis=1) > 16 + d / 8)
         else:
-            fitter.evaluations = 0
+            fitter.evaluations, self.heaviest = 0, max(self.heaviest, log_mass)
             gaussian = fitter.refine(replace(gaussian, mean=top[0]))
-            self.exploring = Exploration.of(target, gaussian, search.settings.chains, seed.child("starts"))
+            self.exploring = Exploration.of(
+                search.target, gaussian, search.settings.chains, seed.child("starts")
+            )
             self.evaluations += fitter.evaluations
             self.tops.append(top[0])
             self.failed = self.exploring is None or len(self.tops) > MAX_GROUPS
@@ -219,4 +182,4 @@ class Survey:
         major = relative_log_masses(self.groups)[-1] > MAJOR
         self.scouting.found_major |= bool(major and self.scouting.sent)
         self.failed = bool(major and chains.rising)
-        self._queue(pending.take(slice(1, None)), search.target, len(self.groups) - 1)
+        self._queue(pending.take(slice(1, None)), search.target.rounded, len(self.groups) - 1)

@@ -48,6 +48,8 @@ class Target:
     """A mask of the phases: each has a flat prior over one period."""
     smooth: bool = True
     """False if the likelihood is known to have steps."""
+    rounded_factor: Callable[[Array], Array] | None = None
+    """If `log_factor` is a wall, a smooth stand-in with about the same moments. It only guides the search."""
     chosen: Coordinates | None = None
 
     def __post_init__(self) -> None:
@@ -85,6 +87,15 @@ class Target:
     def _cubics(self) -> Array:
         straight = straight_cubics(self._middle, self._width)
         return np.where(self.linear[:, None, None], straight, self.prior.cubics)
+
+    @cached_property
+    def rounded(self) -> "Target":
+        """What climbs and curvatures are taken from."""
+        return (
+            replace(self, log_factor=self.rounded_factor, rounded_factor=None)
+            if self.rounded_factor
+            else self
+        )
 
     def in_coordinates(self, coordinates: Coordinates) -> "Target":
         return replace(self, chosen=coordinates)

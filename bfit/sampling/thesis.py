@@ -44,7 +44,7 @@ def join_first_fit(states: Array, log_density: Array, r_critical: float) -> Inte
     return labels
 
 
-def perplexity_agrees(steps: Sequence[Step]) -> bool:
+def perplexity_agrees(steps: Sequence[Step], d: int) -> bool:
     """Stop when two steps agree to 2 %, or above 92 %."""
     *_, before, now = [0.0, *(step.perplexity for step in steps)]
     return len(steps) > 2 and (abs(now - before) < 0.02 * now or now > 0.92)

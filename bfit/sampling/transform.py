@@ -15,12 +15,13 @@ from functools import cached_property
 import numpy as np
 
 from bfit.arrays import Array, Integers, slices
-from bfit.sampling.chains import regular
 
 CHUNK = 2048
 """Points at a time, so that their features stay in the cache."""
 FACTOR_LIMIT = 4.0
 LOG_SCALE_LIMIT = 1.5
+FULL, REACH = 48, 24
+"""With more than FULL coordinates, b and h depend on the first REACH of them only."""
 POWERS = np.arange(0.25, 2.01, 0.025)
 
 
@@ -36,13 +37,22 @@ class Whitening:
         triangle = np.linalg.qr((basis @ np.linalg.cholesky(covariance)).T).R.T
         return cls(mean, np.linalg.solve(triangle * np.sign(np.diag(triangle)), basis))
 
-    def refitted(self, u: Array, weights: Array) -> "Whitening":
-        """In the same directions, for new points: the rows of u. The weights sum to one."""
-        mean, covariance = weights @ u, np.zeros((u.shape[1],) * 2)
-        for rows in slices(len(u), CHUNK):
-            centred = (u[rows] - mean) * np.sqrt(weights[rows])[:, None]
-            covariance += centred.T @ centred
-        return self.of(mean, regular(covariance), self.matrix)
+    def refitted(self, u: Array, weights: Array, size: float) -> "Whitening":
+        """In the same directions, for the rows of u, `size` of them in effect. The weights sum to one."""
+        d, z = len(self.mean), self.forward(u)
+        mean = z @ weights
+        z = (z - mean[:, None].astype(np.float32)) * np.sqrt(weights, dtype=np.float32)
+        return self.moved(mean, (z @ z.T).astype(float) - np.eye(d), 1 / size)
+
+    def moved(self, mean: Array, change: Array, noise2: float) -> "Whitening":
+        """Follow a mean of z and a change of its covariance, as far as they stand out from their noise."""
+        d = len(mean)
+        change = significant(change, strictness(d * d / 2, 1 / noise2) * noise2 * (1 + np.eye(d)))
+        values, vectors = np.linalg.eigh(np.eye(d) + change)
+        root = np.linalg.cholesky((vectors * np.maximum(values, 0.05)) @ vectors.T)
+        return Whitening(
+            self.inverse(significant(mean, noise2)[:, None])[0], np.linalg.solve(root, self.matrix)
+        )
 
     @cached_property
     def log_jacobian(self) -> float:
@@ -88,6 +98,11 @@ def _features(z: Array, positions: Integers) -> Array:
     return features
 
 
+def strictness(coefficients: float, size: float) -> float:
+    """A factor on the noise. The more coefficients share the points, the more of them would pass by chance."""
+    return 1 + float(np.log1p(4 * coefficients / size))
+
+
 def significant(coefficients: Array, noise2: Array | float) -> Array:
     """Breiman's garrote: most terms of a large map fit only noise, and those go."""
     return coefficients * np.maximum(0, 1 - 2 * noise2 / (coefficients**2 + 1e-300))
@@ -109,8 +124,14 @@ class Bending:
     centre: Array
     spread: Array
 
+    @property
+    def _reach(self) -> int:
+        return self.log_scale.shape[1] - 1
+
     def _h(self, z: Array) -> Array:
-        return (self.log_scale[:, :1] + self.log_scale[:, 1:] @ z).clip(-LOG_SCALE_LIMIT, LOG_SCALE_LIMIT)
+        return (self.log_scale[:, :1] + self.log_scale[:, 1:] @ z[: self._reach]).clip(
+            -LOG_SCALE_LIMIT, LOG_SCALE_LIMIT
+        )
 
     def _power(self, x: Array) -> Array:
         return self.powers[0] + (self.powers[1] - self.powers[0]) * (x > 0)
@@ -118,7 +139,11 @@ class Bending:
     def forward(self, z: Array) -> tuple[Array, Array]:
         """y and ln |∂y/∂z|."""
         h = self._h(z)
-        x = (z - self.shift @ _features(z, _positions(len(z), self.quadratic))) * np.exp(-h) / self.width
+        x = (
+            (z - self.shift @ _features(z[: self._reach], _positions(self._reach, self.quadratic)))
+            * np.exp(-h)
+            / self.width
+        )
         power, log = self._power(x), np.log(1 + np.abs(x))
         stretched = power * log
         y = (np.copysign((np.exp(stretched) - 1) / power, x) - self.centre) / self.spread
@@ -140,7 +165,7 @@ class Bending:
         features = np.empty((positions[m], n), dtype=np.float32)
         features[0] = 1
         z, factors = np.empty_like(y), np.empty((m, n), dtype=np.float32)
-        for j in range(d):
+        for j in range(reach := self._reach):
             h = self.log_scale[j, 1 : j + 1] @ z[:j] + self.log_scale[j, 0]
             h = np.minimum(np.maximum(h, -LOG_SCALE_LIMIT), LOG_SCALE_LIMIT)
             z[j] = x[j] * np.exp(h)
@@ -154,6 +179,12 @@ class Bending:
                 # The products are all known by now, so one matrix product serves the remaining coordinates.
                 known = self.shift[m:, : positions[m]] @ features
             z[j] += known[j - m] + self.shift[j, positions[m] : positions[j]] @ z[m:j]
+        if reach < d:
+            h = self._h(z)[reach:]
+            z[reach:] = (
+                x[reach:] * np.exp(h) + known[reach - m :] + self.shift[reach:, positions[m] :] @ z[m:reach]
+            )
+            log_jacobian -= h.sum(axis=0)
         return z, log_jacobian
 
 
@@ -161,11 +192,14 @@ def fit_bending(z: Array, weights: Array, size: float, quadratic: int) -> tuple[
     """The map and its y. The weights sum to one, and `size` is the effective number of points."""
     weights = weights.astype(np.float32)
     positions, chunks = _positions(len(z), quadratic), slices(z.shape[1], CHUNK)
-    shift = _fit_shift(z, weights, size, positions)
-    x = np.concatenate([z[:, c] - shift @ _features(z[:, c], positions) for c in chunks], axis=1)
+    reach = len(z) if len(z) <= FULL else max(REACH, quadratic + 1)
+    shift = _fit_shift(z, weights, size, positions, reach)
+    x = np.concatenate(
+        [z[:, c] - shift @ _features(z[:reach, c], positions[: reach + 1]) for c in chunks], axis=1
+    )
     width = np.sqrt(np.square(x) @ weights)[:, None]
     x /= width
-    log_scale = _fit_log_scale(x, z, weights, size)
+    log_scale = _fit_log_scale(x, z[:reach], weights, size)
     powers, centre, spread = (
         np.ones((2, len(z), 1), dtype=np.float32),
         np.zeros_like(width),
@@ -184,7 +218,7 @@ def fit_bending(z: Array, weights: Array, size: float, quadratic: int) -> tuple[
     return bending, x
 
 
-def _fit_shift(z: Array, weights: Array, size: float, positions: Integers) -> Array:
+def _fit_shift(z: Array, weights: Array, size: float, positions: Integers, reach: int) -> Array:
     """Each z_j is a feature too, so one Cholesky factor holds its regression on all before it."""
     gram = np.zeros((positions[-1],) * 2)
     for chunk in slices(z.shape[1], CHUNK):
@@ -194,23 +228,26 @@ def _fit_shift(z: Array, weights: Array, size: float, positions: Integers) -> Ar
     ridge = np.full(len(gram), 30 / size + 1e-4)
     ridge[0] = ridge[positions[:-1]] = 1e-5
     root = np.linalg.cholesky(gram + np.diag(ridge))
-    orthonormal = np.tril(root, -1)[positions[:-1]]
-    noise2 = np.diag(root)[positions[:-1], None] ** 2 / size
-    return np.linalg.solve(root.T, significant(orthonormal, noise2).T).T.astype(np.float32)
+    used = positions[reach]
+    orthonormal = np.tril(root, -1)[positions[:-1], :used]
+    noise2 = np.diag(root)[positions[:-1], None] ** 2 / size * strictness(np.count_nonzero(orthonormal), size)
+    return np.linalg.solve(root[:used, :used].T, significant(orthonormal, noise2).T).T.astype(np.float32)
 
 
 def _fit_log_scale(x: Array, z: Array, weights: Array, size: float) -> Array:
     """Two Newton steps on the Gaussian likelihood. As z is white, a regression on it is a correlation."""
-    d = len(z)
-    log_scale = np.zeros((d, d + 1), dtype=np.float32)
+    shape = len(x), len(z) + 1
+    log_scale = np.zeros(shape, dtype=np.float32)
     for _ in range(2):
-        step = np.zeros((d, d + 1))
+        step = np.zeros(shape)
         for c in slices(z.shape[1], CHUNK):
             h = (log_scale[:, :1] + log_scale[:, 1:] @ z[:, c]).clip(-LOG_SCALE_LIMIT, LOG_SCALE_LIMIT)
             excess = (np.minimum(np.square(x[:, c] * np.exp(-h)), 25) - 1) * weights[c]
             step += np.column_stack([excess.sum(axis=1), excess @ z[:, c].T])
         log_scale += np.tril(step) / 2 / (1 + 30 / size)
-    return significant(log_scale.astype(float), 1 / size).astype(np.float32)
+    return significant(log_scale.astype(float), strictness(np.count_nonzero(log_scale), size) / size).astype(
+        np.float32
+    )
 
 
 _BINS = 512

@@ -85,3 +85,16 @@ def heavy_tails(x: np.ndarray, dof: int = 3) -> np.ndarray:
     d = x.shape[1]
     log_norm = lgamma((dof + d) / 2) - lgamma(dof / 2) - d / 2 * np.log(dof * np.pi)
     return log_norm - (dof + d) / 2 * np.log1p((x**2).sum(axis=1) / dof)
+
+
+def phases(x: np.ndarray) -> np.ndarray:
+    """One peak, which lies across the ends of the first two phases. The third is flat."""
+    angles = (
+        20 * np.cos(x[:, 0] - 3.1) + 3 * np.cos(x[:, 1] + 3) - np.log(np.i0(20) * np.i0(3) * (2 * np.pi) ** 3)
+    )
+    return angles + _normal(x[:, 3] - np.sin(x[:, 0]) - 0.3 * np.cos(x[:, 2]), 0.3)
+
+
+def wide_ranges(x: np.ndarray) -> np.ndarray:
+    """A correlated Gaussian of ordinary size, for priors that are up to 10¹⁰ times as wide."""
+    return _normal(x[:, 0] - 2e5, 2.0) + _normal(x[:, 1] - x[:, 0] + 2e5, 0.1) + _normal(x[:, 2] - x[:, 1])

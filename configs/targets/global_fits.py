@@ -43,3 +43,17 @@ def gentle(x: np.ndarray) -> np.ndarray:
 def bent(x: np.ndarray) -> np.ndarray:
     """By 18 %."""
     return _log_likelihood(x, 0.18)
+
+
+def _shifted(x: np.ndarray, fitted: int, shift: np.ndarray) -> np.ndarray:
+    """ln L that turns the nuisances' priors into unit Gaussians about `shift`, so that it integrates to one."""
+    nuisances = x[:, fitted : fitted + shift.shape[1]]
+    return np.einsum("nk,nk->n", shift, nuisances - shift / 2)
+
+
+def ring(x: np.ndarray) -> np.ndarray:
+    """Two amplitudes that are measured in quadrature, to 6 %. Four nuisances follow their radius and direction."""
+    radius = np.hypot(x[:, 0], x[:, 1])
+    pull = (radius - 1) / 0.06
+    shift = np.column_stack([0.6 * pull.clip(-8, 8), -0.4 * pull.clip(-8, 8), 0.5 * x[:, :2]])
+    return -0.5 * pull**2 - np.log(2 * np.pi * np.sqrt(2 * np.pi) * 0.06) + _shifted(x, 2, shift)
