@@ -103,6 +103,7 @@ class Analysis(Model):
     def target(self) -> Target:
         parameters = [self.config.parameters[name] for name in self.names]
         factors = [factor for factor in (self.lookalike, self.prior_factor(self.names)) if factor]
+        rounded = self.rounded_factor(self.names)
         return Target(
             self.prior,
             self._likelihood,
@@ -110,6 +111,7 @@ class Analysis(Model):
             nuisance=np.array([parameter.nuisance for parameter in parameters]),
             periodic=np.array([self.is_periodic(name) for name in self.names]),
             smooth=self.measured_likelihood.smooth,
+            rounded_factor=Sum([*factors[:-1], rounded]) if rounded else None,
         )
 
     def is_periodic(self, name: str) -> bool:
