@@ -11,7 +11,6 @@ import timeit
 import warnings
 from functools import cache
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import numpy as np
@@ -24,6 +23,8 @@ from runs import markdown
 
 HERE = Path(__file__).resolve().parent
 FIGURE = HERE.parent / "docs" / "figures" / "charm-shifts.png"
+QUICK = {"prerun": {"single_mode": True}, "pmc": {"ess": 10_000}}
+"""For the table and the closure test, whose many fits have one mode each."""
 BELOW_6 = {"measurements": [{"set": "b2s-2026", "q2": [0, 6]}]}
 
 
@@ -68,10 +69,10 @@ def log_factor(first: Result, second: Result) -> str:
 def table() -> str:
     rows = []
     for name, changes in CASES.items():
-        shifted = fit("current/c9", changes)[0] if changes else common_shift()[0]
-        rows.append([name, moments(shifted), log_factor(shifted, fit("current/sm", changes)[0])])
+        shifted = fit("current/c9", changes | QUICK)[0] if changes else common_shift()[0]
+        rows.append([name, moments(shifted), log_factor(shifted, fit("current/sm", changes | QUICK)[0])])
         print(*rows[-1], file=sys.stderr)
-    binned = fit("charm/binned", {})[0]
+    binned = fit("charm/binned", QUICK)[0]
     rows.append(
         ["`binned`, against one common shift", moments(binned), log_factor(binned, common_shift()[0])]
     )
@@ -102,7 +103,7 @@ def closure() -> str:
         forecast = {"measurements": [{"set": "b2s-2026", "asimov": truth, "scale_errors": 1 / 3}]}
         data = bfit.load({"extends": "charm/agnostic", **forecast}).measurements
         written = {"measurements": yaml.safe_load(yaml.safe_dump([m.resolved() for m in data]))}
-        common, separate = (fit(base, written)[0] for base in ("current/c9", "charm/binned"))
+        common, separate = (fit(base, written | QUICK)[0] for base in ("current/c9", "charm/binned"))
         rows.append([name, moments(common), log_factor(separate, common)])
     return markdown(["Pseudo-data", "common dC9", "ln B, separate shifts against a common one"], rows)
 
@@ -130,9 +131,9 @@ def speed() -> str:
     analysis = bfit.load({"extends": "charm/dispersive", "measurements": data})
     points, bound = analysis.sample_prior(15_000, seed=0), analysis.prior_factor(analysis.names)
     times = timeit.repeat(
-        lambda: analysis.log_likelihood(points) + bound(points), timer=time.process_time, number=1, repeat=7
+        lambda: analysis.log_likelihood(points) + bound(points), timer=time.process_time, number=1, repeat=15
     )
-    ours = median(times) / len(points)
+    ours = min(times) / len(points)
     done = subprocess.run(
         [sys.executable, HERE / "eos_charm.py"], capture_output=True, text=True, check=False
     )

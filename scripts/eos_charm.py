@@ -42,7 +42,7 @@ def main() -> None:
     varied += [parameters[name] for name in ("b->smumu::Re{c9}", "CKM::abs(V_tb)", "CKM::abs(V_ts)")]
     central = np.array([parameter.evaluate() or 1e-4 for parameter in varied])
     rng, seconds = np.random.default_rng(0), []
-    for _ in range(20):
+    for _ in range(40):
         # Every parameter moves, as in a step of a sampler.
         for parameter, value in zip(varied, central * rng.normal(1, 0.01, len(central)), strict=True):
             parameter.set(value)
@@ -51,7 +51,7 @@ def main() -> None:
         seconds.append(time.process_time() - start)
         if not np.isfinite(value):
             raise SystemExit("EOS returned a likelihood that is not finite")
-    print(json.dumps({"version": eos.__version__, "seconds": np.median(seconds)}))
+    print(json.dumps({"version": eos.__version__, "seconds": min(seconds)}))
 
 
 if __name__ == "__main__":

@@ -152,7 +152,7 @@ def load_theory(
     source = _locate(name, folder)
     document, files = read_extended(source.file, _locate)
     content = validate(TheoryFile, document, Place(source.file))
-    transitions, decays = {}, {}
+    transitions, decays = dict[str, Transition](), dict[str, Decay]()
     for key, entry in content.decays.items():
         with at(place_of(document, document.place, "decays", key)):
             if entry:
@@ -210,7 +210,15 @@ def _check_names(
         "coefficients": ["C7", "C9", "C10", *(["C8"] if "C8" in content.operators else [])],
         "nuisances": [*MASS_LIMITS, *(name for t in transitions for name in t.parameters)]
         + [parameter.name for parameter in declared if parameter.prior is None],
-        "inputs": ["mu", *FOUR_QUARK, *(name for owner in (*transitions, *models) for name in owner.inputs)],
+        "inputs": [
+            "mu",
+            *FOUR_QUARK,
+            *(
+                name
+                for own in [t.inputs for t in transitions] + [list(m.inputs) for m in models]
+                for name in own
+            ),
+        ],
     }
     allowed = {
         "coefficients": operators.coefficient_labels(),

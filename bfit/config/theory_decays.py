@@ -112,12 +112,12 @@ def _overrides(kind: str, entry: Any, place: Place, transitions: list[Transition
         parent = t.name.partition("->")[0]
         for name in {t.name, t.name.replace(parent, parent.rstrip("0+"), 1)}:
             groups[name].append(t.name)
-    chosen = {}
+    chosen: dict[str, Choice] = {}
     # A decay with its charge counts for more than one without.
     for key in sorted(entry, key=lambda key: any(charge in key for charge in "0+")):
         with at(entry.places[key]):
-            name = next((n for n in sorted(groups) if reduced(n) == reduced(key)), None)
-            names = groups[name or known_name(key, [*sorted(groups), "model"], "decay")]
+            found = next((n for n in sorted(groups) if reduced(n) == reduced(key)), None)
+            names = groups[found or known_name(key, [*sorted(groups), "model"], "decay")]
         if entry[key] is not None:
             chosen |= dict.fromkeys(names, Choice(kind, entry[key], entry.places[key]))
     return chosen
@@ -130,7 +130,7 @@ def build_models(
     with at(place):
         if not isinstance(models, Entries | None):
             raise InputError("expected lines such as `charm: polynomial`")
-    given, built = proper_keys(models, KINDS) or {}, {}
+    given, built = proper_keys(models, KINDS) or {}, dict[str, dict[str, Model]]()
     for kind in KINDS:
         own = {
             name: Choice(kind, decays[name][key], decays[name].places[key])

@@ -6,7 +6,7 @@ After Altmannshofer, Straub, 1411.3161, with the widths of flavio 2.7. CP conjug
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import sqrt
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from bfit.arrays import Number
 from bfit.errors import InputError, listed
@@ -62,7 +62,7 @@ class Polynomial(CharmModel):
                 raise InputError("the correlation must lie between 0 and 1")
 
     families = tuple(WIDTHS)
-    sources = ("arXiv:1411.3161",)
+    sources: ClassVar[tuple[str, ...]] = ("arXiv:1411.3161",)
 
     @property
     def parameters(self) -> list[Parameter]:

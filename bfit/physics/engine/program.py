@@ -41,7 +41,7 @@ def call(kernel: str, **fields: Any) -> dict[str, Term]:
 
 def input_rows(kernel: str, fields: Fields) -> list[Real]:
     """In the order of the kernel's struct. A field that is missing, unknown or too complex is a fault."""
-    rows, filled = LAYOUTS[kernel].inputs, {}
+    rows, filled = LAYOUTS[kernel].inputs, dict[str, Real]()
     known = set(rows)
     for name, term in flattened(fields):
         paths = {0: name} if name in known else {k: f"{name}.{p}" for k, p in enumerate(PARTS)}

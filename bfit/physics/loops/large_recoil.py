@@ -150,7 +150,7 @@ class LargeRecoil:
         """With a strange spectator, either s quark can end in the meson: BFS04 eqs. 47 and 48."""
         w, (_, C3, C4, _, _) = self.wilson, self.wilson.barred
         own = {"u": -3 * lambda_u * w.C2, "d": 0, "s": 6 * (w.C3 + 10 * w.C5)}
-        return C3 + 3 * C4 + own[self.transition.spectator]
+        return C3 + 3 * C4 + own[str(self.transition.spectator)]
 
     def _quark_loops(self, charm: Number, bottom: Number, light: Number, lambda_u: Number) -> Number:
         """The sum over t(u, m_q) that BFS01 eqs. 23 and 25 share."""

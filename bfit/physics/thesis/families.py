@@ -27,8 +27,8 @@ def _tabulated(name: str, T: Callable[[Number, Number, Number], Number]) -> dict
     spectator, total = T(xi, C7, lambda_u)
     rows = {}
     for (factor, rest), ((plain, with_up), (with_C7, _)) in {
-        "ab": total - spectator,
-        "cd": spectator,
+        ("a", "b"): total - spectator,
+        ("c", "d"): spectator,
     }.items():
         rows[f"{name}.{factor}"] = (with_C7 - plain).real, TOLERANCE
         rows |= sectors(f"{name}.{rest}", plain, with_up)
