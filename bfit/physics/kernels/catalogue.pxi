@@ -37,7 +37,7 @@ cdef union Outputs:
     Lanes[16] rows  # at least as many as in any of the above
 
 
-cdef dict catalogue(void* x):
+cdef inline dict catalogue(void* x):
     """By name: the number, and the input and output as dicts. x points to enough zeros for any struct."""
     cdef Outputs* out = <Outputs*> x
     return {
