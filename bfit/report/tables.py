@@ -137,7 +137,10 @@ def _measured(row: Summary) -> list[Cell]:
         Number(row["fit"], rounded(row["fit"], plus if alike else abs(row["fit"]) / 10, 2, standard))
     )
     if row["limit"] is not None:
-        cells[:2] = Number(row["measured"], f"< {row['limit']:.2g}"), Number(row["error"], "")
+        cells[:2] = (
+            Number(row["measured"], f"< {rounded(row['limit'], abs(row['limit']), 2)}"),
+            Number(row["error"], ""),
+        )
     elif (down := rounded(minus, plus, 2, size)) != (up := rounded(plus, plus, 2, size)):
         cells[1] = Number(row["error"], f"-{down} +{up}")
     return list(cells)
