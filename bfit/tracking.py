@@ -22,7 +22,7 @@ CLOCK_TICK = 0.01
 """A file's time may lag the clock by this much."""
 _PACKAGE = Path(__file__).resolve().parent
 _NOT_THE_USERS = tuple(
-    f"{os.path.realpath(folder)}/"
+    f"{os.path.realpath(str(folder))}/"
     for folder in (
         *("/proc", "/sys", "/dev/fd", "/etc", "/bin", "/lib", "/System", _PACKAGE),
         *(os.path.expanduser(f"~/{name}") for name in (".cache", ".config", ".matplotlib")),

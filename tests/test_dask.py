@@ -28,6 +28,15 @@ def log_likelihood(points):
         time.sleep(helper.DELAY)
     return inner(points)
 """
+SCAN = """
+theory: current
+theory_errors: fixed
+measurements: [{observable: BR(Bs->mumu), value: 2.5e-9, error: 0.3e-9}]
+coefficients: model.py:f
+prerun: {chains: 8, scouts: 16}
+pmc: {ess: 2000}
+scan: {scenarios: {model: {g: {uniform: [-1, 1]}}}}
+"""
 READING = """
 import sys
 from pathlib import Path
@@ -99,6 +108,16 @@ def test_workers_follow_an_edit_of_any_file_that_the_code_reads(cluster):
         write("shift.txt", str(shift))
         found = sample(config, "--scheduler", cluster[0]).json["modes"][0]["mean"]
         assert found == pytest.approx({"x": centre, "y": shift}, abs=0.1)
+
+
+def test_a_scan_gives_the_local_rows(cluster, monkeypatch):
+    monkeypatch.setattr("bfit.stages.scan.show._figures", lambda *_: {})
+    write("model.py", "def f(p):\n    return {'dC10': p['g'] * float(open('factor.txt').read())}\n")
+    write("factor.txt", "2")
+    config = write("scan.yaml", SCAN)
+    local = bfit("scan", config, "--json", "-o", "local").json
+    assert bfit("scan", config, "--json", "--scheduler", cluster[0]).json == local
+    assert local["rows"][1]["best_fit"]["g"] > 0.2
 
 
 def test_a_worker_without_our_disk_gets_copies():

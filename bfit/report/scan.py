@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from bfit.errors import listed
 from bfit.report import columns
 from bfit.report.cells import Cell, Labels, Number, Symbol, Table, number, parameter
 from bfit.report.document import Document, Image, Section, Verdict
 from bfit.report.numbers import probability, rounded, sets
 from bfit.report.tables import Summary, papers_table
+from bfit.report.verdict import POOR_FIT
 
 SHOWN_DERIVED = 4
 CAPTIONS = {
@@ -67,6 +67,28 @@ def _parameter_cells(row: Summary, name: str, labels: Labels) -> list[Cell]:
     ]
 
 
+def _name(row: Summary) -> str:
+    return " | ".join(filter(None, (row["scenario"], row["subset"], row["variation"])))
+
+
+def _is_poor(row: Summary) -> bool:
+    return row["p_value"] is not None and row["p_value"] < POOR_FIT
+
+
+def _other_warnings(row: Summary) -> list[str]:
+    return [text for text in row["warnings"] if not text.startswith("the best fit is a poor one")]
+
+
+def scan_warnings(rows: Sequence[Summary]) -> list[str]:
+    """Data that scatter make every fit a poor one, so that is said once, of the best of them."""
+    warnings = [f"{_name(row)}: {text}" for row in rows for text in _other_warnings(row)]
+    if poor := sorted(filter(_is_poor, rows), key=lambda row: -row["p_value"]):
+        text = next(text for text in poor[0]["warnings"] if text not in _other_warnings(poor[0]))
+        more = f". {len(poor) - 1} more of the {len(rows)} fits have p < {POOR_FIT:g}" * (len(poor) > 1)
+        warnings.insert(0, f"{_name(poor[0])}: {text}{more}")
+    return warnings
+
+
 def _statistics(row: Summary, complete: bool) -> list[Cell]:
     p, pull = row["p_value"], row["pull_sigma"]
     cells: list[Cell] = [
@@ -77,7 +99,8 @@ def _statistics(row: Summary, complete: bool) -> list[Cell]:
     ]
     if complete:
         cells += [number(row[key], "g") for key in ("log_bayes_factor_error", "pull_dof", "chi2", "dof")]
-    return [*cells, "FAILED" if row["problems"] else "warning" if row["warnings"] else ""]
+    marks = {"FAILED": row["problems"], "poor fit": _is_poor(row), "warning": _other_warnings(row)}
+    return [*cells, ", ".join(mark for mark, applies in marks.items() if applies)]
 
 
 def scan_table(rows: Sequence[Summary], labels: Labels, complete: bool = False) -> Table:
@@ -95,10 +118,9 @@ def scan_table(rows: Sequence[Summary], labels: Labels, complete: bool = False) 
     for row in rows:
         group, statistics = [row[key] or "" for key in keys], _statistics(row, complete)
         named = group if complete else ["" if group == last else "".join(group) or "all data"] * bool(keys)
+        described = [_parameter_cells(row, name, labels) for name in _shown(row)]
         front, last = [*named, row["scenario"]], group
-        for k, cells in enumerate(
-            [_parameter_cells(row, name, labels) for name in _shown(row)] or [[""] * 4]
-        ):
+        for k, cells in enumerate(described or [[""] * 4]):
             repeats = complete or k == 0
             lines.append([*(front if repeats else [""] * len(front)), *cells])
             lines[-1] += statistics if repeats else [""] * len(statistics)
@@ -115,11 +137,10 @@ def _verdict(summary: Summary, notices: Sequence[str]) -> Verdict:
     lines = [f"{sum(not row['problems'] for row in rows)} of {len(rows)} fits passed their quality checks"]
     if summary["problems"]:
         return Verdict("bad", "Some fits failed their quality checks", summary["problems"], lines, notices)
-    if warned := [
-        " | ".join(filter(None, (r["scenario"], r["subset"], r["variation"]))) for r in rows if r["warnings"]
-    ]:
-        finding = f"There are warnings, listed below, on {listed([f'“{name}”' for name in warned])}"
-        return Verdict("warning", "Read the warnings before you quote these fits", [finding], lines, notices)
+    if summary["warnings"]:
+        return Verdict(
+            "warning", "Read these warnings before you quote these fits", summary["warnings"], lines, notices
+        )
     return Verdict("good", "Passed all quality checks", [], lines, notices)
 
 

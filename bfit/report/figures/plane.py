@@ -1,6 +1,7 @@
 """Two parameters: the regions of the global fit, over those that each subset of the data allows."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -39,9 +40,9 @@ def _limits(whole: Layer, parts: Sequence[Layer], name: str, standard: float | N
     return max(min(ends) - margin, reach[0]), min(max(ends) + margin, reach[1])
 
 
-def _region(axes: Axes, density: Density, level: str, **look: object) -> None:
+def _region(axes: Axes, density: Density, level: str, facecolor: Any, **look: Any) -> None:
     heights = [getattr(density, f"level_{level}"), 2 * density.values.max()]
-    axes.contourf(*density.axes, density.values.T, heights, antialiased=True).set(**look)
+    axes.contourf(*density.axes, density.values.T, heights, colors=[facecolor], antialiased=True).set(**look)
 
 
 def draw(
@@ -63,7 +64,7 @@ def draw(
     handles: list[Artist] = []
     for index, ((layer, free), text) in enumerate(zip(parts, texts, strict=True)):
         colour = SUBSETS[index % len(SUBSETS)]
-        look = {"facecolor": to_rgba(colour, 0.2), "edgecolor": colour, "linewidth": 1.0}
+        look: dict[str, Any] = {"facecolor": to_rgba(colour, 0.2), "edgecolor": colour, "linewidth": 1.0}
         dashes = DASHES[index % len(DASHES)]
         if pair := layer.pairs.get((x, y)):
             _region(axes, pair, "68", **look, linestyle=[dashes])
@@ -75,9 +76,9 @@ def draw(
             Patch(label="\u200b" + figure_text(text), visible=len(free) < 2, **look, linestyle=dashes)
         )
     if pair := whole.pairs.get((x, y)):
-        for level, colour in GLOBAL.items():
-            _region(axes, pair, level, facecolor=colour, edgecolor=GLOBAL["68"], linewidth=0.8, zorder=3)
-            handles.insert(0, Patch(facecolor=colour, edgecolor=GLOBAL["68"], label=f"all data, {level} %"))
+        for level, shade in GLOBAL.items():
+            _region(axes, pair, level, facecolor=shade, edgecolor=GLOBAL["68"], linewidth=0.8, zorder=3)
+            handles.insert(0, Patch(facecolor=shade, edgecolor=GLOBAL["68"], label=f"all data, {level} %"))
     for point, look, label in (
         (whole.best_fits[0], BEST_FIT, "best fit"),
         (standard_model, STANDARD_MODEL, "SM"),

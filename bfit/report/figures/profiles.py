@@ -16,7 +16,7 @@ from bfit.stats.densities import Density
 
 COLUMNS, WIDTH, HEIGHT = 4, 2.3, 1.9
 """Of a panel with its margins, in inches."""
-PROFILE: Look = {"color": COLOURS[1], "linestyle": "--", "linewidth": 1.3}
+PROFILE: Look = {"color": COLOURS[1], "linestyle": "--", "linewidth": 1.3, "zorder": 2.2}
 Profile = Mapping[str, Sequence[float]]
 
 

@@ -26,7 +26,7 @@ class KeptFit:
         config, sections = task.config, task.config.sections
         settings = [asdict(part) for part in (sections.prerun, sections.cluster, sections.pmc)]
         labels = [(m.entry.experiment, m.entry.source) for m in config.measurements], sections.convention
-        truth = task.truth and [measurement.canonical() for measurement in task.truth]
+        truth = [measurement.canonical() for measurement in task.truth or ()]
         self.task, self._tracker = task, InputTracker(config)
         self.depends = (
             fingerprint.of_model(config)

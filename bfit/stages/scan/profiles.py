@@ -46,7 +46,8 @@ def profile(analysis: Analysis, summits: list[Summit], name: str, density: Densi
         for ends in intervals
     ]
     found = {float(centres[0]): chi_squared(analysis, summits[0].maximum.point)}
-    for value in np.linspace(*np.transpose(spans), POINTS_PER_INTERVAL).ravel().tolist():
+    lows, highs = np.transpose(spans)
+    for value in np.linspace(lows, highs, POINTS_PER_INTERVAL).ravel().tolist():
         # Two values close together would make the curve through them swing.
         if np.abs(np.array(list(found)) - value).min() < 0.02 * min(map(np.ptp, spans)):
             continue

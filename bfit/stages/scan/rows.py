@@ -13,7 +13,7 @@ COMPARED = ("delta_chi2", "pull_sigma", "pull_dof", "log_bayes_factor", "log_bay
 
 def row_of(label: Label, fit: Summary, standard: Summary) -> Summary:
     """A fit that failed its checks has no numbers, and none has a comparison with an SM that did."""
-    row = asdict(label) | {
+    row: Summary = asdict(label) | {
         "best_fit": {},
         "parameters": {},
         "fitted": [],

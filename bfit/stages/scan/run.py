@@ -14,6 +14,7 @@ from bfit.config.checked import Config
 from bfit.config.extends import Document, Source
 from bfit.config.scan import STANDARD_MODEL, Case, Label
 from bfit.errors import InputError, refusal
+from bfit.report.scan import scan_warnings
 from bfit.sampling.parallel import Workers
 from bfit.stages.prerun import settings_for
 from bfit.stages.probes import probe
@@ -80,10 +81,13 @@ def _rows(scan: Scan) -> list[_Row]:
     return list(rows.values())
 
 
-def _size(fit: KeptFit) -> tuple[int, int]:
+def _size(fit: KeptFit) -> int:
+    """A rough measure of its cost."""
     config = fit.task.config
-    free = sum(bool(p.prior and not p.nuisance) for p in config.parameters.values())
-    return (free + 2) * sum(len(m.observables) for m in config.measurements), free
+    free = [parameter for parameter in config.parameters.values() if parameter.prior]
+    fitted = sum(not parameter.nuisance for parameter in free)
+    sampled = fitted if config.sections.theory_errors == "fixed" else len(free)
+    return (fitted + 3) * (sampled + 100) ** 3 * sum(len(m.observables) for m in config.measurements)
 
 
 def _fit_all(scan: Scan, rows: list[_Row]) -> dict[KeptFit, Header]:
@@ -119,12 +123,9 @@ def _plain(value: Any) -> Any:
 
 def _header(scan: Scan, rows: list[_Row], fits: dict[KeptFit, Header]) -> Header:
     listed = [row_of(row.label, fits[row.fit].summary, fits[row.standard].summary) for row in rows]
-
-    def gathered(key: str) -> list[str]:
-        pairs = sorted(zip(rows, listed, strict=True), key=lambda pair: pair[0].fit is pair[0].standard)
-        return [f"{row.label}: {text}" for row, own in pairs for text in own[key]]
-
-    summary = {"rows": listed, "warnings": gathered("warnings"), "problems": gathered("problems")}
+    pairs = zip(rows, listed, strict=True)
+    problems = [f"{row.label}: {text}" for row, own in pairs for text in own["problems"]]
+    summary = {"rows": listed, "warnings": scan_warnings(listed), "problems": problems}
     content = _plain(scan.document.entries)
     config = scan.cases[0].config
     content |= {"seed": config.sections.seed} if config.seed_overridden else {}
