@@ -75,8 +75,8 @@ def row(config: str, seed: int = 0, variation: str = "") -> list[str]:
 def save_figure(path: str) -> None:
     names, layers = ["dC9", "dC10"], []
     for label, variation in (
-        ("every nuisance sampled", ""),
-        ("covariance fixed in the SM", "fixed covariance"),
+        ("sampled", ""),
+        ("fixed covariance", "fixed covariance"),
     ):
         result = fit("c9-c10", 0, variation)
         drawing = triangle_of(
@@ -89,7 +89,7 @@ def save_figure(path: str) -> None:
 
 
 if __name__ == "__main__":
-    warnings.filterwarnings("ignore", "the best fit is a poor one")
+    warnings.simplefilter("ignore", UserWarning)  # the verdicts and notices of thirty fits
     if len(sys.argv) > 1:
         save_figure(sys.argv[1])
     cases = [(config, seed) for config in ("sm", "c9", "c9-c10", "primed") for seed in SEEDS]

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from conftest import bfit, reference
+from conftest import bfit, config, reference
 from pytest import approx
 from scipy.optimize import minimize_scalar
 
@@ -28,8 +28,8 @@ def rows(*entries):
 
 def test_the_sets_add_up_without_double_counting():
     optional = ["cp-2026", "neutrinos-2026", "scalars-2026", "taus-2026"]
-    config = {"theory": "current", "measurements": [{"set": name} for name in ["current", *optional]]}
-    measurements = load_config(config).measurements
+    content = {"theory": "current", "measurements": [{"set": name} for name in ["current", *optional]]}
+    measurements = load_config(content).measurements
     counts = Counter(m.set_name for m in measurements for _ in m.observables)
     assert counts == {"b2s-2026": 212, "cp-2026": 20, "neutrinos-2026": 15, "scalars-2026": 1, "taus-2026": 2}
     papers = {name for name in shipped.names(shipped.MEASUREMENTS) if "." in name}
@@ -52,6 +52,12 @@ def test_numbers_in_our_units_and_definitions():
     for (paper, name), numbers in expected.items():
         assert found[f"arXiv:{paper}", name] == approx(numbers, rel=2e-3)
     assert found["arXiv:2110.09501", "RK(B0->Kll)[1.1,6]"] == approx((0.66, 0.175), abs=0.01)
+
+
+def test_a_superseded_paper_cannot_be_added():
+    old = {"observable": "FL(B0->K*mumu)[1.1,6]", "value": 0.7, "error": 0.05, "source": "2003.04831"}
+    outcome = bfit("check", config(measurements=[{"set": "lhcb-2512.18053"}, old]))
+    assert outcome.refused("arXiv:2512.18053 uses the events of arXiv:2003.04831")
 
 
 def test_cms_bins_add_up_to_its_published_error():

@@ -11,7 +11,7 @@ SAME_COEFFICIENT = {
     **dict.fromkeys(("P1", "AT2"), "S3"),
     **dict.fromkeys(("P2", "ATre", "S6s"), "AFB"),
     **dict.fromkeys(("P3", "ATim"), "S9"),
-    **{"P4p": "S4", "P5p": "S5", "P6p": "S7", "P8p": "S8"},
+    **{"P4p": "S4", "P5p": "S5", "P6p": "S7", "P8p": "S8", "S2c": "FL"},
 }
 """An analysis that publishes both of such a pair has fitted one angular coefficient."""
 

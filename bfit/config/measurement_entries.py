@@ -96,6 +96,8 @@ class Measured(Labelled):
             raise InputError(
                 "give value and error, or value, stat and syst, or upper_limit and confidence, or table, or amoroso"
             )
+        if type(self) is Measured and self.given("asimov", "scale_errors"):
+            raise InputError("a forecast needs a built-in `observable`")
         if self.table and self.table.y:
             raise InputError("a table with x and y needs two `observables`")
         return self
