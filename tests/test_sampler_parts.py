@@ -8,9 +8,10 @@ from scipy import stats
 from bfit.sampling.cluster import long_patches, merge_patches
 from bfit.sampling.groups import link_pairs, r_value
 from bfit.sampling.mixture import Mixture
-from bfit.sampling.proposal import GroupDensity
+from bfit.sampling.proposal import GroupDensity, Proposal
 from bfit.sampling.thesis import join_first_fit, stepped_scale
 from bfit.sampling.transform import Whitening, fit_bending
+from bfit.sampling.warp import Warp
 
 MEANS = np.array([[-2.0, 0.0], [2.0, 1.0]])
 COVARIANCES = np.array([[[1.0, 0.5], [0.5, 1.0]], [[0.3, 0.0], [0.0, 2.0]]])
@@ -82,3 +83,33 @@ def test_merged_patches_keep_their_moments():
     patches = np.array([[-11.0], [-9.0], [9.5], [10.5]]), np.ones((4, 1, 1))
     means, covariances = merge_patches(*patches, np.array([[-1.0], [1.0], [99.0]]), np.ones((3, 1, 1)), 0)
     assert (means.ravel(), covariances.ravel()) == (approx([-10, 10]), approx([2, 1.25], abs=1e-3))
+
+
+def test_a_warp_straightens_a_hyperbola_and_keeps_the_density_normalised():
+    rng = np.random.default_rng(3)
+    logs = rng.normal(size=(20_000, 2)) @ [[0.25, -0.25], [0, 0.02]]
+    u = np.column_stack([np.exp(logs), rng.normal(size=20_000)])
+    warp = Warp.of(u, len(u))
+    v, log_jacobian = warp.forward(u)
+    assert sorted(warp.columns) == [0, 1] and np.corrcoef(u.T)[0, 1] > -0.95 > -0.995 > np.corrcoef(v.T)[0, 1]
+    far = 3 * u - 2
+    back, same = warp.inverse(warp.forward(far)[0])
+    assert (back, same) == (approx(far), approx(warp.forward(far)[1]))
+    slopes = (warp.forward(u + 1e-7)[0] - v) / 1e-7
+    assert np.log(slopes).sum(axis=1) == approx(log_jacobian, abs=1e-5)
+
+
+@pytest.mark.parametrize("d", [6, 60])
+def test_the_density_that_comes_with_the_draws_is_the_one_evaluated_afresh(d):
+    rng = np.random.default_rng(4)
+    u = rng.gamma(6, size=(6000, d))
+    u[:, 1:] += 0.1 * u[:, :1] ** 2 + 0.1 * u[:, :1] * rng.normal(size=(6000, d - 1))
+    warp = Warp.of(u, 6000)
+    v = warp.forward(u)[0]
+    whitening = Whitening.of(v.mean(axis=0), np.cov(v.T), np.eye(d))
+    bending, _ = fit_bending(whitening.forward(v), np.full(6000, 1 / 6000), 6000, 2)
+    mixture = Mixture(np.array([0.3, 0.7]), MEANS / 4, COVARIANCES)
+    groups = [GroupDensity(whitening, bending, mixture, 0.05, warp=w) for w in (warp, None)]
+    proposal = Proposal(groups, np.array([0.6, 0.4]), np.array([0.5, 0.5]))
+    points, log_density, _ = proposal.sample(2000, rng)
+    assert log_density == approx(proposal.log_density(points, np.zeros(2000, dtype=int)), abs=2e-3)

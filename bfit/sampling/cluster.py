@@ -1,21 +1,26 @@
 """From a group of chains to its first density: hierarchical clustering of patches (thesis section 4.2)."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from bfit.arrays import Array
 from bfit.sampling.basis import axes_by_width, evaluations_per_probe, least_gaussian
+from bfit.sampling.chains import regular
 from bfit.sampling.groups import Group
 from bfit.sampling.mixture import MIN_WEIGHT, Mixture
 from bfit.sampling.proposal import GroupDensity
 from bfit.sampling.settings import ClusterSettings
 from bfit.sampling.target import Target
 from bfit.sampling.transform import Whitening, fit_bending
+from bfit.sampling.warp import Warp
 
 INFORMED_VARIANCE = 0.8
 """The data inform a coordinate if they bring its local variance from 1 to below this."""
 MIN_INFORMED, MAX_INFORMED = 12, 16
 ROTATION_GAIN = 0.1
 """The priors factorise along the axes, so we leave those only for a clear gain in mean log density."""
+WARP_GAIN = 0.01
 MAX_ITERATIONS = 30
 
 
@@ -34,36 +39,60 @@ def evaluations_per_group(group: Group, settings: ClusterSettings) -> int:
 
 
 def _held_out_score(group: Group, basis: Array, informed: int) -> float:
-    """The mean log density, up to a constant, of half of the states under a map fitted to the other half."""
+    """The mean log density of half of the states, under a map fitted to the other half."""
     halves = np.array_split(
         Whitening.of(group.mean, group.covariance, basis).forward(group.points), 2, axis=1
     )
-    score = 0.0
+    score = -np.linalg.slogdet(group.covariance)[1] / 2
     for train, test in (halves, halves[::-1]):
         weights = np.full(train.shape[1], 1 / train.shape[1])
         y, log_jacobian = fit_bending(train, weights, group.effective_size / 2, informed)[0].forward(test)
         score += (log_jacobian - np.minimum(y**2, 25).sum(axis=0) / 2).mean() / 2
-    return score
+    return float(score)
 
 
-def _choose_basis(target: Target, group: Group, settings: ClusterSettings) -> tuple[Array, int]:
-    """The directions, and how many of them lead."""
-    axes, variances = axes_by_width(target, group, _probes(group, settings))
-    informed = min(len(axes), int(np.clip((variances < INFORMED_VARIANCE).sum(), MIN_INFORMED, MAX_INFORMED)))
+def _warped(group: Group, warp: Warp) -> tuple[Group, float]:
+    """The group in warped coordinates, and the mean log Jacobian."""
+    points, log_jacobian = warp.forward(group.points)
+    # The moments may be known better than the states tell, so they only move as the states do.
+    before, after = (
+        Group.of(p.reshape(group.states.shape), group.log_density, 1, 0) for p in (group.points, points)
+    )
+    change = np.linalg.cholesky(after.covariance) @ np.linalg.inv(np.linalg.cholesky(before.covariance))
+    mean, covariance = group.mean + after.mean - before.mean, regular(change @ group.covariance @ change.T)
+    return replace(group, states=after.states, mean=mean, covariance=covariance), float(log_jacobian.mean())
+
+
+def _choose_frame(
+    target: Target, group: Group, settings: ClusterSettings
+) -> tuple[Group, Warp | None, Array, int]:
+    """The group after its warp, if it has one; the directions; and how many of them lead."""
+    basis, variances = axes_by_width(target, group, _probes(group, settings))
+    informed = min(
+        len(basis), int(np.clip((variances < INFORMED_VARIANCE).sum(), MIN_INFORMED, MAX_INFORMED))
+    )
+    frame: tuple[Group, Warp | None, Array, int] = group, None, basis, informed
+    best = _held_out_score(group, basis, informed)
+    if warp := Warp.of(group.points, group.effective_size):
+        warped, log_jacobian = _warped(group, warp)
+        if (score := _held_out_score(warped, basis, informed) + log_jacobian) > best + WARP_GAIN:
+            best, frame = score, (warped, warp, basis, informed)
     if settings.rotate:
         rotated = (
             group.gaussian.whitening.matrix
             if group.gaussian
             else least_gaussian(target, group, settings.probes)
         )
-        if _held_out_score(group, rotated, informed) > _held_out_score(group, axes, informed) + ROTATION_GAIN:
-            return rotated, informed
-    return axes, informed
+        if _held_out_score(group, rotated, informed) > best + ROTATION_GAIN:
+            return group, None, rotated, informed
+    return frame
 
 
 def cluster_group(target: Target, group: Group, components: int, settings: ClusterSettings) -> GroupDensity:
     chains, length, d = group.states.shape
-    basis, informed = _choose_basis(target, group, settings) if settings.transform else (np.eye(d), d)
+    warp, basis, informed = None, np.eye(d), d
+    if settings.transform:
+        group, warp, basis, informed = _choose_frame(target, group, settings)
     whitening = Whitening.of(group.mean, group.covariance, basis)
     y, bending = whitening.forward(group.points), None
     weights = np.full(chains * length, 1 / (chains * length))
@@ -83,7 +112,7 @@ def cluster_group(target: Target, group: Group, components: int, settings: Clust
     mixture = Mixture(np.full(len(means), 1 / len(means)), means, covariances, settings.dof)
     if settings.transform:
         mixture = mixture.updated(y, weights, group.effective_size, settings.shrinkage * d, MIN_WEIGHT)
-    return GroupDensity(whitening, bending, mixture, settings.defensive)
+    return GroupDensity(whitening, bending, mixture, settings.defensive, warp=warp)
 
 
 def patch_moments(patches: Array) -> tuple[Array, Array]:

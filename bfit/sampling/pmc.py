@@ -12,7 +12,7 @@ from bfit.sampling.importance import Draws, chunk_size, draw
 from bfit.sampling.parallel import Workers
 from bfit.sampling.pilot import enough
 from bfit.sampling.proposal import GroupDensity, Proposal
-from bfit.sampling.refit import TAIL_WALKERS, Sample, heaviest, pool, refit, tail_walk
+from bfit.sampling.refit import TAIL_WALKERS, Care, Sample, heaviest, pool, refit, tail_walk
 from bfit.sampling.results import Step
 from bfit.sampling.rules import SHARES, STOP_RULES
 from bfit.sampling.seeds import Seed
@@ -95,11 +95,15 @@ class Adaptation:
 
         def improve(g: int) -> GroupDensity:
             rng, density = seed.child(g).generator(), self.proposal.groups[g]
-            points, weights, size = pool(self.recent[g], problem.groups[g], self.tails[g], settings, rng)
+            care = Care.of(self.recent[g][-1], settings) if density.bending else Care()
+            points, weights, size = pool(
+                self.recent[g], problem.groups[g], self.tails[g], settings, care.tilt, rng
+            )
             if density.bending and size < 10 * target.dimension:
                 return density
-            least = rule.min_weight(self.masses[g], n)
-            return refit(density, points, weights, size, settings.updates, problem.cluster.shrinkage, least)
+            density = replace(density, mixture=replace(density.mixture, dof=problem.cluster.dof or care.dof))
+            least, updates = rule.min_weight(self.masses[g], n), settings.updates * care.effort
+            return refit(density, points, weights, size, updates, problem.cluster.shrinkage, least)
 
         for g, improved in zip(fitted, problem.workers.in_threads(improve, zip(fitted)), strict=True):
             densities[g] = improved

@@ -7,6 +7,7 @@ import numpy as np
 from bfit.arrays import Array, Integers, slices
 from bfit.sampling.mixture import Mixture, log_student_norm
 from bfit.sampling.transform import CHUNK, Bending, Whitening
+from bfit.sampling.warp import Warp
 
 DEFENSIVE_DOF = 4
 LOG_ROOT_TWO_PI = float(np.log(2 * np.pi) / 2)
@@ -33,9 +34,15 @@ class GroupDensity:
     defensive: float
     settled: bool = False
     """A Gaussian that has passed its pilot, and is not refitted."""
+    warp: Warp | None = None
+
+    def unwhitened(self, z: Array) -> tuple[Array, Array | float]:
+        """u as rows, and the warp's log Jacobian."""
+        v = self.whitening.inverse(z)
+        return self.warp.inverse(v) if self.warp else (v, 0.0)
 
     def draw(self, n: int, rng: np.random.Generator) -> Array:
-        return self.whitening.inverse(self.draw_white(n, rng)[0])
+        return self.unwhitened(self.draw_white(n, rng)[0])[0]
 
     def draw_white(self, n: int, rng: np.random.Generator) -> tuple[Array, Array]:
         """z, and the log of the fitted part's density in z, which the drawing gives at little cost."""
@@ -62,7 +69,7 @@ class GroupDensity:
             mixture.means[:, :, None] + np.linalg.cholesky(mixture.covariances) @ y[:m].swapaxes(0, 1)
         ).swapaxes(0, 1)
         z = y.reshape(len(y), -1).astype(np.float32)
-        return self.whitening.inverse(self.bending.inverse(z) if self.bending else z).reshape(k, n, -1)
+        return self.unwhitened(self.bending.inverse(z) if self.bending else z)[0].reshape(k, n, -1)
 
     def _log_straightened(self, y: Array) -> Array:
         m = self.mixture.dimension
@@ -79,11 +86,12 @@ class GroupDensity:
 
     def log_densities(self, u: Array, own: Array) -> tuple[Array, Array]:
         """Of the fitted part alone, and of the whole. Far away, the first is skipped but for `own` points."""
-        z = self.whitening.forward(u).clip(-1e12, 1e12)
+        v, log_jacobian = self.warp.forward(u) if self.warp else (u, 0.0)
+        z = self.whitening.forward(v).clip(-1e12, 1e12)
         near = np.flatnonzero(own | (_square(z) < 4 * len(z) + 200) | (self.defensive == 0))
-        return self.with_defence(z, self._log_fitted(z, near))
+        return self.with_defence(z, self._log_fitted(z, near), log_jacobian)
 
-    def with_defence(self, z: Array, fitted: Array) -> tuple[Array, Array]:
+    def with_defence(self, z: Array, fitted: Array, of_warp: Array | float) -> tuple[Array, Array]:
         """From the fitted part's log density in z to that, and the whole's, in u."""
         m = self.mixture.dimension
         whole = fitted
@@ -91,7 +99,8 @@ class GroupDensity:
             student = -(DEFENSIVE_DOF + m) / 2 * np.log1p(_square(z[:m]) / DEFENSIVE_DOF)
             fallback = student + _log_normal(z[m:]) + log_student_norm(DEFENSIVE_DOF, m)
             whole = np.logaddexp(fitted + np.log1p(-self.defensive), fallback + np.log(self.defensive))
-        return fitted + self.whitening.log_jacobian, whole + self.whitening.log_jacobian
+        log_jacobian = self.whitening.log_jacobian + of_warp
+        return fitted + log_jacobian, whole + log_jacobian
 
 
 @dataclass(frozen=True)
@@ -118,10 +127,8 @@ class Proposal:
         for g, (group, start, stop) in enumerate(zip(self.groups, edges[:-1], edges[1:], strict=True)):
             if stop > start:
                 z, fitted = group.draw_white(stop - start, rng)
-                u[start:stop], logs[:, g, start:stop] = (
-                    group.whitening.inverse(z),
-                    group.with_defence(z, fitted),
-                )
+                u[start:stop], of_warp = group.unwhitened(z)
+                logs[:, g, start:stop] = group.with_defence(z, fitted, of_warp)
         for g in np.flatnonzero(self.shares):
             for rows in (slice(0, edges[g]), slice(edges[g + 1], n)):
                 if rows.stop > rows.start:

@@ -13,17 +13,40 @@ from bfit.sampling.seeds import Seed
 from bfit.sampling.settings import PmcSettings
 from bfit.sampling.target import Target
 from bfit.sampling.transform import fit_bending
-from bfit.stats.weights import clipped, effective_size, normalised
+from bfit.stats.weights import clipped, effective_size, normalised, perplexity
 
 TAIL_WALKERS = 128
 TAIL_STEPS = 100
 TAIL_THIN = 5
+HARD = 0.75
+"""The perplexity below which a group gets more care."""
 
 
 @dataclass(frozen=True)
 class Sample:
     points: Array
     log_weights: Array
+
+
+@dataclass(frozen=True)
+class Care:
+    """How a group is refitted. One that the density imitates badly loses most to its few heaviest draws."""
+
+    tilt: float = 1.0
+    """A power of the weights. One minimises the Kullback-Leibler divergence, and two the weights' variance."""
+    dof: float | None = None
+    """Student-t components."""
+    effort: int = 1
+    """A factor on the EM iterations."""
+
+    @classmethod
+    def of(cls, latest: Sample, settings: PmcSettings) -> "Care":
+        known = settings.clip and len(latest.log_weights)
+        return (
+            cls(1.3, 25.0, 3)
+            if known and perplexity(normalised(clipped(latest.log_weights))) < HARD
+            else cls()
+        )
 
 
 def heaviest(sample: Sample) -> Array:
@@ -42,12 +65,17 @@ def tail_walk(target: Target, group: Group, starts: Array, seed: Seed) -> tuple[
 
 
 def pool(
-    samples: list[Sample], group: Group, tails: Array, settings: PmcSettings, rng: np.random.Generator
+    samples: list[Sample],
+    group: Group,
+    tails: Array,
+    settings: PmcSettings,
+    tilt: float,
+    rng: np.random.Generator,
 ) -> tuple[Array, Array, float]:
     """Points, their normalised weights, and their effective number."""
     log_weights = np.concatenate([sample.log_weights for sample in samples])
     weights = (
-        normalised(clipped(log_weights) if settings.clip else log_weights)
+        normalised(tilt * clipped(log_weights) if settings.clip else log_weights)
         if len(log_weights)
         else log_weights
     )
@@ -87,6 +115,9 @@ def refit(
     min_weight: float,
 ) -> GroupDensity:
     mixture, m = density.mixture, density.mixture.dimension
+    if density.warp:
+        warp = density.warp.refitted(points, weights)
+        density, points = replace(density, warp=warp), warp.forward(points)[0]
     if density.bending:
         whitening = density.whitening.refitted(points, weights, size)
         bending, y = fit_bending(whitening.forward(points), weights, size, density.bending.quadratic)
