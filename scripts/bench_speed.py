@@ -1,4 +1,4 @@
-"""The thesis' likelihood beside EOS, the gain from a second core, and large samples. Leave the machine idle meanwhile."""
+"""The thesis likelihood beside EOS, the gain from a second core, and large samples, on an idle machine."""
 
 import json
 import os
