@@ -17,7 +17,7 @@ from pytest import approx
 
 from bfit.config.document import Place, read_document
 from bfit.config.hepdata import HepdataEntry, archive, read_hepdata
-from bfit.config.hepdata.text import decay_in, plain, unit_factor
+from bfit.config.hepdata.text import decay_in, plain, ranges_in, unit_factor
 from bfit.config.schema import validate
 from bfit.errors import InputError
 
@@ -379,3 +379,55 @@ def test_other_configs_do_not_import_the_schemas_or_wilson():
     code = "import sys, bfit; bfit.load(sys.argv[1]); print({'jsonschema', 'wilson', 'xarray'} & set(sys.modules))"
     fit = config(predict=["BR(Bs->mumu)"])
     assert subprocess.check_output([sys.executable, "-c", code, fit], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$17 \leq q^{2} \le 19$",
+        "17.0 < q**2 < 19.0",
+        "17 GeV^2 &lt; q^2 ≤ 19 GeV^2",
+        r"q^2 \in [17, 19]",
+        "q2 bin 17-19",
+    ],
+)
+def test_a_bin_is_found_in_any_description(text):
+    assert ranges_in(f"Correlations for {text} GeV^2.") == {(17, 19)}
+
+
+@pytest.mark.parametrize(
+    "errors",
+    [
+        {"stat": 0.04, "syst": 0.03, "overall": 0.05},
+        {"stat": 0.04, "syst": 0.03, "stat,syst": 0.05},
+        {"stat": 0.02, "syst": 0.05, "syst,acc": 0.03, "syst,bkg": 0.04},
+        {"stat+syst": 0.05, "norm": 0.06},
+    ],
+)
+def test_an_error_that_may_hold_others_must_be_chosen(errors):
+    refused("`errors:`", binned(variable("FL", [cell(0.7, **errors)])))
+
+
+def test_the_factor_of_a_covariance():
+    content = binned(variable("R", [cell(24, stat=2), cell(25, stat=3)], "10^-9 GeV^-2"))
+    keys, expected = {"observables": {"R": RATE}}, 1e-18 * np.array([[4, 3], [3, 9]])
+    for scale, units in ((10, "10^-19 GeV^-4"), (0.01, "(10^-8 GeV^-2)^2"), (1, None)):
+        matrix = pairs(BINS, "Covariance", [[4 * scale], [3 * scale, 9 * scale]], units=units)
+        assert covariance(content, matrix, **keys) == approx(expected, rel=1e-9, abs=0)
+    for name, units in (("Relative covariance", "%^2"), (r"Covariance $\times 10$", None)):
+        refused("multiplied", content, pairs(BINS, name, [[4], [3, 9]], units=units), **keys)
+
+
+def test_headers_that_change_what_a_number_means():
+    for name in (r"$F_L \times 10$", "100 * FL"):
+        refused("`unit:`", binned(variable(name, [cell(7, stat=0.4)])), observables={name: FL})
+    assert numbers(binned(variable("FL", [cell(7, stat=0.4)], Units="10^-1"))) == approx((0.7, 0.04, 0.04))
+    refused(
+        "bin_variable", table([variable(r"$\sqrt{q^2}$", BINS[:1])], variable("FL", [cell(0.7, stat=0.1)]))
+    )
+    refused("no value", binned(variable("FL", [cell(0.7, stat=0.1)], RE="B/S0 --> PHI MU+ MU-")))
+
+
+def test_a_shared_relative_error_scales_values_of_either_sign():
+    content = binned(variable("FL", [cell(0.2, stat=0.01, norm="10%"), cell(-0.2, stat=0.01, norm="10%")]))
+    assert covariance(content, shared_errors=["norm"])[0, 1] == approx(-0.0004)

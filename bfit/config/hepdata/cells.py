@@ -1,5 +1,6 @@
 """Choose the cells of a table that an entry asks for: by label, qualifier and bin."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -82,6 +83,12 @@ def _shown(setting: Setting) -> str:
     return f"'{setting.value}'" if isinstance(setting.value, str) else bin_text(setting.value)
 
 
+def _parent(name: str | None) -> str | None:
+    """Of a decay or an observable. The B⁰ and the B⁺ may stand for each other."""
+    match = re.search(r"(bs|lb|b)[0+]?->", fold(name or ""))
+    return match[1] if match else None
+
+
 def _candidates(entry: HepdataEntry, table: Table, wanted: dict[str, str]) -> Iterator[Cell]:
     every = [setting for row in table.rows for setting in row] + [
         q for c in table.columns for q in c.qualifiers
@@ -101,6 +108,8 @@ def _candidates(entry: HepdataEntry, table: Table, wanted: dict[str, str]) -> It
                 (str(key) for key in (column.name, *(v.value for v in variables)) if key in wanted), None
             )
             if label is None or not has_value(content) or not meets(settings, entry.where):
+                continue
+            if (theirs := _parent(column.decay)) and (ours := _parent(wanted[label])) and theirs != ours:
                 continue
             edges = q2_of(settings, variable)
             unclear = [v.name for v in variables if v.bin and v.name not in fixed]
@@ -151,6 +160,7 @@ def chosen_cells(entry: HepdataEntry, table: Table) -> list[Cell]:
     for label in wanted:
         if label not in labels_found:
             raise InputError(
-                f"{table.name} has no value of '{label}'" + " in these `bins`" * bool(entry.bins)
+                f"{table.name} has no value of '{label}' for the decay of {wanted[label]}"
+                + " in these `bins`" * bool(entry.bins)
             )
     return [_only(cells) for cells in alike.values()]

@@ -10,7 +10,7 @@ from bfit.config.hepdata.cells import meets
 from bfit.config.hepdata.entry import HepdataEntry
 from bfit.config.hepdata.matrices import Matrix
 from bfit.config.hepdata.points import Point
-from bfit.config.hepdata.text import bin_text, has_factor, known_label, plain, quoted, unit_factor
+from bfit.config.hepdata.text import bin_text, covariance_factor, known_label, plain, quoted, unit_factor
 from bfit.errors import InputError, refusal
 
 ROUNDING = 0.8
@@ -66,9 +66,14 @@ def _block(matrix: Matrix, points: list[Point], rows: int) -> _Block | None:
     if "corr" in words and "cov" not in words:
         raise refusal(matrix.name, "it is called a correlation, but its diagonal is neither 1 nor 100")
     units = np.array([points[k].unit for k in members])
-    factor = (
-        unit_factor("", matrix.column.units) if has_factor(matrix.column.units) else np.outer(units, units)
-    )
+    stated = covariance_factor(matrix.column.name, matrix.column.units)
+    if stated is None:
+        raise refusal(
+            matrix.name,
+            "its header does not make clear what its numbers are to be multiplied by; "
+            "give it a plain name, and a power of ten as `units`",
+        )
+    factor = stated if stated != 1 else np.outer(units, units)
     return _Block(matrix, members, numbers * factor, True)
 
 

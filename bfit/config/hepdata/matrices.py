@@ -45,7 +45,12 @@ class Matrix:
         """The one bin that all of it belongs to, if it says so."""
         if any(key.bin or key.number is not None for key in self.keys):
             return None
-        ranges = ranges_in(f"{self.column.name};") or ranges_in(self.description)
+        for qualifier in self.column.qualifiers:
+            if is_q2(qualifier.name) and not self.column.q2:
+                raise refusal(
+                    self.name, f"its qualifier {qualifier.name} is '{qualifier.value}'; write it as LOW-HIGH"
+                )
+        ranges = ranges_in(self.column.name) or ranges_in(self.description) or ranges_in(self.name)
         return self.column.q2 or (next(iter(ranges)) if len(ranges) == 1 else None)
 
     def rows_of(self, cells: list[Cell], rows: int) -> list[int | None]:

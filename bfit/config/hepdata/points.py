@@ -12,6 +12,8 @@ from bfit.errors import InputError, at
 
 UNLABELLED = "error"
 """As HEPData shows it."""
+SAME = 0.05
+"""Errors that have two digits agree to this."""
 _TOTAL = re.compile(
     r"(?:tot(?:al)?|combined|stat\w*\.?(?:\+|oplus|⊕|and|&)sys\w*\.?)[,.]?(?:err(?:or)?|unc(?:ert(?:ainty)?)?|exp\w*)?\.?"
 )
@@ -60,6 +62,11 @@ def _default_labels(labels: list[str]) -> list[str]:
     """The total alone where there is one, else all."""
     totals = [label for label in labels if _TOTAL.fullmatch(plain(label))]
     if len(totals) == 1:
+        beside = [label for label in labels if not plain(label).startswith(("stat", "sys"))]
+        if plain(totals[0]).startswith("stat") and beside:
+            raise InputError(
+                f"'{totals[0]}' may not contain '{beside[0]}'; choose among {quoted(labels)} with `errors:`"
+            )
         return totals
     others = [label for label in labels if not plain(label).startswith("stat")]
     # The total of the systematic errors beside its parts, or a total that we do not know as one.
@@ -73,7 +80,10 @@ def _default_labels(labels: list[str]) -> list[str]:
 
 def _unit(entry: HepdataEntry, cell: Cell) -> float:
     name, units = cell.column.name, cell.column.units
-    stated = unit_factor(f"{name} {cell.label}", units)
+    units = units or next(
+        (str(q.value) for q in cell.column.qualifiers if plain(q.name) in ("unit", "units")), ""
+    )
+    stated = unit_factor(name, units) and unit_factor(cell.label, units)
     if isinstance(entry.unit, dict):
         own = [factor for label, factor in entry.unit.items() if plain(label) == plain(cell.label)]
         if own:
@@ -112,7 +122,10 @@ def _point(cell: Cell, unit: float, labels: list[str] | None) -> Point:
         if (label := error.get("label") or UNLABELLED) not in labels:
             continue
         if "symerror" in error:
-            plus = _size(error["symerror"], value)
+            # A relative error scales the value, whatever its sign. That matters where it is shared.
+            plus = _size(error["symerror"], value) * (
+                -1 if value < 0 and "%" in (error["symerror"] or "") else 1
+            )
             minus = -plus
         else:
             plus, minus = (_size(error["asymerror"][side], value) for side in ("plus", "minus"))
@@ -122,6 +135,25 @@ def _point(cell: Cell, unit: float, labels: list[str] | None) -> Point:
     if not (any(shift.up for shift in shifts) and any(shift.down for shift in shifts)):
         raise InputError(f"{cell} needs errors on both sides, and a downward one is negative; see `errors:`")
     return Point(cell, unit, unit * value, shifts)
+
+
+def _refuse_hidden_sums(points: list[Point]) -> None:
+    """Under whatever label, an error that equals others in quadrature in every cell is probably their total."""
+    labels = list(dict.fromkeys(shift.label for point in points for shift in point.shifts))
+    for label in labels:
+        others = [other for other in labels if other != label]
+        own_parts = [other for other in others if plain(other).startswith(plain(label))]
+        named_alone = re.fullmatch(
+            r"(?:stat(?:istical)?|sys(?:t(?:ematic)?)?|norm[a-z]*|lumi[a-z]*)\.?", plain(label)
+        )
+        for parts in (own_parts, [] if named_alone else others):
+            if len(parts) > 1 and all(
+                isclose(p.error([label]), p.error(parts), rel_tol=SAME) for p in points
+            ):
+                raise InputError(
+                    f"'{label}' equals {quoted(parts)} in quadrature, so it may be their total; "
+                    f"choose among {quoted(labels)} with `errors:`"
+                )
 
 
 def read_points(entry: HepdataEntry, cells: list[Cell]) -> list[Point]:
@@ -134,4 +166,6 @@ def read_points(entry: HepdataEntry, cells: list[Cell]) -> list[Point]:
         unit = _unit(entry, cell)
         with at(cell.content.place):
             points.append(_point(cell, unit, labels))
+    if not labels:
+        _refuse_hidden_sums(points)
     return points

@@ -15,8 +15,13 @@ MAX_LENGTH = 2000
 """Longer text is no label, and only its start is searched."""
 
 _FONTS = re.compile(r"\\(?:math(?:rm|cal|it|bf|sf)|text(?:rm|it)?|rm|cal|it|(?:left|right)\b|[,;! ])|[$~{}]")
-_RANGE = re.compile(rf"[\[(]?({NUMBER})(?:-+|–|—|,|to|<=?q2<=?)({NUMBER})[\])]?(?:gev.*)?")
-_INTERVAL = re.compile(rf"({NUMBER})<=?q2<=?({NUMBER})")
+_RANGE = re.compile(rf"[\[(]?({NUMBER})(?:-+|–|—|,|to|<q2<)({NUMBER})[\])]?")
+_INTERVAL = re.compile(rf"({NUMBER})<q2<({NUMBER})")
+_NAMED_RANGE = re.compile(
+    rf"q2(?:bin|range|region|interval|in|of|from|[∈=:\[(])+({NUMBER})(?:-+|–|,|to)({NUMBER})"
+)
+_LESS = re.compile(r"\\(?:leq?(?:slant)?|lt)(?![a-z])|≤|&l[te];|<=")
+_SCALED = re.compile(r"(?:\\times|\\cdot|[×·*x/])\(?10+(?![\d.])|^10+(?:\\times|\\cdot|[×·*x])")
 _Q2 = re.compile(
     r"q2|qsq|q\*\*2|(?:m|mass)(?:\*\*)?2\(?<?(?:mu|e[+e]|l[+l]|ell)|m\(?(?:mumu|ee|ll)\)?2|di\w+masssquared"
 )
@@ -61,14 +66,20 @@ def bin_text(edges: Bin) -> str:
     return "[{:.12g}, {:.12g}]".format(*edges)
 
 
+def _inequalities(text: str) -> str:
+    """With one spelling of <, and without units."""
+    return re.sub(r"gev2?(?:/?c-?4)?", "", plain(_LESS.sub("<", text)).replace("**", ""))
+
+
 def as_range(text: str) -> Bin | None:
     """Of text such as 1.1-6.0, [1.1, 6] or 1.1 < q² < 6."""
-    match = _RANGE.fullmatch(plain(text))
+    match = _RANGE.fullmatch(_inequalities(text))
     return (float(match[1]), float(match[2])) if match else None
 
 
 def ranges_in(description: str) -> set[Bin]:
-    return {(float(low), float(high)) for low, high in _INTERVAL.findall(plain(description))}
+    text = _inequalities(description)
+    return {(float(low), float(high)) for low, high in _INTERVAL.findall(text) + _NAMED_RANGE.findall(text)}
 
 
 def same_value(a: str | Bin, b: str | Bin) -> bool:
@@ -79,7 +90,8 @@ def same_value(a: str | Bin, b: str | Bin) -> bool:
 
 
 def is_q2(name: str) -> bool:
-    return bool(_Q2.search(plain(name)))
+    """q² itself, not its root or its ratio to a mass."""
+    return bool(_Q2.search(text := plain(name))) and not re.search("sqrt|√|hat|/[(]?m(?!ev)", text)
 
 
 def may_be_q2(name: str, units: str) -> bool:
@@ -96,7 +108,7 @@ def unit_factor(name: str, units: str) -> float | None:
 
     A positive power of ten, or any in the name, may have multiplied the values or be their unit.
     """
-    if _POWER.search(_bare(name)) or "%" in name:
+    if _POWER.search(_bare(name)) or _SCALED.search(_bare(name).replace("**", "^")) or "%" in name:
         return None
     text = re.sub(r"\\times|\\cdot|[×·\[\]]|^\(?x", "", _bare(units))
     factor = 1.0
@@ -108,6 +120,16 @@ def unit_factor(name: str, units: str) -> float | None:
     if rest in ("%", "pct", "percent"):
         return factor / 100
     return factor if rest in _NO_FACTOR and 0 < factor <= 1 else None
+
+
+def covariance_factor(name: str, units: str) -> float | None:
+    """Like `unit_factor`, for the square of a unit."""
+    if re.search("relative|fractional|inverse", plain(name)):
+        return None
+    text = re.sub(r"\*\*|\^", "^", _bare(units))
+    if square := re.fullmatch(r"\((.*)\)\^2", text):
+        return (factor := unit_factor(name, square[1])) and factor**2
+    return unit_factor(name, re.sub(r"gev\^?-4(?:[*/]?c\^?8)?|(?:1|c\^?8)?/gev\^?4|ps\^?2", "", text))
 
 
 def has_factor(units: str) -> bool:
