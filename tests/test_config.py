@@ -241,3 +241,8 @@ def test_bad_points(text, words):
 def test_other_columns_are_named():
     outcome = bfit("evaluate", write("fit.yaml", CLEAN), "--points", write("points.csv", "C9,comment\n4,1\n"))
     assert (outcome.status, "comment" in outcome.err) == (0, True)
+
+
+@pytest.mark.parametrize("name", ["taus-2026", "scalars-2026", "neutrinos-2026"])
+def test_a_search_far_above_the_standard_model_is_no_lost_power_of_ten(name):
+    assert bfit("check", write("fit.yaml", f"theory: current\nmeasurements: [{{set: {name}}}]")).status == 0

@@ -15,6 +15,8 @@ from bfit.physics.observables import Observable
 
 RATE_RATIO_LIMIT = 1e3
 """A measured rate this far from its prediction has lost a power of ten."""
+SEEN = 3.0
+"""Standard deviations from zero."""
 
 
 def refuse_lost_powers(
@@ -29,10 +31,15 @@ def refuse_lost_powers(
     lowest, highest = np.fmin(central, typical.min(axis=1)), np.fmax(central, typical.max(axis=1))
     rows = {observable: row for row, observable in enumerate(measured)}
     for measurement in measurements:
-        for observable, extent in zip(measurement.observables, measurement.density.extent, strict=True):
+        gaussian = measurement.density.gaussian()
+        significances = np.abs(gaussian.values) / np.sqrt(np.diag(gaussian.covariance))
+        for observable, extent, sigmas in zip(
+            measurement.observables, measurement.density.extent, significances, strict=True
+        ):
             row = rows[observable]
-            plausible = lowest[row] / RATE_RATIO_LIMIT < extent < highest[row] * RATE_RATIO_LIMIT
-            if observable.quantity == "BR" and not plausible:
+            # A search that saw nothing may be far from sensitive enough.
+            ceiling = 1 if sigmas < SEEN else highest[row] * RATE_RATIO_LIMIT
+            if observable.quantity == "BR" and not lowest[row] / RATE_RATIO_LIMIT < extent < ceiling:
                 raise refusal(
                     measurement.place,
                     f"{observable} is measured near {extent:.2g} but predicted near {central[row]:.2g}; "
