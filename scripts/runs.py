@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,7 +14,12 @@ from typing import Any, TypeVar
 import h5py
 import numpy as np
 import yaml
-from joblib import cpu_count
+from joblib import Parallel, cpu_count, delayed
+
+import bfit
+from bfit.sampling.fit import fit
+from bfit.sampling.results import Fit
+from bfit.stages.prerun import fit_settings
 
 T = TypeVar("T")
 
@@ -55,6 +61,23 @@ def fitted(config: str, seed: int = 0, stages: Sequence[str] = SAMPLING, **chang
             if done.returncode:
                 raise SystemExit(done.stderr)
         yield Path(name)
+
+
+def in_memory(config: str, seed: int = 0, **changes: Any) -> tuple[Fit, list[str], float]:
+    """A fit on one core, its parameters' names, and its CPU seconds."""
+    analysis = bfit.load({"extends": config, **changes})
+    start = time.process_time()
+    return fit(analysis.target, fit_settings(analysis), seed), analysis.names, time.process_time() - start
+
+
+def in_processes(function: Callable[..., T], cases: Iterable[tuple[Any, ...]]) -> list[T]:
+    """One case on each core. Each result is shown on stderr as it comes."""
+    cases, results = list(cases), []
+    running = Parallel(-1, batch_size=1, return_as="generator")(delayed(function)(*case) for case in cases)
+    for case, result in zip(cases, running, strict=True):
+        print(*case, result, file=sys.stderr, flush=True)
+        results.append(result)
+    return results
 
 
 def side_by_side(function: Callable[..., T], cases: Iterable[tuple[Any, ...]]) -> list[T]:

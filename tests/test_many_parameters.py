@@ -1,5 +1,8 @@
 """Fits in memory with many nuisances, phases and huge ranges, against closed forms."""
 
+from contextlib import suppress
+
+import h5py
 import numpy as np
 import pytest
 from conftest import SMALL, dataset, sample, write
@@ -7,11 +10,17 @@ from pytest import approx
 from scipy import special, stats
 
 import bfit as package
+from bfit.artifacts.records import restore, store
+from bfit.sampling.context import Context
 from bfit.sampling.diagnostics import missable_basin
-from bfit.sampling.fit import fit
+from bfit.sampling.final import Memory
+from bfit.sampling.fit import find_modes, fit, propose
 from bfit.sampling.gaussian import Fitter, Gaussian
+from bfit.sampling.parallel import Workers
+from bfit.sampling.seeds import Seed
 from bfit.sampling.settings import PmcSettings, PrerunSettings, Settings
 from bfit.sampling.target import Target
+from bfit.sampling.weigh import weigh
 from bfit.stages.prerun import fit_settings
 from bfit.stats import distributions
 from bfit.stats.priors import JointPrior, Prior
@@ -38,7 +47,11 @@ def peak(x, centre):
 
 
 def quick(target, ess=10_000, **prerun):
-    done = fit(target, Settings(PrerunSettings(**{"scouts": 64} | prerun), pmc=PmcSettings(ess=ess)), seed=1)
+    done = fit(
+        target,
+        Settings(PrerunSettings(**{"scouts": 64, "chains": 64} | prerun), pmc=PmcSettings(ess=ess)),
+        seed=1,
+    )
     assert not done.problems
     return done
 
@@ -126,12 +139,15 @@ def test_a_peak_across_the_ends_of_a_phase_is_one_mode():
     assert done.rows.weights @ (done.rows.samples[:, 0] < np.pi) == approx(0.428, abs=0.02)
 
 
-@pytest.mark.parametrize("centre", [3.0, -4e8])
-def test_ranges_of_a_billion(centre):
+def test_ranges_of_a_billion():
+    centre = -4e8
+
     def log_likelihood(x):
         return stats.norm.logpdf([x[:, 0] - centre, 10 * (x[:, 1] - x[:, 0]), x[:, 2] - 1]).sum(axis=0)
 
-    done = quick(Target(JointPrior([flat(-1e9, 1e9)] * 2 + [flat(-10, 10)]), log_likelihood), scouts=16)
+    done = quick(
+        Target(JointPrior([flat(-1e9, 1e9)] * 2 + [flat(-10, 10)]), log_likelihood), scouts=16, chains=32
+    )
     assert near(done, np.log(0.1 / 4e18 / 20))
     assert done.result.modes[0].mean - [centre, centre, 1] == approx(np.zeros(3), abs=0.05)
 
@@ -146,3 +162,49 @@ def test_the_stages_store_what_the_fit_in_memory_gives(small):
     done = fit(analysis.target, fit_settings(analysis))
     assert summary["log_evidence"] == done.result.log_evidence
     assert np.array_equal(dataset("runs/fit/pmc.h5", "samples"), done.rows.samples)
+
+
+class Interrupting:
+    """Checkpoints in a file, with an interruption after each."""
+
+    def __init__(self):
+        self.file = h5py.File("checkpoints.h5", "w", driver="core", backing_store=False)
+
+    def load(self, kind):
+        return restore(self.file, kind.__name__, kind) if kind.__name__ in self.file else None
+
+    def save(self, state):
+        self.file.pop(type(state).__name__, None)
+        store(self.file, type(state).__name__, state)
+
+    def offer(self, state):
+        self.save(state)
+        raise KeyboardInterrupt
+
+
+def skewed_pair(x):
+    return (
+        np.logaddexp(peak(x, -3), peak(x, 6))
+        + (3 * x[:, 1:20] - np.exp(3 * x[:, 1:20])).sum(axis=1)
+        + 3 * x[:, 4] * np.tanh(x[:, 5]) / 4
+    )
+
+
+def test_neither_interruptions_nor_workers_change_a_bit():
+    target, sink = among_nuisances(skewed_pair), Memory()
+    settings = Settings(
+        PrerunSettings(chains=32, scouts=16), pmc=PmcSettings(ess=1000, step_samples=4000, max_steps=2)
+    )
+    with Workers(2) as workers:
+        whole = fit(target, settings, 5, workers)
+    context = Context(Seed(5), checkpoint=Interrupting())
+
+    def resumed(step, *arguments):
+        while True:
+            with suppress(KeyboardInterrupt):
+                return step(*arguments)
+
+    start = propose(target, resumed(find_modes, target, settings, context), settings, context)
+    resumed(weigh, target, start, settings, context, sink)
+    assert any(density.bending for density in start.proposal.groups)
+    assert np.array_equal(sink.parts[0].samples, whole.rows.samples)

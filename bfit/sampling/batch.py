@@ -36,9 +36,9 @@ class Search:
         return self.settings.thinning(self.target.dimension)
 
 
-def blocks(chains: int) -> list[slice]:
-    """Large blocks spread the cost of a call."""
-    return slices(chains, BLOCK if chains <= 4 * BLOCK else 2 * BLOCK)
+def blocks(chains: int, d: int) -> list[slice]:
+    """Large blocks spread the fixed cost of a call, which grows with the model."""
+    return slices(chains, BLOCK if chains <= 4 * BLOCK and d < 16 else 2 * BLOCK)
 
 
 @dataclass
@@ -69,7 +69,7 @@ class Batch:
         gain = tuning.gain(self.rounds)
         tasks = [
             (search.target, self.chains.take(rows), steps, search.thin, gain, seed.child(rows.start))
-            for rows in blocks(len(self.chains))
+            for rows in blocks(*self.chains.position.shape)
         ]
         walked = Walk.join(search.workers.map(walk, tasks))
         # Only the first batch starts without a proposal worth keeping.
@@ -82,7 +82,7 @@ class Batch:
 
     def lift(self, low: Array, iterations: int, search: Search) -> int:
         """Carry these chains up to their modes. Returns the evaluations."""
-        parts = [self.chains.take(low[rows]) for rows in blocks(len(low))]
+        parts = [self.chains.take(low[rows]) for rows in blocks(len(low), search.target.dimension)]
         ends = search.workers.map(
             ascend, [(search.target, c.position, c.log_density, iterations) for c in parts]
         )

@@ -1,7 +1,7 @@
 """What the three steps of a fit hand on, and what a whole fit returns."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,15 @@ class Found:
     """Those of them that moved in the nuisance parameters too."""
     rounds: int = 0
     problems: list[str] = field(default_factory=list)
+
+    def sketch(self) -> "Found":
+        """With only a few states of each chain, which is all that is needed once the sample is drawn."""
+        rows = [slice(None, None, max(1, group.states.shape[1] // 16)) for group in self.groups]
+        groups = [
+            replace(g, states=g.states[:, r], log_density=g.log_density[:, r], thin=g.thin * r.step)
+            for g, r in zip(self.groups, rows, strict=True)
+        ]
+        return replace(self, groups=groups)
 
     def target(self, target: Target) -> Target:
         """In the coordinates of the groups."""

@@ -52,7 +52,7 @@ def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
     store_names(out, analysis.names)
     if analysis.derived_names:
         _store_derived(out, analysis)
-    store(out, "chains", start.found)
+    store(out, "chains", start.found.sketch())
     store(out, "first_proposal", start.proposal)
     store(out, "proposal", result.proposal)
     store(out, "mode_of_group", result.mode_of_group)
