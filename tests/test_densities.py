@@ -157,3 +157,10 @@ def test_chance_leaves_no_notch_in_a_gaussian_s_contour(seed):
     x, y = np.sqrt(-2 * np.log(0.05)) * np.array([np.cos(angles), np.sin(angles)])
     logs = np.log(interpn(density.axes, density.values, np.column_stack([x, 0.3 * x + y])))
     assert np.abs(np.diff(logs, 2)).max() < 0.01
+
+
+def test_peaks_at_both_edges_stay_in_the_set():
+    x = np.random.default_rng(0).beta(0.5, 0.5, 100_000)
+    (start, _), (_, end) = intervals = credible_set(x, even(x), 0.95)
+    assert (start, end) == (x.min(), x.max())
+    assert in_set(intervals, x).mean() == approx(0.95, abs=0.005) and not in_set(intervals, 0.5 * np.ones(1))

@@ -250,3 +250,14 @@ def test_an_analysis_can_be_sent_to_another_process():
     analysis = load(parameters=Z_PRIME, coefficients="model.py:couplings")
     values = analysis.log_likelihood(points := analysis.sample_prior(5, seed=0))
     assert pickle.loads(pickle.dumps(analysis.log_likelihood))(points) == approx(values)
+
+
+def test_predict_refuses_an_observable_that_a_lacking_operator_would_move():
+    write("w.yaml", "eft: WET\nbasis: flavio\nscale: 4.8\nvalues: {CVLL_bscc: 0.5}\n")
+    with pytest.raises(package.InputError, match="CVLL_bscc"):
+        package.load({"theory": "current", "wcxf": "w.yaml"}).predict({}, "BR(B+->Kmumu)[1.1,6]")
+
+
+def test_a_phase_s_range_in_multiples_of_pi():
+    analysis = load(parameters={"phi": {"uniform": [0, "2pi"]}, "dC10": "cos(phi)"})
+    assert analysis.prior.bounds[0] == approx([0, 2 * np.pi]) and analysis.is_periodic("phi")

@@ -67,3 +67,10 @@ def test_other_columns_are_skipped():
     )
     outcome = bfit("evaluate", config(predict=["BR(Bs->mumu)"]), "--points", points)
     assert outcome.status == 0 and "name, id, chi2" in outcome.err
+
+
+def test_a_table_that_was_appended_to_keeps_every_row():
+    file = write("p.txt", "# a b\n1 2\n0 1\n# a b\n3 2\n")
+    assert read_table(file, ["a", "b"]).values.tolist() == [[1, 2], [0, 1], [3, 2]]
+    with pytest.raises(InputError, match="second header"):
+        read_table(write("p.txt", "# a b\n1 2\n# b a\n3 2\n"), ["a", "b"])

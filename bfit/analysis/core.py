@@ -95,6 +95,8 @@ class Analysis(Model):
             parse_observable(name, self.config.theory).in_convention(self.config.sections.convention)
             for name in names
         ]
+        for left_out in self.config.left_out:
+            left_out.check(parsed)
         return self.predictions(parsed, rows.columns, rows.values)[rows.pick]
 
     # The rest serves the stages.

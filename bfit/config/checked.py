@@ -16,6 +16,7 @@ from bfit.config.schema import place_of
 from bfit.config.sections import ConfigFile
 from bfit.config.theories import TheorySet
 from bfit.config.user_code import UserFunction
+from bfit.config.wcxf.left_out import LeftOut
 from bfit.derived import Rule, sources
 from bfit.errors import find_name
 from bfit.physics.observables import Observable
@@ -46,6 +47,8 @@ class Config:
     files: list[Path]
     """Every file that was read."""
     notices: list[str]
+    left_out: list[LeftOut]
+    """Operators of its WCxf file or its SMEFT that the theory lacks. Some observables cannot do without them."""
     seed_overridden: bool
     box: dict[str, tuple[float, float]] = field(default_factory=dict)
     """Narrower ranges for some priors, in the fit of a box."""
@@ -124,6 +127,7 @@ class Config:
             rules=rules,
             correlations=[c for c in self.correlations if free.issuperset(c.names)],
             coefficients=None,
+            left_out=[],
             reference=None,
             box={},
         )

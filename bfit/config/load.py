@@ -81,6 +81,7 @@ def config_of(document: Document, source: Source, seed: int | None = None) -> Co
         depends=depends,
         files=list(dict.fromkeys(reader.files + depends)),
         notices=reader.notices + notices,
+        left_out=reader.left_out,
         seed_overridden=seed is not None,
     )
     for left_out in reader.left_out:
@@ -108,7 +109,6 @@ class _Reader:
     files: list[Path]
     notices: list[str]
     left_out: list[LeftOut] = field(default_factory=list)
-    """Operators that bfit lacks. Whether they matter depends on the observables."""
 
     def place(self, *path: str | int) -> Place:
         return place_of(self.document.entries, Place(self.source.file), *path)

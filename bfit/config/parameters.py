@@ -1,5 +1,6 @@
 """One parameter's entry: a prior, a number that fixes it, or an expression in other parameters."""
 
+import re
 from math import isclose, pi
 from typing import Annotated, Any, Self
 
@@ -20,7 +21,7 @@ def _multiples_of_pi(edges: Any) -> Any:
 
     def number(edge: Any) -> Any:
         has_pi = isinstance(edge, str) and any(name in edge.lower() for name in CONSTANTS)
-        return parse_expression(edge, constant)({}) if has_pi else edge
+        return parse_expression(re.sub(r"(?<=\d)\s*(?=[pPπ])", "*", edge), constant)({}) if has_pi else edge
 
     return [number(edge) for edge in edges] if isinstance(edges, list) else edges
 

@@ -19,6 +19,8 @@ RESULTS = ("weight", "log_likelihood", "log_prior", "mode")
 def _letters(name: str) -> str:
     """What stays of ΔC9, dC_9 and C9_NP [GeV] alike."""
     text = re.sub(r"[^\w+*]|_", "", re.sub(r"\[.*\]$", "", fold(name)))
+    # Im(C9) is C9_im, and Re(C9) is C9.
+    text = re.sub(r"^(?:(im)|re)((?:d|δ|delta)?c[\dsplr].*)", lambda m: m[2] + (m[1] or ""), text)
     return re.sub(r"^d?(c.*)np$", r"d\1", re.sub("^(delta|δ)", "d", text))
 
 

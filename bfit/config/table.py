@@ -65,7 +65,14 @@ def _column(heading: str, known: Collection[str]) -> str | None:
 
 def _headers(lines: list[str], known: Collection[str]) -> Iterator[tuple[tuple[int, ...], _Header]]:
     """Each line that may be the header, with its rank. A title may come first."""
+    has_rows = False
     for index, text in enumerate(lines[:MAX_TITLE_LINES]):
+        if (
+            has_rows
+            and _may_be_data(text)
+            and all(map(_is_number, re.split(f"[{SEPARATORS}]+", text.strip())))
+        ):
+            return
         # numpy.savetxt writes its header as a comment, and not always with the separator of the rows.
         is_comment = text.lstrip().startswith("#")
         below = next((line for line in lines[index + 1 : 2 * MAX_TITLE_LINES] if _may_be_data(line)), "")
@@ -83,6 +90,7 @@ def _headers(lines: list[str], known: Collection[str]) -> Iterator[tuple[tuple[i
             if fitting or separator != " " or any(map(_is_number, rows[" "])):
                 order = index if is_comment else -index
                 rank = (not is_comment, count, bool(fitting), separator != " ", order, len(cells))
+                has_rows |= bool(fitting)
                 yield rank, _Header(index + 1, cells, fitting[0] if fitting else separator)
             if count == len(cells) and fitting and not is_comment:
                 return
@@ -135,6 +143,11 @@ def _read(
     values, lines = [], []
     for line, cells in rows:
         if COMMENT.match(cells[0]):
+            again = [_column(word, known) for word in re.split(f"[#{SEPARATORS}]+", " ".join(cells)) if word]
+            if values and len(again) == len(headings) and all(again) and again != list(columns):
+                raise refusal(
+                    Place(file, line), "a second header names other columns; give each table a file"
+                )
             # Only where the first column holds labels can a row start with #, as in #1.
             is_row = 0 not in columns.values() and len(cells) >= width and not re.match(r"#\s|#$", cells[0])
             if not (is_row and any(_is_number(cells[index]) for index in columns.values())):

@@ -52,7 +52,8 @@ def _above(x: Array, values: Array, level: float, ranked: Ranked) -> Array:
     inside = excess >= 0
     cuts = np.flatnonzero(inside[1:] != inside[:-1])
     crossings = x[cuts] + (x[cuts + 1] - x[cuts]) * excess[cuts] / (excess[cuts] - excess[cuts + 1])
-    while len(cuts) > 1:
+    # Between peaks at both edges the last gap stays, however shallow: nothing else could be left out.
+    while len(cuts) > 1 + (inside[0] and inside[-1]):
         depths, masses = np.maximum.reduceat(np.abs(excess), cuts + 1)[:-1], np.diff(ranked.cdf(crossings))
         slight = (depths < FLAT * level) | (np.diff(crossings) * level < CRACK)
         shallow_gap = slight & ~inside[cuts[:-1] + 1]
