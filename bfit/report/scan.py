@@ -81,7 +81,8 @@ def _other_warnings(row: Summary) -> list[str]:
 
 def scan_warnings(rows: Sequence[Summary]) -> list[str]:
     """Data that scatter make every fit a poor one, so that is said once, of the best of them."""
-    warnings = [f"{_name(row)}: {text}" for row in rows for text in _other_warnings(row)]
+    scenarios_first = sorted(rows, key=lambda row: not row["fitted"])
+    warnings = [f"{_name(row)}: {text}" for row in scenarios_first for text in _other_warnings(row)]
     if poor := sorted(filter(_is_poor, rows), key=lambda row: -row["p_value"]):
         text = next(text for text in poor[0]["warnings"] if text not in _other_warnings(poor[0]))
         more = f". {len(poor) - 1} more of the {len(rows)} fits have p < {POOR_FIT:g}" * (len(poor) > 1)
@@ -120,7 +121,7 @@ def scan_table(rows: Sequence[Summary], labels: Labels, complete: bool = False) 
         named = group if complete else ["" if group == last else "".join(group) or "all data"] * bool(keys)
         described = [_parameter_cells(row, name, labels) for name in _shown(row)]
         front, last = [*named, row["scenario"]], group
-        for k, cells in enumerate(described or [[""] * 4]):
+        for k, cells in enumerate(described or [list[Cell]([""] * 4)]):
             repeats = complete or k == 0
             lines.append([*(front if repeats else [""] * len(front)), *cells])
             lines[-1] += statistics if repeats else [""] * len(statistics)
