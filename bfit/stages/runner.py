@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from numpy.linalg import LinAlgError
 
 from bfit.artifacts.files import Header, commit, creating, partial_name, read_header, writing_to
 from bfit.artifacts.fingerprint import digest
@@ -16,7 +17,7 @@ from bfit.report.drawing import FORMATS, Drawing
 from bfit.sampling.parallel import Workers
 from bfit.stages.checkpoint import Checkpoint
 from bfit.stages.freshness import is_due, require, staleness
-from bfit.stages.probes import recheck_sample
+from bfit.stages.probes import look_for_noise, recheck_sample
 from bfit.stages.resources import memory_limit
 from bfit.stages.stage import Figures, Job, Stage, Summary
 
@@ -80,7 +81,13 @@ def _compute(stage: Stage, job: Job, path: Path) -> Header:
     )
     try:
         with creating(partial) as file:
-            summary = stage.compute(job, file, checkpoint)
+            try:
+                summary = stage.compute(job, file, checkpoint)
+            except (LinAlgError, QualityError):
+                look_for_noise(job.analysis)
+                raise
+            if summary.get("problems"):
+                look_for_noise(job.analysis)
             recheck_sample(job.analysis, file)
             inputs = job.inputs.so_far(checkpoint.inputs, *(parent.inputs for parent in earlier.values()))
             header = Header(stage.name, resolved_text(job), summary, depends, parents, inputs)
