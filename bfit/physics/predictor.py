@@ -33,9 +33,14 @@ class _SharedFormula:
     """Observables that one call of a formula gives."""
 
     example: Observable
-    places: Integers
-    arguments: list[dict[str, Integers]]
+    places: Integers | slice
+    arguments: list[dict[str, Integers | slice]]
     """For each argument, the rows of the kernel's output that hold each component that the formula reads."""
+
+
+def _index(rows: list[int]) -> Integers | slice:
+    """A slice where that will do, since it copies nothing."""
+    return slice(rows[0], rows[-1] + 1) if rows == list(range(rows[0], rows[-1] + 1)) else np.array(rows)
 
 
 class _Recorder:
@@ -124,11 +129,11 @@ class Predictor:
                 derived = np.vstack([point.derived(model) for model in self._deriving])
             for place, name, model in self._own:
                 values[place] = model.observe(name, point)
-        take = self._kernel(points, derived).take
+        outputs = self._kernel(points, derived)
         with np.errstate(invalid="ignore", divide="ignore"):
             for formula, shared in self._calls:
                 arguments = [
-                    Binned(variant=variant, **{name: take(rows, 0) for name, rows in argument.items()})
+                    Binned(variant=variant, **{name: outputs[rows] for name, rows in argument.items()})
                     for argument in shared.arguments
                 ]
                 values[shared.places] = (
@@ -190,10 +195,10 @@ def build_predictor(
         example.formula.value(*recorders)
         integrals = zip(*(observables[place].integrals for place in places), strict=True)
         arguments = [
-            {name: np.array([rows.setdefault((i, name), len(rows)) for i in own]) for name in recorder.read}
+            {name: _index([rows.setdefault((i, name), len(rows)) for i in own]) for name in recorder.read}
             for own, recorder in zip(integrals, recorders, strict=True)
         ]
-        formulas.append(_SharedFormula(example, np.array(places), arguments))
+        formulas.append(_SharedFormula(example, _index(places), arguments))
     bins: dict[Decay, list[Bin | None]] = defaultdict(list)
     for integral in dict.fromkeys(integral for integral, _ in rows):
         bins[integral.decay].append(integral.bin)
