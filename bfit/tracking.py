@@ -2,6 +2,7 @@
 """Which files a user's code reads, found by listening to the interpreter's audit events (PEP 578)."""
 
 import os
+import re
 import shlex
 import stat
 import sys
@@ -13,11 +14,13 @@ from functools import cache, lru_cache
 from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
 from uuid import uuid4
 from weakref import WeakValueDictionary
 
 from bfit.errors import InputError
 
+HDF5_FLAGS_END = 48
 CLOCK_TICK = 0.01
 """A file's time may lag the clock by this much."""
 _PACKAGE = Path(__file__).resolve().parent
@@ -60,6 +63,28 @@ def content_digest(path: Path) -> str:
         return "missing"
 
 
+def _body_digest(path: str) -> bytes:
+    """Without the start of an HDF5 file, which says whether it is open."""
+    with suppress(OSError), Path(path).open("rb") as stream:
+        stream.seek(HDF5_FLAGS_END if stream.read(4) == b"\x89HDF" else 0)
+        return file_digest(stream, "sha256").digest()
+    return b""
+
+
+@dataclass(frozen=True)
+class _Before:
+    """A file that was opened for reading and writing, as it was then."""
+
+    digest: str
+    body: bytes
+    appends: bool
+
+    def is_output(self, path: str) -> bool:
+        # A log that is kept open may not have been flushed yet.
+        held = map(os.path.realpath, Path("/proc/self/fd").glob("*")) if self.appends else ()
+        return _body_digest(path) != self.body or os.path.realpath(path) in held
+
+
 @dataclass
 class Usage:
     """Files by their absolute paths."""
@@ -92,6 +117,8 @@ class Ledger:
         self._unreported = Usage()
         self._opened: dict[str, tuple[float, int] | None] = {}
         self._written: set[str] = set()
+        self._updated: dict[str, _Before] = {}
+        self._sizes: dict[str, int] = {}
         self._listed: set[str] = set()
         self._start, self._spawned = 0.0, False
         self._outer: Ledger | None = None
@@ -107,18 +134,29 @@ class Ledger:
         global _listening
         _listening = None
         try:
-            if self._opened or self._written or self._listed:
+            if self._opened or self._written or self._listed or self._sizes:
                 self._settle()
         finally:
             _listening = self._outer
 
-    def note(self, name: Any, writes: bool = False) -> None:
+    def note(self, name: Any, flags: int = os.O_RDONLY) -> None:
+        global _listening
         if not isinstance(name, str | bytes | os.PathLike):
             return
         text = os.fsdecode(name)
         if is_installed(path := os.path.abspath(text)):
             return
-        if writes:
+        updates = bool(flags & os.O_RDWR) and not flags & os.O_TRUNC and (before := _signature(path))
+        if updates and before:
+            self._sizes.setdefault(path, before[1])
+            if path not in self.usage.read and path not in self.usage.written and path not in self._updated:
+                listening, _listening = _listening, None
+                try:
+                    digests = content_digest(Path(path)), _body_digest(path)
+                finally:
+                    _listening = listening
+                self._updated[path] = _Before(*digests, bool(flags & os.O_APPEND))
+        if not updates and flags & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC):
             self._written.add(path)
         elif path.endswith(".pyc") and "__pycache__" in path:
             # Cached bytecode goes by the second, and would hide a quick edit. Python now reads the source.
@@ -132,7 +170,12 @@ class Ledger:
         self._spawned = True
         for word in map(os.fsdecode, words):
             with suppress(ValueError):
-                for part in {word, word.rpartition("=")[2], *shlex.split(word)}:
+                for part in {
+                    word,
+                    word.rpartition("=")[2],
+                    *re.split(r"[\s<>|;&()=]+", word),
+                    *shlex.split(word),
+                }:
                     self.note(Path(os.fsdecode(folder or ""), part))
 
     def note_listing(self, name: Any) -> None:
@@ -142,18 +185,23 @@ class Ledger:
     def _settle(self) -> None:
         """Files that are gone by the end of a call were temporary, and those that it changed are outputs."""
         found = Usage(written={path for path in self._written if _signature(path)})
+        found.written.update(
+            p for p, size in self._sizes.items() if (now := _signature(p)) and now[1] != size
+        )
         start, end = self._start - CLOCK_TICK * self._spawned, time.time()
         for path, before in self._opened.items():
             if not (now := _signature(path)) or path in found.written or path in self.usage.written:
                 continue
-            if not path.endswith(".py") and (now != before or start < now[0] <= end):
+            updated, touched = self._updated.get(path), now != before or start < now[0] <= end
+            if updated.is_output(path) if updated else touched and not path.endswith(".py"):
                 found.written.add(path)
                 continue
             file = Path(path)
-            found.read[path] = content_digest(file)
+            found.read[path] = updated.digest if updated else content_digest(file)
             if str(file.parent) in self._listed and file.suffix:
                 found.read[str(file.with_stem("*"))] = content_digest(file.with_stem("*"))
         self._opened, self._written, self._listed = {}, set(), set()
+        self._updated, self._sizes = {}, {}
         found.read = {path: digest for path, digest in found.read.items() if path not in self.usage.read}
         found.written -= self.usage.written
         self.usage.add(found)
@@ -194,14 +242,17 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
     if (ledger := _listening) is None:
         return
     if event == "open":
-        ledger.note(arguments[0], writes=bool(arguments[2] & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC)))
+        ledger.note(arguments[0], arguments[2])
     elif event == "import":
         # Only an extension module comes with its file.
         ledger.note(arguments[1])
-    elif event in ("ctypes.dlopen", "sqlite3.connect"):
+    elif event == "ctypes.dlopen":
         ledger.note(arguments[0])
+    elif event == "sqlite3.connect":
+        is_uri = isinstance(name := arguments[0], str) and name.startswith("file:")
+        ledger.note(unquote(urlsplit(name).path) if is_uri else name)
     elif event == "os.rename":
-        ledger.note(arguments[1], writes=True)
+        ledger.note(arguments[1], os.O_WRONLY)
     elif event == "subprocess.Popen":
         ledger.note_command(arguments[1], arguments[2])
     elif event == "os.system":
@@ -218,9 +269,9 @@ def _install() -> None:
     # The HDF5 library opens its files in C, which raises no event.
     open_hdf5 = h5py.h5f.open
 
-    def audited(name: bytes, *arguments: Any, **options: Any) -> Any:
+    def audited(name: bytes, flags: int = h5py.h5f.ACC_RDWR, *arguments: Any, **options: Any) -> Any:
         if _listening:
-            _listening.note(name)
-        return open_hdf5(name, *arguments, **options)
+            _listening.note(name, os.O_RDWR if flags & h5py.h5f.ACC_RDWR else os.O_RDONLY)
+        return open_hdf5(name, flags, *arguments, **options)
 
     h5py.h5f.open = audited

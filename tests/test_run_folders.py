@@ -135,8 +135,10 @@ def test_a_folder_of_the_first_release_is_cleared_too(fit):
     write(RUN / ".owner", f"{fit.resolve()}\n./../../a/fit.yaml\n")
     for name in ("bands-2.pdf", "tables/scales.tex", "export/samples.nc", "report.html", "bands-mine.pdf"):
         write(RUN / name, "old")
+    for name in ("bands.pdf", "bands-3.pdf", "triangle-2.pdf"):
+        write(RUN / name, "the first page, and copies of it")
     assert bfit("prerun", fit).status == 0
-    assert files() == {"prerun.h5", "pmc.h5", "bands-mine.pdf"}
+    assert files() == {"prerun.h5", "pmc.h5", "bands-mine.pdf", "bands-3.pdf", "triangle-2.pdf"}
 
 
 def test_compare_and_export_find_the_folder_of_a_config(fit):

@@ -106,6 +106,20 @@ def test_parameters_that_act_through_one_coefficient_count_once(blank):
     assert point["pull_sigma"] is None and point["log_bayes_factor"] == pytest.approx(point["delta_chi2"] / 2)
 
 
+def test_a_coefficient_marked_as_a_nuisance_counts_in_the_pull(blank):
+    both = C9 | {"dC10": C10["dC10"] | {"nuisance": True}}
+    assert scanned({"scenarios": {"both": both}})["both",]["pull_dof"] == 2
+
+
+def test_scenarios_of_an_own_parameter_share_one_sm_or_show_their_own(blank):
+    write("model.py", "def f(p):\n    return -0.5 * ((p[:, 0] - 1) / 0.2) ** 2\n")
+    scan = {"scenarios": {"free": {"x": {"uniform": [-2, 2]}}, "point": {"x": 0.8}}}
+    rows = scanned(scan, likelihood="model.py:f", parameters={"x": 0})
+    assert [rows[name,]["delta_chi2"] for name in ("free", "point")] == pytest.approx([25, 24], abs=0.01)
+    assert rows["free",]["pull_sigma"] == pytest.approx(5, abs=0.01)
+    assert ("SM for point",) in scanned(scan, likelihood="model.py:f")
+
+
 def test_a_forecast_has_the_same_data_in_the_sm(blank):
     model = {"g": {"uniform": [-1, 1]}, "dC10": "2 * g"}
     write("data.yaml", yaml.safe_dump([MUONS]))

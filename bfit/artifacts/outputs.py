@@ -15,12 +15,22 @@ SAMPLING = ("prerun", "cluster", "pmc")
 """Their artifacts are costly, so they stay until they are replaced."""
 MARKED_BYTES = 4_000_000
 UNRECORDED = re.compile(
-    r"(triangle|parameters|predictions|bands|pulls|reference|contours|adaptation)(-mode-\d+)?(-\d+)?\.(png|pdf)"
+    r"(triangle|parameters|predictions|bands|pulls|reference|contours|adaptation)(-mode-\d\d?)?\.(png|pdf)"
     r"|tables/((parameters|predictions)(-in-mode-\d+)?|modes|scales|best-fits|pulls|reference)\.(csv|tex)"
     r"|export/samples\.(txt|paramnames|ranges|properties\.ini|nc|csv|wcxf\.yaml)"
     r"|boxes/\d+/(prerun|cluster|pmc)(\.failed)?\.h5|report\.html"
 )
 """What release 0.1 wrote without keeping a record."""
+FURTHER_PAGE = re.compile(r"((?:parameters|predictions|bands)(?:-mode-\d\d?)?)-\d\d?(\.png|\.pdf)")
+
+
+def _is_further_page(path: Path) -> bool:
+    """A user's copy may have such a name too, but was not written together with the first page."""
+    if (match := FURTHER_PAGE.fullmatch(path.name)) and (
+        first := path.with_name(match[1] + match[2])
+    ).exists():
+        return abs(path.stat().st_mtime - first.stat().st_mtime) < 5 and _mark_of(path) != _mark_of(first)
+    return False
 
 
 def artifacts_in(folder: Path) -> dict[str, Header]:
@@ -97,7 +107,11 @@ class Record:
             p for pattern in ("*", "tables/*", "export/*", "boxes/*/*") for p in self.folder.glob(pattern)
         )
         names = {path.relative_to(self.folder).as_posix(): path for path in paths}
-        return {n: Output("0.1", sources, _mark_of(p)) for n, p in names.items() if UNRECORDED.fullmatch(n)}
+        return {
+            n: Output("0.1", sources, _mark_of(p))
+            for n, p in names.items()
+            if UNRECORDED.fullmatch(n) or (p.name == n and _is_further_page(p))
+        }
 
     def save(self) -> None:
         listing = json.dumps({name: asdict(output) for name, output in self.outputs.items()})

@@ -1,6 +1,7 @@
 """The section `scan`, and the config of each fit that it asks for."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -147,10 +148,13 @@ class _Reader:
 
     def _standard(self, label: Label, variation: Entries | None, config: Config) -> Config:
         """From the config without a scenario, so that one may also change a nuisance parameter's prior."""
-        if not config.functions:
-            try:
-                return self._config(replace(label, scenario=STANDARD_MODEL), variation).in_standard_model()
-            except InputError:
-                # Its other keys need the scenario's parameters, as the user's functions do.
-                pass
+        # That fails if its other keys need the scenario's parameters, as the user's functions may.
+        with suppress(InputError):
+            base = self._config(replace(label, scenario=STANDARD_MODEL), variation)
+            if _columns(base) == _columns(config):
+                return base.in_standard_model()
         return config.in_standard_model()
+
+
+def _columns(config: Config) -> tuple[str, ...]:
+    return config.likelihood.columns if config.likelihood else ()

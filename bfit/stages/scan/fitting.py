@@ -162,16 +162,23 @@ def _summits(analysis: Analysis, found: Fit, seed: Seed) -> list[Summit]:
 
 
 def _directions(analysis: Analysis, samples: Array, weights: Array) -> int:
-    """How many independent ways the fitted parameters have of moving the theory's.
+    """How many independent ways the fitted parameters have of moving the theory's, or the user's likelihood.
 
     A mass and a coupling that act only through g/M² count once.
     """
     assert analysis.config.theory_set
     known, names = analysis.config.theory_set.parameters, analysis.names
-    fitted = [name for name in analysis.needed_for(known) if name in analysis.of_interest]
+    # The SM fixes every coefficient, also one that the config marks as a nuisance parameter.
+    feeding = set(analysis.needed_for(analysis.config.standard_model))
+    counted = {
+        *analysis.of_interest,
+        *(n for n in feeding if n in analysis.config.standard_model or n not in known),
+    }
+    fitted = [name for name in analysis.needed_for(known) if name in names and name in counted]
+    own = len(set(analysis.of_interest) - set(fitted))
     outputs = [k for k, name in enumerate(names + analysis.derived_names) if name in known]
     if all(name in known for name in fitted):
-        return len(fitted)
+        return own + len(fitted)
     places, ranks = [names.index(name) for name in fitted], []
     widths = samples[:, places].std(axis=0)
     for row in np.searchsorted(np.cumsum(weights), [0.1, 0.3, 0.5, 0.7, 0.9]):
@@ -182,4 +189,4 @@ def _directions(analysis: Analysis, samples: Array, weights: Array) -> int:
         slopes = (analysis.with_derived(above) - analysis.with_derived(below))[:, outputs]
         slopes = slopes[:, slopes.any(axis=0)]
         ranks.append(np.linalg.matrix_rank(slopes / np.abs(slopes).max(axis=0), 1e-4) if slopes.size else 0)
-    return int(np.median(ranks))
+    return own + int(np.median(ranks))

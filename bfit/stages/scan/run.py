@@ -75,6 +75,8 @@ def _rows(scan: Scan) -> list[_Row]:
         is_forecast = any(m.entry.asimov is not None for m in case.config.measurements)
         truth = analysis_of(Task(case.config))[0].measurements if is_forecast else None
         standard, label = kept(case.standard, truth=truth), replace(case.label, scenario=STANDARD_MODEL)
+        if label in rows and rows[label].fit is not standard:
+            label = replace(label, scenario=f"{STANDARD_MODEL} for {case.label.scenario}")
         rows.setdefault(label, _Row(label, standard, standard))
         fit = kept(case.config, truth=truth, profiles=case.label.is_base)
         rows[case.label] = _Row(case.label, fit, standard)
