@@ -22,7 +22,7 @@ LACKING = re.compile(r"^S(1c|2c|2s)\(")
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("config", nargs="?", default="current/c9")
-    parser.add_argument("--points", type=int, default=5)
+    parser.add_argument("--points", type=int, default=3)
     arguments = parser.parse_args()
     names = [str(observable) for observable in bfit.load(arguments.config).measured]
     seconds = []
