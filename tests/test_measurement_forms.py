@@ -106,7 +106,14 @@ def test_cms_defines_three_observables_otherwise():
 
 @pytest.mark.parametrize(
     "spelling",
-    ["2003.04831", "arxiv: 2003.04831v2", "https://arxiv.org/abs/2003.04831", "arXiv:2003.04831 [hep-ex]"],
+    [
+        "2003.04831",
+        "arxiv: 2003.04831v2",
+        "https://arxiv.org/abs/2003.04831",
+        "arXiv:2003.04831 [hep-ex]",
+        "LHCb, arXiv:2003.04831",
+        "lhcb-2003.04831",
+    ],
 )
 def test_an_arxiv_number_has_one_spelling(spelling):
     wide = {"observable": "FL(B0->K*mumu)[1.1,6]", "value": 0.7, "error": 0.03, "source": spelling}

@@ -1,6 +1,8 @@
 """Refuse measurements that would count the same events twice."""
 
+import re
 from collections import defaultdict
+from functools import lru_cache
 from itertools import combinations
 
 from bfit.config.measurement import Measurement
@@ -14,21 +16,28 @@ SAME_COEFFICIENT = {
     **{"P4p": "S4", "P5p": "S5", "P6p": "S7", "P8p": "S8", "S2c": "FL"},
 }
 """An analysis that publishes both of such a pair has fitted one angular coefficient."""
+_ARXIV_NUMBER = re.compile(r"(?<!\d)\d\d(?:0[1-9]|1[0-2])(?:\.\d{4,5}|(?<=/\d{4})\d{3})(?!\d)")
 
 
 def _overlap(a: Observable, b: Observable) -> bool:
     return not (a.bin and b.bin) or max(a.bin[0], b.bin[0]) < min(a.bin[1], b.bin[1])
 
 
+@lru_cache(8192)
+def _paper(source: str) -> str:
+    """The arXiv number, wherever it stands in the text."""
+    return match[0] if (match := _ARXIV_NUMBER.search(source)) else fold(source)
+
+
 def _one_analysis(a: Measurement, b: Measurement) -> bool:
     """They agree in each label that both have, and there is such a label."""
-    pairs = [(getattr(a.entry, key), getattr(b.entry, key)) for key in ("experiment", "source")]
-    shared = [fold(x) == fold(y) for x, y in pairs if x and y]
+    pairs = [(fold, a.entry.experiment, b.entry.experiment), (_paper, a.entry.source, b.entry.source)]
+    shared = [reduced(x) == reduced(y) for reduced, x, y in pairs if x and y]
     return bool(shared) and all(shared)
 
 
 def _supersedes(new: Measurement, old: Measurement) -> bool:
-    return old.entry.source in (new.entry.supersedes or ())
+    return _paper(old.entry.source or "") in map(_paper, new.entry.supersedes or ())
 
 
 def refuse_double_counting(measurements: list[Measurement]) -> None:
@@ -72,5 +81,6 @@ def _refuse_among(measurements: list[Measurement]) -> None:
                 )
                 raise refusal(
                     second,
-                    f"in one analysis, {cause}; the other is at {first}. Leave one out, or give each its own `source`",
+                    f"in one analysis, {cause}; the other is at {first}. Leave one out or, "
+                    "if they share no events, give each its own `source` or `experiment`",
                 )
