@@ -164,3 +164,11 @@ def test_peaks_at_both_edges_stay_in_the_set():
     (start, _), (_, end) = intervals = credible_set(x, even(x), 0.95)
     assert (start, end) == (x.min(), x.max())
     assert in_set(intervals, x).mean() == approx(0.95, abs=0.005) and not in_set(intervals, 0.5 * np.ones(1))
+
+
+def test_the_sets_of_a_ring_s_projection_are_nested_and_keep_its_peaks():
+    rng = np.random.default_rng(0)
+    x = rng.normal(1, 0.02, 100_000) * np.cos(rng.uniform(0, 2 * np.pi, 100_000))
+    inner, outer = describe(x, even(x))[0]["intervals"].values()
+    assert in_set(outer, np.ravel(inner)).all() and not in_set(outer, np.zeros(1))
+    assert in_set(outer, x).mean() == approx(0.95, abs=0.005)

@@ -261,3 +261,20 @@ def test_predict_refuses_an_observable_that_a_lacking_operator_would_move():
 def test_a_phase_s_range_in_multiples_of_pi():
     analysis = load(parameters={"phi": {"uniform": [0, "2pi"]}, "dC10": "cos(phi)"})
     assert analysis.prior.bounds[0] == approx([0, 2 * np.pi]) and analysis.is_periodic("phi")
+
+
+def test_an_asimov_point_follows_a_tie_but_not_in_a_scan():
+    tied, forecast = {"dC10p": FLAT, "dC10": "-dC10p"}, [RATE | {"asimov": {"dC10p": 0.5}}]
+    analysis = load(parameters=tied, measurements=forecast)
+    centre = analysis.measurements[0].density.gaussian().values
+    assert centre == approx(analysis.predict({"dC10p": 0.5}, RATE["observable"]), rel=1e-9, abs=0)
+
+    quick = {"measurements": forecast, "theory_errors": "fixed", "pmc": {"ess": 3000}}
+    scenarios = {"free": {"dC10p": FLAT}, "tied": tied}
+    rows = bfit("scan", config(scan={"scenarios": scenarios}, **quick), "--json").json["rows"]
+    best = {row["scenario"]: row["best_fit"].get("dC10p") for row in rows}
+    assert (best["free"], best["tied"]) == approx((0.5, 0.25), abs=0.01)
+
+    quick["measurements"] = [RATE | {"asimov": {"g": 0.5}}]
+    scenarios = {"one": {"g": FLAT, "dC10": "g"}, "two": {"g": FLAT, "dC10": "2 * g"}}
+    assert bfit("scan", config(scan={"scenarios": scenarios}, **quick)).refused("other data", "two")

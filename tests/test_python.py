@@ -83,3 +83,12 @@ def test_the_edge_of_a_model_s_own_parameter_is_named_unless_it_is_zero():
 
     assert "k is piled against the upper edge" in warnings_of([-10, 3])
     assert "piled" not in warnings_of([-10, 0])
+
+
+def test_a_likelihood_that_is_normalised_to_its_batch_is_refused(small):
+    write(
+        "model.py",
+        "def log_likelihood(p):\n    values = -(p**2).sum(axis=1)\n    return values - values.max()\n",
+    )
+    with pytest.raises(bfit.InputError, match="two values"):
+        bfit.fit(small, jobs=1)

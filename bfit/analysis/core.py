@@ -247,11 +247,11 @@ class Analysis(Model):
         return OwnLikelihood.of(function, self.derivation(columns, function.columns), self.central, predictor)
 
     def _asimov(self, observables: Sequence[Observable], point: Mapping[str, float]) -> Array:
-        """Coefficients that the point neither names nor moves through a model's own parameters are the SM's."""
+        """Coefficients that the point neither names nor moves through an expression or a map are the SM's."""
         assert self.config.theory_set
         rows, known = Rows.of(point, [], self.config), self.config.theory_set.parameters
         values = dict(zip(rows.columns, rows.values[0].tolist(), strict=True))
-        moved = self.derivation([name for name in values if name not in known]).derived
+        moved = self.derivation(list(values)).derived
         values |= {name: value for name, value in self.values_at(values).items() if name in moved}
         columns = [name for name in values if name in known]
         return self.in_standard_model().predictions(

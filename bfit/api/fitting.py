@@ -13,7 +13,7 @@ from bfit.sampling.seeds import Seed
 from bfit.stages.descriptions import columns_of, edge_warnings
 from bfit.stages.gof import best_fit_entry
 from bfit.stages.prerun import fit_settings, refuse_empty_fit, settings_for
-from bfit.stages.probes import probe
+from bfit.stages.probes import probe, recheck_sample
 from bfit.stages.stage import MAX_SHOWN
 
 
@@ -27,6 +27,7 @@ def fit_in_memory(analysis: Analysis, jobs: int | None) -> Result:
         if found.problems:
             raise QualityError(f"pmc failed its checks: {'. Also, '.join(found.problems)}")
         rows, best = found.rows, None
+        recheck_sample(analysis, vars(rows))
         if config.theory:
             seed, budget = Seed(config.sections.seed).child("gof", 0), config.sections.budget
             start = goodness.best_fit_start(analysis.target, rows, 0)

@@ -122,6 +122,8 @@ def _measured(
     items.append(data)
     items.places.append(place)
     measurements, files = read_measurements(items, theory)
+    if any(measurement.entry.asimov is not None for measurement in measurements):
+        raise refusal(place, "a reference prior cannot be built on Asimov data")
     observables = {observable for measurement in measurements for observable in measurement.observables}
     if len(observables) != 1 or next(iter(observables)).quantity != "BR":
         found = ", ".join(sorted(map(str, observables))[:3]) + ", …" * (len(observables) > 3)

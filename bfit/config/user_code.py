@@ -255,9 +255,10 @@ class UserFunction:
         if len(values) > 1:
             # Single precision and adaptive integrals may depend a little on the batch.
             mixed = "A point's value depends on the other points in the array: does a sum, mean or norm lack axis=1?"
-            best = rows[[merit[rows].argmax()]]
+            # Not the best row, which `values - values.max()` leaves the same in any batch.
+            one = rows[[merit[rows].argmin()]]
             compare(rows, values[rows], again, 1e-5, absolute, mixed)
-            compare(best, values[best], evaluate(*(array[best] for array in arrays)), 1e-5, absolute, mixed)
+            compare(one, values[one], evaluate(*(array[one] for array in arrays)), 1e-5, absolute, mixed)
             self.checked.batches = True
 
     def _hint(self, points: Array) -> str:

@@ -41,13 +41,21 @@ def smallest_sets(
         if min(heights[first : last + 1].min(), probability / (ends[1] - ends[0] + 1e-300)) > plateau:
             sets.append(ends[None])
         else:
-            ends = _above(*(histogram or smooth), descending[int(probability * PROBES)], ranked)
-            sets.append(_joined(_holding(ends, probability, ranked), ranked))
+            curve, level = histogram or smooth, descending[int(probability * PROBES)]
+            found = _holding(_above(*curve, level, ranked, fill=True), probability, ranked)
+            inner = found[(found > ranked.values[0]) & (found < ranked.values[-1])]
+            if (np.interp(inner, *smooth) > (1 + RIPPLE) * level).any() and not histogram:
+                # A wide, shallow gap was filled, and the flanks of peaks would pay for it.
+                found = _holding(_above(*curve, level, ranked, fill=False), probability, ranked)
+            sets.append(_joined(found, ranked))
     return sets
 
 
-def _above(x: Array, values: Array, level: float, ranked: Ranked) -> Array:
-    """The ends of the intervals in which the density reaches the level."""
+def _above(x: Array, values: Array, level: float, ranked: Ranked, fill: bool) -> Array:
+    """The ends of the intervals in which the density reaches the level.
+
+    Where it hovers about the level, either the gaps are filled or the islands dropped.
+    """
     excess = values - level * (1 - 1e-12)
     inside = excess >= 0
     cuts = np.flatnonzero(inside[1:] != inside[:-1])
@@ -56,8 +64,9 @@ def _above(x: Array, values: Array, level: float, ranked: Ranked) -> Array:
     while len(cuts) > 1 + (inside[0] and inside[-1]):
         depths, masses = np.maximum.reduceat(np.abs(excess), cuts + 1)[:-1], np.diff(ranked.cdf(crossings))
         slight = (depths < FLAT * level) | (np.diff(crossings) * level < CRACK)
-        shallow_gap = slight & ~inside[cuts[:-1] + 1]
-        sizes = np.where(shallow_gap | (depths < RIPPLE * level) & (masses < SLIVER), masses, np.inf)
+        is_island = inside[cuts[:-1] + 1]
+        noise = slight & (is_island != fill) & (fill or is_island.sum() + inside[0] + inside[-1] > 1)
+        sizes = np.where(noise | (depths < RIPPLE * level) & (masses < SLIVER), masses, np.inf)
         if sizes[k := sizes.argmin()] == np.inf:
             break
         cuts, crossings = np.delete(cuts, [k, k + 1]), np.delete(crossings, [k, k + 1])

@@ -12,7 +12,9 @@ from bfit.artifacts.outputs import sweep
 from bfit.config import shipped
 from bfit.config.checked import Config
 from bfit.config.extends import Document, Source
+from bfit.config.measurement import Measurement
 from bfit.config.scan import STANDARD_MODEL, Case, Label
+from bfit.derived import sources
 from bfit.errors import InputError, refusal
 from bfit.report.scan import scan_warnings
 from bfit.sampling.parallel import Workers
@@ -62,6 +64,20 @@ def check_fit(label: Label, task: Task) -> None:
     probe(analysis)
 
 
+def _forecast(config: Config) -> list[Measurement] | None:
+    """The Asimov data, if any. All scenarios get the same, so their ties between coefficients do not count."""
+    if all(measurement.entry.asimov is None for measurement in config.measurements):
+        return None
+    rules = [
+        r for r in config.rules if config.standard_model.keys().isdisjoint(sources(config.rules, r.inputs))
+    ]
+    return analysis_of(Task(replace(config, rules=rules)))[0].measurements
+
+
+def _data(measurements: list[Measurement] | None) -> list[float]:
+    return [float(f"{value:.9g}") for m in measurements or () for value in m.density.gaussian().values]
+
+
 def _rows(scan: Scan) -> list[_Row]:
     """Each set of data and each variation opens with its SM."""
     rows: dict[Label, _Row] = {}
@@ -72,9 +88,11 @@ def _rows(scan: Scan) -> list[_Row]:
         return fits.setdefault(fit.path, fit)
 
     for case in scan.cases:
-        is_forecast = any(m.entry.asimov is not None for m in case.config.measurements)
-        truth = analysis_of(Task(case.config))[0].measurements if is_forecast else None
+        truth = _forecast(case.config)
         standard, label = kept(case.standard, truth=truth), replace(case.label, scenario=STANDARD_MODEL)
+        if label in rows and _data(rows[label].fit.task.truth) != _data(truth):
+            cause = f"the Asimov point gives other data in '{case.label.scenario}'; give it as coefficients"
+            raise refusal(case.config.place("measurements"), cause)
         if label in rows and rows[label].fit is not standard:
             label = replace(label, scenario=f"{STANDARD_MODEL} for {case.label.scenario}")
         rows.setdefault(label, _Row(label, standard, standard))
