@@ -6,10 +6,9 @@ the mean weight measures the same tail with far less noise.
 
 from typing import Any
 
-import h5py
 import numpy as np
 
-from runs import fitted, markdown, side_by_side, summary
+from runs import in_memory, in_processes, markdown
 
 FITS = {
     "V": "thesis/all-wide",
@@ -33,16 +32,13 @@ WITHOUT: dict[str, dict[str, Any]] = {
 
 
 def measure(config: str, changes: dict[str, Any]) -> str:
-    with fitted(config, **changes) as folder:
-        result = summary(folder, "pmc")
-        if result is None or result["problems"]:
-            return "fails"
-        with h5py.File(folder / "pmc.h5") as file:
-            weights = np.exp(file["log_weights"][:] - result["log_evidence"])
-    return f"{100 * result['perplexity']:.0f} / {100 * weights[weights > 30].sum() / len(weights):.1f}"
+    done, *_ = in_memory(config, **changes | {"pmc": {"final_samples": 200_000} | changes.get("pmc", {})})
+    weights = np.exp(done.rows.log_weights - done.result.log_evidence)
+    heavy = weights[weights > 30].sum() / len(weights)
+    return "fails" if done.problems else f"{100 * done.result.perplexity:.0f} / {100 * heavy:.1f}"
 
 
 if __name__ == "__main__":
     cases = [(config, changes) for changes in WITHOUT.values() for config in FITS.values()]
-    cells = iter(side_by_side(measure, cases))
+    cells = iter(in_processes(measure, cases))
     print(markdown(["Without", *FITS], [[name, *(next(cells) for _ in FITS)] for name in WITHOUT]))

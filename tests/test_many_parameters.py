@@ -133,7 +133,10 @@ def test_the_variational_gaussian_of_a_skewed_density():
 
 def test_a_peak_across_the_ends_of_a_phase_is_one_mode():
     prior = JointPrior([flat(0, 2 * np.pi), flat(-np.pi, np.pi)])
-    done = quick(Target(prior, lambda x: 30 * np.cos(x[:, 0] - 6.25), periodic=np.ones(2, dtype=bool)))
+    target = Target(prior, lambda x: 30 * np.cos(x[:, 0] - 6.25), periodic=np.ones(2, dtype=bool))
+    done = quick(target)
+    mean, covariance = done.rows.moments(0, target)
+    assert (mean[0], covariance[0, 0]) == (approx(6.25, abs=0.02), approx(1 / 30, rel=0.15))
     (mode,) = done.result.modes
     assert near(done, np.log(np.i0(30))) and mode.mean[0] == approx(6.25, abs=0.01)
     assert done.rows.weights @ (done.rows.samples[:, 0] < np.pi) == approx(0.428, abs=0.02)
@@ -150,6 +153,17 @@ def test_ranges_of_a_billion():
     )
     assert near(done, np.log(0.1 / 4e18 / 20))
     assert done.result.modes[0].mean - [centre, centre, 1] == approx(np.zeros(3), abs=0.05)
+
+
+def test_a_product_of_log_uniform_parameters_is_one_straight_band():
+    prior = JointPrior([Prior(distributions.LogUniform(1 / r, r), 1 / r, r) for r in (50, 2000)])
+    done = quick(Target(prior, lambda x: stats.norm.logpdf(np.log(x[:, 0] * x[:, 1] / 3), 0, 0.03)))
+    assert (
+        near(done, -np.log(2 * np.log(2000)))
+        and len(done.result.modes) == 1
+        and done.result.ess_fraction > 0.5
+    )
+    assert done.rows.weights @ (done.rows.samples[:, 0] > 50**0.5) == approx(0.25, abs=0.02)
 
 
 def test_single_mode_sends_no_scouts():

@@ -64,14 +64,15 @@ class Ascent:
 
     def log_mass(self) -> Array:
         """A generous Laplace estimate, on the scale of Group.log_mass."""
-        volume = np.linalg.slogdet(self.inverse_hessian)[1] / 2
+        # Where a summit is very narrow, the updates cancel to nothing.
+        volume = np.linalg.slogdet(self.inverse_hessian + 1e-24 * np.eye(self.position.shape[1]))[1] / 2
         return self.log_density + 2 * self.expected_gain - self.position.shape[1] / 2 + volume
 
     def chains(self, rows: Array | slice = slice(None)) -> Chains:
         """No direction of a proposal may be wider than the prior, or negative by rounding."""
         values, vectors = np.linalg.eigh(self.inverse_hessian[rows])
         values = np.minimum(np.abs(values), 1.0)
-        values = np.maximum(values, 1e-14 * values.max(axis=1, keepdims=True))
+        values = np.maximum(values, 1e-14 * values.max(axis=1, keepdims=True) + 1e-24)
         covariance = regular((vectors * values[:, None]) @ vectors.transpose(0, 2, 1))
         scale = np.full(len(values), optimal_scale(self.position.shape[1]))
         return Chains(self.position[rows], self.log_density[rows], covariance, scale)

@@ -116,6 +116,8 @@ def learn_covariance(walked: Walk, round_number: int, neighbours: int, rescale: 
     old = (chains.scale / scale)[:, None, None] * chains.covariance
     weight = min(0.9, round_number**-0.5)
     covariance = (1 - weight) * old + weight * sample
+    # A chain that is trapped on a spike has no spread at all.
+    covariance += 1e-32 * (1 + chains.position[:, None] ** 2) * np.eye(d)
     return Chains(chains.position, chains.log_density, regular(covariance), scale)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import scipy
 
 from bfit.arrays import Array, Integers
 from bfit.sampling.chains import regular
@@ -125,10 +126,7 @@ def r_value(means: Array, variances: Array) -> Array:
 
 def components(linked: Array) -> Integers:
     """Label the connected components of a symmetric matrix of links, in the order of their first members."""
-    labels = np.arange(len(linked))
-    while not np.array_equal(labels, lowest := np.where(linked, labels, labels[:, None]).min(axis=1)):
-        labels = lowest[lowest]
-    return np.unique(labels, return_inverse=True)[1]
+    return np.asarray(scipy.sparse.csgraph.connected_components(linked, directed=False)[1], dtype=int)
 
 
 def link_pairs(states: Array, log_density: Array, r_critical: float) -> Integers:

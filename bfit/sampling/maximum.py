@@ -64,7 +64,7 @@ def _local_widths(objective: _Objective, limits: Array) -> Array:
     for _ in range(12):
         steps = np.diag(widths / 4)
         # Beside an edge, the differences are taken further inside.
-        centres = point + np.diag(point.clip(*(objective.bounds + [[1], [-1]] * widths / 4)) - point)
+        centres = point + np.diag(point.clip(*(objective.bounds + np.outer([1, -1], widths / 4))) - point)
         below, middle, above = objective(np.vstack([centres - steps, centres, centres + steps])).reshape(
             3, -1
         )

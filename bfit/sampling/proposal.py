@@ -129,7 +129,7 @@ class Proposal:
                 z, fitted = group.draw_white(stop - start, rng)
                 u[start:stop], of_warp = group.unwhitened(z)
                 logs[:, g, start:stop] = group.with_defence(z, fitted, of_warp)
-        for g in np.flatnonzero(self.shares):
+        for g in np.flatnonzero(self.shares).tolist():
             for rows in (slice(0, edges[g]), slice(edges[g + 1], n)):
                 if rows.stop > rows.start:
                     logs[:, g, rows] = self.groups[g].log_densities(u[rows], np.zeros(1, dtype=bool))

@@ -116,11 +116,21 @@ class Rows:
         """They sum to one."""
         return normalised(self.log_weights)
 
-    def moments(self, mode: int) -> tuple[Array, Array]:
-        """The mean and covariance of one mode. The weights are tempered, as a light one may have few draws."""
+    def moments(self, mode: int, target: Target | None = None) -> tuple[Array, Array]:
+        """The mean and covariance of one mode. The weights are tempered, as a light one may have few draws.
+
+        Given the target, they are taken across the ends of its phases, so a mean may lie beyond those.
+        """
         rows = np.flatnonzero((self.mode == mode) & (self.log_weights > -np.inf))[:50_000]
         points, log_weights = self.samples[rows], self.log_weights[rows]
         weights = np.exp(np.minimum(log_weights - np.quantile(log_weights, 0.9), 0))
+        if target:
+            for j in np.flatnonzero(target.periodic):
+                turns = points[:, j] / (period := np.diff(target.prior.bounds[j])[0])
+                centre = np.angle(weights @ np.exp(2j * np.pi * turns)) / (2 * np.pi)
+                points[:, j] -= period * (
+                    np.round(turns - centre) - np.round(np.median(np.round(turns - centre)))
+                )
         covariance = np.atleast_2d(np.cov(points.T, aweights=weights, ddof=0))
         covariance *= 1 + np.eye(len(covariance)) * len(covariance) / len(points) ** 2
         return np.average(points, axis=0, weights=weights), covariance

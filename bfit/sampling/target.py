@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bfit.arrays import Array, slices
-from bfit.stats.distributions import Uniform
+from bfit.stats.distributions import LogUniform, Uniform
 from bfit.stats.priors import JointPrior, straight_cubics
 
 CHUNK = 1504
@@ -61,27 +61,36 @@ class Target:
         )
         self.map = self.chosen or Coordinates.plain(np.zeros(d, dtype=bool))
         self.linear = self.map.linear & ~prior.is_correlated
-        low, median, high = prior.from_normal(np.outer([-1.0, 0.0, 1.0], np.ones(d)))
-        self.prior_width = (high - low) / 2
-        self._middle = median + self.map.origin * self.prior_width
-        self._width = self.prior_width / self.map.zoom
+        in_logs = np.array([isinstance(p.shape, LogUniform) for p in prior.priors], dtype=bool)
+        self._logs = np.flatnonzero(self.linear & in_logs)
+        quantiles = prior.from_normal(np.outer([-1.0, 0.0, 1.0], np.ones(d)))
+        self.prior_width = (quantiles[2] - quantiles[0]) / 2
+        (low, median, high), ranges = self._straight(quantiles), self._straight(prior.bounds.T)
+        self._middle = median + self.map.origin * (high - low) / 2
+        self._width = (high - low) / 2 / self.map.zoom
         self.centre, self.spread = -self.map.origin * self.map.zoom, self.map.zoom
         """The median and the width of the prior, in u."""
-        self.bounds = np.where(
-            self.linear, (prior.bounds.T - self._middle) / self._width, [[-np.inf], [np.inf]]
-        )
+        self.bounds = np.where(self.linear, (ranges - self._middle) / self._width, [[-np.inf], [np.inf]])
         """The lowest and the highest u."""
 
-        flat = self.linear & np.array([isinstance(p.shape, Uniform) for p in prior.priors], dtype=bool)
+        flat = self.linear & np.array(
+            [isinstance(p.shape, Uniform | LogUniform) for p in prior.priors], dtype=bool
+        )
         self._columns, self._shaped = np.flatnonzero(self.linear), np.flatnonzero(self.linear & ~flat)
         self._turned = np.flatnonzero(self.map.turn)
         self._edges = self.bounds[:, self._columns]
         self._normal = np.where(self.linear, 0.0, -0.5)
         self._log_norm = (
             np.log(self._width[self.linear]).sum()
-            - np.log(np.diff(prior.bounds[flat])).sum()
+            - np.log(np.diff(ranges.T[flat])).sum()
             - (~self.linear).sum() * np.log(2 * np.pi) / 2
         )
+
+    def _straight(self, parameters: Array) -> Array:
+        """What a linear u is linear in: the parameter, or its logarithm if its prior is flat in that."""
+        values = parameters.copy()
+        values[..., self._logs] = np.log(values[..., self._logs])
+        return values
 
     @cached_property
     def _cubics(self) -> Array:
@@ -106,8 +115,8 @@ class Target:
     def draw_from_prior(self, n: int, rng: np.random.Generator) -> Array:
         u = rng.standard_normal((n, self.dimension))
         for j in self._columns:
-            u[:, j] = (self.prior.priors[j].from_normal(u[:, j]) - self._middle[j]) / self._width[j]
-        return u
+            u[:, j] = self.prior.priors[j].from_normal(u[:, j])
+        return np.where(self.linear, (self._straight(u) - self._middle) / self._width, u)
 
     def turned(self, parameters: Array, direction: int = 1) -> Array:
         """With the phases turned, or turned back. Means are taken of parameters that were turned back."""
@@ -122,7 +131,11 @@ class Target:
 
     def parameters(self, u: Array) -> Array:
         """A point outside the bounds gives the nearest one inside."""
-        return self.turned(self.prior.from_normal(u, self._cubics))
+        parameters = self.prior.from_normal(u, self._cubics)
+        if len(logs := self._logs):
+            values = self._middle[logs] + self._width[logs] * u[:, logs].clip(*self.bounds[:, logs])
+            parameters[:, logs] = np.exp(values).clip(*self.prior.interior[logs].T)
+        return self.turned(parameters)
 
     def log_prior(self, parameters: Array) -> Array:
         """As a density in the user's parameters."""
@@ -135,7 +148,9 @@ class Target:
         """The inverse of `parameters`."""
         parameters = self.turned(parameters, -1)
         return np.where(
-            self.linear, (parameters - self._middle) / self._width, self.prior.to_normal(parameters)
+            self.linear,
+            (self._straight(parameters) - self._middle) / self._width,
+            self.prior.to_normal(parameters),
         )
 
     def evaluate(self, u: Array) -> tuple[Array, Array, Array]:

@@ -230,7 +230,9 @@ def _fit_shift(z: Array, weights: Array, size: float, positions: Integers, reach
     root = np.linalg.cholesky(gram + np.diag(ridge))
     used = positions[reach]
     orthonormal = np.tril(root, -1)[positions[:-1], :used]
-    noise2 = np.diag(root)[positions[:-1], None] ** 2 / size * strictness(np.count_nonzero(orthonormal), size)
+    noise2 = (
+        np.diag(root)[positions[:-1], None] ** 2 / size * strictness(int(np.count_nonzero(orthonormal)), size)
+    )
     return np.linalg.solve(root[:used, :used].T, significant(orthonormal, noise2).T).T.astype(np.float32)
 
 
@@ -245,9 +247,9 @@ def _fit_log_scale(x: Array, z: Array, weights: Array, size: float) -> Array:
             excess = (np.minimum(np.square(x[:, c] * np.exp(-h)), 25) - 1) * weights[c]
             step += np.column_stack([excess.sum(axis=1), excess @ z[:, c].T])
         log_scale += np.tril(step) / 2 / (1 + 30 / size)
-    return significant(log_scale.astype(float), strictness(np.count_nonzero(log_scale), size) / size).astype(
-        np.float32
-    )
+    return significant(
+        log_scale.astype(float), strictness(int(np.count_nonzero(log_scale)), size) / size
+    ).astype(np.float32)
 
 
 _BINS = 512
