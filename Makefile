@@ -12,6 +12,7 @@ PYTEST := pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 .DELETE_ON_ERROR:
 
 fit: $(VENV)/.built
+	$(BIN)/bfit run current/c9
 	$(BIN)/bfit run thesis/all
 
 paper: $(VENV)/.built
