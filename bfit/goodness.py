@@ -110,7 +110,9 @@ def best_fit_start(target: Target, rows: Rows, mode: int) -> tuple[Target, Array
 
     In many dimensions the mean lies above every draw. In a curved mode it may lie in a valley, and a draw is better.
     """
-    target, (mean, covariance) = best_fit_target(target), rows.moments(mode)
+    target, (mean, covariance) = best_fit_target(target), rows.moments(mode, target)
+    low, high = target.prior.bounds[target.periodic].T
+    mean[target.periodic] = low + (mean[target.periodic] - low) % (high - low)
     values = np.where(rows.mode == mode, rows.log_likelihood + rows.log_prior, -np.inf)
     if columns := np.flatnonzero(_is_log_uniform(target)).tolist():
         values += np.log(rows.samples[:, columns]).sum(axis=1)

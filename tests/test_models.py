@@ -278,3 +278,21 @@ def test_an_asimov_point_follows_a_tie_but_not_in_a_scan():
     quick["measurements"] = [RATE | {"asimov": {"g": 0.5}}]
     scenarios = {"one": {"g": FLAT, "dC10": "g"}, "two": {"g": FLAT, "dC10": "2 * g"}}
     assert bfit("scan", config(scan={"scenarios": scenarios}, **quick)).refused("other data", "two")
+
+
+def test_values_that_two_entries_share_are_pointed_out():
+    def notices(values):
+        names = ["FL(B0->K*mumu)[1,2]", "FL(B0->K*mumu)[2,3]"]
+        pair = {
+            "observables": names,
+            "values": [0.61, 0.72],
+            "errors": [0.1, 0.1],
+            "correlation": 0,
+            "source": "a",
+        }
+        return load(
+            measurements=[pair, pair | {"values": values, "errors": [0.2, 0.2], "source": "b"}]
+        ).config.notices
+
+    assert "same values" in notices([0.61, 0.72])[0]
+    assert notices([0.61, 0.7]) == [] == package.load("current/c9").config.notices

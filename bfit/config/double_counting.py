@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import combinations
 
 from bfit.config.measurement import Measurement
-from bfit.errors import fold, refusal
+from bfit.errors import fold, listed, refusal
 from bfit.physics.observables import Observable
 
 SAME_COEFFICIENT = {
@@ -44,6 +44,22 @@ def refuse_double_counting(measurements: list[Measurement]) -> None:
     """A forecast stands for events yet to come, so it may stand beside the data that it is modelled on."""
     _refuse_among([measurement for measurement in measurements if measurement.entry.asimov is None])
     _refuse_among([measurement for measurement in measurements if measurement.entry.asimov is not None])
+
+
+def likely_repeats(measurements: list[Measurement]) -> list[str]:
+    """A notice if entries whose labels tell them apart share several values. One shared value may be chance."""
+    seen, repeats = dict[object, Measurement](), []
+    for measurement in (m for m in measurements if m.entry.asimov is None):
+        for observable, value in zip(measurement.observables, measurement.density.centre, strict=True):
+            first = seen.setdefault((str(observable), f"{observable.sign * value + 0:.9g}"), measurement)
+            if value and first is not measurement:
+                repeats.append((str(observable), first, measurement))
+    if len(repeats) < 2:
+        return []
+    names, (_, first, second) = listed([name for name, _, _ in repeats]), repeats[0]
+    return [
+        f"{names} have the same values at {first} and at {second}; if that is one analysis, leave one out"
+    ]
 
 
 def _refuse_among(measurements: list[Measurement]) -> None:

@@ -10,7 +10,7 @@ from bfit.config import shipped
 from bfit.config.checked import Config as Config
 from bfit.config.coefficients import coefficient_map, default_inputs
 from bfit.config.document import Items, Place, read_bytes
-from bfit.config.double_counting import refuse_double_counting
+from bfit.config.double_counting import likely_repeats, refuse_double_counting
 from bfit.config.extends import Document, Source, extended, locate, read_config
 from bfit.config.joint import resolve_correlations
 from bfit.config.mapping import ORIGIN, as_document
@@ -178,6 +178,7 @@ class _Reader:
             return []
         measurements, files = read_measurements(self.written("measurements") or Items(), theory)
         self.files.extend(files)
+        self.notices.extend(likely_repeats(measurements))
         return measurements
 
     def observables(self, key: str, theory: Theory | None) -> list[Observable]:

@@ -182,6 +182,6 @@ def read_measurements(items: Items, theory: Theory) -> tuple[list[Measurement], 
         with at(measurement):
             for observable in measurement.observables:
                 if problem := bin_problem(observable, theory):
-                    raise InputError(f"{observable}: {problem}")
+                    raise InputError(f"{observable}: {problem}. Choose bins with the filter `q2:`")
     refuse_double_counting(measurements)
     return measurements, reader.files

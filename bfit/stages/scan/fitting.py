@@ -152,11 +152,11 @@ def _summits(analysis: Analysis, found: Fit, seed: Seed) -> list[Summit]:
     drawn = np.bincount(rows.mode[rows.log_weights > -np.inf])
     modes = np.flatnonzero(drawn > 1)[:MAX_SUMMITS].tolist()
     allowed = budget and max(budget // (10 * len(modes)), MIN_GRADIENTS * (len(analysis.names) + 1))
-    target, summits = goodness.best_fit_target(analysis.target), []
+    summits = []
     for mode in modes:
-        mean, covariance = rows.moments(mode)
+        target, start, covariance = goodness.best_fit_start(analysis.target, rows, mode)
         summits.append(
-            Summit(maximise(target, mean, covariance, None, seed.child(mode), allowed), covariance)
+            Summit(maximise(target, start, covariance, None, seed.child(mode), allowed), covariance)
         )
     return sorted(summits, key=lambda summit: -summit.maximum.value)
 
