@@ -9,15 +9,18 @@ import sys
 import time
 import timeit
 import warnings
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
 import bfit
+from bfit.analysis import Analysis
+from bfit.api.fitting import fit_in_memory
 from bfit.api.result import Result
+from bfit.config.load import load_config
 from bfit.stages.charm_shifts import describe_shifts, shift_figures
 from runs import markdown
 
@@ -41,7 +44,6 @@ CASES = {
     "… σ_H = 0.01, order 7": dispersive(order=7),
     "… σ_H = 0.01, no bins above 6 GeV²": dispersive() | BELOW_6,
     "`agnostic`": {"models": {"charm": "agnostic"}},
-    "… also at high q²": {"models": {"charm": {"model": "agnostic", "high_q2": True}}},
 }
 
 
@@ -102,9 +104,14 @@ def closure() -> str:
     for name, truth in truths.items():
         forecast = {"measurements": [{"set": "b2s-2026", "asimov": truth, "scale_errors": 1 / 3}]}
         data = bfit.load({"extends": "charm/agnostic", **forecast}).measurements
-        written = {"measurements": yaml.safe_load(yaml.safe_dump([m.resolved() for m in data]))}
-        common, separate = (fit(base, written | QUICK)[0] for base in ("current/c9", "charm/binned"))
+        # The fitted models lack the parameters of the truth, so they get the moved measurements as they are.
+        data = [replace(m, entry=m.entry.model_copy(update={"asimov": None})) for m in data]
+        common, separate = (
+            fit_in_memory(Analysis(replace(load_config({"extends": base, **QUICK}), measurements=data)), 1)
+            for base in ("current/c9", "charm/binned")
+        )
         rows.append([name, moments(common), log_factor(separate, common)])
+        print(*rows[-1], file=sys.stderr)
     return markdown(["Pseudo-data", "common dC9", "ln B, separate shifts against a common one"], rows)
 
 

@@ -61,7 +61,7 @@ class Agnostic(Polynomial):
         where = (
             "its prior decides that shift"
             if self.options.high_q2
-            else "what is left of that shift's evidence comes from the bins at high q², where the term is absent"
+            else "only data without that term, such as the bins at high q², can tell the two apart"
         )
         own = f"the agnostic charm model's charm_a9 acts like a shift of C9 common to all leptons, so {where}"
         return [own, *super().notes(bins, theory)]
