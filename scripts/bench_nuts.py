@@ -11,12 +11,24 @@ from pathlib import Path
 import numpy as np
 
 import bfit
-from bfit.sampling.fit import fit
+from bfit.sampling.context import Context
+from bfit.sampling.final import Memory, Sums
+from bfit.sampling.fit import find_modes, propose, sample
+from bfit.sampling.results import Rows
+from bfit.sampling.seeds import Seed
 from bfit.stages.prerun import fit_settings
 from runs import markdown
 
 ESS = 1_000_000
 BENDS = {60: 0.06, 250: 0.18}
+
+
+class FirstRows(Memory):
+    """All of them would take gigabytes."""
+
+    def add(self, rows: Rows, total: Sums) -> None:
+        if total.rows < 100_000 or not self.parts:
+            super().add(rows, total)
 
 
 def nuts(d: int, metric: str) -> dict:
@@ -29,12 +41,17 @@ def nuts(d: int, metric: str) -> dict:
 def ours(d: int) -> tuple[float, np.ndarray, np.ndarray]:
     """The CPU seconds of the search and the sample, and the means and standard deviations."""
     analysis, start = bfit.load(f"targets/nuisances-{d}"), time.process_time()
-    settings = fit_settings(analysis)
-    done = fit(analysis.target, replace(settings, pmc=replace(settings.pmc, ess=ESS)))
+    target, settings, context, sink = analysis.target, fit_settings(analysis), Context(Seed(0)), FirstRows()
+    settings = replace(settings, pmc=replace(settings.pmc, ess=ESS))
+    with context.workers:
+        found = find_modes(target, settings, context)
+        result = sample(target, propose(target, found, settings, context), settings, context, sink)
     seconds = time.process_time() - start
-    if done.problems or done.result.ess < ESS:
-        raise SystemExit(f"the fit of {d} parameters fell short: {done.problems or done.result.ess}")
-    samples, weights = done.rows.samples, done.rows.weights
+    if found.problems or result.problems or result.ess < ESS:
+        raise SystemExit(
+            f"the fit of {d} parameters fell short: {found.problems or result.problems or result.ess}"
+        )
+    samples, weights = sink.parts[0].samples, sink.parts[0].weights
     mean = weights @ samples
     return seconds, mean, np.sqrt(np.einsum("n,nd,nd->d", weights, samples, samples) - mean**2)
 
