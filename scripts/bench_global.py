@@ -1,7 +1,6 @@
-"""CPU time of the global fit: beside flavio, and beside an older bfit if OLD_PYTHON names the Python that has it."""
+"""CPU time of the global fit, beside flavio and beside the first release."""
 
 import json
-import os
 import resource
 import subprocess
 import sys
@@ -9,6 +8,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from release import released_bfit
 from runs import markdown
 
 ROUNDS = 3
@@ -42,39 +42,26 @@ def whole_run(python: str) -> float:
 
 
 def main() -> None:
-    new, old = sys.executable, os.environ.get("OLD_PYTHON")
+    new, old = sys.executable, str(Path(released_bfit()).with_name("python"))
     flavio = json.loads(run(new, Path(__file__).resolve().with_name("flavio_likelihood.py"))[0])
-    call, whole = likelihood(new, "current/c9"), whole_run(new)
+    call, whole, before = likelihood(new, "current/c9"), whole_run(new), whole_run(old)
+    pairs = [[1e6 * likelihood(python, "thesis/all") for python in (new, old)] for _ in range(ROUNDS)]
+    ours, theirs = map(median, zip(*pairs, strict=True))
     rows = [
         [
             "`current/c9`, one likelihood",
             f"{1e6 * call:.1f} µs",
             f"flavio {flavio['version']}, {flavio['observables']} observables: {flavio['seconds']:.1f} s",
             f"1/{round(flavio['seconds'] / call, -4):,.0f}",
-        ]
+        ],
+        ["`bfit run current/c9`", f"{whole:.0f} s", f"bfit 0.1: {before:.0f} s", f"{whole / before:.2f}"],
+        [
+            "`thesis/all`, one likelihood",
+            f"{ours:.2f} µs",
+            f"bfit 0.1: {theirs:.2f} µs",
+            f"{ours / theirs:.2f}",
+        ],
     ]
-    if old:
-        before = whole_run(old)
-        rows.append(
-            [
-                "`bfit run current/c9`",
-                f"{whole:.0f} s",
-                f"older bfit: {before:.0f} s",
-                f"{whole / before:.2f}",
-            ]
-        )
-        pairs = [[1e6 * likelihood(python, "thesis/all") for python in (new, old)] for _ in range(ROUNDS)]
-        ours, theirs = map(median, zip(*pairs, strict=True))
-        rows.append(
-            [
-                "`thesis/all`, one likelihood",
-                f"{ours:.2f} µs",
-                f"older bfit: {theirs:.2f} µs",
-                f"{ours / theirs:.2f}",
-            ]
-        )
-    else:
-        rows.append(["`bfit run current/c9`", f"{whole:.0f} s", "", ""])
     print(markdown(["What", "CPU time", "Beside", "Ratio"], rows))
 
 

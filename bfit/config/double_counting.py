@@ -48,17 +48,18 @@ def refuse_double_counting(measurements: list[Measurement]) -> None:
 
 def likely_repeats(measurements: list[Measurement]) -> list[str]:
     """A notice if entries whose labels tell them apart share several values. One shared value may be chance."""
-    seen, repeats = dict[object, Measurement](), []
+    seen, repeats, places = dict[object, Measurement](), defaultdict(list), dict[object, str]()
     for measurement in (m for m in measurements if m.entry.asimov is None):
         for observable, value in zip(measurement.observables, measurement.density.centre, strict=True):
             first = seen.setdefault((str(observable), f"{observable.sign * value + 0:.9g}"), measurement)
             if value and first is not measurement:
-                repeats.append((str(observable), first, measurement))
-    if len(repeats) < 2:
-        return []
-    names, (_, first, second) = listed([name for name, _, _ in repeats]), repeats[0]
+                pair = tuple((m.entry.experiment, m.entry.source) for m in (first, measurement))
+                repeats[pair].append(str(observable))
+                places.setdefault(pair, f"{first} and at {measurement}")
     return [
-        f"{names} have the same values at {first} and at {second}; if that is one analysis, leave one out"
+        f"{listed(names)} have the same values at {places[pair]}; if that is one analysis, leave one out"
+        for pair, names in repeats.items()
+        if len(names) > 1
     ]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bfit.config import shipped
-from bfit.config.checked import Config as Config
+from bfit.config.checked import Config
 from bfit.config.coefficients import coefficient_map, default_inputs
 from bfit.config.document import Items, Place, read_bytes
 from bfit.config.double_counting import likely_repeats, refuse_double_counting

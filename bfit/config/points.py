@@ -5,8 +5,8 @@ from collections.abc import Collection
 from difflib import get_close_matches
 from pathlib import Path
 
+from bfit.config.checked import Config
 from bfit.config.document import Place
-from bfit.config.load import Config
 from bfit.config.resolve import check_parameter
 from bfit.config.table import Table, read_table
 from bfit.config.wcxf.files import SHIFTS

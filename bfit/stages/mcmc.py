@@ -9,7 +9,7 @@ from bfit.arrays import Array
 from bfit.artifacts import fingerprint
 from bfit.artifacts.files import open_artifact
 from bfit.artifacts.records import restore, store_names
-from bfit.config.load import Config
+from bfit.config.checked import Config
 from bfit.sampling.diagnostics import cdf_tolerance
 from bfit.sampling.groups import r_value
 from bfit.sampling.mcmc import CYCLE, MainRun, Moves, major_groups
