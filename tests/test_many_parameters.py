@@ -84,12 +84,13 @@ def test_a_mode_that_a_nuisance_makes_is_found():
     assert [mode.mass for mode in done.result.modes] == approx(heights / heights.sum(), abs=0.02)
 
 
-def test_a_wide_base_under_a_narrow_peak_is_not_lost():
+@pytest.mark.parametrize(("d", "base"), [(4, 1.0), (6, 0.5)])
+def test_a_wide_base_under_a_narrow_peak_is_not_lost(d, base):
     def log_likelihood(x):
-        square = np.square(x[:, :4]).sum(axis=1)
-        return np.logaddexp(*(-square / (2 * s**2) - 2 * np.log(2 * np.pi * s**2) for s in (0.1, 1.0)))
+        square = np.square(x[:, :d]).sum(axis=1)
+        return np.logaddexp(*(-square / (2 * s**2) - d / 2 * np.log(2 * np.pi * s**2) for s in (0.1, base)))
 
-    assert near(quick(among_nuisances(log_likelihood, 4), single_mode=True), np.log(2 / 20**4))
+    assert near(quick(among_nuisances(log_likelihood, d), single_mode=True), np.log(2 / 20**d))
 
 
 def test_a_ring_among_nuisances_is_one_whole_mode():

@@ -65,7 +65,7 @@ def _column(heading: str, known: Collection[str]) -> str | None:
 
 def _headers(lines: list[str], known: Collection[str]) -> Iterator[tuple[tuple[int, ...], _Header]]:
     """Each line that may be the header, with its rank. A title may come first."""
-    has_rows = False
+    has_rows: bool = False
     for index, text in enumerate(lines[:MAX_TITLE_LINES]):
         if (
             has_rows

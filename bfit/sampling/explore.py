@@ -11,7 +11,7 @@ import numpy as np
 
 from bfit.arrays import Array, slices
 from bfit.sampling.chains import Chains, Walk, learn_covariance, optimal_scale, regular
-from bfit.sampling.gaussian import Gaussian
+from bfit.sampling.gaussian import CROOKED, Gaussian
 from bfit.sampling.groups import Group
 from bfit.sampling.parallel import Workers
 from bfit.sampling.seeds import Seed
@@ -98,7 +98,9 @@ def _stretched_draws(
 ) -> tuple[Array, Array, Array, Array]:
     """z, ln P and the weights of draws from the Gaussian and from wider copies; and which are wide in all z."""
     d, m = target.dimension, gaussian.leading
-    widths = np.array([np.ones(d), *(np.where(np.arange(d) < n, s, 1) for n in (m, d) for s in STRETCHES)])
+    # A base that is wide in the fitted parameters alone gets no draw that is also wide in other directions.
+    sizes = sorted({max(1, (m - CROOKED) // 2), m, d})
+    widths = np.array([np.ones(d), *(np.where(np.arange(d) < n, s, 1) for n in sizes for s in STRETCHES)])
     counts = np.r_[count, np.full(len(widths) - 1, STRETCHED_DRAWS)]
     z = rng.standard_normal((counts.sum(), d)) * np.repeat(widths, counts, axis=0)
     terms = np.log(counts) - np.log(widths).sum(axis=1) - np.square(z) @ widths.T**-2.0 / 2
