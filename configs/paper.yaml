@@ -31,6 +31,6 @@ scan:
     Λb → Λμμ: {decays: [Lb->Lmumu], scenarios: [C9 & C10]}
     Bs → μμ: {decays: [Bs->mumu], scenarios: [C9 & C10]}
   variations:
-    dispersive charm: {models: {charm: dispersive}, scenarios: [C9]}
+    dispersive charm, σ_H = 0.01: {models: {charm: dispersive}, scenarios: [C9]}
     agnostic charm: {models: {charm: agnostic}, scenarios: [C9]}
     fixed covariance: {theory_errors: fixed, scenarios: [C9]}

@@ -89,7 +89,3 @@ def side_by_side(function: Callable[..., T], cases: Iterable[tuple[Any, ...]]) -
 def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
-
-
-def verdict(met: object) -> str:
-    return "met" if met else "**missed**"
