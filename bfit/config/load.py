@@ -169,9 +169,8 @@ class _Reader:
             name for r in rules for name in r.outputs
         ]
         with at(self.place("parameters", "mu")):
-            return theory_set and theory_set.theory(
-                {name: p.central for name, p in parameters.items()}, named
-            )
+            centrals = {name: parameter.central for name, parameter in parameters.items()}
+            return theory_set.theory(centrals, named) if theory_set else None
 
     def measurements(self, theory: Theory | None) -> list[Measurement]:
         if theory is None:

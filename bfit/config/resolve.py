@@ -87,7 +87,7 @@ def _prior_scales(
         if not (wide := [name for name in names if entries[name].given("gaussian", "loggamma")]):
             cause = "matches no parameter with a gaussian or loggamma prior; see `bfit list parameters`"
             raise refusal(place_of(document, document.place, "scale_priors", pattern), f"'{pattern}' {cause}")
-        factors |= dict.fromkeys(wide, factor)
+        factors |= {name: factor for name in wide if factor}
     return factors
 
 

@@ -140,7 +140,7 @@ def _read(
         if (name := _column(heading, known)) and columns.setdefault(name, index) != index:
             raise InputError(f"there are two columns for {name}")
     width = max(index for index, heading in enumerate(headings) if heading) + 1
-    values, lines = [], []
+    values, lines = list[Array](), list[int]()
     for line, cells in rows:
         if COMMENT.match(cells[0]):
             again = [_column(word, known) for word in re.split(f"[#{SEPARATORS}]+", " ".join(cells)) if word]
