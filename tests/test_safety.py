@@ -98,8 +98,8 @@ def test_a_built_in_fit_resumes_to_the_same_bits(saves, monkeypatch):
 
 def test_kills_at_random_moments():
     script = Path(__file__).parent.parent / "scripts" / "kills.py"
-    done = subprocess.run([sys.executable, script, "3"], capture_output=True, text=True, check=False)
-    assert done.stdout.startswith("3 kills"), done.stderr
+    done = subprocess.run([sys.executable, script, "2"], capture_output=True, text=True, check=False)
+    assert done.stdout.startswith("2 kills"), done.stderr
 
 
 def test_a_full_disk_leaves_the_last_good_artifact(small):

@@ -22,6 +22,7 @@ def evaluate(config: Config, columns: list[str], points: Array) -> dict[str, Arr
     # Each set of values for the inputs inside the tables needs tables of its own.
     assert config.theory
     settings, which = np.unique(derivation(points)[:, in_tables], axis=0, return_inverse=True)
+    which = which.ravel()
     results: dict[str, Array] = {}
     for index, values in enumerate(settings):
         inputs = {
