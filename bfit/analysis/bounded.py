@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import softmax
 
 from bfit.arrays import Array, slices
 from bfit.derived import Derivation
 from bfit.errors import InputError
 from bfit.physics.predictor import CHUNK, PriorFactor
 from bfit.stats.priors import JointPrior
+from bfit.stats.weights import effective_size, normalised
 
 PILOT, NORMALISATION = 6_000, 150_000
 POOL = 4
@@ -63,7 +63,7 @@ class _Proposal:
 
 
 def _efficiency(log_weights: Array) -> float:
-    return 1 / (len(log_weights) * np.square(softmax(log_weights)).sum())
+    return effective_size(normalised(log_weights)) / len(log_weights)
 
 
 def _tilt(numbers: Array, u: Array, aim: float) -> tuple[float, Array, Array]:
@@ -108,7 +108,7 @@ class BoundedPrior:
             if step and _efficiency(log_weights) > GOOD_EFFICIENCY:
                 break
             power = next(p for p in 0.7 ** np.arange(99) if _efficiency(p * log_weights) > 0.1)
-            weights = softmax(power * log_weights)
+            weights = normalised(power * log_weights)
             mean = weights @ z
             widths = np.sqrt(weights @ np.square(z - mean))
             root = np.where(np.abs(widths - 1) > 0.06, widths, 1)[:, None] * proposal.root

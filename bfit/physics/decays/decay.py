@@ -10,7 +10,6 @@ from bfit.arrays import Number
 from bfit.physics.theory import Inputs, Range
 
 LEPTONS = {"mumu": "mu", "ee": "e", "tautau": "tau"}
-FINALS = (*LEPTONS, "gamma", "nunu")
 RATIO = "ll"
 """The final state of a ratio of muons to electrons."""
 
