@@ -219,7 +219,8 @@ def test_neither_interruptions_nor_workers_change_a_bit():
             with suppress(KeyboardInterrupt):
                 return step(*arguments)
 
-    start = propose(target, resumed(find_modes, target, settings, context), settings, context)
-    resumed(weigh, target, start, settings, context, sink)
+    with Workers(1):  # one BLAS thread, as in every stage
+        start = propose(target, resumed(find_modes, target, settings, context), settings, context)
+        resumed(weigh, target, start, settings, context, sink)
     assert any(density.bending for density in start.proposal.groups)
     assert np.array_equal(sink.parts[0].samples, whole.rows.samples)
