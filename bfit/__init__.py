@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from bfit.errors import InputError, QualityError
 
 if TYPE_CHECKING:
-    from bfit.api.result import Result
     from bfit.inference.analysis import Analysis
+    from bfit.result import Result
 
 __version__ = "0.3.0"
 __all__ = ["InputError", "QualityError", "fit", "load", "results"]
@@ -59,9 +59,9 @@ def fit(
     QualityError
         If the sample fails its quality checks.
     """
-    from bfit.api.fitting import fit_in_memory
     from bfit.config.load import load_config
     from bfit.inference.analysis import Analysis
+    from bfit.inference.fit import fit_in_memory
 
     for name, value, least in (("seed", seed, 0), ("jobs", jobs, 1)):
         if value is not None and not (isinstance(value, Integral) and least <= value < 2**63):
@@ -86,7 +86,7 @@ def results(run: str | PathLike[str]) -> "Result":
     InputError
         If there is no sample that passed its checks.
     """
-    from bfit.api.reading import read_result
+    from bfit.pipeline.finished import read_result
 
     result = read_result(Path(run))
     _warn(result.warnings)

@@ -8,7 +8,7 @@ from scipy import linalg, optimize, stats
 
 import bfit
 from bfit.inference.analysis import Analysis
-from bfit.inference.measured import DRAWS
+from bfit.inference.model import DRAWS
 from bfit.measurements.gaussians import MultivariateGaussian
 from runs import markdown, reference
 

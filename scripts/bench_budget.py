@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 
 import bfit
 from bfit.errors import QualityError
-from bfit.pipeline.prerun import fit_settings
+from bfit.pipeline.sampling import fit_settings
 from bfit.sampling.steps import fit
 from runs import markdown
 

@@ -17,11 +17,11 @@ from typing import Any
 import numpy as np
 
 import bfit
-from bfit.api.fitting import fit_in_memory
-from bfit.api.result import Result
 from bfit.config.load import load_config
 from bfit.inference.analysis import Analysis
-from bfit.pipeline.charm_shifts import describe_shifts, shift_figures
+from bfit.inference.fit import fit_in_memory
+from bfit.pipeline.marginals import describe_shifts, shift_figures
+from bfit.result import Result
 from runs import markdown
 
 HERE = Path(__file__).resolve().parent

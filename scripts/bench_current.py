@@ -13,10 +13,10 @@ import numpy as np
 from scipy import interpolate, stats
 
 import bfit
-from bfit.api.result import Result
 from bfit.inference.descriptions import triangle_of
-from bfit.inference.measured import fixed_errors, joint_gaussian
+from bfit.inference.model import fixed_errors, joint_gaussian
 from bfit.report.figures.densities import draw_triangle
+from bfit.result import Result
 from runs import markdown
 
 SEEDS = range(3)

@@ -10,8 +10,8 @@ import numpy as np
 import bfit
 from bfit.config.load import load_config
 from bfit.inference.evaluate import evaluate
-from bfit.physics.scales import new_physics_scale
-from bfit.report.numbers import rounded
+from bfit.physics.eft.shift_map import new_physics_scale
+from bfit.report.cells import rounded
 from bfit.stats.marginals import describe
 from runs import markdown, reference, summary, weighted_sample
 

@@ -17,7 +17,8 @@ from bfit.cli.main import main
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 
-REFERENCE = Path(__file__).parent / "reference"
+ROOT = Path(__file__).parent.parent
+REFERENCE = ROOT / "tests" / "reference"
 BFIT = [sys.executable, "-m", "bfit"]
 
 TWO_MODES = """

@@ -58,8 +58,7 @@ def compare(
     from bfit.report.tables import bayes_table
     from bfit.runtime.workers import Workers
     from bfit.storage.artifacts import writing_to
-    from bfit.storage.folder import locked
-    from bfit.storage.outputs import OutputManifest
+    from bfit.storage.folder import OutputManifest, locked
 
     if len(runs) < 2 and not figures_only:
         raise InputError("a Bayes factor needs two runs; to draw one run, use --figures-only")
@@ -117,8 +116,7 @@ def export(run: Path, formats: tuple[str, ...], output: Path | None, force: bool
     from bfit.pipeline.export import SUFFIXES, WRITERS
     from bfit.pipeline.finished import Run
     from bfit.storage.artifacts import writing_to
-    from bfit.storage.folder import locked
-    from bfit.storage.outputs import OutputManifest
+    from bfit.storage.folder import OutputManifest, locked
 
     found = Run.at(run)
     if found.pmc is None:

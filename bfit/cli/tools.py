@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from bfit.cli.progress import load_and_warn, note
-from bfit.cli.scan import check_scan
+from bfit.cli.stages import check_scan
 from bfit.errors import InputError
 
 
@@ -26,8 +26,8 @@ def evaluate(config: str, points: Path | None) -> None:
     """
     import numpy as np
 
-    from bfit.config.points import read_points
     from bfit.inference.evaluate import evaluate
+    from bfit.inference.points import read_points
 
     loaded = load_and_warn(config)
     if points:
@@ -49,7 +49,7 @@ def check(config: str, deps: bool) -> None:
     """Check a config, and say what it would fit."""
     from bfit.inference.analysis import Analysis
     from bfit.pipeline.plan import check_stages, files_read, stages_for
-    from bfit.report.listings import describe_analysis
+    from bfit.report.text import describe_analysis
 
     if (text := check_scan(config, deps)) is not None:
         click.echo(text)
@@ -72,7 +72,7 @@ def check(config: str, deps: bool) -> None:
 @click.option("--theory", default="current", show_default=True, help="Whose parameters and bins to list.")
 def list_(topic: str | None, theory: str) -> None:
     """List what is shipped, the parameters or the observables."""
-    from bfit.report.listings import listing
+    from bfit.report.text import listing
 
     topics = [topic] if topic else ["configs", "theories", "measurements"]
     click.echo("\n\n".join(listing(name, theory) for name in topics))

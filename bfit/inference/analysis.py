@@ -11,11 +11,17 @@ from bfit.arrays import Array
 from bfit.config.checked import Config
 from bfit.config.derived import Derivation
 from bfit.errors import InputError, OutsideTablesError, at, error_at, known_name
+from bfit.inference.checks import refuse_idle_parameters, refuse_lost_powers
 from bfit.inference.likelihood import LogProduct, MeasuredLikelihood, OwnLikelihood, Predictions
-from bfit.inference.measured import FixedErrors, asimov_values, fixed_errors, joint_gaussian
-from bfit.inference.model import ForwardModel, Predictors
+from bfit.inference.model import (
+    FixedErrors,
+    ForwardModel,
+    Predictors,
+    asimov_values,
+    fixed_errors,
+    joint_gaussian,
+)
 from bfit.inference.points import NamedPoints, Points
-from bfit.inference.sanity_checks import refuse_idle_parameters, refuse_lost_powers
 from bfit.measurements.likelihood import JointLikelihood
 from bfit.measurements.measurement import Measurement, observables_of, recentred, rows_of
 from bfit.physics.observables import Observable, parse_observable

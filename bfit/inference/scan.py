@@ -1,4 +1,4 @@
-"""One fit of a scan."""
+"""The fits of a scan, in memory: each against the Standard Model, with its profile likelihoods."""
 
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
@@ -16,24 +16,73 @@ from bfit.config.scan import Label
 from bfit.errors import QualityError
 from bfit.inference import goodness
 from bfit.inference.analysis import Analysis
-from bfit.inference.descriptions import edge_warnings, periods
+from bfit.inference.checks import recheck_sample
+from bfit.inference.descriptions import edge_warnings, fit_warnings, periods
 from bfit.inference.model import ForwardModel
-from bfit.inference.probes import recheck_sample
-from bfit.inference.profiles import Summit, chi_squared, profile
-from bfit.inference.verdict import fit_warnings
 from bfit.measurements.measurement import Measurement
 from bfit.physics.theory import MASS_LIMITS
 from bfit.pipeline.gof import MIN_GRADIENTS, best_fit_entry
-from bfit.pipeline.prerun import fit_settings, settings_for
+from bfit.pipeline.sampling import fit_settings, settings_for
 from bfit.pipeline.stage import MAX_SHOWN, Summary
 from bfit.runtime.workers import Workers
 from bfit.sampling.context import Seed
 from bfit.sampling.optimise import Maximum, maximise
 from bfit.sampling.results import SamplerResult
 from bfit.sampling.steps import fit
+from bfit.stats.distributions import significance
 from bfit.stats.marginals import MarginalDensity, describe, estimate_density
-from bfit.stats.p_values import significance
 from bfit.storage.fingerprint import digest
+
+POINTS_PER_INTERVAL, MAX_INTERVALS = 11, 4
+MARGIN = 0.3
+"""Beyond each end of the 95 % set, as a share of its length."""
+REACH = 5.0
+"""A mode is followed for this many of its standard deviations."""
+
+
+@dataclass(frozen=True)
+class Summit:
+    maximum: Maximum
+    covariance: Array
+
+
+def chi_squared(analysis: Analysis, point: Array) -> float:
+    """Of the measurements and the nuisance parameters, with −2 ln L of the user's own likelihood."""
+    chi2 = goodness.chi_squared(analysis, point).chi2
+    if analysis.config.likelihood:
+        measured = analysis.measured_likelihood(analysis.normalised(point[None]))[0]
+        chi2 -= 2 * float(analysis.log_likelihood(point) - measured)
+    return chi2
+
+
+def profile(
+    analysis: Analysis, summits: list[Summit], name: str, density: MarginalDensity, seed: Seed
+) -> Summary:
+    """Over and around the 95 % set. A point whose search did not converge is left out."""
+    column, target = analysis.names.index(name), goodness.best_fit_target(analysis.target)
+    centres = np.array([summit.maximum.point[column] for summit in summits])
+    widths = np.sqrt([summit.covariance[column, column] for summit in summits])
+    intervals = sorted(density.sets["95"], key=np.ptp)[-MAX_INTERVALS:]
+    spans = [
+        np.clip(ends + MARGIN * np.ptp(ends) * np.array([-1, 1]), *analysis.prior.interior[column])
+        for ends in intervals
+    ]
+    found = {float(centres[0]): chi_squared(analysis, summits[0].maximum.point)}
+    lows, highs = np.transpose(spans)
+    for value in np.linspace(lows, highs, POINTS_PER_INTERVAL).ravel().tolist():
+        # Two values close together would make the curve through them swing.
+        if np.abs(np.array(list(found)) - value).min() < 0.02 * min(map(np.ptp, spans)):
+            continue
+        distances = np.abs(centres - value) / widths
+        maxima = [
+            maximise(target, summits[k].maximum.point, summits[k].covariance, {column: value}, seed)
+            for k in np.flatnonzero(distances <= max(REACH, distances.min()))
+        ]
+        if (best := max(maxima, key=lambda maximum: maximum.value)).converged and best.value > -np.inf:
+            found[value] = chi_squared(analysis, best.point)
+    values, least = sorted(found), min(found.values())
+    return {"values": values, "delta_chi2": [found[value] - least for value in values]}
+
 
 MAX_SUMMITS = 8
 

@@ -11,8 +11,7 @@ import numpy as np
 from bfit.errors import error_at, fold, listed
 from bfit.measurements.entries import Correlated
 from bfit.measurements.measurement import Measurement
-from bfit.physics.dependence import direction
-from bfit.physics.observables import Observable
+from bfit.physics.observables import Observable, direction
 
 DEPENDENT = 1e-2
 """A unit vector this near the span of others follows from them."""

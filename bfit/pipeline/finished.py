@@ -8,13 +8,14 @@ import yaml
 from bfit.config.load import load_config
 from bfit.errors import InputError
 from bfit.parsing.extends import Source, locate
-from bfit.pipeline.freshness import changes
-from bfit.pipeline.stage import Job, Silent
+from bfit.pipeline.stage import MAX_SHOWN, Job, Silent
+from bfit.pipeline.staleness import changes
+from bfit.result import Result
 from bfit.runtime.user_function import without_running
 from bfit.runtime.workers import Workers
-from bfit.storage.artifacts import Header, read_header
-from bfit.storage.folder import folder_of, owner_of
-from bfit.storage.outputs import OutputManifest, artifacts_in, superseded
+from bfit.stats.weights import normalised
+from bfit.storage.artifacts import Header, open_artifact, read_header, restore_names
+from bfit.storage.folder import OutputManifest, artifacts_in, folder_of, owner_of, superseded
 
 
 def _folder_named(path: Path) -> Path:
@@ -81,9 +82,9 @@ class Run:
         return [f"{self.folder / stem}.h5 is stale: {'; '.join(map(str, causes))}"] if causes else []
 
     def _changes(self, source: Source, header: Header) -> str | None:
-        from bfit.pipeline import pmc, predict
+        from bfit.pipeline import predict, sampling
 
-        stage = pmc.STAGE if self.pmc else predict.STAGE if header.parents else predict.PRIOR_STAGE
+        stage = sampling.PMC if self.pmc else predict.STAGE if header.parents else predict.PRIOR_STAGE
         try:
             with without_running():
                 config = load_config(str(source), yaml.safe_load(header.config).get("seed"))
@@ -91,3 +92,37 @@ class Run:
         except InputError as error:
             return f"its config no longer loads ({error})"
         return changed and f"changed since it ran: {changed}"
+
+
+def read_result(path: Path) -> Result:
+    run = Run.at(path)
+    if run.pmc is None:
+        raise InputError(f"{run.folder} has no pmc.h5")
+    summary, config = run.pmc.summary, yaml.safe_load(run.pmc.config)
+    with open_artifact(run.folder / "pmc.h5") as file:
+        names, samples, log_weights = restore_names(file), file["samples"][:], file["log_weights"][:]
+        derived = (
+            dict(zip(file["derived_names"].asstr()[()], file["derived"][:].T, strict=True))
+            if "derived" in file
+            else {}
+        )
+    later = {stage: header.summary for stage in ("gof", "marginals") if (header := run.header(stage))}
+    entries = config.get("parameters", {}).items()
+    return Result(
+        title=config.get("title", str(path)),
+        names=names,
+        samples=samples.astype(float, copy=False),
+        weights=normalised(log_weights),
+        derived=derived,
+        log_evidence=summary["log_evidence"],
+        log_evidence_error=summary["log_evidence_error"],
+        ess=summary["ess"],
+        modes=summary["modes"],
+        best_fit=later["gof"]["modes"][0] if "gof" in later else None,
+        warnings=run.warnings() + [text for stage in later.values() for text in stage.get("warnings", [])],
+        shown=list(dict.fromkeys([*summary["shown"], *derived]))[:MAX_SHOWN] or names[:2],
+        standard_model=summary["standard_model"],
+        labels={
+            name: entry["label"] for name, entry in entries if isinstance(entry, dict) and "label" in entry
+        },
+    )

@@ -10,13 +10,12 @@ import numpy as np
 from bfit.arrays import Array
 from bfit.inference import goodness
 from bfit.inference.analysis import Analysis
-from bfit.inference.thesis_goodness import pseudo_experiments, pull, thesis_goodness
-from bfit.inference.verdict import FAR, fit_warnings
+from bfit.inference.descriptions import FAR, fit_warnings
+from bfit.inference.goodness import pseudo_experiments, thesis_goodness, thesis_pull
 from bfit.measurements.measurement import rows_of
 from bfit.physics.eft.wcxf import as_wcxf
 from bfit.physics.operators import wilson_shifts
-from bfit.pipeline import pmc
-from bfit.pipeline.boxes import fit_box
+from bfit.pipeline import sampling
 from bfit.pipeline.checkpoint import Checkpoint
 from bfit.pipeline.stage import MAX_SHOWN, Figures, Job, Stage, Summary
 from bfit.report.drawing import Drawing
@@ -64,6 +63,8 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> Summary:
         if drawn[index] > 1
     ]
     starts = [goodness.best_fit_start(analysis.target, rows, mode["mode"] - 1) for mode in modes]
+    from bfit.inference.fit import fit_box
+
     boxes = []
     for name in job.config.sections.boxes:
         box = fit_box(job, name)
@@ -149,7 +150,7 @@ def _by_measurement(job: Job, points: Array) -> list[Summary]:
     found: list[Summary] = [
         {
             "pulls": [
-                pull(m.density, own[rows]) * (int(signs[rows[0]]) if len(rows) == 1 else 1)
+                thesis_pull(m.density, own[rows]) * (int(signs[rows[0]]) if len(rows) == 1 else 1)
                 for m, rows in terms
             ]
         }
@@ -183,4 +184,4 @@ def _figures(job: Job, path: Path, summary: Summary) -> Figures:
     return figures
 
 
-STAGE = Stage("gof", pmc.STAGE, _settings, _compute, _figures)
+STAGE = Stage("gof", sampling.PMC, _settings, _compute, _figures)

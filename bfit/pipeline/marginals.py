@@ -1,6 +1,6 @@
 """Densities of each parameter and of pairs, with their smallest 68 % and 95 % sets."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
@@ -13,15 +13,16 @@ from bfit.arrays import Array, slices
 from bfit.errors import at, error_at, known_name
 from bfit.inference.analysis import Analysis
 from bfit.inference.descriptions import columns_of, edge_warnings, most_moved, new_physics_scales, periods
-from bfit.pipeline import pmc
-from bfit.pipeline.charm_shifts import describe_shifts, shift_figures
+from bfit.physics.charm.binned import Binned
+from bfit.physics.operators import coefficient_of
+from bfit.pipeline import sampling
 from bfit.pipeline.checkpoint import Checkpoint
 from bfit.pipeline.posterior import Posterior, describe_columns, mode_weights, store_density
 from bfit.pipeline.stage import MAX_SHOWN, Figures, Job, Stage, Summary
 from bfit.report.drawing import Drawing, Layer
 from bfit.report.labels import parameter_label
 from bfit.runtime.workers import Workers
-from bfit.stats.marginals import MarginalDensity, estimate_density
+from bfit.stats.marginals import MarginalDensity, describe, estimate_density
 from bfit.storage import fingerprint
 from bfit.storage.artifacts import open_artifact, restore, restore_names, store_names
 
@@ -189,4 +190,33 @@ def _figures(job: Job, path: Path, summary: Summary) -> Figures:
     return figures | shift_figures(summary)
 
 
-STAGE = Stage("marginals", pmc.STAGE, _settings, _compute, _figures)
+STAGE = Stage("marginals", sampling.PMC, _settings, _compute, _figures)
+
+
+KEY = "charm_shifts"
+
+
+def describe_shifts(analysis: Analysis, columns: Mapping[str, Array], weights: Array) -> Summary:
+    """An entry for the summary of marginals, or none. A bin's shift is the muons' common one plus its deviation."""
+    theory = analysis.config.theory
+    models = [model for model in theory.charm_models if isinstance(model, Binned)] if theory else []
+    fitted = [(model, d) for model in models for d in model.deviations if d.name in columns]
+    if not (theory and fitted):
+        return {}
+    common = np.zeros(len(weights))
+    for name in coefficient_of("C9", "mu").parameters:
+        common += columns.get(name, analysis.central[name]) - theory.standard_model[name]
+
+    def described(values: Array) -> Summary:
+        return describe(values, weights, None, None)[0]
+
+    bins = []
+    for model, d in fitted:
+        end = max(t.end_point(theory.inputs) for t in model.transitions if t.hadron == d.hadron)
+        where = {"meson": d.hadron, "amplitude": d.amplitude, "bin": [d.bin[0], min(d.bin[1], round(end, 2))]}
+        bins.append({"parameter": d.name, "label": d.symbol} | where | described(common + columns[d.name]))
+    return {KEY: {"common": described(common), "bins": bins}}
+
+
+def shift_figures(summary: Summary) -> Figures:
+    return {"shifts": partial(Drawing, "binned.draw_shifts", summary[KEY])} if KEY in summary else {}

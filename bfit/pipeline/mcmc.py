@@ -7,11 +7,11 @@ import numpy as np
 
 from bfit.arrays import Array
 from bfit.config.checked import Config
-from bfit.pipeline import pmc, prerun
+from bfit.pipeline import sampling
 from bfit.pipeline.checkpoint import Checkpoint
-from bfit.pipeline.freshness import staleness
 from bfit.pipeline.posterior import Posterior
 from bfit.pipeline.stage import Job, Needs, Stage, Summary
+from bfit.pipeline.staleness import staleness
 from bfit.sampling.diagnostics import cdf_tolerance
 from bfit.sampling.groups import r_value
 from bfit.sampling.mcmc import CYCLE, MainRun, Moves, major_groups
@@ -33,7 +33,7 @@ def _of(config: Config) -> McmcSettings:
 def _settings(job: Job) -> dict[str, str]:
     # With local moves pmc.h5 is optional, but the summary compares with it if it is there.
     compared = (
-        {} if staleness(pmc.STAGE, job) and _of(job.config).moves == "local" else pmc.STAGE.depends(job)
+        {} if staleness(sampling.PMC, job) and _of(job.config).moves == "local" else sampling.PMC.depends(job)
     )
     return compared | {"the mcmc settings": fingerprint.digest(asdict(_of(job.config)))}
 
@@ -67,7 +67,7 @@ def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
     r = dict(
         zip(names, r_value(unturned.mean(axis=1), unturned.var(axis=1)).clip(max=1e12).tolist(), strict=True)
     )
-    distances, tolerances = (None, None) if staleness(pmc.STAGE, job) else _compare(job, samples)
+    distances, tolerances = (None, None) if staleness(sampling.PMC, job) else _compare(job, samples)
     tries = chains * run.cycles
     return {
         "moves": settings.moves,
@@ -121,5 +121,5 @@ def _check(r: dict[str, float], settings: McmcSettings, groups: int) -> list[str
 
 
 def stage_for(config: Config) -> Stage:
-    parent = prerun.STAGE if _of(config).moves == "local" else pmc.STAGE
+    parent = sampling.PRERUN if _of(config).moves == "local" else sampling.PMC
     return Stage("mcmc", parent, _settings, _compute, needs=_needs)

@@ -7,23 +7,33 @@ from pathlib import Path
 from bfit.config.checked import Config
 from bfit.errors import InputError, QualityError
 from bfit.inference.analysis import Analysis
-from bfit.inference.probes import probe
-from bfit.pipeline import cluster, gof, marginals, mcmc, pmc, predict, prerun, reference
-from bfit.pipeline.freshness import changes, is_due, require
+from bfit.inference.checks import probe
+from bfit.pipeline import gof, marginals, mcmc, predict, reference, sampling
 from bfit.pipeline.inputs import InputTracker
 from bfit.pipeline.report import write_report
 from bfit.pipeline.runner import check_needs, run_stage
 from bfit.pipeline.stage import Job, Stage, Summary
+from bfit.pipeline.staleness import changes, is_due, require
 from bfit.storage.artifacts import writing_to
-from bfit.storage.folder import claimed
-from bfit.storage.outputs import artifacts_in, sweep
+from bfit.storage.folder import artifacts_in, claimed, sweep
 
 PRIOR_ASIDE = replace(predict.PRIOR_STAGE, suffix="-prior")
 WITHOUT_LIKELIHOOD = ("reference", "marginals", "predict")
 
 
 def _all_stages(config: Config) -> dict[str, Stage]:
-    stages = {m.STAGE.name: m.STAGE for m in (reference, prerun, cluster, pmc, marginals, gof, predict)}
+    stages = {
+        s.name: s
+        for s in (
+            reference.STAGE,
+            sampling.PRERUN,
+            sampling.CLUSTER,
+            sampling.PMC,
+            marginals.STAGE,
+            gof.STAGE,
+            predict.STAGE,
+        )
+    }
     return stages | {"mcmc": mcmc.stage_for(config)}
 
 
@@ -45,7 +55,7 @@ def stages_for(command: str, config: Config, prior: bool = False) -> list[Stage]
 def check_stages(stages: list[Stage], analysis: Analysis, calls: bool = True) -> None:
     """Refuse now what a late stage would refuse. With `calls`, also try the user's likelihood."""
     marginals.chosen_parameters(analysis)
-    prerun.settings_for(analysis)
+    sampling.settings_for(analysis)
     for name in analysis.config.sections.boxes:
         analysis.box(name)
     if any(stage.name == "predict" for stage in stages):
@@ -66,7 +76,7 @@ def _keeping_both_predictions(stages: list[Stage], job: Job) -> list[Stage]:
     """predict.h5 holds those of the posterior once there are any, and those of the prior then move aside."""
     found = artifacts_in(job.folder)
     source = found["predict"].summary.get("source") if "predict" in found else None
-    if predict.STAGE in stages and source == "prior" and (pmc.STAGE in stages or "pmc" in found):
+    if predict.STAGE in stages and source == "prior" and (sampling.PMC in stages or "pmc" in found):
         job.artifact("predict").replace(job.artifact(PRIOR_ASIDE.stem))
     aside = job.config.can_be_sampled and (source == "posterior" or PRIOR_ASIDE.stem in found)
     if aside and predict.PRIOR_STAGE in stages:

@@ -12,7 +12,7 @@ from bfit.errors import error_at
 from bfit.inference.analysis import Analysis
 from bfit.inference.likelihood import Predictions
 from bfit.physics.observables import Observable
-from bfit.pipeline import pmc
+from bfit.pipeline import sampling
 from bfit.pipeline.checkpoint import Checkpoint
 from bfit.pipeline.posterior import Posterior, describe_columns, mode_weights
 from bfit.pipeline.stage import Figures, Job, Needs, Stage, Summary
@@ -172,5 +172,5 @@ def _stage(source: str, parent: Stage | None) -> Stage:
     )
 
 
-STAGE = _stage("posterior", pmc.STAGE)
+STAGE = _stage("posterior", sampling.PMC)
 PRIOR_STAGE = _stage("prior", None)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from bfit.arrays import Array
 from bfit.pipeline import marginals
-from bfit.pipeline.freshness import staleness
 from bfit.pipeline.runner import draw_missing, figures_of, resolved_text
 from bfit.pipeline.stage import Figures, Job, Stage, Summary
+from bfit.pipeline.staleness import staleness
 from bfit.report import tables
 from bfit.report.drawing import Drawing
 from bfit.report.page import Results, render_page
@@ -17,7 +17,7 @@ from bfit.sampling.proposal.density import Proposal
 from bfit.sampling.results import ModeSearchResult
 from bfit.sampling.target import Target
 from bfit.storage.artifacts import Header, UnreadableError, open_artifact, read_header, restore, writing_to
-from bfit.storage.outputs import OutputManifest
+from bfit.storage.folder import OutputManifest
 
 MAX_ELLIPSE_GROUPS = 12
 

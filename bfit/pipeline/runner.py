@@ -9,17 +9,17 @@ import yaml
 from numpy.linalg import LinAlgError
 
 from bfit.errors import QualityError, error_at
-from bfit.inference.probes import look_for_noise, recheck_sample
+from bfit.inference.checks import look_for_noise, recheck_sample
 from bfit.parsing import shipped
 from bfit.pipeline.checkpoint import Checkpoint
-from bfit.pipeline.freshness import is_due, require, staleness
 from bfit.pipeline.stage import Figures, Job, Stage, Summary
+from bfit.pipeline.staleness import is_due, require, staleness
 from bfit.report.drawing import FORMATS, Drawing
 from bfit.runtime.process import memory_limit
 from bfit.runtime.workers import Workers
 from bfit.storage.artifacts import Header, commit, creating, partial_name, read_header, writing_to
 from bfit.storage.fingerprint import digest
-from bfit.storage.outputs import OutputManifest, artifacts_in, superseded, sweep
+from bfit.storage.folder import OutputManifest, artifacts_in, superseded, sweep
 
 
 def check_needs(stage: Stage, job: Job) -> None:

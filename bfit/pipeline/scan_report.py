@@ -11,13 +11,12 @@ from bfit.config.checked import Config
 from bfit.measurements.measurement import papers
 from bfit.physics.observables import sources
 from bfit.pipeline.runner import draw_missing
-from bfit.pipeline.scan_cache import stored_layer
 from bfit.pipeline.stage import MAX_SHOWN, Figures, Summary
 from bfit.report import scan as report
 from bfit.report.drawing import Drawing, Layer
 from bfit.runtime.workers import Workers
 from bfit.storage.artifacts import Header
-from bfit.storage.outputs import OutputManifest
+from bfit.storage.folder import OutputManifest
 
 PANELS_PER_FIGURE = 32
 LINES_PER_FIGURE = 120
@@ -37,7 +36,11 @@ def _file_name(scenario: str, taken: Figures, kind: str) -> str:
     return next(name for name in names if name.lower() not in map(str.lower, taken))
 
 
-def _figures(path: Path, rows: list[Summary], standard: dict[str, float], labels: dict[str, str]) -> Figures:
+def _scan_figures(
+    path: Path, rows: list[Summary], standard: dict[str, float], labels: dict[str, str]
+) -> Figures:
+    from bfit.pipeline.scan import stored_layer
+
     good = {k: row for k, row in enumerate(rows) if row["parameters"]}
 
     def layer(k: int) -> Layer:
@@ -84,10 +87,10 @@ def _papers(configs: list[Config]) -> list[tuple[str, str, str]]:
     return papers(list(measured.values())) + [(paper, "theory", use) for paper, use in dict.fromkeys(used)]
 
 
-def write_outputs(configs: list[Config], header: Header, path: Path, workers: Workers) -> None:
+def write_scan_report(configs: list[Config], header: Header, path: Path, workers: Workers) -> None:
     folder, summary, labels = path.parent, header.summary, labels_of(configs)
     standard = {name: value for config in configs for name, value in config.standard_model.items()}
-    figures, made_from = _figures(path, summary["rows"], standard, labels), {path.stem: header.identity}
+    figures, made_from = _scan_figures(path, summary["rows"], standard, labels), {path.stem: header.identity}
     draw_missing(folder, {"scan": (figures, made_from)}, labels, workers)
     page = report.page(
         configs[0].sections.title or str(configs[0].source),

@@ -8,9 +8,8 @@ from bfit.inference.analysis import Analysis
 from bfit.measurements.measurement import papers
 from bfit.physics.observables import sources
 from bfit.report import tables
-from bfit.report.cells import Table
+from bfit.report.cells import Table, probability
 from bfit.report.document import HtmlPage, Image, PageSection, Verdict
-from bfit.report.numbers import probability
 from bfit.report.tables import Summary
 from bfit.report.text import pmc_headline, summary_text
 

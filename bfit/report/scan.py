@@ -3,10 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from bfit.inference.verdict import POOR_FIT
-from bfit.report.cells import Cell, Labels, Number, Symbol, Table, aligned, number, parameter
+from bfit.inference.descriptions import POOR_FIT
+from bfit.report.cells import (
+    Cell,
+    Labels,
+    Number,
+    Symbol,
+    Table,
+    aligned,
+    number,
+    parameter,
+    probability,
+    rounded,
+    sets,
+)
 from bfit.report.document import HtmlPage, Image, PageSection, Verdict
-from bfit.report.numbers import probability, rounded, sets
 from bfit.report.tables import Summary, papers_table
 
 SHOWN_DERIVED = 4

@@ -5,9 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from bfit.report.cells import Cell, Labels, Number, Symbol, Table, fraction, number, parameter
+from bfit.report.cells import (
+    Cell,
+    Labels,
+    Number,
+    Symbol,
+    Table,
+    fraction,
+    number,
+    parameter,
+    probability,
+    rounded,
+    sets,
+    with_error,
+)
 from bfit.report.labels import observable_label
-from bfit.report.numbers import probability, rounded, sets, with_error
 
 Summary = Mapping[str, Any]
 

@@ -11,7 +11,7 @@ from distributed import Client, Future, KilledWorker
 from threadpoolctl import threadpool_limits
 
 from bfit.errors import InputError, QualityError
-from bfit.runtime.tasks import SerialisedTask, TaskResult
+from bfit.runtime.workers import SerialisedTask, TaskResult
 
 
 def _on_worker(parcel: SerialisedTask, identify: Callable[[], str], expected: str) -> TaskResult | None:

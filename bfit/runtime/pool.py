@@ -18,7 +18,7 @@ from joblib.externals.loky.backend import get_context
 
 from bfit.errors import InputError
 from bfit.runtime import process, tracking
-from bfit.runtime.tasks import SerialisedTask, TaskResult
+from bfit.runtime.workers import SerialisedTask, TaskResult
 
 _inherited: list[object] = []
 

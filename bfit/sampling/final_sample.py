@@ -13,9 +13,8 @@ from bfit.runtime.workers import Workers
 from bfit.sampling.context import Context, Seed
 from bfit.sampling.diagnostics import check_sample, largest_chain_weight, pareto_k
 from bfit.sampling.groups import Group, components
-from bfit.sampling.importance import Draws, chunk_size, draw
 from bfit.sampling.pmc import Adaptation, AdaptationProblem
-from bfit.sampling.proposal.density import Proposal
+from bfit.sampling.proposal.density import Draws, Proposal, chunk_size, draw
 from bfit.sampling.results import AdaptationStep, ImportanceResult, InitialProposal, Mode, WeightedSample
 from bfit.sampling.settings import PmcSettings, Settings
 from bfit.sampling.target import Target

@@ -10,8 +10,7 @@ from bfit.runtime.workers import Workers
 from bfit.sampling.chains import metropolis, optimal_scale
 from bfit.sampling.context import Seed
 from bfit.sampling.groups import MAJOR, Group, relative_log_masses
-from bfit.sampling.importance import draw
-from bfit.sampling.proposal.density import Proposal
+from bfit.sampling.proposal.density import Proposal, draw
 from bfit.sampling.settings import McmcSettings
 from bfit.sampling.target import Target
 

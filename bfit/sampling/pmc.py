@@ -10,10 +10,9 @@ from bfit.runtime.workers import Workers
 from bfit.sampling.chains import Chains, walk
 from bfit.sampling.context import Seed
 from bfit.sampling.groups import MAJOR, Group
-from bfit.sampling.importance import Draws, chunk_size, draw
 from bfit.sampling.modes.pcn import short_walk
 from bfit.sampling.proposal.cluster import cluster_group, evaluations_per_group
-from bfit.sampling.proposal.density import GroupDensity, Proposal
+from bfit.sampling.proposal.density import Draws, GroupDensity, Proposal, chunk_size, draw
 from bfit.sampling.proposal.initial import enough
 from bfit.sampling.proposal.transport import fit_transport_map
 from bfit.sampling.results import AdaptationStep

@@ -10,7 +10,7 @@ from bfit.arrays import Array, slices
 from bfit.stats.distributions import LogUniform, Uniform
 from bfit.stats.priors import JointPrior, straight_cubics
 
-CHUNK = 1504
+BATCH = 1504
 
 
 @dataclass(frozen=True)
@@ -173,6 +173,6 @@ class Target:
 
     def log_density(self, u: Array) -> Array:
         """In pieces that stay in the cache."""
-        if len(u) <= 2 * CHUNK:
+        if len(u) <= 2 * BATCH:
             return self.evaluate(u)[2]
-        return np.concatenate([self.evaluate(u[rows])[2] for rows in slices(len(u), CHUNK)])
+        return np.concatenate([self.evaluate(u[rows])[2] for rows in slices(len(u), BATCH)])

@@ -1,8 +1,10 @@
 """Dimensionful coefficients as our shifts, whose operators carry G_F, CKM elements, α_e and m_b."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import pi, sqrt
 from typing import Any, Self
 
 import numpy as np
@@ -102,3 +104,19 @@ class ShiftMap:
         if (values["alpha_e"] != central["alpha_e"]).any():
             shifts *= (central["alpha_e"] / values["alpha_e"]) ** power
         return dict(zip(self.outputs, shifts, strict=True))
+
+
+_DIMENSIONLESS = re.compile(r"d?C(7|8|9|10|L|R)p?(_\w+)?")
+
+
+def new_physics_scale(name: str, shift: float, values: Mapping[str, float]) -> float | None:
+    """Λ in TeV, for a tree-level coupling of one. A dipole operator keeps its factor e or g, as in Table 7.3.
+
+    A scalar coefficient has none here, since that would depend on whether the factor m_b is the model's.
+    """
+    if not (match := _DIMENSIONLESS.fullmatch(name)):
+        return None
+    ckm = ckm_factors(values.__getitem__)
+    lambda_t2 = (ckm.lambda_td2 if "_bd" in name else ckm.lambda_t2).item()
+    loop = 1 / (16 * pi**2) if match[1] in ("7", "8") else values["alpha_e"] / (4 * pi)
+    return 1e-3 / sqrt(4 * values["G_F"] / sqrt(2) * sqrt(lambda_t2) * loop * max(abs(shift), 1e-12))

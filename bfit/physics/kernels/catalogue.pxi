@@ -9,7 +9,7 @@ from bfit.physics.decays.pseudoscalar cimport LeptonAngle, PseudoscalarInput, ps
 from bfit.physics.decays.vector cimport Angular, VectorInput, untagged_vector, vector
 from bfit.physics.engine.ckm cimport CkmFactors, Wolfenstein, ckm_factors
 from bfit.physics.engine.lanes cimport Lanes, Node, State
-from bfit.physics.engine.series cimport Arguments
+from bfit.physics.engine.tape cimport Arguments
 from bfit.physics.decays.thesis cimport (
     Cartesian, KaonLargeRecoil, KaonLowRecoil, KstarLargeRecoil, KstarLowRecoil, Polar, SoftPhoton, cartesian,
     kaon_large_recoil, kaon_low_recoil, kstar_large_recoil, kstar_low_recoil, soft_photon,

@@ -3,8 +3,7 @@
 from libc.string cimport memcpy, memset
 
 from bfit.physics.engine.lanes cimport LANES
-from bfit.physics.engine.series cimport Axis, Series, inside, series_terms
-from bfit.physics.engine.sums cimport Cursor, Sum, Summand, evaluate_sums
+from bfit.physics.engine.tape cimport Axis, Cursor, Series, Sum, Summand, evaluate_sums, inside, series_terms
 
 import numpy as np
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bfit.arrays import Array, Integers
+from bfit.sampling.budgeted.budget import Budget
 from bfit.sampling.budgeted.density_fit import WIDE, fit_density, gaussian, widened
-from bfit.sampling.budgeted.evaluations import Budget
 from bfit.sampling.budgeted.surrogate import MAX_DIMENSION, WALKERS, Network, as_gaussian, explore, trust_in
 from bfit.sampling.context import Seed
 from bfit.sampling.proposal.density import GroupDensity, Proposal

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bfit.arrays import Array
-from bfit.sampling.budgeted.evaluations import Asking
+from bfit.sampling.budgeted.budget import Asking
 
 MAX_STEP = 0.5
 """The prior's width is about one. A climb looks at ln P this often, so as not to hop over a narrow mode."""

@@ -16,8 +16,7 @@ from bfit.sampling.budgeted.bfgs import (
     measure,
     unit_steps,
 )
-from bfit.sampling.budgeted.cost import STARTS, holds_nuisances
-from bfit.sampling.budgeted.evaluations import Asking, Budget, LogDensity, SpentError
+from bfit.sampling.budgeted.budget import STARTS, Asking, Budget, LogDensity, SpentError, holds_nuisances
 from bfit.sampling.context import Seed
 from bfit.sampling.groups import NEGLIGIBLE
 from bfit.sampling.settings import PrerunSettings

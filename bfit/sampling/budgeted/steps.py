@@ -7,16 +7,17 @@ import numpy as np
 from bfit.errors import QualityError
 from bfit.sampling.budgeted.amis import GOOD, Amis, exploring, first_step
 from bfit.sampling.budgeted.bfgs import BfgsResult, LocalQuadratic
-from bfit.sampling.budgeted.cost import (
+from bfit.sampling.budgeted.budget import (
     MISSABLE,
     RESERVED,
     SEARCH_SHARE,
     STARTS,
+    Budget,
+    EvaluationCache,
     refuse_small_budget,
     rounded_up,
 )
 from bfit.sampling.budgeted.density_fit import gaussian
-from bfit.sampling.budgeted.evaluations import Budget, EvaluationCache
 from bfit.sampling.budgeted.search import MAX_SUMMITS, BudgetedMultistart, CostlyError, search_modes
 from bfit.sampling.context import Context
 from bfit.sampling.diagnostics import check_modes

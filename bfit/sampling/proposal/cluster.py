@@ -7,10 +7,9 @@ import numpy as np
 from bfit.arrays import Array
 from bfit.sampling.chains import regular
 from bfit.sampling.groups import Group
-from bfit.sampling.proposal.box_cox import BoxCox
 from bfit.sampling.proposal.density import GroupDensity
 from bfit.sampling.proposal.mixture import MIN_WEIGHT, Mixture
-from bfit.sampling.proposal.transport import Whitening, fit_transport_map
+from bfit.sampling.proposal.transport import BoxCox, Whitening, fit_transport_map
 from bfit.sampling.settings import ClusterSettings
 from bfit.sampling.target import Target
 

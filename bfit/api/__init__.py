@@ -1,1 +1,0 @@
-"""What `bfit.fit` and `bfit.results` do and return."""

@@ -1,0 +1,223 @@
+"""The budget of likelihood evaluations: what it must cover, and the one object that keeps it."""
+
+import time
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from math import ceil, floor, log, log10
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from bfit.arrays import Array, slices
+from bfit.errors import InputError
+from bfit.runtime.workers import Workers
+from bfit.sampling.diagnostics import SURE
+from bfit.sampling.settings import Settings
+from bfit.sampling.target import Target
+
+MISSABLE = 0.02
+"""The largest basin that a search under a budget may miss."""
+STARTS = ceil(log(1 - SURE) / log(1 - MISSABLE))
+SEARCH_SHARE = 0.7
+"""The most of a budget that the search may take."""
+RESERVED = 48
+"""For the checks of a user's function, which each command makes."""
+MIN_HELD = 4
+LONG = 600.0
+"""Seconds of a run that are worth a warning."""
+
+
+def rounded_up(calls: float) -> int:
+    """To two digits."""
+    unit = 10 ** max(floor(log10(calls)) - 1, 0)
+    return ceil(calls / unit) * unit
+
+
+def holds_nuisances(target: Target) -> bool:
+    """Whether it pays to search in the fitted parameters alone."""
+    return MIN_HELD <= target.nuisance.sum() < target.dimension
+
+
+def least_budget(target: Target, single_mode: bool) -> int:
+    """A climb from the prior takes up to about 28 slopes along a curved valley, and fewer in few dimensions."""
+    d = target.dimension
+    one_mode, free = 600 * (d + 2) + 10 * d**2, d - holds_nuisances(target) * int(target.nuisance.sum())
+    starts = STARTS * (free + 2) * min(6 + 3.6 * free, 28) / SEARCH_SHARE
+    return rounded_up(one_mode if single_mode else max(starts + (free < d) * one_mode, 2 * one_mode))
+
+
+def refuse_small_budget(settings: Settings, target: Target) -> None:
+    budget, single_mode, d = settings.budget, settings.prerun.single_mode, target.dimension
+    if budget is None or budget >= (least := least_budget(target, single_mode)):
+        return
+    if single_mode:
+        raise InputError(f"a fit of {d} parameters needs a budget of at least {least:,} evaluations")
+    raise InputError(
+        f"a fit of {d} parameters needs a budget of at least {least:,} evaluations, to find every mode that "
+        f"attracts {100 * MISSABLE:g} % of the starts. If you know that there is only one mode, set "
+        f"`prerun: {{single_mode: true}}`, which needs {least_budget(target, True):,}"
+    )
+
+
+def _duration(seconds: float) -> str:
+    for unit, length in (("days", 86_400), ("hours", 3600)):
+        if seconds > 2 * length:
+            return f"{seconds / length:,.0f} {unit}"
+    return f"{seconds / 60:.0f} minutes"
+
+
+def _seconds_per_call(target: Target) -> float:
+    """From ever larger batches, since a function may have a cost for each batch, and one for its first."""
+    rng = np.random.default_rng(0)
+    for size in (1, 4, 16, 64, 256):
+        points, start = target.draw_from_prior(size, rng), time.perf_counter()
+        target.log_density(points)
+        seconds = time.perf_counter() - start
+        if size > 1 and seconds < 1e-3:
+            return 0.0
+        if seconds > (1 if size > 1 else 30):
+            break
+    return seconds / size
+
+
+def usual_calls(settings: Settings, d: int) -> float:
+    """Of a fit without a budget, roughly."""
+    search = 0 if settings.prerun.single_mode else 600 * settings.prerun.scouts
+    return search + 50_000 + 20 * d**2 + (settings.pmc.final_samples or 2 * settings.pmc.ess)
+
+
+def slow_warning(target: Target, settings: Settings, jobs: int) -> str | None:
+    """How long a fit without a budget will take, if that is long."""
+    if settings.budget:
+        return None
+    d, seconds = target.dimension, _seconds_per_call(target)
+    if (total := seconds * usual_calls(settings, d) / jobs) < LONG:
+        return None
+    budget = 2 * least_budget(target, settings.prerun.single_mode)
+    return (
+        f"the likelihood takes {1000 * seconds:,.{0 if seconds > 0.01 else 1}f} ms a point, so this fit will take "
+        f"roughly {_duration(total)} on {jobs} core(s). The key `budget` limits the evaluations: "
+        f"`budget: {budget}` would take {_duration(max(seconds * budget / jobs, 120))}"
+    )
+
+
+T = TypeVar("T")
+
+Asking = Generator[Array, Array, T]
+"""A piece of work that yields points as rows, and is sent ln P at each."""
+
+MIN_CHUNK = 8
+CHUNKS = 64
+NOT_WORTH_SENDING = 0.02
+"""Seconds. A batch that is expected to take less is evaluated by this process."""
+WAVE_SECONDS = 10.0
+"""A batch that takes longer goes out in waves, with a checkpoint after each."""
+
+
+class LogDensity(Protocol):
+    """What a search needs of a Target."""
+
+    dimension: int
+    bounds: Array
+
+    def draw_from_prior(self, n: int, rng: np.random.Generator) -> Array: ...
+
+    def log_density(self, u: Array) -> Array: ...
+
+
+class SpentError(Exception):
+    """The next batch does not fit into the budget."""
+
+
+@dataclass(frozen=True)
+class EvaluationCache:
+    """A row for each call so far: the sum of the point's coordinates, and ln P."""
+
+    rows: Array
+
+
+def _evaluate(target: LogDensity, chunks: list[Array]) -> tuple[Array, float]:
+    start = time.perf_counter()
+    return np.concatenate([target.log_density(chunk) for chunk in chunks]), time.perf_counter() - start
+
+
+class Budget:
+    """Evaluates ln P at no more than `limit` points.
+
+    The work that asks for them depends only on the seed and on their values. So a killed run resumes by doing
+    that work again, while the `saved` ledger answers in the likelihood's place.
+    """
+
+    def __init__(
+        self,
+        limit: int,
+        workers: Workers,
+        saved: EvaluationCache | None = None,
+        keep: Callable[[EvaluationCache], object] = id,
+    ) -> None:
+        self.limit, self.spent = limit, 0
+        self._workers, self._keep = workers, keep
+        self._rows = saved.rows if saved else np.empty((0, 2))
+        self._known = len(self._rows)
+        self._seconds_per_call = np.inf
+
+    @property
+    def left(self) -> int:
+        return self.limit - self.spent
+
+    @property
+    def ledger(self) -> EvaluationCache:
+        return EvaluationCache(self._rows[: self._known])
+
+    def log_density(self, target: LogDensity, points: Array) -> Array:
+        if len(points) > self.left:
+            raise SpentError
+        first, marks = self.spent, points.sum(axis=1)
+        self.spent += len(points)
+        overlap = min(self._known - first, len(points))
+        if not np.array_equal(self._rows[first : first + overlap, 0], marks[:overlap]):
+            self._known = first
+        if self.spent > len(self._rows):
+            self._rows = np.resize(self._rows, (2 * self.spent, 2))
+        self._rows[first : self.spent, 0] = marks
+        # The cuts do not depend on the workers, as a likelihood may round differently in another batch.
+        size = max(MIN_CHUNK, -(-len(points) // CHUNKS))
+        while self._known < self.spent:
+            rest = points[self._known - first :]
+            values = self._wave(target, [rest[rows] for rows in slices(len(rest), size)])
+            self._rows[self._known : self._known + len(values), 1] = values
+            self._known += len(values)
+            self._keep(self.ledger)
+        return self._rows[first : self.spent, 1].copy()
+
+    def _wave(self, target: LogDensity, chunks: list[Array]) -> Array:
+        """ln P in the first so many of these chunks."""
+        jobs, seconds = self._workers.jobs, self._seconds_per_call * len(chunks[0])
+        if seconds * len(chunks) < NOT_WORTH_SENDING and not self._workers.scheduler:
+            results = [_evaluate(target, chunks)]
+        else:
+            chunks = chunks[: jobs * max(1, int(WAVE_SECONDS / seconds))]
+            shares = slices(len(chunks), -(-len(chunks) // (2 * jobs)))
+            results = self._workers.map(_evaluate, [(target, chunks[share]) for share in shares])
+        parts, times = zip(*results, strict=True)
+        values = np.concatenate(parts)
+        self._seconds_per_call = sum(times) / len(values) + 1e-9
+        return values
+
+    def together(self, target: LogDensity, works: Sequence[Asking[T]]) -> list[T]:
+        """Do these pieces of work side by side, so that their points make large batches."""
+        results: dict[int, T] = {}
+        answers: dict[int, Array | None] = dict.fromkeys(range(len(works)))
+        while answers:
+            asked = {}
+            for index, values in answers.items():
+                try:
+                    asked[index] = next(works[index]) if values is None else works[index].send(values)
+                except StopIteration as stop:
+                    results[index] = stop.value
+            if not asked:
+                break
+            values = self.log_density(target, np.concatenate(list(asked.values())))
+            edges = np.cumsum([0, *map(len, asked.values())])
+            answers = {index: values[edges[k] : edges[k + 1]] for k, index in enumerate(asked)}
+        return [results[index] for index in range(len(works))]
