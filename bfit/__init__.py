@@ -7,14 +7,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bfit.errors import InputError, QualityError
+from bfit.errors import InputError, QualityError, error_at
 
 if TYPE_CHECKING:
     from bfit.inference.analysis import Analysis
-    from bfit.result import Result
+    from bfit.result import Result, ScanResult
 
 __version__ = "0.3.0"
-__all__ = ["InputError", "QualityError", "fit", "load", "results"]
+__all__ = ["InputError", "QualityError", "fit", "load", "results", "scan"]
 
 
 def load(config: str | PathLike[str] | Mapping[str, Any]) -> "Analysis":
@@ -59,16 +59,50 @@ def fit(
     QualityError
         If the sample fails its quality checks.
     """
-    from bfit.config.load import load_config
+    from bfit.config.load import config_of, document_of
+    from bfit.config.scan import has_scan
     from bfit.inference.analysis import Analysis
-    from bfit.inference.fit import fit_in_memory
+    from bfit.inference.fit import Fit, WarningsOnly
+    from bfit.pipeline.plan import check_stages
+    from bfit.result import fitted
+    from bfit.runtime.workers import Workers
 
-    for name, value, least in (("seed", seed, 0), ("jobs", jobs, 1)):
-        if value is not None and not (isinstance(value, Integral) and least <= value < 2**63):
-            raise InputError(f"{name} must be a whole number, at least {least}, not {value!r}")
-    analysis = Analysis(load_config(config, None if seed is None else int(seed)))
-    _warn(analysis.config.notices)
-    result = fit_in_memory(analysis, jobs)
+    seed, jobs = _whole("seed", seed, 0), _whole("jobs", jobs, 1)
+    document, source = document_of(config)
+    if has_scan(document):
+        cause = "this config has a scan, so call bfit.scan; to fit the rest of it, add `scan: null`"
+        raise error_at(source, cause)
+    check_stages(analysis := Analysis(loaded := config_of(document, source, seed)))
+    _warn(loaded.notices)
+    with Workers(jobs, built_in=not loaded.functions) as workers:
+        result = fitted(Fit(analysis, workers, WarningsOnly()))
+    _warn(result.warnings)
+    return result
+
+
+def scan(
+    config: str | PathLike[str] | Mapping[str, Any], seed: int | None = None, jobs: int | None = None
+) -> "ScanResult":
+    """Fit each scenario, subset and variation of a config's scan, as `bfit scan` does, but in memory.
+
+    The arguments are those of `fit`. A row that fails its quality checks has no numbers. That, and what else
+    the scan's verdict would name, is raised as a warning.
+
+    Raises
+    ------
+    InputError
+        If the config, or a file that it names, is wrong.
+    """
+    from bfit.config.load import document_of
+    from bfit.inference.fit import WarningsOnly
+    from bfit.pipeline.scan import Scan, scan_in_memory
+    from bfit.result import ScanResult
+
+    work = Scan.of(
+        *document_of(config), _whole("seed", seed, 0), _whole("jobs", jobs, 1), None, WarningsOnly()
+    )
+    summary = scan_in_memory(work)
+    result = ScanResult(summary["rows"], summary["problems"] + summary["warnings"], work.labels)
     _warn(result.warnings)
     return result
 
@@ -86,11 +120,17 @@ def results(run: str | PathLike[str]) -> "Result":
     InputError
         If there is no sample that passed its checks.
     """
-    from bfit.pipeline.finished import read_result
+    from bfit.result import read_result
 
     result = read_result(Path(run))
     _warn(result.warnings)
     return result
+
+
+def _whole(name: str, value: int | None, least: int) -> int | None:
+    if value is not None and not (isinstance(value, Integral) and least <= value < 2**63):
+        raise InputError(f"{name} must be a whole number, at least {least}, not {value!r}")
+    return None if value is None else int(value)
 
 
 def _warn(texts: Iterable[str]) -> None:

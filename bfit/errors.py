@@ -25,6 +25,7 @@ class _PlacedError(InputError):
 
 
 def error_at(place: object, cause: str) -> InputError:
+    """Return an InputError that names the place, such as a file and a key, and then the cause."""
     return _PlacedError(f"{place}: {cause}")
 
 
@@ -40,11 +41,19 @@ def at(place: object) -> Iterator[None]:
 
 
 def point_text(names: Iterable[str], values: Iterable[float], form: str = ".6g") -> str:
-    """Where something happened. With an empty `form`, the numbers have all their digits."""
+    """Return a point as text, for a message. With an empty `form`, the numbers have all their digits."""
     return ", ".join(f"{name} = {float(value):{form}}" for name, value in zip(names, values, strict=True))
 
 
+def probability(p: float, equals: str = "") -> str:
+    """Return a p value as text. `equals` goes before it, unless it is too small to compute."""
+    if p < 1e-300:
+        return "< 1e-300"
+    return equals + (f"{100 * p:.1f} %" if p >= 0.01 else f"{100 * p:.2f} %" if p >= 1e-3 else f"{p:.1e}")
+
+
 def listed(names: Sequence[str], most: int = 3) -> str:
+    """Return the first `most` names as text, with the count of the others."""
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 

@@ -1,18 +1,31 @@
-"""A weighted sample of a posterior, for scripts and notebooks."""
+"""What the Python functions return: a weighted sample of a posterior, or the rows of a scan."""
 
 from base64 import b64encode
 from dataclasses import dataclass, field
 from functools import partial
 from html import escape
 from io import BytesIO
-from typing import TYPE_CHECKING, Any
+from itertools import combinations
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import yaml
 
 from bfit.arrays import Array
-from bfit.errors import InputError, known_name
-from bfit.inference.descriptions import triangle_of
+from bfit.errors import InputError, known_name, probability
+from bfit.inference.descriptions import columns_of, edge_warnings, fit_warnings
+from bfit.inference.fit import Fit
+from bfit.inference.summaries import MAX_SHOWN, BestFit, ModeSummary, PmcSummary, ScanRow
+from bfit.parsing.document import ORIGIN
+from bfit.pipeline import gof
+from bfit.pipeline.finished import Run
 from bfit.report import tables
-from bfit.report.cells import Table, aligned, probability, with_error
-from bfit.stats.marginals import credible_set, describe
+from bfit.report.cells import Table, aligned, with_error
+from bfit.report.drawing import Layer
+from bfit.report.scan import scan_text
+from bfit.stats.marginals import credible_set, describe, estimate_density
+from bfit.stats.weights import normalised
+from bfit.storage.artifacts import open_artifact, restore_names
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -52,8 +65,8 @@ class Result:
     log_evidence: float
     log_evidence_error: float
     ess: float
-    modes: list[dict[str, Any]]
-    best_fit: dict[str, Any] | None
+    modes: list[ModeSummary]
+    best_fit: BestFit | None
     warnings: list[str]
     shown: list[str]
     """The parameters that a table or a plot has by default."""
@@ -65,26 +78,30 @@ class Result:
         return self.derived[name] if name in self.derived else self.samples[:, self.names.index(name)]
 
     def interval(self, name: str, probability: float = 0.68) -> list[tuple[float, float]]:
-        """The smallest set that holds this probability, as a list of (low, high) in ascending order."""
+        """Return a parameter's smallest set that holds this probability, as (low, high) in ascending order."""
         if not 0 < probability < 1:
             raise InputError(f"a probability lies between 0 and 1, such as 0.68; not {probability}")
         return credible_set(self[name], self.weights, probability)
 
     def plot(self, *names: str) -> "Figure":
-        """The triangle plot of these parameters, with their smallest 68 % and 95 % sets."""
+        """Return the triangle plot of these parameters, with their smallest 68 % and 95 % sets."""
         from bfit.report.figures.densities import draw_triangle
 
         chosen = list(dict.fromkeys(map(self._proper, names))) or self.shown
         if len(chosen) > MAX_PLOTTED:
             raise InputError(f"plot at most {MAX_PLOTTED} parameters")
-        best_fits = [self._best_point] if self.best_fit else []
-        columns = {name: self[name] for name in chosen}
-        figure = draw_triangle(
-            *triangle_of(columns, self.weights, chosen, self.standard_model, self.labels, best_fits).arguments
-        )
+        figure = draw_triangle([self.layer(chosen)], chosen, self.standard_model, {}, self.labels)
         # Jupyter shows a figure by itself only once pyplot has been used.
         figure._repr_png_ = partial(_png, figure)  # type: ignore[attr-defined]
         return figure
+
+    def layer(self, names: list[str], label: str = "") -> Layer:
+        """Return the densities of these parameters and of their pairs, for a triangle plot."""
+        singles = {name: estimate_density([self[name]], self.weights) for name in names}
+        pairs = {
+            (x, y): estimate_density([self[x], self[y]], self.weights) for x, y in combinations(names, 2)
+        }
+        return Layer(label, singles, pairs, [self._best_point] if self.best_fit else [])
 
     def __repr__(self) -> str:
         lines = [
@@ -122,8 +139,8 @@ class Result:
             f"log Z = {with_error(self.log_evidence, self.log_evidence_error)}, "
             f"effective sample size {self.ess:,.0f}, {len(self.modes)} mode{'s' * (len(self.modes) > 1)}"
         ]
-        if (fit := self.best_fit) and fit.get("p_value") is not None:
-            p = probability(fit["p_value"], "= ")
+        if (fit := self.best_fit) and (p_value := fit.get("p_value")) is not None:
+            p = probability(p_value, "= ")
             facts.append(f"best fit: χ² = {fit['chi2']:.1f} for {fit['dof']} degrees of freedom, p {p}")
         return facts
 
@@ -135,3 +152,84 @@ class Result:
 def _png(figure: "Figure") -> bytes:
     figure.savefig(stream := BytesIO(), format="png", dpi=100)
     return stream.getvalue()
+
+
+@dataclass(frozen=True, repr=False)
+class ScanResult:
+    """The fits of a scan, each against the SM.
+
+    Attributes
+    ----------
+    rows : list of dict
+        As in the summary of `bfit scan`. One that failed its checks has `problems`, and no numbers.
+    warnings : list of str
+        Those problems, and what else the verdict of the scan's page would name.
+    """
+
+    rows: list[ScanRow]
+    warnings: list[str]
+    labels: dict[str, str]
+
+    def __repr__(self) -> str:
+        return scan_text({"rows": self.rows}, self.labels)
+
+
+def fitted(fit: Fit) -> Result:
+    """Run a fit, and return its result."""
+    analysis, config = fit.analysis, fit.analysis.config
+    done = fit.run(best_fits=int(gof.STAGE.is_wanted(config)))
+    best = fit.best_fit(done.maxima[0], done.modes) if done.maxima else None
+    samples, weights = done.rows.samples, done.rows.weights
+    columns = columns_of(analysis, samples, weights)
+    return Result(
+        title=config.sections.title or ("fit" if config.source.file == ORIGIN else str(config.source)),
+        names=analysis.names,
+        samples=samples,
+        weights=weights,
+        derived={name: columns[name] for name in analysis.derived_names},
+        log_evidence=done.importance.log_evidence,
+        log_evidence_error=done.importance.log_evidence_error,
+        ess=done.importance.ess,
+        modes=done.modes,
+        best_fit=best,
+        warnings=(fit_warnings(best) if best else []) + edge_warnings(analysis, columns, weights),
+        shown=(analysis.of_interest + analysis.derived_names)[:MAX_SHOWN] or analysis.names[:2],
+        standard_model=config.standard_model,
+        labels=config.labels,
+    )
+
+
+def read_result(path: Path) -> Result:
+    """Return the result in a run folder, given as for `Run.at`."""
+    run = Run.at(path)
+    if run.pmc is None:
+        raise InputError(f"{run.folder} has no pmc.h5")
+    summary: PmcSummary = run.pmc.summary
+    config = yaml.safe_load(run.pmc.config)
+    with open_artifact(run.folder / "pmc.h5") as file:
+        names, samples, log_weights = restore_names(file), file["samples"][:], file["log_weights"][:]
+        derived = (
+            dict(zip(file["derived_names"].asstr()[()], file["derived"][:].T, strict=True))
+            if "derived" in file
+            else {}
+        )
+    later = {stage: header.summary for stage in ("gof", "marginals") if (header := run.header(stage))}
+    entries = config.get("parameters", {}).items()
+    return Result(
+        title=config.get("title", str(path)),
+        names=names,
+        samples=samples.astype(float, copy=False),
+        weights=normalised(log_weights),
+        derived=derived,
+        log_evidence=summary["log_evidence"],
+        log_evidence_error=summary["log_evidence_error"],
+        ess=summary["ess"],
+        modes=summary["modes"],
+        best_fit=later["gof"]["modes"][0] if "gof" in later else None,
+        warnings=run.warnings() + [text for stage in later.values() for text in stage.get("warnings", [])],
+        shown=list(dict.fromkeys([*summary["shown"], *derived]))[:MAX_SHOWN] or names[:2],
+        standard_model=summary["standard_model"],
+        labels={
+            name: entry["label"] for name, entry in entries if isinstance(entry, dict) and "label" in entry
+        },
+    )

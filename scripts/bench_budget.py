@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 
 import bfit
 from bfit.errors import QualityError
-from bfit.pipeline.sampling import fit_settings
+from bfit.inference.fit import fit_settings
 from bfit.sampling.steps import fit
 from runs import markdown
 

@@ -19,9 +19,10 @@ import numpy as np
 import bfit
 from bfit.config.load import load_config
 from bfit.inference.analysis import Analysis
-from bfit.inference.fit import fit_in_memory
-from bfit.pipeline.marginals import describe_shifts, shift_figures
-from bfit.result import Result
+from bfit.inference.descriptions import charm_shifts
+from bfit.inference.fit import Fit
+from bfit.report.drawing import Drawing
+from bfit.result import Result, fitted
 from runs import markdown
 
 HERE = Path(__file__).resolve().parent
@@ -79,8 +80,8 @@ def table() -> str:
         ["`binned`, against one common shift", moments(binned), log_factor(binned, common_shift()[0])]
     )
     columns = {name: binned[name] for name in binned.names}
-    shifts = describe_shifts(bfit.load("charm/binned"), columns, binned.weights)
-    FIGURE.write_bytes(shift_figures(shifts)["shifts"]().render()[0])
+    shifts = charm_shifts(bfit.load("charm/binned"), columns, binned.weights)
+    FIGURE.write_bytes(Drawing("binned.draw_shifts", shifts).render()[0])
     return markdown(["Charm loop", "dC9", "ln B"], rows)
 
 
@@ -107,7 +108,7 @@ def closure() -> str:
         # The fitted models lack the parameters of the truth, so they get the moved measurements as they are.
         data = [replace(m, entry=m.entry.model_copy(update={"asimov": None})) for m in data]
         common, separate = (
-            fit_in_memory(Analysis(replace(load_config({"extends": base, **QUICK}), measurements=data)), 1)
+            fitted(Fit(Analysis(replace(load_config({"extends": base, **QUICK}), measurements=data))))
             for base in ("current/c9", "charm/binned")
         )
         rows.append([name, moments(common), log_factor(separate, common)])

@@ -13,7 +13,6 @@ import numpy as np
 from scipy import interpolate, stats
 
 import bfit
-from bfit.inference.descriptions import triangle_of
 from bfit.inference.model import fixed_errors, joint_gaussian
 from bfit.report.figures.densities import draw_triangle
 from bfit.result import Result
@@ -120,10 +119,7 @@ def save_figure(path: str) -> None:
         ("fixed covariance", "fixed covariance"),
     ):
         result = fit("c9-c10", 0, variation)
-        drawing = triangle_of(
-            {n: result[n] for n in names}, result.weights, names, result.standard_model, {}, []
-        )
-        layers.append(replace(drawing.arguments[0][0], label=label))
+        layers.append(replace(result.layer(names, label), best_fits=[]))
     draw_triangle(
         layers, names, dict.fromkeys(names, 0.0), {"dC9": (-1.6, 0.2), "dC10": (-0.3, 0.8)}
     ).savefig(path, dpi=130)

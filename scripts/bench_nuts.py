@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import bfit
-from bfit.pipeline.sampling import fit_settings
+from bfit.inference.fit import fit_settings
 from bfit.sampling.context import Context, Seed
 from bfit.sampling.final_sample import MemorySink, Sums
 from bfit.sampling.results import WeightedSample

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 import bfit
-from bfit.pipeline.sampling import fit_settings
+from bfit.inference.fit import fit_settings
 from bfit.sampling.steps import fit
 from runs import markdown, reference
 

@@ -17,7 +17,7 @@ import yaml
 from joblib import Parallel, cpu_count, delayed
 
 import bfit
-from bfit.pipeline.sampling import fit_settings
+from bfit.inference.fit import fit_settings
 from bfit.sampling.results import SamplerResult
 from bfit.sampling.steps import fit
 

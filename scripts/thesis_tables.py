@@ -9,7 +9,7 @@ import numpy as np
 
 import bfit
 from bfit.config.load import load_config
-from bfit.inference.evaluate import evaluate
+from bfit.inference.analysis import evaluate
 from bfit.physics.eft.shift_map import new_physics_scale
 from bfit.report.cells import rounded
 from bfit.stats.marginals import describe

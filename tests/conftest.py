@@ -13,6 +13,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from bfit.cli.main import main
+from bfit.inference.analysis import Analysis
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -101,6 +102,11 @@ def sample(config, *options):
         if (outcome := bfit(stage, config, *options)).status:
             return outcome
     return bfit("pmc", config, "--json", *options)
+
+
+def standard_model(analysis):
+    """Of the same data, with every Wilson coefficient at its SM value."""
+    return Analysis(analysis.given_config.in_standard_model())
 
 
 def dataset(path, name):

@@ -15,10 +15,12 @@ LOG_INTERVAL = 2.0
 
 
 def note(text: str) -> None:
+    """Print a line on stderr."""
     click.echo(f"bfit: {text}", err=True)
 
 
 def load_and_warn(name: str, seed: int | None = None) -> "Config":
+    """Return the config of this name, with this seed if one is given, and print its notices."""
     from bfit.config.load import load_config
 
     config = load_config(name, seed)
@@ -28,6 +30,8 @@ def load_and_warn(name: str, seed: int | None = None) -> "Config":
 
 
 class TerminalProgress:
+    """The `Progress` of a command."""
+
     def __init__(self) -> None:
         self._bar: Bar | None = None
         self._last = ("", 0.0)
@@ -44,6 +48,7 @@ class TerminalProgress:
             note(f"{stage}: {text}")
 
     def warn(self, text: str) -> None:
+        """Print a line that stays."""
         self.clear()
         note(text)
 
@@ -66,6 +71,7 @@ class TerminalProgress:
         )
 
     def clear(self) -> None:
+        """Remove the bar."""
         if self._bar:
             self._bar.stop()
         self._bar = None

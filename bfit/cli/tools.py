@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from bfit.cli.progress import load_and_warn, note
-from bfit.cli.stages import check_scan
 from bfit.errors import InputError
 
 
@@ -26,7 +25,7 @@ def evaluate(config: str, points: Path | None) -> None:
     """
     import numpy as np
 
-    from bfit.inference.evaluate import evaluate
+    from bfit.inference.analysis import evaluate
     from bfit.inference.points import read_points
 
     loaded = load_and_warn(config)
@@ -47,20 +46,31 @@ def evaluate(config: str, points: Path | None) -> None:
 @click.option("--deps", is_flag=True, help="List the files that the config reads, for a Makefile.")
 def check(config: str, deps: bool) -> None:
     """Check a config, and say what it would fit."""
+    from bfit.config.load import document_of
+    from bfit.config.scan import cases_of, has_scan
     from bfit.inference.analysis import Analysis
-    from bfit.pipeline.plan import check_stages, files_read, stages_for
+    from bfit.inference.checks import probe
+    from bfit.pipeline.plan import check_stages, files_read
+    from bfit.pipeline.scan import check_fit
+    from bfit.report.scan import describe_scan
     from bfit.report.text import describe_analysis
 
-    if (text := check_scan(config, deps)) is not None:
-        click.echo(text)
-        return
-    loaded = load_and_warn(config)
+    document, source = document_of(config)
+    cases = cases_of(document, source) if has_scan(document) else []
+    configs = [case.config for case in cases] or [load_and_warn(config)]
+    for case in cases:
+        check_fit(case.label, case.config)
     if deps:
-        click.echo("\n".join(str(file).replace(" ", r"\ ") for file in files_read(loaded)))
-        return
-    analysis = Analysis(loaded)
-    check_stages(stages_for("run", loaded), analysis)
-    click.echo(describe_analysis(analysis))
+        if not cases and configs[0].likelihood:
+            probe(Analysis(configs[0]))
+        files = dict.fromkeys(file for own in configs for file in files_read(own))
+        click.echo("\n".join(str(file).replace(" ", r"\ ") for file in files))
+    elif cases:
+        click.echo(describe_scan(cases))
+    else:
+        check_stages(analysis := Analysis(configs[0]))
+        probe(analysis)
+        click.echo(describe_analysis(analysis))
 
 
 @click.command("list")

@@ -122,12 +122,16 @@ class Config:
     def in_standard_model(self) -> "Config":
         """The same data and nuisance parameters. Own parameters stay only as columns of the user's likelihood."""
         assert self.theory_set
-        standard = self.standard_model
         columns = self.likelihood.columns if self.likelihood else ()
+        read = sources([rule for rule in self.rules if not isinstance(rule, ShiftMap)], columns)
+        standard = self.standard_model | {n: 0.0 for rule in self.shift_maps for n in rule.names if n in read}
         rules = [rule for rule in self.rules if standard.keys().isdisjoint(rule.outputs)]
         kept = sources(rules, [*self.theory_set.parameters, *columns])
         parameters = {name: p for name, p in self.parameters.items() if name in kept}
         parameters |= {name: Parameter.fixed(value) for name, value in standard.items()}
+        sections = self.sections.model_copy(
+            update=dict.fromkeys(("coefficients", "smeft", "wcxf", "reference"))
+        )
         rules = [rule for rule in rules if kept.issuperset(rule.outputs)]
         correlations = []
         for correlation in self.correlations:
@@ -144,6 +148,7 @@ class Config:
             parameters=with_derived_centrals(parameters, rules, self.theory_set),
             rules=rules,
             correlations=correlations,
+            sections=sections,
             coefficients=None,
             left_out=[],
             reference=None,

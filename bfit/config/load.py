@@ -41,12 +41,17 @@ from bfit.runtime.user_function import UserFunction, may_run
 from bfit.stats.priors import Correlation
 
 
-def load_config(config: str | PathLike[str] | Mapping[str, Any], seed: int | None = None) -> Config:
-    """From a path, a shipped name or a dict."""
+def document_of(config: str | PathLike[str] | Mapping[str, Any]) -> tuple[ConfigDocument, Source]:
+    """Return the entries of a path, a shipped name or a dict, with all that it extends, and where they are from."""
     if isinstance(config, Mapping):
-        return config_of(extended(as_nodes(config, ORIGIN)), Source(ORIGIN), seed)
+        return extended(as_nodes(config, ORIGIN)), Source(ORIGIN)
     source = locate(fspath(config))
-    return config_of(read_config(source.file), source, seed)
+    return read_config(source.file), source
+
+
+def load_config(config: str | PathLike[str] | Mapping[str, Any], seed: int | None = None) -> Config:
+    """Read and check a path, a shipped name or a dict. A `seed` replaces the config's."""
+    return config_of(*document_of(config), seed)
 
 
 def config_of(document: ConfigDocument, source: Source, seed: int | None = None) -> Config:

@@ -1,6 +1,6 @@
 """The section `scan`, and the config of each fit that it asks for."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
@@ -23,6 +23,8 @@ Named = Annotated[dict[str, Any], Field(max_length=200)]
 
 
 class ScanSection(Section):
+    """The schema of `scan`."""
+
     scenarios: Annotated[Named, Field(min_length=1)]
     subsets: Named = {}
     variations: Named = {}
@@ -32,14 +34,22 @@ class _Restriction(Section):
     scenarios: Annotated[Names, Field(min_length=1)] | None = None
 
 
+class _Subset(Selection):
+    likelihood: bool = False
+    """Whether the user's own likelihood is a part of it."""
+
+
 @dataclass(frozen=True)
 class Label:
+    """The names of one row."""
+
     scenario: str
     subset: str | None = None
     variation: str | None = None
 
     @property
     def is_base(self) -> bool:
+        """Whether it is on all the data, and under no variation."""
         return not (self.subset or self.variation)
 
     def __str__(self) -> str:
@@ -48,6 +58,8 @@ class Label:
 
 @dataclass(frozen=True)
 class Case:
+    """One fit of a scan, and the one that it is set against."""
+
     label: Label
     config: Config
     standard: Config
@@ -55,20 +67,31 @@ class Case:
 
 
 def has_scan(document: ConfigDocument) -> bool:
+    """Return whether a config has the section `scan`."""
     return document.entries.get(find_name("scan", document.entries) or "") is not None
 
 
 def cases_of(document: ConfigDocument, source: Source, seed: int | None = None) -> list[Case]:
-    """The scenarios on all the data, then on each subset, then under each variation."""
+    """Return a config's scenarios on all the data, then on each subset, then under each variation."""
     if not has_scan(document):
         raise error_at(source, "there is no section `scan:`; for one fit, use `bfit run`")
     reader = _ScanReader(document, source, seed)
     groups = list(reader.groups())
     if (count := sum(len(names) + 1 for *_, names in groups)) > MAX_FITS:
         raise error_at(reader.place(), f"this asks for {count} fits, and the limit is {MAX_FITS}")
-    return [
+    cases = [
         reader.case(replace(label, scenario=name), piece) for label, piece, names in groups for name in names
     ]
+    known = {name: None for case in cases for name in case.config.parameters}
+    for config in (case.config for case in cases):
+        shown, boxes = config.sections.marginals, config.sections.boxes.values()
+        with at(config.place("marginals")):
+            for name in [*(shown.parameters or ()), *shown.panels]:
+                known_name(name, [*known, "all"], "parameter")
+        with at(config.place("boxes")):
+            for name in (name for box in boxes for name in box or ()):
+                known_name(name, known, "parameter")
+    return cases
 
 
 class _ScanReader:
@@ -90,7 +113,7 @@ class _ScanReader:
             raise error_at(
                 self.place("scenarios"), "list a scenario besides the SM, which is added by itself"
             )
-        self._configs: dict[tuple[str, str | None], Config] = {}
+        self._configs: dict[tuple[str | None, ...], Config] = {}
 
     def place(self, *path: str) -> Place:
         return place_of(self._document.entries, Place(self._source.file), "scan", *path)
@@ -125,41 +148,75 @@ class _ScanReader:
 
     def case(self, label: Label, piece: Entries) -> Case:
         variation = piece if label.variation else None
-        config = self._config(label, variation)
+        config = self._config(label.variation, variation, label.scenario)
         if not config.theory or not config.measurements:
             raise error_at(
                 self.place(), "a scan compares with the SM, so it needs a `theory` and `measurements`"
             )
-        standard = self._standard(label, variation, config)
+        configs = [config, self._standard(label, variation, config)]
         if label.subset:
             with at(piece.place):
-                selection = validate(Selection, piece, piece.place)
-                measurements = selection.apply(config.measurements)
-            notices = config.notices + [f"{piece.place}: {t}" for t in selection.notices(config.measurements)]
-            config, standard = (
-                replace(c, measurements=measurements, notices=notices) for c in (config, standard)
-            )
-        return Case(label, config, standard)
+                subset = validate(_Subset, piece, piece.place)
+                measurements = subset.apply(config.measurements)
+            notices = config.notices + [f"{piece.place}: {t}" for t in subset.notices(config.measurements)]
+            configs = [replace(c, measurements=measurements, notices=notices) for c in configs]
+            configs = configs if subset.likelihood else [_without_likelihood(c) for c in configs]
+        return Case(label, configs[0], configs[1].in_standard_model())
 
-    def _config(self, label: Label, variation: Entries | None) -> Config:
-        if (key := (label.scenario, label.variation)) not in self._configs:
+    def _config(
+        self, name: str | None, variation: Entries | None, scenario: str, without: Sequence[str] = ()
+    ) -> Config:
+        """Of the variation of this name, with a scenario's parameters but for some."""
+        if (key := (scenario, name, *without)) not in self._configs:
             document = self._document
-            if parameters := self._scenarios.get(label.scenario):
-                scenario = Entries(parameters.place)
-                scenario.put("parameters", parameters, parameters.place)
-                document = document.changed(scenario)
+            if written := self._scenarios.get(scenario):
+                piece, parameters = Entries(written.place), Entries(written.place)
+                for parameter in (parameter for parameter in written if parameter not in without):
+                    parameters.put(parameter, written[parameter], written.places[parameter])
+                piece.put("parameters", parameters, written.place)
+                document = document.changed(piece)
             document = document.changed(variation) if variation else document
             self._configs[key] = config_of(document, self._source, self._seed)
         return self._configs[key]
 
     def _standard(self, label: Label, variation: Entries | None, config: Config) -> Config:
-        """From the config without a scenario, so that one may also change a nuisance parameter's prior."""
-        # That fails if its other keys need the scenario's parameters, as the user's functions may.
+        """The config whose SM a scenario is set against. It has no number from that scenario."""
         with suppress(InputError):
-            base = self._config(replace(label, scenario=STANDARD_MODEL), variation)
+            base = self._config(label.variation, variation, STANDARD_MODEL)
             if _columns(base) == _columns(config):
-                return base.in_standard_model()
-        return config.in_standard_model()
+                return base
+        # The config's other keys need the scenario's parameters, as the user's functions and the SMEFT may.
+        assert config.theory_set
+        written, left = self._scenarios[label.scenario], config.in_standard_model().parameters
+        stated = self._document.entries.get(find_name("parameters", self._document.entries) or "") or {}
+        names = {key: name for key in written if (name := find_name(key, config.parameters)) in left}
+        coefficients = {*config.standard_model, *(name for rule in config.shift_maps for name in rule.names)}
+        names = {key: name for key, name in names.items() if name not in coefficients}
+        section = config.sections.likelihood
+        implicit = _columns(config) if section and section.parameters is None else ()
+        defaults = config.theory_set.parameters.keys() - implicit
+        outside = [key for key, name in names.items() if name in defaults or _is_in(name, stated, config)]
+        base = self._config(label.variation, variation, label.scenario, outside)
+        left = base.in_standard_model().parameters
+        for key, name in names.items():
+            if name in left and left[name].place == written.places[key] and not left[name].entry.formula:
+                raise error_at(
+                    written.places[key],
+                    f"the fit of the SM needs a value of {name}, which only this scenario names. Under `parameters` "
+                    "outside `scan`, give the SM's value or prior of it, or of what follows from it",
+                )
+        return base
+
+
+def _is_in(name: str, stated: Mapping[str, Any], config: Config) -> bool:
+    return any(
+        find_name(key, config.parameters) == name for key, value in stated.items() if value is not None
+    )
+
+
+def _without_likelihood(config: Config) -> Config:
+    sections = config.sections.model_copy(update={"likelihood": None})
+    return replace(config, sections=sections, likelihood=None, likelihood_observables=[])
 
 
 def _columns(config: Config) -> tuple[str, ...]:

@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import fields
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, create_model
 
 from bfit.errors import find_name, fold
 from bfit.measurements.entries import SignConvention
@@ -24,6 +24,7 @@ from bfit.parsing.schema import (
 from bfit.physics.eft.smeft import SmeftSection
 from bfit.reference_priors.section import ReferenceSection
 from bfit.sampling.settings import THESIS_RECIPE, ClusterSettings, McmcSettings, PmcSettings, PrerunSettings
+from bfit.stages import STAGES
 
 MAX_PREDICTIONS = 1000
 
@@ -133,3 +134,10 @@ class ConfigFile(Section):
                     if data[key].get(given := find_name(setting, data[key]) or setting) is None:
                         data[key].put(given, value, data.place)
         return data
+
+
+# Every other stage has a key too, which its own `section` checks.
+if not TYPE_CHECKING and (
+    _others := {name: (Any, None) for name in STAGES if name not in ConfigFile.model_fields}
+):
+    ConfigFile = create_model("ConfigFile", __base__=ConfigFile, __module__=__name__, **_others)

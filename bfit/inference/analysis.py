@@ -23,7 +23,7 @@ from bfit.inference.model import (
 )
 from bfit.inference.points import NamedPoints, Points
 from bfit.measurements.likelihood import JointLikelihood
-from bfit.measurements.measurement import Measurement, observables_of, recentred, rows_of
+from bfit.measurements.measurement import observables_of, recentred, rows_of
 from bfit.physics.observables import Observable, parse_observable
 from bfit.physics.theory import Range
 from bfit.reference_priors.lookalike import Lookalike, LookalikeFactor, Signal, build_lookalike
@@ -37,9 +37,9 @@ PRIOR_DRAWS = 30_000
 class Analysis(ForwardModel):
     """The priors, likelihood and predictions of a config. `bfit.load` makes one.
 
-    Points are arrays of shape (n, d) whose columns are `names`, or dicts of numbers or arrays, in which any
-    parameter may be given and the others take their central values. A single point gives a result without
-    its first axis.
+    Points are arrays of shape (n, d) whose columns are `names`, or anything with names, such as a dict
+    or a DataFrame, in which any parameter may be given and the others take their central values. A single point
+    gives a result without its first axis.
 
     Attributes
     ----------
@@ -48,38 +48,34 @@ class Analysis(ForwardModel):
         on which its measurements depend.
     """
 
-    def __init__(
-        self,
-        config: Config,
-        measurements: list[Measurement] | None = None,
-        predictors: Predictors | None = None,
-    ) -> None:
-        """`measurements` are the config's, with the Asimov values already in their place."""
+    def __init__(self, config: Config, predictors: Predictors | None = None) -> None:
         super().__init__(config, predictors)
-        self.measurements = measurements or recentred(config.measurements, partial(asimov_values, self))
+        self.given_config = config
+        """As it was read. In `config`, a forecast has its Asimov values."""
+        self.measurements = recentred(config.measurements, partial(asimov_values, self))
         self.config = replace(config, measurements=self.measurements)
         self.measured = observables_of(self.measurements)
         self.known_lookalike: Lookalike | None = None
         self.names = self._sampled_names()
         self.prior = self.prior_of(self.names)
         refuse_idle_parameters(
-            self, self._own_likelihood(self.names) if config.likelihood else None, self.names
+            self, self.own_likelihood(self.names) if config.likelihood else None, self.names
         )
         refuse_lost_powers(self, self.measurements, self.measured, self.names)
 
     def sample_prior(self, n: int, seed: int | np.random.Generator | None = None) -> Array:
-        """Draw `n` points from the prior."""
+        """Return `n` draws from the prior, as an array (n, d)."""
         rng = np.random.default_rng(seed)
         points = self.draw_missing(self.names, n, rng)
         return self.lookalike.redraw(points, rng) if self.lookalike else points
 
     def log_prior(self, points: Points) -> Array:
-        """The log of the normalised prior density; −inf outside the ranges."""
+        """Return the log of the normalised prior density at each point; −inf outside the ranges."""
         rows = NamedPoints.of(points, self.names, self.config)
         return self.target.log_prior(rows.with_columns(self.names, self.central))[rows.pick]
 
     def log_likelihood(self, points: Points) -> Array:
-        """The log of the product of the measurements' densities and of the user's own likelihood.
+        """Return ln L at each point: of the measurements, and of the user's own likelihood.
 
         Points whose m_b or m_c lie outside the priors' ranges get tables of their own, which takes longer.
         """
@@ -91,7 +87,7 @@ class Analysis(ForwardModel):
         return self.likelihood_of(rows.columns, ranges)(rows.values)[rows.pick]
 
     def predict(self, points: Points, observables: Iterable[str] | str) -> Array:
-        """An array (n, observables), with the signs of the config's convention."""
+        """Return an array (n, observables) of the named observables, with the signs of the config's convention."""
         rows = NamedPoints.of(points, self.names, self.config)
         names = [observables] if isinstance(observables, str) else observables
         if self.config.theory is None:
@@ -108,6 +104,7 @@ class Analysis(ForwardModel):
 
     @cached_property
     def target(self) -> Target:
+        """The posterior as the sampler sees it."""
         parameters = [self.config.parameters[name] for name in self.names]
         factors = [factor for factor in (self.lookalike, self.prior_factor(self.names)) if factor]
         rounded = self.rounded_factor(self.names)
@@ -122,15 +119,12 @@ class Analysis(ForwardModel):
         )
 
     def is_periodic(self, name: str) -> bool:
-        """A box cuts a phase open."""
+        """Return whether this parameter is a phase whose ends meet. A box cuts it open."""
         return self.config.parameters[name].entry.is_periodic and name not in self.config.box
-
-    def standard_model(self) -> "Analysis":
-        """Of the same data, with every Wilson coefficient at its SM value."""
-        return Analysis(self.config.in_standard_model(), self.measurements, self._predictors)
 
     @property
     def of_interest(self) -> list[str]:
+        """The sampled parameters that are no nuisances."""
         return [name for name in self.names if not self.config.parameters[name].nuisance]
 
     @cached_property
@@ -143,11 +137,11 @@ class Analysis(ForwardModel):
         return list(self._derivation.derived)
 
     def with_derived(self, points: Array) -> Array:
-        """With the columns `names` and then `derived_names`."""
+        """Return points (n, d) with the columns `derived_names` appended."""
         return self._derivation(points)
 
     def values_at(self, point: Mapping[str, float]) -> dict[str, float]:
-        """Of every parameter, when these have the given values."""
+        """Return the value of every parameter, when some have those of this point."""
         derivation = self.derivation(list(point))
         values = derivation(np.array([list(point.values())], dtype=float))[0]
         return self.central | dict(zip(derivation.names, values.tolist(), strict=True))
@@ -163,6 +157,7 @@ class Analysis(ForwardModel):
 
     @cached_property
     def lookalike(self) -> LookalikeFactor | None:
+        """What the look-alike prior, if there is one, multiplies the flat prior by."""
         reference = self.config.reference
         if not (reference and reference.section.lookalike):
             return None
@@ -182,6 +177,7 @@ class Analysis(ForwardModel):
         return LookalikeFactor(prior, self.signal, columns, float(np.log(np.diff(bounds)).sum()))
 
     def prior_marginal(self, name: str, x: Array) -> MarginalDensity | None:
+        """Return the marginal prior of a sampled parameter: at the values `x`, where it has a closed form."""
         if name in self._not_independent:
             draws = self._prior_sample[:, self.names.index(name)]
             return estimate_density([draws], np.full(len(draws), 1 / len(draws)))
@@ -196,7 +192,7 @@ class Analysis(ForwardModel):
         return self.sample_prior(PRIOR_DRAWS, 0)
 
     def box(self, label: str) -> dict[str, Range]:
-        """The ranges of one of the config's boxes, cut to those of the priors."""
+        """Return the ranges of one of the config's boxes, cut to those of the priors."""
         ranges = {}
         for key, (low, high) in (self.config.sections.boxes[label] or {}).items():
             with at(self.config.place("boxes", label, key)):
@@ -214,14 +210,14 @@ class Analysis(ForwardModel):
 
     @cached_property
     def fixed_errors(self) -> FixedErrors | None:
-        """If they stand in for the nuisance parameters."""
+        """The theory errors, if they stand in for the nuisance parameters."""
         if self.config.sections.theory_errors != "fixed" or not self.measurements:
             return None
         return fixed_errors(self.in_standard_model(), self.measurements, self.names)
 
     @cached_property
     def measured_likelihood(self) -> JointLikelihood:
-        """As a function of the `normalised` predictions."""
+        """The measurements' ln L, as a function of the `normalised` predictions."""
         if self.fixed_errors is None:
             densities = [measurement.conditional for measurement in self.measurements]
             return JointLikelihood(list(zip(densities, rows_of(self.measurements), strict=True)))
@@ -230,7 +226,7 @@ class Analysis(ForwardModel):
 
     @cached_property
     def normalised(self) -> Predictions:
-        """From points with the columns `names` to the predictions of `measured`, times their normalisations."""
+        """The map from points (n, d) to the predictions of `measured`, times their normalisations."""
         return self.normalised_predictor(self.measurements, self.names)
 
     @cached_property
@@ -238,18 +234,19 @@ class Analysis(ForwardModel):
         return self.likelihood_of(self.names)
 
     def likelihood_of(self, columns: Sequence[str], ranges: Mapping[str, Range] | None = None) -> LogProduct:
-        """The likelihood of points with these columns."""
+        """Return ln L as a function of points with these columns, and with quark masses in these ranges."""
         parts: list[MeasuredLikelihood | OwnLikelihood] = []
         if self.measured:
             predictor = self.normalised_predictor(self.measurements, columns, ranges)
             parts.append(MeasuredLikelihood(predictor, self.measured_likelihood))
         if self.config.likelihood:
-            parts.append(self._own_likelihood(columns, ranges))
+            parts.append(self.own_likelihood(columns, ranges))
         return LogProduct(parts)
 
-    def _own_likelihood(
+    def own_likelihood(
         self, columns: Sequence[str], ranges: Mapping[str, Range] | None = None
     ) -> OwnLikelihood:
+        """Return the user's likelihood alone, for points with these columns and quark masses in these ranges."""
         function, observables = self.config.likelihood, self.config.likelihood_observables
         assert function
         predictor = self.predictor(observables, columns, ranges) if observables else None
@@ -282,3 +279,44 @@ class Analysis(ForwardModel):
                     f"no {subject} depends on {name}, so it cannot be fitted; fix or remove it",
                 )
         return [name for name in self.free if name in needed]
+
+
+def evaluate(config: Config, columns: list[str], points: Array) -> dict[str, Array]:
+    """Return the observables, ln L and ln prior at points (n, columns), by name. Other parameters are central."""
+    central = {name: parameter.central for name, parameter in config.parameters.items()}
+    derivation = Derivation.of(config.rules, columns, central, config.theory.inputs if config.theory else ())
+    in_tables = [
+        k for k, name in enumerate(derivation.names) if config.theory and name in config.theory.inputs
+    ]
+    if not in_tables:
+        return _evaluate(Analysis(config), columns, points)
+    # Each set of values for the inputs inside the tables needs tables of its own.
+    assert config.theory
+    settings, which = np.unique(derivation(points)[:, in_tables], axis=0, return_inverse=True)
+    which = which.ravel()
+    results: dict[str, Array] = {}
+    for index, values in enumerate(settings):
+        inputs = {
+            **config.theory.inputs,
+            **{derivation.names[k]: value for k, value in zip(in_tables, values, strict=True)},
+        }
+        analysis = Analysis(replace(config, theory=replace(config.theory, inputs=inputs)))
+        for name, column in _evaluate(analysis, columns, points[which == index]).items():
+            results.setdefault(name, np.empty(len(points)))[which == index] = column
+    return results
+
+
+def _evaluate(analysis: Analysis, columns: list[str], points: Array) -> dict[str, Array]:
+    config = analysis.config
+    measured = [observable.in_convention(config.sections.convention) for observable in analysis.measured]
+    observables = list(dict.fromkeys(measured + config.predictions))
+    results = {}
+    if observables:
+        results = dict(
+            zip(map(str, observables), analysis.predictions(observables, columns, points).T, strict=True)
+        )
+    sampled = np.empty((len(points), len(analysis.names)))
+    for k, name in enumerate(analysis.names):
+        sampled[:, k] = points[:, columns.index(name)] if name in columns else analysis.central[name]
+    likelihood = analysis.likelihood_of(columns, analysis.ranges_covering(columns, points))
+    return results | {"log_likelihood": likelihood(points), "log_prior": analysis.log_prior(sampled)}

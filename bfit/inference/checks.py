@@ -26,6 +26,7 @@ SEEN = 3.0
 def refuse_lost_powers(
     model: ForwardModel, measurements: Sequence[Measurement], measured: list[Observable], names: list[str]
 ) -> None:
+    """Refuse a measured rate that is orders of magnitude from all that the priors of `names` predict."""
     if not measured:
         return
     central = model.predictor(measured, [])(np.empty((1, 0)))[:, 0]
@@ -50,7 +51,7 @@ def refuse_lost_powers(
 
 
 def refuse_idle_parameters(model: ForwardModel, own: OwnLikelihood | None, names: list[str]) -> None:
-    """Beside a theory, a name that is not the theory's and that the user's functions ignore is a slip."""
+    """Refuse as misspelt one of the sampled `names` that is not the theory's and that the user's functions ignore."""
     config = model.config
     if not config.theory_set or not (own or config.coefficients):
         return
@@ -86,13 +87,13 @@ CLOUD, CONTRACTIONS = 128, 12
 
 
 def probe(analysis: "Analysis") -> None:
-    """A function checks itself on its first call. Here that costs no worker a call, and shows which files it needs."""
+    """Call the user's likelihood once, which makes it check itself and shows which files it needs."""
     if analysis.config.likelihood and analysis.names:
         analysis.log_likelihood(analysis.prior.sample(PROBED, np.random.default_rng(0)))
 
 
 def recheck_sample(analysis: "Analysis", file: Mapping[str, Any]) -> None:
-    """Noise that shows only near the posterior, or a function that differs from one worker to the next."""
+    """Refuse a function that no longer gives the ln L in a sample's datasets: it is noisy, or differs by worker."""
     if not analysis.config.functions or not {"samples", "log_likelihood", "log_weights"} <= file.keys():
         return
     rows = np.flatnonzero(file["log_weights"][:SEARCHED_ROWS] > -np.inf)
@@ -105,7 +106,7 @@ def recheck_sample(analysis: "Analysis", file: Mapping[str, Any]) -> None:
 
 
 def look_for_noise(analysis: "Analysis") -> None:
-    """After the sampler has failed. Noise near a peak traps its chains, and the first calls are seldom there."""
+    """Refuse a likelihood that is noisy near its peak. That traps the sampler, and first calls are seldom there."""
     if not analysis.config.likelihood or not analysis.names or analysis.config.sections.budget:
         return
     rng, edges = np.random.default_rng(0), analysis.prior.interior.T

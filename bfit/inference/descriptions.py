@@ -1,18 +1,18 @@
 """What a weighted sample says about an analysis' parameters. Nothing here needs a run folder."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import combinations
-from typing import Any
 
 import numpy as np
 
 from bfit.arrays import Array, slices
 from bfit.config.checked import Config
+from bfit.errors import probability
 from bfit.inference.analysis import Analysis
+from bfit.inference.goodness import FAR
+from bfit.inference.summaries import BestFit, BinShift, CharmShifts, Described, NewPhysicsScale, NumberPull
+from bfit.physics.charm.binned import Binned
 from bfit.physics.eft.shift_map import new_physics_scale
-from bfit.pipeline.stage import Summary
-from bfit.report.cells import probability
-from bfit.report.drawing import Drawing, Layer
+from bfit.physics.operators import coefficient_of
 from bfit.stats.marginals import describe, estimate_density
 
 Columns = Mapping[str, Array]
@@ -24,7 +24,7 @@ PILED = 1.1
 
 
 def columns_of(analysis: Analysis, samples: Array, weights: Array) -> dict[str, Array]:
-    """The sampled parameters, and then the derived ones. Those are zero in draws without weight."""
+    """Return draws (n, d) by name, and then the derived parameters. Those are zero in draws without weight."""
     derived = np.zeros((len(analysis.derived_names), len(samples)))
     rows = np.flatnonzero(weights > 0)
     for part in slices(len(rows), 20_000) if len(derived) else ():
@@ -33,21 +33,13 @@ def columns_of(analysis: Analysis, samples: Array, weights: Array) -> dict[str, 
 
 
 def periods(analysis: Analysis) -> dict[str, tuple[float, float]]:
-    """The range of each sampled phase."""
+    """Return the range of each sampled phase."""
     entries = {name: analysis.config.parameters[name].entry for name in analysis.names}
     return {name: e.uniform for name, e in entries.items() if e.uniform and e.is_periodic}
 
 
-def describe_parameters(
-    analysis: Analysis, columns: Columns, weights: Array, names: Iterable[str]
-) -> Summary:
-    """As under `parameters` in the summary of marginals."""
-    phases = periods(analysis)
-    return {name: describe(columns[name], weights, None, phases.get(name))[0] for name in names}
-
-
-def most_moved(analysis: Analysis, described: Summary, names: Sequence[str], count: int) -> list[str]:
-    """Those of the sampled parameters that the data shifted or narrowed most, in their own order."""
+def most_moved(analysis: Analysis, described: Described, names: Sequence[str], count: int) -> list[str]:
+    """Return the `count` of these parameters that the data shifted or narrowed most, in their own order."""
     if len(names) <= count:
         return list(names)
     prior = analysis.sample_prior(PRIOR_DRAWS, 0)[:, [analysis.names.index(name) for name in names]]
@@ -65,7 +57,7 @@ def _coefficients(analysis: Analysis) -> list[str]:
 
 
 def edge_warnings(analysis: Analysis, columns: Columns, weights: Array) -> list[str]:
-    """A sentence for each edge of a Wilson coefficient's flat prior that the posterior is piled against."""
+    """Return a sentence for each edge of a Wilson coefficient's flat prior that the posterior is piled against."""
     warnings = []
     for name in _coefficients(analysis):
         edges = analysis.config.parameters[name].entry.uniform
@@ -84,9 +76,10 @@ def edge_warnings(analysis: Analysis, columns: Columns, weights: Array) -> list[
     return warnings
 
 
-def new_physics_scales(config: Config, described: Summary) -> Summary:
-    """For each end of a coefficient's 95 % set. A set that contains the SM only gives a lower limit."""
-    values, scales = {name: p.central for name, p in config.parameters.items()}, dict[str, list[Summary]]()
+def new_physics_scales(config: Config, described: Described) -> dict[str, list[NewPhysicsScale]]:
+    """Return the scales at the ends of each coefficient's 95 % set. One that contains the SM gives a lower limit."""
+    values = {name: p.central for name, p in config.parameters.items()}
+    scales: dict[str, list[NewPhysicsScale]] = {}
     for name, standard in config.standard_model.items():
         if name not in described or described[name]["sd"] == 0:
             continue
@@ -97,57 +90,71 @@ def new_physics_scales(config: Config, described: Summary) -> Summary:
         ends = intervals.ravel()
         for end in (ends[[np.abs(ends - standard).argmax()]] if is_limit else ends).tolist():
             if scale := new_physics_scale(name, end - standard, values):
-                entry = {"value": end, "shift": end - standard, "scale_TeV": scale, "lower_limit": is_limit}
+                entry = NewPhysicsScale(
+                    value=end, shift=end - standard, scale_TeV=scale, lower_limit=is_limit
+                )
                 scales.setdefault(name, []).append(entry)
     return scales
 
 
-def triangle_of(
-    columns: Columns,
-    weights: Array,
-    names: Sequence[str],
-    standard_model: Mapping[str, float],
-    labels: Mapping[str, str],
-    best_fits: Sequence[dict[str, float]] = (),
-) -> Drawing:
-    """The triangle plot of these parameters. `labels` are the user's own."""
-    singles = {name: estimate_density([columns[name]], weights) for name in names}
-    pairs = {(x, y): estimate_density([columns[x], columns[y]], weights) for x, y in combinations(names, 2)}
-    return Drawing(
-        "densities.draw_triangle",
-        [Layer("", singles, pairs, list(best_fits))],
-        names,
-        standard_model,
-        {},
-        labels,
-    )
+def charm_shifts(analysis: Analysis, columns: Columns, weights: Array) -> CharmShifts | None:
+    """Describe the binned charm model, if it is fitted. A bin's shift is the muons' common one plus its deviation."""
+    theory = analysis.config.theory
+    models = [model for model in theory.charm_models if isinstance(model, Binned)] if theory else []
+    fitted = [(model, d) for model in models for d in model.deviations if d.name in columns]
+    if not (theory and fitted):
+        return None
+    common = np.zeros(len(weights))
+    for name in coefficient_of("C9", "mu").parameters:
+        common += columns.get(name, analysis.central[name]) - theory.standard_model[name]
+    bins = []
+    for model, d in fitted:
+        end = max(t.end_point(theory.inputs) for t in model.transitions if t.hadron == d.hadron)
+        edges, described = (
+            [d.bin[0], min(d.bin[1], round(end, 2))],
+            describe(common + columns[d.name], weights)[0],
+        )
+        bins.append(
+            BinShift(
+                parameter=d.name,
+                label=d.symbol,
+                meson=d.hadron,
+                amplitude=d.amplitude,
+                bin=edges,
+                **described,
+            )
+        )
+    return CharmShifts(common=describe(common, weights)[0], bins=bins)
 
 
 POOR_FIT = 1e-3
-FAR = 4.0
 NAMED_PULLS = 3
 UNSETTLED = (
     "the search for the best fit did not settle, so a better point may exist; the posterior is unaffected"
 )
 
 
-def _number(row: Mapping[str, Any]) -> str:
-    return row["name"] + (f" of {row['experiment']}" if row.get("experiment") else "")
+def _number(row: NumberPull) -> str:
+    return row["name"] + (f" of {row['experiment']}" if row["experiment"] else "")
 
 
-def largest_pulls(rows: Sequence[Mapping[str, Any]], key: str, count: int = NAMED_PULLS) -> str:
-    largest = sorted(rows, key=lambda row: -abs(row[key]))[:count]
-    return ", ".join(f"{_number(row)} ({row[key]:+z.1f}σ)" for row in largest)
+def largest_pulls(pulls: Iterable[tuple[str, float]], count: int = NAMED_PULLS) -> str:
+    """Return as text the `count` largest of these pairs of a name and a pull."""
+    return ", ".join(
+        f"{name} ({pull:+z.1f}σ)" for name, pull in sorted(pulls, key=lambda p: -abs(p[1]))[:count]
+    )
 
 
-def fit_warnings(fit: Mapping[str, Any]) -> list[str]:
-    """From an entry of gof's `modes`."""
+def fit_warnings(fit: BestFit) -> list[str]:
+    """Return a sentence for each thing that is amiss with a best fit."""
     warnings = [] if fit["converged"] else [UNSETTLED]
     if "observables" not in fit:
         return warnings
     rows = sorted(fit["observables"], key=lambda row: -abs(row["fit_pull"]))
     if fit["p_value"] is not None and fit["p_value"] < POOR_FIT:
-        worst = largest_pulls(rows[:1] + [row for row in rows[1:] if abs(row["fit_pull"]) > 2], "fit_pull")
+        worst = largest_pulls(
+            (_number(r), r["fit_pull"]) for r in rows if r is rows[0] or abs(r["fit_pull"]) > 2
+        )
         warnings.append(
             f"the best fit is a poor one: χ² = {fit['chi2']:.1f} for {fit['dof']} degree{'s' * (fit['dof'] > 1)} "
             f"of freedom, p {probability(fit['p_value'], '= ')}. Farthest from it: {worst}"
@@ -158,12 +165,12 @@ def fit_warnings(fit: Mapping[str, Any]) -> list[str]:
         for row in rows
         if abs(row["fit_pull"]) > FAR
     ]
-    pulled = [row for row in fit["nuisances"] if abs(row["pull"]) > FAR]
+    pulled = [(row["name"], row["pull"]) for row in fit["nuisances"] if abs(row["pull"]) > FAR]
     if pulled:
         # Such a parameter has absorbed a number's distance, which only its pull against the SM then shows.
-        listed, cause = largest_pulls(pulled, "pull", len(pulled)), largest_pulls(rows, "sm_pull", 1)
+        cause = largest_pulls(((_number(row), row["sm_pull"]) for row in rows), 1)
         warnings.append(
-            f"the best fit takes nuisance parameters far from their priors: {listed}. "
+            f"the best fit takes nuisance parameters far from their priors: {largest_pulls(pulled, len(pulled))}. "
             f"Farthest from the SM: {cause}"
         )
     return warnings

@@ -1,107 +1,283 @@
-"""A fit that writes no file."""
+"""One fit: the search for modes, the first proposal, the importance sample and the best fits.
 
-from dataclasses import dataclass, replace
+The stages call these steps one at a time and store them. `bfit.fit`, a scan's rows and boxes call `Fit.run`.
+"""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Protocol
 
 import numpy as np
+from numpy.linalg import LinAlgError
 
-from bfit.errors import QualityError
-from bfit.inference import goodness
+from bfit.arrays import Array
+from bfit.errors import QualityError, at, error_at
 from bfit.inference.analysis import Analysis
-from bfit.inference.checks import probe, recheck_sample
-from bfit.inference.descriptions import columns_of, edge_warnings, fit_warnings
-from bfit.parsing.document import ORIGIN
-from bfit.pipeline import sampling
-from bfit.pipeline.gof import best_fit_entry
-from bfit.pipeline.sampling import fit_settings, refuse_empty_fit, settings_for
-from bfit.pipeline.stage import MAX_SHOWN, Job, Summary
-from bfit.result import Result
+from bfit.inference.checks import look_for_noise, probe, recheck_sample
+from bfit.inference.goodness import Goodness, best_fit_start
+from bfit.inference.summaries import BestFit, Evidence, ModeSummary
+from bfit.runtime.process import memory_limit
 from bfit.runtime.workers import Workers
-from bfit.sampling.context import Seed
-from bfit.sampling.optimise import maximise
-from bfit.sampling.results import WeightedSample
-from bfit.sampling.steps import fit
-from bfit.sampling.target import Target
+from bfit.sampling import steps
+from bfit.sampling.budgeted.budget import refuse_small_budget, slow_warning
+from bfit.sampling.context import Checkpoints, Context, NoCheckpoints, Seed
+from bfit.sampling.final_sample import ROWS_PER_EFFECTIVE, MemorySink, Sink
+from bfit.sampling.optimise import Maximum, maximise
+from bfit.sampling.results import ImportanceResult, InitialProposal, ModeSearchResult, WeightedSample
+from bfit.sampling.settings import Settings
+
+MAX_MODES = 20
+"""Lighter modes get no best fit and no densities of their own."""
+START_ROWS = 200_000
+"""The first rows of the sample, from which the optimiser starts in each mode. A single mode needs a tenth."""
+MIN_GRADIENTS = 60
+"""What the search for a best fit may spend under the tightest budget."""
+BOX_STARTS, BOX_ESS, BOX_SAMPLES = 256, 40_000, 100_000
+"""One mode's evidence to a percent needs less than the whole posterior does."""
 
 
-def fit_in_memory(analysis: Analysis, jobs: int | None) -> Result:
-    config = analysis.config
-    refuse_empty_fit(analysis)
-    settings_for(analysis)
-    probe(analysis)
-    with Workers(jobs, built_in=not config.functions) as workers:
-        found = fit(analysis.target, fit_settings(analysis), config.sections.seed, workers)
-        if found.problems:
-            raise QualityError(f"pmc failed its checks: {'. Also, '.join(found.problems)}")
-        rows, best = found.rows, None
-        recheck_sample(analysis, vars(rows))
-        if config.theory:
-            seed, budget = Seed(config.sections.seed).child("gof", 0), config.sections.budget
-            start = goodness.best_fit_start(analysis.target, rows, 0)
-            best = best_fit_entry(analysis, maximise(*start, None, seed, budget and budget // 10))
-    columns = columns_of(analysis, rows.samples, rows.weights)
-    return Result(
-        title=config.sections.title or ("fit" if config.source.file == ORIGIN else str(config.source)),
-        names=analysis.names,
-        samples=rows.samples,
-        weights=rows.weights,
-        derived={name: columns[name] for name in analysis.derived_names},
-        log_evidence=found.result.log_evidence,
-        log_evidence_error=found.result.log_evidence_error,
-        ess=found.result.ess,
-        modes=found.result.summary(analysis.names)["modes"],
-        best_fit=best,
-        warnings=(fit_warnings(best) if best else []) + edge_warnings(analysis, columns, rows.weights),
-        shown=(analysis.of_interest + analysis.derived_names)[:MAX_SHOWN] or analysis.names[:2],
-        standard_model=config.standard_model,
-        labels=config.labels,
-    )
+class Progress(Protocol):
+    """Where a fit says what it is doing."""
+
+    def __call__(self, stage: str, text: str, fraction: float | None = None) -> None:
+        """Take the step's name, a line of text, and the share that is done if that is known."""
+
+    def warn(self, text: str) -> None:
+        """Take a sentence that the user must see."""
 
 
-FINAL_SAMPLES = 100_000
-ESS = 40_000
-SCOUTS = 256
+class WarningsOnly:
+    """The `Progress` of a call from Python."""
+
+    def __call__(self, stage: str, text: str, fraction: float | None = None) -> None:
+        pass
+
+    def warn(self, text: str) -> None:
+        """Raise the text as a Python warning."""
+        warnings.warn(text, stacklevel=2)
 
 
 @dataclass(frozen=True)
-class BoxFit:
-    summary: Summary
-    target: Target
-    """With the priors cut to the box."""
+class Needs:
+    """The bytes that a step needs, and the keys of the config that set them."""
+
+    memory: int = 0
+    disk: int = 0
+    key: str = ""
+
+    def refuse_above(self, source: object, step: str, free_disk: float = np.inf) -> None:
+        """Raise an InputError, which names the config and the step, if this machine has less."""
+        resources = ("memory", self.memory, memory_limit()), ("disk space", self.disk, free_disk)
+        for resource, needed, there in resources:
+            if needed > there:
+                cause = f"needs {needed / 1e9:.3g} GB of {resource}, and there are {there / 1e9:.3g} GB"
+                raise error_at(source, f"{step} {cause}; lower {self.key}")
+
+
+@dataclass(frozen=True)
+class ModeMaximum:
+    """The maximum in the mode of this index, and that mode's rough covariance."""
+
+    index: int
+    maximum: Maximum
+    covariance: Array
+
+
+@dataclass(frozen=True)
+class FitResult:
+    """A sample that has passed its checks, its modes, and the maxima in those; the heaviest mode first."""
+
+    importance: ImportanceResult
     rows: WeightedSample
+    modes: list[ModeSummary]
+    maxima: list[ModeMaximum]
 
 
-def fit_box(job: Job, name: str) -> BoxFit:
-    """The evidence is under the prior as it is: the fit inside the box renormalises it, and that is undone."""
-    outer = job.analysis
-    inner = Analysis(replace(job.config, box=outer.box(name)))
-    inner.known_lookalike = outer.lookalike.prior if outer.lookalike else None
-    whole = sampling.fit_settings(inner)
-    # One mode's evidence to a percent needs less than the whole posterior does.
-    settings = replace(
-        whole,
-        prerun=replace(whole.prerun, scouts=min(SCOUTS, whole.prerun.scouts)),
-        pmc=replace(
-            whole.pmc,
-            ess=min(whole.pmc.ess, ESS),
-            final_samples=whole.pmc.final_samples and min(whole.pmc.final_samples, FINAL_SAMPLES),
-        ),
-    )
+def fit_settings(analysis: Analysis) -> Settings:
+    """Return the sampler's settings that the analysis' config asks for."""
+    sections = analysis.config.sections
+    return Settings(sections.prerun, sections.cluster, sections.pmc, sections.budget, tuple(analysis.names))
 
-    def progress(step: str, text: str, fraction: float | None) -> None:
-        job.progress("gof", f"box {name}: {step}: {text}", fraction)
 
+def failure(step: str, problems: Sequence[str]) -> str:
+    """Return the message for a step that failed these quality checks."""
+    return f"{step} failed its checks: {'. Also, '.join(problems)}"
+
+
+@contextmanager
+def diagnosed(analysis: Analysis) -> Iterator[None]:
+    """If the sampler fails inside, and the user's likelihood is noisy, blame that instead."""
     try:
-        done = fit(inner.target, settings, job.config.sections.seed, job.workers, progress)
-        if done.problems:
-            raise QualityError(f"pmc failed its checks: {'. Also, '.join(done.problems)}")
-    except QualityError as error:
-        raise QualityError(f"in the box {name}, {error}") from None
-    pairs = zip(inner.prior.priors, outer.prior.priors, strict=True)
-    log_share = sum(np.log(part.mass / full.mass) for part, full in pairs)
-    summary = {
-        "name": name,
-        "ranges": inner.config.box,
-        "log_evidence": done.result.log_evidence + log_share,
-        "log_evidence_error": done.result.log_evidence_error,
-    }
-    return BoxFit(summary, inner.target, done.rows)
+        yield
+    except (LinAlgError, QualityError):
+        look_for_noise(analysis)
+        raise
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The steps that fit an analysis with its config's seed and settings. `workers` must have been entered."""
+
+    analysis: Analysis
+    workers: Workers = field(default_factory=lambda: Workers(1))
+    progress: Progress | None = None
+    checkpoint: Checkpoints = field(default_factory=NoCheckpoints)
+
+    @cached_property
+    def settings(self) -> Settings:
+        """Those of the sampler. A budget that is too small is refused."""
+        with at(self.analysis.config.place("budget")):
+            refuse_small_budget(settings := fit_settings(self.analysis), self.analysis.target)
+        return settings
+
+    @property
+    def _context(self) -> Context:
+        return Context(Seed(self.analysis.config.sections.seed), self.workers, self.progress, self.checkpoint)
+
+    def search_needs(self) -> Needs:
+        """Return what `find_modes` needs, with its result on disk."""
+        settings, d = self.settings.prerun, len(self.analysis.names)
+        if self.settings.budget or settings.climbs_first(d):
+            return Needs()
+        length = settings.steps or 12 * settings.steps_per_round(d)
+        size = int(8 * settings.chains * (d + 1) * length * (1 - settings.burn_in) / settings.thinning(d))
+        return Needs(4 * size + 64 * settings.chains * d**2, 2 * size, "prerun.chains or prerun.steps")
+
+    def sample_needs(self) -> Needs:
+        """Return what `sample` needs, with its rows on disk. They are there twice for a moment."""
+        settings, cap = self.settings.pmc, self.settings.budget or np.inf
+        row = 8 * (len(self.analysis.names) + 3) + 2
+        step = (
+            settings.step_samples or (settings.samples_per_component or 0) * self.settings.cluster.components
+        )
+        rows = min(settings.final_samples or ROWS_PER_EFFECTIVE * settings.ess, settings.most_draws, cap)
+        memory = min(step, cap) * row * (2 * settings.recycle + 2)
+        key = "pmc.final_samples" if settings.final_samples else "pmc.ess"
+        return Needs(int(memory), int(2 * rows * row), f"{key} or pmc.step_samples")
+
+    def check(self) -> None:
+        """Refuse what `run` could only refuse late: too little memory, or a likelihood that fails its first calls."""
+        source, sample = self.analysis.config.source, self.sample_needs()
+        self.search_needs().refuse_above(source, "prerun")
+        Needs(sample.memory + sample.disk, 0, sample.key).refuse_above(source, "pmc")
+        probe(self.analysis)
+
+    def warn_if_slow(self) -> None:
+        """Tell `progress` if the likelihood is so slow that the fit should have a budget."""
+        if self.progress and (text := slow_warning(self.analysis.target, self.settings, self.workers.jobs)):
+            self.progress.warn(text)
+
+    def find_modes(self) -> ModeSearchResult:
+        """Search the prior for modes. The result lists its `problems`."""
+        config = self.analysis.config
+        if not config.can_be_sampled:
+            advice = f"; for predictions alone, run `bfit predict --prior {config.source}`"
+            cause = "there is nothing to fit without measurements or a likelihood"
+            raise error_at(config.source, cause + advice * bool(config.predictions))
+        if not self.analysis.names:
+            raise error_at(config.source, "there is nothing to fit: every parameter is fixed")
+        self.warn_if_slow()
+        return steps.find_modes(self.analysis.target, self.settings, self._context)
+
+    def propose(self, found: ModeSearchResult) -> InitialProposal:
+        """Return the first proposal for the modes that were found."""
+        return steps.propose(self.analysis.target, found, self.settings, self._context)
+
+    def sample(self, first: InitialProposal, sink: Sink) -> ImportanceResult:
+        """Adapt the first proposal, and draw the final sample into `sink`. The result lists its `problems`."""
+        return steps.sample(self.analysis.target, first, self.settings, self._context, sink)
+
+    def modes(self, result: ImportanceResult) -> list[ModeSummary]:
+        """Return the modes of a final sample, with their means by name."""
+        return [
+            ModeSummary(
+                mass=mode.mass,
+                log_evidence=mode.log_evidence,
+                log_evidence_error=mode.log_evidence_error,
+                mean=dict(zip(self.analysis.names, mode.mean.tolist(), strict=True)),
+            )
+            for mode in result.modes
+        ]
+
+    def maximise(self, rows: WeightedSample, modes: int, most: int = MAX_MODES) -> list[ModeMaximum]:
+        """Return the maximum in the `most` heaviest of a sample's `modes`. None depends on `most`."""
+        rows, budget = start_rows(rows, modes), self.analysis.config.sections.budget
+        drawn = np.bincount(rows.mode[rows.log_weights > -np.inf])
+        indices = np.flatnonzero(drawn[:MAX_MODES] > 1).tolist()
+        allowed = budget and max(
+            budget // (10 * len(indices)), MIN_GRADIENTS * (len(self.analysis.names) + 1)
+        )
+        starts = [best_fit_start(self.analysis.target, rows, index) for index in indices[:most]]
+        seed = self._context.seed.child("gof")
+        tasks = [(*start, None, seed.child(k), allowed) for k, start in enumerate(starts)]
+        found = zip(indices, self.workers.map(maximise, tasks), starts, strict=False)
+        return [ModeMaximum(index, maximum, start[2]) for index, maximum, start in found]
+
+    @cached_property
+    def goodness(self) -> Goodness:
+        """It describes any point of this analysis."""
+        return Goodness(self.analysis)
+
+    def best_fit(self, found: ModeMaximum, modes: Sequence[ModeSummary]) -> BestFit:
+        """Return the maximum in one of these modes, with its χ² and pulls."""
+        mode = modes[found.index]
+        return self.goodness.at(found.maximum, mode) | {"mode": found.index + 1, "mass": mode["mass"]}
+
+    def run(self, best_fits: int = MAX_MODES) -> FitResult:
+        """Do every step in memory, with the maxima of so many modes. Raise a QualityError if a step fails."""
+        self.check()
+        with diagnosed(self.analysis):
+            if (found := self.find_modes()).problems:
+                raise QualityError(failure("prerun", found.problems))
+            if (result := self.sample(self.propose(found), sink := MemorySink())).problems:
+                raise QualityError(failure("pmc", result.problems))
+        recheck_sample(self.analysis, vars(rows := sink.parts[0]))
+        return FitResult(result, rows, self.modes(result), self.maximise(rows, len(result.modes), best_fits))
+
+    def box(self, name: str) -> BestFit:
+        """Fit one of the config's boxes, and return its heaviest mode's best fit with the evidence of the whole box.
+
+        That is under the prior as it is: the fit inside the box renormalises the prior, and that is undone.
+        """
+        outer, sections = self.analysis, self.analysis.config.sections
+        prerun, pmc = sections.prerun, sections.pmc
+        samples = pmc.final_samples and min(pmc.final_samples, BOX_SAMPLES)
+        smaller = {
+            "prerun": replace(prerun, scouts=min(BOX_STARTS, prerun.scouts)),
+            "pmc": replace(pmc, ess=min(pmc.ess, BOX_ESS), final_samples=samples),
+        }
+        inner = Analysis(
+            replace(outer.given_config, box=outer.box(name), sections=sections.model_copy(update=smaller))
+        )
+        inner.known_lookalike = outer.lookalike.prior if outer.lookalike else None
+        try:
+            done = Fit(inner, self.workers, self.progress and _InBox(self.progress, name)).run(best_fits=1)
+        except QualityError as error:
+            raise QualityError(f"in the box {name}, {error}") from None
+        pairs = zip(inner.prior.priors, outer.prior.priors, strict=True)
+        log_evidence = done.importance.log_evidence + sum(
+            np.log(part.mass / full.mass) for part, full in pairs
+        )
+        evidence = Evidence(log_evidence=log_evidence, log_evidence_error=done.importance.log_evidence_error)
+        return self.goodness.at(done.maxima[0].maximum, evidence) | {"name": name, "ranges": inner.config.box}
+
+
+def start_rows(rows: WeightedSample, modes: int) -> WeightedSample:
+    """Return those first rows of a sample with so many modes from which its best fits start."""
+    count = START_ROWS if modes > 1 else START_ROWS // 10
+    return WeightedSample(*(column[:count] for column in vars(rows).values()))
+
+
+@dataclass(frozen=True)
+class _InBox:
+    outer: Progress
+    name: str
+
+    def __call__(self, stage: str, text: str, fraction: float | None = None) -> None:
+        self.outer("gof", f"box {self.name}: {stage}: {text}", fraction)
+
+    def warn(self, text: str) -> None:
+        """The fit around the box has said it already."""

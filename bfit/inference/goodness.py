@@ -3,8 +3,9 @@
 A point is an array with the columns `analysis.names`.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import astuple, dataclass, replace
+from functools import cached_property
 from math import copysign, inf
 
 import numpy as np
@@ -12,10 +13,14 @@ import scipy
 
 from bfit.arrays import Array
 from bfit.inference.analysis import Analysis
+from bfit.inference.summaries import BestFit, Evidence, NuisancePull, NumberPull, SourceChi2
 from bfit.measurements.gaussians import MeasurementLikelihood, SplitGaussian
-from bfit.measurements.likelihood import JointLikelihood
 from bfit.measurements.measurement import rows_of
 from bfit.measurements.tabulated import Amoroso
+from bfit.physics.eft.wcxf import as_wcxf
+from bfit.physics.operators import wilson_shifts
+from bfit.sampling.context import Seed
+from bfit.sampling.optimise import Maximum
 from bfit.sampling.results import WeightedSample
 from bfit.sampling.target import Target
 from bfit.stats.distributions import LogUniform, p_value, significance
@@ -23,23 +28,21 @@ from bfit.stats.distributions import LogUniform, p_value, significance
 BAND_DRAWS = 10_000
 """They give a theory error to 0.7 %."""
 ONE_SIGMA = np.array([0.1587, 0.8413])
+PSEUDO_EXPERIMENTS = 100_000
+LISTED_NUISANCES = 10
+FAR = 4.0
+"""A pull of more standard deviations gets a warning."""
 
 
 @dataclass(frozen=True)
 class ChiSquared:
+    """The χ² of a point, its two parts, and its p value where a degree of freedom is left."""
+
     chi2: float
     chi2_data: float
     chi2_nuisance: float
     dof: int
     p_value: float | None
-
-
-@dataclass(frozen=True)
-class SourceChi2:
-    source: str
-    experiment: str
-    numbers: int
-    chi2: float
 
 
 @dataclass(frozen=True)
@@ -53,37 +56,9 @@ class Band:
 
     @classmethod
     def of(cls, draws: Array) -> "Band":
+        """Return the band of draws (n, observables)."""
         rows = np.ascontiguousarray(draws.T)
         return cls(rows.mean(axis=1), rows.std(axis=1), *np.quantile(rows, ONE_SIGMA, axis=1))
-
-
-@dataclass(frozen=True)
-class NumberPull:
-    """With the sign of the config's convention."""
-
-    name: str
-    experiment: str
-    source: str
-    measured: float
-    error: float
-    """On the side of the SM."""
-    error_minus: float
-    error_plus: float
-    limit: float | None
-    sm: float
-    sm_error: float
-    sm_pull: float
-    fit: float
-    fit_pull: float
-
-
-@dataclass(frozen=True)
-class NuisancePull:
-    name: str
-    prior: float
-    width: float
-    fit: float
-    pull: float
 
 
 @dataclass(frozen=True)
@@ -102,7 +77,7 @@ def _is_log_uniform(target: Target) -> Array:
 
 
 def best_fit_target(target: Target) -> Target:
-    """The posterior whose maximum is the best fit.
+    """Return the target whose maximum is the best fit.
 
     A log-uniform prior counts as flat. It prefers no value, but its 1/x would drag a maximum to the lower end.
     """
@@ -111,7 +86,7 @@ def best_fit_target(target: Target) -> Target:
 
 
 def best_fit_start(target: Target, rows: WeightedSample, mode: int) -> tuple[Target, Array, Array]:
-    """The first arguments of `maximise`, for one mode of a sample.
+    """Return the target, start and covariance that `maximise` needs for one mode of a sample.
 
     In many dimensions the mean lies above every draw. In a curved mode it may lie in a valley, and a draw is better.
     """
@@ -134,6 +109,7 @@ def _tested(analysis: Analysis) -> list[str]:
 
 
 def degrees_of_freedom(analysis: Analysis) -> int:
+    """Return the count of measured numbers less that of the fitted parameters on which they depend."""
     numbers = sum(len(measurement.observables) for measurement in analysis.measurements)
     return numbers - len(set(_tested(analysis)) & set(analysis.of_interest))
 
@@ -152,14 +128,14 @@ def _nuisance_chi2(analysis: Analysis, point: Array) -> float:
 
 
 def chi_squared(analysis: Analysis, point: Array) -> ChiSquared:
-    """Its p value holds if the point is the best fit."""
+    """Return the χ² of a point. Its p value holds if that is the best fit."""
     data = float(analysis.measured_likelihood.chi2(analysis.normalised(point[None])[:, 0]))
     nuisance, dof = _nuisance_chi2(analysis, point), degrees_of_freedom(analysis)
     return ChiSquared(data + nuisance, data, nuisance, dof, p_value(data + nuisance, dof))
 
 
 def chi2_by_source(analysis: Analysis, point: Array) -> list[SourceChi2]:
-    """The shares of `chi2_data`, the least probable first. A fixed theory covariance ties them, and leaves none."""
+    """Return each paper's share of χ² at a point, the least probable first; none under a fixed theory covariance."""
     if analysis.fixed_errors:
         return []
     predictions, shares = analysis.normalised(point[None])[:, 0], dict[tuple[str, str], tuple[int, float]]()
@@ -167,12 +143,12 @@ def chi2_by_source(analysis: Analysis, point: Array) -> list[SourceChi2]:
         key = measurement.entry.source or "", measurement.entry.experiment or ""
         numbers, chi2 = shares.get(key, (0, 0.0))
         shares[key] = numbers + len(rows), chi2 + measurement.conditional.chi2(predictions[rows])
-    found = [SourceChi2(*key, *share) for key, share in shares.items()]
-    return sorted(found, key=lambda row: -significance(row.chi2, row.numbers))
+    found = [SourceChi2(source=s, experiment=e, numbers=n, chi2=chi2) for (s, e), (n, chi2) in shares.items()]
+    return sorted(found, key=lambda row: -significance(row["chi2"], row["numbers"]))
 
 
 def standard_band(analysis: Analysis) -> Band:
-    """The SM under the priors of the nuisance parameters."""
+    """Return the band of the SM under the priors of the nuisance parameters."""
     model = analysis.in_standard_model()
     names = model.influential(analysis.measured)
     draws = model.predictions(
@@ -182,7 +158,7 @@ def standard_band(analysis: Analysis) -> Band:
 
 
 def fitted_band(analysis: Analysis, samples: Array, weights: Array) -> Band:
-    """Under a weighted sample of the posterior."""
+    """Return the band under draws (n, d) of the posterior with these weights."""
     # Systematic resampling: the draws are in no order.
     steps = (np.arange(BAND_DRAWS) + 0.5) / BAND_DRAWS * weights.sum()
     chosen = samples[np.searchsorted(np.cumsum(weights), steps)]
@@ -195,13 +171,13 @@ def fitted_band(analysis: Analysis, samples: Array, weights: Array) -> Band:
 
 
 def output_signs(analysis: Analysis) -> Array:
-    """They take `analysis.measured` from the convention of each measurement to the config's."""
+    """Return the signs that take `analysis.measured` from each measurement's convention to the config's."""
     convention = analysis.config.sections.convention
     return np.array([o.sign * o.in_convention(convention).sign for o in analysis.measured])
 
 
 def number_pulls(analysis: Analysis, point: Array, standard: Band) -> list[NumberPull]:
-    """A row for each measured number. `standard` is the result of `standard_band`."""
+    """Return each measured number against the SM's band `standard`, and against the predictions of a point."""
     fit = analysis.predictions(analysis.measured, analysis.names, point[None])[0]
     signs, found = output_signs(analysis), list[NumberPull]()
     # Where no nuisance parameter is adjusted, the fit's predictions keep their theory errors.
@@ -237,7 +213,7 @@ def number_pulls(analysis: Analysis, point: Array, standard: Band) -> list[Numbe
 
 
 def nuisance_pulls(analysis: Analysis, point: Array) -> list[NuisancePull]:
-    """Each against its own prior, as ±√(−2 ln(prior / its maximum)); the largest first. A flat prior has none."""
+    """Return the nuisances' pulls at a point, ±√(−2 ln(prior / its maximum)), largest first; none for a flat prior."""
     found = []
     for name, prior, value in zip(analysis.names, analysis.prior.priors, point.tolist(), strict=True):
         parameter = analysis.config.parameters[name]
@@ -245,21 +221,16 @@ def nuisance_pulls(analysis: Analysis, point: Array) -> list[NuisancePull]:
             here, highest = prior.log_density(np.array([value, parameter.central]))
             pull = np.copysign(np.sqrt(max(2 * (highest - here), 0)), value - parameter.central)
             width = np.ptp(prior.from_normal(np.array([-1.0, 1.0]))) / 2
-            found.append(NuisancePull(name, parameter.central, float(width), value, float(pull)))
-    return sorted(found, key=lambda row: -abs(row.pull))
+            found.append(
+                NuisancePull(
+                    name=name, prior=parameter.central, width=float(width), fit=value, pull=float(pull)
+                )
+            )
+    return sorted(found, key=lambda row: -abs(row["pull"]))
 
 
 MAX_PULL = 37.0
 """Beyond this a tail probability underflows."""
-
-
-@dataclass(frozen=True)
-class ThesisGoodness:
-    r_like: float
-    r_pull: float
-    p_like: float | None
-    p_pull: float | None
-    """None where no degree of freedom is left."""
 
 
 def _gaussian_equivalent(tail: float) -> float:
@@ -285,7 +256,7 @@ def _amoroso_pull(density: Amoroso, prediction: float) -> float:
 
 
 def thesis_pull(density: MeasurementLikelihood, predictions: Array) -> float:
-    """Positive if the measurement is above the prediction, and always for a correlated set."""
+    """Return one pull for a whole measurement: positive if it is above its predictions, and for a correlated set."""
     if isinstance(density, Amoroso):
         return _amoroso_pull(density, float(predictions[0]))
     if len(predictions) == 1:
@@ -301,23 +272,71 @@ def _pseudo_log_densities(density: MeasurementLikelihood, n: int, rng: np.random
     return density.log_peak - density.chi2(density.centre[:, None] + density.offsets(n, rng)) / 2
 
 
-def pseudo_experiments(densities: Sequence[MeasurementLikelihood], n: int, rng: np.random.Generator) -> Array:
-    """The distribution of R_like. It does not depend on where the predictions are."""
-    return sum((_pseudo_log_densities(density, n, rng) for density in densities), np.zeros(n))
+class Goodness:
+    """Describes the best fits of one analysis. They share the SM's band and the pseudo-experiments."""
 
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
 
-def thesis_goodness(
-    likelihood: JointLikelihood, predictions: Array, dof: int, pseudo: Array
-) -> ThesisGoodness:
-    """Of one point's predictions."""
-    r_pull, count = 0.0, 0
-    for density, rows in likelihood.terms:
-        own = predictions[list(rows)]
-        # The thesis counts a correlated pair as one pull. For a larger set that would inflate p.
-        r_pull += density.chi2(own) if len(rows) > 2 else thesis_pull(density, own) ** 2
-        count += len(rows)
-    r_like = float(likelihood(predictions[:, None].copy())[0])
-    if r_like == -inf:
-        return ThesisGoodness(r_like, r_pull, None, None)
-    chi2_like = scipy.special.chdtri(count, (pseudo < r_like).mean())
-    return ThesisGoodness(r_like, r_pull, p_value(chi2_like, dof), p_value(r_pull, dof))
+    @cached_property
+    def standard(self) -> Band:
+        """The predictions of the SM."""
+        return standard_band(self._analysis)
+
+    @cached_property
+    def _pseudo(self) -> Array:
+        """The distribution of R_like. It does not depend on where the predictions are."""
+        rng = Seed(self._analysis.config.sections.seed).child("pseudo").generator()
+        densities = [density for density, _ in self._analysis.measured_likelihood.terms]
+        return sum((_pseudo_log_densities(own, PSEUDO_EXPERIMENTS, rng) for own in densities), np.zeros(1))
+
+    def at(self, maximum: Maximum, evidence: Evidence) -> BestFit:
+        """Return the place, χ² and pulls of a maximum, beside the evidence of its mode or box."""
+        analysis, config, point = self._analysis, self._analysis.config, maximum.point
+        named = dict(zip(analysis.names, point.tolist(), strict=True))
+        values = analysis.values_at(named)
+        fit = BestFit(
+            log_evidence=evidence["log_evidence"],
+            log_evidence_error=evidence["log_evidence_error"],
+            point=named,
+            derived={name: values[name] for name in analysis.derived_names},
+            log_posterior=float(analysis.log_likelihood(point) + analysis.log_prior(point)),
+            converged=maximum.converged,
+        )
+        if config.theory:
+            fit["wcxf"] = as_wcxf(wilson_shifts(values, config.standard_model), values["mu"])
+        if analysis.measurements:
+            fit["chi2"], fit["chi2_data"], fit["chi2_nuisance"], fit["dof"], fit["p_value"] = astuple(
+                chi_squared(analysis, point)
+            )
+            fit["observables"] = number_pulls(analysis, point, self.standard)
+            fit["sources"] = chi2_by_source(analysis, point)
+            pulled = enumerate(nuisance_pulls(analysis, point))
+            fit["nuisances"] = [row for k, row in pulled if k < LISTED_NUISANCES or abs(row["pull"]) > FAR]
+            fit["pulls"] = self._measurement_pulls(point)
+            if config.sections.gof.thesis:
+                fit["r_like"], fit["r_pull"], fit["p_like"], fit["p_pull"] = self._thesis(point, fit["dof"])
+        return fit
+
+    def _measurement_pulls(self, point: Array) -> list[float]:
+        """As in the thesis: one pull for each measurement, even a correlated set."""
+        analysis, signs = self._analysis, output_signs(self._analysis)
+        predictions = analysis.predictions(analysis.measured, analysis.names, point[None])[0]
+        return [
+            thesis_pull(m.density, predictions[rows]) * (int(signs[rows[0]]) if len(rows) == 1 else 1)
+            for m, rows in zip(analysis.measurements, rows_of(analysis.measurements), strict=True)
+        ]
+
+    def _thesis(self, point: Array, dof: int) -> tuple[float, float, float | None, float | None]:
+        """R_like, R_pull and their p values (thesis section 7.3)."""
+        likelihood, predictions = self._analysis.measured_likelihood, self._analysis.normalised(point[None])
+        r_pull = 0.0
+        for density, rows in likelihood.terms:
+            own = predictions[list(rows), 0]
+            # The thesis counts a correlated pair as one pull. For a larger set that would inflate p.
+            r_pull += density.chi2(own) if len(rows) > 2 else thesis_pull(density, own) ** 2
+        r_like = float(likelihood(predictions)[0])
+        if r_like == -inf:
+            return r_like, r_pull, None, None
+        chi2_like = scipy.special.chdtri(len(predictions), (self._pseudo < r_like).mean())
+        return r_like, r_pull, p_value(chi2_like, dof), p_value(r_pull, dof)

@@ -34,14 +34,18 @@ class Predictions:
         return self.predictor(self.derivation(points))
 
     def in_chunks(self, points: Array) -> Array:
+        """Return the same as a call, in little memory however many the points are."""
         return self.predictor.in_chunks(self.derivation(points))
 
     def first(self, points: Array) -> Array:
+        """Return the first observable at each point."""
         return self.in_chunks(points)[0]
 
 
 @dataclass(frozen=True)
 class MeasuredLikelihood:
+    """The measurements' ln L at points (n, columns). An undefined prediction is refused."""
+
     predictor: Predictions
     likelihood: JointLikelihood
 
@@ -79,6 +83,7 @@ class OwnLikelihood:
         central: Mapping[str, float],
         predictor: Predictions | None,
     ) -> "OwnLikelihood":
+        """Wrap a function for the columns of `derivation`. It gets its other columns from `central`."""
         shared = [name for name in function.columns if name in derivation.names]
         sources, places = (
             np.array([names.index(n) for n in shared], dtype=int)
@@ -99,7 +104,7 @@ class OwnLikelihood:
 
 @dataclass(frozen=True)
 class LogProduct:
-    """Of the logs of independent factors."""
+    """The sum of the logs of independent factors, at points (n, d)."""
 
     parts: Sequence[Callable[[Array], Array]]
 

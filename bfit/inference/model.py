@@ -199,9 +199,10 @@ class ForwardModel:
         return None if ranges == self._mass_ranges else ranges
 
 
-def _truth(model: ForwardModel, named: dict[str, float]) -> dict[str, float]:
-    """The theory's parameters that the point names, or moves through an expression or a map."""
-    config = model.config
+def true_point(model: ForwardModel, asimov: Mapping[str, float]) -> dict[str, float]:
+    """Return the theory's parameters that an Asimov point names, or moves through an expression or a map."""
+    config, rows = model.config, NamedPoints.of(asimov, [], model.config)
+    named = dict(zip(rows.columns, rows.values[0].tolist(), strict=True))
     assert config.theory_set
     known, standard = config.theory_set.parameters, config.standard_model
     # A nuisance parameter that a model's map reads does not by itself bring that model in.
@@ -229,8 +230,7 @@ def asimov_values(
     model: ForwardModel, measurements: Sequence[Measurement], point: Mapping[str, float]
 ) -> Array:
     """Of each measured number. Coefficients that the point neither names nor moves are the SM's."""
-    rows, standard = NamedPoints.of(point, [], model.config), model.in_standard_model()
-    truth = _truth(model, dict(zip(rows.columns, rows.values[0].tolist(), strict=True)))
+    truth, standard = true_point(model, point), model.in_standard_model()
     columns, values = list(truth), np.array([list(truth.values())])
     return standard.normalised_predictor(measurements, columns, standard.ranges_covering(columns, values))(
         values

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +24,8 @@ Points = ArrayLike | Mapping[str, ArrayLike]
 
 @dataclass(frozen=True)
 class NamedPoints:
+    """Points (n, columns), with the parameter that each column holds."""
+
     columns: list[str]
     values: Array
     pick: slice | int
@@ -30,6 +33,8 @@ class NamedPoints:
 
     @classmethod
     def of(cls, points: Points, names: Sequence[str], config: Config) -> "NamedPoints":
+        """Read a user's points. Those without names of their own have the columns `names`."""
+        points = _by_name(points, config.parameters)
         columns = _columns(points, config) if isinstance(points, Mapping) else list(names)
         try:
             if isinstance(points, Mapping):
@@ -52,6 +57,7 @@ class NamedPoints:
         )
 
     def with_columns(self, names: Sequence[str], central: Mapping[str, float]) -> Array:
+        """Return the points with the columns `names`, where those that were not given are `central`."""
         if self.columns == list(names):
             return self.values
         values = np.tile(np.array([central[name] for name in names]), (len(self.values), 1))
@@ -59,6 +65,29 @@ class NamedPoints:
             if name in self.columns:
                 values[:, k] = self.values[:, self.columns.index(name)]
         return values
+
+
+def _by_name(points: Any, known: Collection[str]) -> Points:
+    """As a dict, whatever has names: a data frame, a row or column of one, a structured array, a list of records."""
+    if isinstance(points, Mapping):
+        return points
+    if fields := getattr(points, "_fields", None):
+        return dict(zip(fields, points, strict=True))
+    if isinstance(points, list | tuple) and points and isinstance(_by_name(points[0], known), Mapping):
+        records: list[Any] = [_by_name(record, known) for record in points]
+        if any(not isinstance(record, Mapping) or record.keys() != records[0].keys() for record in records):
+            raise InputError("the points in a list must all name the same parameters")
+        return {key: [record[key] for record in records] for key in records[0]}
+    labels = [getattr(getattr(points, "dtype", None), "names", None)]
+    labels += [getattr(points, attribute, None) for attribute in ("column_names", "columns", "index")]
+    keys = next((list(own) for own in labels if own is not None and not callable(own)), [])
+    if any(isinstance(key, str) for key in keys):
+        return {key: points[key] for key in keys if key not in RESULTS or key in known}
+    if isinstance(name := getattr(points, "name", None), str) and hasattr(points, "to_numpy"):
+        return {name: points}
+    if keys != list(range(len(keys))):
+        raise InputError("the columns must be labelled with the parameters' names, or not at all")
+    return cast(ArrayLike, points)
 
 
 def _columns(points: Mapping[str, ArrayLike], config: Config) -> list[str]:
@@ -104,6 +133,7 @@ def _nearly(heading: str, names: Collection[str]) -> str | None:
 
 
 def read_points(file: Path, config: Config) -> NumericTable:
+    """Read a table of points. A heading that only resembles a parameter is refused, and others are skipped."""
     table = read_table(file, config.settable)
     for heading in table.skipped:
         if heading.removeprefix("sample_") not in RESULTS and (name := _nearly(heading, config.settable)):

@@ -1,34 +1,31 @@
 """The fits of a scan, in memory: each against the Standard Model, with its profile likelihoods."""
 
-from dataclasses import asdict, dataclass, field, replace
-from functools import lru_cache
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 from itertools import combinations
 from math import hypot
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from bfit.arrays import Array
 from bfit.config.checked import Config
-from bfit.config.derived import Derivation
+from bfit.config.derived import Derivation, sources
 from bfit.config.parameters import Parameter
-from bfit.config.scan import Label
-from bfit.errors import QualityError
+from bfit.config.scan import Case, Label
+from bfit.errors import QualityError, at, error_at, find_name
 from bfit.inference import goodness
 from bfit.inference.analysis import Analysis
-from bfit.inference.checks import recheck_sample
 from bfit.inference.descriptions import edge_warnings, fit_warnings, periods
-from bfit.inference.model import ForwardModel
-from bfit.measurements.measurement import Measurement
+from bfit.inference.fit import Fit, ModeMaximum
+from bfit.inference.model import ForwardModel, Predictors, asimov_values, true_point
+from bfit.inference.summaries import MAX_SHOWN, Evidence, Profile, RowFit, ScanRow
+from bfit.measurements.measurement import recentred
 from bfit.physics.theory import MASS_LIMITS
-from bfit.pipeline.gof import MIN_GRADIENTS, best_fit_entry
-from bfit.pipeline.sampling import fit_settings, settings_for
-from bfit.pipeline.stage import MAX_SHOWN, Summary
 from bfit.runtime.workers import Workers
 from bfit.sampling.context import Seed
 from bfit.sampling.optimise import Maximum, maximise
-from bfit.sampling.results import SamplerResult
-from bfit.sampling.steps import fit
 from bfit.stats.distributions import significance
 from bfit.stats.marginals import MarginalDensity, describe, estimate_density
 from bfit.storage.fingerprint import digest
@@ -38,16 +35,13 @@ MARGIN = 0.3
 """Beyond each end of the 95 % set, as a share of its length."""
 REACH = 5.0
 """A mode is followed for this many of its standard deviations."""
-
-
-@dataclass(frozen=True)
-class Summit:
-    maximum: Maximum
-    covariance: Array
+KEPT_DRAWS = 8
+PRIOR_DRAWS = 1_000_000
+"""The most that describe a row in which nothing is sampled."""
 
 
 def chi_squared(analysis: Analysis, point: Array) -> float:
-    """Of the measurements and the nuisance parameters, with −2 ln L of the user's own likelihood."""
+    """Return a point's χ² of the measurements and the nuisance parameters, with −2 ln L of the user's likelihood."""
     chi2 = goodness.chi_squared(analysis, point).chi2
     if analysis.config.likelihood:
         measured = analysis.measured_likelihood(analysis.normalised(point[None]))[0]
@@ -56,50 +50,48 @@ def chi_squared(analysis: Analysis, point: Array) -> float:
 
 
 def profile(
-    analysis: Analysis, summits: list[Summit], name: str, density: MarginalDensity, seed: Seed
-) -> Summary:
-    """Over and around the 95 % set. A point whose search did not converge is left out."""
+    analysis: Analysis, maxima: list[ModeMaximum], name: str, density: MarginalDensity, seed: Seed
+) -> Profile:
+    """Return a parameter's profile over and around the 95 % set of its density, from the modes' maxima.
+
+    A point whose search did not converge is left out.
+    """
     column, target = analysis.names.index(name), goodness.best_fit_target(analysis.target)
-    centres = np.array([summit.maximum.point[column] for summit in summits])
-    widths = np.sqrt([summit.covariance[column, column] for summit in summits])
+    centres = np.array([mode.maximum.point[column] for mode in maxima])
+    widths = np.sqrt([mode.covariance[column, column] for mode in maxima])
     intervals = sorted(density.sets["95"], key=np.ptp)[-MAX_INTERVALS:]
     spans = [
         np.clip(ends + MARGIN * np.ptp(ends) * np.array([-1, 1]), *analysis.prior.interior[column])
         for ends in intervals
     ]
-    found = {float(centres[0]): chi_squared(analysis, summits[0].maximum.point)}
+    found = {float(centres[0]): chi_squared(analysis, maxima[0].maximum.point)}
     lows, highs = np.transpose(spans)
     for value in np.linspace(lows, highs, POINTS_PER_INTERVAL).ravel().tolist():
         # Two values close together would make the curve through them swing.
         if np.abs(np.array(list(found)) - value).min() < 0.02 * min(map(np.ptp, spans)):
             continue
         distances = np.abs(centres - value) / widths
-        maxima = [
-            maximise(target, summits[k].maximum.point, summits[k].covariance, {column: value}, seed)
+        refits = [
+            maximise(target, maxima[k].maximum.point, maxima[k].covariance, {column: value}, seed)
             for k in np.flatnonzero(distances <= max(REACH, distances.min()))
         ]
-        if (best := max(maxima, key=lambda maximum: maximum.value)).converged and best.value > -np.inf:
+        if (best := max(refits, key=lambda maximum: maximum.value)).converged and best.value > -np.inf:
             found[value] = chi_squared(analysis, best.point)
     values, least = sorted(found), min(found.values())
     return {"values": values, "delta_chi2": [found[value] - least for value in values]}
 
 
-MAX_SUMMITS = 8
-
-
 @dataclass(frozen=True)
-class Task:
-    config: Config
-    profiles: bool = False
-    truth: list[Measurement] | None = None
-    """The measurements with their Asimov values, which a config without the model could not compute."""
+class RowOutcome:
+    """What is kept of a row's fit: its summary, its densities, and what `standalone` needs."""
 
-
-@dataclass(frozen=True)
-class Outcome:
-    summary: Summary
+    summary: RowFit
+    idle: list[str]
+    shown: list[str]
     singles: dict[str, MarginalDensity | None] = field(default_factory=dict)
     pairs: dict[tuple[str, str], MarginalDensity | None] = field(default_factory=dict)
+    draws: Array | None = None
+    """A few, for the witness of the user's functions."""
 
 
 @lru_cache(8)
@@ -108,44 +100,133 @@ def _tables(key: str) -> dict[Any, Any]:
     return {}
 
 
-def analysis_of(task: Task) -> tuple[Analysis, ForwardModel]:
-    """The parameters on which these data do not depend are fixed in the analysis, and free in the model."""
-    config = task.config
+def _shared_tables(config: Config) -> Predictors:
     assert config.theory
     masses = [config.parameters[name] for name in MASS_LIMITS]
     key = digest([config.theory.identity, dict(config.theory.inputs), [p.entry.resolved() for p in masses]])
-    tables = {} if any(set(rule.outputs) & set(MASS_LIMITS) for rule in config.rules) else _tables(key)
-    model = ForwardModel(config, tables)
+    return {} if any(set(rule.outputs) & set(MASS_LIMITS) for rule in config.rules) else _tables(key)
+
+
+def _fixing(config: Config, names: Collection[str]) -> Config:
+    fixed = {
+        name: replace(Parameter.fixed(p.central), place=p.place)
+        for name, p in config.parameters.items()
+        if name in names
+    }
+    correlations = [own for own in config.correlations if fixed.keys().isdisjoint(own.names)]
+    return replace(config, parameters=config.parameters | fixed, correlations=correlations)
+
+
+def analysis_of(config: Config) -> tuple[Analysis, ForwardModel, list[str]]:
+    """Return a row's analysis, its model, and the idle parameters, on which its data do not depend.
+
+    Those are fixed in the analysis, and free in the model.
+    """
+    model = ForwardModel(config, tables := _shared_tables(config))
     needed = {*model.influential_on(config.measurements), *model.influential(config.likelihood_observables)}
     needed.update(model.needed_for(config.likelihood.columns if config.likelihood else ()))
     needed.update(config.reference.names if config.reference else ())
     idle = [name for name in model.free if name not in needed and not config.parameters[name].nuisance]
-    parameters = config.parameters | {name: Parameter.fixed(model.central[name]) for name in idle}
-    return Analysis(replace(config, parameters=parameters), task.truth, tables), model
+    return Analysis(_fixing(config, idle), tables), model, idle
 
 
-def fit_one(task: Task, workers: Workers | None = None) -> Outcome:
-    analysis, model = analysis_of(task)
-    config, seed = analysis.config, Seed(task.config.sections.seed)
-    idle = [name for name in model.free if not config.parameters[name].prior]
-    found, summits = None, list[Summit]()
+def standalone(config: Config, idle: Collection[str], shown: Collection[str]) -> Config:
+    """Return a row's config as a whole fit of its own, which gives the same sample.
+
+    The `idle` parameters are fixed, and `marginals` and `boxes` keep only what is among the parameters `shown`.
+    """
+    config, marginals = _fixing(config, idle), config.sections.marginals
+    assert config.theory_set
+
+    def kept(names: Iterable[str]) -> list[str]:
+        return [name for name in names if find_name(name, [*shown, "all"])]
+
+    names = {"parameters": kept(marginals.parameters or ()) or None, "panels": kept(marginals.panels)}
+    boxes = {name: box for name, box in config.sections.boxes.items() if box and kept(box) == list(box)}
+    changes = {"scan": None, "marginals": marginals.model_copy(update=names), "boxes": boxes}
+    # A name that only a subset's dropped likelihood read would be refused as misspelt.
+    read = {*config.theory_set.parameters, *shown}.union(*(function.columns for function in config.functions))
+    read = read.union(*(rule.inputs + rule.outputs for rule in config.rules))
+    parameters = {name: p for name, p in config.parameters.items() if name in read}
+    return replace(config, sections=config.sections.model_copy(update=changes), parameters=parameters)
+
+
+def with_explicit_forecast(case: Case) -> tuple[Case, list[float]]:
+    """Return a case whose configs name their Asimov points in the theory's own parameters, and the Asimov data.
+
+    All scenarios get the same data, so their ties between coefficients do not move the point.
+    """
+    config, standard = case.config, case.standard
+    if all(measurement.entry.asimov is None for measurement in config.measurements):
+        return case, []
+    assert config.theory
+    sm, inputs = config.standard_model, config.theory.inputs
+    rules = [rule for rule in config.rules if sm.keys().isdisjoint(sources(config.rules, rule.inputs))]
+    untied, tied = ForwardModel(replace(config, rules=rules)), ForwardModel(config)
+    # A scenario may centre a nuisance parameter elsewhere than the SM's row does.
+    moved = {
+        name: p.central
+        for name, p in config.in_standard_model().parameters.items()
+        if name in standard.parameters
+        and name not in inputs
+        and p.central != standard.parameters[name].central
+    }
+    own, plain = list(config.measurements), list(config.measurements)
+    for k, measurement in enumerate(config.measurements):
+        if measurement.entry.asimov is not None:
+            with at(f"{measurement.included_at or measurement.place}, asimov"):
+                truth = true_point(untied, measurement.entry.asimov)
+            held = {name: sm[name] for name in tied.derivation(list(truth)).derived if name in sm}
+            own[k] = measurement.with_entry(asimov=held | truth)
+            plain[k] = measurement.with_entry(asimov=moved | truth)
+    case = Case(case.label, replace(config, measurements=own), replace(standard, measurements=plain))
+    data, again = (_asimov_data(each) for each in (case.config, case.standard))
+    if data != again:
+        cause = f"the Asimov point gives other data in '{case.label.scenario}' than in the SM"
+        raise error_at(
+            config.place("measurements"), f"{cause}; set the theory's inputs outside the scenarios"
+        )
+    return case, data
+
+
+def _asimov_data(config: Config) -> list[float]:
+    moved = recentred(
+        config.measurements, partial(asimov_values, ForwardModel(config, _shared_tables(config)))
+    )
+    return [float(f"{value:.9g}") for m in moved for value in m.density.gaussian().values]
+
+
+def fit_row(config: Config, profiles: bool, workers: Workers) -> RowOutcome:
+    """Fit one row of a scan, perhaps with the `profiles` of its parameters. `workers` must have been entered."""
+    analysis, model, idle = analysis_of(config)
+    fit, seed, shown = (
+        Fit(analysis, workers),
+        Seed(config.sections.seed),
+        analysis.names + analysis.derived_names,
+    )
+    maxima: list[ModeMaximum] = []
     if analysis.names:
-        settings_for(analysis)
         try:
-            found = fit(analysis.target, fit_settings(analysis), seed, workers)
+            done = fit.run()
         except QualityError as error:
-            return Outcome({"problems": [str(error)]})
-        if found.problems:
-            return Outcome({"problems": [f"pmc failed its checks: {text}" for text in found.problems]})
-        recheck_sample(analysis, vars(found.rows))
-        summits = _summits(analysis, found, seed.child("gof"))
-        best, result = summits[0].maximum, found.result
-        evidence = result.log_evidence, result.log_evidence_error, result.ess
-        samples, weights = found.rows.samples, found.rows.weights
+            return RowOutcome(_failed(str(error)), idle, shown)
+        maxima = sorted(done.maxima, key=lambda found: -found.maximum.value)
+        best, result, samples, weights = (
+            maxima[0].maximum,
+            done.importance,
+            done.rows.samples,
+            done.rows.weights,
+        )
+        log_evidence, log_evidence_error, ess = result.log_evidence, result.log_evidence_error, result.ess
     else:
         # Nothing is left to integrate over.
         best = Maximum(np.empty(0), float(analysis.log_likelihood(np.empty(0))), True, 1)
-        evidence, size = (best.value, 0.0, 0.0), config.sections.pmc.ess
+        log_evidence, log_evidence_error, ess, size = (
+            best.value,
+            0.0,
+            0.0,
+            min(config.sections.pmc.ess, PRIOR_DRAWS),
+        )
         samples, weights = np.empty((size, 0)), np.full(size, 1 / size)
 
     # The posterior of a parameter that the data do not see is its prior.
@@ -157,11 +238,13 @@ def fit_one(task: Task, workers: Workers | None = None) -> Outcome:
     phases = periods(analysis)
     described = {name: describe(column, weights, None, phases.get(name)) for name, column in columns.items()}
     open_ended = {*idle, *model.derivation(idle).derived}
-    entry = best_fit_entry(analysis, best)
+    entry = fit.goodness.at(best, Evidence(log_evidence=log_evidence, log_evidence_error=log_evidence_error))
     values = analysis.values_at(entry["point"])
-    summary = {
+    summary: RowFit = {
         "problems": [],
-        **dict(zip(("log_evidence", "log_evidence_error", "ess"), evidence, strict=True)),
+        "log_evidence": log_evidence,
+        "log_evidence_error": log_evidence_error,
+        "ess": ess,
         "chi2": chi_squared(analysis, best.point),
         "dof": entry["dof"],
         "p_value": entry["p_value"],
@@ -175,14 +258,14 @@ def fit_one(task: Task, workers: Workers | None = None) -> Outcome:
     }
     singles = {name: density for name, (_, density) in described.items()}
     seen = [name for name in fitted[:MAX_SHOWN] if name not in idle]
-    if task.profiles and not config.sections.budget:
+    if profiles and not config.sections.budget:
         summary["profiles"] = {
-            name: profile(analysis, summits, name, density, seed.child("profile"))
+            name: profile(analysis, maxima, name, density, seed.child("profile"))
             for name in seen
             if (density := singles[name])
         }
     pairs = {(x, y): estimate_density([columns[x], columns[y]], weights) for x, y in combinations(seen, 2)}
-    return Outcome(summary, singles, pairs)
+    return RowOutcome(summary, idle, shown, singles, pairs, samples[:KEPT_DRAWS].copy())
 
 
 def _sampled(analysis: Analysis, samples: Array) -> dict[str, Array]:
@@ -197,19 +280,9 @@ def _columns(derivation: Derivation, points: Array, names: list[str]) -> dict[st
     return dict(zip(names, np.vstack(parts).T.copy(), strict=True))
 
 
-def _summits(analysis: Analysis, found: SamplerResult, seed: Seed) -> list[Summit]:
-    """The maximum in each of the heaviest modes, the highest first."""
-    rows, budget = found.rows, analysis.config.sections.budget
-    drawn = np.bincount(rows.mode[rows.log_weights > -np.inf])
-    modes = np.flatnonzero(drawn > 1)[:MAX_SUMMITS].tolist()
-    allowed = budget and max(budget // (10 * len(modes)), MIN_GRADIENTS * (len(analysis.names) + 1))
-    summits = []
-    for mode in modes:
-        target, start, covariance = goodness.best_fit_start(analysis.target, rows, mode)
-        summits.append(
-            Summit(maximise(target, start, covariance, None, seed.child(mode), allowed), covariance)
-        )
-    return sorted(summits, key=lambda summit: -summit.maximum.value)
+def _failed(problem: str) -> RowFit:
+    lists: dict[str, Any] = {"problems": [problem], "warnings": [], "fitted": [], "unconstrained": []}
+    return cast(RowFit, dict.fromkeys(RowFit.__required_keys__) | lists | {"best_fit": {}, "parameters": {}})
 
 
 def _directions(analysis: Analysis, samples: Array, weights: Array) -> int:
@@ -243,34 +316,29 @@ def _directions(analysis: Analysis, samples: Array, weights: Array) -> int:
     return own + int(np.median(ranks))
 
 
-OWN_NUMBERS = ("log_evidence", "log_evidence_error", "ess", "chi2", "dof", "p_value", "numbers")
-COMPARED = ("delta_chi2", "pull_sigma", "pull_dof", "log_bayes_factor", "log_bayes_factor_error")
-
-
-def row_of(label: Label, fit: Summary, standard: Summary) -> Summary:
-    """A fit that failed its checks has no numbers, and none has a comparison with an SM that did."""
-    row: Summary = asdict(label) | {
-        "best_fit": {},
-        "parameters": {},
-        "fitted": [],
-        "unconstrained": [],
-        "warnings": [],
-    }
-    row |= dict.fromkeys(COMPARED + OWN_NUMBERS) | fit
-    directions = row.pop("directions", None)
-    if fit["problems"]:
-        return row
-    if standard["problems"]:
-        return row | {
-            "problems": ["the fit of the SM failed its checks, so there is nothing to compare with"]
-        }
-    gain, dof = standard["chi2"] - fit["chi2"], directions - standard["directions"]
-    error = hypot(fit["log_evidence_error"], standard["log_evidence_error"])
-    return row | {
-        "delta_chi2": gain,
+def row_of(label: Label, fit: RowFit, standard: RowFit) -> ScanRow:
+    """Return a fit set against that of the SM. If either has failed its checks, there is no comparison."""
+    row = ScanRow(
+        scenario=label.scenario,
+        subset=label.subset,
+        variation=label.variation,
+        delta_chi2=None,
+        pull_sigma=None,
+        pull_dof=None,
+        log_bayes_factor=None,
+        log_bayes_factor_error=None,
+        **fit,
+    )
+    row.pop("directions", None)
+    if standard["problems"] and not fit["problems"]:
+        row["problems"] = ["the fit of the SM failed its checks, so there is nothing to compare with"]
+    if not row["problems"]:
+        own, sm = (
+            np.array([f["chi2"], f["log_evidence"], f["log_evidence_error"]], float) for f in (fit, standard)
+        )
+        gain, dof = float(sm[0] - own[0]), fit["directions"] - standard["directions"]
+        row["delta_chi2"], row["pull_dof"], row["log_bayes_factor"] = gain, dof, float(own[1] - sm[1])
         # Without a parameter of its own, as for a fixed point, a scenario's Δχ² has no χ² distribution.
-        "pull_sigma": significance(gain, dof) if dof > 0 or abs(gain) < 0.01 else None,
-        "pull_dof": dof,
-        "log_bayes_factor": fit["log_evidence"] - standard["log_evidence"],
-        "log_bayes_factor_error": 0.0 if fit is standard else error,
-    }
+        row["pull_sigma"] = significance(gain, dof) if dof > 0 or abs(gain) < 0.01 else None
+        row["log_bayes_factor_error"] = 0.0 if fit is standard else hypot(own[2], sm[2])
+    return row

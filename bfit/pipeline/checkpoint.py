@@ -6,7 +6,7 @@ import shutil
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,6 +21,7 @@ from bfit.sampling.results import WeightedSample
 from bfit.storage.artifacts import (
     Inputs,
     UnreadableError,
+    Witness,
     creating,
     open_artifact,
     replacing,
@@ -45,25 +46,29 @@ class Checkpoint:
         depends: dict[str, str],
         announce: Callable[[], None],
         tracker: InputTracker,
+        witness: Callable[[], Witness | None],
     ) -> None:
+        """States are only loaded if `depends`, the user's files and the `witness` are as when they were saved."""
         self._all = run_folder / f".{stage}.checkpoint"
         self.folder = self._all / digest(depends)
         self._announce = announce
         self._interval = float(os.environ.get("BFIT_CHECKPOINT_SECONDS", "5"))
         self._next = time.monotonic() + self._interval
-        self._tracker, self.inputs = tracker, Inputs()
+        self._tracker, self._witness, self.inputs = tracker, witness, Inputs()
         """The user's files that went into the saved states."""
         with suppress(OSError):
             self.inputs = Inputs(**json.loads((self.folder / "inputs.json").read_bytes()))
-        if self.folder.exists() and tracker.changed(self.inputs):
+        if self.folder.exists() and (tracker.changed(self.inputs) or tracker.changed_values(self.inputs)):
             self.remove()
             self.inputs = Inputs()
 
     @property
     def due(self) -> bool:
+        """Whether it is time to save again."""
         return time.monotonic() >= self._next
 
     def load(self, kind: type[T]) -> T | None:
+        """Return the saved state of this type, if there is one."""
         try:
             with open_artifact(self.folder / f"{kind.__name__}.h5") as file:
                 state = restore(file, "state", kind)
@@ -73,14 +78,17 @@ class Checkpoint:
         return state
 
     def write(self, name: str, fill: Callable[[h5py.File], None]) -> None:
+        """Write a file of this name whole, by calling `fill` on it."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        if (inputs := self._tracker.so_far(self.inputs)) != self.inputs:
+        witness = self.inputs.witness or self._witness()
+        if (inputs := replace(self._tracker.so_far(self.inputs), witness=witness)) != self.inputs:
             write_bytes(self.folder / "inputs.json", json.dumps(asdict(inputs)).encode())
             self.inputs = inputs
         with replacing(self.folder / f"{name}.h5") as partial, creating(partial) as file:
             fill(file)
 
     def save(self, state: Any) -> None:
+        """Save a dataclass, in place of the last of its type."""
         start = time.monotonic()
         self.write(type(state).__name__, lambda file: store(file, "state", state))
         # A large state is saved less often, so that saving stays a small part of the run.
@@ -88,10 +96,12 @@ class Checkpoint:
         self._next = time.monotonic() + (pause if self._interval else 0)
 
     def offer(self, state: Any) -> None:
+        """Save a dataclass if that is due."""
         if self.due:
             self.save(state)
 
     def remove(self) -> None:
+        """Delete all saved states of the stage."""
         shutil.rmtree(self._all, ignore_errors=True)
 
 
@@ -102,14 +112,12 @@ CHUNK_BYTES = 2**17
 
 @dataclass(frozen=True)
 class Saved:
+    """How far the final sample has come."""
+
     attempt: int
     sums: Sums
     edges: list[int]
     """The rows from one edge to the next are in a file of their own."""
-
-
-def bytes_per_draw(d: int) -> int:
-    return 8 * (d + 3) + 2
 
 
 def _create(file: h5py.File, d: int) -> None:
@@ -132,7 +140,7 @@ def _copy(source: h5py.File, start: int, target: h5py.File) -> None:
 
 
 class SampleFile:
-    """The sampler's sink."""
+    """The sampler's `Sink` for pmc.h5. It copies new rows to the checkpoint."""
 
     def __init__(self, out: h5py.File, d: int, checkpoint: Checkpoint) -> None:
         self._out, self._checkpoint = out, checkpoint

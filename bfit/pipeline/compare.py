@@ -7,12 +7,12 @@ import numpy as np
 import yaml
 
 from bfit.errors import InputError, find_name, known_name
+from bfit.inference.summaries import MAX_SHOWN, BayesFactor, Evidence, PmcSummary, PredictSummary
 from bfit.parsing.document import Place
 from bfit.parsing.priors import ParameterEntry
 from bfit.parsing.schema import validate
 from bfit.pipeline.finished import Run
 from bfit.pipeline.marginals import stored_layer
-from bfit.pipeline.stage import MAX_SHOWN, Summary
 from bfit.report.drawing import Drawing, Layer
 from bfit.report.labels import observable_label
 from bfit.report.tables import best_point
@@ -23,15 +23,15 @@ from bfit.storage.artifacts import open_artifact, restore
 MAX_PREDICTIONS = 35
 
 
-def bayes_factors(runs: list[Run], same_data: bool) -> list[Summary]:
-    """Of the first run against each other, and against each mode of it."""
+def bayes_factors(runs: list[Run], same_data: bool) -> list[BayesFactor]:
+    """Return the Bayes factors of the first run against each other, and against each mode of it."""
     for run in runs:
         if run.pmc is None:
             raise InputError(
                 f"{run.folder} has no pmc.h5, and so no evidence; for figures alone, use --figures-only"
             )
-    first, *others = [(run.label, run.pmc.summary) for run in runs if run.pmc]
-    factors = []
+    fits: list[tuple[str, PmcSummary]] = [(run.label, run.pmc.summary) for run in runs if run.pmc]
+    (first, *others), factors = fits, list[BayesFactor]()
     for label, summary in others:
         data, ours = summary["data"], first[1]["data"]
         if data["measurements"] != ours["measurements"]:
@@ -44,7 +44,8 @@ def bayes_factors(runs: list[Run], same_data: bool) -> list[Summary]:
                 f"{first[0]} and {label} have different likelihoods of your own, which may hold different data. "
                 "If they are two models of the same data, use --same-data; for figures alone, --figures-only"
             )
-        parts = [(None, summary), *(enumerate(summary["modes"], 1) if len(summary["modes"]) > 1 else ())]
+        parts: list[tuple[int | None, Evidence]] = [(None, summary)]
+        parts += enumerate(summary["modes"], 1) if len(summary["modes"]) > 1 else ()
         for mode, part in parts:
             log_factor = first[1]["log_evidence"] - part["log_evidence"]
             error = hypot(first[1]["log_evidence_error"], part["log_evidence_error"])
@@ -88,7 +89,8 @@ def _prior_layer(run: Run, layer: Layer) -> Layer:
 def overlaid_parameters(
     runs: list[Run], wanted: list[str], ranges: dict[str, tuple[float, float]], prior: bool, workers: Workers
 ) -> Drawing | None:
-    fits = [(run, run.pmc.summary) for run in runs if run.pmc]
+    """Return the runs' triangle plots in one: of the `wanted` parameters, in these ranges, perhaps with the prior."""
+    fits: list[tuple[Run, PmcSummary]] = [(run, run.pmc.summary) for run in runs if run.pmc]
     if not fits:
         return None
     known = list(dict.fromkeys(name for _, summary in fits for name in summary["modes"][0]["mean"]))
@@ -123,8 +125,10 @@ def overlaid_parameters(
 
 
 def overlaid_predictions(runs: list[Run]) -> Drawing | None:
-    """Of the observables that at least two runs predict, with the same signs."""
-    found = [(run, header.summary) for run in runs if (header := run.header("predict"))]
+    """Return the figure of the observables that at least two runs predict with the same signs, if any."""
+    found: list[tuple[Run, PredictSummary]] = [
+        (run, h.summary) for run in runs if (h := run.header("predict"))
+    ]
     found = [(run, summary) for run, summary in found if summary["convention"] == found[0][1]["convention"]]
     listed = [name for _, summary in found for name in summary["observables"]]
     shared = [name for name in dict.fromkeys(listed) if listed.count(name) > 1][:MAX_PREDICTIONS]

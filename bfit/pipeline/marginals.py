@@ -1,6 +1,6 @@
 """Densities of each parameter and of pairs, with their smallest 68 % and 95 % sets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
@@ -12,17 +12,25 @@ import numpy as np
 from bfit.arrays import Array, slices
 from bfit.errors import at, error_at, known_name
 from bfit.inference.analysis import Analysis
-from bfit.inference.descriptions import columns_of, edge_warnings, most_moved, new_physics_scales, periods
-from bfit.physics.charm.binned import Binned
-from bfit.physics.operators import coefficient_of
+from bfit.inference.descriptions import (
+    charm_shifts,
+    columns_of,
+    edge_warnings,
+    most_moved,
+    new_physics_scales,
+    periods,
+)
+from bfit.inference.summaries import MAX_SHOWN, Described, MarginalsSummary, ModeMarginals
 from bfit.pipeline import sampling
 from bfit.pipeline.checkpoint import Checkpoint
 from bfit.pipeline.posterior import Posterior, describe_columns, mode_weights, store_density
-from bfit.pipeline.stage import MAX_SHOWN, Figures, Job, Stage, Summary
+from bfit.pipeline.stage import Figures, Job, Stage
+from bfit.report import tables, text
+from bfit.report.cells import Table
 from bfit.report.drawing import Drawing, Layer
 from bfit.report.labels import parameter_label
 from bfit.runtime.workers import Workers
-from bfit.stats.marginals import MarginalDensity, describe, estimate_density
+from bfit.stats.marginals import MarginalDensity, estimate_density
 from bfit.storage import fingerprint
 from bfit.storage.artifacts import open_artifact, restore, restore_names, store_names
 
@@ -49,14 +57,14 @@ def _requested_panels(analysis: Analysis) -> list[str]:
 
 
 def chosen_parameters(analysis: Analysis) -> list[str]:
-    """Those that the config asks to see, or else the first that are not nuisance parameters."""
+    """Return the parameters that the config asks to see, or else the first that are no nuisances."""
     # This is called before the sampling, which is the time to refuse a misspelt panel.
     _requested_panels(analysis)
     names = analysis.config.sections.marginals.parameters
     return _listed(analysis, "parameters", names) if names else analysis.of_interest[:MAX_SHOWN]
 
 
-def _panels(analysis: Analysis, described: Summary, shown: list[str]) -> list[str]:
+def _panels(analysis: Analysis, described: Described, shown: list[str]) -> list[str]:
     of_interest = analysis.of_interest
     nuisances = [name for name in analysis.names if name not in of_interest]
     derived = [name for name in analysis.derived_names if described[name]["sd"] > 0][:DERIVED_PANELS]
@@ -64,7 +72,7 @@ def _panels(analysis: Analysis, described: Summary, shown: list[str]) -> list[st
     return list(dict.fromkeys([*of_interest, *derived, *shown, *moved, *_requested_panels(analysis)]))
 
 
-def _compute(job: Job, out: h5py.File, _: Checkpoint) -> Summary:
+def _compute(job: Job, out: h5py.File, _: Checkpoint) -> MarginalsSummary:
     analysis, settings = job.analysis, job.config.sections.marginals
     posterior = Posterior.read(job.artifact("pmc"))
     if settings.crop > np.isfinite(posterior.log_weights).sum() / 100:
@@ -73,7 +81,7 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> Summary:
     columns = columns_of(analysis, posterior.samples, weights)
     store_names(out, list(columns))
 
-    def singles(group: h5py.Group, weights: Array) -> Summary:
+    def singles(group: h5py.Group, weights: Array) -> Described:
         tasks = ((column, weights, settings.histogram, phases.get(name)) for name, column in columns.items())
         return describe_columns(job, "marginals", list(columns), tasks, group.create_group("1d"))
 
@@ -88,12 +96,12 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> Summary:
     described = singles(out, weights)
     shown = chosen_parameters(analysis) or most_moved(analysis, described, analysis.names, SHOWN_NUISANCES)
     pairs(out, weights)
-    modes = []
+    modes: list[ModeMarginals] = []
     for mode, within in mode_weights(weights, posterior.modes) if settings.per_mode else ():
         group = out.create_group(f"modes/{mode}")
         modes.append({"mode": mode, "parameters": singles(group, within)})
         pairs(group, within)
-    return {
+    summary: MarginalsSummary = {
         "shown": shown,
         "derived": analysis.derived_names,
         "panels": _panels(analysis, described, shown),
@@ -102,8 +110,10 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> Summary:
         "modes": modes,
         "new_physics_scales": new_physics_scales(job.config, described),
         "warnings": edge_warnings(analysis, columns, weights),
-        **describe_shifts(analysis, columns, weights),
     }
+    if shifts := charm_shifts(analysis, columns, weights):
+        summary["charm_shifts"] = shifts
+    return summary
 
 
 def _stored(path: Path, names: Sequence[str], group: str = "/") -> Layer:
@@ -122,7 +132,7 @@ def _stored(path: Path, names: Sequence[str], group: str = "/") -> Layer:
 
 
 def stored_layer(sample: Path, marginals: Path | None, names: Sequence[str], workers: Workers) -> Layer:
-    """Those of the parameters that a run has: as its marginals.h5 holds them, or else estimated from its pmc.h5."""
+    """Return a run's densities of those `names` that it has: from its marginals.h5, or else from its pmc.h5."""
     layer = _stored(marginals, names) if marginals else Layer("", {})
     # An artifact without sets has levels that were not taken from the sample's weights.
     singles = {name: density for name, density in layer.singles.items() if density and density.sets}
@@ -148,8 +158,13 @@ def stored_layer(sample: Path, marginals: Path | None, names: Sequence[str], wor
 
 
 def triangle(
-    job: Job, path: Path, summary: Summary, group: str = "/", best_fits: Sequence[dict[str, float]] = ()
+    job: Job,
+    path: Path,
+    summary: MarginalsSummary,
+    group: str = "/",
+    best_fits: Sequence[dict[str, float]] = (),
 ) -> Drawing:
+    """Return the triangle plot of one group of the marginals.h5 at this path, with these best fits marked."""
     shown = summary["shown"]
     points = [job.analysis.values_at(point) for point in best_fits]
     layer = replace(
@@ -176,7 +191,7 @@ def _beside_priors(job: Job, path: Path, names: list[str]) -> Drawing:
     return Drawing("densities.draw_grid", layers, labels, "Posteriors and priors")
 
 
-def _figures(job: Job, path: Path, summary: Summary) -> Figures:
+def _figures(job: Job, path: Path, summary: MarginalsSummary) -> Figures:
     names = summary["panels"]
     figures: Figures = {
         "parameters" + f"-{page + 1}" * (page > 0): partial(_beside_priors, job, path, names[rows])
@@ -187,36 +202,28 @@ def _figures(job: Job, path: Path, summary: Summary) -> Figures:
         figures[f"triangle-mode-{mode['mode']}"] = partial(
             triangle, job, path, summary, f"modes/{mode['mode']}"
         )
-    return figures | shift_figures(summary)
+    if "charm_shifts" in summary:
+        figures["shifts"] = partial(Drawing, "binned.draw_shifts", summary["charm_shifts"])
+    return figures
 
 
-STAGE = Stage("marginals", sampling.PMC, _settings, _compute, _figures)
+def _tables(job: Job, summary: MarginalsSummary) -> list[Table]:
+    labels = job.config.labels
+    found = [tables.parameters_table(summary["parameters"], "", labels)]
+    found += [
+        tables.parameters_table(m["parameters"], f"-in-mode-{m['mode']}", labels) for m in summary["modes"]
+    ]
+    return found + ([tables.scales_table(summary, labels)] if summary["new_physics_scales"] else [])
 
 
-KEY = "charm_shifts"
-
-
-def describe_shifts(analysis: Analysis, columns: Mapping[str, Array], weights: Array) -> Summary:
-    """An entry for the summary of marginals, or none. A bin's shift is the muons' common one plus its deviation."""
-    theory = analysis.config.theory
-    models = [model for model in theory.charm_models if isinstance(model, Binned)] if theory else []
-    fitted = [(model, d) for model in models for d in model.deviations if d.name in columns]
-    if not (theory and fitted):
-        return {}
-    common = np.zeros(len(weights))
-    for name in coefficient_of("C9", "mu").parameters:
-        common += columns.get(name, analysis.central[name]) - theory.standard_model[name]
-
-    def described(values: Array) -> Summary:
-        return describe(values, weights, None, None)[0]
-
-    bins = []
-    for model, d in fitted:
-        end = max(t.end_point(theory.inputs) for t in model.transitions if t.hadron == d.hadron)
-        where = {"meson": d.hadron, "amplitude": d.amplitude, "bin": [d.bin[0], min(d.bin[1], round(end, 2))]}
-        bins.append({"parameter": d.name, "label": d.symbol} | where | described(common + columns[d.name]))
-    return {KEY: {"common": described(common), "bins": bins}}
-
-
-def shift_figures(summary: Summary) -> Figures:
-    return {"shifts": partial(Drawing, "binned.draw_shifts", summary[KEY])} if KEY in summary else {}
+STAGE = Stage(
+    "marginals",
+    sampling.PMC,
+    _compute,
+    text.marginals_text,
+    digests=_settings,
+    check=chosen_parameters,
+    tables=_tables,
+    figures=_figures,
+    calls_likelihood=False,
+)

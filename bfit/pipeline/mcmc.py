@@ -7,11 +7,14 @@ import numpy as np
 
 from bfit.arrays import Array
 from bfit.config.checked import Config
+from bfit.inference.fit import Needs
+from bfit.inference.summaries import McmcSummary
 from bfit.pipeline import sampling
 from bfit.pipeline.checkpoint import Checkpoint
 from bfit.pipeline.posterior import Posterior
-from bfit.pipeline.stage import Job, Needs, Stage, Summary
+from bfit.pipeline.stage import Job, Stage
 from bfit.pipeline.staleness import staleness
+from bfit.report.text import mcmc_text
 from bfit.sampling.diagnostics import cdf_tolerance
 from bfit.sampling.groups import r_value
 from bfit.sampling.mcmc import CYCLE, MainRun, Moves, major_groups
@@ -44,7 +47,7 @@ def _needs(job: Job) -> Needs:
     return Needs(memory=4 * size, disk=2 * size, key="mcmc.steps or mcmc.chains")
 
 
-def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
+def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> McmcSummary:
     settings, names = _of(job.config), job.analysis.names
     with open_artifact(job.artifact("prerun" if settings.moves == "local" else "pmc")) as file:
         found, proposal = (
@@ -78,7 +81,7 @@ def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> Summary:
         "jump_acceptance": run.accepted[1] / (tries * moves.jumps) if moves.jumps else None,
         "r_max": max(r.values()),
         "r": r,
-        "max_distance_to_pmc": distances and max(distances.values()),
+        "max_distance_to_pmc": max(distances.values()) if distances else None,
         "distance_to_pmc": distances,
         "tolerated_distance": tolerances,
         "problems": _check(r, settings, len(groups)) or _disagreement(distances or {}, tolerances or {}),
@@ -120,6 +123,15 @@ def _check(r: dict[str, float], settings: McmcSettings, groups: int) -> list[str
     return [f"the chains have not converged: R = {r[name]:.3g} in {name}, above {R_LIMIT}. {advice}"]
 
 
-def stage_for(config: Config) -> Stage:
+def stage_for(config: Config) -> Stage[McmcSummary]:
+    """Return the stage, whose parent depends on the config's moves."""
     parent = sampling.PRERUN if _of(config).moves == "local" else sampling.PMC
-    return Stage("mcmc", parent, _settings, _compute, needs=_needs)
+    return Stage(
+        "mcmc",
+        parent,
+        _compute,
+        mcmc_text,
+        digests=_settings,
+        applies=lambda config: config.sections.mcmc,
+        needs=_needs,
+    )

@@ -3,76 +3,66 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
 
 from bfit.config.checked import Config
 from bfit.errors import InputError, QualityError
 from bfit.inference.analysis import Analysis
 from bfit.inference.checks import probe
-from bfit.pipeline import gof, marginals, mcmc, predict, reference, sampling
+from bfit.inference.summaries import Summary
+from bfit.pipeline import predict, reference, sampling
 from bfit.pipeline.inputs import InputTracker
 from bfit.pipeline.report import write_report
 from bfit.pipeline.runner import check_needs, run_stage
-from bfit.pipeline.stage import Job, Stage, Summary
+from bfit.pipeline.stage import Job, Stage, section_of
 from bfit.pipeline.staleness import changes, is_due, require
+from bfit.stages import STAGES
 from bfit.storage.artifacts import writing_to
 from bfit.storage.folder import artifacts_in, claimed, sweep
 
 PRIOR_ASIDE = replace(predict.PRIOR_STAGE, suffix="-prior")
-WITHOUT_LIKELIHOOD = ("reference", "marginals", "predict")
 
 
-def _all_stages(config: Config) -> dict[str, Stage]:
-    stages = {
-        s.name: s
-        for s in (
-            reference.STAGE,
-            sampling.PRERUN,
-            sampling.CLUSTER,
-            sampling.PMC,
-            marginals.STAGE,
-            gof.STAGE,
-            predict.STAGE,
-        )
-    }
-    return stages | {"mcmc": mcmc.stage_for(config)}
+def all_stages(config: Config) -> dict[str, Stage[Any]]:
+    """Return every stage by its name, as it is for this config."""
+    found = {name: resolve_name(f"bfit.pipeline.{place}") for name, (place, _) in STAGES.items()}
+    return {name: stage(config) if callable(stage) else stage for name, stage in found.items()}
 
 
-def stages_for(command: str, config: Config, prior: bool = False) -> list[Stage]:
-    stages = _all_stages(config)
+def stages_for(command: str, config: Config, prior: bool = False) -> list[Stage[Any]]:
+    """Return the stages that a command runs. With `prior`, that is `predict` from the prior."""
+    stages = all_stages(config)
     if command not in ("run", "report"):
         return [predict.PRIOR_STAGE if prior else stages[command]]
     if not config.can_be_sampled and (config.predictions or config.reference):
         return [reference.STAGE] * bool(config.reference) + [predict.PRIOR_STAGE] * bool(config.predictions)
-    wanted = {
-        "reference": config.reference,
-        "gof": config.theory or config.sections.boxes,
-        "predict": config.predictions,
-        "mcmc": config.sections.mcmc,
-    }
-    return [stage for name, stage in stages.items() if wanted.get(name, True)]
+    return [stage for stage in stages.values() if stage.is_wanted(config)]
 
 
-def check_stages(stages: list[Stage], analysis: Analysis, calls: bool = True) -> None:
-    """Refuse now what a late stage would refuse. With `calls`, also try the user's likelihood."""
-    marginals.chosen_parameters(analysis)
-    sampling.settings_for(analysis)
-    for name in analysis.config.sections.boxes:
-        analysis.box(name)
-    if any(stage.name == "predict" for stage in stages):
-        analysis.influential(analysis.config.predictions)
-    if calls:
-        probe(analysis)
+def check_sections(config: Config) -> None:
+    """Refuse a stage's key in the config that does not follow that stage's schema."""
+    for stage in all_stages(config).values():
+        if stage.section and stage.is_wanted(config):
+            section_of(config, stage.name, stage.section)
+
+
+def check_stages(analysis: Analysis) -> None:
+    """Refuse now what any stage of the config would refuse later. The user's likelihood is not called for this."""
+    check_sections(analysis.config)
+    for stage in all_stages(analysis.config).values():
+        if stage.is_wanted(analysis.config):
+            stage.check(analysis)
 
 
 def files_read(config: Config) -> list[Path]:
-    """Those that the config names, and those that the user's code opens when it is loaded and first called."""
-    if config.likelihood:
-        probe(Analysis(config))
+    """Return the files that the config names, and those that the user's code has opened so far."""
+    tracker = InputTracker(config, lambda: Analysis(config))
     named = {path.resolve() for path in config.files}
-    return config.files + [path for path in InputTracker(config).paths() if path.resolve() not in named]
+    return config.files + [path for path in tracker.paths() if path.resolve() not in named]
 
 
-def _keeping_both_predictions(stages: list[Stage], job: Job) -> list[Stage]:
+def _keeping_both_predictions(stages: list[Stage[Any]], job: Job) -> list[Stage[Any]]:
     """predict.h5 holds those of the posterior once there are any, and those of the prior then move aside."""
     found = artifacts_in(job.folder)
     source = found["predict"].summary.get("source") if "predict" in found else None
@@ -88,36 +78,38 @@ def _left_behind(job: Job) -> list[str]:
     """The artifacts that the config no longer gives, such as those of a section that was dropped."""
     stems = []
     for stem, header in artifacts_in(job.folder).items():
-        if header.stage in _all_stages(job.config):
+        if header.stage in STAGES:
             [stage] = stages_for(header.stage, job.config, header.summary.get("source") == "prior")
             try:
-                stems += [stem] if changes(stage, job, header) else []
+                stage.depends(job)
             except InputError:
                 stems.append(stem)
+            else:
+                stems += [stem] if changes(stage, job, header) else []
     return stems
 
 
-def execute(command: str, job: Job, prior: bool = False) -> Iterator[tuple[str, Summary]]:
-    """Each stage's name and summary, as soon as it is done. The report's has only `warnings`."""
+def execute(command: str, job: Job, prior: bool = False) -> Iterator[tuple[Stage[Any] | None, Summary]]:
+    """Run a command, and yield each stage with its summary as soon as it is done; last, None and the report's."""
     stages = stages_for(command, job.config, prior)
     with job.workers:
-        check_stages(stages, job.analysis, calls=False)
+        check_stages(job.analysis)
         with claimed(job.folder, job.config.source, job.force, job.progress.warn):
             due = [] if command == "report" else _keeping_both_predictions(stages, job)
             _prepare(due, job)
             try:
                 for stage in due:
-                    yield stage.name, run_stage(stage, job)
+                    yield stage, run_stage(stage, job)
             except QualityError:
                 if command == "run":
                     _report(command, stages, job)
                 raise
             if command in ("run", "report"):
                 job.progress("report", "drawing figures, writing report.html")
-                yield "report", {"warnings": _report(command, stages, job)}
+                yield None, {"warnings": _report(command, stages, job)}
 
 
-def _prepare(stages: list[Stage], job: Job) -> None:
+def _prepare(stages: list[Stage[Any]], job: Job) -> None:
     for stage in stages:
         check_needs(stage, job)
     if job.config.reference:
@@ -127,11 +119,11 @@ def _prepare(stages: list[Stage], job: Job) -> None:
             job.progress.warn(
                 f"the domain cannot reach {1 - factor.prior.reachable:.1%} of the reference posterior"
             )
-    if any(stage.name not in WITHOUT_LIKELIHOOD and is_due(stage, job) for stage in stages):
+    if any(stage.calls_likelihood and is_due(stage, job) for stage in stages):
         probe(job.analysis)
 
 
-def _report(command: str, stages: list[Stage], job: Job) -> list[str]:
+def _report(command: str, stages: list[Stage[Any]], job: Job) -> list[str]:
     old, present = _left_behind(job), [stage for stage in stages if job.artifact(stage.stem).exists()]
     if command == "report" and present and all(stage.stem in old for stage in present):
         # An empty page must not replace figures that only a new fit could bring back.

@@ -9,13 +9,14 @@ import h5py
 import numpy as np
 
 from bfit.arrays import Array, Integers
-from bfit.pipeline.stage import Job, Summary
+from bfit.inference.fit import MAX_MODES
+from bfit.inference.summaries import Described
+from bfit.pipeline.stage import Job
 from bfit.stats.marginals import MarginalDensity, describe
 from bfit.stats.weights import effective_size, normalised
 from bfit.storage.artifacts import open_artifact, restore_names, store
 
 COMPRESSED_SIZE = 60_000
-MAX_MODES = 20
 MIN_MODE_SIZE = 100
 MAX_SAMPLES = 2_000_000
 """Draws are independent, so the first of them are a sample too; more would only cost memory."""
@@ -23,6 +24,8 @@ MAX_SAMPLES = 2_000_000
 
 @dataclass(frozen=True)
 class Posterior:
+    """Draws (n, names), with the log of each one's weight and the index of its mode."""
+
     names: list[str]
     samples: Array
     log_weights: Array
@@ -30,23 +33,25 @@ class Posterior:
 
     @classmethod
     def read(cls, path: Path, limit: int = MAX_SAMPLES) -> "Posterior":
+        """Return the first `limit` draws of the pmc.h5 at this path."""
         with open_artifact(path) as file:
             return cls(
                 restore_names(file), *(file[name][:limit] for name in ("samples", "log_weights", "mode"))
             )
 
     def weights(self, crop: int = 0) -> Array:
-        """Normalised, after the `crop` largest are set to zero."""
+        """Return the normalised weights, after the `crop` largest are set to zero."""
         log_weights = self.log_weights.copy()
         log_weights[np.argsort(-log_weights)[:crop] if crop else []] = -np.inf
         return normalised(log_weights)
 
     def column(self, name: str) -> Array:
+        """Return the draws of one parameter."""
         return np.ascontiguousarray(self.samples[:, self.names.index(name)])
 
 
 def mode_weights(weights: Array, modes: Integers) -> Iterator[tuple[int, Array]]:
-    """The number of each mode that has enough draws, from 1, and the weights within it."""
+    """Yield the number, from 1, of each mode that has enough draws, and the weights within it."""
     for mode in range(min(modes.max() + 1, MAX_MODES)):
         within = weights * (modes == mode)
         if within.any() and effective_size(within / within.max()) >= MIN_MODE_SIZE:
@@ -54,6 +59,7 @@ def mode_weights(weights: Array, modes: Integers) -> Iterator[tuple[int, Array]]
 
 
 def store_density(parent: h5py.Group, name: str, density: MarginalDensity | None) -> None:
+    """Store a marginal density under this name; a constant has none."""
     store(parent, name, density and replace(density, values=None))  # type: ignore[arg-type]
     if density:
         # The fine grid of a thin band is mostly zeros.
@@ -63,9 +69,9 @@ def store_density(parent: h5py.Group, name: str, density: MarginalDensity | None
 
 def describe_columns(
     job: Job, stage: str, names: list[str], tasks: Iterable[tuple[Any, ...]], densities: h5py.Group
-) -> Summary:
+) -> Described:
     """Store each column's density, and return its description. A task is the arguments of `describe`."""
-    described: Summary = {}
+    described: Described = {}
     for name, (description, density) in zip(names, job.workers.in_threads(describe, tasks), strict=True):
         described[name] = description
         store_density(densities, name, density)

@@ -10,16 +10,20 @@ import numpy as np
 from bfit.arrays import Array, slices
 from bfit.errors import error_at
 from bfit.inference.analysis import Analysis
+from bfit.inference.fit import Needs
 from bfit.inference.likelihood import Predictions
+from bfit.inference.summaries import Described, PmcSummary, PredictSummary
 from bfit.physics.observables import Observable
 from bfit.pipeline import sampling
 from bfit.pipeline.checkpoint import Checkpoint
 from bfit.pipeline.posterior import Posterior, describe_columns, mode_weights
-from bfit.pipeline.stage import Figures, Job, Needs, Stage, Summary
+from bfit.pipeline.stage import Figures, Job, Stage
+from bfit.report import tables, text
+from bfit.report.cells import Table
 from bfit.report.drawing import Drawing, Layer
 from bfit.report.labels import observable_label
 from bfit.sampling.context import Seed
-from bfit.stats.marginals import MarginalDensity
+from bfit.stats.marginals import Description, MarginalDensity
 from bfit.stats.weights import effective_size, normalised
 from bfit.storage import fingerprint
 from bfit.storage.artifacts import open_artifact, restore, store_names
@@ -29,6 +33,8 @@ MAX_DOUBLE = 20
 """The values of more observables are stored in single precision."""
 PANELS_PER_FIGURE = 35
 BANDS_PER_FIGURE = 12
+
+Binned = dict[str, dict[tuple[float, float], Description]]
 
 
 def _settings(job: Job, source: str) -> dict[str, str]:
@@ -59,7 +65,7 @@ def _chunk(predictor: Predictions, fitted: Array, analysis: Analysis, drawn: lis
     )
 
 
-def _compute(job: Job, out: h5py.File, _: Checkpoint, source: str) -> Summary:
+def _compute(job: Job, out: h5py.File, _: Checkpoint, source: str) -> PredictSummary:
     analysis, observables = job.analysis, job.config.predictions
     section = job.config.sections.predict
     assert section
@@ -100,7 +106,7 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint, source: str) -> Summary:
 
     weights, modes = normalised(sample.log_weights[kept]), sample.modes[kept]
 
-    def described(group: h5py.Group, weights: Array) -> Summary:
+    def described(group: h5py.Group, weights: Array) -> Described:
         tasks = ((values[row], weights, section.histogram) for row in range(len(names)))
         return describe_columns(job, "predict", names, tasks, group.create_group("densities"))
 
@@ -125,9 +131,9 @@ def _panels(path: Path, group: str, names: list[str], title: str) -> Drawing:
     )
 
 
-def _series(observables: list[Observable], described: Summary) -> Summary:
+def _series(observables: list[Observable], described: Described) -> Binned:
     """The quantities that are predicted in several bins, without the bins that contain others."""
-    series: Summary = {}
+    series: Binned = {}
     for o in observables:
         if o.bin:
             series.setdefault(f"{o.quantity}({o.decay})", {})[o.bin] = described[str(o)]
@@ -140,16 +146,18 @@ def _series(observables: list[Observable], described: Summary) -> Summary:
     return {name: bins for name, bins in finest.items() if len(bins) > 1}
 
 
-def _figures(job: Job, path: Path, summary: Summary) -> Figures:
+def _parts(summary: PredictSummary) -> list[tuple[str, str, Described]]:
+    """The whole posterior and then each mode: the end of its files' names, its group, and its predictions."""
+    modes = [(f"-mode-{m['mode']}", f"modes/{m['mode']}", m["observables"]) for m in summary["modes"]]
+    return [("", "/", summary["observables"]), *modes]
+
+
+def _figures(job: Job, path: Path, summary: PredictSummary) -> Figures:
     figures: Figures = {}
-    parts = [("", "/", summary), *((f"-mode-{m['mode']}", f"modes/{m['mode']}", m) for m in summary["modes"])]
-    for suffix, group, part in parts:
+    for suffix, group, described in _parts(summary):
         source = summary["source"] + suffix.replace("-mode-", ", mode ")
         title = f"Predictions from the {source} (signs: {summary['convention']})"
-        names, series = (
-            list(part["observables"]),
-            list(_series(job.config.predictions, part["observables"]).items()),
-        )
+        names, series = list(described), list(_series(job.config.predictions, described).items())
         for page, rows in enumerate(slices(len(names), PANELS_PER_FIGURE)):
             figures[f"predictions{suffix}" + f"-{page + 1}" * (page > 0)] = partial(
                 _panels, path, group, names[rows], title
@@ -161,14 +169,26 @@ def _figures(job: Job, path: Path, summary: Summary) -> Figures:
     return figures
 
 
-def _stage(source: str, parent: Stage | None) -> Stage:
+def _tables(job: Job, summary: PredictSummary) -> list[Table]:
+    return [
+        tables.predictions_table(described, suffix.replace("-mode", "-in-mode"))
+        for suffix, _, described in _parts(summary)
+    ]
+
+
+def _stage(source: str, parent: Stage[PmcSummary] | None) -> Stage[PredictSummary]:
     return Stage(
         "predict",
         parent,
-        partial(_settings, source=source),
         partial(_compute, source=source),
-        _figures,
-        _needs,
+        text.predict_text,
+        digests=partial(_settings, source=source),
+        applies=lambda config: config.predictions,
+        check=lambda analysis: analysis.influential(analysis.config.predictions),
+        needs=_needs,
+        tables=_tables,
+        figures=_figures,
+        calls_likelihood=False,
     )
 
 

@@ -7,10 +7,12 @@ import h5py
 import numpy as np
 
 from bfit.errors import at, error_at
+from bfit.inference.summaries import ReferenceSummary
 from bfit.pipeline.checkpoint import Checkpoint
-from bfit.pipeline.stage import Figures, Job, Stage, Summary
+from bfit.pipeline.stage import Figures, Job, Stage
 from bfit.reference_priors.lookalike import Lookalike
 from bfit.reference_priors.posterior import SignalPosterior
+from bfit.report import tables, text
 from bfit.report.drawing import Drawing
 from bfit.storage.artifacts import open_artifact, restore, store
 
@@ -24,7 +26,7 @@ def _settings(job: Job) -> dict[str, str]:
     return {name: value for name, value in job.model_digests.items() if name != "the seed"}
 
 
-def _compute(job: Job, out: h5py.File, _: Checkpoint) -> Summary:
+def _compute(job: Job, out: h5py.File, _: Checkpoint) -> ReferenceSummary:
     assert job.config.reference
     job.progress(
         "reference", "computing the posterior" + " and the surface term" * bool(job.config.reference.signal)
@@ -34,7 +36,7 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> Summary:
         posterior = factor.prior.posterior if factor else job.config.reference.posterior()
     store(out, "posterior", posterior)
     quantiles = posterior.quantile(np.array(PROBABILITIES, dtype=float)).tolist()
-    summary: Summary = {
+    summary: ReferenceSummary = {
         "mode": posterior.mode,
         "mean": posterior.mean,
         "quantiles": dict(zip(PROBABILITIES, quantiles, strict=True)),
@@ -52,7 +54,7 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> Summary:
     return summary
 
 
-def _drawing(job: Job, path: Path, summary: Summary) -> Drawing:
+def _drawing(job: Job, path: Path, summary: ReferenceSummary) -> Drawing:
     with open_artifact(path) as file:
         posterior, prior = (
             restore(file, "posterior", SignalPosterior),
@@ -75,7 +77,7 @@ def _drawing(job: Job, path: Path, summary: Summary) -> Drawing:
     )
 
 
-def _figures(job: Job, path: Path, summary: Summary) -> Figures:
+def _figures(job: Job, path: Path, summary: ReferenceSummary) -> Figures:
     return {"reference": partial(_drawing, job, path, summary)}
 
 
@@ -85,4 +87,14 @@ def reuse(job: Job) -> None:
         job.analysis.known_lookalike = restore(file, "lookalike", Lookalike | None)
 
 
-STAGE = Stage("reference", None, _settings, _compute, _figures)
+STAGE = Stage(
+    "reference",
+    None,
+    _compute,
+    text.reference_text,
+    digests=_settings,
+    applies=lambda config: config.reference,
+    tables=lambda _, summary: [tables.reference_table(summary)],
+    figures=_figures,
+    calls_likelihood=False,
+)

@@ -3,15 +3,20 @@
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from bfit.arrays import Array
+from bfit.config.checked import Config
+from bfit.inference.summaries import BestFit, MarginalsSummary, PmcSummary
+from bfit.measurements.measurement import papers
+from bfit.physics.observables import sources
 from bfit.pipeline import marginals
 from bfit.pipeline.runner import draw_missing, figures_of, resolved_text
-from bfit.pipeline.stage import Figures, Job, Stage, Summary
+from bfit.pipeline.stage import Figures, Job, Stage
 from bfit.pipeline.staleness import staleness
 from bfit.report import tables
 from bfit.report.drawing import Drawing
-from bfit.report.page import Results, render_page
+from bfit.report.page import ReportContent, render_page
 from bfit.sampling.proposal.cluster import patch_moments
 from bfit.sampling.proposal.density import Proposal
 from bfit.sampling.results import ModeSearchResult
@@ -22,7 +27,7 @@ from bfit.storage.folder import OutputManifest
 MAX_ELLIPSE_GROUPS = 12
 
 
-def _current(stage: Stage, job: Job) -> tuple[Path, Header] | None:
+def _current(stage: Stage[Any], job: Job) -> tuple[Path, Header] | None:
     for failed in (False, True):
         with suppress(UnreadableError):
             if not staleness(stage, job, failed):
@@ -42,7 +47,7 @@ def _ellipses(job: Job, target: Target, proposal: Proposal, pair: list[str]) -> 
     return ellipses
 
 
-def _adaptation(job: Job, path: Path, summary: Summary) -> Drawing:
+def _adaptation(job: Job, path: Path, summary: PmcSummary) -> Drawing:
     names = job.analysis.names
     # Of three coefficients, the last two show the ring of thesis Fig. 7.7.
     shown = summary["shown"]
@@ -56,12 +61,48 @@ def _adaptation(job: Job, path: Path, summary: Summary) -> Drawing:
     return Drawing("adaptation.draw_adaptation", summary, pair, ellipses)
 
 
-def write_report(stages: list[Stage], job: Job) -> Results:
+def cited_papers(configs: list[Config]) -> list[tuple[str, str, str]]:
+    """Return the sources of these configs' measurements and theories, each with its origin and its use."""
+    measured = {(str(m), str(m.observables)): m for config in configs for m in config.measurements}
+    used = [pair for c in configs if c.theory for pair in sources(c.observables, c.theory)]
+    return papers(list(measured.values())) + [(paper, "theory", use) for paper, use in dict.fromkeys(used)]
+
+
+def _content(stages: list[Stage[Any]], job: Job, summaries: dict[str, Any]) -> ReportContent:
+    config, present = job.config, [stage for stage in stages if stage.name in summaries]
+    good = [stage for stage in present if not summaries[stage.name].get("problems")]
+    listed = [table for stage in good for table in stage.tables(job, summaries[stage.name])]
+    best: BestFit | None = summaries["gof"]["modes"][0] if "gof" in summaries else None
+    if "marginals" in summaries:
+        summary: MarginalsSummary = summaries["marginals"]
+        names = job.analysis.of_interest + job.analysis.derived_names or summary["shown"]
+        described = {name: summary["parameters"][name] for name in names}
+        listed.append(
+            tables.intervals_table(described, tables.best_point(best) if best else {}, config.labels)
+        )
+    listed += [tables.papers_table(cited)] if (cited := cited_papers([config])) else []
+    return ReportContent(
+        config.sections.title or str(config.source),
+        config.notices,
+        summaries,
+        {
+            s.name: (s.headline or s.text)(summaries[s.name])
+            for s in present
+            if "problems" in summaries[s.name]
+        },
+        best,
+        listed,
+        [stage.name for stage in stages if stage not in present],
+        resolved_text(job),
+    )
+
+
+def write_report(stages: list[Stage[Any]], job: Job) -> ReportContent:
+    """Write the figures, tables and page of those of these stages that are up to date, and return what it says."""
     found = {stage.name: current for stage in stages if (current := _current(stage, job))}
     summaries = {name: header.summary for name, (_, header) in found.items()}
-    sources = {path.stem: header.identity for path, header in found.values()}
-    missing = [stage.name for stage in stages if stage.name not in found]
-    results = Results.of(job.analysis, summaries, missing, resolved_text(job))
+    made_from = {path.stem: header.identity for path, header in found.values()}
+    results = _content(stages, job, summaries)
     own: Figures = {}
     if "pmc" in found:
         own["adaptation"] = partial(_adaptation, job, found["pmc"][0], summaries["pmc"])
@@ -69,7 +110,7 @@ def write_report(stages: list[Stage], job: Job) -> Results:
         best_fits = [tables.best_point(mode) for mode in summaries["gof"]["modes"] if mode["mass"] > 1e-3]
         arguments = job, found["marginals"][0], summaries["marginals"]
         own["contours"] = partial(marginals.triangle, *arguments, best_fits=best_fits)
-    makers = {"report's figures": (own, sources)}
+    makers = {"report's figures": (own, made_from)}
     for stage in stages:
         if stage.name in found and not summaries[stage.name].get("problems"):
             header = found[stage.name][1]
@@ -86,11 +127,11 @@ def write_report(stages: list[Stage], job: Job) -> Results:
         images = {name: (job.folder / f"{name}.png").read_bytes() for name in names}
         files = {
             f"tables/{table.name}.{suffix}": text.encode()
-            for table in results.tables()
+            for table in results.tables
             for suffix, text in (("csv", table.csv()), ("tex", table.latex()))
         }
         files["report.html"] = render_page(results, images).encode()
         record = OutputManifest(job.folder)
         record.keep_only(files, "report")
-        record.write(files, "report", sources)
+        record.write(files, "report", made_from)
     return results

@@ -1,45 +1,36 @@
 """Run a stage if it is stale, and keep its artifact whole."""
 
+import functools
 import shutil
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import yaml
-from numpy.linalg import LinAlgError
 
-from bfit.errors import QualityError, error_at
+from bfit.errors import QualityError
 from bfit.inference.checks import look_for_noise, recheck_sample
+from bfit.inference.fit import diagnosed, failure
 from bfit.parsing import shipped
 from bfit.pipeline.checkpoint import Checkpoint
-from bfit.pipeline.stage import Figures, Job, Stage, Summary
+from bfit.pipeline.stage import Figures, Job, S, Stage
 from bfit.pipeline.staleness import is_due, require, staleness
 from bfit.report.drawing import FORMATS, Drawing
-from bfit.runtime.process import memory_limit
 from bfit.runtime.workers import Workers
 from bfit.storage.artifacts import Header, commit, creating, partial_name, read_header, writing_to
 from bfit.storage.fingerprint import digest
 from bfit.storage.folder import OutputManifest, artifacts_in, superseded, sweep
 
 
-def check_needs(stage: Stage, job: Job) -> None:
-    """Refuse at once what could only fail later."""
-    if not stage.needs or not is_due(stage, job):
-        return
-    needs = stage.needs(job)
-    available = {
-        "memory": (needs.memory, memory_limit()),
-        f"disk space in {job.folder}": (needs.disk, shutil.disk_usage(job.folder).free),
-    }
-    for resource, (needed, there) in available.items():
-        if needed > there:
-            cause = (
-                f"{stage.name} needs {needed / 1e9:.3g} GB of {resource}, and there are {there / 1e9:.3g} GB"
-            )
-            raise error_at(job.config.source, f"{cause}; lower {needs.key}")
+def check_needs(stage: Stage[Any], job: Job) -> None:
+    """Refuse at once a stage that is due and that would run out of memory or disk space."""
+    if is_due(stage, job):
+        stage.needs(job).refuse_above(job.config.source, stage.name, shutil.disk_usage(job.folder).free)
 
 
-def run_stage(stage: Stage, job: Job) -> Summary:
+def run_stage(stage: Stage[S], job: Job) -> S:
+    """Compute the stage unless it is up to date, draw its missing figures, and return its summary."""
     path = job.artifact(stage.stem)
     with writing_to(job.folder):
         if is_due(stage, job):
@@ -55,10 +46,10 @@ def run_stage(stage: Stage, job: Job) -> Summary:
         if stage.figures and not job.draws_last:
             makers = {stage.stem: (figures_of(stage, job, header), {stage.stem: header.identity})}
             draw_missing(job.folder, makers, job.config.labels, job.workers)
-        return header.summary
+        return cast(S, header.summary)
 
 
-def _builds_on(stage: Stage, job: Job, depends: dict[str, str]) -> dict[str, Header]:
+def _builds_on(stage: Stage[Any], job: Job, depends: dict[str, str]) -> dict[str, Header]:
     """Its parent, and the posterior sample if it depends on that without needing it."""
     found = artifacts_in(job.folder)
     names = [stage.parent.stem] if stage.parent else []
@@ -67,29 +58,25 @@ def _builds_on(stage: Stage, job: Job, depends: dict[str, str]) -> dict[str, Hea
     return {name: found[name] for name in names}
 
 
-def _compute(stage: Stage, job: Job, path: Path) -> Header:
+def _compute(stage: Stage[Any], job: Job, path: Path) -> Header:
     depends, partial, failed = stage.depends(job), partial_name(path), path.with_suffix(".failed.h5")
     earlier, parents = _builds_on(stage, job, depends), dict[str, str]()
     for name, parent in earlier.items():
         parents |= parent.parents | {name: parent.identity}
-    checkpoint = Checkpoint(
-        job.folder,
-        stage.stem,
-        depends | parents,
-        lambda: job.progress(stage.name, "resuming from a checkpoint"),
-        job.inputs,
-    )
+    inherited = next((parent.inputs.witness for parent in earlier.values()), None)
+    witness = functools.partial(job.inputs.witness, stage.calls_likelihood or bool(stage.parent), inherited)
+    resuming = functools.partial(job.progress, stage.name, "resuming from a checkpoint")
+    checkpoint = Checkpoint(job.folder, stage.stem, depends | parents, resuming, job.inputs, witness)
     try:
         with creating(partial) as file:
-            try:
+            with diagnosed(job.analysis):
                 summary = stage.compute(job, file, checkpoint)
-            except (LinAlgError, QualityError):
-                look_for_noise(job.analysis)
-                raise
             if summary.get("problems"):
                 look_for_noise(job.analysis)
             recheck_sample(job.analysis, file)
-            inputs = job.inputs.so_far(checkpoint.inputs, *(parent.inputs for parent in earlier.values()))
+            values = witness(stage.posterior_points and functools.partial(stage.posterior_points, job, file))
+            files = job.inputs.so_far(checkpoint.inputs, *(parent.inputs for parent in earlier.values()))
+            inputs = replace(files, witness=values)
             header = Header(stage.name, resolved_text(job), summary, depends, parents, inputs)
             header.write(file)
             file.attrs["current_set"] = shipped.NEWEST_SET
@@ -101,13 +88,12 @@ def _compute(stage: Stage, job: Job, path: Path) -> Header:
     checkpoint.remove()
     sweep(job.folder)
     if problems:
-        raise QualityError(
-            f"{stage.name} failed its checks: {'. Also, '.join(problems)}. The result is in {failed}"
-        )
+        raise QualityError(f"{failure(stage.name, problems)}. The result is in {failed}")
     return header
 
 
-def figures_of(stage: Stage, job: Job, header: Header) -> Figures:
+def figures_of(stage: Stage[Any], job: Job, header: Header) -> Figures:
+    """Return the figures of a stage's artifact, whose header this is."""
     figures = stage.figures(job, job.artifact(stage.stem), header.summary) if stage.figures else {}
     return {name + stage.suffix: gather for name, gather in figures.items()}
 
@@ -115,7 +101,9 @@ def figures_of(stage: Stage, job: Job, header: Header) -> Figures:
 def draw_missing(
     folder: Path, makers: dict[str, tuple[Figures, dict[str, str]]], labels: dict[str, str], workers: Workers
 ) -> None:
-    """Each maker has its figures, and the identities of the artifacts that they show. Its other files go."""
+    """Draw the figures that the folder lacks. Each maker has its figures, and the identities of the artifacts that
+    they show; its other files go.
+    """
     record, drawings = OutputManifest(folder), dict[tuple[str, str], Drawing]()
     look = digest(labels)
     for maker, (figures, sources) in makers.items():
@@ -137,7 +125,7 @@ def draw_missing(
 
 
 def render(drawings: list[Drawing], workers: Workers) -> list[dict[str, bytes]]:
-    """Each one's files, by their suffixes."""
+    """Return each drawing's files, by their suffixes."""
     if len(drawings) > 1 and workers.jobs > 1 and workers.built_in and not workers.scheduler:
         # Once here, in place of once in each worker.
         import matplotlib.backends.backend_agg
@@ -149,8 +137,10 @@ def render(drawings: list[Drawing], workers: Workers) -> list[dict[str, bytes]]:
 
 
 def resolved_text(job: Job) -> str:
+    """Return the job's config as an artifact stores it."""
     return config_text(job.config.resolved())
 
 
 def config_text(content: dict[str, Any]) -> str:
+    """Return a config as YAML."""
     return yaml.dump(content, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)

@@ -1,31 +1,30 @@
 """Do the fits of a scan that are due, keep each in a file, and gather them in scan.h5."""
 
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import h5py
 
 from bfit.config.checked import Config
-from bfit.config.derived import sources
-from bfit.config.scan import STANDARD_MODEL, Case, Label
+from bfit.config.scan import STANDARD_MODEL, Case, Label, cases_of
 from bfit.errors import InputError, error_at
-from bfit.inference.checks import probe
-from bfit.inference.scan import Outcome, Task, analysis_of, fit_one, row_of
+from bfit.inference.fit import Fit, Progress
+from bfit.inference.scan import RowOutcome, analysis_of, fit_row, row_of, standalone, with_explicit_forecast
+from bfit.inference.summaries import RowFit, ScanSummary
 from bfit.measurements.measurement import Measurement
 from bfit.parsing import shipped
 from bfit.parsing.extends import ConfigDocument, Source
 from bfit.pipeline.inputs import InputTracker
+from bfit.pipeline.plan import check_sections
 from bfit.pipeline.posterior import store_density
 from bfit.pipeline.runner import config_text
-from bfit.pipeline.sampling import settings_for
-from bfit.pipeline.scan_report import write_scan_report
-from bfit.pipeline.stage import Progress, Summary
-from bfit.report.drawing import Layer
+from bfit.pipeline.scan_report import labels_of, write_scan_report
 from bfit.report.scan import scan_warnings
 from bfit.runtime.workers import Workers
-from bfit.stats.marginals import MarginalDensity
 from bfit.storage import fingerprint
 from bfit.storage.artifacts import (
     Header,
@@ -34,42 +33,50 @@ from bfit.storage.artifacts import (
     open_artifact,
     read_header,
     replacing,
-    restore,
     writing_to,
 )
-from bfit.storage.folder import claimed, sweep
+from bfit.storage.folder import OutputManifest, claimed, sweep
 
 FOLDER = ".fits"
+ROW_CONFIG = "row.yaml"
 
 
 class CachedFit:
-    """Its name is a digest of what it depends on, so neither the name of a scenario nor its place counts."""
+    """One fit of a scan. Its `key` digests what it depends on, so neither a scenario's name nor its place counts."""
 
-    def __init__(self, task: Task, run_folder: Path) -> None:
-        config, sections = task.config, task.config.sections
+    def __init__(self, config: Config, profiles: bool) -> None:
+        sections = config.sections
         settings = [asdict(part) for part in (sections.prerun, sections.cluster, sections.pmc)]
         labels = [(m.entry.experiment, m.entry.source) for m in config.measurements], sections.convention
-        truth = [measurement.canonical() for measurement in task.truth or ()]
-        self.task, self._tracker = task, InputTracker(config)
+        self.config, self.profiles = config, profiles
+        self._tracker = InputTracker(config, cache(lambda: analysis_of(config)[0]))
         self.depends = (
             fingerprint.of_model(config)
             | fingerprint.of_data(config)
-            | {"the settings": fingerprint.digest([settings, sections.budget, task.profiles, labels, truth])}
+            | {"the settings": fingerprint.digest([settings, sections.budget, profiles, labels])}
         )
-        self.path = run_folder / FOLDER / f"{fingerprint.digest(sorted(self.depends.items()))}.h5"
+        self.key = fingerprint.digest(sorted(self.depends.items()))
 
-    def header(self) -> Header | None:
-        """If the fit is there, and the user's files are as they were."""
+    def path(self, folder: Path) -> Path:
+        """Return where it is kept in a scan's folder."""
+        return folder / FOLDER / f"{self.key}.h5"
+
+    def header(self, folder: Path) -> Header | None:
+        """Return its header, if it is in the folder and the user's functions have the same files and values."""
         with suppress(UnreadableError):
-            if not self._tracker.changed((header := read_header(self.path)).inputs):
+            header = read_header(self.path(folder))
+            if not (self._tracker.changed(header.inputs) or self._tracker.changed_values(header.inputs)):
                 return header
         return None
 
-    def write(self, outcome: Outcome) -> Header:
-        text = config_text(self.task.config.resolved() | {"scan": None})
-        header = Header("scan", text, outcome.summary, self.depends, inputs=self._tracker.so_far())
-        self.path.parent.mkdir(exist_ok=True)
-        with replacing(self.path) as partial, creating(partial) as file:
+    def write(self, outcome: RowOutcome, folder: Path) -> Header:
+        """Keep what the fit gave in the folder, and return its header."""
+        text = config_text(standalone(self.config, outcome.idle, outcome.shown).resolved())
+        witness = self._tracker.witness(True, None, lambda: outcome.draws)
+        inputs = replace(self._tracker.so_far(), witness=witness)
+        header = Header("scan", text, outcome.summary, self.depends, inputs=inputs)
+        (folder / FOLDER).mkdir(exist_ok=True)
+        with replacing(self.path(folder)) as partial, creating(partial) as file:
             header.write(file)
             singles, pairs = file.create_group("1d"), file.create_group("2d")
             for name, density in outcome.singles.items():
@@ -78,33 +85,47 @@ class CachedFit:
                 store_density(pairs.require_group(x), y, density)
         return header
 
-    def copy_to(self, group: h5py.Group) -> None:
-        with open_artifact(self.path) as file:
+    def copy_to(self, group: h5py.Group, folder: Path) -> None:
+        """Copy its config and densities from the folder into a group."""
+        with open_artifact(self.path(folder)) as file:
             group.attrs["config"] = file.attrs["config"]
             for name in file:
                 file.copy(name, group)
 
 
-def stored_layer(artifact: Path, row: int, label: str) -> Layer:
-    """The densities of one row of scan.h5."""
-    with open_artifact(artifact) as file:
-        singles, pairs = (file[f"rows/{row}/{kind}"] for kind in ("1d", "2d"))
-        return Layer(
-            label,
-            {name: restore(singles, name, MarginalDensity) for name in singles},
-            {(x, y): restore(pairs[x], y, MarginalDensity) for x in pairs for y in pairs[x]},
-        )
-
-
 @dataclass(frozen=True)
 class Scan:
+    """One command's work on a config with a scan."""
+
     source: Source
     document: ConfigDocument
     cases: list[Case]
-    folder: Path
     workers: Workers
     progress: Progress
-    force: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        document: ConfigDocument,
+        source: Source,
+        seed: int | None,
+        jobs: int | None,
+        scheduler: str | None,
+        progress: Progress,
+    ) -> "Scan":
+        """Read every case of a config, with the options of the command, and tell `progress` their notices."""
+        cases = cases_of(document, source, seed)
+        for notice in dict.fromkeys(notice for case in cases for notice in case.config.notices):
+            progress.warn(notice)
+        built_in = not any(case.config.functions for case in cases)
+        return cls(
+            source, document, cases, Workers(jobs, scheduler, fingerprint.own_code, built_in), progress
+        )
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """Those of the parameters of all cases."""
+        return labels_of(case.config for case in self.cases)
 
 
 @dataclass(frozen=True)
@@ -114,93 +135,116 @@ class _Row:
     standard: CachedFit
 
 
-def _named(label: Label, task: Task, workers: Workers | None = None) -> Outcome:
+def _fit(label: Label, config: Config, profiles: bool, workers: Workers | None = None) -> RowOutcome:
     try:
-        return fit_one(task, workers)
+        with nullcontext(workers) if workers else Workers(1) as entered:
+            return fit_row(config, profiles, entered)
     except InputError as error:
         raise InputError(f"{error} (in the fit '{label}')") from None
 
 
-def check_fit(label: Label, task: Task) -> None:
-    """Refuse now what a fit would refuse when its turn comes. A scenario's parameters must all enter the data."""
-    analysis, model = analysis_of(task)
-    if label.is_base and (idle := [name for name in model.free if name not in analysis.free]):
+def check_fit(label: Label, config: Config, progress: Progress | None = None) -> None:
+    """Refuse now what a row would refuse when its turn comes. A scenario's parameters must all enter the data."""
+    check_sections(config)
+    analysis, _, idle = analysis_of(config)
+    if label.is_base and idle:
         cause = f"no measurement depends on {idle[0]}, so it cannot be fitted; fix or remove it"
-        raise error_at(task.config.parameters[idle[0]].place, cause)
-    if analysis.names and task.config.sections.budget:
-        settings_for(analysis)
-    probe(analysis)
-
-
-def _forecast(config: Config) -> list[Measurement] | None:
-    """The Asimov data, if any. All scenarios get the same, so their ties between coefficients do not count."""
-    if all(measurement.entry.asimov is None for measurement in config.measurements):
-        return None
-    rules = [
-        r for r in config.rules if config.standard_model.keys().isdisjoint(sources(config.rules, r.inputs))
-    ]
-    return analysis_of(Task(replace(config, rules=rules)))[0].measurements
-
-
-def _data(measurements: list[Measurement] | None) -> list[float]:
-    return [float(f"{value:.9g}") for m in measurements or () for value in m.density.gaussian().values]
+        raise error_at(config.parameters[idle[0]].place, cause)
+    if analysis.names:
+        (fit := Fit(analysis, progress=progress)).check()
+        fit.warn_if_slow()
 
 
 def _rows(scan: Scan) -> list[_Row]:
     """Each set of data and each variation opens with its SM."""
     rows: dict[Label, _Row] = {}
-    fits: dict[Path, CachedFit] = {}
+    fits: dict[str, CachedFit] = {}
+    forecasts: dict[Label, tuple[list[float], list[Measurement]]] = {}
 
-    def kept(config: Config, **options: Any) -> CachedFit:
-        fit = CachedFit(Task(config.portable() if scan.workers.scheduler else config, **options), scan.folder)
-        return fits.setdefault(fit.path, fit)
+    def kept(config: Config, profiles: bool) -> CachedFit:
+        fit = CachedFit(config.portable() if scan.workers.scheduler else config, profiles)
+        return fits.setdefault(fit.key, fit)
 
-    for case in scan.cases:
-        truth = _forecast(case.config)
-        standard, label = kept(case.standard, truth=truth), replace(case.label, scenario=STANDARD_MODEL)
-        if label in rows and _data(rows[label].fit.task.truth) != _data(truth):
+    for case, data in map(with_explicit_forecast, scan.cases):
+        label = replace(case.label, scenario=STANDARD_MODEL)
+        first, measurements = forecasts.setdefault(label, (data, case.standard.measurements))
+        if data != first:
             cause = f"the Asimov point gives other data in '{case.label.scenario}'; give it as coefficients"
             raise error_at(case.config.place("measurements"), cause)
+        # Two points that give the same data need only one fit of the SM.
+        standard = kept(replace(case.standard, measurements=measurements) if data else case.standard, False)
         if label in rows and rows[label].fit is not standard:
             label = replace(label, scenario=f"{STANDARD_MODEL} for {case.label.scenario}")
         rows.setdefault(label, _Row(label, standard, standard))
-        fit = kept(case.config, truth=truth, profiles=case.label.is_base)
-        rows[case.label] = _Row(case.label, fit, standard)
+        rows[case.label] = _Row(case.label, kept(case.config, case.label.is_base), standard)
     return list(rows.values())
 
 
 def _size(fit: CachedFit) -> int:
     """A rough measure of its cost."""
-    config = fit.task.config
+    config = fit.config
     free = [parameter for parameter in config.parameters.values() if parameter.prior]
     fitted = sum(not parameter.nuisance for parameter in free)
     sampled = fitted if config.sections.theory_errors == "fixed" else len(free)
     return (fitted + 3) * (sampled + 100) ** 3 * sum(len(m.observables) for m in config.measurements)
 
 
-def _fit_all(scan: Scan, rows: list[_Row]) -> dict[CachedFit, Header]:
+def _fit_all(
+    scan: Scan, rows: list[_Row], done: Collection[CachedFit]
+) -> Iterator[tuple[CachedFit, RowOutcome]]:
+    """Those fits of these rows that are not `done`, as they finish."""
     labels = {row.standard: replace(row.label, scenario=STANDARD_MODEL) for row in rows}
     for row in rows:
         labels.setdefault(row.fit, row.label)
-    done = {fit: header for fit in labels if not scan.force and (header := fit.header())}
     # The longest first, so that no core is left with one of them at the end.
     due = sorted((fit for fit in labels if fit not in done), key=_size, reverse=True)
-    if not due:
-        scan.progress("scan", "up to date", 1.0)
-        return done
-    scan.progress("scan", f"{len(due)} of {len(labels)} fits to do", len(done) / len(labels))
-    tasks = [(labels[fit], fit.task) for fit in due]
-    # The first call of a user's likelihood is made here, to learn which files a cluster needs.
-    checks = [(label, task) for label, task in tasks if task.profiles or task.config.likelihood]
-    (scan.workers if scan.workers.built_in else Workers(1)).map(check_fit, checks)
+    count = len(labels) - len(due)
+    scan.progress(
+        "scan", f"{len(due)} of {len(labels)} fits to do" if due else "up to date", count / len(labels)
+    )
+    checks = [(labels[fit], fit.config) for fit in due if fit.profiles or fit.config.likelihood]
+    if scan.workers.built_in:
+        scan.workers.map(check_fit, checks)
+    else:
+        # The first call of a user's likelihood is made here, to learn which files a cluster needs.
+        for index, check in enumerate(checks):
+            check_fit(*check, None if index else scan.progress)
+    tasks = [(labels[fit], fit.config, fit.profiles) for fit in due]
     alone = len(due) == 1 and not scan.workers.scheduler
-    results = [(0, _named(*tasks[0], scan.workers))] if alone else scan.workers.as_finished(_named, tasks)
-    for index, outcome in results:
-        done[due[index]] = due[index].write(outcome)
-        scan.progress(
-            "scan", f"{len(done)} of {len(labels)} fits: {labels[due[index]]}", len(done) / len(labels)
-        )
-    return done
+    results = [(0, _fit(*tasks[0], scan.workers))] if alone else scan.workers.as_finished(_fit, tasks)
+    for number, (index, outcome) in enumerate(results, count + 1):
+        yield due[index], outcome
+        scan.progress("scan", f"{number} of {len(labels)} fits: {labels[due[index]]}", number / len(labels))
+
+
+def _summary(rows: list[_Row], fits: Mapping[CachedFit, RowFit]) -> ScanSummary:
+    listed = [row_of(row.label, fits[row.fit], fits[row.standard]) for row in rows]
+    problems = [
+        f"{row.label}: {text}" for row, own in zip(rows, listed, strict=True) for text in own["problems"]
+    ]
+    return {"rows": listed, "warnings": scan_warnings(listed), "problems": problems}
+
+
+def scan_in_memory(scan: Scan) -> ScanSummary:
+    """Do every fit, and return the summary. No file is written."""
+    rows = _rows(scan)
+    with scan.workers:
+        return _summary(rows, {fit: outcome.summary for fit, outcome in _fit_all(scan, rows, ())})
+
+
+def write_row_config(scan: Scan, index: int, folder: Path, force: bool) -> Path:
+    """Write into a run folder the config of the row with this index, from 0, and return its path."""
+    if not 0 <= index < len(rows := _rows(scan)):
+        raise error_at(scan.source, f"the scan has the rows 0 to {len(rows) - 1}, so there is no row {index}")
+    config, label = rows[index].fit.config, rows[index].label
+    analysis, _, idle = analysis_of(config)
+    if not analysis.names:
+        raise error_at(scan.source, f"row {index}, '{label}', has nothing to fit: every parameter is fixed")
+    content = standalone(config, idle, analysis.names + analysis.derived_names).resolved()
+    text, path = config_text(content | {"title": str(label)}), folder / ROW_CONFIG
+    with claimed(folder, Source(path), force, scan.progress.warn), writing_to(folder):
+        OutputManifest(folder).write({ROW_CONFIG: text.encode()}, "scan", {})
+    return path
 
 
 def _plain(value: Any) -> Any:
@@ -210,10 +254,7 @@ def _plain(value: Any) -> Any:
 
 
 def _header(scan: Scan, rows: list[_Row], fits: dict[CachedFit, Header]) -> Header:
-    listed = [row_of(row.label, fits[row.fit].summary, fits[row.standard].summary) for row in rows]
-    pairs = zip(rows, listed, strict=True)
-    problems = [f"{row.label}: {text}" for row, own in pairs for text in own["problems"]]
-    summary = {"rows": listed, "warnings": scan_warnings(listed), "problems": problems}
+    summary = _summary(rows, {fit: header.summary for fit, header in fits.items()})
     content = _plain(scan.document.entries)
     config = scan.cases[0].config
     content |= {"seed": config.sections.seed} if config.seed_overridden else {}
@@ -221,21 +262,26 @@ def _header(scan: Scan, rows: list[_Row], fits: dict[CachedFit, Header]) -> Head
     return Header("scan", config_text(content), summary, {"the fits": fingerprint.digest(parts)})
 
 
-def run_scan(scan: Scan) -> tuple[Summary, Path]:
-    """The summary, and the artifact: scan.failed.h5 if a fit failed its checks."""
-    good, failed = scan.folder / "scan.h5", scan.folder / "scan.failed.h5"
+def run_scan(scan: Scan, folder: Path, force: bool) -> tuple[ScanSummary, Path]:
+    """Do the fits that the folder lacks, or with `force` all, and write the report.
+
+    Return the summary, and the artifact: scan.failed.h5 if a fit failed its checks.
+    """
+    good, failed = folder / "scan.h5", folder / "scan.failed.h5"
     rows = _rows(scan)
     with (
         scan.workers,
-        claimed(scan.folder, scan.source, scan.force, scan.progress.warn),
-        writing_to(scan.folder),
+        claimed(folder, scan.source, force, scan.progress.warn),
+        writing_to(folder),
     ):
-        if good.exists() and not scan.force:
+        if good.exists() and not force:
             try:
                 read_header(good)
             except UnreadableError as error:
                 raise InputError(f"{error}. To replace the file, use --force") from None
-        fits = _fit_all(scan, rows)
+        every = () if force else dict.fromkeys(fit for row in rows for fit in (row.standard, row.fit))
+        fits = {fit: kept for fit in every if (kept := fit.header(folder))}
+        fits |= {fit: fit.write(outcome, folder) for fit, outcome in _fit_all(scan, rows, fits)}
         header, old = _header(scan, rows, fits), None
         path = failed if header.summary["problems"] else good
         with suppress(UnreadableError):
@@ -248,10 +294,10 @@ def run_scan(scan: Scan) -> tuple[Summary, Path]:
                 header.write(file)
                 file.attrs["current_set"] = shipped.NEWEST_SET
                 for index, row in enumerate(rows):
-                    row.fit.copy_to(file.create_group(f"rows/{index}"))
+                    row.fit.copy_to(file.create_group(f"rows/{index}"), folder)
         (good if path == failed else failed).unlink(missing_ok=True)
-        sweep(scan.folder)
-        for unused in set((scan.folder / FOLDER).iterdir()) - {fit.path for fit in fits}:
+        sweep(folder)
+        for unused in set((folder / FOLDER).iterdir()) - {fit.path(folder) for fit in fits}:
             unused.unlink()
         write_scan_report([case.config for case in scan.cases], header, path, scan.workers)
     return header.summary, path

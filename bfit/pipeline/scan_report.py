@@ -8,14 +8,15 @@ from pathlib import Path
 
 from bfit.arrays import slices
 from bfit.config.checked import Config
-from bfit.measurements.measurement import papers
-from bfit.physics.observables import sources
+from bfit.inference.summaries import MAX_SHOWN, ScanRow, ScanSummary
+from bfit.pipeline.report import cited_papers
 from bfit.pipeline.runner import draw_missing
-from bfit.pipeline.stage import MAX_SHOWN, Figures, Summary
+from bfit.pipeline.stage import Figures
 from bfit.report import scan as report
 from bfit.report.drawing import Drawing, Layer
 from bfit.runtime.workers import Workers
-from bfit.storage.artifacts import Header
+from bfit.stats.marginals import MarginalDensity
+from bfit.storage.artifacts import Header, open_artifact, restore
 from bfit.storage.folder import OutputManifest
 
 PANELS_PER_FIGURE = 32
@@ -23,7 +24,19 @@ LINES_PER_FIGURE = 120
 
 
 def labels_of(configs: Iterable[Config]) -> dict[str, str]:
+    """Return the labels of the parameters of all these configs."""
     return {name: label for config in configs for name, label in config.labels.items()}
+
+
+def _stored_layer(artifact: Path, row: int, label: str) -> Layer:
+    """The densities of one row of scan.h5."""
+    with open_artifact(artifact) as file:
+        singles, pairs = (file[f"rows/{row}/{kind}"] for kind in ("1d", "2d"))
+        return Layer(
+            label,
+            {name: restore(singles, name, MarginalDensity) for name in singles},
+            {(x, y): restore(pairs[x], y, MarginalDensity) for x in pairs for y in pairs[x]},
+        )
 
 
 def _paged(name: str, page: int) -> str:
@@ -37,15 +50,13 @@ def _file_name(scenario: str, taken: Figures, kind: str) -> str:
 
 
 def _scan_figures(
-    path: Path, rows: list[Summary], standard: dict[str, float], labels: dict[str, str]
+    path: Path, rows: list[ScanRow], standard: dict[str, float], labels: dict[str, str]
 ) -> Figures:
-    from bfit.pipeline.scan import stored_layer
-
     good = {k: row for k, row in enumerate(rows) if row["parameters"]}
 
     def layer(k: int) -> Layer:
         best = {name: value for name, value in rows[k]["best_fit"].items() if value is not None}
-        return replace(stored_layer(path, k, rows[k]["subset"] or "all data"), best_fits=[best])
+        return replace(_stored_layer(path, k, rows[k]["subset"] or "all data"), best_fits=[best])
 
     def regions(k: int) -> Drawing:
         names, scenario = rows[k]["fitted"][:MAX_SHOWN], rows[k]["scenario"]
@@ -81,14 +92,10 @@ def _scan_figures(
     return figures
 
 
-def _papers(configs: list[Config]) -> list[tuple[str, str, str]]:
-    measured = {(str(m), str(m.observables)): m for config in configs for m in config.measurements}
-    used = [pair for c in configs if c.theory for pair in sources(c.observables, c.theory)]
-    return papers(list(measured.values())) + [(paper, "theory", use) for paper, use in dict.fromkeys(used)]
-
-
 def write_scan_report(configs: list[Config], header: Header, path: Path, workers: Workers) -> None:
-    folder, summary, labels = path.parent, header.summary, labels_of(configs)
+    """Write the figures, the table and the page of the scan.h5 at this path, where they have changed."""
+    summary: ScanSummary = header.summary
+    folder, labels = path.parent, labels_of(configs)
     standard = {name: value for config in configs for name, value in config.standard_model.items()}
     figures, made_from = _scan_figures(path, summary["rows"], standard, labels), {path.stem: header.identity}
     draw_missing(folder, {"scan": (figures, made_from)}, labels, workers)
@@ -98,7 +105,7 @@ def write_scan_report(configs: list[Config], header: Header, path: Path, workers
         {name: (folder / f"{name}.png").read_bytes() for name in figures},
         labels,
         list(dict.fromkeys(notice for config in configs for notice in config.notices)),
-        _papers(configs),
+        cited_papers(configs),
         header.config,
     )
     files = {

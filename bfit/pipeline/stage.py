@@ -4,45 +4,41 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Generic, TypeVar
 
 import h5py
 
+from bfit.arrays import Array
 from bfit.config.checked import Config
 from bfit.inference.analysis import Analysis
+from bfit.inference.fit import Fit, Needs, Progress
+from bfit.inference.summaries import Summary
+from bfit.parsing.schema import Section, validate
 from bfit.pipeline.checkpoint import Checkpoint
 from bfit.pipeline.inputs import InputTracker
+from bfit.report.cells import Table
 from bfit.report.drawing import Drawing
 from bfit.runtime.workers import Workers
-from bfit.sampling.context import Seed
+from bfit.sampling.context import NoCheckpoints, Seed
 from bfit.storage import fingerprint
 
-MAX_SHOWN = 6
-"""Parameters in a short table or a triangle plot."""
-
-Summary = dict[str, Any]
-"""A stage's result as JSON. A list under `problems` means that it failed its checks."""
+S = TypeVar("S", bound=Summary)
+T = TypeVar("T", bound=Section)
 
 Figures = dict[str, Callable[[], Drawing]]
 """The name of each figure, and a function that gathers what it shows."""
 
 
-class Progress(Protocol):
-    def __call__(self, stage: str, text: str, fraction: float | None = None) -> None: ...
-
-    def warn(self, text: str) -> None: ...
-
-
-class Silent:
-    def __call__(self, stage: str, text: str, fraction: float | None = None) -> None:
-        pass
-
-    def warn(self, text: str) -> None:
-        pass
+def section_of(config: Config, name: str, kind: type[T]) -> T:
+    """Return what the config has under a stage's name, checked against the schema `kind`."""
+    written = getattr(config.sections, name)
+    return validate(kind, {} if written is None else written, config.place(name))
 
 
 @dataclass(frozen=True)
 class Job:
+    """One command's work on one config in one run folder."""
+
     config: Config
     folder: Path
     workers: Workers
@@ -54,51 +50,82 @@ class Job:
 
     def __post_init__(self) -> None:
         # Before any call of the user's functions, which would add the files of this command to those of every one.
-        object.__setattr__(self, "inputs", InputTracker(self.config))
+        object.__setattr__(self, "inputs", InputTracker(self.config, lambda: self.analysis))
 
     @cached_property
     def analysis(self) -> Analysis:
+        """The config's priors, likelihood and predictions."""
         return Analysis(self.config)
 
     @cached_property
     def model_digests(self) -> dict[str, str]:
+        """Those of the theory, the priors and the seed."""
         return fingerprint.of_model(self.config)
 
     @cached_property
     def data_digests(self) -> dict[str, str]:
+        """Those of the likelihood."""
         return fingerprint.of_data(self.config)
 
+    def fit(self, checkpoint: Checkpoint | None = None) -> Fit:
+        """Return the steps of the fit, which save their states to `checkpoint`."""
+        return Fit(self.analysis, self.workers, self.progress, checkpoint or NoCheckpoints())
+
     def seed(self, stage: str) -> Seed:
+        """Return the root of a stage's own random numbers."""
         return Seed(self.config.sections.seed).child(stage)
 
     def artifact(self, stage: str) -> Path:
+        """Return the path of a stage's artifact."""
         return self.folder / f"{stage}.h5"
 
 
 @dataclass(frozen=True)
-class Needs:
-    """Bytes, and the keys of the config that set them."""
+class Stage(Generic[S]):
+    """A step that writes one artifact, and all that the commands and the report need to know of it."""
 
-    memory: int = 0
-    disk: int = 0
-    key: str = ""
-
-
-@dataclass(frozen=True)
-class Stage:
     name: str
-    parent: "Stage | None"
-    settings: Callable[[Job], dict[str, str]]
-    """Digests of what this stage depends on, beyond what its parent does."""
-    compute: Callable[[Job, h5py.File, Checkpoint], Summary]
-    figures: Callable[[Job, Path, Summary], Figures] | None = None
-    needs: Callable[[Job], Needs] | None = None
+    parent: "Stage[Any] | None"
+    """The stage whose artifact it reads."""
+    compute: Callable[[Job, h5py.File, Checkpoint], S]
+    """Fills the open artifact, and returns the summary. One with `problems` has failed its checks."""
+    text: Callable[[S], str]
+    """What the terminal shows of that summary."""
+    section: type[Section] | None = None
+    """The schema of its key in the config, unless `ConfigFile` has that. A change there makes the artifact stale."""
+    digests: Callable[[Job], dict[str, str]] = lambda _: {}
+    """Of what else it depends on, beyond what its parent does."""
+    applies: Callable[[Config], object] | None = None
+    """Whether `bfit run` runs it. By default always, or with a `section` where the config has that key."""
+    check: Callable[[Analysis], object] = lambda _: None
+    """Refuses before any work what `compute` would refuse."""
+    needs: Callable[[Job], Needs] = lambda _: Needs()
+    tables: Callable[[Job, S], list[Table]] = lambda _job, _summary: []
+    figures: Callable[[Job, Path, S], Figures] | None = None
+    """They get the path of the artifact."""
+    headline: Callable[[S], str] | None = None
+    """What the report's verdict says of its checks, if that is less than `text`."""
+    calls_likelihood: bool = True
+    posterior_points: Callable[[Job, h5py.File], Array] | None = None
+    """Some from its artifact, at which the user's functions are asked again before it is reused."""
     suffix: str = ""
     """Sets its files apart from those of another stage of the same name."""
 
     @property
     def stem(self) -> str:
+        """The name of its artifact."""
         return self.name + self.suffix
 
+    def is_wanted(self, config: Config) -> bool:
+        """Return whether `bfit run` runs it for this config."""
+        if self.applies:
+            return bool(self.applies(config))
+        return not self.section or getattr(config.sections, self.name) is not None
+
     def depends(self, job: Job) -> dict[str, str]:
-        return (self.parent.depends(job) if self.parent else {}) | self.settings(job)
+        """Return a digest of each thing that its artifact depends on, under a name that users recognise."""
+        found = (self.parent.depends(job) if self.parent else {}) | self.digests(job)
+        if self.section:
+            settings = section_of(job.config, self.name, self.section).model_dump(mode="json")
+            found[f"the {self.name} settings"] = fingerprint.digest(settings)
+        return found

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from io import StringIO
 from math import floor, log10
-from typing import Any
 
 from bfit.report.labels import parameter_math
 from bfit.report.markup import csv_text, latex_label, latex_text
+from bfit.stats.marginals import Description
 
 
 def rounded(value: float, scale: float, digits: int = 3, like: float = 0.0) -> str:
@@ -35,20 +35,13 @@ def percent(fraction: float) -> str:
     return f"{100 * fraction:.1f} %" if fraction >= 5e-4 or fraction == 0 else f"{100 * fraction:.1e} %"
 
 
-def sets(description: Mapping[str, Any]) -> list[str]:
+def sets(description: Description) -> list[str]:
     """The smallest 68 % and 95 % sets."""
     scale = max(high - low for low, high in description["intervals"]["68"])
     return [
         " ∪ ".join(f"[{rounded(low, scale)}, {rounded(high, scale)}]" for low, high in intervals)
         for intervals in description["intervals"].values()
     ]
-
-
-def probability(p: float, equals: str = "") -> str:
-    """A p value. `equals` goes before it, unless it is too small to compute."""
-    if p < 1e-300:
-        return "< 1e-300"
-    return equals + (f"{100 * p:.1f} %" if p >= 0.01 else f"{100 * p:.2f} %" if p >= 1e-3 else f"{p:.1e}")
 
 
 def aligned(rows: Iterable[Sequence[object]], indent: str = "  ") -> str:

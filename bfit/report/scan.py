@@ -2,8 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
+from bfit.config.scan import Case
+from bfit.errors import probability
 from bfit.inference.descriptions import POOR_FIT
+from bfit.inference.summaries import ScanRow, ScanSummary
 from bfit.report.cells import (
     Cell,
     Labels,
@@ -13,12 +17,11 @@ from bfit.report.cells import (
     aligned,
     number,
     parameter,
-    probability,
     rounded,
     sets,
 )
 from bfit.report.document import HtmlPage, Image, PageSection, Verdict
-from bfit.report.tables import Summary, papers_table
+from bfit.report.tables import papers_table
 
 SHOWN_DERIVED = 4
 CAPTIONS = {
@@ -31,6 +34,8 @@ CAPTIONS = {
 
 @dataclass(frozen=True)
 class IntervalLine:
+    """One parameter's sets in one fit, for the figure of intervals."""
+
     parameter: str
     fit: str
     kind: str
@@ -40,8 +45,8 @@ class IntervalLine:
     pull: float | None
 
 
-def interval_lines(rows: Sequence[Summary]) -> list[IntervalLine]:
-    """By parameter, and for each by scenario."""
+def interval_lines(rows: Sequence[ScanRow]) -> list[IntervalLine]:
+    """Return the lines of the figure of intervals: by parameter, and for each by scenario."""
     scenarios = list(dict.fromkeys(row["scenario"] for row in rows))
     lines = [
         IntervalLine(
@@ -49,23 +54,23 @@ def interval_lines(rows: Sequence[Summary]) -> list[IntervalLine]:
             ": ".join(filter(None, (row["scenario"], row["subset"], row["variation"]))),
             "subset" if row["subset"] else "variation" if row["variation"] else "base",
             row["parameters"][name]["intervals"],
-            row["best_fit"][name],
+            best,
             row["pull_sigma"],
         )
         for row in sorted(rows, key=lambda row: scenarios.index(row["scenario"]))
         for name in _shown(row)
-        if row["best_fit"][name] is not None
+        if (best := row["best_fit"][name]) is not None
     ]
     names = list(dict.fromkeys(line.parameter for line in lines))
     return sorted(lines, key=lambda line: names.index(line.parameter))
 
 
-def _shown(row: Summary) -> list[str]:
+def _shown(row: ScanRow) -> list[str]:
     derived = [name for name, p in row["parameters"].items() if name not in row["fitted"] and p["sd"] > 0]
     return row["fitted"] + derived[:SHOWN_DERIVED]
 
 
-def _parameter_cells(row: Summary, name: str, labels: Labels) -> list[Cell]:
+def _parameter_cells(row: ScanRow, name: str, labels: Labels) -> list[Cell]:
     description, best = row["parameters"][name], row["best_fit"][name]
     if name in row["unconstrained"]:
         return [parameter(name, labels), Number(None, ""), "unconstrained", ""]
@@ -77,30 +82,30 @@ def _parameter_cells(row: Summary, name: str, labels: Labels) -> list[Cell]:
     ]
 
 
-def _name(row: Summary) -> str:
+def _name(row: ScanRow) -> str:
     return " | ".join(filter(None, (row["scenario"], row["subset"], row["variation"])))
 
 
-def _is_poor(row: Summary) -> bool:
+def _is_poor(row: ScanRow) -> bool:
     return row["p_value"] is not None and row["p_value"] < POOR_FIT
 
 
-def _other_warnings(row: Summary) -> list[str]:
+def _other_warnings(row: ScanRow) -> list[str]:
     return [text for text in row["warnings"] if not text.startswith("the best fit is a poor one")]
 
 
-def scan_warnings(rows: Sequence[Summary]) -> list[str]:
-    """Data that scatter make every fit a poor one, so that is said once, of the best of them."""
+def scan_warnings(rows: Sequence[ScanRow]) -> list[str]:
+    """Return the rows' warnings. Data that scatter make every fit a poor one, so that is said once, of the best."""
     scenarios_first = sorted(rows, key=lambda row: not row["fitted"])
     warnings = [f"{_name(row)}: {text}" for row in scenarios_first for text in _other_warnings(row)]
-    if poor := sorted(filter(_is_poor, rows), key=lambda row: -row["p_value"]):
+    if poor := sorted(filter(_is_poor, rows), key=lambda row: -(row["p_value"] or 0)):
         text = next(text for text in poor[0]["warnings"] if text not in _other_warnings(poor[0]))
         more = f". {len(poor) - 1} more of the {len(rows)} fits have p < {POOR_FIT:g}" * (len(poor) > 1)
         warnings.insert(0, f"{_name(poor[0])}: {text}{more}")
     return warnings
 
 
-def _statistics(row: Summary, complete: bool) -> list[Cell]:
+def _statistics(row: ScanRow, complete: bool) -> list[Cell]:
     p, pull = row["p_value"], row["pull_sigma"]
     cells: list[Cell] = [
         number(row["delta_chi2"], "z.1f"),
@@ -109,14 +114,17 @@ def _statistics(row: Summary, complete: bool) -> list[Cell]:
         number(row["log_bayes_factor"], "z.2f"),
     ]
     if complete:
-        cells += [number(row[key], "g") for key in ("log_bayes_factor_error", "pull_dof", "chi2", "dof")]
+        cells += [
+            number(x, "g") for x in (row["log_bayes_factor_error"], row["pull_dof"], row["chi2"], row["dof"])
+        ]
     marks = {"FAILED": row["problems"], "poor fit": _is_poor(row), "warning": _other_warnings(row)}
     return [*cells, ", ".join(mark for mark, applies in marks.items() if applies)]
 
 
-def scan_table(rows: Sequence[Summary], labels: Labels, complete: bool = False) -> Table:
-    """A line for each parameter of each fit. If `complete`, for programs: with more columns, and none left blank."""
-    keys = [key for key in ("subset", "variation") if complete or any(row[key] for row in rows)]
+def scan_table(rows: Sequence[ScanRow], labels: Labels, complete: bool = False) -> Table:
+    """Return a line for each parameter of each fit. If `complete`, for programs: more columns, and none blank."""
+    kinds: tuple[Literal["subset", "variation"], ...] = "subset", "variation"
+    keys = [key for key in kinds if complete or any(row[key] for row in rows)]
     header: list[Cell] = [
         *(keys if complete else [" or ".join(keys)] * bool(keys)),
         *("scenario", "parameter", "best fit", "68 % set", "95 % set"),
@@ -138,12 +146,26 @@ def scan_table(rows: Sequence[Summary], labels: Labels, complete: bool = False) 
     return Table("scan", "Each fit against the SM on the same data", lines)
 
 
-def scan_text(summary: Summary, labels: Labels) -> str:
+def describe_scan(cases: Sequence[Case]) -> str:
+    """Return what `bfit check` prints of a scan."""
+    rows = [
+        (
+            case.label,
+            sum(len(measurement.observables) for measurement in case.config.measurements),
+            ", ".join(name for name, p in case.config.parameters.items() if p.prior and not p.nuisance),
+        )
+        for case in cases
+    ]
+    return "A scan of these fits, each against the SM:\n" + aligned([("fit", "numbers", "parameters"), *rows])
+
+
+def scan_text(summary: ScanSummary, labels: Labels) -> str:
+    """Return what the terminal shows of a scan."""
     table = scan_table(summary["rows"], labels)
     return f"scan: {len(summary['rows'])} fits, each against the SM on the same data\n{aligned(table.rows)}"
 
 
-def _verdict(summary: Summary, notices: Sequence[str]) -> Verdict:
+def _verdict(summary: ScanSummary, notices: Sequence[str]) -> Verdict:
     rows = summary["rows"]
     lines = [f"{sum(not row['problems'] for row in rows)} of {len(rows)} fits passed their quality checks"]
     if summary["problems"]:
@@ -157,13 +179,14 @@ def _verdict(summary: Summary, notices: Sequence[str]) -> Verdict:
 
 def page(
     title: str,
-    summary: Summary,
+    summary: ScanSummary,
     figures: Mapping[str, bytes],
     labels: Labels,
     notices: Sequence[str],
     papers: Sequence[tuple[str, str, str]],
     config: str,
 ) -> str:
+    """Return scan.html, with these figures as PNG by their names."""
     images: dict[str, list[Image]] = {kind: [] for kind in CAPTIONS}
     for name, png in figures.items():
         images[kind := name.partition("-")[0]].append(Image(name, CAPTIONS[kind], png))

@@ -1,11 +1,12 @@
 """Measured numbers, sorted onto the pages of the figures."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-Row = Mapping[str, Any]
-"""One of gof's `observables`."""
+from bfit.inference.summaries import NumberPull
+
+Row = NumberPull
 
 OWN_PAGE = 12
 """A decay with fewer binned numbers shares a page with others."""
@@ -14,13 +15,14 @@ PULLS_PER_PAGE = 260
 
 
 def parts(name: str) -> tuple[str, str, tuple[float, ...]]:
-    """The quantity, the decay and the bin's edges, if any. A charm model's own observable has no decay."""
+    """Return an observable's quantity, its decay and its bin's edges. The last two may be empty."""
     if not (match := re.fullmatch(r"([^()]+)\(([^()]*->[^()]*)\)(?:\[(.+),(.+)\])?", name)):
         return name, "", ()
     return match[1], match[2], (float(match[3]), float(match[4])) if match[3] else ()
 
 
 def is_rate(name: str) -> bool:
+    """Return whether the observable of this name is a rate."""
     return bool(re.match(r"(BR|J\d\w?)\(", name))
 
 
@@ -30,7 +32,7 @@ def _place(row: Row) -> tuple[Any, ...]:
 
 
 def by_decay(rows: Sequence[Row]) -> dict[str, list[Row]]:
-    """The best measured decay first; within it the rate, the other quantities, the S_i and the P_i."""
+    """Group rows by decay, the best measured first; within it the rate, other quantities, the S_i and the P_i."""
     decays: dict[str, list[Row]] = {}
     for row in rows:
         decays.setdefault(parts(row["name"])[1], []).append(row)
@@ -47,11 +49,12 @@ def _paged(stem: str, items: Sequence[Any], size: int) -> dict[str, Sequence[Any
 
 
 def pull_pages(rows: Sequence[Row]) -> dict[str, Sequence[Row]]:
+    """Return the rows of each figure of pulls, by its name."""
     return _paged("pulls", [row for own in by_decay(rows).values() for row in own], PULLS_PER_PAGE)
 
 
 def data_pages(rows: Sequence[Row]) -> dict[str, dict[str, list[Row]]]:
-    """For each figure, the rows of each binned quantity, such as FL(B0->K*mumu)."""
+    """Return for each figure of data the rows of each binned quantity, such as FL(B0->K*mumu)."""
     decays: dict[str, dict[str, list[Row]]] = {}
     for decay, own in by_decay([row for row in rows if parts(row["name"])[2]]).items():
         for row in own:

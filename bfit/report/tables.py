@@ -5,6 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from bfit.errors import probability
+from bfit.inference.summaries import (
+    BayesFactor,
+    BestFit,
+    Described,
+    Evidence,
+    GofSummary,
+    MarginalsSummary,
+    NumberPull,
+    PmcSummary,
+    ReferenceSummary,
+)
 from bfit.report.cells import (
     Cell,
     Labels,
@@ -14,14 +26,11 @@ from bfit.report.cells import (
     fraction,
     number,
     parameter,
-    probability,
     rounded,
     sets,
     with_error,
 )
 from bfit.report.labels import observable_label
-
-Summary = Mapping[str, Any]
 
 MODES_WITH_PULLS = 4
 LOG_Z: list[Cell] = [Symbol("log Z", r"$\ln Z$"), "error"]
@@ -41,20 +50,24 @@ THESIS_STATISTICS = {
 }
 
 
-def evidence(entry: Summary) -> list[Cell]:
+def evidence(entry: Evidence) -> list[Cell]:
+    """Return the cells of ln Z and its error."""
     value, error = with_error(entry["log_evidence"], entry["log_evidence_error"]).split(" ± ")
     return [Number(entry["log_evidence"], value), Number(entry["log_evidence_error"], error)]
 
 
 def p_cell(p: float | None) -> Number:
+    """Return the cell of a p value, which is empty for None."""
     return Number(p, "" if p is None else probability(p))
 
 
 def observable(name: str) -> Symbol:
+    """Return the cell of an observable's name."""
     return Symbol(name, observable_label(name))
 
 
-def modes_table(pmc: Summary, names: Sequence[str], labels: Labels | None = None) -> Table:
+def modes_table(pmc: PmcSummary, names: Sequence[str], labels: Labels | None = None) -> Table:
+    """Return the table of modes, with the means of these parameters."""
     rows: list[list[Cell]] = [["mode", "mass", *LOG_Z, *(parameter(name, labels) for name in names)]]
     for index, mode in enumerate(pmc["modes"], 1):
         means = (number(mode["mean"][name], ".4g") for name in names)
@@ -62,21 +75,22 @@ def modes_table(pmc: Summary, names: Sequence[str], labels: Labels | None = None
     return Table("modes", "Modes, with the mean of the first parameters in each", rows)
 
 
-def _distribution_rows(label: str, described: Summary, symbol: Callable[[str], Symbol]) -> list[list[Cell]]:
+def _distribution_rows(label: str, described: Described, symbol: Callable[[str], Symbol]) -> list[list[Cell]]:
     rows: list[list[Cell]] = [[label, "median", "16 %", "84 %", "smallest 68 % set", "smallest 95 % set"]]
     for name, d in described.items():
-        quantiles = (Number(d[key], rounded(d[key], d["q84"] - d["q16"])) for key in ("median", "q16", "q84"))
+        quantiles = (Number(q, rounded(q, d["q84"] - d["q16"])) for q in (d["median"], d["q16"], d["q84"]))
         rows.append([symbol(name), *quantiles, *sets(d)])
     return rows
 
 
-def parameters_table(described: Summary, suffix: str = "", labels: Labels | None = None) -> Table:
+def parameters_table(described: Described, suffix: str = "", labels: Labels | None = None) -> Table:
+    """Return the table of these parameters' quantiles and sets. `suffix` ends its name."""
     rows = _distribution_rows("parameter", described, lambda name: parameter(name, labels))
     return Table(f"parameters{suffix}", "Parameters" + suffix.replace("-", " "), rows)
 
 
-def intervals_table(described: Summary, best: Mapping[str, float], labels: Labels | None = None) -> Table:
-    """What a paper quotes. `best` is empty where no best fit was sought."""
+def intervals_table(described: Described, best: Mapping[str, float], labels: Labels | None = None) -> Table:
+    """Return what a paper quotes of these parameters. `best` is empty where no best fit was sought."""
     header: list[Cell] = ["parameter", *["best fit"] * bool(best), "smallest 68 % set", "smallest 95 % set"]
     rows = [header]
     for name, d in described.items():
@@ -86,12 +100,14 @@ def intervals_table(described: Summary, best: Mapping[str, float], labels: Label
     return Table("intervals", "Intervals", rows)
 
 
-def predictions_table(described: Summary, suffix: str = "") -> Table:
+def predictions_table(described: Described, suffix: str = "") -> Table:
+    """Return the table of these observables' quantiles and sets. `suffix` ends its name."""
     rows = _distribution_rows("observable", described, observable)
     return Table(f"predictions{suffix}", "Predictions" + suffix.replace("-", " "), rows)
 
 
-def scales_table(marginals: Summary, labels: Labels | None = None) -> Table:
+def scales_table(marginals: MarginalsSummary, labels: Labels | None = None) -> Table:
+    """Return the table of the scales of new physics."""
     rows: list[list[Cell]] = [["coefficient", "end of the 95 % set", "shift from the SM", "Λ / TeV", "kind"]]
     for name, entries in marginals["new_physics_scales"].items():
         for e in entries:
@@ -104,20 +120,21 @@ def scales_table(marginals: Summary, labels: Labels | None = None) -> Table:
     return Table("scales", "The scale of tree-level new physics that the 95 % sets stand for", rows)
 
 
-def best_point(fit: Summary) -> dict[str, float]:
-    """The sampled parameters and those derived from them."""
+def best_point(fit: BestFit) -> dict[str, float]:
+    """Return a best fit's sampled parameters and those derived from them."""
     return {**fit["point"], **fit.get("derived", {})}
 
 
-def _fit_name(fit: Summary) -> str:
+def _fit_name(fit: BestFit) -> str:
     return f"box {fit['name']}" if "name" in fit else f"mode {fit['mode']}"
 
 
-def _statistics(fit: Summary, columns: Mapping[str, tuple[Symbol, str | None]]) -> list[Cell]:
+def _statistics(fit: Mapping[str, Any], columns: Mapping[str, tuple[Symbol, str | None]]) -> list[Cell]:
     return [number(fit[key], form) if form else p_cell(fit[key]) for key, (_, form) in columns.items()]
 
 
-def gof_table(gof: Summary, names: Sequence[str], labels: Labels | None = None) -> Table:
+def gof_table(gof: GofSummary, names: Sequence[str], labels: Labels | None = None) -> Table:
+    """Return the table of the best fits in each mode and box, with these parameters."""
     columns = STATISTICS if gof["measurements"] else {"log_posterior": THESIS_STATISTICS["log_posterior"]}
     headings = [heading for heading, _ in columns.values()]
     rows: list[list[Cell]] = [["in", *LOG_Z, *(parameter(name, labels) for name in names), *headings]]
@@ -128,13 +145,14 @@ def gof_table(gof: Summary, names: Sequence[str], labels: Labels | None = None) 
     return Table("best-fits", "Best fits and their goodness", rows)
 
 
-def thesis_table(gof: Summary) -> Table:
+def thesis_table(gof: GofSummary) -> Table:
+    """Return the table of the thesis' statistics of each best fit."""
     rows: list[list[Cell]] = [["in", *(heading for heading, _ in THESIS_STATISTICS.values())]]
     rows += [[_fit_name(fit), *_statistics(fit, THESIS_STATISTICS)] for fit in gof["modes"] + gof["boxes"]]
     return Table("thesis-statistics", "The thesis' statistics", rows)
 
 
-def _measured(row: Summary) -> list[Cell]:
+def _measured(row: NumberPull) -> list[Cell]:
     """The value and its error, the SM and its error, and the fit. Those of one size share their power of ten."""
     minus, plus = row["error_minus"], row["error_plus"]
     size, standard = abs(row["measured"]) + plus, abs(row["sm"]) + row["sm_error"]
@@ -143,8 +161,8 @@ def _measured(row: Summary) -> list[Cell]:
     size, standard = (
         (max(abs(row["measured"]), abs(row["sm"])),) * 2 if alike else (abs(row["measured"]), abs(row["sm"]))
     )
-    cells = [Number(row[key], rounded(row[key], plus, 2, size)) for key in ("measured", "error")]
-    cells += [Number(row[key], rounded(row[key], theory, 2, standard)) for key in ("sm", "sm_error")]
+    cells = [Number(x, rounded(x, plus, 2, size)) for x in (row["measured"], row["error"])]
+    cells += [Number(x, rounded(x, theory, 2, standard)) for x in (row["sm"], row["sm_error"])]
     cells.append(
         Number(row["fit"], rounded(row["fit"], plus if alike else abs(row["fit"]) / 10, 2, standard))
     )
@@ -158,8 +176,8 @@ def _measured(row: Summary) -> list[Cell]:
     return list(cells)
 
 
-def pulls_table(gof: Summary) -> Table:
-    """A row for each measured number."""
+def pulls_table(gof: GofSummary) -> Table:
+    """Return the table with a row for each measured number."""
     first, *others = gof["modes"][:MODES_WITH_PULLS]
     header: list[Cell] = ["observable", "experiment", "measured", "error", "SM", "SM error", "SM pull", "fit"]
     rows = [[*header, "fit pull", *(f"pull in mode {fit['mode']}" for fit in others)]]
@@ -179,21 +197,24 @@ def pulls_table(gof: Summary) -> Table:
     return Table("pulls", "Each measured number against the SM and the best fit", rows)
 
 
-def largest_pulls_table(fit: Summary, count: int) -> Table:
-    """The `count` numbers farthest from the SM, and those farthest from the fit."""
-    numbers, keys = fit["observables"], ("sm_pull", "fit_pull")
-    chosen = (
-        k for key in keys for k in np.argsort([-abs(row[key]) for row in numbers], kind="stable")[:count]
-    )
+def largest_pulls_table(fit: BestFit, count: int) -> Table:
+    """Return the table of the `count` numbers farthest from the SM, and of those farthest from the fit."""
+    numbers = fit["observables"]
+    pulls = [(row["sm_pull"], row["fit_pull"]) for row in numbers]
     rows: list[list[Cell]] = [["observable", "experiment", "SM pull", "fit pull"]]
-    for row in (numbers[k] for k in dict.fromkeys(chosen)):
+    for k in dict.fromkeys(np.argsort(-np.abs(pulls), axis=0, kind="stable")[:count].T.flat):
         rows.append(
-            [observable(row["name"]), row["experiment"], *(number(row[key], "+z.1f") for key in keys)]
+            [
+                observable(numbers[k]["name"]),
+                numbers[k]["experiment"],
+                *(number(p, "+z.1f") for p in pulls[k]),
+            ]
         )
     return Table("largest-pulls", "Farthest from the SM, and from the best fit", rows)
 
 
-def sources_table(fit: Summary) -> Table:
+def sources_table(fit: BestFit) -> Table:
+    """Return the table of each paper's share of a best fit's χ²."""
     rows: list[list[Cell]] = [["source", "experiment", "numbers", STATISTICS["chi2"][0]]]
     rows += [
         [s["source"], s["experiment"], number(s["numbers"], "d"), number(s["chi2"], ".1f")]
@@ -202,15 +223,17 @@ def sources_table(fit: Summary) -> Table:
     return Table("chi2-by-source", "Each paper's share of χ² at the best fit, the least probable first", rows)
 
 
-def nuisances_table(fit: Summary, labels: Labels | None = None) -> Table:
+def nuisances_table(fit: BestFit, labels: Labels | None = None) -> Table:
+    """Return the table of a best fit's most pulled nuisance parameters."""
     rows: list[list[Cell]] = [["parameter", "prior's peak", "best fit", "pull"]]
     for row in fit["nuisances"]:
-        values = (Number(row[key], rounded(row[key], row["width"], 2)) for key in ("prior", "fit"))
+        values = (Number(x, rounded(x, row["width"], 2)) for x in (row["prior"], row["fit"]))
         rows.append([parameter(row["name"], labels), *values, number(row["pull"], "+z.1f")])
     return Table("nuisance-pulls", "The most pulled nuisance parameters", rows)
 
 
-def gof_tables(gof: Summary, labels: Labels | None = None) -> list[Table]:
+def gof_tables(gof: GofSummary, labels: Labels | None = None) -> list[Table]:
+    """Return all tables of `gof` that have something to show."""
     best, found = gof["modes"][0], [gof_table(gof, gof["shown"], labels)]
     if "r_like" in best:
         found.append(thesis_table(gof))
@@ -224,11 +247,13 @@ def gof_tables(gof: Summary, labels: Labels | None = None) -> list[Table]:
 
 
 def papers_table(papers: Sequence[tuple[str, str, str]]) -> Table:
+    """Return the table of what to cite, from triples of a source, its origin and its use."""
     rows: list[Sequence[Cell]] = [["source", "from", "used for"], *papers]
     return Table("papers", "The sources of the measurements and of the theory", rows)
 
 
-def bayes_table(factors: Sequence[Summary]) -> Table:
+def bayes_table(factors: Sequence[BayesFactor]) -> Table:
+    """Return the table of these Bayes factors."""
     rows: list[list[Cell]] = [
         [
             "for",
@@ -256,7 +281,8 @@ def bayes_table(factors: Sequence[Summary]) -> Table:
     return Table("bayes-factors", "Bayes factors", rows)
 
 
-def reference_table(reference: Summary) -> Table:
+def reference_table(reference: ReferenceSummary) -> Table:
+    """Return the table of the reference posterior's mode, mean and quantiles."""
     quantiles = reference["quantiles"]
     header: list[Cell] = ["mode", "mean", *(f"{100 * float(p):.0f} %" for p in quantiles)]
     values = (reference["mode"], reference["mean"], *quantiles.values())

@@ -2,10 +2,20 @@
 
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Callable
 
 from bfit.inference.analysis import Analysis
 from bfit.inference.descriptions import largest_pulls
+from bfit.inference.summaries import (
+    ClusterSummary,
+    Described,
+    GofSummary,
+    MarginalsSummary,
+    McmcSummary,
+    PmcSummary,
+    PredictSummary,
+    PrerunSummary,
+    ReferenceSummary,
+)
 from bfit.measurements import normalisations
 from bfit.parsing import shipped
 from bfit.parsing.document import read_document
@@ -14,12 +24,12 @@ from bfit.physics.observables import Observable, quantities, valid_bins
 from bfit.physics.theory_files import TheorySet, load_theory
 from bfit.report import tables
 from bfit.report.cells import aligned, percent, with_error
-from bfit.report.tables import Summary
 
 SHOWN_MODES = 12
 
 
-def prerun_text(summary: Summary) -> str:
+def prerun_text(summary: PrerunSummary) -> str:
+    """Return what the search found, and what it could have missed."""
     head = (
         f"{len(summary['groups'])} group(s) of chains from {summary['starts']:,} starts and "
         f"{summary['evaluations']:,} evaluations"
@@ -37,11 +47,13 @@ def prerun_text(summary: Summary) -> str:
     return text
 
 
-def cluster_text(summary: Summary) -> str:
+def cluster_text(summary: ClusterSummary) -> str:
+    """Return the size of the first proposal."""
     return f"{sum(summary['components'])} components in {summary['groups']} group(s)"
 
 
-def pmc_headline(summary: Summary) -> str:
+def pmc_headline(summary: PmcSummary) -> str:
+    """Return the evidence and the quality of the sample."""
     return (
         f"log Z = {with_error(summary['log_evidence'], summary['log_evidence_error'])}\n"
         f"  effective sample size {summary['ess']:,.0f} from {summary.get('draws', summary['samples']):,} draws; "
@@ -49,17 +61,19 @@ def pmc_headline(summary: Summary) -> str:
     )
 
 
-def pmc_text(summary: Summary) -> str:
+def pmc_text(summary: PmcSummary) -> str:
+    """Return the headline and the table of modes."""
     header, *rows = tables.modes_table(summary, summary["shown"]).rows
     header = [*header[:4], *(f"mean {name}" for name in header[4:])]
     more = f"\n  and {len(rows) - SHOWN_MODES} lighter modes" if len(rows) > SHOWN_MODES else ""
     return f"{pmc_headline(summary)}\n{aligned([header, *rows[:SHOWN_MODES]])}{more}"
 
 
-def mcmc_text(summary: Summary) -> str:
+def mcmc_text(summary: McmcSummary) -> str:
+    """Return how well the chains agree with each other and with pmc."""
     jumps = "" if summary["jump_acceptance"] is None else f", jumps {percent(summary['jump_acceptance'])}"
     if distances := summary["distance_to_pmc"]:
-        name = max(distances, key=distances.get)
+        name = max(distances, key=distances.__getitem__)
         comparison = (
             f"the largest difference from pmc's cumulative marginals is {distances[name]:.4f}, in {name}"
         )
@@ -74,10 +88,11 @@ def mcmc_text(summary: Summary) -> str:
 SHOWN_DERIVED = 6
 
 
-def _marginals(summary: Summary) -> str:
+def marginals_text(summary: MarginalsSummary) -> str:
+    """Return the smallest sets of the parameters that are shown."""
     names = [*summary["shown"], *summary.get("derived", [])[:SHOWN_DERIVED]]
 
-    def rows(described: Summary) -> str:
+    def rows(described: Described) -> str:
         shown = tables.parameters_table({name: described[name] for name in names})
         return aligned([row[0], *row[4:]] for row in shown.rows)
 
@@ -88,8 +103,10 @@ def _marginals(summary: Summary) -> str:
     )
 
 
-def _predict(summary: Summary) -> str:
-    def rows(described: Summary) -> str:
+def predict_text(summary: PredictSummary) -> str:
+    """Return the quantiles and the 68 % set of each prediction."""
+
+    def rows(described: Described) -> str:
         return aligned(row[:5] for row in tables.predictions_table(described).rows)
 
     parts = [
@@ -100,7 +117,8 @@ def _predict(summary: Summary) -> str:
     )
 
 
-def _gof(summary: Summary) -> str:
+def gof_text(summary: GofSummary) -> str:
+    """Return the best fits and the largest pulls."""
     best, parts = (
         summary["modes"][0],
         ["best fits", aligned(tables.gof_table(summary, summary["shown"]).rows)],
@@ -110,11 +128,12 @@ def _gof(summary: Summary) -> str:
     if "observables" in best:
         parts += ["  the largest pulls, in σ", aligned(tables.largest_pulls_table(best, 3).rows)]
     if rows := best.get("nuisances"):
-        parts.append(f"  most pulled nuisances: {largest_pulls(rows, 'pull')}")
+        parts.append(f"  most pulled nuisances: {largest_pulls((row['name'], row['pull']) for row in rows)}")
     return "\n".join(parts)
 
 
-def _reference(summary: Summary) -> str:
+def reference_text(summary: ReferenceSummary) -> str:
+    """Return the reference posterior's quantiles, and how well the look-alike prior serves it."""
     text = f"the signal's posterior\n{aligned(tables.reference_table(summary).rows)}"
     if prior := summary.get("lookalike"):
         low, high = prior["range"]
@@ -126,26 +145,11 @@ def _reference(summary: Summary) -> str:
     return text
 
 
-_WRITERS: dict[str, Callable[[Summary], str]] = {
-    "reference": _reference,
-    "prerun": prerun_text,
-    "cluster": cluster_text,
-    "pmc": pmc_text,
-    "marginals": _marginals,
-    "predict": _predict,
-    "gof": _gof,
-    "mcmc": mcmc_text,
-}
-
-
-def summary_text(stage: str, summary: Summary) -> str:
-    return f"{stage}: {_WRITERS[stage](summary)}"
-
-
 FOLDERS = {"configs": shipped.CONFIGS, "theories": shipped.THEORIES, "measurements": shipped.MEASUREMENTS}
 
 
 def listing(topic: str, theory: str) -> str:
+    """Return what `bfit list` prints on a topic, for the theory of this name."""
     if topic == "measurements":
         return _measurements()
     if topic in FOLDERS:
@@ -212,6 +216,7 @@ def _observables(theory_set: TheorySet) -> str:
 
 
 def describe_analysis(analysis: Analysis) -> str:
+    """Return what `bfit check` prints of an analysis."""
     config = analysis.config
     counts = Counter(str(o.decay) for measurement in config.measurements for o in measurement.observables)
     facts = [

@@ -1,8 +1,6 @@
 """What the three steps of a fit hand on, and what a whole fit returns."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -92,12 +90,6 @@ class ImportanceResult:
     attempts: int
     steps: list[AdaptationStep]
     problems: list[str]
-
-    def summary(self, names: Sequence[str]) -> dict[str, Any]:
-        """As JSON."""
-        plain = {key: value for key, value in vars(self).items() if key not in ("proposal", "mode_of_group")}
-        modes = [vars(m) | {"mean": dict(zip(names, m.mean.tolist(), strict=True))} for m in self.modes]
-        return plain | {"modes": modes, "steps": [asdict(step) for step in self.steps]}
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
@@ -168,9 +168,21 @@ def _unwrapped(values: Array, weights: Array, period: tuple[float, float]) -> Ar
     return moved if variances[0] < 0.8 * variances[1] else values
 
 
+class Description(TypedDict):
+    """One variable's moments and quantiles, and its smallest sets as lists of [low, high] under "68" and "95"."""
+
+    mean: float
+    sd: float
+    median: float
+    q16: float
+    q84: float
+    mode: float
+    intervals: dict[str, list[list[float]]]
+
+
 def describe(
     values: Array, weights: Array, bins: int | None = None, period: tuple[float, float] | None = None
-) -> tuple[dict[str, Any], MarginalDensity | None]:
+) -> tuple[Description, MarginalDensity | None]:
     """The moments, quantiles and smallest sets of one variable, and its density. A phase has a `period`."""
     (kept,), kept_weights = _significant([values], weights)
     density, ranked = _single(kept, kept_weights, bins) or (None, EmpiricalCdf.of(kept[:1], kept_weights[:1]))

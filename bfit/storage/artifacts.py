@@ -6,11 +6,11 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from hashlib import sha256
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Union, get_args, get_origin, get_type_hints
+from typing import Any, TypedDict, Union, get_args, get_origin, get_type_hints
 from uuid import uuid4
 
 import h5py
@@ -26,11 +26,12 @@ UNNAMED = "0.1"
 
 
 def partial_name(path: Path) -> Path:
+    """Return the hidden name under which a file is written before it takes this path."""
     return path.with_name(f".{path.name}{PARTIAL}")
 
 
 def commit(partial: Path, path: Path) -> None:
-    """Rename once the content is on the disk, so that not even a power cut leaves half a file."""
+    """Rename `partial` to `path` once its content is on the disk, so that not even a power cut leaves half a file."""
     with partial.open("rb") as stream:
         os.fsync(stream.fileno())
     partial.replace(path)
@@ -38,7 +39,7 @@ def commit(partial: Path, path: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A temporary name that becomes `path` if all goes well."""
+    """Yield a temporary name that becomes `path` if all goes well."""
     partial = partial_name(path)
     try:
         yield partial
@@ -48,6 +49,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_bytes(path: Path, content: bytes) -> None:
+    """Write a file whole or not at all."""
     with replacing(path) as partial:
         partial.write_bytes(content)
 
@@ -77,7 +79,7 @@ class _Deferring(io.FileIO):
 
 @contextmanager
 def creating(path: Path) -> Iterator[h5py.File]:
-    """A full disk raises a plain OSError, and leaves the HDF5 library in order."""
+    """Yield a new HDF5 file. A full disk raises a plain OSError, and leaves the HDF5 library in order."""
     with _Deferring(path, "w+") as stream:
         try:
             with h5py.File(stream, "w") as file:
@@ -89,6 +91,7 @@ def creating(path: Path) -> Iterator[h5py.File]:
 
 @contextmanager
 def writing_to(folder: Path) -> Iterator[None]:
+    """Turn a failure to write inside into an InputError that names the folder."""
     try:
         yield
     except OSError as error:
@@ -109,20 +112,32 @@ def writing_to(folder: Path) -> Iterator[None]:
         ) from None
 
 
+class Witness(TypedDict):
+    """A few points with the columns `names`, and what each of the user's functions gave there."""
+
+    names: list[str]
+    points: list[list[float]]
+    values: dict[str, list[float]]
+
+
 @dataclass(frozen=True)
 class Inputs:
-    """The files of the user's code, by their paths from the config's folder."""
+    """What went into the user's code: its files, by their paths from the config's folder, and a witness of the rest."""
 
     read: dict[str, str] = field(default_factory=dict)
     """With a digest of each."""
     written: list[str] = field(default_factory=list)
+    witness: Witness | None = None
 
 
 @dataclass(frozen=True)
 class Header:
+    """The attributes of an artifact."""
+
     stage: str
     config: str
-    summary: dict[str, Any]
+    summary: Any
+    """Of its stage's type in bfit.inference.summaries."""
     depends: dict[str, str]
     """A digest of each thing that the artifact depends on, by a name that users recognise."""
     parents: dict[str, str] = field(default_factory=dict)
@@ -132,6 +147,7 @@ class Header:
     """New for each computation."""
 
     def write(self, file: h5py.File) -> None:
+        """Store it in an open file."""
         file.attrs.update(
             format_version=FORMAT_VERSION,
             bfit_version=__version__,
@@ -142,7 +158,8 @@ class Header:
             fingerprint=sha256(json.dumps(self.depends, sort_keys=True).encode()).hexdigest(),
             identity=self.identity,
             parents=json.dumps(self.parents),
-            inputs=json.dumps(asdict(self.inputs)),
+            inputs=json.dumps({"read": self.inputs.read, "written": self.inputs.written}),
+            witness=json.dumps(self.inputs.witness),
         )
 
 
@@ -152,8 +169,10 @@ class UnreadableError(InputError):
 
 @contextmanager
 def open_artifact(path: Path) -> Iterator[h5py.File]:
+    """Open an HDF5 file for reading, or raise an UnreadableError."""
     try:
-        file = h5py.File(path, "r", locking=False)
+        # With the default driver, HDF5 refuses a file that this process has open already with other settings.
+        file = h5py.File(path, "r", driver="stdio", locking=False)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else "it is damaged, or not an HDF5 file"
         raise UnreadableError(f"cannot read {path}: {cause}") from None
@@ -169,6 +188,7 @@ def _unnamed_parents(stage: str, summary: dict[str, Any]) -> dict[str, str]:
 
 
 def read_header(path: Path) -> Header:
+    """Return the header of the artifact at this path, of any release, or raise an UnreadableError."""
     with open_artifact(path) as file:
         try:
             version, release = int(file.attrs["format_version"]), file.attrs["bfit_version"]
@@ -182,7 +202,7 @@ def read_header(path: Path) -> Header:
             first = stage, attrs["config"], summary, json.loads(attrs["depends"])
             if "identity" not in attrs:
                 return Header(*first, _unnamed_parents(stage, summary), Inputs(), UNNAMED)
-            inputs = Inputs(**json.loads(attrs["inputs"]))
+            inputs = Inputs(**json.loads(attrs["inputs"]), witness=json.loads(attrs.get("witness", "null")))
             return Header(*first, json.loads(attrs["parents"]), inputs, attrs["identity"])
         except (KeyError, OSError, RuntimeError, TypeError, json.JSONDecodeError):
             raise UnreadableError(
@@ -191,6 +211,7 @@ def read_header(path: Path) -> Header:
 
 
 def store(parent: h5py.Group, name: str, value: Any) -> None:
+    """Store a number, text, array, list or dataclass of those under this name. None is left out."""
     if is_dataclass(value):
         group = parent.create_group(name)
         for own in fields(value):
@@ -206,7 +227,7 @@ def store(parent: h5py.Group, name: str, value: Any) -> None:
 
 
 def restore(parent: h5py.Group, name: str, kind: Any) -> Any:
-    """The inverse of `store`, for a value of this type."""
+    """Return what `store` put under this name, as a value of the type `kind`."""
     if name in parent.attrs:
         value = parent.attrs[name]
         return value.item() if isinstance(value, np.generic) else value
@@ -226,8 +247,10 @@ def restore(parent: h5py.Group, name: str, kind: Any) -> Any:
 
 
 def store_names(parent: h5py.Group, names: list[str]) -> None:
+    """Store the names of a group's columns."""
     parent.create_dataset("names", data=names, dtype=h5py.string_dtype())
 
 
 def restore_names(parent: h5py.Group) -> list[str]:
+    """Return the names of a group's columns."""
     return list(parent["names"].asstr()[()])

@@ -13,7 +13,7 @@ from scipy import special, stats
 
 from bfit import load
 from bfit.errors import QualityError
-from bfit.inference import scan as fitting
+from bfit.inference.fit import Fit
 from bfit.report.drawing import FORMATS, Drawing
 
 MUONS = {"observable": "BR(Bs->mumu)", "value": 2.6e-9, "error": 0.3e-9, "experiment": "A"}
@@ -151,15 +151,15 @@ def test_it_redoes_only_what_changed(blank):
 
 
 def test_it_resumes_and_marks_a_failed_fit(blank, monkeypatch):
-    config, real = scan_config({"scenarios": {"C9": C9, "C10": C10}}), fitting.fit
+    config, real = scan_config({"scenarios": {"C9": C9, "C10": C10}}), Fit.run
 
     def failing(error):
-        def fit(target, settings, *rest):
-            if "dC10" in settings.names:
+        def run(fit):
+            if "dC10" in fit.analysis.names:
                 raise error
-            return real(target, settings, *rest)
+            return real(fit)
 
-        monkeypatch.setattr(fitting, "fit", fit)
+        monkeypatch.setattr(Fit, "run", run)
 
     failing(KeyboardInterrupt)
     assert bfit("scan", config).status == 130

@@ -10,7 +10,7 @@ from pytest import approx
 from scipy import special, stats
 
 import bfit as package
-from bfit.pipeline.sampling import fit_settings
+from bfit.inference.fit import fit_settings
 from bfit.runtime.workers import Workers
 from bfit.sampling.context import Context, Seed
 from bfit.sampling.diagnostics import missable_basin

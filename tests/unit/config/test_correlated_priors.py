@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from conftest import write
+from conftest import standard_model, write
 from pytest import approx
 
 from bfit import InputError, load
@@ -69,7 +69,7 @@ def test_a_set_of_one_s_own_is_conditioned_under_extends_and_in_the_sm():
     free, names = load(write("own.yaml", OWN)), ["dC9", "charm_K_high", "charm_K_high_im"]
     expected = given_first(*moments(free, names), 0)
     same(moments(load({"extends": "own.yaml", "parameters": {"dC9": 0}}), names[1:]), expected)
-    same(moments(free.standard_model(), names[1:]), expected)
+    same(moments(standard_model(free), names[1:]), expected)
     assert load({"extends": "own.yaml", "theory_errors": "fixed"}).names == names
 
 

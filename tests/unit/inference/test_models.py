@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 import yaml
-from conftest import bfit, config, write
+from conftest import bfit, config, standard_model, write
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
@@ -102,7 +102,7 @@ def test_an_expression_and_a_function_give_the_coefficient_that_they_say():
     assert by_code.derived_names == ["dC10", "dC9p", "dC9p_im"]
     assert by_code.with_derived(points)[:, -2:] == approx(np.outer(g, [1, 2]))
     assert stats.kstest(np.log(by_text.sample_prior(2000, 0)[:, 0]), "uniform", (0, np.log(30))).pvalue > 0.01
-    assert by_code.standard_model().names == by_text.standard_model().names == load().names
+    assert standard_model(by_code).names == standard_model(by_text).names == load().names
 
 
 @pytest.mark.parametrize(
@@ -238,7 +238,7 @@ def test_an_asimov_point_may_be_given_in_a_model_s_own_parameters():
         analysis = load(
             parameters=Z_PRIME | {"dC10": "900 * g / M**2"}, measurements=[RATE | {"asimov": point}]
         )
-        assert analysis.standard_model().measurements == analysis.measurements
+        assert standard_model(analysis).measurements == analysis.measurements
         return analysis.measurements[0].density.gaussian().values[0]
 
     rates = load().predict({"dC10": [0, 1]}, RATE["observable"])[:, 0]

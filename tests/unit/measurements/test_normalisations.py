@@ -145,7 +145,7 @@ def test_pulls_show_the_whole_error_and_chi2_counts_it_once():
     assert (found.chi2_data, found.chi2_nuisance, found.dof) == approx((data, 1, 2))
     rows = goodness.number_pulls(analysis, point, goodness.standard_band(analysis))
     whole = np.hypot(ERRORS, 0.1 * VALUES * IS_RATE)
-    assert [row.fit_pull for row in rows] == approx((VALUES - predictions) / whole)
+    assert [row["fit_pull"] for row in rows] == approx((VALUES - predictions) / whole)
 
 
 def from_hepdata(*cells, **keys):

@@ -8,10 +8,11 @@ from conftest import REFERENCE, bfit, config, predicted, write
 from pytest import approx
 
 import bfit as package
+from bfit.inference.descriptions import charm_shifts
 from bfit.parsing.document import ORIGIN, as_nodes
 from bfit.physics import charm
 from bfit.physics.theory_files import load_theory
-from bfit.pipeline.marginals import describe_shifts, shift_figures
+from bfit.report.drawing import Drawing
 
 LINES = (REFERENCE / "dispersive.csv").read_text(encoding="utf-8").splitlines()
 ROWS = list(csv.reader(line for line in LINES if line[0] != "#"))[1:]
@@ -117,11 +118,11 @@ def test_the_shifts_are_described_and_drawn():
         "binned", K_RATE, parameters={"dC9": {"gaussian": {"mean": -1, "sigma": 0.5}}, "dC9_mu": 0.25}
     )
     columns = dict(zip(analysis.names, analysis.sample_prior(4000, seed=0).T, strict=True))
-    summary = describe_shifts(analysis, columns, np.full(4000, 1 / 4000))
-    bins = summary["charm_shifts"]["bins"]
+    shifts = charm_shifts(analysis, columns, np.full(4000, 1 / 4000))
+    bins = shifts["bins"]
     assert [entry["bin"] for entry in bins] == [[1.1, 2.5], [2.5, 4], [4, 6]]
     assert (bins[1]["mean"], bins[1]["sd"]) == approx((-0.75, 1.25**0.5), abs=0.07)
-    assert shift_figures(summary)["shifts"]().render()[0].startswith(b"\x89PNG")
+    assert Drawing("binned.draw_shifts", shifts).render()[0].startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize(

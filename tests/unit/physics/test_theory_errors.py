@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from conftest import RESONANCES, bfit, config, predicted, write
+from conftest import RESONANCES, bfit, config, predicted, standard_model, write
 from pytest import approx
 from scipy.interpolate import CubicSpline
 
@@ -70,7 +70,7 @@ def test_the_error_of_c9_adds_to_it_for_all_leptons_and_is_sampled_in_the_sm():
     assert predicted(names, parameters={"sm_C9": -1}) == approx(
         predicted(names, parameters={"C9": 3.113891}), abs=0
     )
-    assert "sm_C9" in load("current/c9-2022").standard_model().names
+    assert "sm_C9" in standard_model(load("current/c9-2022")).names
     both = {"C9": {"gaussian": {"mean": 4.11, "sigma": 0.1}}, "dC9": {"uniform": [-1, 1]}}
     assert bfit("check", config(parameters=both, predict=names)).refused("sm_C9")
 
