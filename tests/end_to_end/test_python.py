@@ -4,8 +4,10 @@ import shutil
 import warnings
 from pathlib import Path
 
+import h5py
 import nbformat
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 from conftest import REFERENCE, ROOT, SMALL, SMALL_LOG_EVIDENCE, TWO_MODES, dataset, sample, write
@@ -54,6 +56,50 @@ def test_a_result_warns_and_shows_itself():
     ):
         with pytest.raises(bfit.InputError):
             call()
+
+
+def test_a_fit_in_memory_has_the_checks_of_the_commands():
+    config = {"theory": "current", "parameters": {"dC10": {"uniform": [-1, 1]}}, "measurements": [RATE]}
+    for changes, words in (
+        ({"marginals": {"parameters": ["dC11"]}}, "did you mean 'dC10'"),
+        ({"boxes": {"far": {"dC10": [5, 6]}}}, "outside the prior"),
+        ({"scan": {"scenarios": {"C9": {"dC9": 1}}}}, "bfit.scan"),
+    ):
+        with pytest.raises(bfit.InputError, match=words):
+            bfit.fit(config | changes)
+
+
+def test_whatever_has_names_is_read_by_name():
+    flat = {"uniform": [-3, 3]}
+    config = {"theory": "current", "theory_errors": "fixed", "measurements": [RATE]}
+    analysis = bfit.load(config | {"parameters": {"dC10": flat, "dC10p": flat}})
+    frame = pd.DataFrame({"dC10p": [0.3, -0.2], "dC10": [1.0, 0.5]})
+    expected = analysis.log_likelihood(np.array([[1.0, 0.3], [0.5, -0.2]]))
+    assert abs(expected - analysis.log_likelihood(frame.to_numpy())).min() > 1
+    tables = [frame, frame.assign(weight=1.0), frame.to_records(index=False), frame.to_dict("records")]
+    tables += [list(frame.itertuples(index=False)), pd.DataFrame(frame.to_numpy()[:, ::-1])]
+    for table in tables:
+        assert analysis.log_likelihood(table) == approx(expected)
+    for row in (frame.iloc[1], frame.to_records(index=False)[1], next(frame[1:].itertuples(index=False))):
+        assert analysis.log_likelihood(row) == approx(expected[1])
+    assert analysis.predict(frame["dC10p"], "BR(Bs->mumu)") == approx(
+        analysis.predict({"dC10p": [0.3, -0.2]}, "BR(Bs->mumu)"), rel=1e-9, abs=0
+    )
+    for wrong in (
+        frame.rename(columns={"dC10": "C_ten"}),
+        frame.set_axis([1, 0], axis=1),
+        frame[["dC10"] * 2],
+    ):
+        with pytest.raises(bfit.InputError):
+            analysis.log_likelihood(wrong)
+
+
+def test_a_run_is_read_while_its_artifacts_are_open():
+    shutil.copytree(REFERENCE / "format-1", "old")
+    closed = bfit.results("old")
+    for name, mode in (("gof", "r"), ("pmc", "r"), ("pmc", "r+")):
+        with h5py.File(f"old/{name}.h5", mode):
+            assert bfit.results("old").best_fit == closed.best_fit is not None
 
 
 def test_results_of_format_1():

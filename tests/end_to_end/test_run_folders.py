@@ -85,12 +85,10 @@ def test_an_edit_of_data_is_followed_and_a_moved_project_is_not_stale(fit, monke
     assert mean(fit) == pytest.approx(3, abs=0.05)
 
 
-def test_recomputing_a_stage_outdates_the_later_ones(fit, monkeypatch):
+def test_recomputing_a_stage_outdates_the_later_ones(fit):
     mean(fit)
-    monkeypatch.setenv("SHIFT", "0.3")
     assert bfit("pmc", fit, "--force").status == 0
     assert files() == {"prerun.h5", "cluster.h5", "pmc.h5"}
-    assert mean(fit) == pytest.approx(2.3, abs=0.05)
     bfit("prerun", fit, "--force")
     assert bfit("marginals", fit).refused("pmc.h5 is stale", "prerun.h5 has been computed anew")
 

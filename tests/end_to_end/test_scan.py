@@ -117,7 +117,71 @@ def test_scenarios_of_an_own_parameter_share_one_sm_or_show_their_own(blank):
     rows = scanned(scan, likelihood="model.py:f", parameters={"x": 0})
     assert [rows[name,]["delta_chi2"] for name in ("free", "point")] == pytest.approx([25, 24], abs=0.01)
     assert rows["free",]["pull_sigma"] == pytest.approx(5, abs=0.01)
-    assert ("SM for point",) in scanned(scan, likelihood="model.py:f")
+    assert bfit("scan", scan_config(scan, likelihood="model.py:f")).refused("scenarios.free.x", "SM needs")
+    scan = {"scenarios": {"C10": C10, "both": C10 | C9}}
+    rows = scanned(scan, likelihood="model.py:f", parameters={"x": 0})
+    assert rows["SM for both",]["chi2"] == pytest.approx(rows["SM",]["chi2"])
+
+
+RATIO = {"function": "model.py:f", "parameters": ["RD"]}
+U1 = {"x": {"uniform": [-0.2, 0.2]}, "RD": {"expression": "(1 + x)**2", "label": "$R_D$"}}
+
+
+@pytest.mark.parametrize("stated", [{"RD": 1}, {"x": 0}])
+def test_the_sm_takes_its_values_from_outside_the_scan(blank, stated):
+    write("model.py", "def f(p):\n    return -0.5 * ((p[:, 0] - 1.12) / 0.03) ** 2\n")
+    subsets = {"muons": {"decays": ["Bs->mumu"]}, "with R_D": {"decays": ["Bs->mumu"], "likelihood": True}}
+    scan = {"scenarios": {"U1": U1 | C10}, "subsets": subsets}
+    assert bfit("scan", scan_config(scan, likelihood=RATIO)).refused("U1.x", "outside `scan`")
+    rows, plain = (
+        scanned(scan, likelihood=RATIO, parameters=stated),
+        scanned({"scenarios": {"C10": C10}}, "-o", "b"),
+    )
+    assert rows["U1",]["delta_chi2"] == pytest.approx(plain["C10",]["delta_chi2"] + 16, abs=0.01)
+    assert rows["SM",]["fitted"] == [] and rows["U1", "muons"]["unconstrained"] == ["x"]
+    assert rows["U1", "with R_D"]["delta_chi2"] == pytest.approx(
+        rows["U1", "muons"]["delta_chi2"] + 16, abs=0.01
+    )
+
+
+@pytest.mark.slow
+def test_the_sm_of_a_scan_in_the_smeft_takes_them_too(blank):
+    write("model.py", "def f(p):\n    return -0.5 * ((p[:, 0] - 1.12) / 0.03) ** 2\n")
+    scan = {"scenarios": {"U1": U1 | {"lq3_3323": "-7e-7 * x"}}}
+    rows = scanned(scan, likelihood=RATIO, parameters={"RD": 1}, smeft={"scale": 2000})
+    plain = scanned({"scenarios": {"C10": C10}}, "-o", "b")
+    assert rows["SM",]["chi2"] == pytest.approx(plain["SM",]["chi2"] + 16, abs=0.01)
+
+
+def test_every_row_is_a_whole_fit_of_its_own(blank):
+    write("model.py", "def f(p):\n    return -0.5 * ((p[:, 0] - 1) / 0.2) ** 2\n")
+    scan = {
+        "scenarios": {"left": C9 | {"dC10": "-dC9", "y": {"uniform": [0, 2]}}, "both": C9 | C10},
+        "subsets": {"muons": {"decays": ["Bs->mumu"]}},
+    }
+    base = {
+        "measurements": [entry | {"asimov": {"dC9": -0.5}} for entry in (MUONS, KAONS)],
+        "likelihood": {"function": "model.py:f", "parameters": ["y"]},
+        "parameters": {"y": {"gaussian": {"mean": 0.9, "sigma": 0.3}, "nuisance": True}},
+        "marginals": {"parameters": ["dC9", "dC10"]},
+    }
+    rows = list(scanned(scan, **base).values())
+    assert rows[2]["best_fit"] == pytest.approx({"dC9": -0.5, "dC10": 0}, abs=0.005)
+    for k in (0, 1, 2, 4, 5):
+        whole = bfit("scan", "fit.yaml", "--row", k, "--json").json
+        assert (
+            whole["pmc"]["log_evidence"] == rows[k]["log_evidence"]
+            and (RUN / f"row-{k}/report.html").exists()
+        )
+    assert bfit("scan", "fit.yaml", "--row", 3).refused("SM | muons", "nothing to fit")
+    assert bfit("scan", "fit.yaml", "--row", 6).refused("rows 0 to 5")
+    assert bfit("scan", scan_config(scan, **base | {"marginals": {"parameters": ["dC99"]}})).refused("dC99")
+
+
+def test_a_scan_too_large_for_the_memory_is_refused_before_the_work(monkeypatch):
+    monkeypatch.setattr("bfit.inference.fit.memory_limit", lambda: 10**9)
+    config = scan_config({"scenarios": {"C10": C10}}, pmc={"ess": 10**8})
+    assert bfit("scan", config).refused("GB of memory", "pmc.ess")
 
 
 def test_a_forecast_has_the_same_data_in_the_sm(blank):

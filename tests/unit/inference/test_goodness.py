@@ -122,9 +122,13 @@ def test_rows_take_the_configs_convention():
         point = np.array([analysis.central[name] for name in analysis.names])
         rows += goodness.number_pulls(analysis, point, goodness.standard_band(analysis))
     lhcb, theory = rows
-    assert (lhcb.measured, lhcb.error, lhcb.sm) == approx((0.5, 0.02, 0.37), abs=0.02) and lhcb.sm_pull > 2
-    assert (theory.measured, theory.error, theory.error_plus) == approx((-0.5, 0.02, 0.02))
-    assert (theory.sm, theory.sm_pull, theory.fit_pull) == approx((-lhcb.sm, -lhcb.sm_pull, -lhcb.fit_pull))
+    assert (lhcb["measured"], lhcb["error"], lhcb["sm"]) == approx((0.5, 0.02, 0.37), abs=0.02) and lhcb[
+        "sm_pull"
+    ] > 2
+    assert (theory["measured"], theory["error"], theory["error_plus"]) == approx((-0.5, 0.02, 0.02))
+    assert (theory["sm"], theory["sm_pull"], theory["fit_pull"]) == approx(
+        (-lhcb["sm"], -lhcb["sm_pull"], -lhcb["fit_pull"])
+    )
 
 
 @pytest.mark.parametrize(("chi2", "dof", "sigma"), [(9, 1, 3), (11.829, 2, 3), (2500, 1, 50), (0, 3, 0)])

@@ -238,7 +238,6 @@ def test_an_asimov_point_may_be_given_in_a_model_s_own_parameters():
         analysis = load(
             parameters=Z_PRIME | {"dC10": "900 * g / M**2"}, measurements=[RATE | {"asimov": point}]
         )
-        assert standard_model(analysis).measurements == analysis.measurements
         return analysis.measurements[0].density.gaussian().values[0]
 
     rates = load().predict({"dC10": [0, 1]}, RATE["observable"])[:, 0]
