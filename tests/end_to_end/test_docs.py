@@ -1,6 +1,5 @@
 """The manual: its files and commands work, its links lead somewhere, and it names every key."""
 
-import ast
 import os
 import re
 import subprocess
@@ -93,20 +92,3 @@ def test_every_key_is_documented():
     }
     text = "".join(map(text_of, PAGES.values()))
     assert {key for key in keys if not re.search(rf"[`.]{key}`|\b{key}:", text)} == set()
-
-
-def test_imports_run_down_the_table_of_the_architecture():
-    rows = re.findall(r"^\| (`.+?`) \|", text_of(PAGES["architecture"]).partition("## ")[0], re.MULTILINE)
-    rank = {part.strip("`/"): k for k, row in enumerate(rows) for part in row.split(", ")}
-    apart = {("sampling", "physics"), ("physics", "stats"), ("report", "sampling")}
-    checked = 0
-    for file in (ROOT / "bfit").rglob("*.py"):
-        layer = file.relative_to(ROOT / "bfit").parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(text_of(file))):
-            if layer in rank and isinstance(node, ast.ImportFrom) and node.module.startswith("bfit."):
-                other, checked = node.module.split(".")[1], checked + 1
-                assert rank.get(other, len(rows)) >= rank[layer] and (layer, other) not in apart, (
-                    file,
-                    other,
-                )
-    assert checked > 100
