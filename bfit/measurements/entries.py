@@ -1,6 +1,9 @@
 """The forms in which a config writes a measurement, each of which gives a likelihood."""
 
 import re
+from abc import abstractmethod
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from math import hypot
 from statistics import NormalDist
 from typing import Annotated, Any, Literal, Self
@@ -10,7 +13,7 @@ import scipy
 from pydantic import AfterValidator, BeforeValidator, Field, model_serializer, model_validator
 
 from bfit.arrays import Array
-from bfit.errors import InputError, fold
+from bfit.errors import InputError, find_name, fold
 from bfit.measurements.gaussians import MeasurementLikelihood, MultivariateGaussian, SplitGaussian
 from bfit.measurements.normalisations import Normalisations
 from bfit.measurements.tabulated import Amoroso, Tabulated
@@ -184,6 +187,28 @@ class Labelled(Forecast):
     """Whether a single asymmetric error has the thesis' step at the measured value."""
 
 
+def _gaussian(value: float, *errors: AsymmetricError) -> SplitGaussian:
+    return SplitGaussian(value, hypot(*(e.minus for e in errors)), hypot(*(e.plus for e in errors)))
+
+
+def _limit(limit: float, confidence: float) -> SplitGaussian:
+    sigma = limit / NormalDist().inv_cdf((1 + confidence) / 2)
+    return SplitGaussian(0.0, sigma, sigma)
+
+
+FORMS: dict[tuple[str, ...], Callable[..., MeasurementLikelihood]] = {
+    ("value", "error"): _gaussian,
+    ("value", "stat"): _gaussian,
+    ("value", "stat", "syst"): _gaussian,
+    ("upper_limit", "confidence"): _limit,
+    ("counts", "upper_limit", "confidence"): Counts.density,
+    ("table",): TableEntry.density,
+    ("amoroso",): AmorosoEntry.density,
+}
+"""The forms of one measured number: their keys in `Measured`, and the function of those keys' values, in this
+order, that gives the likelihood. Any other combination of keys is refused."""
+
+
 class Measured(Labelled):
     value: Real | None = None
     error: AsymmetricError | None = None
@@ -195,16 +220,16 @@ class Measured(Labelled):
     table: TableEntry | None = None
     amoroso: AmorosoEntry | None = None
 
+    def form(self) -> tuple[str, ...]:
+        """Return the keys of its row in `FORMS`, or refuse the entry if it has none."""
+        given = set(self.given(*Measured.model_fields)) - Labelled.model_fields.keys()
+        if keys := next((keys for keys in FORMS if set(keys) == given), None):
+            return keys
+        raise InputError("give " + ", or ".join(" and ".join(keys) for keys in FORMS))
+
     @model_validator(mode="after")
     def _one_form(self) -> Self:
-        keys = " ".join(
-            self.given(*(key for key in Measured.model_fields if key not in Labelled.model_fields))
-        )
-        limits = "upper_limit confidence", "upper_limit confidence counts"
-        if keys not in ("value error", "value stat", "value stat syst", *limits, "table", "amoroso"):
-            raise InputError(
-                "give value and error, or value, stat and syst, or upper_limit and confidence, or table, or amoroso"
-            )
+        self.form()
         if type(self) is Measured and self.given("asimov", "scale_errors"):
             raise InputError("a forecast needs a built-in `observable`")
         if self.table and self.table.y:
@@ -212,17 +237,9 @@ class Measured(Labelled):
         return self
 
     def density(self) -> MeasurementLikelihood:
-        if shape := self.amoroso or self.table:
-            return shape.density()
-        if self.upper_limit and self.confidence:
-            if self.counts:
-                return self.counts.density(self.upper_limit, self.confidence)
-            sigma = self.upper_limit / NormalDist().inv_cdf((1 + self.confidence) / 2)
-            return SplitGaussian(0.0, sigma, sigma)
-        assert self.value is not None
-        errors = [error for error in (self.error, self.stat, self.syst) if error]
-        minus, plus = hypot(*(e.minus for e in errors)), hypot(*(e.plus for e in errors))
-        return SplitGaussian(self.value, minus, plus, bool(self.step))
+        """Return the likelihood of the number as it is written, by its row of `FORMS`."""
+        density = FORMS[self.form()](*(getattr(self, key) for key in self.form()))
+        return replace(density, step=True) if self.step and isinstance(density, SplitGaussian) else density
 
 
 class Observed(Labelled):
@@ -233,8 +250,9 @@ class Observed(Labelled):
     """It multiplies the rates and their errors, as when their normalisation has been measured again."""
 
     @property
+    @abstractmethod
     def names(self) -> list[str]:
-        raise NotImplementedError
+        """The names of the observables, as they were written."""
 
     @model_validator(mode="after")
     def _sizes(self) -> Self:
@@ -270,6 +288,14 @@ class Several(Observed):
     @property
     def names(self) -> list[str]:
         return self.observables
+
+    @abstractmethod
+    def density(self) -> MeasurementLikelihood:
+        """Return the likelihood of the numbers as they are written."""
+
+    @abstractmethod
+    def subset(self, kept: list[int]) -> "Entry":
+        """Return the entry for the marginal likelihood of the observables with the indices `kept`."""
 
     def _check_lengths(self, *keys: str) -> None:
         for key in (*keys, "scale_errors"):
@@ -352,4 +378,11 @@ class Correlated(Several):
         return self.model_copy(update=changes | {"normalisation": self._sources_of(kept)})
 
 
-Entry = Single | Correlated | Surface
+Entry = Single | Several
+
+
+def entry_class(keys: Collection[str]) -> type[Entry]:
+    """Return the class that reads an entry with these keys, however they are spelt."""
+    if find_name("observables", keys) and find_name("table", keys):
+        return Surface
+    return Correlated if find_name("observables", keys) or find_name("values", keys) else Single

@@ -1,10 +1,10 @@
-"""What every density of measured numbers offers, and the Gaussian ones."""
+"""The interface that every form of measurement implements, and the Gaussian forms."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from math import log, pi, sqrt
-from typing import Any
+from typing import Any, final
 
 import numpy as np
 
@@ -13,81 +13,155 @@ from bfit.errors import InputError
 
 FAR = 1e4
 """In a pull, the χ² of a prediction at which the likelihood is zero."""
+SMALL_STEP = 0.02
+"""A smaller jump of ln L does not hold up an optimiser that follows the gradient."""
 
 
 class MeasurementLikelihood(ABC):
-    """The likelihood of the predictions of k measured numbers."""
+    """The likelihood of the predictions of k measured numbers: ln L = `log_peak` − `chi2` / 2.
+
+    A new form is a frozen dataclass that implements the six abstract members. Fits, goodness of fit, pulls,
+    forecasts, normalisations, changes of sign or unit, and fingerprints all follow from those.
+    """
+
+    def __init_subclass__(cls) -> None:
+        # A subclass of a compiled form would be given its parent's ln L, whatever it overrides.
+        if any(getattr(base, "__final__", False) for base in cls.__mro__):
+            raise TypeError(f"{cls.__name__} must derive from MeasurementLikelihood, not from a final form")
 
     @property
     @abstractmethod
     def centre(self) -> Array:
-        """The k measured values, at which the likelihood peaks."""
+        """The measured values (k,), at which the likelihood peaks."""
 
     @property
     @abstractmethod
     def errors(self) -> Array:
-        """An array (2, k): how far below and above the centre each number alone reaches χ² = 1."""
+        """How far below and above the centre each number alone reaches χ² = 1, as an array (2, k)."""
 
     @property
     @abstractmethod
     def log_peak(self) -> float:
-        """ln L at the centre."""
+        """The value of ln L at the centre, with L normalised to one over the predictions."""
 
     @abstractmethod
     def _chi2(self, predictions: Array) -> Array:
-        """Predictions (k, n) in, (n,) out."""
+        """Return −2 ln(L / its maximum), an array (n,), for predictions (k, n). It is inf where L is zero."""
 
     @abstractmethod
     def offsets(self, n: int, rng: np.random.Generator) -> Array:
-        """An array (k, n) of true less measured values, in n repetitions of the experiment."""
-
-    @abstractmethod
-    def moved(self, centre: Array) -> "MeasurementLikelihood":
-        """The same shape around other measured values."""
-
-    @abstractmethod
-    def widened(self, factors: Number) -> "MeasurementLikelihood":
-        """With the errors times a factor, or one for each number."""
-
-    def with_covariance(self, added: Array) -> "MeasurementLikelihood":
-        """With more errors in quadrature, or fewer if the matrix is negative. Only a Gaussian can follow."""
-        return self
-
-    @abstractmethod
-    def scaled(self, factors: Array) -> "MeasurementLikelihood":
-        """The density of the observables times factors, which may be negative."""
+        """Draw the true less the measured values in n repetitions of the experiment, as an array (k, n)."""
 
     @abstractmethod
     def gaussian(self) -> "MultivariateGaussian":
-        """The symmetric Gaussian approximation, which has the same centre."""
+        """Return the symmetric Gaussian with the same centre that stands in under `theory_errors: fixed`."""
 
-    @abstractmethod
-    def numbers(self) -> list[Any]:
-        """All that defines it, for a fingerprint."""
+    @property
+    def smooth(self) -> bool:
+        """Whether ln L has no jump. If it has one, best fits are refined without gradients."""
+        return True
 
     @property
     def extent(self) -> Array:
-        """The size of the values that the measurement allows."""
+        """The size (k,) of the values that the measurement allows."""
         return np.abs(self.centre) + self.errors.max(axis=0)
 
+    def moved(self, centre: Array) -> "MeasurementLikelihood":
+        """Return the same shape around other measured values (k,), as for an Asimov forecast."""
+        return AffineLikelihood(self, centre, np.ones(len(centre)))
+
+    def widened(self, factors: Number) -> "MeasurementLikelihood":
+        """Return the likelihood with its errors times a positive factor, or one for each number."""
+        return AffineLikelihood(self, self.centre, factors * np.ones(len(self.centre)))
+
+    def scaled(self, factors: Array) -> "MeasurementLikelihood":
+        """Return the likelihood of the observables times `factors` (k,): another unit, or another sign."""
+        return AffineLikelihood(self, self.centre * factors + 0, factors)
+
+    def with_covariance(self, added: Array) -> "MeasurementLikelihood | None":
+        """Return it with a covariance (k, k), which may be negative, added to its own; None if the form cannot.
+
+        Without this, normalisations still multiply the predictions, but cannot be `included` in the errors.
+        """
+        return None
+
+    def numbers(self) -> list[Any]:
+        """Return all that defines the likelihood, for a fingerprint: by default its class and its fields."""
+        return [type(self).__name__, *astuple(self)]  # type: ignore[call-overload]
+
     def chi2(self, predictions: Array) -> Any:
-        """−2 ln(L / its maximum): a number for predictions (k,), and an array (n,) for (k, n)."""
-        columns = np.asarray(predictions, dtype=float)
-        return self._chi2(columns) if columns.ndim == 2 else float(self._chi2(columns[:, None])[0])
+        """Return −2 ln(L / its maximum): a number for predictions (k,), and an array (n,) for (k, n)."""
+        if (columns := np.asarray(predictions, dtype=float)).ndim == 1:
+            return self._chi2(columns[:, None]).item()
+        # The reshape refuses a result that would be broadcast over the points.
+        return self._chi2(columns).reshape(columns.shape[1])
 
     def pulls(self, predictions: Array, theory_errors: Number = 0.0) -> Array:
-        """Of each number alone; positive if the measurement is above the prediction."""
+        """Return the pull (k,) of each number alone, which is positive if it was measured above its prediction.
+
+        The `theory_errors` of the predictions (k,) are added in quadrature.
+        """
         total = np.hypot(self._errors_towards(np.asarray(predictions, dtype=float)), theory_errors)
         return (self.centre - predictions) / total
 
     def _errors_towards(self, predictions: Array) -> Array:
-        return np.where(predictions > self.centre, self.errors[1], self.errors[0])
+        """Return the errors that give the pulls: for one number ±√χ², for several the error on that side."""
+        if len(predictions) > 1:
+            return np.where(predictions > self.centre, self.errors[1], self.errors[0])
+        distances = np.abs(predictions - self.centre)
+        chi2 = np.clip(self._chi2(predictions[:, None]), 1e-30, FAR)
+        return np.where(distances > 0, distances / np.sqrt(chi2), 1)
 
     def redrawn(self, truth: Array, rng: np.random.Generator) -> "MeasurementLikelihood":
-        """A pseudo-measurement of these true values."""
+        """Return the likelihood of a pseudo-measurement of the true values (k,)."""
         return self.moved(truth - self.offsets(1, rng)[:, 0])
 
 
+@final
+@dataclass(frozen=True)
+class AffineLikelihood(MeasurementLikelihood):
+    """Any form, stretched about its centre by `factors` (k,), which may be negative, and moved to `values` (k,)."""
+
+    form: MeasurementLikelihood
+    values: Array
+    factors: Array
+
+    @property
+    def centre(self) -> Array:
+        return self.values
+
+    @property
+    def errors(self) -> Array:
+        return np.where(self.factors > 0, self.form.errors, self.form.errors[::-1]) * np.abs(self.factors)
+
+    @property
+    def log_peak(self) -> float:
+        return self.form.log_peak - float(np.log(np.abs(self.factors)).sum())
+
+    @property
+    def smooth(self) -> bool:
+        return self.form.smooth
+
+    def _original(self, predictions: Array) -> Array:
+        return (self.form.centre + (predictions.T - self.values) / self.factors).T
+
+    def _chi2(self, predictions: Array) -> Array:
+        return self.form._chi2(self._original(predictions))
+
+    def _errors_towards(self, predictions: Array) -> Array:
+        return self.form._errors_towards(self._original(predictions)) * np.abs(self.factors)
+
+    def offsets(self, n: int, rng: np.random.Generator) -> Array:
+        return self.form.offsets(n, rng) * self.factors[:, None]
+
+    def gaussian(self) -> "MultivariateGaussian":
+        return self.form.gaussian().scaled(self.factors).moved(self.values)
+
+    def numbers(self) -> list[Any]:
+        return [*self.form.numbers(), self.values, self.factors]
+
+
+@final
 @dataclass(frozen=True)
 class SplitGaussian(MeasurementLikelihood):
     """Two halves of Gaussians, of which the one on the prediction's side applies."""
@@ -116,9 +190,15 @@ class SplitGaussian(MeasurementLikelihood):
     def log_peak(self) -> float:
         return max(self.log_heights)
 
+    @property
+    def smooth(self) -> bool:
+        return bool(np.ptp(self.log_heights) < SMALL_STEP)
+
+    def _errors_towards(self, predictions: Array) -> Array:
+        return np.where(predictions > self.value, self.plus, self.minus)
+
     def _chi2(self, predictions: Array) -> Array:
-        distance = predictions[0] - self.value
-        return (distance / np.where(distance > 0, self.plus, self.minus)) ** 2
+        return ((predictions[0] - self.value) / self._errors_towards(predictions[0])) ** 2
 
     def offsets(self, n: int, rng: np.random.Generator) -> Array:
         pulls = rng.standard_normal((1, n))
@@ -149,6 +229,7 @@ class SplitGaussian(MeasurementLikelihood):
         return [self.value, self.minus, self.plus] + ["no step"] * (self.minus != self.plus and not self.step)
 
 
+@final
 @dataclass(frozen=True)
 class MultivariateGaussian(MeasurementLikelihood):
     """The pulls have the correlations of `covariance`. With `skew`, each takes the error on its own side."""

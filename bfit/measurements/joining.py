@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import count
 
 from bfit.errors import error_at, fold
-from bfit.measurements.entries import Surface
+from bfit.measurements.gaussians import MultivariateGaussian
 from bfit.measurements.measurement import Measurement
 from bfit.measurements.normalisations import UNNAMED
 
@@ -54,10 +54,10 @@ def _refuse_unlike_parts(measurements: list[Measurement], wholes: Wholes) -> Non
 
 def _ties(whole: Measurement, first: set[str], second: set[str]) -> bool:
     rows = [[k for k, o in enumerate(whole.observables) if str(o) in names] for names in (first, second)]
-    return all(rows) and (
-        isinstance(whole.entry, Surface)
-        or bool(whole.conditional.gaussian().covariance[rows[0]][:, rows[1]].any())
-    )
+    # Only in a Gaussian are uncorrelated numbers independent.
+    if not isinstance(whole.conditional, MultivariateGaussian):
+        return all(rows)
+    return bool(whole.conditional.covariance[rows[0]][:, rows[1]].any())
 
 
 def rejoined(measurements: list[Measurement], wholes: Wholes) -> list[Measurement]:

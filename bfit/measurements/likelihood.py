@@ -12,7 +12,8 @@ from bfit.measurements._likelihood import LARGEST_BLOCK, Pulls, Terms
 from bfit.measurements.gaussians import MeasurementLikelihood, MultivariateGaussian, SplitGaussian
 from bfit.measurements.tabulated import Amoroso, Tabulated
 
-SMALL_STEP = 0.02
+COMPILED = (SplitGaussian, MultivariateGaussian, Amoroso, Tabulated)
+"""The forms that have loops of their own. Any other is evaluated through `MeasurementLikelihood`."""
 PANEL = 64
 """Rows of a large triangular matrix that are multiplied at once, so that most of its zeros are skipped."""
 
@@ -36,6 +37,8 @@ class JointLikelihood:
             for panel in panels:
                 independent = panel @ correlated[: panel.shape[1]]
                 total -= 0.5 * np.einsum("ki,ki->i", independent, independent)
+        for density, rows in self._other_forms:
+            total += density.log_peak - density.chi2(predictions[list(rows)]) / 2
         return total
 
     def chi2(self, predictions: Array) -> Any:
@@ -45,13 +48,17 @@ class JointLikelihood:
     @property
     def smooth(self) -> bool:
         """Whether no term has a step that could hold up a search along the gradient."""
-        return all(np.ptp(density.log_heights) < SMALL_STEP for density, _ in self._of(SplitGaussian))
+        return all(density.smooth for density, _ in self.terms)
 
     def __getstate__(self) -> dict[str, object]:
         return {"terms": self.terms}
 
     def _of(self, kind: type) -> list[tuple[Any, Sequence[int]]]:
         return [(density, rows) for density, rows in self.terms if isinstance(density, kind)]
+
+    @cached_property
+    def _other_forms(self) -> list[tuple[MeasurementLikelihood, Sequence[int]]]:
+        return [(density, rows) for density, rows in self.terms if not isinstance(density, COMPILED)]
 
     @cached_property
     def _large_blocks(self) -> list[tuple[Pulls, list[Array]]]:

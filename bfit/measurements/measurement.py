@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
 from bfit.arrays import Array
 from bfit.errors import InputError, at, fold
-from bfit.measurements.entries import Correlated, Entry, Forecast, Single
-from bfit.measurements.gaussians import MeasurementLikelihood, MultivariateGaussian, SplitGaussian
+from bfit.measurements.entries import FORMS, Correlated, Counts, Entry, Forecast, Single
+from bfit.measurements.gaussians import MeasurementLikelihood
 from bfit.measurements.normalisations import parameter_name
 from bfit.measurements.tabulated import OPEN_EDGE, Tabulated
 from bfit.parsing.document import Place
@@ -76,7 +76,8 @@ class Measurement:
     def density(self) -> MeasurementLikelihood:
         """With the whole errors, as a paper would list them. It is for showing, and for pulls."""
         shifts = np.reshape(self.sizes, (-1, len(self.observables))) * self.conditional.centre
-        return self.conditional.with_covariance(shifts.T @ shifts) if len(shifts) else self.conditional
+        whole = self.conditional.with_covariance(shifts.T @ shifts) if len(shifts) else None
+        return whole or self.conditional
 
     def pulls(self, predictions: Array, theory_errors: Array) -> Array:
         """Of each number alone. Normalisations that its density cannot take in count as errors of the prediction."""
@@ -142,10 +143,10 @@ class Measurement:
         """As it would come out on average, if its observables had these values."""
         entry, factors, expected = self.entry, _factors(self.entry, self.observables), self
         as_written = (truth / factors).tolist()
-        if isinstance(entry, Single) and entry.counts and entry.upper_limit and entry.confidence:
-            counted = entry.counts.expected(entry.upper_limit, entry.confidence, as_written[0]).scaled(
-                factors
-            )
+        if isinstance(entry, Single) and FORMS[entry.form()] is Counts.density:
+            assert entry.counts and entry.upper_limit and entry.confidence
+            shape = entry.counts.expected(entry.upper_limit, entry.confidence, as_written[0])
+            counted = shape.scaled(factors)
             # Averaged over the background, it peaks a little off the truth.
             peak = truth + self.error_factors * (counted.centre - truth)
             return replace(self, conditional=_forecast(counted, entry).moved(peak))
@@ -216,16 +217,14 @@ def _published(entry: Entry, observables: Sequence[Observable]) -> MeasurementLi
     """Without the normalisations."""
     density = entry.density()
     if sources := [source for source in entry.normalisation or () if source.included]:
-        if not isinstance(density, SplitGaussian | MultivariateGaussian):
+        included = np.sum([s.included_covariance(density.centre, _is_rate(observables)) for s in sources], 0)
+        if density.with_covariance(0 * included) is None:
             raise InputError("a normalisation can be `included` only in Gaussian errors")
-        included = np.sum(
-            [s.included_covariance(density.centre, _is_rate(observables)) for s in sources], axis=0
-        )
         if (too_small := np.diag(included) >= density.errors.min(axis=0) ** 2).any():
             name = observables[too_small.argmax()]
             raise InputError(f"the error of {name} is too small to include the normalisation error")
         try:
-            density = density.with_covariance(-included)
+            density = cast(MeasurementLikelihood, density.with_covariance(-included))
         except InputError as error:
             advice = (
                 "If only the errors contain it, write `included: true`"

@@ -12,16 +12,7 @@ from typing import Any
 from bfit.errors import InputError, at, error_at, find_name, known_name
 from bfit.measurements import files as spreadsheets
 from bfit.measurements.double_counting import likely_repeats, refuse_double_counting
-from bfit.measurements.entries import (
-    Correlated,
-    DataConvention,
-    Entry,
-    Forecast,
-    Labelled,
-    Observed,
-    Single,
-    Surface,
-)
+from bfit.measurements.entries import DataConvention, Entry, Forecast, Labelled, Observed, Single, entry_class
 from bfit.measurements.files import TableFile, read_table_file
 from bfit.measurements.filters import Filters, Selection
 from bfit.measurements.hepdata.cells import HepdataEntry
@@ -155,11 +146,7 @@ class _MeasurementReader:
         data = with_matrix_files(
             data, MATRICES, lambda: _subjects(self.names(data, place), self.theory), self.files
         )
-        if _has(data, "observables") and _has(data, "table"):
-            return validate(Surface, data, place)
-        if _has(data, "observables", "values"):
-            return validate(Correlated, data, place)
-        return validate(Single, data, place)
+        return validate(entry_class(data if isinstance(data, dict) else ()), data, place)
 
     def measurement(self, entry: Entry, place: Place, context: _Context) -> Measurement:
         self.count += 1

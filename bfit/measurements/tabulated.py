@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from math import lgamma, log, sqrt
-from typing import Any
+from typing import Any, final
 
 import numpy as np
 import scipy
@@ -38,6 +38,7 @@ def _slopes(values: Array, axis: Array, along: int, slack: Array) -> Array:
     return np.moveaxis(np.gradient(rows, axis, axis=-1, edge_order=2).clip(-limit, limit), -1, along)
 
 
+@final
 @dataclass(frozen=True)
 class Tabulated(MeasurementLikelihood):
     """χ² is interpolated by cubics. Beyond the grid its root grows linearly, as for a Gaussian.
@@ -203,6 +204,7 @@ class Tabulated(MeasurementLikelihood):
         return [*self.axes, np.where(np.isinf(self.values), -1, self._finite)]
 
 
+@final
 @dataclass(frozen=True)
 class Amoroso(MeasurementLikelihood):
     """Thesis eq. 6.34, starting at zero: the posterior of a rate that was searched for."""
@@ -281,11 +283,6 @@ class Amoroso(MeasurementLikelihood):
     @property
     def errors(self) -> Array:
         return self._table.errors + (self._table.centre - self.centre) * [[0], [1]]
-
-    def _errors_towards(self, predictions: Array) -> Array:
-        distances = np.abs(predictions - self.centre)
-        chi2 = np.clip(self._chi2(predictions[:, None]), 1e-30, FAR)
-        return np.where(distances > 0, distances / np.sqrt(chi2), 1)
 
     def offsets(self, n: int, rng: np.random.Generator) -> Array:
         return self.scale * rng.gamma(self.a, size=(1, n)) ** (1 / self.b) - self.centre

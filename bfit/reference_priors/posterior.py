@@ -22,6 +22,8 @@ NODES = 4001
 DRAWS = 2**12
 DEPTH = 45.0
 """The table spans all r whose log density is within this of the largest."""
+OPEN_TAIL = 0.01
+"""A density that is above this fraction of its peak at the end of the table would be cut off visibly."""
 
 
 def counting(observed: int, sideband: int | None, scale: float | None) -> tuple[LogKernel, float]:
@@ -95,6 +97,8 @@ class SignalPosterior:
         else:
             raise InputError("the posterior is too narrow to be tabulated")
         values = np.maximum(values - values.max(), -1e6)
+        if values[-1] > np.log(OPEN_TAIL):
+            raise InputError(f"the posterior's tail is too long: it has hardly fallen at {r[-1] ** 2:.3g}")
         return cls(r, values - np.log(np.trapezoid(np.exp(values), r)))
 
     def log_in_r(self, r: Array) -> Array:

@@ -8,7 +8,7 @@ from pytest import approx
 from scipy import stats
 from scipy.integrate import quad
 
-from bfit.measurements.entries import Counts
+from bfit.measurements.entries import FORMS, Counts, Measured
 from bfit.measurements.gaussians import MultivariateGaussian, SplitGaussian
 from bfit.measurements.likelihood import JointLikelihood
 from bfit.measurements.tabulated import Amoroso, Tabulated
@@ -29,6 +29,16 @@ DENSITIES = {
     "surface": SURFACE,
     "deficit": Counts(observed=2, background=6, background_error=0.5).density(3, 0.9),
 }
+EXAMPLES = [
+    {"value": 1, "error": {"minus": 0.5, "plus": 2}},
+    {"value": 1, "stat": 0.5},
+    {"value": 1, "stat": 0.5, "syst": 0.2},
+    {"upper_limit": 3, "confidence": 0.9},
+    {"upper_limit": 3, "confidence": 0.9, "counts": {"observed": 40, "background": 6}},
+    {"table": {"x": [0, 1, 2, 4], "chi2": [9, 0.2, 1, 8]}},
+    {"amoroso": {"scale": 3, "a": 2, "b": 1.7}},
+]
+"""An entry for each row of FORMS."""
 each = pytest.mark.parametrize("density", DENSITIES.values(), ids=DENSITIES)
 
 
@@ -105,6 +115,22 @@ def test_counted_events_give_the_poisson_likelihood_and_the_published_limit():
 def test_an_uncertain_background_widens_the_likelihood():
     density = Counts(observed=40000, background=38000, background_error=150).density(1, 0.9)
     assert density.errors.mean() / density.centre[0] == approx(np.hypot(200, 150) / 2000, rel=0.01)
+
+
+@pytest.mark.parametrize("keys", FORMS, ids=" ".join)
+def test_the_members_of_each_form_agree(keys):
+    entries = [entry for entry in EXAMPLES if set(entry) == set(keys)]
+    assert entries, "add an entry with these keys to EXAMPLES"
+    density = Measured(**entries[0]).density()
+    centre, (minus, plus) = density.centre[0], density.errors[:, 0]
+    assert density.chi2(np.array([[centre - minus, centre, centre + plus]])) == approx([1, 0, 1], abs=0.01)
+    x = centre + plus * np.sinh(np.linspace(-9, 9, 20_001))
+    assert np.trapezoid(np.exp(log_likelihood(density, x)), x) == approx(1, abs=2e-3)
+    assert density.gaussian().values == approx(density.centre)
+    assert 0.5 < 2 * density.gaussian().sigma[0] / (minus + plus) < 3
+    offsets = density.offsets(4000, np.random.default_rng(0))
+    assert offsets.shape == (1, 4000)
+    assert 0.4 < np.mean((-minus < offsets) & (offsets < plus)) < 0.8
 
 
 @each
