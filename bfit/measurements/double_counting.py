@@ -59,21 +59,21 @@ def likely_repeats(measurements: list[Measurement]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class _Number:
+class _MeasuredNumber:
     observable: Observable
     measurement: Measurement
     block: int
     """Numbers that one matrix joins have the same, since it accounts for the events that they share."""
 
 
-def _numbers(measurements: list[Measurement]) -> Iterator[_Number]:
+def _numbers(measurements: list[Measurement]) -> Iterator[_MeasuredNumber]:
     block = 0
     for measurement in measurements:
         entry = measurement.entry
         is_joined = not isinstance(entry, Correlated) or bool(entry.correlation or entry.covariance)
         for k, observable in enumerate(measurement.observables):
             block += k == 0 or not is_joined
-            yield _Number(observable, measurement, block)
+            yield _MeasuredNumber(observable, measurement, block)
 
 
 def _refuse_repeats(measurements: list[Measurement]) -> None:
@@ -93,7 +93,9 @@ def _refuse_repeats(measurements: list[Measurement]) -> None:
                 )
 
 
-def _dependent(own: list[_Number], others: list[_Number]) -> tuple[_Number, list[_Number]] | None:
+def _dependent(
+    own: list[_MeasuredNumber], others: list[_MeasuredNumber]
+) -> tuple[_MeasuredNumber, list[_MeasuredNumber]] | None:
     """One of `own` that follows from the rest only with some of `others`, and those."""
     directions = [direction(replace(number.observable, bin=None, sign=1)) for number in others + own]
     keys = list(dict.fromkeys(key for one in directions for key in one))
@@ -145,7 +147,7 @@ def _refuse_among(measurements: list[Measurement]) -> None:
                 raise error_at(found[0].measurement, _cause(*found))
 
 
-def _cause(number: _Number, others: list[_Number]) -> str:
+def _cause(number: _MeasuredNumber, others: list[_MeasuredNumber]) -> str:
     name, names = str(number.observable), listed([str(other.observable) for other in others])
     second, first = number.measurement, others[0].measurement
     for new, old in ((first, second), (second, first)):

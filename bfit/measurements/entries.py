@@ -22,8 +22,8 @@ from bfit.parsing.schema import AsList, Folded, Fraction, Positive, Probability,
 from bfit.physics.observables import Convention
 
 NotNegative = Annotated[Real, Field(ge=0)]
-Axis = Annotated[list[Real], Field(min_length=3)]
-Grid = Annotated[
+TableAxis = Annotated[list[Real], Field(min_length=3)]
+TableValues = Annotated[
     list[list[Real]],
     BeforeValidator(lambda v: [x if isinstance(x, list) else [x] for x in v] if isinstance(v, list) else v),
 ]
@@ -49,11 +49,11 @@ class AmorosoEntry(Section):
 
 
 class TableEntry(Section):
-    x: Axis
-    y: Axis | None = None
-    likelihood: Grid | None = None
-    log_likelihood: Grid | None = None
-    chi2: Grid | None = None
+    x: TableAxis
+    y: TableAxis | None = None
+    likelihood: TableValues | None = None
+    log_likelihood: TableValues | None = None
+    chi2: TableValues | None = None
 
     @model_validator(mode="after")
     def _valid(self) -> Self:
@@ -143,7 +143,7 @@ def _point(data: Any) -> Any:
 
 SignConvention = Annotated[Convention, Folded]
 DataConvention = Annotated[Literal["lhcb", "theory", "cms"], Folded]
-Source = Annotated[str, AfterValidator(_one_spelling)]
+Citation = Annotated[str, AfterValidator(_one_spelling)]
 Factor = Annotated[Real, Field(ge=1e-6, le=1e6)]
 
 
@@ -177,8 +177,8 @@ class Forecast(Section):
 
 class Labelled(Forecast):
     experiment: str | None = None
-    source: Source | None = None
-    supersedes: Annotated[list[Source], AsList] | None = None
+    source: Citation | None = None
+    supersedes: Annotated[list[Citation], AsList] | None = None
     """Older papers whose events this one uses again."""
     convention: DataConvention | None = None
     per_GeV2: bool | None = None

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from bfit.errors import InputError, find_name, fold, listed
-from bfit.measurements.entries import Entry, Source
+from bfit.measurements.entries import Citation, Entry
 from bfit.measurements.measurement import Measurement
 from bfit.parsing.schema import AsList, Interval, Names, Section, read_number
 from bfit.physics.decays.decay import Decay, find_decay
@@ -41,8 +41,8 @@ def _known(name: str, known: list[str], kind: str) -> str:
     # Of observables, those of the same form as the name: with or without a decay and a bin.
     alike = [other for other in known if all((c in other) == (c in name) for c in "([")] or known
     nearest = get_close_matches(name, alike, len(alike), 0)
-    slip = get_close_matches(name, alike, 1, 0.75)
-    advice = f"did you mean '{slip[0]}'?" if slip else f"they have {listed(nearest, 20)}"
+    close = get_close_matches(name, alike, 1, 0.75)
+    advice = f"did you mean '{close[0]}'?" if close else f"they have {listed(nearest, 20)}"
     raise InputError(f"these measurements have no {kind} '{name}'; {advice}")
 
 
@@ -50,7 +50,7 @@ class Filter(Section):
     """An observable matches if it meets every condition that is given."""
 
     experiments: Names | None = None
-    sources: Annotated[list[Source], AsList] | None = None
+    sources: Annotated[list[Citation], AsList] | None = None
     decays: Names | None = None
     observables: Names | None = None
     q2: Interval | None = None
@@ -84,10 +84,8 @@ class Selection(Filter):
         """One for each average of several experiments that a filter passes over, although it names one of them."""
         found = []
         for own, fate in ((self, "left out"), *((exclude, "not excluded") for exclude in self.exclude)):
-            wanted, others = (
-                set(map(fold, own.experiments or ())),
-                own.model_copy(update={"experiments": None}),
-            )
+            wanted = set(map(fold, own.experiments or ()))
+            others = own.model_copy(update={"experiments": None})
             averages = defaultdict(list)
             for i, j in sorted(others.matching(measurements)) if wanted else ():
                 label = measurements[i].entry.experiment or ""

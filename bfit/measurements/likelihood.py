@@ -63,14 +63,14 @@ class JointLikelihood:
     @cached_property
     def _large_blocks(self) -> list[tuple[Pulls, list[Array]]]:
         """These go through BLAS."""
-        return [
-            (
-                _pulls([(density, rows)]),
-                [density.whitening[k : k + PANEL, : k + PANEL].copy() for k in range(0, len(rows), PANEL)],
-            )
-            for density, rows in self._of(MultivariateGaussian)
-            if len(rows) > LARGEST_BLOCK
-        ]
+        blocks = []
+        for density, rows in self._of(MultivariateGaussian):
+            if len(rows) > LARGEST_BLOCK:
+                panels = [
+                    density.whitening[k : k + PANEL, : k + PANEL].copy() for k in range(0, len(rows), PANEL)
+                ]
+                blocks.append((_pulls([(density, rows)]), panels))
+        return blocks
 
     @cached_property
     def _compiled(self) -> Terms:

@@ -99,18 +99,11 @@ class Measurement:
 
     def canonical(self) -> list[Any]:
         """What it says, for a fingerprint: the same in either sign convention."""
-        density = self.conditional.scaled(
-            np.array([observable.sign for observable in self.observables], float)
-        )
+        density = self.conditional.scaled(np.array([o.sign for o in self.observables], float))
         forecast = [] if self.entry.asimov is None else [self.entry.asimov]
         sizes = sorted(own.tolist() for own in self.sizes)
-        return [
-            list(map(str, self.observables)),
-            type(density).__name__,
-            density.numbers(),
-            *forecast,
-            *sizes,
-        ]
+        names = list(map(str, self.observables))
+        return [names, type(density).__name__, density.numbers(), *forecast, *sizes]
 
     def with_entry(self, **changes: Any) -> Self:
         entry = self.entry.model_copy(update=changes)
@@ -134,9 +127,8 @@ class Measurement:
         """Its errors are scaled at once. Its values move in `recentred`, which needs predictions."""
         changes: dict[str, Any] = {} if forecast.asimov is None else {"asimov": forecast.asimov}
         if forecast.scale_errors:
-            changes["scale_errors"] = np.multiply(
-                forecast.scale_errors, self.entry.scale_errors or 1
-            ).tolist()
+            factors = np.multiply(forecast.scale_errors, self.entry.scale_errors or 1)
+            changes["scale_errors"] = factors.tolist()
         return self.with_entry(**changes) if changes else self
 
     def expected_at(self, truth: Array) -> Self:

@@ -73,7 +73,7 @@ def _parted(data: Entries, *keys: str) -> tuple[Entries, Entries]:
 
 
 @dataclass(frozen=True)
-class _Context:
+class _Inherited:
     """What a list of entries inherits from the file and the inclusions around it."""
 
     defaults: dict[str, Any] = field(default_factory=dict)
@@ -89,16 +89,10 @@ def _subjects(names: list[str], theory: Theory) -> Subjects:
             return parse_name(label, theory)
         return key_of(label)
 
-    aliases = [
-        {
-            o,
-            Key(plain(o.quantity)),
-            Key(plain(o.quantity), o.bin),
-            Key(bin=o.bin),
-            Key(plain(f"{o.quantity}({o.decay})")),
-        }
-        for o in (parse_name(name, theory) for name in names)
-    ]
+    aliases: list[set[Hashable]] = []
+    for o in (parse_name(name, theory) for name in names):
+        quantity, full = plain(o.quantity), plain(f"{o.quantity}({o.decay})")
+        aliases.append({o, Key(quantity), Key(quantity, o.bin), Key(bin=o.bin), Key(full)})
     return Subjects(names, aliases, key)
 
 
@@ -114,7 +108,7 @@ class _MeasurementReader:
     """By `origin`, the entries that read one table of HEPData in one way."""
     count: int = 0
 
-    def items(self, items: Items, context: _Context) -> list[Measurement]:
+    def items(self, items: Items, context: _Inherited) -> list[Measurement]:
         if len(items) > MAX_MEASUREMENTS:
             raise error_at(items.places[MAX_MEASUREMENTS], f"more than {MAX_MEASUREMENTS} measurements")
         measurements = []
@@ -148,14 +142,14 @@ class _MeasurementReader:
         )
         return validate(entry_class(data if isinstance(data, dict) else ()), data, place)
 
-    def measurement(self, entry: Entry, place: Place, context: _Context) -> Measurement:
+    def measurement(self, entry: Entry, place: Place, context: _Inherited) -> Measurement:
         self.count += 1
         if self.count > MAX_MEASUREMENTS:
             raise error_at(place, f"more than {MAX_MEASUREMENTS} measurements")
         defaults = {key: value for key, value in context.defaults.items() if not entry.given(key)}
         return Measurement.of(entry.model_copy(update=defaults), place, self.theory)
 
-    def whole(self, entry: Entry, place: Place, context: _Context) -> Measurement:
+    def whole(self, entry: Entry, place: Place, context: _Inherited) -> Measurement:
         """Kept, in case several entries each take a part of it."""
         measurement = self.measurement(entry, place, context)
         if isinstance(entry, Single):
@@ -171,7 +165,7 @@ class _MeasurementReader:
         self.notices += [f"{place}: {text}" for text in selection.notices(measurements)]
         return selection.apply(measurements)
 
-    def hepdata(self, data: Entries, place: Place, context: _Context) -> list[Measurement]:
+    def hepdata(self, data: Entries, place: Place, context: _Inherited) -> list[Measurement]:
         def read(entries: list[HepdataEntry]) -> list[Measurement]:
             found, files = read_hepdata(entries, place.file.parent)
             self.files += files
@@ -198,7 +192,7 @@ class _MeasurementReader:
                 measurements = [replace(measurement, origin=origin) for measurement in measurements]
             return self.selected(validate(Selection, filters, place), measurements, place)
 
-    def spreadsheet(self, data: Entries, place: Place, context: _Context) -> list[Measurement]:
+    def spreadsheet(self, data: Entries, place: Place, context: _Inherited) -> list[Measurement]:
         proper_keys(data, ["file", *MATRICES, *Observed.model_fields, *Selection.model_fields])
         filters, rest = _parted(data, *Selection.model_fields)
         shared = _parted(rest, "file")[1]
@@ -225,7 +219,7 @@ class _MeasurementReader:
         with at(place):
             return self.selected(validate(Selection, filters, place), measurements, place)
 
-    def included(self, include: Include, place: Place, context: _Context) -> list[Measurement]:
+    def included(self, include: Include, place: Place, context: _Inherited) -> list[Measurement]:
         if len(include.given("set", "file")) != 1:
             raise InputError("give either a set or a file")
         if include.set:
@@ -235,7 +229,7 @@ class _MeasurementReader:
         start = len(self.offered)
         convention = include.convention or (None if include.set else context.defaults.get("convention"))
         extras = context.extras.union(include.extras)
-        measurements = self.file(file, convention, _Context({}, extras, context.within))
+        measurements = self.file(file, convention, _Inherited({}, extras, context.within))
         for name in include.extras:
             if len(self.offered) == start:
                 raise InputError(f"{include.set or include.file} has no extras")
@@ -246,7 +240,7 @@ class _MeasurementReader:
             for m in self.selected(include, measurements, place)
         ]
 
-    def file(self, file: Path, convention: str | None, context: _Context) -> list[Measurement]:
+    def file(self, file: Path, convention: str | None, context: _Inherited) -> list[Measurement]:
         if file.resolve() in context.within:
             raise InputError(f"{file} includes itself")
         if len(context.within) == MAX_DEPTH or len(self.files) >= MAX_FILES:
@@ -264,7 +258,7 @@ class _MeasurementReader:
         defaults = labels | {"convention": content.convention or convention}
         items = document if isinstance(document, Items) else document[find_name("measurements", document)]
         measurements = self.items(
-            items, _Context(defaults, context.extras, (*context.within, file.resolve()))
+            items, _Inherited(defaults, context.extras, (*context.within, file.resolve()))
         )
         if not measurements:
             raise error_at(file, "it holds no measurement")
@@ -277,19 +271,19 @@ class _MeasurementReader:
 
 
 @dataclass(frozen=True)
-class Data:
+class MeasurementList:
     measurements: list[Measurement]
     files: list[Path]
     """Those that they were read from."""
     notices: list[str]
 
 
-def read_measurements(items: Items, theory: Theory) -> Data:
+def read_measurements(items: Items, theory: Theory) -> MeasurementList:
     """Only the theory's names matter here. `check_bins` needs its inputs."""
     reader = _MeasurementReader(theory)
-    measurements = with_named_normalisations(rejoined(reader.items(items, _Context()), reader.wholes))
+    measurements = with_named_normalisations(rejoined(reader.items(items, _Inherited()), reader.wholes))
     refuse_double_counting(measurements)
-    return Data(
+    return MeasurementList(
         measurements, list(dict.fromkeys(reader.files)), reader.notices + likely_repeats(measurements)
     )
 

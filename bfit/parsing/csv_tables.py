@@ -50,7 +50,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class _Header:
+class _HeaderLine:
     line: int
     cells: list[str]
     separator: str
@@ -79,7 +79,7 @@ def _column(heading: str, known: Collection[str]) -> str | None:
     return find_name(heading, known) or find_name(re.sub(r"[\s-]+", "_", heading), known)
 
 
-def _headers(lines: list[str], known: Collection[str]) -> Iterator[tuple[tuple[int, ...], _Header]]:
+def _headers(lines: list[str], known: Collection[str]) -> Iterator[tuple[tuple[int, ...], _HeaderLine]]:
     """Each line that may be the header, with its rank. A title may come first."""
     has_rows: bool = False
     for index, text in enumerate(lines[:MAX_TITLE_LINES]):
@@ -107,7 +107,7 @@ def _headers(lines: list[str], known: Collection[str]) -> Iterator[tuple[tuple[i
                 order = index if is_comment else -index
                 rank = (not is_comment, count, bool(fitting), separator != " ", order, len(cells))
                 has_rows |= bool(fitting)
-                yield rank, _Header(index + 1, cells, fitting[0] if fitting else separator)
+                yield rank, _HeaderLine(index + 1, cells, fitting[0] if fitting else separator)
             if count == len(cells) and fitting and not is_comment:
                 return
 
@@ -120,7 +120,7 @@ def _may_be_data(line: str) -> bool:
     return bool(line.strip(SEPARATORS + "\r\n")) and not re.match(r"\s*#(?!\d)", line)
 
 
-def _header(lines: list[str], known: Collection[str]) -> _Header:
+def _header(lines: list[str], known: Collection[str]) -> _HeaderLine:
     if best := max(_headers(lines, known), key=lambda candidate: candidate[0], default=None):
         return best[1]
     raise InputError(
@@ -199,7 +199,7 @@ def read_table(file: Path, known: Collection[str]) -> NumericTable:
     return NumericTable(list(columns), table, np.array(numbers), skipped)
 
 
-def _columns(header: _Header, known: Collection[str]) -> dict[str, int]:
+def _columns(header: _HeaderLine, known: Collection[str]) -> dict[str, int]:
     columns: dict[str, int] = {}
     for index, heading in enumerate(header.cells):
         if (name := _column(heading, known)) and columns.setdefault(name, index) != index:
@@ -208,7 +208,7 @@ def _columns(header: _Header, known: Collection[str]) -> dict[str, int]:
 
 
 def _data(
-    file: Path, lines: list[str], header: _Header, columns: dict[str, int], known: Collection[str]
+    file: Path, lines: list[str], header: _HeaderLine, columns: dict[str, int], known: Collection[str]
 ) -> Iterator[tuple[int, list[str]]]:
     """The rows below the header, without the comments."""
     headings, has_rows = header.cells, False

@@ -14,29 +14,11 @@ from bfit.errors import InputError, known_name
 MAX_LENGTH = 1000
 MAX_DEPTH = 100
 
+_AS_IN_NUMPY = "sqrt", "exp", "log", "log10", "sin", "cos", "tan", "sinh", "cosh", "tanh", "hypot", "sign"
+_INVERTED = "sin", "cos", "tan", "tan2"
 FUNCTIONS: dict[str, np.ufunc] = {
-    **{
-        name: getattr(np, name)
-        for name in (
-            "sqrt",
-            "exp",
-            "log",
-            "log10",
-            "sin",
-            "cos",
-            "tan",
-            "sinh",
-            "cosh",
-            "tanh",
-            "hypot",
-            "sign",
-        )
-    },
-    **{
-        prefix + name: getattr(np, f"arc{name}")
-        for prefix in ("a", "arc")
-        for name in ("sin", "cos", "tan", "tan2")
-    },
+    **{name: getattr(np, name) for name in _AS_IN_NUMPY},
+    **{prefix + name: getattr(np, f"arc{name}") for prefix in ("a", "arc") for name in _INVERTED},
     "ln": np.log,
     "abs": np.absolute,
     "min": np.minimum,

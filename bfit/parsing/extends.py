@@ -47,10 +47,8 @@ class ConfigDocument:
 
     def changed(self, changes: Entries) -> "ConfigDocument":
         """As if a file with these entries extended this one."""
-        inherited, own, added = (
-            _measurements(entries, key)
-            for entries, key in ((self.entries, "measurements"), (changes, "measurements"), (changes, ADDED))
-        )
+        inherited = _measurements(self.entries, "measurements")
+        own, added = _measurements(changes, "measurements"), _measurements(changes, ADDED)
         merged, notices = _merge(self.entries, changes), self.notices
         if inherited and own and not own.places[0].file.is_relative_to(shipped.CONFIGS):
             place = changes.places[str(find_name("measurements", changes))]

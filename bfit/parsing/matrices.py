@@ -59,9 +59,9 @@ def _correlations(rows: Rows) -> Rows:
     return _covariances(rows)
 
 
-Matrix = Annotated[list[list[Real]], AfterValidator(_filled)]
-CovarianceMatrix = Annotated[Matrix, AfterValidator(_covariances)]
-CorrelationMatrix = Annotated[Matrix, BeforeValidator(_of_a_pair), AfterValidator(_correlations)]
+SymmetricMatrix = Annotated[list[list[Real]], AfterValidator(_filled)]
+CovarianceMatrix = Annotated[SymmetricMatrix, AfterValidator(_covariances)]
+CorrelationMatrix = Annotated[SymmetricMatrix, BeforeValidator(_of_a_pair), AfterValidator(_correlations)]
 
 
 MAX_ROWS = 1000

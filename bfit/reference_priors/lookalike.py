@@ -233,19 +233,11 @@ def _normalised(prior: Lookalike, x: Array, volumes: Array, per_cell: int) -> Lo
     ratios = weights * per_cell / np.repeat(shares, per_cell)
     heaviest = np.argsort(-ratios)
     # At this ceiling, 0.1 % of the mass is lost to clipping.
-    lost = (
-        np.cumsum(weights[heaviest])
-        - ratios[heaviest] * np.cumsum(np.repeat(shares, per_cell)[heaviest]) / per_cell
-    )
+    drawn = np.cumsum(np.repeat(shares, per_cell)[heaviest])
+    lost = np.cumsum(weights[heaviest]) - ratios[heaviest] * drawn / per_cell
     ceiling = float(ratios[heaviest][np.searchsorted(np.maximum.accumulate(lost), 1e-3) - 1])
-    return replace(
-        prior,
-        log_norm=float(np.log(norm)),
-        shares=shares,
-        ceiling=ceiling,
-        cdf_difference=difference,
-        effective_points=points,
-    )
+    prior = replace(prior, log_norm=float(np.log(norm)), shares=shares, ceiling=ceiling)
+    return replace(prior, cdf_difference=difference, effective_points=points)
 
 
 @dataclass(frozen=True)

@@ -45,12 +45,8 @@ def counting(observed: int, sideband: int | None, scale: float | None) -> tuple[
         width = np.maximum(rate * peak - (n - 0.5) * (s / (s + peak)) * (peak / (s + peak)), 1) ** -0.5
         log_mu = np.minimum(np.log(peak) + width * np.sinh(stretch), 600)
         mu = np.exp(log_mu)
-        terms = (
-            (n - 0.5) * np.log(s + mu + 1e-300)
-            + (y + 0.5) * log_mu
-            - rate * mu
-            + np.log(width * np.cosh(stretch))
-        )
+        terms = (n - 0.5) * np.log(s + mu + 1e-300) + (y + 0.5) * log_mu - rate * mu
+        terms += np.log(width * np.cosh(stretch))
         return scipy.special.logsumexp(terms, axis=1) - r**2 + np.log(r + 1e-300)
 
     return kernel, limit

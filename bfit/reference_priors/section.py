@@ -101,11 +101,10 @@ class Reference:
 
     def posterior(self) -> reference.SignalPosterior:
         counts, factors = self.section.counting, self.section.factors.values()
-        source = (
-            reference.counting(counts.observed, counts.sideband, counts.scale)
-            if counts
-            else reference.measured(self.densities, self.sizes)
-        )
+        if counts:
+            source = reference.counting(counts.observed, counts.sideband, counts.scale)
+        else:
+            source = reference.measured(self.densities, self.sizes)
         posterior = reference.SignalPosterior.of(*source)
         if not factors and self.section.power == 1:
             return posterior
@@ -153,10 +152,8 @@ def _grid(
         table = read_table(file, [*names, value])
         if missing := [name for name in names if name not in table.names]:
             raise InputError(f"there is no column for {missing[0]}")
-        axes, indices = zip(
-            *(np.unique(table.values[:, table.names.index(n)], return_inverse=True) for n in names),
-            strict=True,
-        )
+        columns = (table.values[:, table.names.index(name)] for name in names)
+        axes, indices = zip(*(np.unique(own, return_inverse=True) for own in columns), strict=True)
         for name, axis, (low, high) in zip(names, axes, bounds, strict=True):
             if low < axis[0] or high > axis[-1]:
                 raise InputError(

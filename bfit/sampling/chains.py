@@ -92,9 +92,8 @@ def walk(target: Target, chains: Chains, steps: int, thin: int, gain: float, see
         rate = accepted[segment].mean(axis=0)
         # A chain that did not move at all may be off by orders of magnitude.
         scale *= np.exp(gain * np.where(rate > 0, rate - 0.25, -0.75))
-    return Walk(
-        Chains(position, log_density, chains.covariance, scale), states, values, accepted.mean(axis=0)
-    )
+    end = Chains(position, log_density, chains.covariance, scale)
+    return Walk(end, states, values, accepted.mean(axis=0))
 
 
 def learn_covariance(walked: Walk, round_number: int, neighbours: int, rescale: bool) -> Chains:
@@ -108,9 +107,9 @@ def learn_covariance(walked: Walk, round_number: int, neighbours: int, rescale: 
         scaled -= scaled.mean(axis=0)
         distance = np.einsum("kd,kd->k", scaled, scaled) - 2 * scaled @ scaled.T
         nearest = np.argsort(distance, axis=1, kind="stable")[:, :neighbours]
-        shares = np.zeros((k, k))
-        np.put_along_axis(shares, nearest, 0.75 / nearest.shape[1], axis=1)
-        sample = 0.25 * sample + (shares @ sample.reshape(k, -1)).reshape(k, d, d)
+        weights = np.zeros((k, k))
+        np.put_along_axis(weights, nearest, 0.75 / nearest.shape[1], axis=1)
+        sample = 0.25 * sample + (weights @ sample.reshape(k, -1)).reshape(k, d, d)
     # A tiny scale means that the old matrix is too wide somewhere: it enters at the size that worked.
     scale = np.maximum(chains.scale, rescale * optimal_scale(d) / 3)
     old = (chains.scale / scale)[:, None, None] * chains.covariance

@@ -105,8 +105,8 @@ def cdf_tolerance(chains: Array, pmc_size: float, parameters: int) -> float:
     pieces = max(1, min(-(-BATCHES // len(chains)), chains.shape[1]))
     batches = chains[:, : chains.shape[1] // pieces * pieces].reshape(len(chains) * pieces, -1)
     levels = np.array([0.25, 0.5, 0.75])
-    shares = (batches[:, :, None] <= np.quantile(batches, levels)).mean(axis=1)
-    inverse_size = (shares.var(axis=0, ddof=1) / len(batches) / (levels * (1 - levels))).max()
+    fractions = (batches[:, :, None] <= np.quantile(batches, levels)).mean(axis=1)
+    inverse_size = (fractions.var(axis=0, ddof=1) / len(batches) / (levels * (1 - levels))).max()
     # That estimate is noisy, so we allow it two of its own errors.
     inverse_size = max(inverse_size, 1 / batches.size) * (1 + 2 * np.sqrt(2 / len(batches)))
     # Kolmogorov's limit: a distance above x has the probability 2 exp(−2 n x²).

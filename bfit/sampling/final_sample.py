@@ -151,33 +151,31 @@ class MemorySink:
         return self.parts[0].log_weights[:limit]
 
 
-def _floors(draws: Draws, before: Sums | None, shares: Array) -> Array:
+def _floors(draws: Draws, before: Sums | None, mixture_weights: Array) -> Array:
     """For each draw, the log weight below which it is thinned out. A light mode with extra draws keeps them."""
     unit = before.log_unit if before else max(draws.log_weights.max(), -1e300)
     weights = np.exp(np.minimum(draws.log_weights - unit, 100))
     # The heavy draws, which set the effective size, are too rare to be judged from one chunk.
-    count, masses = len(weights), np.bincount(draws.group, weights, len(shares))
+    count, masses = len(weights), np.bincount(draws.group, weights, len(mixture_weights))
     square = weights @ weights
     if before:
-        count, masses, square = (
-            count + before.count,
-            masses + before.exchange.sum(axis=0),
-            square + before.drawn[1],
-        )
+        count = count + before.count
+        masses = masses + before.exchange.sum(axis=0)
+        square = square + before.drawn[1]
     mean, square = masses.sum() / count, square / count
     if square <= ROWS_PER_EFFECTIVE * mean**2:
         return np.full(len(weights), -np.inf)
-    relative = np.minimum(masses / masses.sum() / np.maximum(shares, 1e-300), 1)[draws.group] + 1e-300
+    of_groups = np.minimum(masses / masses.sum() / np.maximum(mixture_weights, 1e-300), 1)
+    relative = of_groups[draws.group] + 1e-300
     for floor in square / mean * np.geomspace(0.02, 1.5, 24):
         lifted = np.maximum(weights, floor * relative)
-        if (weights / lifted).mean() * (
-            square + (weights * (lifted - weights)).mean()
-        ) <= ROWS_PER_EFFECTIVE * mean**2:
+        new_square = square + (weights * (lifted - weights)).mean()
+        if (weights / lifted).mean() * new_square <= ROWS_PER_EFFECTIVE * mean**2:
             break
     return unit + np.log(floor * relative)
 
 
-def _kept(draws: Draws, floors: Array, rng: np.random.Generator) -> Draws:
+def _apply_floors(draws: Draws, floors: Array, rng: np.random.Generator) -> Draws:
     """In random order. One below its floor survives with the probability weight/floor, and then has that weight.
 
     This is rejection control (Liu, Chen, Wong, JASA 93 (1998) 1022), which leaves every weighted sum unbiased.
@@ -195,7 +193,7 @@ def _chunk(target: Target, proposal: Proposal, n: int, seed: Seed) -> Draws:
 def final_sample(
     target: Target,
     proposal: Proposal,
-    thinned: bool,
+    reject: bool,
     settings: PmcSettings,
     total: Sums | None,
     seed: Seed,
@@ -212,17 +210,14 @@ def final_sample(
         starts = range(done, done + size * min(ceil(missing / size), 8 * workers.jobs), size)
         tasks = [(target, proposal, min(size, limit - start), seed.child(start)) for start in starts]
         for start, draws in zip(starts, workers.stream(_chunk, tasks, threads=True), strict=True):
-            floors = _floors(draws, total, proposal.shares) if thinned else np.full(len(draws.group), -np.inf)
-            kept = _kept(draws, floors, seed.child(start, "rows").generator())
+            floors = _floors(draws, total, proposal.shares) if reject else np.full(len(draws.group), -np.inf)
+            kept = _apply_floors(draws, floors, seed.child(start, "rows").generator())
             log_prior = target.log_prior(kept.points)
-            sums = Sums.of(
-                replace(kept, points=target.turned(kept.points, -1)), len(proposal.groups), draws.log_weights
-            )
+            unturned = replace(kept, points=target.turned(kept.points, -1))
+            sums = Sums.of(unturned, len(proposal.groups), draws.log_weights)
             total = total + sums if total else sums
-            yield (
-                WeightedSample(kept.points, kept.log_weights, kept.log_likelihood, log_prior, kept.group),
-                total,
-            )
+            rows = WeightedSample(kept.points, kept.log_weights, kept.log_likelihood, log_prior, kept.group)
+            yield rows, total
             if total.ess >= goal:
                 return
 
@@ -282,7 +277,7 @@ def finish(
 def _draw(
     target: Target,
     proposal: Proposal,
-    thinned: bool,
+    reject: bool,
     settings: PmcSettings,
     context: Context,
     sink: Sink,
@@ -290,14 +285,13 @@ def _draw(
     may_give_up: bool = False,
 ) -> Sums:
     total, seed = sink.open(attempt), context.seed.child("final").child(attempt)
-    for rows, total in final_sample(target, proposal, thinned, settings, total, seed, context.workers):  # noqa: B020
+    for rows, total in final_sample(target, proposal, reject, settings, total, seed, context.workers):  # noqa: B020
         # More draws would take long to outweigh these.
         if may_give_up and not settings.final_samples and total.count > 2 * settings.ess and total.dominated:
             break
         sink.add(rows, total)
-        done = max(
-            total.count / settings.most_draws, 0 if settings.final_samples else total.ess / settings.ess
-        )
+        of_ess = 0 if settings.final_samples else total.ess / settings.ess
+        done = max(total.count / settings.most_draws, of_ess)
         text = f"final sample: {total.count:,} draws, {total.ess:,.0f} effective"
         context.tell("pmc", text, min(done, 1.0))
     if total is None or not total.squares.any():

@@ -59,7 +59,7 @@ class Group:
         return float(self.height + np.linalg.slogdet(self.covariance)[1] / 2)
 
     @property
-    def climbing(self) -> bool:
+    def rising(self) -> bool:
         """Whether ln P is higher late than early, by more than chance."""
         n, d = self.log_density.shape[1], len(self.mean)
         rise = self.log_density[:, n // 2 :].mean() - self.log_density[:, : n // 2].mean()
@@ -67,7 +67,7 @@ class Group:
         noise = np.sqrt(4 * (d / 2) / self.effective_size)
         return bool(rise > 4 * noise + 0.25 + d / 100)
 
-    def contains(self, points: Array, log_density: Array, summit: bool = False) -> Array:
+    def contains(self, points: Array, log_density: Array, as_maximum: bool = False) -> Array:
         """Whether each point, with its ln P, is typical of this group, or could be its `summit`."""
         d, offset = points.shape[1], points - self.mean
         distance2 = np.einsum("nd,dn->n", offset, np.linalg.solve(self.covariance, offset.T))
@@ -76,7 +76,7 @@ class Group:
             (distance2 < d + 4 * np.sqrt(2 * d))
             & (offset**2 < 25 * np.diag(self.covariance)).all(axis=1)
             & (excess >= -3 * self.height_spread)
-            & (excess <= 3 * self.height_spread + summit * d / 2)
+            & (excess <= 3 * self.height_spread + as_maximum * d / 2)
         )
 
 
@@ -87,8 +87,8 @@ def relative_log_masses(groups: list[Group]) -> Array:
 
 def worth_keeping(groups: list[Group]) -> Array:
     """A group of few chains underestimates its volume, so a high ln P keeps it too."""
-    masses, heights = relative_log_masses(groups), np.array([group.height for group in groups])
-    return (masses > NEGLIGIBLE) | (heights > heights[masses.argmax()] - 5)
+    masses, log_posteriors = relative_log_masses(groups), np.array([group.height for group in groups])
+    return (masses > NEGLIGIBLE) | (log_posteriors > log_posteriors[masses.argmax()] - 5)
 
 
 def heaviest_first(groups: list[Group]) -> list[Group]:
@@ -97,12 +97,14 @@ def heaviest_first(groups: list[Group]) -> list[Group]:
     return sorted(kept, key=lambda group: -group.log_mass)
 
 
-def homes(groups: list[Group], points: Array, log_density: Array, summit: bool = False) -> Integers:
+def containing_group(
+    groups: list[Group], points: Array, log_density: Array, as_maximum: bool = False
+) -> Integers:
     """The first group that contains each point, or −1."""
-    home = np.full(len(points), -1)
+    found = np.full(len(points), -1)
     for index, group in reversed(list(enumerate(groups))):
-        home[group.contains(points, log_density, summit)] = index
-    return home
+        found[group.contains(points, log_density, as_maximum)] = index
+    return found
 
 
 def without_hoppers(group: Group, groups: list[Group]) -> Group:
@@ -139,8 +141,7 @@ def link_pairs(states: Array, log_density: Array, r_critical: float) -> Integers
     links = []
     for mean, variance in zip(means, variances, strict=True):
         smaller, larger = np.minimum(variances, variance), np.maximum(variances, variance)
-        close = (means - mean) ** 2 <= (r_critical - 1) / 0.75 * np.sqrt(
-            smaller * np.minimum(larger, 4 * smaller)
-        )
+        typical = np.sqrt(smaller * np.minimum(larger, 4 * smaller))
+        close = (means - mean) ** 2 <= (r_critical - 1) / 0.75 * typical
         links.append(close.all(axis=1))
     return components(np.array(links))

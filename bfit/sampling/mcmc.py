@@ -33,9 +33,8 @@ class Moves:
     def of(
         cls, target: Target, settings: McmcSettings, groups: list[Group], proposal: Proposal | None
     ) -> "Moves":
-        roots = np.linalg.cholesky([group.covariance for group in groups]) * np.sqrt(
-            optimal_scale(target.dimension)
-        )
+        scale = np.sqrt(optimal_scale(target.dimension))
+        roots = np.linalg.cholesky([group.covariance for group in groups]) * scale
         return cls(target, settings, np.array([group.mean for group in groups]), roots, proposal)
 
     @property
@@ -74,11 +73,9 @@ def _global_jumps(
     accepted = 0
     for point, offered_weight, offered_density in zip(*offers, strict=True):
         accept = offered_weight + rng.standard_exponential(len(position)) > log_weight
-        position[accept], log_weight[accept], log_density[accept] = (
-            point[accept],
-            offered_weight[accept],
-            offered_density[accept],
-        )
+        position[accept] = point[accept]
+        log_weight[accept] = offered_weight[accept]
+        log_density[accept] = offered_density[accept]
         accepted += int(accept.sum())
     return accepted
 
@@ -92,22 +89,18 @@ def _run(moves: Moves, start: Array, home: Integers, cycles: int, seed: Seed) ->
         assert moves.proposal
         shape = cycles, moves.jumps, k
         draws = draw(target, moves.proposal, int(np.prod(shape)), seed.child("jumps"), shuffled=True)
-        offers = (
-            draws.points.reshape(*shape, d),
-            draws.log_weights.reshape(shape),
-            draws.log_density.reshape(shape),
-        )
+        columns = draws.points, draws.log_weights, draws.log_density
+        offers = [column.reshape(*shape, *column.shape[1:]) for column in columns]
     for cycle in range(cycles):
         accepted[0] += sum(
-            accept.sum() for accept in metropolis(target, position, log_density, moves.local(home, rng), rng)
+            map(np.sum, metropolis(target, position, log_density, moves.local(home, rng), rng))
         )
         if moves.proposal and moves.settings.moves == "global":
-            accepted[1] += _global_jumps(
-                moves.proposal, position, log_density, tuple(a[cycle] for a in offers), rng
-            )
+            offered = tuple(column[cycle] for column in offers)
+            accepted[1] += _global_jumps(moves.proposal, position, log_density, offered, rng)
         elif moves.jumps:
             accepted[1] += sum(
-                accept.sum() for accept in metropolis(target, position, log_density, moves.long(k, rng), rng)
+                map(np.sum, metropolis(target, position, log_density, moves.long(k, rng), rng))
             )
         states[:, cycle] = position
     return states, accepted
@@ -128,10 +121,8 @@ class MainRun:
     def of(cls, groups: list[Group], chains: int) -> "MainRun":
         """The groups get equally many chains, so that R notices if the chains stay where they are."""
         home, turn = np.arange(chains) % len(groups), np.arange(chains) // len(groups)
-        position = np.array(
-            [groups[g].states[k % len(groups[g].states), -1] for g, k in zip(home, turn, strict=True)]
-        )
-        return cls(position, home, [], np.zeros(2))
+        ends = [groups[g].states[k % len(groups[g].states), -1] for g, k in zip(home, turn, strict=True)]
+        return cls(np.array(ends), home, [], np.zeros(2))
 
     def advance(self, moves: Moves, seed: Seed, workers: Workers) -> None:
         total = ceil(moves.settings.steps / CYCLE)

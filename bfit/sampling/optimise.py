@@ -50,9 +50,8 @@ def cma_es(
             return best, best_value, True
         chosen = steps[order]
         mean = mean + root @ (ranks @ chosen)
-        root = root @ np.linalg.cholesky(
-            (1 - LEARNING_RATE) * np.eye(d) + LEARNING_RATE * (chosen.T * ranks) @ chosen
-        )
+        update = (1 - LEARNING_RATE) * np.eye(d) + LEARNING_RATE * (chosen.T * ranks) @ chosen
+        root = root @ np.linalg.cholesky(update)
     return best, best_value, False
 
 
@@ -76,7 +75,7 @@ class Maximum:
     evaluations: int
 
 
-class _Objective:
+class _FreeParameters:
     """ln L + ln prior as a function of the free parameters. It remembers the best point."""
 
     def __init__(self, target: Target, start: Array, free: Array) -> None:
@@ -103,16 +102,15 @@ class _Objective:
         return result
 
 
-def _local_widths(objective: _Objective, limits: Array) -> Array:
+def _local_widths(objective: _FreeParameters, limits: Array) -> Array:
     """Along each axis, the width that the curvature implies, and at most the prior's."""
     point, value, widths = objective.best, objective.value, limits
     for _ in range(12):
         steps = np.diag(widths / 4)
         # Beside an edge, the differences are taken further inside.
         centres = point + np.diag(point.clip(*(objective.bounds + np.outer([1, -1], widths / 4))) - point)
-        below, middle, above = objective(np.vstack([centres - steps, centres, centres + steps])).reshape(
-            3, -1
-        )
+        points = np.vstack([centres - steps, centres, centres + steps])
+        below, middle, above = objective(points).reshape(3, -1)
         with np.errstate(invalid="ignore"):
             bend = np.nan_to_num(2 * middle - below - above, nan=100, posinf=100, neginf=100)
         widths = widths / np.sqrt(np.maximum(16 * bend, 1))
@@ -121,7 +119,7 @@ def _local_widths(objective: _Objective, limits: Array) -> Array:
     return widths
 
 
-def _climb(objective: _Objective, covariance: Array, iterations: int) -> bool:
+def _l_bfgs_b(objective: _FreeParameters, covariance: Array, iterations: int) -> bool:
     """L-BFGS-B in whitened coordinates. Parameters near an edge are only rescaled, which keeps the box a box."""
     origin, offset, widths = objective.best, objective.value, np.sqrt(np.diag(covariance))
     room = (objective.bounds - origin) / widths
@@ -176,7 +174,7 @@ def maximise(
     free, point = np.ones(target.dimension, dtype=bool), np.array(start, dtype=float)
     for column, value in (fixed or {}).items():
         free[column], point[column] = False, value
-    objective, d = _Objective(target, point, free), int(free.sum())
+    objective, d = _FreeParameters(target, point, free), int(free.sum())
     inside = (point >= target.prior.bounds[:, 0]) & (point <= target.prior.bounds[:, 1])
     if not (inside | free | target.periodic).all():
         return Maximum(point, -np.inf, True, 0)
@@ -199,7 +197,7 @@ def maximise(
         before, iterations = objective.value, affordable(d + 1, MAX_ITERATIONS + 21) - 21
         if before == -np.inf or iterations < 1:
             break
-        if (converged := _climb(objective, within, iterations)) or objective.value < before + 1e-3:
+        if (converged := _l_bfgs_b(objective, within, iterations)) or objective.value < before + 1e-3:
             break
     if not (converged and target.smooth) and (generations := affordable(population(d), GENERATIONS)) > 0:
         rng = (seed or Seed(0)).generator()

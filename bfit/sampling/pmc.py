@@ -13,10 +13,10 @@ from bfit.sampling.groups import MAJOR, Group
 from bfit.sampling.modes.pcn import short_walk
 from bfit.sampling.proposal.cluster import cluster_group, evaluations_per_group
 from bfit.sampling.proposal.density import Draws, GroupDensity, Proposal, chunk_size, draw
-from bfit.sampling.proposal.initial import enough
+from bfit.sampling.proposal.initial import min_ess_fraction
 from bfit.sampling.proposal.transport import fit_transport_map
 from bfit.sampling.results import AdaptationStep
-from bfit.sampling.rules import SHARES, STOP_RULES
+from bfit.sampling.rules import MIXTURE_WEIGHTS, STOP_RULES
 from bfit.sampling.settings import ClusterSettings, PmcSettings
 from bfit.sampling.target import Target
 from bfit.stats.weights import clipped, effective_size, normalised, perplexity
@@ -84,11 +84,9 @@ def pool(
 ) -> tuple[Array, Array, float]:
     """Points, their normalised weights, and their effective number."""
     log_weights = np.concatenate([sample.log_weights for sample in samples])
-    weights = (
-        normalised(tilt * clipped(log_weights) if settings.clip else log_weights)
-        if len(log_weights)
-        else log_weights
-    )
+    weights = log_weights
+    if len(log_weights):
+        weights = normalised(tilt * clipped(log_weights) if settings.clip else log_weights)
     size = effective_size(weights)
     weights = weights * size
     # Light points cost as much as heavy ones, so few of them stand for all.
@@ -105,14 +103,12 @@ def pool(
     if len(tails):
         parts.append(tails)
         masses.append(np.full(len(tails), settings.tail_weight * total / len(tails)))
-        sizes.append(
-            len(tails) / 3
-            if group.gaussian
-            else len(tails) * TAIL_THIN * (1 / TAIL_STEPS + 1 / (3 * tails.shape[1]))
-        )
+        walked = len(tails) * TAIL_THIN * (1 / TAIL_STEPS + 1 / (3 * tails.shape[1]))
+        sizes.append(len(tails) / 3 if group.gaussian else walked)
     weights = np.concatenate(masses)
-    shares = np.array([part.sum() for part in masses]) / weights.sum()
-    return np.concatenate(parts), weights / weights.sum(), float(1 / (shares**2 / np.maximum(sizes, 1)).sum())
+    fractions = np.array([part.sum() for part in masses]) / weights.sum()
+    size = float(1 / (fractions**2 / np.maximum(sizes, 1)).sum())
+    return np.concatenate(parts), weights / weights.sum(), size
 
 
 def refit(
@@ -127,13 +123,13 @@ def refit(
 ) -> GroupDensity:
     mixture, m = density.mixture, density.mixture.dimension
     if density.warp:
-        warp = density.warp.refitted(points, weights)
-        density, points = replace(density, warp=warp), warp.forward(points)[0]
+        box_cox = density.warp.refitted(points, weights)
+        density, points = replace(density, warp=box_cox), box_cox.forward(points)[0]
     if density.bending:
         whitening = density.whitening.refitted(points, weights, size)
         quadratic = max(quadratic, density.bending.quadratic)
-        bending, y = fit_transport_map(whitening.forward(points), weights, size, quadratic)
-        density = replace(density, whitening=whitening, bending=bending)
+        transport, y = fit_transport_map(whitening.forward(points), weights, size, quadratic)
+        density = replace(density, whitening=whitening, bending=transport)
     else:
         y = density.whitening.forward(points)
     for _ in range(updates):
@@ -194,7 +190,7 @@ class Adaptation:
 
     def advance(self, problem: AdaptationProblem, seed: Seed) -> None:
         """Draw once, and refit."""
-        target, settings, rule = problem.target, problem.settings, SHARES[problem.settings.shares]
+        target, settings, rule = problem.target, problem.settings, MIXTURE_WEIGHTS[problem.settings.shares]
         seed = seed.child(len(self.steps))
         # A number for each component holds for the first step, and stays as components die.
         fixed = self.steps and settings.samples_per_component
@@ -202,9 +198,8 @@ class Adaptation:
         parts = slices(n, chunk_size(n, target.dimension, settings))
         tasks = [(target, self.proposal, c.stop - c.start, seed.child("draw", c.start)) for c in parts]
         self._record(problem.workers.map(draw, tasks, threads=True), settings)
-        self._unsettle(
-            problem, [g for g in range(len(self.masses)) if self._disappoints(g, target.dimension)]
-        )
+        poor = [g for g in range(len(self.masses)) if self._disappoints(g, target.dimension)]
+        self._unsettle(problem, poor)
 
         densities, worth = list(self.proposal.groups), rule.worth_fitting(self.masses, n)
         fitted = [g for g, density in enumerate(densities) if worth[g] and not density.settled]
@@ -217,30 +212,29 @@ class Adaptation:
 
         def improve(g: int) -> GroupDensity:
             rng, density = seed.child(g).generator(), self.proposal.groups[g]
-            care = RefitPolicy.of(self.recent[g][-1], settings) if density.bending else RefitPolicy()
+            policy = RefitPolicy.of(self.recent[g][-1], settings) if density.bending else RefitPolicy()
             points, weights, size = pool(
-                self.recent[g], problem.groups[g], self.tails[g], settings, care.tilt, rng
+                self.recent[g], problem.groups[g], self.tails[g], settings, policy.tilt, rng
             )
             if density.bending and size < 10 * target.dimension:
                 return density
-            density = replace(density, mixture=replace(density.mixture, dof=problem.cluster.dof or care.dof))
-            least, updates = rule.min_weight(self.masses[g], n), settings.updates * care.effort
-            return refit(
-                density, points, weights, size, updates, care.quadratic, problem.cluster.shrinkage, least
-            )
+            mixture = replace(density.mixture, dof=problem.cluster.dof or policy.dof)
+            density = replace(density, mixture=mixture)
+            least, updates = rule.min_weight(self.masses[g], n), settings.updates * policy.effort
+            shrinkage = problem.cluster.shrinkage
+            return refit(density, points, weights, size, updates, policy.quadratic, shrinkage, least)
 
         for g, improved in zip(fitted, problem.workers.in_threads(improve, zip(fitted)), strict=True):
             densities[g] = improved
-        shares = rule.adapting(self.masses, n)
-        self.proposal = Proposal(densities, shares / shares.sum(), self.masses)
+        weights = rule.adapting(self.masses, n)
+        self.proposal = Proposal(densities, weights / weights.sum(), self.masses)
         if self.attempt:
             self.finished = len(self.steps) >= self.last_step
         else:
             settled = self.masses[[not density.settled for density in densities]].sum() < LIGHT / 10
+            stop = STOP_RULES[settings.stop_rule]
             self.finished = (
-                settled
-                or len(self.steps) >= settings.max_steps
-                or STOP_RULES[settings.stop_rule](self.steps, target.dimension)
+                settled or len(self.steps) >= settings.max_steps or stop(self.steps, target.dimension)
             )
         if self.finished:
             self.recent = [[] for _ in self.recent]
@@ -251,13 +245,12 @@ class Adaptation:
         log_weights = self.recent[g][-1].log_weights
         if not (self.proposal.groups[g].settled and self.masses[g] > LIGHT):
             return False
-        return effective_size(normalised(log_weights)) < enough(d) / 1.5 * len(log_weights)
+        return effective_size(normalised(log_weights)) < min_ess_fraction(d) / 1.5 * len(log_weights)
 
     def _unsettle(self, problem: AdaptationProblem, indices: list[int]) -> None:
         """Give these groups the map and the mixture after all."""
-        tasks = [
-            (problem.target, problem.groups[g], problem.cluster.components, problem.cluster) for g in indices
-        ]
+        cluster = problem.cluster
+        tasks = [(problem.target, problem.groups[g], cluster.components, cluster) for g in indices]
         mapped = dict(zip(indices, problem.workers.map(cluster_group, tasks), strict=True))
         densities = [mapped.get(g, density) for g, density in enumerate(self.proposal.groups)]
         self.proposal = replace(self.proposal, groups=densities)
@@ -285,23 +278,19 @@ class Adaptation:
             self.evaluations += evaluations
 
     def final_proposal(self, settings: PmcSettings) -> Proposal:
-        shares = SHARES[settings.shares].final(self.masses, self.proposal.shares)
-        return Proposal(self.proposal.groups, shares / shares.sum(), self.masses)
+        weights = MIXTURE_WEIGHTS[settings.shares].final(self.masses, self.proposal.shares)
+        return Proposal(self.proposal.groups, weights / weights.sum(), self.masses)
 
     def _record(self, parts: list[Draws], settings: PmcSettings) -> None:
         log_weights = np.concatenate([chunk.log_weights for chunk in parts])
         if not np.isfinite(log_weights).any():
             raise QualityError("every draw from the proposal has zero probability; run the prerun longer")
         weights, n = normalised(log_weights), len(log_weights)
-        tame = normalised(clipped(log_weights))
+        robust = perplexity(normalised(clipped(log_weights)))
         alive = sum(
-            len(g.mixture.weights)
-            for g, s in zip(self.proposal.groups, self.proposal.shares, strict=True)
-            if s
+            len(self.proposal.groups[g].mixture.weights) for g in np.flatnonzero(self.proposal.shares)
         )
-        self.steps.append(
-            AdaptationStep(n, perplexity(weights), effective_size(weights) / n, perplexity(tame), alive)
-        )
+        self.steps.append(AdaptationStep(n, perplexity(weights), effective_size(weights) / n, robust, alive))
         self.evaluations += n
         self.masses = np.bincount(np.concatenate([chunk.group for chunk in parts]), weights, len(self.masses))
         for g, samples in enumerate(self.recent):

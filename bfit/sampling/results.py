@@ -128,9 +128,8 @@ class WeightedSample:
             for j in np.flatnonzero(target.periodic):
                 turns = points[:, j] / (period := np.diff(target.prior.bounds[j])[0])
                 centre = np.angle(weights @ np.exp(2j * np.pi * turns)) / (2 * np.pi)
-                points[:, j] -= period * (
-                    np.round(turns - centre) - np.round(np.median(np.round(turns - centre)))
-                )
+                laps = np.round(turns - centre)
+                points[:, j] -= period * (laps - np.round(np.median(laps)))
         covariance = np.atleast_2d(np.cov(points.T, aweights=weights, ddof=0))
         covariance *= 1 + np.eye(len(covariance)) * len(covariance) / len(points) ** 2
         return np.average(points, axis=0, weights=weights), covariance

@@ -51,7 +51,7 @@ def perplexity_agrees(steps: Sequence[AdaptationStep], d: int) -> bool:
     return len(steps) > 2 and (abs(now - before) < 0.02 * now or now > 0.92)
 
 
-class SharesByMass:
+class WeightsByMass:
     """Each group is drawn from as often as it weighs, and dies if that is too seldom."""
 
     def worth_fitting(self, masses: Array, draws: int) -> Array:
@@ -91,7 +91,7 @@ def gain_is_small(steps: Sequence[AdaptationStep], d: int) -> bool:
     return len(history) >= MIN_STEPS + span and history[-1] < (1 + MIN_GAIN) * history[-1 - span]
 
 
-class BalancedShares:
+class BalancedWeights:
     """Light groups get enough draws to learn their shape, and to have an evidence of their own."""
 
     def worth_fitting(self, masses: Array, draws: int) -> Array:
@@ -119,7 +119,7 @@ STOP_RULES: dict[str, Callable[[Sequence[AdaptationStep], int], bool]] = {
     "gain": gain_is_small,
     "thesis": perplexity_agrees,
 }
-SHARES: dict[str, BalancedShares | SharesByMass] = {
-    "balanced": BalancedShares(),
-    "mass": SharesByMass(),
+MIXTURE_WEIGHTS: dict[str, BalancedWeights | WeightsByMass] = {
+    "balanced": BalancedWeights(),
+    "mass": WeightsByMass(),
 }

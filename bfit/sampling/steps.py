@@ -24,9 +24,8 @@ def propose(target: Target, found: ModeSearchResult, settings: Settings, context
 def sample(
     target: Target, first: InitialProposal, settings: Settings, context: Context, sink: Sink
 ) -> ImportanceResult:
-    return (budgeted if settings.budget else final_sample).importance_sample(
-        target, first, settings, context, sink
-    )
+    module = budgeted if settings.budget else final_sample
+    return module.importance_sample(target, first, settings, context, sink)
 
 
 def fit(

@@ -11,6 +11,8 @@ from bfit.stats.distributions import LogUniform, Uniform
 from bfit.stats.priors import JointPrior, straight_cubics
 
 BATCH = 1504
+MIN_NUISANCES = 4
+"""With fewer nuisance parameters, a search saves little by holding them fixed."""
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,8 @@ class Target:
     def __post_init__(self) -> None:
         prior, d = self.prior, len(self.prior.priors)
         self.dimension = d
-        self.nuisance, self.periodic = (
-            np.asarray(mask, dtype=bool) if len(mask) else np.zeros(d, dtype=bool)
-            for mask in (self.nuisance, self.periodic)
-        )
+        self.nuisance = np.asarray(self.nuisance if len(self.nuisance) else np.zeros(d), dtype=bool)
+        self.periodic = np.asarray(self.periodic if len(self.periodic) else np.zeros(d), dtype=bool)
         self.map = self.chosen or Coordinates.plain(np.zeros(d, dtype=bool))
         self.linear = self.map.linear & ~prior.is_correlated
         in_logs = np.array([isinstance(p.shape, LogUniform) for p in prior.priors], dtype=bool)
@@ -73,9 +73,7 @@ class Target:
         self.bounds = np.where(self.linear, (ranges - self._middle) / self._width, [[-np.inf], [np.inf]])
         """The lowest and the highest u."""
 
-        flat = self.linear & np.array(
-            [isinstance(p.shape, Uniform | LogUniform) for p in prior.priors], dtype=bool
-        )
+        flat = self.linear & np.array([isinstance(p.shape, Uniform | LogUniform) for p in prior.priors], bool)
         self._columns, self._shaped = np.flatnonzero(self.linear), np.flatnonzero(self.linear & ~flat)
         self._turned = np.flatnonzero(self.map.turn)
         self._edges = self.bounds[:, self._columns]
@@ -100,11 +98,13 @@ class Target:
     @cached_property
     def rounded(self) -> "Target":
         """What climbs and curvatures are taken from."""
-        return (
-            replace(self, log_factor=self.rounded_factor, rounded_factor=None)
-            if self.rounded_factor
-            else self
-        )
+        factor = self.rounded_factor
+        return replace(self, log_factor=factor, rounded_factor=None) if factor else self
+
+    @property
+    def holds_nuisances(self) -> bool:
+        """Whether it pays to search for modes in the fitted parameters alone."""
+        return bool(MIN_NUISANCES <= self.nuisance.sum() < self.dimension)
 
     def in_coordinates(self, coordinates: Coordinates) -> "Target":
         return replace(self, chosen=coordinates)
@@ -124,9 +124,8 @@ class Target:
             low, high = self.prior.bounds[columns].T
             parameters = parameters.copy()
             angles = parameters[..., columns] + direction * self.map.turn[columns]
-            parameters[..., columns] = (low + (angles - low) % (high - low)).clip(
-                *self.prior.interior[columns].T
-            )
+            wrapped = low + (angles - low) % (high - low)
+            parameters[..., columns] = wrapped.clip(*self.prior.interior[columns].T)
         return parameters
 
     def parameters(self, u: Array) -> Array:
@@ -147,11 +146,8 @@ class Target:
     def coordinates(self, parameters: Array) -> Array:
         """The inverse of `parameters`."""
         parameters = self.turned(parameters, -1)
-        return np.where(
-            self.linear,
-            (self._straight(parameters) - self._middle) / self._width,
-            self.prior.to_normal(parameters),
-        )
+        rescaled = (self._straight(parameters) - self._middle) / self._width
+        return np.where(self.linear, rescaled, self.prior.to_normal(parameters))
 
     def evaluate(self, u: Array) -> tuple[Array, Array, Array]:
         """The parameters, ln L and ln P at each row of u. The likelihood is not asked outside the prior."""

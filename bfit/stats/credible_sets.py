@@ -62,35 +62,35 @@ def flatness(size: float) -> float:
     return FLAT + 4 / float(np.sqrt(size))
 
 
-def smallest_sets(
-    smooth: Curve, ranked: EmpiricalCdf, probabilities: list[float], histogram: Curve | None = None
+def hpd_regions(
+    smooth: Curve, ecdf: EmpiricalCdf, probabilities: list[float], histogram: Curve | None = None
 ) -> list[Array]:
     """For each probability, rows of (low, high) in ascending order. A histogram, if given, sets their shape."""
-    probes = ranked.quantile((np.arange(PROBES) + 0.5) / PROBES)
+    probes = ecdf.quantile((np.arange(PROBES) + 0.5) / PROBES)
     heights: Array = np.asarray(np.interp(probes, *smooth))
     descending = np.sort(heights)[::-1]
-    plateau = (1 - flatness(ranked.size)) * descending[PROBES // 50]
+    plateau = (1 - flatness(ecdf.size)) * descending[PROBES // 50]
     if histogram:
         descending = np.sort(np.interp(probes, *histogram))[::-1]
     sets = []
     for probability in probabilities:
         central = np.array([(1 - probability) / 2, (1 + probability) / 2])
         first, last = int(central[0] * PROBES), int(central[1] * PROBES)
-        ends: Array = ranked.quantile(central)
+        ends: Array = ecdf.quantile(central)
         if min(heights[first : last + 1].min(), probability / (ends[1] - ends[0] + 1e-300)) > plateau:
             sets.append(ends[None])
         else:
             curve, level = histogram or smooth, descending[int(probability * PROBES)]
-            found = _holding(_above(*curve, level, ranked, fill=True), probability, ranked)
-            inner = found[(found > ranked.values[0]) & (found < ranked.values[-1])]
+            found = _holding(_above(*curve, level, ecdf, fill=True), probability, ecdf)
+            inner = found[(found > ecdf.values[0]) & (found < ecdf.values[-1])]
             if (np.interp(inner, *smooth) > (1 + RIPPLE) * level).any() and not histogram:
                 # A wide, shallow gap was filled, and the flanks of peaks would pay for it.
-                found = _holding(_above(*curve, level, ranked, fill=False), probability, ranked)
-            sets.append(_joined(found, ranked))
+                found = _holding(_above(*curve, level, ecdf, fill=False), probability, ecdf)
+            sets.append(_joined(found, ecdf))
     return sets
 
 
-def _above(x: Array, values: Array, level: float, ranked: EmpiricalCdf, fill: bool) -> Array:
+def _above(x: Array, values: Array, level: float, ecdf: EmpiricalCdf, fill: bool) -> Array:
     """The ends of the intervals in which the density reaches the level.
 
     Where it hovers about the level, either the gaps are filled or the islands dropped.
@@ -101,7 +101,7 @@ def _above(x: Array, values: Array, level: float, ranked: EmpiricalCdf, fill: bo
     crossings = x[cuts] + (x[cuts + 1] - x[cuts]) * excess[cuts] / (excess[cuts] - excess[cuts + 1])
     # Between peaks at both edges the last gap stays, however shallow: nothing else could be left out.
     while len(cuts) > 1 + (inside[0] and inside[-1]):
-        depths, masses = np.maximum.reduceat(np.abs(excess), cuts + 1)[:-1], np.diff(ranked.cdf(crossings))
+        depths, masses = np.maximum.reduceat(np.abs(excess), cuts + 1)[:-1], np.diff(ecdf.cdf(crossings))
         slight = (depths < FLAT * level) | (np.diff(crossings) * level < CRACK)
         is_island = inside[cuts[:-1] + 1]
         noise = slight & (is_island != fill) & (fill or is_island.sum() + inside[0] + inside[-1] > 1)
@@ -112,24 +112,24 @@ def _above(x: Array, values: Array, level: float, ranked: EmpiricalCdf, fill: bo
     return np.concatenate([x[:1][inside[:1]], crossings, x[-1:][inside[-1:]]])
 
 
-def _holding(ends: Array, probability: float, ranked: EmpiricalCdf) -> Array:
+def _holding(ends: Array, probability: float, ecdf: EmpiricalCdf) -> Array:
     """Move the ends until the set holds the probability, each in proportion to its room. An edge stays one."""
-    shares = ranked.cdf(ends)
+    shares = ecdf.cdf(ends)
     missing = probability - np.diff(shares)[::2].sum()
     room = np.diff(np.r_[0, shares, 1])
     outwards = np.column_stack([room[:-1:2], room[2::2]]).ravel() / 2
     inwards = np.repeat(room[1::2], 2) / 2
-    free = (ends > ranked.values[0]) & (ends < ranked.values[-1])
+    free = (ends > ecdf.values[0]) & (ends < ecdf.values[-1])
     limits = np.where(free if free.any() else True, outwards if missing > 0 else inwards, 0)
     if abs(missing) < 2 / PROBES or not limits.any():
         return ends.reshape(-1, 2)
     steps = limits * np.clip(missing / limits.sum(), -1, 1) * np.resize([-1, 1], len(ends))
-    return np.where(steps == 0, ends, ranked.quantile(shares + steps)).reshape(-1, 2)
+    return np.where(steps == 0, ends, ecdf.quantile(shares + steps)).reshape(-1, 2)
 
 
-def _joined(intervals: Array, ranked: EmpiricalCdf) -> Array:
+def _joined(intervals: Array, ecdf: EmpiricalCdf) -> Array:
     """A value that many draws share comes out as a cluster of tiny intervals."""
-    shared = (ranked.weights > SLIVER) & (ranked.weights**2 > 10 * ranked.squares)
-    blur = 1e-5 * np.ptp(ranked.quantile([SLIVER, 1 - SLIVER])) * shared.any()
+    shared = (ecdf.weights > SLIVER) & (ecdf.weights**2 > 10 * ecdf.squares)
+    blur = 1e-5 * np.ptp(ecdf.quantile([SLIVER, 1 - SLIVER])) * shared.any()
     apart = intervals[1:, 0] > intervals[:-1, 1] + blur
     return np.column_stack([intervals[np.r_[True, apart], 0], intervals[np.r_[apart, True], 1]])

@@ -96,9 +96,9 @@ def axis_for(values: Array, weights: Array, dimension: int) -> Array | None:
     if high - low <= max(1e-12 * abs(low), 1e-12 * abs(high), 1e-140):
         return None
     (rough,), rough_weights = rough_sample([values], weights)
-    ranked = EmpiricalCdf.of(rough, rough_weights)
+    ecdf = EmpiricalCdf.of(rough, rough_weights)
     span = int(WINDOW * QUANTILES)
-    knots = ranked.quantile(np.linspace(0, 1, QUANTILES + 1))
+    knots = ecdf.quantile(np.linspace(0, 1, QUANTILES + 1))
     # A value that many draws share has no width.
     wide, narrow = (
         np.where(d > 0, d, 1e-7 * (high - low)) for d in (knots[span:] - knots[:-span], np.diff(knots))
@@ -107,7 +107,7 @@ def axis_for(values: Array, weights: Array, dimension: int) -> Array | None:
     stretches = np.array([knots[:-span] - reach, knots[span:] + reach, reach / CELLS[dimension]])
     # A peak too light to fill a window shows as one spacing far below those of all the windows around it.
     around = sliding_window_view(np.pad(wide, span - 1, "edge"), span).min(axis=1) / span
-    sharp = (narrow < around / 10) & (ranked.size > 8 * QUANTILES)
+    sharp = (narrow < around / 10) & (ecdf.size > 8 * QUANTILES)
     peaks = np.array([knots[:-1] - narrow, knots[1:] + narrow, narrow])[:, sharp]
     starts, ends, steps = np.ascontiguousarray(np.hstack([stretches, peaks]))
     nodes = march(low, high, starts, ends, steps, GROWTH[dimension])
@@ -227,10 +227,8 @@ def kernel_estimate(axes: list[Array], columns: Sequence[Array], weights: Array,
     positions = [locate(nodes, column) for nodes, column in zip(axes, columns, strict=True)]
     deposit: Callable[..., Array] = deposit_1d if dimension == 1 else deposit_2d
     # The spacing of the nodes is itself a rough estimate.
-    masses = reduce(
-        np.outer,
-        [_cell_sizes(x) / np.exp(_average(np.log(np.gradient(x)), CELLS[dimension] / 8)) for x in axes],
-    )
+    spacings = [np.exp(_average(np.log(np.gradient(x)), CELLS[dimension] / 8)) for x in axes]
+    masses = reduce(np.outer, [_cell_sizes(x) / step for x, step in zip(axes, spacings, strict=True)])
     masses = masses / masses.sum()
     widths = FINEST * 2.0 ** np.arange(int(np.log2(max(masses.shape) / 4 / FINEST) + 1))[::-1]
     first_size = masses.size

@@ -9,7 +9,7 @@ import numpy as np
 
 from bfit.arrays import Array
 from bfit.stats._loops import interpolate, locate
-from bfit.stats.credible_sets import Curve, EmpiricalCdf, flatness, smallest_sets
+from bfit.stats.credible_sets import Curve, EmpiricalCdf, flatness, hpd_regions
 from bfit.stats.kde import axis_for, kernel_estimate, sheared_estimate
 from bfit.stats.weights import capped, effective_size
 
@@ -57,15 +57,15 @@ def _significant(columns: Sequence[Array], weights: Array) -> tuple[list[Array],
     return [np.ascontiguousarray(column, dtype=float) for column in columns], weights / weights.sum()
 
 
-def _ranked(values: Array, weights: Array, axis: Array) -> EmpiricalCdf:
+def _ecdf(values: Array, weights: Array, axis: Array) -> EmpiricalCdf:
     fine = np.interp(np.arange(SUBDIVISIONS * (len(axis) - 1) + 1) / SUBDIVISIONS, np.arange(len(axis)), axis)
     return EmpiricalCdf.binned(values, weights, np.unique(fine))
 
 
-def _bin_edges(ranked: EmpiricalCdf, bins: int) -> Array:
+def _bin_edges(ecdf: EmpiricalCdf, bins: int) -> Array:
     """Over the sample's range, less any far tail."""
-    low, high = ranked.values[[0, -1]]
-    inner = ranked.quantile([1e-4, 1 - 1e-4])
+    low, high = ecdf.values[[0, -1]]
+    inner = ecdf.quantile([1e-4, 1 - 1e-4])
     margin = 0.01 * (inner[1] - inner[0]) or np.inf
     return np.linspace(
         low if inner[0] - low < margin else inner[0], high if high - inner[1] < margin else inner[1], bins + 1
@@ -106,18 +106,16 @@ def _centred_if_flat(density: MarginalDensity, tolerance: float) -> MarginalDens
 def _single(values: Array, weights: Array, bins: int | None) -> tuple[MarginalDensity, EmpiricalCdf] | None:
     if (axis := axis_for(values, weights, 1)) is None:
         return None
-    ranked = _ranked(values, weights, axis)
+    ecdf = _ecdf(values, weights, axis)
     # The shape comes from capped weights, so that a heavy draw leaves no bump. The size of a set never does.
-    even = ranked if (lowered := capped(weights)) is weights else _ranked(values, lowered, axis)
+    even = ecdf if (lowered := capped(weights)) is weights else _ecdf(values, lowered, axis)
     estimate = kernel_estimate([axis], [even.values], even.weights, even.squares)
     shown, histogram = MarginalDensity(estimate.axes, estimate.values), None
     if bins:
-        steps = _staircase([_bin_edges(ranked, bins)], [values], weights)
+        steps = _staircase([_bin_edges(ecdf, bins)], [values], weights)
         shown, histogram = steps, _tilted(steps, shown).curve
-    inner, outer = smallest_sets(
-        (estimate.axes[0], estimate.values), ranked, list(LEVELS.values()), histogram
-    )
-    return MarginalDensity(shown.axes, shown.values, set_68=inner, set_95=outer), ranked
+    inner, outer = hpd_regions((estimate.axes[0], estimate.values), ecdf, list(LEVELS.values()), histogram)
+    return MarginalDensity(shown.axes, shown.values, set_68=inner, set_95=outer), ecdf
 
 
 def _pair(columns: list[Array], weights: Array, bins: int | None) -> MarginalDensity | None:
@@ -155,7 +153,7 @@ def credible_set(values: Array, weights: Array, probability: float) -> list[tupl
     (values,), weights = _significant([values], weights)
     if not (found := _single(values, weights, None)):
         return [(float(values[0]), float(values[0]))]
-    (ends,) = smallest_sets(found[0].curve, found[1], [probability])
+    (ends,) = hpd_regions(found[0].curve, found[1], [probability])
     return [(low, high) for low, high in ends.tolist()]
 
 
@@ -173,7 +171,7 @@ def describe(
 ) -> tuple[dict[str, Any], MarginalDensity | None]:
     """The moments, quantiles and smallest sets of one variable, and its density. A phase has a `period`."""
     (kept,), kept_weights = _significant([values], weights)
-    density, ranked = _single(kept, kept_weights, bins) or (None, EmpiricalCdf.of(kept[:1], kept_weights[:1]))
+    density, ecdf = _single(kept, kept_weights, bins) or (None, EmpiricalCdf.of(kept[:1], kept_weights[:1]))
     # In a long tail, the lightest draws still count towards the moments.
     whole = len(kept) == len(values)
     values, weights = (
@@ -181,9 +179,9 @@ def describe(
     )
     if period:
         values = _unwrapped(values, weights, period)
-        ranked = EmpiricalCdf.of(values, weights)
+        ecdf = EmpiricalCdf.of(values, weights)
     mean = float(weights @ values)
-    q16, median, q84 = ranked.quantile([0.16, 0.5, 0.84]).tolist()
+    q16, median, q84 = ecdf.quantile([0.16, 0.5, 0.84]).tolist()
     return {
         "mean": mean,
         "sd": float(np.sqrt(weights @ (values - mean) ** 2)),

@@ -148,11 +148,8 @@ class Correlation:
         covariance = self.matrix[np.ix_(~fixed, ~fixed)] - slopes @ across.T
         widths, others = np.sqrt(np.diag(covariance)), tuple(name for name in self.names if name not in pulls)
         means = slopes @ [pulls[name] for name in self.names if name in pulls]
-        return (
-            Correlation(others, (covariance + covariance.T) / (2 * np.outer(widths, widths))),
-            means,
-            widths,
-        )
+        matrix = (covariance + covariance.T) / (2 * np.outer(widths, widths))
+        return Correlation(others, matrix), means, widths
 
 
 class JointPrior:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bfit.arrays import Array
+from bfit.arrays import Array, Integers
 
 
 def normalised(log_weights: Array) -> Array:
@@ -34,6 +34,17 @@ def perplexity(weights: Array) -> float:
     """Thesis eq. 3.39, for normalised weights."""
     positive = weights[weights > 0]
     return float(np.exp(-positive @ np.log(positive)) / len(weights))
+
+
+def systematic_resample(weights: Array, n: int, rng: np.random.Generator | None = None) -> Integers:
+    """Systematic resampling: return the indices (n,) of equally weighted draws, given `weights` of any sum.
+
+    Each index appears n times its share of the weight, rounded up or down. Without `rng` the indices ascend
+    and nothing is random; with it they are shuffled, and each count has exactly that mean.
+    """
+    levels = np.cumsum(weights)
+    steps = np.arange(n) + 0.5 if rng is None else rng.permutation(n) + rng.random()
+    return np.searchsorted(levels, steps * levels[-1] / n)
 
 
 def largest_cdf_difference(plain: Array, weighted: Array, weights: Array) -> float:

@@ -13,7 +13,7 @@ from bfit.errors import QualityError
 from bfit.runtime.workers import Workers
 from bfit.sampling.budgeted import amis, steps
 from bfit.sampling.budgeted import budget as cost
-from bfit.sampling.budgeted.budget import Budget, SpentError
+from bfit.sampling.budgeted.budget import Budget, BudgetSpentError
 from bfit.sampling.context import Context, Seed
 from bfit.sampling.final_sample import MemorySink
 from bfit.sampling.settings import PrerunSettings, Settings
@@ -49,7 +49,7 @@ def is_right(done, truth):
 
 
 def hook(x):
-    """A thin valley that no polynomial follows, with a kink at its summit."""
+    """A thin valley that no polynomial follows, with a kink at its maximum."""
     return (
         normal(x[:, 0]) + normal(x[:, 1] - np.abs(x[:, 0]) - np.sin(2 * x[:, 0]) / 2, 0.1) + normal(x[:, 2])
     )
@@ -202,13 +202,13 @@ def test_a_killed_run_resumes_without_repeating_a_call(killed):
     assert deaths == [killed]
 
 
-def test_a_ledger_of_other_points_is_not_believed():
+def test_a_cache_of_other_points_is_not_believed():
     target, points = flat(lambda x: x[:, 0], 1), np.array([[0.1], [0.2]])
     first = Budget(3, Workers(1))
     first.log_density(target, -points)
-    second = Budget(3, Workers(1), first.ledger)
+    second = Budget(3, Workers(1), first.cache)
     assert np.array_equal(second.log_density(target, points), target.log_density(points))
-    with pytest.raises(SpentError):
+    with pytest.raises(BudgetSpentError):
         second.log_density(target, points)
 
 

@@ -113,7 +113,7 @@ def test_a_broken_likelihood_stops_the_run(body, words):
     assert not list(Path("runs").rglob("*.h5"))
 
 
-def test_chains_that_still_climb_fail_the_check():
+def test_chains_whose_log_posterior_still_rises_fail_the_check():
     config = write(
         "fit.yaml", "extends: targets/ill-conditioned\nprerun: {ascent: false, max_rounds: 6, chains: 8}"
     )

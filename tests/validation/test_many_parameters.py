@@ -167,7 +167,7 @@ def test_a_product_of_log_uniform_parameters_is_one_straight_band():
     assert done.rows.weights @ (done.rows.samples[:, 0] > 50**0.5) == approx(0.25, abs=0.02)
 
 
-def test_single_mode_sends_no_scouts():
+def test_single_mode_makes_no_further_starts():
     assert quick(among_nuisances(lambda x: peak(x, 0)), single_mode=True).found.starts < 10
 
 

@@ -244,10 +244,8 @@ def errors_of(
         given[np.ix_(block.members, block.members)] += block.numbers * np.outer(errors, errors)
     if entry.correlated_errors is None and shared:
         _refuse_contained(blocks, points, own_labels, list(shared.values()))
-    whole, contained = (
-        np.diag(given),
-        {written: label for written, label in shared.items() if label in in_matrix},
-    )
+    whole = np.diag(given)
+    contained = {written: label for written, label in shared.items() if label in in_matrix}
     given = given - _in_blocks(blocks, points, *_shared(entry, points, contained))
     if (np.diag(given) < 0).any():
         raise InputError("the covariance is too small to contain the shared errors under `correlated_errors`")

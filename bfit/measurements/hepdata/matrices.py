@@ -131,15 +131,11 @@ def matrices_in(table: HepdataTable) -> list[Matrix]:
     variables = len(table.rows[0]) if table.rows else 0
     if variables in (2, 4):
         axes = [_axes(row) for row in table.rows]
-        return [
-            _matrix(
-                table.name,
-                table.description,
-                column,
-                ((*pair, cell["value"]) for pair, cell in zip(axes, column.cells, strict=True)),
-            )
-            for column in table.columns
-        ]
+        matrices = []
+        for column in table.columns:
+            cells = ((*pair, cell["value"]) for pair, cell in zip(axes, column.cells, strict=True))
+            matrices.append(_matrix(table.name, table.description, column, cells))
+        return matrices
     rows = [_key(row) for row in table.rows]
     if variables == 1:
         tops = [

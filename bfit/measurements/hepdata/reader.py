@@ -133,19 +133,13 @@ def read_hepdata(entries: list[HepdataEntry], folder: Path) -> tuple[list[Entry]
         sides = [{"minus": minus, "plus": plus} for minus, plus in errors.sides[:, group].T.tolist()]
         content = labels | {"normalisation": _sources(entry, table, errors, group)}
         if len(group) == 1:
-            content |= {
-                "observable": cells[group[0]].name,
-                "value": points[group[0]].value,
-                "error": sides[0],
-            }
+            (k,) = group
+            content |= {"observable": cells[k].name, "value": points[k].value, "error": sides[0]}
         else:
             covariance = errors.covariance[np.ix_(group, group)]
             sigma = np.sqrt(np.diag(covariance))
-            content |= {
-                "observables": [cells[k].name for k in group],
-                "values": [points[k].value for k in group],
-                "errors": sides,
-            }
+            names, values = [cells[k].name for k in group], [points[k].value for k in group]
+            content |= {"observables": names, "values": values, "errors": sides}
             if entry.correlation or not content["normalisation"] or np.count_nonzero(covariance) > len(group):
                 content["correlation"] = (covariance / np.outer(sigma, sigma)).tolist()
         kind: Any = Single if len(group) == 1 else Correlated

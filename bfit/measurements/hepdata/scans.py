@@ -46,15 +46,10 @@ def variables_of(table: HepdataTable, reactions: list[str]) -> tuple[list[Variab
     """The independent ones, at the centres of any bins, and the dependent ones."""
     said = (*(str(q.value) for column in table.columns for q in column.qualifiers), *reactions)
     with at(table.place.file):
-        independent = [
-            Variable(
-                own[0].name,
-                own[0].units,
-                np.array([finite(s.value) if isinstance(s.value, str) else sum(s.value) / 2 for s in own]),
-                said,
-            )
-            for own in zip(*table.rows, strict=True)
-        ]
+        independent = []
+        for own in zip(*table.rows, strict=True):
+            values = [finite(s.value) if isinstance(s.value, str) else sum(s.value) / 2 for s in own]
+            independent.append(Variable(own[0].name, own[0].units, np.array(values), said))
         return independent, [
             Variable(column.name, column.units, np.array([finite(cell["value"]) for cell in column.cells]))
             for column in table.columns

@@ -79,11 +79,8 @@ def _validator() -> Any:
 def _check(document: Entries) -> None:
     for error in _validator().iter_errors({part: document[part] for part in PARTS if part in document}):
         if error.validator == "oneOf":
-            forms = (
-                "`symerror` or `asymerror`"
-                if "errors" in error.path
-                else "a `value`, or numbers `low` and `high`"
-            )
+            is_error = "errors" in error.path
+            forms = "`symerror` or `asymerror`" if is_error else "a `value`, or numbers `low` and `high`"
             cause = f"expected {forms}, not {str(error.instance)[:60]}"
         elif error.validator == "type":
             cause = f"expected the type {error.validator_value}"
@@ -129,15 +126,9 @@ def read_table(document: Entries, name: str, description: str) -> HepdataTable:
         [Setting(*_header(variable), _row_value(variable["values"][k])) for variable in independent]
         for k in range(len(dependent[0]["values"]))
     ]
-    columns = [
-        Column(
-            *_header(variable),
-            [
-                Setting(q["name"] or "", q.get("units") or "", q["value"] or "")
-                for q in variable.get("qualifiers", [])
-            ],
-            variable["values"],
-        )
-        for variable in dependent
-    ]
+    columns = []
+    for variable in dependent:
+        written = variable.get("qualifiers", [])
+        qualifiers = [Setting(q["name"] or "", q.get("units") or "", q["value"] or "") for q in written]
+        columns.append(Column(*_header(variable), qualifiers, variable["values"]))
     return HepdataTable(name, description, document.place, rows, columns)

@@ -47,11 +47,8 @@ _NORMALISATION = re.compile("norm|branching|lumi")
 
 
 def _line(content: Any, flow: bool = False) -> str:
-    return (
-        yaml.safe_dump(content, default_flow_style=flow, allow_unicode=True, width=100)
-        .strip()
-        .replace("\n", "\n  ")
-    )
+    text = yaml.safe_dump(content, default_flow_style=flow, allow_unicode=True, width=100)
+    return text.strip().replace("\n", "\n  ")
 
 
 @dataclass
@@ -296,29 +293,26 @@ def config_template(path: Path, config: Path) -> tuple[str, int, int]:
     """
     current = load_theory("current")
     theory = current.theory({name: entry.central() for name, entry in current.parameters.items()})
-    proposal, drafts = _ConfigTemplate(HepdataRecord(path), config, theory), list[_Draft]()
-    for table in proposal.tables + proposal.scans:
+    template, drafts = _ConfigTemplate(HepdataRecord(path), config, theory), list[_Draft]()
+    for table in template.tables + template.scans:
         try:
-            drafts += proposal.drafts(table) if table.has_errors else proposal.scan_drafts(table)
+            drafts += template.drafts(table) if table.has_errors else template.scan_drafts(table)
         except InputError as error:
-            proposal.unused.append(f"{table.name}: {error}")
+            template.unused.append(f"{table.name}: {error}")
     if not drafts:
         raise InputError(
-            f"{path} has no table that bfit can propose names for. " + " ".join(proposal.unused[:3])
+            f"{path} has no table that bfit can propose names for. " + " ".join(template.unused[:3])
         )
     drafts.sort(key=lambda draft: "correlation" not in draft.content)
     used: list[_Draft] = []
     for draft in drafts:
-        draft.obstacle = draft.obstacle or proposal.problem([draft])
-        if not draft.obstacle and used and proposal.problem([*used, draft]):
+        draft.obstacle = draft.obstacle or template.problem([draft])
+        if not draft.obstacle and used and template.problem([*used, draft]):
             draft.obstacle = "it shares events with an entry above, so use one or the other."
         used += [] if draft.obstacle else [draft]
     entries = [str(draft) for draft in used + [draft for draft in drafts if draft.obstacle]]
     rest = "".join(
-        f"# {line}\n" for note in proposal.unused for line in textwrap.wrap(note, 108, subsequent_indent="  ")
+        f"# {line}\n" for note in template.unused for line in textwrap.wrap(note, 108, subsequent_indent="  ")
     )
-    return (
-        HEAD + "\n".join(entries) + (f"\n# Tables without an entry:\n{rest}" if rest else ""),
-        len(used),
-        len(drafts),
-    )
+    text = HEAD + "\n".join(entries) + (f"\n# Tables without an entry:\n{rest}" if rest else "")
+    return text, len(used), len(drafts)

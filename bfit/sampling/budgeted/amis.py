@@ -11,7 +11,14 @@ import numpy as np
 from bfit.arrays import Array, Integers
 from bfit.sampling.budgeted.budget import Budget
 from bfit.sampling.budgeted.density_fit import WIDE, fit_density, gaussian, widened
-from bfit.sampling.budgeted.surrogate import MAX_DIMENSION, WALKERS, Network, as_gaussian, explore, trust_in
+from bfit.sampling.budgeted.surrogate import (
+    MAX_DIMENSION,
+    WALKERS,
+    Network,
+    as_gaussian,
+    sample_surrogate,
+    trust_in,
+)
 from bfit.sampling.context import Seed
 from bfit.sampling.proposal.density import GroupDensity, Proposal
 from bfit.sampling.results import AdaptationStep
@@ -20,7 +27,7 @@ from bfit.stats.weights import clipped, effective_size, normalised, perplexity
 
 LIFT = 0.5
 """A point is lifted by S to the power −LIFT, where S is the posterior mass below its ln P."""
-EXPLORING = 0.25
+WIDE_WHILE_ADAPTING = 0.25
 """The weight of the wide component while the proposal adapts."""
 MIN_STEPS = 5
 MIN_GAIN = 0.03
@@ -40,9 +47,11 @@ def first_step(d: int) -> int:
     return 150 + 25 * d + d * d // 2
 
 
-def exploring(densities: list[GroupDensity], masses: Array) -> Proposal:
-    shares = np.maximum(np.sqrt(masses) / np.sqrt(masses).sum(), min(0.05, 0.3 / len(masses)))
-    return Proposal([widened(density, EXPLORING) for density in densities], shares / shares.sum(), masses)
+def wide_proposal(densities: list[GroupDensity], masses: Array) -> Proposal:
+    weights = np.maximum(np.sqrt(masses) / np.sqrt(masses).sum(), min(0.05, 0.3 / len(masses)))
+    return Proposal(
+        [widened(density, WIDE_WHILE_ADAPTING) for density in densities], weights / weights.sum(), masses
+    )
 
 
 @dataclass
@@ -90,7 +99,7 @@ class Amis:
         points, log_density = points[log_density > -np.inf], log_density[log_density > -np.inf]
         coverage = np.full(len(points), -np.inf)
         for n, proposal in self.past if len(points) else ():
-            coverage = np.logaddexp(coverage, np.log(n) + proposal.log_density(points, _nobody(points)))
+            coverage = np.logaddexp(coverage, np.log(n) + proposal.log_density(points, _no_origin(points)))
         self.points, self.log_density = np.vstack([self.points, points]), np.r_[self.log_density, log_density]
         self.drawn = np.r_[self.drawn, np.full(len(points), drawn)]
         self.log_coverage = np.r_[self.log_coverage, coverage]
@@ -101,41 +110,42 @@ class Amis:
         log_density = self.budget.log_density(self.target, u)
         self.steps.append(_step(log_density - proposal.log_density(u, origin), proposal))
         self.add(u, log_density, drawn=True)
-        latest, claims = proposal.evaluate(self.points, _nobody(self.points))
+        latest, responsibilities = proposal.evaluate(self.points, _no_origin(self.points))
         self.log_coverage = np.logaddexp(self.log_coverage, np.log(n) + latest)
         self.past.append((n, proposal))
         if not self.drawn.any():
             return
-        claims = np.maximum(claims, -1e6)
-        claims -= np.logaddexp.reduce(claims, axis=0)
-        log_weights = self.log_density - self.log_coverage + claims
+        responsibilities = np.maximum(responsibilities, -1e6)
+        responsibilities -= np.logaddexp.reduce(responsibilities, axis=0)
+        log_weights = self.log_density - self.log_coverage + responsibilities
         masses = normalised(np.logaddexp.reduce(log_weights[:, self.drawn], axis=1))
-        rows = enumerate(zip(claims, log_weights, masses, strict=True))
-        self.proposal = exploring([self._refit(g, *row, rng) for g, row in rows], masses)
+        rows = enumerate(zip(responsibilities, log_weights, masses, strict=True))
+        self.proposal = wide_proposal([self._refit(g, *row, rng) for g, row in rows], masses)
 
     def final_proposal(self) -> Proposal:
         masses = self.proposal.masses
-        shares = np.maximum(masses, min(0.01, 0.1 / len(masses)))
-        return Proposal([widened(g, WIDE) for g in self.proposal.groups], shares / shares.sum(), masses)
+        weights = np.maximum(masses, min(0.01, 0.1 / len(masses)))
+        return Proposal([widened(g, WIDE) for g in self.proposal.groups], weights / weights.sum(), masses)
 
     def _refit(
-        self, g: int, claim: Array, log_weights: Array, mass: float, rng: np.random.Generator
+        self, g: int, responsibility: Array, log_weights: Array, mass: float, rng: np.random.Generator
     ) -> GroupDensity:
         """`claim` is the log of this mode's share in each point, and is part of its `log_weights`."""
-        points, log_density, drawn = (a[: len(claim)] for a in (self.points, self.log_density, self.drawn))
-        old, rows = self.proposal.groups[g], drawn & (claim > -5)
+        n = len(responsibility)
+        points, log_density, drawn = self.points[:n], self.log_density[:n], self.drawn[:n]
+        old, rows = self.proposal.groups[g], drawn & (responsibility > -5)
         if rows.sum() < 10:
             return old
-        tame = np.zeros(len(rows))
-        tame[rows] = normalised(clipped(log_weights[rows]))
-        below = _mass_below(log_density, tame)
+        clipped_weights = np.zeros(len(rows))
+        clipped_weights[rows] = normalised(clipped(log_weights[rows]))
+        below = _mass_below(log_density, clipped_weights)
         lifted = log_weights - LIFT * np.log(below + 1e-4)
         ceiling = clipped(lifted[rows]).max()
         # A point that is no draw counts only where it shows mass that the draws have yet to reach.
-        rows |= (lifted > ceiling + 1) & (below > 0.005) & (claim > -1)
+        rows |= (lifted > ceiling + 1) & (below > 0.005) & (responsibility > -1)
         weights = normalised(np.minimum(lifted[rows], ceiling))
-        kept, weights = _thinned(weights, max(MAX_POINTS, 5 * points.shape[1] ** 2), rng)
-        u, own = points[rows][kept], claim > -0.5
+        kept, weights = _rejection_control(weights, max(MAX_POINTS, 5 * points.shape[1] ** 2), rng)
+        u, own = points[rows][kept], responsibility > -0.5
         if mass > LIGHT and own.any():
             trust = trust_in(log_density[own], u.shape[1])
             values = points[own][trust > 0], log_density[own][trust > 0], trust[trust > 0]
@@ -143,7 +153,7 @@ class Amis:
                 self.known[g] = len(self.steps)
                 return gaussian(*moments)
             if (network := self._network(g, *values, rng)) and self.budget.left >= CHECKED:
-                states = self._explored(g, network, u[rng.choice(len(u), WALKERS, p=weights)], rng)
+                states = self._surrogate_states(g, network, u[rng.choice(len(u), WALKERS, p=weights)], rng)
                 # Successive states are worth about half as many independent ones.
                 sizes = np.r_[effective_size(weights) * weights, np.full(len(states), 0.5)]
                 u, weights = np.vstack([u, states]), sizes / sizes.sum()
@@ -161,11 +171,11 @@ class Amis:
         network = self.networks[g] = network.fitted(u, values, trust, rng)
         return network if network.error < USEFUL else None
 
-    def _explored(self, g: int, network: Network, starts: Array, rng: np.random.Generator) -> Array:
+    def _surrogate_states(self, g: int, network: Network, starts: Array, rng: np.random.Generator) -> Array:
         """The group's states on the surrogate, if the likelihood bears it out where the proposal is thinnest."""
-        states = explore(network, starts, self.target.bounds, rng).reshape(-1, starts.shape[1])
-        log_proposal, claims = self.proposal.evaluate(states, _nobody(states))
-        own = np.flatnonzero(claims[g] >= claims.max(axis=0) - 1)
+        states = sample_surrogate(network, starts, self.target.bounds, rng).reshape(-1, starts.shape[1])
+        log_proposal, responsibilities = self.proposal.evaluate(states, _no_origin(states))
+        own = np.flatnonzero(responsibilities[g] >= responsibilities.max(axis=0) - 1)
         ends = own[-WALKERS:]
         if len(ends) < CHECKED:
             return states[:0]
@@ -182,8 +192,8 @@ def _step(log_weights: Array, proposal: Proposal) -> AdaptationStep:
     n, components = len(log_weights), sum(len(group.mixture.weights) for group in proposal.groups)
     if not np.isfinite(log_weights).any():
         return AdaptationStep(n, 0.0, 0.0, 0.0, components)
-    weights, tame = normalised(log_weights), normalised(clipped(log_weights))
-    return AdaptationStep(n, perplexity(weights), effective_size(weights) / n, perplexity(tame), components)
+    weights, robust = normalised(log_weights), perplexity(normalised(clipped(log_weights)))
+    return AdaptationStep(n, perplexity(weights), effective_size(weights) / n, robust, components)
 
 
 def _mass_below(log_density: Array, weights: Array) -> Array:
@@ -193,11 +203,11 @@ def _mass_below(log_density: Array, weights: Array) -> Array:
     return below
 
 
-def _nobody(points: Array) -> Integers:
+def _no_origin(points: Array) -> Integers:
     return np.full(len(points), -1)
 
 
-def _thinned(weights: Array, most: int, rng: np.random.Generator) -> tuple[Array, Array]:
+def _rejection_control(weights: Array, most: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """Light points cost as much as heavy ones, so few of them stand for all."""
     floor = 1 / min(most, 10 * effective_size(weights))
     kept = weights > floor * rng.random(len(weights))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bfit.arrays import Array
-from bfit.sampling.budgeted.budget import Asking
+from bfit.sampling.budgeted.budget import Requests
 
 MAX_STEP = 0.5
 """The prior's width is about one. A climb looks at ln P this often, so as not to hop over a narrow mode."""
@@ -24,8 +24,8 @@ MARGIN = 1e-12
 
 @dataclass(frozen=True)
 class BfgsResult:
-    trail: Array
-    heights: Array
+    path: Array
+    log_posteriors: Array
     """The point after each step, and ln P there."""
     root: Array
     """Its columns are steps of about one standard deviation at the end."""
@@ -33,11 +33,11 @@ class BfgsResult:
 
     @property
     def end(self) -> Array:
-        return self.trail[-1]
+        return self.path[-1]
 
     @property
-    def height(self) -> float:
-        return float(self.heights[-1])
+    def log_posterior(self) -> float:
+        return float(self.log_posteriors[-1])
 
 
 def inside(points: Array, bounds: Array) -> Array:
@@ -52,7 +52,7 @@ def root_of(covariance: Array) -> Array:
     return root / np.maximum(np.linalg.norm(root, axis=0), 1)
 
 
-def _slope(x: Array, value: float, steps: Array, bounds: Array, central: bool) -> Asking[Array]:
+def _gradient(x: Array, value: float, steps: Array, bounds: Array, central: bool) -> Requests[Array]:
     """From differences along the columns of `steps`, or along the axes where an edge is near."""
     reach = np.linalg.norm(steps, axis=1)
     if ((x - reach < bounds[0]) | (x + reach > bounds[1])).any():
@@ -61,9 +61,8 @@ def _slope(x: Array, value: float, steps: Array, bounds: Array, central: bool) -
     if central:
         falls = value - (yield x - steps.T)
         sides = np.array([rises, falls])
-        rises = np.where(np.isfinite(sides), sides, 0).sum(axis=0) / np.maximum(
-            np.isfinite(sides).sum(axis=0), 1
-        )
+        finite = np.isfinite(sides)
+        rises = np.where(finite, sides, 0).sum(axis=0) / np.maximum(finite.sum(axis=0), 1)
     return np.linalg.solve(steps.T, np.where(np.isfinite(rises), rises, 0.0))
 
 
@@ -81,7 +80,9 @@ def _direction(x: Array, slope: Array, covariance: Array, bounds: Array) -> Arra
         held |= leaving
 
 
-def _along(x: Array, value: float, step: Array, rise: float, bounds: Array) -> Asking[tuple[Array, float]]:
+def _line_search(
+    x: Array, value: float, step: Array, rise: float, bounds: Array
+) -> Requests[tuple[Array, float]]:
     """The first summit on the line x + t step, roughly. At t = 0, ln P rises by `rise` per unit of t."""
     stride = MAX_STEP / np.sqrt(step @ step)
     best, best_value, best_t, t = x, value, 0.0, min(1.0, stride)
@@ -113,42 +114,42 @@ def _updated(covariance: Array, step: Array, change: Array, rescale: bool) -> Ar
     return scale * covariance + np.outer(step, other) + np.outer(other, step)
 
 
-def climb(
+def local_maximise(
     x: Array,
     value: float,
     bounds: Array,
     root: Array | None = None,
     arrived: Callable[[Array, float, Array], bool] = lambda *_: False,
-) -> Asking[BfgsResult]:
+) -> Requests[BfgsResult]:
     """From x, where ln P is `value`, until it has `arrived` or is on a summit. `root` is a guess of the widths."""
-    d, trail, heights = len(x), [x], [value]
+    d, path, log_posteriors = len(x), [x], [value]
     root = 0.01 * np.eye(d) if root is None else root
     covariance, previous, coarse, idle, fresh = root @ root.T, None, 0.0, 0, True
     for _ in range(10 * d + 100):
         if arrived(x, value, root):
-            return BfgsResult(np.array(trail), np.array(heights), root, True)
+            return BfgsResult(np.array(path), np.array(log_posteriors), root, True)
         rounding = 1e-15 * max(np.sqrt(abs(value)), 1 / FINE**0.5)
         lengths = np.linalg.norm(root, axis=0)
         steps = coarse * np.eye(d) if coarse else root * np.maximum(FINE, rounding / lengths)
-        slope = yield from _slope(x, value, steps, bounds, central=bool(coarse))
+        slope = yield from _gradient(x, value, steps, bounds, central=bool(coarse))
         if previous is not None:
-            covariance, fresh = _updated(covariance, x - trail[-2], previous - slope, fresh), False
+            covariance, fresh = _updated(covariance, x - path[-2], previous - slope, fresh), False
             root = root_of(covariance)
             covariance = root @ root.T
         step = _direction(x, slope, covariance, bounds)
         rise, before, previous = float(step @ slope), value, None
         if rise > 0:
-            x, value = yield from _along(x, value, step, rise, bounds)
+            x, value = yield from _line_search(x, value, step, rise, bounds)
         if value > before:
-            trail, heights, previous = [*trail, x], [*heights, value], slope
+            path, log_posteriors, previous = [*path, x], [*log_posteriors, value], slope
         idle = idle + 1 if value - before < ENOUGH else 0
         if value == before and not coarse and (rise > 1 or not slope.any()):
             coarse, covariance, fresh, idle = COARSE, COARSE**2 * np.eye(d), True, 0
         elif value == before and coarse and slope.any() and idle < 4:
             coarse /= 4
         elif value == before or idle >= 3:
-            return BfgsResult(np.array(trail), np.array(heights), root, True)
-    return BfgsResult(np.array(trail), np.array(heights), root, False)
+            return BfgsResult(np.array(path), np.array(log_posteriors), root, True)
+    return BfgsResult(np.array(path), np.array(log_posteriors), root, False)
 
 
 RESCALINGS = 12
@@ -160,7 +161,7 @@ class LocalQuadratic:
     """ln P ≈ height − |root⁻¹ (u − centre)|² / 2."""
 
     centre: Array
-    height: float
+    log_posterior: float
     root: Array
 
     @cached_property
@@ -169,7 +170,7 @@ class LocalQuadratic:
 
     @cached_property
     def log_mass(self) -> float:
-        return float(self.height + np.linalg.slogdet(self.root)[1])
+        return float(self.log_posterior + np.linalg.slogdet(self.root)[1])
 
     def distance2(self, u: Array) -> float:
         z = self._whitening @ (u - self.centre)
@@ -178,25 +179,26 @@ class LocalQuadratic:
     def explains(self, u: Array, value: float) -> bool:
         """Whether this point lies in the bulk of the mode, with about the ln P that the surrogate predicts."""
         d, drop = len(u), self.distance2(u) / 2
-        return bool(2 * drop < d + 4 * np.sqrt(2 * d) and abs(self.height - drop - value) < 1 + drop / 4)
+        miss = abs(self.log_posterior - drop - value)
+        return bool(2 * drop < d + 4 * np.sqrt(2 * d) and miss < 1 + drop / 4)
 
-    def is_end_of(self, climb: BfgsResult) -> bool:
-        near = self.distance2(climb.end) < 9 and climb.height < self.height + 1
-        return near or self.explains(climb.end, climb.height)
+    def is_end_of(self, run: BfgsResult) -> bool:
+        near = self.distance2(run.end) < 9 and run.log_posterior < self.log_posterior + 1
+        return near or self.explains(run.end, run.log_posterior)
 
 
-def unit_steps(centre: Array, height: float, steps: Array) -> Asking[tuple[Array, Array]]:
+def unit_steps(centre: Array, log_posterior: float, steps: Array) -> Requests[tuple[Array, Array]]:
     """The columns of `steps`, scaled until ln P drops by about a half, and the drops: (2, d), along ± each.
 
     No step grows wider than the prior. One with zero probability on both sides shrinks.
     """
     steps, drops, todo = steps.copy(), np.empty((2, steps.shape[1])), np.arange(steps.shape[1])
     for attempt in range(RESCALINGS):
-        drops[:, todo] = height - (yield centre + np.vstack([steps.T[todo], -steps.T[todo]])).reshape(2, -1)
+        values = yield centre + np.vstack([steps.T[todo], -steps.T[todo]])
+        drops[:, todo] = log_posterior - values.reshape(2, -1)
         drop = _mean_drop(drops[:, todo])
-        factor = np.where(
-            np.isfinite(drop), (2 * np.maximum(drop, 1e-4)) ** (-0.5 if attempt < 3 else -0.25), 0.3
-        )
+        power = -0.5 if attempt < 3 else -0.25
+        factor = np.where(np.isfinite(drop), (2 * np.maximum(drop, 1e-4)) ** power, 0.3)
         factor = np.minimum(factor, 1 / np.linalg.norm(steps[:, todo], axis=0))
         wrong = (factor < 0.55) | (factor > 1.8)
         if not wrong.any() or attempt == RESCALINGS - 1:
@@ -211,17 +213,17 @@ def _mean_drop(drops: Array) -> Array:
     return np.where(np.isfinite(drops).all(axis=0), drops.mean(axis=0), drops.min(axis=0))
 
 
-def measure(centre: Array, height: float, root: Array) -> Asking[LocalQuadratic]:
+def fit_quadratic(centre: Array, log_posterior: float, root: Array) -> Requests[LocalQuadratic]:
     """About d² calls, and as many again while the directions in `root` prove poor."""
     d = len(centre)
     i, j = np.triu_indices(d, 1)
     for _ in range(PASSES):
-        steps, drops = yield from unit_steps(centre, height, root)
+        steps, drops = yield from unit_steps(centre, log_posterior, root)
         single = np.clip(_mean_drop(drops), 0, 50)
         curvature = np.diag(2 * single)
         if d > 1:
             pairs = (steps[:, i] + steps[:, j]).T
-            double = (height - (yield centre + np.vstack([pairs, -pairs]))).reshape(2, -1).mean(axis=0)
+            double = (log_posterior - (yield centre + np.vstack([pairs, -pairs]))).reshape(2, -1).mean(axis=0)
             limit = 2 * np.sqrt(single[i] * single[j])
             mixed = np.where(np.isfinite(double), double - single[i] - single[j], 0).clip(-limit, limit)
             curvature[i, j] = curvature[j, i] = mixed
@@ -231,7 +233,7 @@ def measure(centre: Array, height: float, root: Array) -> Asking[LocalQuadratic]
         root /= np.sqrt(np.maximum(np.maximum(np.abs(values), 1e-3), (root**2).sum(axis=0)))
         if values.min() > 0.05:
             break
-    return LocalQuadratic(centre, height, root)
+    return LocalQuadratic(centre, log_posterior, root)
 
 
 NEAR = 0.2
@@ -244,22 +246,22 @@ class OptimiserPaths:
     """In the order of their ln P, each with the summit that it led to."""
 
     def __init__(self, d: int) -> None:
-        self._points, self._heights, self._homes = np.empty((0, d)), np.empty(0), np.empty(0, dtype=int)
+        self._points, self._values, self._maxima = np.empty((0, d)), np.empty(0), np.empty(0, dtype=int)
 
-    def add(self, climb: BfgsResult, home: int) -> None:
+    def add(self, run: BfgsResult, maximum: int) -> None:
         """But for its last point, or trails would grow along a ridge from one meeting to the next."""
-        heights = climb.heights[:-1]
-        places = np.searchsorted(self._heights, heights)
-        self._points = np.insert(self._points, places, climb.trail[:-1], axis=0)
-        self._heights = np.insert(self._heights, places, heights)
-        self._homes = np.insert(self._homes, places, home)
+        log_posteriors = run.log_posteriors[:-1]
+        places = np.searchsorted(self._values, log_posteriors)
+        self._points = np.insert(self._points, places, run.path[:-1], axis=0)
+        self._values = np.insert(self._values, places, log_posteriors)
+        self._maxima = np.insert(self._maxima, places, maximum)
 
-    def home(self, u: Array, value: float, root: Array) -> int | None:
+    def destination(self, u: Array, value: float, root: Array) -> int | None:
         """Where a trail leads that passes just above this point, if any does."""
-        rows = slice(*np.searchsorted(self._heights, [value, value + NEAR_IN_SIGMAS**2]))
+        rows = slice(*np.searchsorted(self._values, [value, value + NEAR_IN_SIGMAS**2]))
         offsets = self._points[rows] - u
         near = np.flatnonzero(np.einsum("nd,nd->n", offsets, offsets) < NEAR**2)
         if len(near) == 0:
             return None
         sigmas = np.linalg.norm(np.linalg.solve(root, offsets[near].T), axis=0)
-        return int(self._homes[rows][near[sigmas.argmin()]]) if sigmas.min() < NEAR_IN_SIGMAS else None
+        return int(self._maxima[rows][near[sigmas.argmin()]]) if sigmas.min() < NEAR_IN_SIGMAS else None

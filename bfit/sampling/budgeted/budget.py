@@ -18,11 +18,10 @@ from bfit.sampling.target import Target
 MISSABLE = 0.02
 """The largest basin that a search under a budget may miss."""
 STARTS = ceil(log(1 - SURE) / log(1 - MISSABLE))
-SEARCH_SHARE = 0.7
+SEARCH_FRACTION = 0.7
 """The most of a budget that the search may take."""
 RESERVED = 48
 """For the checks of a user's function, which each command makes."""
-MIN_HELD = 4
 LONG = 600.0
 """Seconds of a run that are worth a warning."""
 
@@ -33,16 +32,11 @@ def rounded_up(calls: float) -> int:
     return ceil(calls / unit) * unit
 
 
-def holds_nuisances(target: Target) -> bool:
-    """Whether it pays to search in the fitted parameters alone."""
-    return MIN_HELD <= target.nuisance.sum() < target.dimension
-
-
 def least_budget(target: Target, single_mode: bool) -> int:
     """A climb from the prior takes up to about 28 slopes along a curved valley, and fewer in few dimensions."""
     d = target.dimension
-    one_mode, free = 600 * (d + 2) + 10 * d**2, d - holds_nuisances(target) * int(target.nuisance.sum())
-    starts = STARTS * (free + 2) * min(6 + 3.6 * free, 28) / SEARCH_SHARE
+    one_mode, free = 600 * (d + 2) + 10 * d**2, d - target.holds_nuisances * int(target.nuisance.sum())
+    starts = STARTS * (free + 2) * min(6 + 3.6 * free, 28) / SEARCH_FRACTION
     return rounded_up(one_mode if single_mode else max(starts + (free < d) * one_mode, 2 * one_mode))
 
 
@@ -103,7 +97,7 @@ def slow_warning(target: Target, settings: Settings, jobs: int) -> str | None:
 
 T = TypeVar("T")
 
-Asking = Generator[Array, Array, T]
+Requests = Generator[Array, Array, T]
 """A piece of work that yields points as rows, and is sent ln P at each."""
 
 MIN_CHUNK = 8
@@ -125,7 +119,7 @@ class LogDensity(Protocol):
     def log_density(self, u: Array) -> Array: ...
 
 
-class SpentError(Exception):
+class BudgetSpentError(Exception):
     """The next batch does not fit into the budget."""
 
 
@@ -166,12 +160,12 @@ class Budget:
         return self.limit - self.spent
 
     @property
-    def ledger(self) -> EvaluationCache:
+    def cache(self) -> EvaluationCache:
         return EvaluationCache(self._rows[: self._known])
 
     def log_density(self, target: LogDensity, points: Array) -> Array:
         if len(points) > self.left:
-            raise SpentError
+            raise BudgetSpentError
         first, marks = self.spent, points.sum(axis=1)
         self.spent += len(points)
         overlap = min(self._known - first, len(points))
@@ -187,7 +181,7 @@ class Budget:
             values = self._wave(target, [rest[rows] for rows in slices(len(rest), size)])
             self._rows[self._known : self._known + len(values), 1] = values
             self._known += len(values)
-            self._keep(self.ledger)
+            self._keep(self.cache)
         return self._rows[first : self.spent, 1].copy()
 
     def _wave(self, target: LogDensity, chunks: list[Array]) -> Array:
@@ -197,14 +191,14 @@ class Budget:
             results = [_evaluate(target, chunks)]
         else:
             chunks = chunks[: jobs * max(1, int(WAVE_SECONDS / seconds))]
-            shares = slices(len(chunks), -(-len(chunks) // (2 * jobs)))
-            results = self._workers.map(_evaluate, [(target, chunks[share]) for share in shares])
+            tasks = slices(len(chunks), -(-len(chunks) // (2 * jobs)))
+            results = self._workers.map(_evaluate, [(target, chunks[task]) for task in tasks])
         parts, times = zip(*results, strict=True)
         values = np.concatenate(parts)
         self._seconds_per_call = sum(times) / len(values) + 1e-9
         return values
 
-    def together(self, target: LogDensity, works: Sequence[Asking[T]]) -> list[T]:
+    def run_batched(self, target: LogDensity, works: Sequence[Requests[T]]) -> list[T]:
         """Do these pieces of work side by side, so that their points make large batches."""
         results: dict[int, T] = {}
         answers: dict[int, Array | None] = dict.fromkeys(range(len(works)))

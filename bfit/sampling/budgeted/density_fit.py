@@ -43,18 +43,17 @@ def _with_wide(mixture: Mixture) -> Mixture:
     )
 
 
-def widened(density: GroupDensity, share: float) -> GroupDensity:
+def widened(density: GroupDensity, weight: float) -> GroupDensity:
     """With this weight for the wide component, which is the last."""
     others = density.mixture.weights[:-1]
-    weights = np.r_[(1 - share) * others / others.sum(), share]
+    weights = np.r_[(1 - weight) * others / others.sum(), weight]
     return replace(density, mixture=replace(density.mixture, weights=weights))
 
 
-def _without_light_tails(bending: TransportMap, z: Array, weights: Array) -> tuple[TransportMap, Array]:
+def _without_light_tails(transport: TransportMap, z: Array, weights: Array) -> tuple[TransportMap, Array]:
     """A tail may look light only because no draw has reached it, and a map that cut it would keep it so."""
-    plain = replace(
-        bending, powers=bending.powers.clip(max=1), centre=0 * bending.centre, spread=1 + 0 * bending.spread
-    )
+    zero = 0 * transport.centre
+    plain = replace(transport, powers=transport.powers.clip(max=1), centre=zero, spread=1 + zero)
     y = plain.forward(z)[0]
     centre = (y @ weights).astype(np.float32)[:, None]
     spread = np.sqrt((y - centre) ** 2 @ weights).astype(np.float32)[:, None]
@@ -159,11 +158,8 @@ def _split(mixture: Mixture) -> Mixture:
     values, vectors = np.linalg.eigh(mixture.covariances)
     shift = 0.7 * vectors[:, :, -1] * np.sqrt(values[:, -1:])
     covariances = mixture.covariances - shift[:, :, None] * shift[:, None]
-    return Mixture(
-        np.tile(mixture.weights / 2, 2),
-        np.vstack([mixture.means + shift, mixture.means - shift]),
-        np.tile(covariances, (2, 1, 1)),
-    )
+    means = np.vstack([mixture.means + shift, mixture.means - shift])
+    return Mixture(np.tile(mixture.weights / 2, 2), means, np.tile(covariances, (2, 1, 1)))
 
 
 def _mixture(y: Array, weights: Array, size: float, rng: np.random.Generator) -> Mixture:
@@ -206,17 +202,16 @@ def fit_density(old: GroupDensity, u: Array, weights: Array, rng: np.random.Gene
         whitening = Whitening(mean, basis @ white)
         x = whitening.forward(u)
         for mapped in (False, True)[index > 0 :]:
-            bending, y, coefficients = None, x, 0.0
+            transport, y, coefficients = None, x, 0.0
             if mapped:
                 if size < m * m / 2 + 4 * d:
                     continue
-                bending, y = _without_light_tails(fit_transport_map(x, weights, size, m)[0], x, weights)
-                coefficients = (
-                    2 * (np.count_nonzero(bending.shift) + np.count_nonzero(bending.log_scale)) + 2 * d
-                )
+                transport, y = _without_light_tails(fit_transport_map(x, weights, size, m)[0], x, weights)
+                terms = np.count_nonzero(transport.shift) + np.count_nonzero(transport.log_scale)
+                coefficients = 2 * terms + 2 * d
             mixture = _mixture(y[:m].clip(-50, 50), weights, size, rng)
             coefficients += 1.5 * (len(mixture.weights) > 1) * len(mixture.weights) * (m + 1) * (m + 2) / 2
-            density = GroupDensity(whitening, bending, mixture, DEFENSIVE)
+            density = GroupDensity(whitening, transport, mixture, DEFENSIVE)
             candidates.append((_score(density, u, weights) - coefficients / size, density))
     best = max(candidates, key=lambda candidate: candidate[0])[1]
     return replace(best, mixture=_with_wide(best.mixture))

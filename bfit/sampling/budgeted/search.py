@@ -11,12 +11,12 @@ from bfit.sampling.budgeted.bfgs import (
     BfgsResult,
     LocalQuadratic,
     OptimiserPaths,
-    climb,
+    fit_quadratic,
     inside,
-    measure,
+    local_maximise,
     unit_steps,
 )
-from bfit.sampling.budgeted.budget import STARTS, Asking, Budget, LogDensity, SpentError, holds_nuisances
+from bfit.sampling.budgeted.budget import STARTS, Budget, BudgetSpentError, LogDensity, Requests
 from bfit.sampling.context import Seed
 from bfit.sampling.groups import NEGLIGIBLE
 from bfit.sampling.settings import PrerunSettings
@@ -24,7 +24,7 @@ from bfit.sampling.target import Coordinates, Target
 from bfit.stats.distributions import Uniform
 
 RESTARTS = 8
-MAX_SUMMITS = 64
+MAX_MAXIMA = 64
 
 
 @dataclass
@@ -36,104 +36,104 @@ class BudgetedMultistart:
     seed: Seed
     negligible: float = NEGLIGIBLE
     """The log mass, relative to the heaviest summit, below which one is passed over."""
-    summits: list[LocalQuadratic] = field(default_factory=list)
-    climbs: list[list[BfgsResult]] = field(default_factory=list)
+    maxima: list[LocalQuadratic] = field(default_factory=list)
+    runs: list[list[BfgsResult]] = field(default_factory=list)
     arrivals: list[int] = field(default_factory=list)
     """For each summit, the starts from the prior that led to it."""
     starts: int = 0
     waves: int = 0
     unsettled: int = 0
-    trails: OptimiserPaths = field(init=False)
+    paths: OptimiserPaths = field(init=False)
 
     def __post_init__(self) -> None:
-        self.trails = OptimiserPaths(self.target.dimension)
+        self.paths = OptimiserPaths(self.target.dimension)
 
     @property
     def best(self) -> LocalQuadratic:
-        return max(self.summits, key=lambda summit: summit.log_mass)
+        return max(self.maxima, key=lambda maximum: maximum.log_mass)
 
     @property
     def is_full(self) -> bool:
-        return len(self.summits) > MAX_SUMMITS
+        return len(self.maxima) > MAX_MAXIMA
 
-    def scout(self, count: int) -> None:
-        self.record(self.climb_from_prior(count))
+    def run_starts(self, count: int) -> None:
+        self.record(self.maximise_from_prior(count))
 
     def _arrived(self, u: Array, value: float, root: Array) -> bool:
-        explained = any(summit.explains(u, value) for summit in self.summits)
-        return explained or self.trails.home(u, value, root) is not None
+        explained = any(maximum.explains(u, value) for maximum in self.maxima)
+        return explained or self.paths.destination(u, value, root) is not None
 
-    def climb_from_prior(self, count: int) -> list[BfgsResult]:
+    def maximise_from_prior(self, count: int) -> list[BfgsResult]:
         self.waves += 1
-        root = self.best.root if self.summits else None
+        root = self.best.root if self.maxima else None
         starts = zip(*self._draw(count), strict=True)
-        works = [climb(u, value, self.target.bounds, root, self._arrived) for u, value in starts]
-        return self.budget.together(self.target, works)
+        works = [local_maximise(u, value, self.target.bounds, root, self._arrived) for u, value in starts]
+        return self.budget.run_batched(self.target, works)
 
     def _draw(self, count: int) -> tuple[Array, Array]:
         """Points from the prior at which the likelihood is not zero. If they are rare, the first few do."""
         rng, first = self.seed.child(self.waves).generator(), self.budget.spent
         points, values, size = np.empty((0, self.target.dimension)), np.empty(0), count
         while len(values) < count and (
-            self.summits or not len(values) or self.budget.left > self.budget.spent
+            self.maxima or not len(values) or self.budget.left > self.budget.spent
         ):
-            if not (self.summits or len(values)) and self.budget.left < 2 * size:
+            if not (self.maxima or len(values)) and self.budget.left < 2 * size:
                 raise InputError(
                     f"the likelihood is zero at all of {self.budget.spent:,} draws from the prior; "
                     "narrow the priors to where it is not"
                 )
             draws = inside(self.target.draw_from_prior(size, rng), self.target.bounds)
             found = self.budget.log_density(self.target, draws)
-            points, values = (
-                np.vstack([points, draws[found > -np.inf]]),
-                np.r_[values, found[found > -np.inf]],
-            )
+            points = np.vstack([points, draws[found > -np.inf]])
+            values = np.r_[values, found[found > -np.inf]]
             size = max(count - len(values), (self.budget.spent - first) // 8)
         return points[:count], values[:count]
 
-    def continued(self, past: BfgsResult, root: Array) -> Asking[BfgsResult]:
-        new = yield from climb(past.end, past.height, self.target.bounds, root, self._arrived)
-        trail, heights = np.vstack([past.trail, new.trail[1:]]), np.r_[past.heights, new.heights[1:]]
-        return replace(new, trail=trail, heights=heights)
+    def continued(self, past: BfgsResult, root: Array) -> Requests[BfgsResult]:
+        new = yield from local_maximise(past.end, past.log_posterior, self.target.bounds, root, self._arrived)
+        path = np.vstack([past.path, new.path[1:]])
+        log_posteriors = np.r_[past.log_posteriors, new.log_posteriors[1:]]
+        return replace(new, path=path, log_posteriors=log_posteriors)
 
-    def _follow(self, end: BfgsResult) -> Asking[tuple[BfgsResult, LocalQuadratic | None]]:
+    def _follow(self, end: BfgsResult) -> Requests[tuple[BfgsResult, LocalQuadratic | None]]:
         """Measure what seems a new summit, and climb on with that knowledge: it may be a rest in a narrow valley."""
         for _ in range(RESTARTS):
-            if self._home(end) is not None:
+            if self._known_maximum(end) is not None:
                 return end, None
-            steps, _ = yield from unit_steps(end.end, end.height, end.root)
-            summit = None
-            if self._may_matter(end.height, steps):
-                summit = yield from measure(end.end, end.height, steps)
-            before, end = end.height, (yield from self.continued(end, summit.root if summit else steps))
-            if end.height < before + 0.1:
-                return end, summit
-        return replace(end, settled=False), (yield from measure(end.end, end.height, end.root))
+            steps, _ = yield from unit_steps(end.end, end.log_posterior, end.root)
+            maximum = None
+            if self._may_matter(end.log_posterior, steps):
+                maximum = yield from fit_quadratic(end.end, end.log_posterior, steps)
+            before = end.log_posterior
+            end = yield from self.continued(end, maximum.root if maximum else steps)
+            if end.log_posterior < before + 0.1:
+                return end, maximum
+        return replace(end, settled=False), (yield from fit_quadratic(end.end, end.log_posterior, end.root))
 
-    def _home(self, end: BfgsResult) -> int | None:
-        home = next((k for k, summit in enumerate(self.summits) if summit.is_end_of(end)), None)
-        return self.trails.home(end.end, end.height, end.root) if home is None else home
+    def _known_maximum(self, end: BfgsResult) -> int | None:
+        index = next((k for k, maximum in enumerate(self.maxima) if maximum.is_end_of(end)), None)
+        return self.paths.destination(end.end, end.log_posterior, end.root) if index is None else index
 
-    def record(self, climbs: list[BfgsResult], starts: list[int] | None = None) -> None:
+    def record(self, runs: list[BfgsResult], starts: list[int] | None = None) -> None:
         """Credit each climb, or the `starts` that it stands for, to its summit, which is measured if it is new."""
-        starts = starts or [1] * len(climbs)
-        for first, count in sorted(zip(climbs, starts, strict=True), key=lambda pair: -pair[0].height):
-            ((end, summit),) = self.budget.together(self.target, [self._follow(first)])
-            if summit and self._home(end) is None and not self.is_full:
-                self.summits.append(summit)
-                self.climbs.append([])
+        starts = starts or [1] * len(runs)
+        for first, count in sorted(zip(runs, starts, strict=True), key=lambda pair: -pair[0].log_posterior):
+            ((end, maximum),) = self.budget.run_batched(self.target, [self._follow(first)])
+            if maximum and self._known_maximum(end) is None and not self.is_full:
+                self.maxima.append(maximum)
+                self.runs.append([])
                 self.arrivals.append(0)
-                self.unsettled += not end.settled and end.height > self.best.height - 5
-            if (home := self._home(end)) is not None:
-                self.climbs[home].append(end)
-                self.arrivals[home] += count
-                self.trails.add(end, home)
+                self.unsettled += not end.settled and end.log_posterior > self.best.log_posterior - 5
+            if (index := self._known_maximum(end)) is not None:
+                self.runs[index].append(end)
+                self.arrivals[index] += count
+                self.paths.add(end, index)
         self.starts += sum(starts)
 
-    def _may_matter(self, height: float, steps: Array) -> bool:
+    def _may_matter(self, log_posterior: float, steps: Array) -> bool:
         """Widths along skew directions understate the volume, so each counts for more."""
-        log_mass = height + min(np.linalg.slogdet(steps)[1] + len(steps), 0)
-        return not self.summits or bool(log_mass > self.best.log_mass + self.negligible)
+        log_mass = log_posterior + min(np.linalg.slogdet(steps)[1] + len(steps), 0)
+        return not self.maxima or bool(log_mass > self.best.log_mass + self.negligible)
 
 
 PILOTS = 4
@@ -145,7 +145,7 @@ NEGLIGIBLE_IF_HELD = -200.0
 """With the nuisances held, a mode that needs them to move seems far lighter than it is."""
 
 
-class CostlyError(Exception):
+class CostlySearchError(Exception):
     """The starts that are needed would take about so many `calls`."""
 
     def __init__(self, starts: int, calls: float) -> None:
@@ -179,17 +179,17 @@ class BudgetedSearch:
     """Those of the search's starts that were made with the nuisances held."""
 
 
-def _coordinates(climbed: Target, top: BfgsResult, space: str, budget: Budget) -> Coordinates:
+def _coordinates(pilot: Target, best: BfgsResult, space: str, budget: Budget) -> Coordinates:
     """Well-measured parameters stay linear, but for a summit on an edge, which the probit map makes nearly Gaussian."""
-    linear, phases = np.full(climbed.dimension, space == "original"), climbed.periodic
+    linear, phases = np.full(pilot.dimension, space == "original"), pilot.periodic
     if space == "auto":
-        guess = np.diag(1 / np.linalg.norm(np.linalg.inv(top.root), axis=0))
-        ((steps, _),) = budget.together(climbed, [unit_steps(top.end, top.height, guess)])
-        clear = np.abs(climbed.bounds - top.end).min(axis=0) > np.diag(steps)
-        linear = climbed.linear & (np.diag(steps) < TIGHT) & (clear | phases)
+        guess = np.diag(1 / np.linalg.norm(np.linalg.inv(best.root), axis=0))
+        ((steps, _),) = budget.run_batched(pilot, [unit_steps(best.end, best.log_posterior, guess)])
+        clear = np.abs(pilot.bounds - best.end).min(axis=0) > np.diag(steps)
+        linear = pilot.linear & (np.diag(steps) < TIGHT) & (clear | phases)
     # A phase's range is turned until the summit is in its middle.
-    turn = np.zeros(climbed.dimension)
-    turn[phases] = climbed.parameters(top.end[None])[0, phases] - climbed.prior.bounds[phases].mean(axis=1)
+    turn = np.zeros(pilot.dimension)
+    turn[phases] = pilot.parameters(best.end[None])[0, phases] - pilot.prior.bounds[phases].mean(axis=1)
     return replace(Coordinates.plain(linear), turn=turn)
 
 
@@ -197,25 +197,26 @@ def _carried_over(past: BfgsResult, old: Target, new: Target) -> BfgsResult:
     """The same trail in other coordinates, without a call."""
     before, after = (replace(t, log_likelihood=lambda x: np.zeros(len(x))) for t in (old, new))
     same = (old.linear == new.linear) & ~old.periodic
-    trail = inside(np.where(same, past.trail, new.coordinates(old.parameters(past.trail))), new.bounds)
-    heights = past.heights - before.log_density(past.trail) + after.log_density(trail)
-    return replace(past, trail=trail, heights=heights)
+    path = inside(np.where(same, past.path, new.coordinates(old.parameters(past.path))), new.bounds)
+    log_posteriors = past.log_posteriors - before.log_density(past.path) + after.log_density(path)
+    return replace(past, path=path, log_posteriors=log_posteriors)
 
 
 def _begin(target: Target, space: str, budget: Budget, seed: Seed) -> tuple[Target, BudgetedMultistart]:
     """Flat priors are first climbed as they are, since the probit map bends thin ridges."""
-    climbed = target.with_linear(np.array([isinstance(p.shape, Uniform) for p in target.prior.priors]))
-    climbs = BudgetedMultistart(climbed, budget, seed.child("pilots")).climb_from_prior(PILOTS)
-    target = target.in_coordinates(_coordinates(climbed, max(climbs, key=lambda c: c.height), space, budget))
+    pilot = target.with_linear(np.array([isinstance(p.shape, Uniform) for p in target.prior.priors]))
+    runs = BudgetedMultistart(pilot, budget, seed.child("pilots")).maximise_from_prior(PILOTS)
+    best = max(runs, key=lambda run: run.log_posterior)
+    target = target.in_coordinates(_coordinates(pilot, best, space, budget))
     search = BudgetedMultistart(target, budget, seed)
-    if (target.linear != climbed.linear).any() or target.periodic.any():
-        moved = [_carried_over(past, climbed, target) for past in climbs]
-        climbs = budget.together(target, [search.continued(past, past.root) for past in moved])
-    search.record(climbs)
+    if (target.linear != pilot.linear).any() or target.periodic.any():
+        moved = [_carried_over(past, pilot, target) for past in runs]
+        runs = budget.run_batched(target, [search.continued(past, past.root) for past in moved])
+    search.record(runs)
     return target, search
 
 
-def _scout(
+def _run_starts(
     search: BudgetedMultistart,
     needed: int,
     wanted: int,
@@ -227,21 +228,20 @@ def _scout(
     budget = search.budget
     while search.starts < wanted and not search.is_full:
         # Small waves at first, so that the later ones find trails.
-        count = min(
-            WAVE, max(search.starts, PILOTS), (needed if search.starts < needed else wanted) - search.starts
-        )
+        goal = needed if search.starts < needed else wanted
+        count = min(WAVE, max(search.starts, PILOTS), goal - search.starts)
         total, before = budget.spent + cost * (needed - search.starts), budget.spent
         if search.starts >= needed:
             count = min(count, int((spare - budget.spent) / cost))
         elif total > (1.25 if search.starts > WAVE else 10) * budget.limit:
-            raise CostlyError(search.starts, total)
+            raise CostlySearchError(search.starts, total)
         if count < 1:
             return
         try:
-            search.scout(count)
-        except SpentError:
+            search.run_starts(count)
+        except BudgetSpentError:
             # Even past the needed starts: the wave that was cut may have found a mode.
-            raise CostlyError(search.starts, max(total, 1.2 * budget.limit)) from None
+            raise CostlySearchError(search.starts, max(total, 1.2 * budget.limit)) from None
         cost = (budget.spent - before) / count
         report(search)
 
@@ -252,7 +252,7 @@ def _can_be_held(target: Target, search: BudgetedMultistart) -> bool:
     return bool(search.budget.log_density(target, held[None])[0] > -np.inf)
 
 
-def _scout_section(
+def _search_subspace(
     target: Target,
     search: BudgetedMultistart,
     wanted: int,
@@ -260,15 +260,15 @@ def _scout_section(
     report: Callable[[BudgetedMultistart], None],
 ) -> int:
     """Scouts in the fitted parameters alone. Each of their summits starts one climb in all. Returns their number."""
-    section, budget = FittedSubspace(target), search.budget
-    held = BudgetedMultistart(section, budget, search.seed.child("held"), NEGLIGIBLE_IF_HELD)
-    _scout(held, STARTS, wanted, spare, 1.0, report)
+    subspace, budget = FittedSubspace(target), search.budget
+    held = BudgetedMultistart(subspace, budget, search.seed.child("held"), NEGLIGIBLE_IF_HELD)
+    _run_starts(held, STARTS, wanted, spare, 1.0, report)
     ends = [
-        BfgsResult(section.filled(s.centre[None]), np.array([s.height]), search.best.root, True)
-        for s in held.summits
+        BfgsResult(subspace.filled(s.centre[None]), np.array([s.log_posterior]), search.best.root, True)
+        for s in held.maxima
     ]
-    climbs = budget.together(target, [search.continued(end, end.root) for end in ends])
-    search.record(climbs, held.arrivals)
+    runs = budget.run_batched(target, [search.continued(end, end.root) for end in ends])
+    search.record(runs, held.arrivals)
     search.starts += held.starts - sum(held.arrivals)
     return held.starts
 
@@ -282,16 +282,15 @@ def search_modes(
     report: Callable[[BudgetedMultistart], None],
 ) -> BudgetedSearch:
     """Past the starts that it needs, the search goes on until `spare` calls are spent."""
-    needed, wanted = (
-        (1, SINGLE_MODE_STARTS) if settings.single_mode else (STARTS, max(STARTS, settings.scouts))
-    )
+    needed = 1 if settings.single_mode else STARTS
+    wanted = SINGLE_MODE_STARTS if settings.single_mode else max(STARTS, settings.scouts)
     held = 0
     try:
         target, search = _begin(target, settings.space, budget, seed)
         cost = budget.spent / search.starts
-        if holds_nuisances(target) and not settings.single_mode and _can_be_held(target, search):
-            held = _scout_section(target, search, wanted, budget.spent + spare // 4, report)
-    except SpentError:
-        raise CostlyError(0, 3 * budget.limit) from None
-    _scout(search, needed, wanted + held, spare, cost, report)
+        if target.holds_nuisances and not settings.single_mode and _can_be_held(target, search):
+            held = _search_subspace(target, search, wanted, budget.spent + spare // 4, report)
+    except BudgetSpentError:
+        raise CostlySearchError(0, 3 * budget.limit) from None
+    _run_starts(search, needed, wanted + held, spare, cost, report)
     return BudgetedSearch(target, search, held)

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from bfit.errors import QualityError
-from bfit.sampling.budgeted.amis import GOOD, Amis, exploring, first_step
+from bfit.sampling.budgeted.amis import GOOD, Amis, first_step, wide_proposal
 from bfit.sampling.budgeted.bfgs import BfgsResult, LocalQuadratic
 from bfit.sampling.budgeted.budget import (
     MISSABLE,
     RESERVED,
-    SEARCH_SHARE,
+    SEARCH_FRACTION,
     STARTS,
     Budget,
     EvaluationCache,
@@ -18,7 +18,7 @@ from bfit.sampling.budgeted.budget import (
     rounded_up,
 )
 from bfit.sampling.budgeted.density_fit import gaussian
-from bfit.sampling.budgeted.search import MAX_SUMMITS, BudgetedMultistart, CostlyError, search_modes
+from bfit.sampling.budgeted.search import MAX_MAXIMA, BudgetedMultistart, CostlySearchError, search_modes
 from bfit.sampling.context import Context
 from bfit.sampling.diagnostics import check_modes
 from bfit.sampling.final_sample import Sink, finish
@@ -38,47 +38,45 @@ def _budget(limit: int, context: Context) -> Budget:
     return Budget(limit, context.workers, context.checkpoint.load(EvaluationCache), context.checkpoint.offer)
 
 
-def _group(summit: LocalQuadratic, climbs: list[BfgsResult], starts: int) -> Group:
+def _group(maximum: LocalQuadratic, runs: list[BfgsResult], starts: int) -> Group:
     """Its moments are those of the summit's surrogate, and its states the climbs' points near the top."""
-    d = len(summit.centre)
-    trail, heights = np.vstack([c.trail for c in climbs]), np.concatenate([c.heights for c in climbs])
-    high = np.flatnonzero(heights > summit.height - d / 2 - 3 * np.sqrt(d) - 5)
+    d = len(maximum.centre)
+    path, log_posteriors = np.vstack([c.path for c in runs]), np.concatenate([c.log_posteriors for c in runs])
+    high = np.flatnonzero(log_posteriors > maximum.log_posterior - d / 2 - 3 * np.sqrt(d) - 5)
     high = high[:: -(-len(high) // MAX_STATES)]
-    group = Group.of(trail[None, high], heights[None, high], 3 * d, starts)
-    covariance = summit.root @ summit.root.T * (1 + 1e-13 * np.eye(d))
-    height, spread = summit.height - d / 2, float(np.sqrt(d / 2))
-    return replace(group, mean=summit.centre, covariance=covariance, height=height, height_spread=spread)
+    group = Group.of(path[None, high], log_posteriors[None, high], 3 * d, starts)
+    covariance = maximum.root @ maximum.root.T * (1 + 1e-13 * np.eye(d))
+    height, spread = maximum.log_posterior - d / 2, float(np.sqrt(d / 2))
+    return replace(group, mean=maximum.centre, covariance=covariance, height=height, height_spread=spread)
 
 
 def find_modes(target: Target, settings: Settings, context: Context) -> ModeSearchResult:
     refuse_small_budget(settings, target)
     total, own = settings.budget, settings.prerun
     assert total
-    budget = _budget(min(int(SEARCH_SHARE * total), own.max_evaluations or total), context)
+    budget = _budget(min(int(SEARCH_FRACTION * total), own.max_evaluations or total), context)
     spare = min(total // (10 if own.single_mode else 4), budget.limit // 2)
 
     def report(search: BudgetedMultistart) -> None:
-        context.tell(
-            "prerun", f"{search.starts} starts, {len(search.summits)} summits, {budget.spent:,} evaluations"
-        )
+        text = f"{search.starts} starts, {len(search.maxima)} local maxima, {budget.spent:,} evaluations"
+        context.tell("prerun", text)
 
     try:
         done = search_modes(target, own, budget, spare, context.seed.child("prerun"), report)
-    except CostlyError as error:
+    except CostlySearchError as error:
         key = "prerun.max_evaluations" if budget.limit == own.max_evaluations else "the budget"
         aim = f", but it takes {STARTS} to find every mode that attracts {100 * MISSABLE:g} % of them"
+        enough = rounded_up(1.3 * error.calls / SEARCH_FRACTION)
         raise QualityError(
             f"the search for modes is costly here: {budget.spent:,} evaluations made {error.starts} starts"
-            f"{'' if own.single_mode else aim}. Raise {key} to about {rounded_up(1.3 * error.calls / SEARCH_SHARE):,}"
+            f"{'' if own.single_mode else aim}. Raise {key} to about {enough:,}"
         ) from None
     search = done.search
-    groups = sorted(
-        map(_group, search.summits, search.climbs, search.arrivals), key=lambda group: -group.log_mass
-    )
-    problems = check_modes(groups, search.unsettled, MAX_SUMMITS)
+    groups = sorted(map(_group, search.maxima, search.runs, search.arrivals), key=lambda g: -g.log_mass)
+    problems = check_modes(groups, search.unsettled, MAX_MAXIMA)
     if search.is_full:
         problems = [
-            f"ln P has more than {MAX_SUMMITS} summits, too many for a fit under a budget. Narrow the priors"
+            f"ln P has more than {MAX_MAXIMA} local maxima, too many for a fit under a budget. Narrow the priors"
         ]
     kept = [group for group, keep in zip(groups, worth_keeping(groups), strict=True) if keep]
     spent, full_starts = budget.spent + RESERVED, search.starts - done.held_starts
@@ -87,7 +85,7 @@ def find_modes(target: Target, settings: Settings, context: Context) -> ModeSear
 
 def propose(target: Target, found: ModeSearchResult, settings: Settings, context: Context) -> InitialProposal:
     densities = [gaussian(group.mean, group.covariance) for group in found.groups]
-    return InitialProposal(found, exploring(densities, normalised(relative_log_masses(found.groups))))
+    return InitialProposal(found, wide_proposal(densities, normalised(relative_log_masses(found.groups))))
 
 
 def importance_sample(
@@ -98,32 +96,25 @@ def importance_sample(
     found, own = start.found, settings.pmc
     left = settings.budget - found.evaluations
     budget = _budget(left // 2, context)
-    learning = Amis(found.target(target), budget, start.proposal)
+    amis = Amis(found.target(target), budget, start.proposal)
     for group in found.groups:
-        learning.add(group.points, group.log_density.ravel())
+        amis.add(group.points, group.log_density.ravel())
     least = min(left, own.final_samples or own.ess) // 10
-    while len(learning.steps) < MAX_STEPS and not (learning.converged and budget.spent >= least):
-        shares = learning.proposal.shares
-        usual = min(int(first_step(target.dimension) / (shares @ shares)), budget.limit // 8)
+    while len(amis.steps) < MAX_STEPS and not (amis.converged and budget.spent >= least):
+        weights = amis.proposal.shares
+        usual = min(int(first_step(target.dimension) / (weights @ weights)), budget.limit // 8)
         if budget.left < usual / 2:
             break
         n = min(max(usual, budget.spent // 5), budget.left)
-        learning.advance(n, context.seed.child("pmc", len(learning.steps)))
-        context.tell("pmc", f"step {len(learning.steps)}: perplexity {learning.steps[-1].perplexity:.0%}")
-    context.checkpoint.save(budget.ledger)
+        amis.advance(n, context.seed.child("pmc", len(amis.steps)))
+        context.tell("pmc", f"step {len(amis.steps)}: perplexity {amis.steps[-1].perplexity:.0%}")
+    context.checkpoint.save(budget.cache)
     draws = min(left - budget.spent, own.most_draws)
     # Small tasks keep many cores busy, and the checkpoints recent.
     final = replace(own, max_samples=draws, chunk_samples=own.chunk_samples or max(50, draws // 256))
-    spent, proposal = found.evaluations + budget.spent, learning.final_proposal()
-    result = finish(
-        target, start, proposal, learning.steps, spent, replace(settings, pmc=final), context, sink
-    )
-    if (
-        result.problems
-        or learning.explored
-        or result.ess_fraction > GOOD
-        or result.ess >= min(SAFE_ESS, own.ess)
-    ):
+    spent, proposal = found.evaluations + budget.spent, amis.final_proposal()
+    result = finish(target, start, proposal, amis.steps, spent, replace(settings, pmc=final), context, sink)
+    if result.problems or amis.explored or result.ess_fraction > GOOD or result.ess >= min(SAFE_ESS, own.ess):
         return result
     problem = (
         f"the budget is too small to learn this posterior's shape: the effective sample size is {result.ess:.0f} of "

@@ -37,9 +37,8 @@ class Network:
         """Nearly the standard normal."""
         d = len(whitening.mean)
         inner = rng.standard_normal((HIDDEN, d + 1)) / np.r_[1, np.full(d, np.sqrt(d))]
-        return cls(
-            whitening, inner, np.hstack([np.eye(d, d + 1, 1), 0.03 * rng.standard_normal((d, HIDDEN))]), top
-        )
+        outer = np.hstack([np.eye(d, d + 1, 1), 0.03 * rng.standard_normal((d, HIDDEN))])
+        return cls(whitening, inner, outer, top)
 
     @property
     def size(self) -> int:
@@ -66,12 +65,8 @@ class Network:
 
     def _moved(self, step: Array) -> "Network":
         inner, outer, top = np.split(step, [self.inner.size, -1])
-        return replace(
-            self,
-            inner=self.inner + inner.reshape(self.inner.shape),
-            outer=self.outer + outer.reshape(self.outer.shape),
-            top=self.top + float(top[0]),
-        )
+        inner, outer = inner.reshape(self.inner.shape), outer.reshape(self.outer.shape)
+        return replace(self, inner=self.inner + inner, outer=self.outer + outer, top=self.top + float(top[0]))
 
     def fitted(self, u: Array, values: Array, trust: Array, rng: np.random.Generator) -> "Network":
         """By the method of Levenberg and Marquardt. Each point's miss counts by its `trust`."""
@@ -138,18 +133,18 @@ def as_gaussian(whitening: Whitening, u: Array, values: Array, trust: Array) -> 
     return whitening.mean + root @ covariance @ form[0, 1:], root @ covariance @ root.T
 
 
-def explore(surrogate: Network, starts: Array, bounds: Array, rng: np.random.Generator) -> Array:
+def sample_surrogate(surrogate: Network, starts: Array, bounds: Array, rng: np.random.Generator) -> Array:
     """States of chains on the surrogate, a little heated, as (states, walkers, d).
 
     Their steps are differences between other chains (ter Braak, 2006), of many lengths.
     """
     (k, d), position = starts.shape, starts.copy()
-    heat, value, states = 1 + 1.2 / np.sqrt(d), surrogate(starts), []
+    temperature, value, states = 1 + 1.2 / np.sqrt(d), surrogate(starts), []
     for step in range(STEPS):
         lengths = 0.05 ** rng.random((k, 1)) * 2.4 / np.sqrt(d)
         offer = position + lengths * (position[rng.permutation(k)] - position[rng.permutation(k)])
         offered, allowed = surrogate(offer), ((offer > bounds[0]) & (offer < bounds[1])).all(axis=1)
-        accept = allowed & (offered + heat * rng.standard_exponential(k) > value)
+        accept = allowed & (offered + temperature * rng.standard_exponential(k) > value)
         position[accept], value[accept] = offer[accept], offered[accept]
         if step >= STEPS // 2 and step % THIN == THIN - 1:
             states.append(position.copy())

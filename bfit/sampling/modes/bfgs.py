@@ -36,7 +36,7 @@ class Objective(Protocol):
 
 
 @dataclass(frozen=True)
-class Guide:
+class KnownModes:
     """What is known of the modes already, which saves a climb most of its steps."""
 
     covariance: Array
@@ -47,9 +47,9 @@ class Guide:
     def arrived(self, points: Array) -> Array:
         """Whether each point is so close to a known summit that a look along the line to it will do."""
         arrived, d = np.zeros(len(points), dtype=bool), points.shape[1]
-        for summit, widths, whitening in self.known:
-            close = np.square((points - summit) @ whitening.T).sum(axis=1) < 12 + d / 4
-            arrived |= close & (np.abs(points - summit) < 2.5 * widths).all(axis=1)
+        for maximum, widths, whitening in self.known:
+            close = np.square((points - maximum) @ whitening.T).sum(axis=1) < 12 + d / 4
+            arrived |= close & (np.abs(points - maximum) < 2.5 * widths).all(axis=1)
         return arrived
 
 
@@ -128,31 +128,30 @@ def evaluations_per_iteration(d: int) -> int:
     return d + len(TRIALS)
 
 
-def ascend(
+def local_maximise(
     target: Objective,
     position: Array,
     value: Array,
     max_iterations: int,
-    guide: Guide | None = None,
+    modes: KnownModes | None = None,
     enough: float = ENOUGH,
 ) -> BfgsState:
     """Climb from each row of `position`, where ln P is `value`."""
     (k, d), low, high = position.shape, target.bounds[0] + MARGIN, target.bounds[1] - MARGIN
     position, value, inverses, expected = position.copy(), value.copy(), np.empty((k, d, d)), np.empty(k)
     rows, metric = np.arange(k), _metric(target)
-    inverse = np.tile(guide.covariance if guide else np.eye(d), (k, 1, 1))
+    inverse = np.tile(modes.covariance if modes else np.eye(d), (k, 1, 1))
     if max_iterations == 0:
         return BfgsState(position, value, inverse, np.zeros(k), 0)
     gradient, evaluations = _gradient(target, position, value), k * d
     reach, gains = np.full(k, MAX_STEP), np.full((k, PATIENCE), np.inf)
     for iteration in range(max_iterations + 1):
-        direction = _direction(
-            inverse, gradient, position[rows] <= low + MARGIN, position[rows] >= high - MARGIN
-        )
+        at_low, at_high = position[rows] <= low + MARGIN, position[rows] >= high - MARGIN
+        direction = _direction(inverse, gradient, at_low, at_high)
         expected[rows] = np.abs(np.einsum("kd,kd->k", direction, gradient)) / 2
         going = (expected[rows] > enough) & (gains.sum(axis=1) > enough) & (iteration < max_iterations)
-        if guide:
-            going &= ~guide.arrived(position[rows])
+        if modes:
+            going &= ~modes.arrived(position[rows])
         if not going.all():
             inverses[rows[~going]] = inverse[~going]
             rows, inverse, gradient, direction, reach, gains = (
@@ -166,41 +165,35 @@ def ascend(
         # A step ends at the first edge that it meets.
         room = np.where(direction == 0, np.inf, room).min(axis=1) * length
         tried = np.minimum(np.minimum(length, reach), room * (1 + 1e-12))[:, None] * TRIALS
-        points = (position[rows, None] + (tried / length[:, None])[:, :, None] * direction[:, None]).clip(
-            low, high
-        )
+        steps = (tried / length[:, None])[:, :, None] * direction[:, None]
+        points = (position[rows, None] + steps).clip(low, high)
         values = target.log_density(points.reshape(-1, d)).reshape(tried.shape)
         best = np.arange(len(rows)), values.argmax(axis=1)
         gains[:, iteration % PATIENCE] = gain = np.maximum(values[best] - value[rows], 0)
         reached = np.where((gain > 0)[:, None], points[best], position[rows])
-        step, position[rows], value[rows] = (
-            reached - position[rows],
-            reached,
-            np.maximum(value[rows], values[best]),
-        )
-        reach = np.where(
-            gain > 0, np.minimum(MAX_STEP, np.maximum(10 * tried[best], reach / 3)), tried[:, -1] / 10
-        )
+        step = reached - position[rows]
+        position[rows] = reached
+        value[rows] = np.maximum(value[rows], values[best])
+        longer = np.minimum(MAX_STEP, np.maximum(10 * tried[best], reach / 3))
+        reach = np.where(gain > 0, longer, tried[:, -1] / 10)
         previous, gradient = gradient, _gradient(target, reached, value[rows])
         _update(inverse, step, previous - gradient)
         evaluations += len(rows) * evaluations_per_iteration(d)
     return BfgsState(position, value, inverses, expected, evaluations)
 
 
-def ascend_fully(
-    target: Objective, position: Array, value: Array, max_iterations: int, guide: Guide | None
+def maximise_with_restarts(
+    target: Objective, position: Array, value: Array, max_iterations: int, modes: KnownModes | None
 ) -> BfgsState:
     """With a guide, start afresh while that gains: after a steep stretch BFGS takes all for steep, and stalls."""
-    ends = ascend(target, position, value, max_iterations, guide)
+    ends = local_maximise(target, position, value, max_iterations, modes)
     rows, evaluations = np.arange(len(value)), ends.evaluations
     for _ in range(RESTARTS):
-        if not (guide and len(rows := rows[~guide.arrived(ends.position[rows])])):
+        if not (modes and len(rows := rows[~modes.arrived(ends.position[rows])])):
             break
-        more = ascend(target, ends.position[rows], ends.log_density[rows], max_iterations, guide)
-        gained, evaluations = (
-            more.log_density > ends.log_density[rows] + ENOUGH,
-            evaluations + more.evaluations,
-        )
+        more = local_maximise(target, ends.position[rows], ends.log_density[rows], max_iterations, modes)
+        gained = more.log_density > ends.log_density[rows] + ENOUGH
+        evaluations = evaluations + more.evaluations
         rows = rows[gained]
         for name in ("position", "log_density", "inverse_hessian", "expected_gain"):
             getattr(ends, name)[rows] = getattr(more, name)[gained]

@@ -22,7 +22,7 @@ MAX_WIDTH = 1.5
 """In widths of the prior."""
 MAX_AXES = 8
 """Up to this many fitted parameters lead the directions."""
-CROOKED = 4
+NON_GAUSSIAN = 4
 """So many of the least Gaussian directions follow them."""
 
 
@@ -81,7 +81,7 @@ class GaussianFitter:
             residuals = (values[:, 1:] - values[:, :1]) / STEP + z
         return np.where(np.isfinite(residuals), residuals, 0)
 
-    def _bound(self, gaussian: ModeGaussian, z: Array) -> float:
+    def _elbo(self, gaussian: ModeGaussian, z: Array) -> float:
         """The mean of ln(P/q), up to a constant: a lower bound on ln Z. q is cut off where P is zero."""
         log_weights = self.target.log_density(gaussian.points(z)) + np.square(z).sum(axis=1) / 2
         self.evaluations += len(z)
@@ -95,9 +95,8 @@ class GaussianFitter:
         """`curvature` holds the eigenvalues and eigenvectors. One z gives like points before and after."""
         values, vectors = curvature
         axes = (vectors * values ** (-damping / 2)) @ vectors.T @ gaussian.axes
-        return ModeGaussian(
-            gaussian.points(damping * vectors @ (slope @ vectors / np.maximum(values, 0.5)).clip(-2, 2)), axes
-        )
+        shift = damping * vectors @ (slope @ vectors / np.maximum(values, 0.5)).clip(-2, 2)
+        return ModeGaussian(gaussian.points(shift), axes)
 
     def _positive(self, gaussian: ModeGaussian, precision: Array) -> tuple[Array, Array]:
         """Its eigenvalues and eigenvectors, once no direction is much wider than the prior."""
@@ -105,9 +104,9 @@ class GaussianFitter:
         reach = vectors.T @ gaussian.axes / self.target.spread
         return np.maximum(values, np.square(reach).sum(axis=1) / MAX_WIDTH**2), vectors
 
-    def laplace(self, summit: Array, covariance: Array) -> ModeGaussian:
+    def laplace(self, maximum: Array, covariance: Array) -> ModeGaussian:
         """From a rough covariance, which only sets the steps."""
-        d, gaussian = len(summit), ModeGaussian(summit, np.linalg.cholesky(covariance).T)
+        d, gaussian = len(maximum), ModeGaussian(maximum, np.linalg.cholesky(covariance).T)
         z = np.vstack([np.zeros(d), 0.05 * np.eye(d)])
         residuals = self._residuals(gaussian, z)
         change = (residuals[1:] - residuals[0]) / 0.05
@@ -133,30 +132,29 @@ class GaussianFitter:
         """Newton steps on the bound, damped where they overshoot. The directions come out in order."""
         z = _design(len(gaussian.mean), 400, self.rng)
         z = np.vstack([z, -z])
-        bound = self._bound(gaussian, z)
+        bound = self._elbo(gaussian, z)
         for _ in range(MAX_ITERATIONS):
-            slope, precision, crooked = self._curvature(gaussian)
+            slope, precision, departure = self._curvature(gaussian)
             values, vectors = self._positive(gaussian, precision)
             before, best, curvature = bound, gaussian, (np.maximum(values, 0.2), vectors)
             for damping in DAMPINGS:
                 trial = self._moved(gaussian, slope, curvature, damping)
-                if (value := self._bound(trial, z)) > bound:
+                if (value := self._elbo(trial, z)) > bound:
                     bound, best = value, trial
                 elif best is not gaussian or value > bound - ENOUGH:
                     break
             gaussian = best
-            if not bound > before + ENOUGH * (1 + min(np.trace(crooked) / 4, 10)):
+            if not bound > before + ENOUGH * (1 + min(np.trace(departure) / 4, 10)):
                 break
-        return self._ordered(gaussian, crooked)
+        return self._ordered(gaussian, departure)
 
-    def _ordered(self, gaussian: ModeGaussian, crooked: Array) -> ModeGaussian:
+    def _ordered(self, gaussian: ModeGaussian, departure: Array) -> ModeGaussian:
         """First each fitted parameter with the others following it, and with them held; then the least Gaussian."""
         target = self.target
         masks = ~target.nuisance | target.periodic, ~target.nuisance, ~target.nuisance & target.linear
         columns = next((np.flatnonzero(mask) for mask in masks if mask.sum() <= MAX_AXES), np.zeros(0, int))
         held = np.linalg.inv(gaussian.axes).T[:, columns]
-        directions = np.hstack([gaussian.axes[:, columns], held, np.linalg.eigh(crooked)[1][:, ::-1]])
+        directions = np.hstack([gaussian.axes[:, columns], held, np.linalg.eigh(departure)[1][:, ::-1]])
         rotation = np.linalg.qr(directions)[0]
-        return ModeGaussian(
-            gaussian.mean, rotation.T @ gaussian.axes, min(len(rotation), 2 * len(columns) + CROOKED)
-        )
+        leading = min(len(rotation), 2 * len(columns) + NON_GAUSSIAN)
+        return ModeGaussian(gaussian.mean, rotation.T @ gaussian.axes, leading)

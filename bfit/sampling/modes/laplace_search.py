@@ -11,32 +11,28 @@ from bfit.arrays import Array, c_ordered
 from bfit.sampling.chains import from_prior
 from bfit.sampling.context import Seed
 from bfit.sampling.groups import MAJOR, NEGLIGIBLE, Group, heaviest_first, relative_log_masses
-from bfit.sampling.modes.bfgs import BfgsState, Guide, ascend
+from bfit.sampling.modes.bfgs import BfgsState, KnownModes, local_maximise
 from bfit.sampling.modes.laplace import GaussianFitter
 from bfit.sampling.modes.multistart import Multistart, MultistartBatch
 from bfit.sampling.modes.pcn import PcnSampler
 from bfit.sampling.modes.random_walks import WalkProblem
 from bfit.sampling.target import Target
 
-WAY = np.array([0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 1.0])
+LINE_POINTS = np.array([0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 1.0])
 """Where a line is searched for a valley. A narrow peak has its own close by."""
-VALLEY = 1.0
+VALLEY_DEPTH = 1.0
 NEAREST = 16
 
 
-def _joined(target: Target, points: Array, heights: Array, goals: Array, lower: float) -> Array:
+def _no_valley(target: Target, points: Array, values: Array, goals: Array, lower: float) -> Array:
     """Whether the line from each point to its goal has no valley, and ends at most so much lower."""
-    ways = points[:, None] + WAY[:, None] * (goals - points)[:, None]
-    along = np.column_stack(
-        [heights, target.log_density(ways.reshape(-1, target.dimension)).reshape(-1, len(WAY))]
-    )
-    behind, ahead = (
-        np.maximum.accumulate(along, axis=1),
-        np.maximum.accumulate(along[:, ::-1], axis=1)[:, ::-1],
-    )
-    return np.asarray(
-        (along > np.minimum(behind, ahead) - VALLEY).all(axis=1) & (along[:, -1] > heights - lower)
-    )
+    lines = points[:, None] + LINE_POINTS[:, None] * (goals - points)[:, None]
+    on_lines = target.log_density(lines.reshape(-1, target.dimension)).reshape(-1, len(LINE_POINTS))
+    along = np.column_stack([values, on_lines])
+    behind = np.maximum.accumulate(along, axis=1)
+    ahead = np.maximum.accumulate(along[:, ::-1], axis=1)[:, ::-1]
+    is_level = (along > np.minimum(behind, ahead) - VALLEY_DEPTH).all(axis=1)
+    return np.asarray(is_level & (along[:, -1] > values - lower))
 
 
 def _visited(target: Target, group: Group, points: Array) -> Array:
@@ -44,37 +40,33 @@ def _visited(target: Target, group: Group, points: Array) -> Array:
     assert group.gaussian
     m, d = group.gaussian.leading, target.dimension
     states, asked = ((u - group.mean) @ group.gaussian.whitening.matrix[:m].T for u in (group.points, points))
-    nearest = np.argsort(np.square(states).sum(axis=1) - 2 * asked @ states.T, axis=1, kind="stable")[
-        :, :NEAREST
-    ]
+    distances = np.square(states).sum(axis=1) - 2 * asked @ states.T
+    nearest = np.argsort(distances, axis=1, kind="stable")[:, :NEAREST]
     copies = points[:, None] + (states[nearest] - asked[:, None]) @ group.gaussian.axes[:m]
     best = target.log_density(copies.reshape(-1, d)).reshape(len(points), -1).argmax(axis=1)
     return np.asarray(copies[np.arange(len(points)), best])
 
 
 def hill_valley_test(
-    target: Target, group: Group, top: Array, points: Array, heights: Array
+    target: Target, group: Group, peak: Array, points: Array, values: Array
 ) -> tuple[Array, int]:
     """Which of the points belong to the group whose summit is `top`, and the evaluations."""
-    offset = np.vstack([top, points]) - group.mean
+    offset = np.vstack([peak, points]) - group.mean
     distance2 = np.einsum("nd,dn->n", offset, np.linalg.solve(group.covariance, offset.T))
     # A flat ridge joins distant points too, but the group has not seen those.
-    near = np.flatnonzero(
-        (distance2[1:] < 2 * distance2[0] + 64 + target.dimension / 2)
-        & (np.square(offset[1:]) < 36 * np.diag(group.covariance)).all(axis=1)
-    )
-    belong, evaluations = np.zeros(len(points), dtype=bool), len(near) * len(WAY)
+    is_near = distance2[1:] < 2 * distance2[0] + 64 + target.dimension / 2
+    near = np.flatnonzero(is_near & (np.square(offset[1:]) < 36 * np.diag(group.covariance)).all(axis=1))
+    same_mode, evaluations = np.zeros(len(points), dtype=bool), len(near) * len(LINE_POINTS)
     if len(near):
-        belong[near] = _joined(target, points[near], heights[near], top, 5.0)
+        same_mode[near] = _no_valley(target, points[near], values[near], peak, 5.0)
     # Across a ring there is a valley, but the chains have gone round it.
-    if len(rest := near[~belong[near]]):
-        belong[rest] = _joined(
-            target, points[rest], heights[rest], _visited(target, group, points[rest]), 3.0
-        )
-    return belong, evaluations + len(rest) * (len(WAY) + NEAREST)
+    if len(rest := near[~same_mode[near]]):
+        goals = _visited(target, group, points[rest])
+        same_mode[rest] = _no_valley(target, points[rest], values[rest], goals, 3.0)
+    return same_mode, evaluations + len(rest) * (len(LINE_POINTS) + NEAREST)
 
 
-FIRST_CLIMBS = 3
+FIRST_STARTS = 3
 MAX_GROUPS = 16
 """With more summits the landscape is rugged, and chains from the prior do better."""
 
@@ -102,10 +94,10 @@ class LocalMaxima:
 
 
 def _multistart_batch(
-    party: MultistartBatch, target: Target, groups: list[Group], guide: Guide
+    batch: MultistartBatch, target: Target, groups: list[Group], modes: KnownModes
 ) -> tuple[LocalMaxima, int, int]:
-    report = party.climb(target, groups, 10 * target.dimension + 50, guide)
-    return LocalMaxima.of(report.ends, report.starts), report.full_starts, report.evaluations
+    result = batch.run(target, groups, 10 * target.dimension + 50, modes)
+    return LocalMaxima.of(result.ends, result.starts), result.full_starts, result.evaluations
 
 
 @dataclass
@@ -114,13 +106,13 @@ class LaplaceSearch:
 
     evaluations: int = 0
     groups: list[Group] = field(default_factory=list)
-    tops: list[Array] = field(default_factory=list)
+    maxima: list[Array] = field(default_factory=list)
     """The summit of each group, and of the one that is being explored."""
     heaviest: float = -np.inf
     """The largest Laplace estimate of a summit's log mass."""
     pending: LocalMaxima | None = None
-    exploring: PcnSampler | None = None
-    scouting: Multistart = field(default_factory=Multistart)
+    pcn: PcnSampler | None = None
+    multistart: Multistart = field(default_factory=Multistart)
     starts: int = 0
     full_starts: int = 0
     rounds: int = 0
@@ -134,111 +126,102 @@ class LaplaceSearch:
 
     @property
     def running(self) -> int:
-        return len(self.exploring.pace) if self.exploring else 0
+        return len(self.pcn.beta) if self.pcn else 0
 
     def advance(self, search: WalkProblem) -> None:
         self.rounds += 1
         seed = search.seed.child("survey", self.rounds)
         if self.pending is None:
-            self._climb_first(search.target.rounded, seed)
-        elif self.exploring:
-            self._explore(self.exploring, self.pending, search, seed)
+            self._maximise_first(search.target.rounded, seed)
+        elif self.pcn:
+            self._advance_pcn(self.pcn, self.pending, search, seed)
         elif len(self.pending.starts):
             self._examine(self.pending, search, seed)
-        elif self.scouting.needed(search.target, self.groups, search.settings):
-            self._send_scouts(search, seed)
+        elif self.multistart.needed(search.target, self.groups, search.settings):
+            self._run_multistart(search, seed)
         else:
             self.finished = True
         self.finished |= self.failed
-        self.groups, self.pending, self.exploring = c_ordered((self.groups, self.pending, self.exploring))
+        self.groups, self.pending, self.pcn = c_ordered((self.groups, self.pending, self.pcn))
 
-    def _climb_first(self, target: Target, seed: Seed) -> None:
-        chains, evaluations = from_prior(target, FIRST_CLIMBS, seed)
+    def _maximise_first(self, target: Target, seed: Seed) -> None:
+        chains, evaluations = from_prior(target, FIRST_STARTS, seed)
         self.starts = self.full_starts = len(chains)
         self.evaluations, self.failed = self.evaluations + evaluations, len(chains) == 0
         if len(chains):
-            ends = ascend(target, chains.position, chains.log_density, 10 * target.dimension + 50)
+            ends = local_maximise(target, chains.position, chains.log_density, 10 * target.dimension + 50)
             self.evaluations += ends.evaluations
             self._queue(LocalMaxima.of(ends, np.ones(len(chains))), target)
 
-    def _send_scouts(self, search: WalkProblem, seed: Seed) -> None:
-        target, outlines = (
-            search.target.rounded,
-            [replace(group.outline(), gaussian=None) for group in self.groups],
-        )
-        shapes = [(g.gaussian, top) for g, top in zip(self.groups, self.tops, strict=True) if g.gaussian]
-        known = [(top, np.sqrt(np.diag(g.covariance)), g.whitening.matrix) for g, top in shapes]
-        guide = Guide(shapes[int(relative_log_masses(self.groups).argmax())][0].covariance, known)
-        parties = self.scouting.parties(target, self.groups, search.settings, seed)
-        tasks = [(party, target, outlines, guide) for party in parties]
-        summits, full_starts, evaluations = zip(*search.workers.map(_multistart_batch, tasks), strict=True)
-        found = LocalMaxima.join(list(summits))
-        self.starts, self.full_starts = (
-            self.starts + round(found.starts.sum()),
-            self.full_starts + sum(full_starts),
-        )
-        self.scouting.evaluations += sum(evaluations)
+    def _run_multistart(self, search: WalkProblem, seed: Seed) -> None:
+        target = search.target.rounded
+        outlines = [replace(group.outline(), gaussian=None) for group in self.groups]
+        shapes = [(g.gaussian, peak) for g, peak in zip(self.groups, self.maxima, strict=True) if g.gaussian]
+        known = [(peak, np.sqrt(np.diag(g.covariance)), g.whitening.matrix) for g, peak in shapes]
+        modes = KnownModes(shapes[int(relative_log_masses(self.groups).argmax())][0].covariance, known)
+        batches = self.multistart.batches(target, self.groups, search.settings, seed)
+        tasks = [(batch, target, outlines, modes) for batch in batches]
+        ends, full_starts, evaluations = zip(*search.workers.map(_multistart_batch, tasks), strict=True)
+        found = LocalMaxima.join(list(ends))
+        self.starts = self.starts + round(found.starts.sum())
+        self.full_starts = self.full_starts + sum(full_starts)
+        self.multistart.evaluations += sum(evaluations)
         self.evaluations += sum(evaluations)
         self._queue(found, target)
 
-    def _queue(self, summits: LocalMaxima, target: Target, first: int = 0) -> None:
+    def _queue(self, ends: LocalMaxima, target: Target, first: int = 0) -> None:
         """Credit the groups from the `first` with their summits, and keep the others that may matter."""
         for index in range(first, len(self.groups)):
-            group = self.groups[index]
-            belong, evaluations = hill_valley_test(
-                target, group, self.tops[index], summits.position, summits.log_density
-            )
-            self.groups[index] = replace(group, starts=group.starts + summits.starts[belong].sum())
-            summits, self.evaluations = summits.take(~belong), self.evaluations + evaluations
+            group, peak = self.groups[index], self.maxima[index]
+            same_mode, evaluations = hill_valley_test(target, group, peak, ends.position, ends.log_density)
+            self.groups[index] = replace(group, starts=group.starts + ends.starts[same_mode].sum())
+            ends, self.evaluations = ends.take(~same_mode), self.evaluations + evaluations
         # A climb knows the volume of its mode only roughly.
-        summits = summits.take(summits.log_mass > self.heaviest + NEGLIGIBLE - target.dimension / 4)
-        self.pending = summits.take(np.argsort(-summits.log_density, kind="stable"))
+        ends = ends.take(ends.log_mass > self.heaviest + NEGLIGIBLE - target.dimension / 4)
+        self.pending = ends.take(np.argsort(-ends.log_density, kind="stable"))
 
     def _examine(self, pending: LocalMaxima, search: WalkProblem, seed: Seed) -> None:
         """Fit a Gaussian to the highest summit, and start its chains if it has any mass."""
         target, d = search.target.rounded, search.target.dimension
         fitter = GaussianFitter(target, seed.generator())
         # With its true curvature, a climb that had stalled goes on.
-        top, height = pending.position[:1], pending.log_density[:1]
+        peak, value = pending.position[:1], pending.log_density[:1]
         covariance = self.groups[0].covariance if self.groups else 0.01 * np.eye(d)
         for _ in range(10):
-            gaussian = fitter.laplace(top[0], covariance)
+            gaussian = fitter.laplace(peak[0], covariance)
             covariance = gaussian.covariance
-            end = ascend(target, top, height, 10 * d + 50, Guide(covariance), enough=0.01)
+            end = local_maximise(target, peak, value, 10 * d + 50, KnownModes(covariance), enough=0.01)
             fitter.evaluations += end.evaluations
-            gain, top, height = end.log_density[0] - height[0], end.position, end.log_density
+            gain, peak, value = end.log_density[0] - value[0], end.position, end.log_density
             if gain < 0.3:
                 break
-        pending.position[0], pending.log_density[0] = top[0], height[0]
+        pending.position[0], pending.log_density[0] = peak[0], value[0]
         self.evaluations += fitter.evaluations
-        log_mass = height[0] - d / 2 + gaussian.log_volume
-        verdicts = [
-            hill_valley_test(target, g, t, top, height) for g, t in zip(self.groups, self.tops, strict=True)
-        ]
+        log_mass = value[0] - d / 2 + gaussian.log_volume
+        known = zip(self.groups, self.maxima, strict=True)
+        verdicts = [hill_valley_test(target, group, maximum, peak, value) for group, maximum in known]
         self.evaluations += sum(evaluations for _, evaluations in verdicts)
-        if any(belongs[0] for belongs, _ in verdicts):
+        if any(same[0] for same, _ in verdicts):
             self._queue(pending, target)
         elif log_mass < self.heaviest + NEGLIGIBLE:
-            offset = (pending.position - top) @ np.linalg.inv(gaussian.axes)
+            offset = (pending.position - peak) @ np.linalg.inv(gaussian.axes)
             self.pending = pending.take(np.square(offset).sum(axis=1) > 16 + d / 8)
         else:
             fitter.evaluations, self.heaviest = 0, max(self.heaviest, log_mass)
-            gaussian = fitter.refine(replace(gaussian, mean=top[0]))
-            self.exploring = PcnSampler.of(
-                search.target, gaussian, search.settings.chains, seed.child("starts")
-            )
+            gaussian = fitter.refine(replace(gaussian, mean=peak[0]))
+            self.pcn = PcnSampler.of(search.target, gaussian, search.settings.chains, seed.child("starts"))
             self.evaluations += fitter.evaluations
-            self.tops.append(top[0])
-            self.failed = self.exploring is None or len(self.tops) > MAX_GROUPS
+            self.maxima.append(peak[0])
+            self.failed = self.pcn is None or len(self.maxima) > MAX_GROUPS
         self.failed |= self.rounds > 20 * MAX_GROUPS
 
-    def _explore(self, chains: PcnSampler, pending: LocalMaxima, search: WalkProblem, seed: Seed) -> None:
+    def _advance_pcn(self, chains: PcnSampler, pending: LocalMaxima, search: WalkProblem, seed: Seed) -> None:
         chains.advance(search.target, search.settings.neighbours, seed, search.workers)
         if not chains.finished:
             return
         self.groups.append(chains.group(float(pending.starts[0])))
-        self.evaluations, self.exploring = self.evaluations + chains.evaluations, None
+        self.evaluations, self.pcn = self.evaluations + chains.evaluations, None
         major = relative_log_masses(self.groups)[-1] > MAJOR
-        self.scouting.found_major |= bool(major and self.scouting.sent)
+        self.multistart.found_major |= bool(major and self.multistart.started)
         self.failed = bool(major and chains.rising)
         self._queue(pending.take(slice(1, None)), search.target.rounded, len(self.groups) - 1)

@@ -13,16 +13,15 @@ from bfit.arrays import Array, Integers, slices
 from bfit.sampling.chains import beside_modes, from_prior
 from bfit.sampling.context import Seed
 from bfit.sampling.groups import MAJOR, Group, relative_log_masses
-from bfit.sampling.modes.bfgs import BfgsState, Guide, Objective, ascend, ascend_fully
+from bfit.sampling.modes.bfgs import BfgsState, KnownModes, Objective, local_maximise, maximise_with_restarts
 from bfit.sampling.settings import PrerunSettings
-from bfit.sampling.target import Target
+from bfit.sampling.target import MIN_NUISANCES, Target
 
 BATCH = 1024
 FEWER = 5 / 16
 """With very many fitted parameters or none. So many of a batch still find a basin of 1 % of the prior."""
 MANY_FITTED = 64
-MIN_NUISANCES = 4
-FULL_SHARE = 8
+FULL_EVERY = 8
 """Among nuisances, one scout in so many climbs in all parameters."""
 ENOUGH_STARTS = 5
 MAX_FACTOR = 8
@@ -58,7 +57,7 @@ class MultistartResult:
     evaluations: int
 
 
-def distinct(landscape: Objective, ends: BfgsState) -> tuple[Integers, int]:
+def distinct_maxima(objective: Objective, ends: BfgsState) -> tuple[Integers, int]:
     """For each climb, the highest that ended on the same summit; and the evaluations."""
     leader = np.full(len(ends.position), -1)
     for row in np.argsort(-ends.log_density, kind="stable"):
@@ -69,30 +68,33 @@ def distinct(landscape: Objective, ends: BfgsState) -> tuple[Integers, int]:
             close = np.abs(((offset @ precision) * offset).sum(axis=1)) < 9
             leader[rest[close & (ends.log_density[rest] > ends.log_density[row] - 4)]] = leader[row] = row
     # A climb may overrate the width of its summit, so there must be no valley on the way to the leader.
-    valley = landscape.log_density((ends.position + ends.position[leader]) / 2) < ends.log_density - 0.5
+    valley = objective.log_density((ends.position + ends.position[leader]) / 2) < ends.log_density - 0.5
     return np.where(valley, np.arange(len(leader)), leader), len(leader)
 
 
-def _climb_in_all(
-    target: Target, centres: Array, count: int, iterations: int, guide: Guide | None, seed: Seed
+def _maximise_in_all(
+    target: Target, centres: Array, count: int, iterations: int, modes: KnownModes | None, seed: Seed
 ) -> MultistartResult:
     drawn, drawing = from_prior(target, count, seed.child("prior"))
-    placed = beside_modes(
-        target, centres, (count + 1) // 2, np.ones(target.dimension, bool), seed.child("guided")
-    )
-    heights = target.log_density(placed)
-    possible = heights > -np.inf
-    position, value = (
-        np.vstack([drawn.position, placed[possible]]),
-        np.r_[drawn.log_density, heights[possible]],
-    )
-    ends = ascend_fully(target, position, value, iterations, guide)
+    free = np.ones(target.dimension, bool)
+    placed = beside_modes(target, centres, (count + 1) // 2, free, seed.child("guided"))
+    values = target.log_density(placed)
+    possible = values > -np.inf
+    position = np.vstack([drawn.position, placed[possible]])
+    value = np.r_[drawn.log_density, values[possible]]
+    ends = maximise_with_restarts(target, position, value, iterations, modes)
     starts = 1.0 * (np.arange(len(value)) < len(drawn))
     return MultistartResult(ends, starts, len(drawn), drawing + len(placed) + ends.evaluations)
 
 
-def _climb_in_fitted(
-    target: Target, centres: Array, count: int, iterations: int, guide: Guide | None, seed: Seed, held: Array
+def _maximise_in_fitted(
+    target: Target,
+    centres: Array,
+    count: int,
+    iterations: int,
+    modes: KnownModes | None,
+    seed: Seed,
+    held: Array,
 ) -> MultistartResult:
     fitted, part = ~target.nuisance, Slice(target, held)
     drawn = target.draw_from_prior(count, seed.child("prior").generator())
@@ -101,14 +103,15 @@ def _climb_in_fitted(
     value = part.log_density(position)
     # Where the likelihood is mostly zero, only the full search tries until it has enough starts.
     if (possible := value > -np.inf)[:count].mean() < 0.5:
-        report = _climb_in_all(target, centres, count, iterations, guide, seed)
-        return replace(report, evaluations=report.evaluations + len(value))
-    tops = ascend(part, position[possible], value[possible], iterations)
-    leader, checks = distinct(part, tops)
+        result = _maximise_in_all(target, centres, count, iterations, modes, seed)
+        return replace(result, evaluations=result.evaluations + len(value))
+    maxima = local_maximise(part, position[possible], value[possible], iterations)
+    leader, checks = distinct_maxima(part, maxima)
     rows = np.unique(leader)
     starts = np.bincount(leader, np.flatnonzero(possible) < count)[rows]
-    ends = ascend_fully(target, part.whole(tops.position[rows]), tops.log_density[rows], iterations, guide)
-    return MultistartResult(ends, starts, 0, len(value) + tops.evaluations + checks + ends.evaluations)
+    points = part.whole(maxima.position[rows])
+    ends = maximise_with_restarts(target, points, maxima.log_density[rows], iterations, modes)
+    return MultistartResult(ends, starts, 0, len(value) + maxima.evaluations + checks + ends.evaluations)
 
 
 @dataclass(frozen=True)
@@ -120,28 +123,22 @@ class MultistartBatch:
     held: Array | None = None
     """A point with the values at which the nuisances are held."""
 
-    def climb(
-        self, target: Target, groups: list[Group], iterations: int, guide: Guide | None = None
+    def run(
+        self, target: Target, groups: list[Group], iterations: int, modes: KnownModes | None = None
     ) -> MultistartResult:
-        centres = np.array(
-            [g.mean for g, m in zip(groups, relative_log_masses(groups), strict=True) if m > MAJOR]
-        )
+        centres = np.array([group.mean for group in groups])[relative_log_masses(groups) > MAJOR]
         if self.held is None:
-            return _climb_in_all(target, centres, self.count, iterations, guide, self.seed)
-        return _climb_in_fitted(target, centres, self.count, iterations, guide, self.seed, self.held)
+            return _maximise_in_all(target, centres, self.count, iterations, modes, self.seed)
+        return _maximise_in_fitted(target, centres, self.count, iterations, modes, self.seed, self.held)
 
 
 @dataclass
 class Multistart:
     """How many scouts have gone out, and whether more should."""
 
-    sent: int = 0
+    started: int = 0
     evaluations: int = 0
     found_major: bool = False
-
-    @staticmethod
-    def _holds_nuisances(target: Target) -> bool:
-        return MIN_NUISANCES <= target.nuisance.sum() < target.dimension
 
     @staticmethod
     def wanted(target: Target, settings: PrerunSettings) -> int:
@@ -150,29 +147,25 @@ class Multistart:
         few = not 0 < (~target.nuisance).sum() <= MANY_FITTED
         return ceil(settings.scouts * (FEWER if few else 1))
 
-    def parties(
+    def batches(
         self, target: Target, groups: list[Group], settings: PrerunSettings, seed: Seed
     ) -> list[MultistartBatch]:
         """The next batch."""
-        count, block = (
-            min(self.wanted(target, settings), BATCH),
-            int(np.clip(4096 // target.dimension, 16, 128)),
-        )
-        self.sent, self.found_major = self.sent + count, False
-        full = -(-count // FULL_SHARE) if self._holds_nuisances(target) and settings.ascent else count
-        parties = [
-            MultistartBatch(rows.stop - rows.start, seed.child(rows.start)) for rows in slices(full, block)
-        ]
+        count = min(self.wanted(target, settings), BATCH)
+        block = int(np.clip(4096 // target.dimension, 16, 128))
+        self.started, self.found_major = self.started + count, False
+        full = -(-count // FULL_EVERY) if target.holds_nuisances and settings.ascent else count
+        batches = [MultistartBatch(b.stop - b.start, seed.child(b.start)) for b in slices(full, block)]
         # The nuisances are held in turn at their priors' medians, in the heaviest mode, and at two random draws.
         heaviest, rng = groups[int(relative_log_masses(groups).argmax())], seed.child("held").generator()
         for index, rows in enumerate(slices(count - full, -(-(count - full) // 4) or 1)):
             held = [target.centre, heaviest.mean, *target.draw_from_prior(2, rng)][index]
-            parties.append(MultistartBatch(rows.stop - rows.start, seed.child("fitted", index), held))
-        return parties
+            batches.append(MultistartBatch(rows.stop - rows.start, seed.child("fitted", index), held))
+        return batches
 
     def needed(self, target: Target, groups: list[Group], settings: PrerunSettings) -> bool:
         wanted, masses = self.wanted(target, settings), relative_log_masses(groups)
         rare = any(g.starts < ENOUGH_STARTS and mass > MAJOR for g, mass in zip(groups, masses, strict=True))
         cheap = self.evaluations < ALLOWANCE * wanted and target.nuisance.sum() < MIN_NUISANCES
         cheap = cheap and not settings.max_evaluations
-        return self.sent < wanted * (MAX_FACTOR if rare or self.found_major or cheap else 1)
+        return self.started < wanted * (MAX_FACTOR if rare or self.found_major or cheap else 1)

@@ -14,7 +14,7 @@ from bfit.runtime.workers import Workers
 from bfit.sampling.chains import Chains, Walk, learn_covariance, optimal_scale, regular
 from bfit.sampling.context import Seed
 from bfit.sampling.groups import Group
-from bfit.sampling.modes.laplace import CROOKED, ModeGaussian
+from bfit.sampling.modes.laplace import NON_GAUSSIAN, ModeGaussian
 from bfit.sampling.proposal.transport import significant
 from bfit.sampling.target import Target
 from bfit.stats.weights import normalised
@@ -33,23 +33,21 @@ SETTLED = 0.15
 
 
 def _walk(
-    target: Target, gaussian: ModeGaussian, leading: Chains, rest: Array, pace: Array, thin: int, seed: Seed
+    target: Target, gaussian: ModeGaussian, leading: Chains, rest: Array, beta: Array, thin: int, seed: Seed
 ) -> tuple[Walk, Array, Array, int]:
     """The walk in the leading z; the states in the other z; the new pace of the steps in those; the evaluations."""
     rng, (k, m) = seed.generator(), leading.position.shape
     lead, rest, value = leading.position.copy(), rest.copy(), leading.log_density.copy()
-    scale, pace, roots = leading.scale.copy(), pace.copy(), np.linalg.cholesky(leading.covariance)
+    scale, beta, roots = leading.scale.copy(), beta.copy(), np.linalg.cholesky(leading.covariance)
     base, others = gaussian.mean + lead @ gaussian.axes[:m], rest @ gaussian.axes[m:]
-    states, rests, values = (
-        np.empty((k, STATES, m)),
-        np.empty((k, STATES, rest.shape[1])),
-        np.empty((k, STATES)),
-    )
+    states = np.empty((k, STATES, m))
+    rests = np.empty((k, STATES, rest.shape[1]))
+    values = np.empty((k, STATES))
     evaluations = 0
     for state in range(STATES):
         moved = np.zeros((2, k))
         # Where the other z are as good as drawn afresh in one step, they need fewer steps.
-        every = FIRST_THIN if pace.mean() > 0.8 and thin > FIRST_THIN else 1
+        every = FIRST_THIN if beta.mean() > 0.8 and thin > FIRST_THIN else 1
         for step in range(thin):
             proposed = lead + np.sqrt(scale)[:, None] * (roots @ rng.standard_normal((k, m, 1)))[:, :, 0]
             image = gaussian.mean + proposed @ gaussian.axes[:m]
@@ -59,7 +57,7 @@ def _walk(
             moved[0] += accept
             if step % every:
                 continue
-            proposed = np.sqrt(1 - pace**2)[:, None] * rest + pace[:, None] * rng.standard_normal(rest.shape)
+            proposed = np.sqrt(1 - beta**2)[:, None] * rest + beta[:, None] * rng.standard_normal(rest.shape)
             image = proposed @ gaussian.axes[m:]
             new = target.log_density(base + image)
             hastings = np.einsum("kd,kd->k", proposed + rest, proposed - rest) / 2
@@ -69,14 +67,10 @@ def _walk(
         evaluations += k * (thin + thin // every)
         # One factor for the block: a chain that tuned its own steps would linger where they are short.
         factors = np.exp(moved.mean(axis=1) / thin - 0.27)
-        scale, pace = scale * factors[0] ** 2, np.minimum(pace * factors[1], 1.0)
+        scale, beta = scale * factors[0] ** 2, np.minimum(beta * factors[1], 1.0)
         states[:, state], rests[:, state], values[:, state] = lead, rest, value
-    return (
-        Walk(Chains(lead, value, leading.covariance, scale), states, values, moved[0] / thin),
-        rests,
-        pace,
-        evaluations,
-    )
+    walked = Walk(Chains(lead, value, leading.covariance, scale), states, values, moved[0] / thin)
+    return walked, rests, beta, evaluations
 
 
 def _unit_chains(z: Array, values: Array) -> Chains:
@@ -99,7 +93,7 @@ def _stretched_draws(
     """z, ln P and the weights of draws from the Gaussian and from wider copies; and which are wide in all z."""
     d, m = target.dimension, gaussian.leading
     # A base that is wide in the fitted parameters alone gets no draw that is also wide in other directions.
-    sizes = sorted({max(1, (m - CROOKED) // 2), m, d})
+    sizes = sorted({max(1, (m - NON_GAUSSIAN) // 2), m, d})
     widths = np.array([np.ones(d), *(np.where(np.arange(d) < n, s, 1) for n in sizes for s in STRETCHES)])
     counts = np.r_[count, np.full(len(widths) - 1, STRETCHED_DRAWS)]
     z = rng.standard_normal((counts.sum(), d)) * np.repeat(widths, counts, axis=0)
@@ -121,7 +115,7 @@ class PcnSampler:
     states: Array
     """z in the last round: (chains, states, d)."""
     log_density: Array
-    pace: Array
+    beta: Array
     evaluations: int
     thin: int = 0
     finished: bool = False
@@ -143,32 +137,20 @@ class PcnSampler:
     def advance(self, target: Target, neighbours: int, seed: Seed, workers: Workers) -> None:
         m, first = self.gaussian.leading, not self.thin
         self.thin = 2 * self.thin or FIRST_THIN
-        rest, blocks = self.states[:, -1, m:], slices(len(self.pace), BLOCK)
+        rest, blocks = self.states[:, -1, m:], slices(len(self.beta), BLOCK)
+        shared, lead = (target, self.gaussian), self.leading
         tasks = [
-            (
-                target,
-                self.gaussian,
-                self.leading.take(b),
-                rest[b],
-                self.pace[b],
-                self.thin,
-                seed.child(b.start),
-            )
-            for b in blocks
+            (*shared, lead.take(b), rest[b], self.beta[b], self.thin, seed.child(b.start)) for b in blocks
         ]
-        walks, rests, paces, evaluations = zip(*workers.map(_walk, tasks), strict=True)
-        walked, before, height = Walk.join(list(walks)), self.states, self.log_density.mean()
-        self.leading, self.pace = (
-            learn_covariance(walked, 2, neighbours, rescale=False),
-            np.concatenate(paces),
-        )
+        walks, rests, betas, evaluations = zip(*workers.map(_walk, tasks), strict=True)
+        walked, before, mean_before = Walk.join(list(walks)), self.states, self.log_density.mean()
+        self.leading = learn_covariance(walked, 2, neighbours, rescale=False)
+        self.beta = np.concatenate(betas)
         self.states = np.concatenate([walked.states, np.concatenate(rests)], axis=2)
         self.log_density = walked.log_density
         self.evaluations += sum(evaluations)
-        rise, chance = (
-            self.log_density.mean() - height,
-            self.log_density.mean(axis=1).std() / len(self.pace) ** 0.5,
-        )
+        rise = self.log_density.mean() - mean_before
+        chance = self.log_density.mean(axis=1).std() / len(self.beta) ** 0.5
         self.rising = not first and bool(rise > 1 + 6 * chance)
         if first:
             self.finished = self._is_gaussian()
@@ -177,9 +159,8 @@ class PcnSampler:
             spreading = (growth > SETTLED + 3 / np.sqrt(self._sizes())).any()
             # Along a curved ridge they spread too slowly for that to show.
             spreading |= np.square(self.states[..., :m]).mean(axis=(0, 1)).max() > 2.5
-            self.finished = self.thin >= MAX_THIN or not (
-                spreading or self.rising or self._sizes().min() < 2 * len(self.pace)
-            )
+            unmixed = spreading or self.rising or self._sizes().min() < 2 * len(self.beta)
+            self.finished = self.thin >= MAX_THIN or not unmixed
 
     def _is_gaussian(self) -> bool:
         """Whether the chains have stayed where the Gaussian puts them, and it describes what they saw."""
@@ -188,9 +169,8 @@ class PcnSampler:
 
     def _sizes(self) -> Array:
         """The effective number of states in each z, from how much the chains' means scatter."""
-        sizes = (
-            len(self.pace) * self.states.var(axis=(0, 1)) / (self.states.mean(axis=1).var(axis=0) + 1e-300)
-        )
+        scatter = self.states.mean(axis=1).var(axis=0) + 1e-300
+        sizes = len(self.beta) * self.states.var(axis=(0, 1)) / scatter
         return np.minimum(sizes, self.log_density.size)
 
     def group(self, starts: float) -> Group:

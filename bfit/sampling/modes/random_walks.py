@@ -19,13 +19,13 @@ from bfit.sampling.groups import (
     MAJOR,
     NEGLIGIBLE,
     Group,
+    containing_group,
     heaviest_first,
-    homes,
     relative_log_masses,
     without_hoppers,
     worth_keeping,
 )
-from bfit.sampling.modes.bfgs import ascend, evaluations_per_iteration
+from bfit.sampling.modes.bfgs import evaluations_per_iteration, local_maximise
 from bfit.sampling.modes.multistart import BATCH, Multistart, MultistartBatch
 from bfit.sampling.rules import GROUPINGS, TUNINGS
 from bfit.sampling.settings import PrerunSettings
@@ -96,25 +96,23 @@ class Batch:
         rise = walked.log_density[:, -1] - walked.log_density[:, walked.log_density.shape[1] // 2]
         return np.flatnonzero(rise > 4 * np.sqrt(search.target.dimension) + 2)
 
-    def lift(self, low: Array, iterations: int, search: WalkProblem) -> int:
+    def maximise(self, low: Array, iterations: int, search: WalkProblem) -> int:
         """Carry these chains up to their modes. Returns the evaluations."""
         parts = [self.chains.take(low[rows]) for rows in blocks(len(low), search.target.dimension)]
-        ends = search.workers.map(
-            ascend, [(search.target, c.position, c.log_density, iterations) for c in parts]
-        )
+        tasks = [(search.target, c.position, c.log_density, iterations) for c in parts]
+        ends = search.workers.map(local_maximise, tasks)
         self.chains = self.chains.replaced(low, Chains.join([end.chains() for end in ends]))
         return sum(end.evaluations for end in ends)
 
-    def whereabouts(self, search: WalkProblem) -> tuple[Array, Array]:
+    def recent_means(self, search: WalkProblem) -> tuple[Array, Array]:
         """The mean position and ln P of each chain in the last quarter of a round."""
         recent = max(1, search.round_steps // search.thin // 4)
         return self.states[:, -recent:].mean(axis=1), self.log_density[:, -recent:].mean(axis=1)
 
     def groups(self, search: WalkProblem) -> tuple[list[Group], list[Integers]]:
         """And the chains of each."""
-        labels = GROUPINGS[search.settings.grouping](
-            self.states, self.log_density, search.settings.r_critical
-        )
+        grouping = GROUPINGS[search.settings.grouping]
+        labels = grouping(self.states, self.log_density, search.settings.r_critical)
         members: list[Integers] = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
         groups = [
             Group.of(self.states[m], self.log_density[m], search.thin, self.starts[m].sum()) for m in members
@@ -130,20 +128,20 @@ MAX_GROUPS = 256
 
 
 def _multistart_batch(
-    party: MultistartBatch, target: Target, groups: list[Group], iterations: int
+    task: MultistartBatch, target: Target, groups: list[Group], iterations: int
 ) -> tuple[Chains, Array, Array, int, int]:
     """The scouts that may have found something, their starts, the other starts, the full starts and evaluations.
 
     The other starts are counted by group, and last come those that ended on a negligible summit.
     """
-    report = party.climb(target, groups, iterations)
-    ends, starts = report.ends, report.starts
-    home = homes(groups, ends.position, ends.log_density, summit=True)
+    result = task.run(target, groups, iterations)
+    ends, starts = result.ends, result.starts
+    home = containing_group(groups, ends.position, ends.log_density, as_maximum=True)
     strays = (home < 0) & (ends.log_mass() > max(group.log_mass for group in groups) + NEGLIGIBLE)
     strays |= iterations == 0
     arrivals = np.bincount(home[~strays] % (len(groups) + 1), starts[~strays], len(groups) + 1)
     chains = ends.chains(strays) if iterations else chains_at(ends.position, ends.log_density)
-    return chains, starts[strays], arrivals, report.full_starts, report.evaluations
+    return chains, starts[strays], arrivals, result.full_starts, result.evaluations
 
 
 @dataclass
@@ -154,7 +152,7 @@ class RandomWalkSearch:
     groups: list[Group] = field(default_factory=list)
     starts: int = 0
     full_starts: int = 0
-    scouting: Multistart = field(default_factory=Multistart)
+    multistart: Multistart = field(default_factory=Multistart)
     rounds: int = 0
     evaluations: int = 0
     finished: bool = False
@@ -174,7 +172,8 @@ class RandomWalkSearch:
         self.rounds += 1
         seed = search.seed.child(self.rounds)
         if self.batch is None:
-            self.batch = self._start_scouts(search, seed) if self.groups else self._start_first(search, seed)
+            start = self._start_multistart if self.groups else self._start_first
+            self.batch = start(search, seed)
         else:
             self._run_round(self.batch, search, seed)
             self._retire_known(self.batch, search)
@@ -183,7 +182,7 @@ class RandomWalkSearch:
             self.batch = None
         elif batch.rounds and (self._is_last_round(batch, search) or self._is_checkpoint(batch, search)):
             self._regroup(batch, search)
-        self.finished = self.batch is None and not self._needs_scouts(search)
+        self.finished = self.batch is None and not self._needs_more_starts(search)
         if self.finished:
             self.groups = [without_hoppers(group, self.groups) for group in self.groups]
         self.batch, self.groups = c_ordered((self.batch, self.groups))
@@ -198,46 +197,43 @@ class RandomWalkSearch:
                 "narrow the priors to where it is not"
             )
         self.starts = self.full_starts = len(chains)
-        return Batch.of(
-            "first", chains.take(np.arange(count) % len(chains)), np.full(count, len(chains) / count)
-        )
+        rows = np.arange(count) % len(chains)
+        return Batch.of("first", chains.take(rows), np.full(count, len(chains) / count))
 
-    def _start_scouts(self, search: WalkProblem, seed: Seed) -> Batch:
-        parties = self.scouting.parties(search.target, self.groups, search.settings, seed)
-        iterations = self._ascent_iterations(sum(party.count for party in parties) * 3 // 2 + 1, search)
+    def _start_multistart(self, search: WalkProblem, seed: Seed) -> Batch:
+        batches = self.multistart.batches(search.target, self.groups, search.settings, seed)
+        iterations = self._bfgs_iterations(sum(task.count for task in batches) * 3 // 2 + 1, search)
         outlines = [group.outline() for group in self.groups]
-        tasks = [(party, search.target, outlines, iterations) for party in parties]
-        strays, starts, arrivals, full_starts, evaluations = zip(
-            *search.workers.map(_multistart_batch, tasks), strict=True
-        )
+        tasks = [(task, search.target, outlines, iterations) for task in batches]
+        results = search.workers.map(_multistart_batch, tasks)
+        strays, starts, arrivals, full_starts, evaluations = zip(*results, strict=True)
         self._credit(np.sum(arrivals, axis=0)[:-1])
         self.starts += round(np.sum(arrivals) + np.concatenate(starts).sum())
         self.full_starts += sum(full_starts)
-        self.scouting.evaluations += sum(evaluations)
+        self.multistart.evaluations += sum(evaluations)
         self.evaluations += sum(evaluations)
-        return Batch.of("scouts", Chains.join(list(strays)), np.concatenate(starts))
+        return Batch.of("multistart", Chains.join(list(strays)), np.concatenate(starts))
 
     def _credit(self, arrivals: Array) -> None:
         self.groups = [
             replace(g, starts=g.starts + n) if n else g for g, n in zip(self.groups, arrivals, strict=True)
         ]
 
-    def _ascent_iterations(self, chains: int, search: WalkProblem) -> int:
+    def _bfgs_iterations(self, chains: int, search: WalkProblem) -> int:
         d, limit = search.target.dimension, search.settings.max_evaluations
-        affordable = (
-            (limit - self.evaluations) // (2 * chains * evaluations_per_iteration(d)) - 1 if limit else np.inf
-        )
+        cost = 2 * chains * evaluations_per_iteration(d)
+        affordable = (limit - self.evaluations) // cost - 1 if limit else np.inf
         return int(max(0, min(10 * d + 50, affordable))) if search.settings.ascent else 0
 
     def _run_round(self, batch: Batch, search: WalkProblem, seed: Seed) -> None:
         low = batch.run_round(search, seed)
         self.evaluations += len(batch.chains) * search.round_steps
-        if len(low) and (iterations := self._ascent_iterations(len(low), search)):
-            self.evaluations += batch.lift(low, iterations, search)
+        if len(low) and (iterations := self._bfgs_iterations(len(low), search)):
+            self.evaluations += batch.maximise(low, iterations, search)
 
     def _retire_known(self, batch: Batch, search: WalkProblem) -> None:
         """Stop the chains that spent the end of this round inside a known group."""
-        home = homes(self.groups, *batch.whereabouts(search))
+        home = containing_group(self.groups, *batch.recent_means(search))
         self._credit(np.bincount(home + 1, batch.starts, len(self.groups) + 1)[1:])
         batch.keep(home < 0)
 
@@ -258,32 +254,31 @@ class RandomWalkSearch:
         """End the batch if its chains have settled."""
         groups, members = batch.groups(search)
         matters = worth_keeping(groups + self.groups)[: len(groups)]
-        climbing, sizes = (
-            np.array([group.climbing for group in groups]),
-            np.array([len(rows) for rows in members]),
-        )
+        rising = np.array([group.rising for group in groups])
+        sizes = np.array([len(rows) for rows in members])
         patient, last = batch.rounds < PATIENCE, self._is_last_round(batch, search)
         # Many lone chains in heavy places mean that they have yet to mix.
-        mixing = batch.kind != "scouts" and patient and sizes[matters & (sizes < 3)].sum() > sizes.sum() / 16
-        if last or not (mixing or climbing[matters | patient].any()):
-            late = np.flatnonzero(climbing & matters)
-            settled = self.groups + [group for group in groups if not group.climbing]
+        lone = sizes[matters & (sizes < 3)].sum()
+        mixing = batch.kind != "multistart" and patient and lone > sizes.sum() / 16
+        if last or not (mixing or rising[matters | patient].any()):
+            late = np.flatnonzero(rising & matters)
+            settled = self.groups + [group for group in groups if not group.rising]
             self.unsettled += sum(self._strays(batch.chains.take(members[k]), settled, search) for k in late)
             may_clone = matters & (batch.kind != "clones" and not last and not self.unsettled)
             self._end_batch(batch, groups, members, may_clone, search)
 
     def _strays(self, chains: Chains, settled: list[Group], search: WalkProblem) -> int:
         """How many of these climbers are not just crawling along a valley to a mode that is known."""
-        position, height = chains.position, chains.log_density
+        position, value = chains.position, chains.log_density
         # An ascent stops where it gains little, which in a narrow valley is long before the summit.
         for _ in range(RESTARTS):
-            if not (settled and len(height) and (iterations := self._ascent_iterations(len(height), search))):
+            if not (settled and len(value) and (iterations := self._bfgs_iterations(len(value), search))):
                 break
-            ends = ascend(search.target, position, height, iterations)
+            ends = local_maximise(search.target, position, value, iterations)
             self.evaluations += ends.evaluations
-            away = homes(settled, ends.position, ends.log_density, summit=True) < 0
-            position, height = ends.position[away], ends.log_density[away]
-        return len(height)
+            away = containing_group(settled, ends.position, ends.log_density, as_maximum=True) < 0
+            position, value = ends.position[away], ends.log_density[away]
+        return len(value)
 
     def _end_batch(
         self,
@@ -294,31 +289,31 @@ class RandomWalkSearch:
         search: WalkProblem,
     ) -> None:
         """Record its groups, largest first, and start clones of those that have too few chains."""
-        size, (position, height) = search.settings.min_chains, batch.whereabouts(search)
+        size, (position, value) = search.settings.min_chains, batch.recent_means(search)
         clones: list[Integers] = []
         starts, known = [], len(self.groups)
         for index in np.argsort([-len(rows) for rows in members], kind="stable"):
             rows, group = members[index], groups[index]
             thin = len(rows) < size
             # A thin group is often a chain that has joined a large one only lately.
-            if thin and np.median(home := homes(self.groups, position[rows], height[rows])) >= 0:
+            if thin and np.median(home := containing_group(self.groups, position[rows], value[rows])) >= 0:
                 self._credit(np.bincount([home.max()], [group.starts], len(self.groups)))
             elif thin and may_clone[index] and self._affords((len(clones) + 1) * size * MIN_ROUNDS, search):
                 clones.append(np.resize(rows, size))
                 starts.append(np.full(size, group.starts / size))
             else:
                 self.groups.append(group)
-        if self.scouting.sent:
-            self.scouting.found_major |= bool((relative_log_masses(self.groups)[known:] > MAJOR).any())
+        if self.multistart.started:
+            self.multistart.found_major |= bool((relative_log_masses(self.groups)[known:] > MAJOR).any())
         self.batch = None
         if clones:
             self.batch = Batch.of("clones", batch.chains.take(np.concatenate(clones)), np.concatenate(starts))
 
-    def _needs_scouts(self, search: WalkProblem) -> bool:
-        cost = 4 * min(self.scouting.wanted(search.target, search.settings), BATCH)
+    def _needs_more_starts(self, search: WalkProblem) -> bool:
+        cost = 4 * min(self.multistart.wanted(search.target, search.settings), BATCH)
         return (
             not self.unsettled
             and len(self.kept) <= MAX_GROUPS
             and self._affords(cost, search)
-            and self.scouting.needed(search.target, self.groups, search.settings)
+            and self.multistart.needed(search.target, self.groups, search.settings)
         )

@@ -9,7 +9,7 @@ from bfit.sampling.chains import from_prior
 from bfit.sampling.context import Context, Seed
 from bfit.sampling.diagnostics import check_modes
 from bfit.sampling.groups import MAJOR, Group, relative_log_masses
-from bfit.sampling.modes.bfgs import ascend
+from bfit.sampling.modes.bfgs import local_maximise
 from bfit.sampling.modes.laplace_search import LaplaceSearch
 from bfit.sampling.modes.random_walks import MAX_GROUPS, RandomWalkSearch, WalkProblem
 from bfit.sampling.results import ModeSearchResult
@@ -42,15 +42,15 @@ def choose_coordinates(target: Target, settings: PrerunSettings, seed: Seed) -> 
     starts, evaluations = from_prior(target, FEW_PILOTS if settings.climbs_first(d) else PILOTS, seed)
     if len(starts) == 0:
         return Coordinates.plain(np.zeros(d, dtype=bool)), evaluations
-    ends = ascend(target, starts.position, starts.log_density, PILOT_ITERATIONS)
+    ends = local_maximise(target, starts.position, starts.log_density, PILOT_ITERATIONS)
     drops = _drops(target, ends.position, ends.log_density, np.full(d, TIGHT))
     linear = ((drops > 0.5).mean(axis=0) >= 0.5) & ~target.prior.is_correlated
-    summits = target.parameters(ends.position)
-    chosen = replace(Coordinates.plain(linear), turn=_turns(target, summits, np.ones(len(summits)), 1))
+    maxima = target.parameters(ends.position)
+    chosen = replace(Coordinates.plain(linear), turn=_turns(target, maxima, np.ones(len(maxima)), 1))
     evaluations += ends.evaluations + 2 * drops.size
     finite = np.where(np.isfinite(drops), drops, 0)
     if (linear & (np.median(finite, axis=0) > (TIGHT / TINY) ** 2 / 2)).any():
-        chosen, spent = _zoomed(target, chosen, summits[ends.log_density.argmax()])
+        chosen, spent = _zoomed(target, chosen, maxima[ends.log_density.argmax()])
         evaluations += spent
     return chosen, evaluations
 
@@ -72,11 +72,9 @@ def _zoomed(target: Target, chosen: Coordinates, point: Array) -> tuple[Coordina
         chosen = replace(chosen, origin=origin, zoom=np.where(tiny, ZOOMED / widths, 1))
         current = target.in_coordinates(chosen)
         u = current.coordinates(point[None])
-        end = ascend(current, u, current.log_density(u), 10 * d + 50)
-        point, evaluations = (
-            current.parameters(end.position)[0],
-            evaluations + end.evaluations + 2 * drops.size + 2,
-        )
+        end = local_maximise(current, u, current.log_density(u), 10 * d + 50)
+        point = current.parameters(end.position)[0]
+        evaluations = evaluations + end.evaluations + 2 * drops.size + 2
         if end.log_density[0] < value[0] + 10 + np.log(current.spread).sum():
             break
     return chosen, evaluations
@@ -87,13 +85,10 @@ def _turns(target: Target, parameters: Array, weights: Array, gain: float) -> Ar
     turns = target.map.turn.copy()
     for j in np.flatnonzero(target.periodic):
         low, high = target.prior.bounds[j]
-        angles, ends = (
-            (parameters[:, j] - low) / (high - low),
-            np.r_[turns[j] / (high - low), np.arange(ARCS) / ARCS],
-        )
-        crowd = (
-            np.exp(12 * np.cos(2 * np.pi * np.subtract.outer(ends, angles)) - 12) @ weights / weights.sum()
-        )
+        angles = (parameters[:, j] - low) / (high - low)
+        ends = np.r_[turns[j] / (high - low), np.arange(ARCS) / ARCS]
+        kernel = np.exp(12 * np.cos(2 * np.pi * np.subtract.outer(ends, angles)) - 12)
+        crowd = kernel @ weights / weights.sum()
         if crowd[0] > 1e-3 and crowd[0] > gain * crowd.min():
             turns[j] = (high - low) * ends[crowd.argmin()]
     return turns
@@ -115,18 +110,18 @@ class SearchState:
     """The survey comes first, if there is one. The chains from the prior follow if it fails."""
 
     coordinates: Coordinates
-    survey: LaplaceSearch | None
-    prerun: RandomWalkSearch
+    laplace: LaplaceSearch | None
+    random_walks: RandomWalkSearch
     turned: bool = False
 
     @classmethod
     def of(cls, coordinates: Coordinates, settings: PrerunSettings, evaluations: int) -> "SearchState":
-        survey = LaplaceSearch(evaluations) if settings.climbs_first(len(coordinates.linear)) else None
-        return cls(coordinates, survey, RandomWalkSearch(evaluations=evaluations))
+        laplace = LaplaceSearch(evaluations) if settings.climbs_first(len(coordinates.linear)) else None
+        return cls(coordinates, laplace, RandomWalkSearch(evaluations=evaluations))
 
     @property
     def current(self) -> LaplaceSearch | RandomWalkSearch:
-        return self.survey or self.prerun
+        return self.laplace or self.random_walks
 
 
 def find_modes(target: Target, settings: Settings, context: Context) -> ModeSearchResult:
@@ -134,21 +129,19 @@ def find_modes(target: Target, settings: Settings, context: Context) -> ModeSear
     if not (state := context.checkpoint.load(SearchState)):
         coordinates, evaluations = choose_coordinates(target.rounded, own, context.seed.child("coordinates"))
         state = SearchState.of(coordinates, own, evaluations)
-    search = WalkProblem(
-        target.in_coordinates(state.coordinates), own, context.seed.child("prerun"), context.workers
-    )
+    seed = context.seed.child("prerun")
+    search = WalkProblem(target.in_coordinates(state.coordinates), own, seed, context.workers)
     while not (run := state.current).finished:
         run.advance(search)
-        context.tell(
-            "prerun", f"round {run.rounds}: {run.running} chains running, {len(run.groups)} groups found"
-        )
-        if state.survey and state.survey.failed:
-            state.survey, state.prerun = None, RandomWalkSearch(evaluations=run.evaluations)
+        text = f"round {run.rounds}: {run.running} chains running, {len(run.groups)} groups found"
+        context.tell("prerun", text)
+        if state.laplace and state.laplace.failed:
+            state.laplace, state.random_walks = None, RandomWalkSearch(evaluations=run.evaluations)
         elif run.finished and not state.turned and (turned := better_turns(search.target, run.kept)):
             state = replace(SearchState.of(turned, own, run.evaluations), turned=True)
             search = replace(search, target=target.in_coordinates(turned))
         context.checkpoint.offer(state)
-    problems = [] if state.survey else check_modes(run.groups, state.prerun.unsettled, MAX_GROUPS)
+    problems = [] if state.laplace else check_modes(run.groups, state.random_walks.unsettled, MAX_GROUPS)
     return ModeSearchResult(
         state.coordinates, run.kept, run.evaluations, run.starts, run.full_starts, run.rounds, problems
     )

@@ -16,10 +16,6 @@ from bfit.sampling.target import Target
 MAX_DROP = 50.0
 
 
-def evaluations_per_probe(d: int) -> int:
-    return 4 * d
-
-
 def _probe(target: Target, group: Group, probes: int, steps: Array) -> tuple[Array, Array]:
     """Some of the states, and the drops of ln P from each along ± each row of `steps`: (states, 2, d)."""
     rows = np.linspace(0, len(group.points) - 1, probes).astype(int)
@@ -56,7 +52,7 @@ INFORMED_VARIANCE = 0.8
 MIN_INFORMED, MAX_INFORMED = 12, 16
 ROTATION_GAIN = 0.1
 """The priors factorise along the axes, so we leave those only for a clear gain in mean log density."""
-WARP_GAIN = 0.01
+BOX_COX_GAIN = 0.01
 MAX_ITERATIONS = 30
 
 
@@ -65,33 +61,26 @@ def _probes(group: Group, settings: ClusterSettings) -> int:
 
 
 def evaluations_per_group(group: Group, settings: ClusterSettings) -> int:
-    probed = settings.rotate and not group.gaussian
-    return (
-        settings.transform
-        * _probes(group, settings)
-        * evaluations_per_probe(len(group.mean))
-        // (1 if probed else 2)
-    )
+    bases = 2 if settings.rotate and not group.gaussian else 1
+    return settings.transform * _probes(group, settings) * bases * 2 * len(group.mean)
 
 
 def _held_out_score(group: Group, basis: Array, informed: int) -> float:
     """The mean log density of half of the states, under a map fitted to the other half."""
-    halves = np.array_split(
-        Whitening.of(group.mean, group.covariance, basis).forward(group.points), 2, axis=1
-    )
+    z = Whitening.of(group.mean, group.covariance, basis).forward(group.points)
+    halves = np.array_split(z, 2, axis=1)
     score = -np.linalg.slogdet(group.covariance)[1] / 2
     for train, test in (halves, halves[::-1]):
         weights = np.full(train.shape[1], 1 / train.shape[1])
-        y, log_jacobian = fit_transport_map(train, weights, group.effective_size / 2, informed)[0].forward(
-            test
-        )
+        transport, _ = fit_transport_map(train, weights, group.effective_size / 2, informed)
+        y, log_jacobian = transport.forward(test)
         score += (log_jacobian - np.minimum(y**2, 25).sum(axis=0) / 2).mean() / 2
     return float(score)
 
 
-def _warped(group: Group, warp: BoxCox) -> tuple[Group, float]:
+def _transformed(group: Group, box_cox: BoxCox) -> tuple[Group, float]:
     """The group in warped coordinates, and the mean log Jacobian."""
-    points, log_jacobian = warp.forward(group.points)
+    points, log_jacobian = box_cox.forward(group.points)
     # The moments may be known better than the states tell, so they only move as the states do.
     before, after = (
         Group.of(p.reshape(group.states.shape), group.log_density, 1, 0) for p in (group.points, points)
@@ -106,21 +95,17 @@ def _choose_frame(
 ) -> tuple[Group, BoxCox | None, Array, int]:
     """The group after its warp, if it has one; the directions; and how many of them lead."""
     basis, variances = axes_by_width(target, group, _probes(group, settings))
-    informed = min(
-        len(basis), int(np.clip((variances < INFORMED_VARIANCE).sum(), MIN_INFORMED, MAX_INFORMED))
-    )
+    narrow = (variances < INFORMED_VARIANCE).sum()
+    informed = min(len(basis), int(np.clip(narrow, MIN_INFORMED, MAX_INFORMED)))
     frame: tuple[Group, BoxCox | None, Array, int] = group, None, basis, informed
     best = _held_out_score(group, basis, informed)
-    if warp := BoxCox.of(group.points, group.effective_size):
-        warped, log_jacobian = _warped(group, warp)
-        if (score := _held_out_score(warped, basis, informed) + log_jacobian) > best + WARP_GAIN:
-            best, frame = score, (warped, warp, basis, informed)
+    if box_cox := BoxCox.of(group.points, group.effective_size):
+        transformed, log_jacobian = _transformed(group, box_cox)
+        if (score := _held_out_score(transformed, basis, informed) + log_jacobian) > best + BOX_COX_GAIN:
+            best, frame = score, (transformed, box_cox, basis, informed)
     if settings.rotate:
-        rotated = (
-            group.gaussian.whitening.matrix
-            if group.gaussian
-            else least_gaussian(target, group, settings.probes)
-        )
+        gaussian = group.gaussian
+        rotated = gaussian.whitening.matrix if gaussian else least_gaussian(target, group, settings.probes)
         if _held_out_score(group, rotated, informed) > best + ROTATION_GAIN:
             return group, None, rotated, informed
     return frame
@@ -128,20 +113,19 @@ def _choose_frame(
 
 def cluster_group(target: Target, group: Group, components: int, settings: ClusterSettings) -> GroupDensity:
     chains, length, d = group.states.shape
-    warp, basis, informed = None, np.eye(d), d
+    box_cox, basis, informed = None, np.eye(d), d
     if settings.transform:
-        group, warp, basis, informed = _choose_frame(target, group, settings)
+        group, box_cox, basis, informed = _choose_frame(target, group, settings)
     whitening = Whitening.of(group.mean, group.covariance, basis)
-    y, bending = whitening.forward(group.points), None
+    y, transport = whitening.forward(group.points), None
     weights = np.full(chains * length, 1 / (chains * length))
     if settings.transform:
-        bending, y = fit_transport_map(y, weights, group.effective_size, informed)
+        transport, y = fit_transport_map(y, weights, group.effective_size, informed)
         y = y[:informed]
     states = y.T.astype(float).reshape(chains, length, -1)
     components = max(1, min(components, chains * length // 8))
-    patch = max(
-        2, min((settings.patch_length or 5 * d) // group.thin, length, chains * length // (4 * components))
-    )
+    wanted = (settings.patch_length or 5 * d) // group.thin
+    patch = max(2, min(wanted, length, chains * length // (4 * components)))
     means, covariances = merge_patches(
         *patch_moments(states[:, : length // patch * patch].reshape(-1, patch, len(y))),
         *long_patches(states, components),
@@ -150,7 +134,7 @@ def cluster_group(target: Target, group: Group, components: int, settings: Clust
     mixture = Mixture(np.full(len(means), 1 / len(means)), means, covariances, settings.dof)
     if settings.transform:
         mixture = mixture.updated(y, weights, group.effective_size, settings.shrinkage * d, MIN_WEIGHT)
-    return GroupDensity(whitening, bending, mixture, settings.defensive, warp=warp)
+    return GroupDensity(whitening, transport, mixture, settings.defensive, warp=box_cox)
 
 
 def patch_moments(patches: Array) -> tuple[Array, Array]:
@@ -183,9 +167,8 @@ def merge_patches(
         precisions = np.linalg.inv(covariances)
         linear = np.einsum("kij,kj->ki", precisions, means)
         constant = np.linalg.slogdet(covariances)[1] + np.einsum("ki,ki->k", linear, means)
-        divergence = (
-            second_moments @ precisions.reshape(len(means), -1).T - 2 * patch_means @ linear.T + constant
-        )
+        quadratic = second_moments @ precisions.reshape(len(means), -1).T
+        divergence = quadratic - 2 * patch_means @ linear.T + constant
         if iteration == MAX_ITERATIONS or np.array_equal(nearest, nearest := divergence.argmin(axis=1)):
             break
         # Eqs. 4.6-4.8. A component without a patch dies.

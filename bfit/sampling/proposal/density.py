@@ -67,9 +67,8 @@ class GroupDensity:
         """(components, n, d), for drawing their outlines."""
         mixture, (k, m) = self.mixture, self.mixture.means.shape
         y = rng.standard_normal((len(self.whitening.mean), k, n))
-        y[:m] = (
-            mixture.means[:, :, None] + np.linalg.cholesky(mixture.covariances) @ y[:m].swapaxes(0, 1)
-        ).swapaxes(0, 1)
+        spread = np.linalg.cholesky(mixture.covariances) @ y[:m].swapaxes(0, 1)
+        y[:m] = (mixture.means[:, :, None] + spread).swapaxes(0, 1)
         z = y.reshape(len(y), -1).astype(np.float32)
         return self.unwhitened(self.bending.inverse(z) if self.bending else z)[0].reshape(k, n, -1)
 
@@ -93,7 +92,7 @@ class GroupDensity:
         near = np.flatnonzero(own | (_square(z) < 4 * len(z) + 200) | (self.defensive == 0))
         return self.with_defence(z, self._log_fitted(z, near), log_jacobian)
 
-    def with_defence(self, z: Array, fitted: Array, of_warp: Array | float) -> tuple[Array, Array]:
+    def with_defence(self, z: Array, fitted: Array, of_box_cox: Array | float) -> tuple[Array, Array]:
         """From the fitted part's log density in z to that, and the whole's, in u."""
         m = self.mixture.dimension
         whole = fitted
@@ -101,7 +100,7 @@ class GroupDensity:
             student = -(DEFENSIVE_DOF + m) / 2 * np.log1p(_square(z[:m]) / DEFENSIVE_DOF)
             fallback = student + _log_normal(z[m:]) + log_student_norm(DEFENSIVE_DOF, m)
             whole = np.logaddexp(fitted + np.log1p(-self.defensive), fallback + np.log(self.defensive))
-        log_jacobian = self.whitening.log_jacobian + of_warp
+        log_jacobian = self.whitening.log_jacobian + of_box_cox
         return fitted + log_jacobian, whole + log_jacobian
 
 
@@ -122,15 +121,13 @@ class Proposal:
     def sample(self, n: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:
         """Points as from `draw`, with what `evaluate` would give for them."""
         edges = np.cumsum([0, *rng.multinomial(n, self.shares)])
-        u, logs = (
-            np.empty((n, len(self.groups[0].whitening.mean))),
-            np.full((2, len(self.groups), n), -np.inf),
-        )
+        u = np.empty((n, len(self.groups[0].whitening.mean)))
+        logs = np.full((2, len(self.groups), n), -np.inf)
         for g, (group, start, stop) in enumerate(zip(self.groups, edges[:-1], edges[1:], strict=True)):
             if stop > start:
                 z, fitted = group.draw_white(stop - start, rng)
-                u[start:stop], of_warp = group.unwhitened(z)
-                logs[:, g, start:stop] = group.with_defence(z, fitted, of_warp)
+                u[start:stop], of_box_cox = group.unwhitened(z)
+                logs[:, g, start:stop] = group.with_defence(z, fitted, of_box_cox)
         for g in np.flatnonzero(self.shares).tolist():
             for rows in (slice(0, edges[g]), slice(edges[g + 1], n)):
                 if rows.stop > rows.start:
@@ -140,9 +137,8 @@ class Proposal:
     def _combined(self, fitted: Array, whole: Array) -> tuple[Array, Array]:
         terms = whole + np.log(self.shares + 1e-300)[:, None]
         largest = terms.max(axis=0)
-        return largest + np.log(np.exp(terms - largest).sum(axis=0)), fitted + np.log(self.masses + 1e-300)[
-            :, None
-        ]
+        log_proposal = largest + np.log(np.exp(terms - largest).sum(axis=0))
+        return log_proposal, fitted + np.log(self.masses + 1e-300)[:, None]
 
     def evaluate(self, u: Array, origin: Integers) -> tuple[Array, Array]:
         """ln q, and each group's claim on each point: ln(mass × fitted density), a row each.
@@ -190,8 +186,8 @@ def draw(
 ) -> Draws:
     """The points are in the sampler's coordinates, or else the user's `parameters`."""
     rng = seed.generator()
-    u, log_proposal, claims = proposal.sample(n, rng)
-    cumulative = np.exp(claims - claims.max(axis=0)).cumsum(axis=0)
+    u, log_proposal, responsibilities = proposal.sample(n, rng)
+    cumulative = np.exp(responsibilities - responsibilities.max(axis=0)).cumsum(axis=0)
     group, rival = ((cumulative < r * cumulative[-1]).sum(axis=0, dtype=np.int16) for r in rng.random((2, n)))
     log_likelihood, log_density = np.empty((2, n))
     for rows in slices(n, BATCH):

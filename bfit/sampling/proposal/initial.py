@@ -24,16 +24,15 @@ HOLE = 8.0
 """Bounds on ln(w/Z) at the chains' states."""
 
 
-def enough(d: int) -> float:
+def min_ess_fraction(d: int) -> float:
     """The ESS fraction at which a Gaussian is kept. The map costs more, and gains less, the larger d is."""
     return float(np.interp(d, [10, 60, 130], [0.8, 0.35, 0.15]))
 
 
 def _plain(whitening: Whitening, defensive: float) -> GroupDensity:
     m = min(DEFENDED, len(whitening.mean))
-    return GroupDensity(
-        whitening, None, Mixture(np.ones(1), np.zeros((1, m)), np.eye(m)[None]), defensive, True
-    )
+    unit = Mixture(np.ones(1), np.zeros((1, m)), np.eye(m)[None])
+    return GroupDensity(whitening, None, unit, defensive, True)
 
 
 def _log_weights(whitening: Whitening, z: Array, log_density: Array) -> Array:
@@ -54,15 +53,15 @@ def gaussian_density(
 ) -> tuple[GroupDensity | None, int]:
     """None if the map and the mixture would pay. Returns the evaluations too."""
     rng, d = seed.generator(), target.dimension
-    points, heights = group.points, group.log_density.ravel()
-    fitter, basis = (
-        GaussianFitter(target, rng),
-        group.gaussian.whitening.matrix if group.gaussian else np.eye(d),
-    )
+    points, values = group.points, group.log_density.ravel()
+    fitter = GaussianFitter(target, rng)
+    basis = group.gaussian.whitening.matrix if group.gaussian else np.eye(d)
     whitening = Whitening.of(group.mean, group.covariance, basis)
     # At the states of a mode whose weights would be log-normal, ln w has the variance −ln(ESS fraction).
-    low, high = np.quantile(_log_weights(whitening, whitening.forward(points), heights), [0.16, 0.84])
-    if ((high - low) / 2) ** 2 > -2 * np.log(enough(d)) + d**2 / group.effective_size * (not group.gaussian):
+    low, high = np.quantile(_log_weights(whitening, whitening.forward(points), values), [0.16, 0.84])
+    if ((high - low) / 2) ** 2 > -2 * np.log(min_ess_fraction(d)) + d**2 / group.effective_size * (
+        not group.gaussian
+    ):
         return None, 0
     if not group.gaussian:
         whitening = fitter.refine(ModeGaussian(group.mean, np.linalg.cholesky(group.covariance).T)).whitening
@@ -79,13 +78,12 @@ def gaussian_density(
         if now > 0.85 or now < 1.15 * before:
             break
         whitening = _corrected(whitening, z, log_weights)
-    at_states = _log_weights(best, best.forward(points), heights) - log_evidence
+    at_states = _log_weights(best, best.forward(points), values) - log_evidence
     # The mean of w/Z over the mode is one over the ESS fraction, and the chains see tails that the pilot misses.
     fraction = min(fraction, 1.2 / np.exp(np.minimum(at_states, np.log(300))).mean())
-    covered = (at_states > HEAVY).mean() < 0.001 + 0.05 * (1 - fraction) ** 2 and (
-        at_states > HOLE
-    ).mean() < 0.001
-    return (_plain(best, defensive) if fraction >= enough(d) and covered else None), fitter.evaluations
+    heavy, holes = (at_states > HEAVY).mean(), (at_states > HOLE).mean()
+    good = fraction >= min_ess_fraction(d) and heavy < 0.001 + 0.05 * (1 - fraction) ** 2 and holes < 0.001
+    return (_plain(best, defensive) if good else None), fitter.evaluations
 
 
 def first_density(
@@ -109,7 +107,7 @@ def propose(target: Target, found: ModeSearchResult, settings: Settings, context
     tasks = [(target, g, bool(major[k]), own, context.seed.child("cluster", k)) for k, g in enumerate(groups)]
     densities, evaluations = zip(*context.workers.map(first_density, tasks), strict=True)
     # The chains cannot tell the masses, so every component, or a Gaussian in their place, starts with one share.
-    shares = np.where(major, own.components, own.minor_components or own.components) * 1.0
-    shares = np.where([d.settled for d in densities], shares, [len(d.mixture.weights) for d in densities])
-    proposal = Proposal(list(densities), shares / shares.sum(), shares / shares.sum())
+    weights = np.where(major, own.components, own.minor_components or own.components) * 1.0
+    weights = np.where([d.settled for d in densities], weights, [len(d.mixture.weights) for d in densities])
+    proposal = Proposal(list(densities), weights / weights.sum(), weights / weights.sum())
     return InitialProposal(replace(found, evaluations=found.evaluations + sum(evaluations)), proposal)

@@ -58,7 +58,7 @@ class Mixture:
         return forms.astype(np.float32) if np.abs(forms).max() < 1e3 else forms
 
     @cached_property
-    def _log_heights(self) -> Array:
+    def _log_peaks(self) -> Array:
         m = self.dimension
         norm = log_student_norm(self.dof, m) if self.dof else -m / 2 * np.log(2 * np.pi)
         log_volumes = np.log(np.diagonal(self._roots, axis1=1, axis2=2)).sum(axis=1)
@@ -71,7 +71,7 @@ class Mixture:
             logs = -(self.dof + self.dimension) / 2 * np.log1p(np.maximum(distance2, 0) / self.dof)
         else:
             logs = -0.5 * distance2
-        logs += self._log_heights
+        logs += self._log_peaks
         largest = logs.max(axis=0)
         logs -= largest
         # The floor keeps out subnormal numbers, which are slow.
@@ -105,14 +105,14 @@ class Mixture:
         weights = np.maximum(weights / weights.max(), 1e-20).astype(dtype)
         for chunk in slices(y.shape[1], CHUNK):
             products = _products(y[:, chunk], dtype)
-            distance2, shares, _ = self._terms(products)
-            mass_of_points = weights[chunk] / shares.sum(axis=0)
-            shares *= mass_of_points
-            mass += shares.sum(axis=1)
-            mass2 += np.einsum("kn,kn->k", shares, shares)
+            distance2, responsibilities, _ = self._terms(products)
+            mass_of_points = weights[chunk] / responsibilities.sum(axis=0)
+            responsibilities *= mass_of_points
+            mass += responsibilities.sum(axis=1)
+            mass2 += np.einsum("kn,kn->k", responsibilities, responsibilities)
             if self.dof:
-                shares *= (self.dof + m) / (self.dof + np.maximum(distance2, 0))
-            sums += shares @ products.T
+                responsibilities *= (self.dof + m) / (self.dof + np.maximum(distance2, 0))
+            sums += responsibilities @ products.T
         # Correlated points count for less than their weights say.
         counts = mass**2 / (mass2 + 1e-300) * min(1, size * (weights @ weights) / weights.sum() ** 2)
         alive = (mass / mass.sum() >= min_weight) & (counts > (5 if shrinkage else 0))

@@ -55,9 +55,8 @@ class Whitening:
         change = significant(change, strictness(d * d / 2, 1 / noise2) * noise2 * (1 + np.eye(d)))
         values, vectors = np.linalg.eigh(np.eye(d) + change)
         root = np.linalg.cholesky((vectors * np.maximum(values, 0.05)) @ vectors.T)
-        return Whitening(
-            self.inverse(significant(mean, noise2)[:, None])[0], np.linalg.solve(root, self.matrix)
-        )
+        centre = self.inverse(significant(mean, noise2)[:, None])[0]
+        return Whitening(centre, np.linalg.solve(root, self.matrix))
 
     @cached_property
     def log_jacobian(self) -> float:
@@ -134,9 +133,8 @@ class TransportMap:
         return self.log_scale.shape[1] - 1
 
     def _h(self, z: Array) -> Array:
-        return (self.log_scale[:, :1] + self.log_scale[:, 1:] @ z[: self._reach]).clip(
-            -LOG_SCALE_LIMIT, LOG_SCALE_LIMIT
-        )
+        h = self.log_scale[:, :1] + self.log_scale[:, 1:] @ z[: self._reach]
+        return h.clip(-LOG_SCALE_LIMIT, LOG_SCALE_LIMIT)
 
     def _power(self, x: Array) -> Array:
         return self.powers[0] + (self.powers[1] - self.powers[0]) * (x > 0)
@@ -144,11 +142,8 @@ class TransportMap:
     def forward(self, z: Array) -> tuple[Array, Array]:
         """y and ln |∂y/∂z|."""
         h = self._h(z)
-        x = (
-            (z - self.shift @ _features(z[: self._reach], _positions(self._reach, self.quadratic)))
-            * np.exp(-h)
-            / self.width
-        )
+        b = self.shift @ _features(z[: self._reach], _positions(self._reach, self.quadratic))
+        x = (z - b) * np.exp(-h) / self.width
         power, log = self._power(x), np.log(1 + np.abs(x))
         stretched = power * log
         y = (np.copysign((np.exp(stretched) - 1) / power, x) - self.centre) / self.spread
@@ -186,9 +181,8 @@ class TransportMap:
             z[j] += known[j - m] + self.shift[j, positions[m] : positions[j]] @ z[m:j]
         if reach < d:
             h = self._h(z)[reach:]
-            z[reach:] = (
-                x[reach:] * np.exp(h) + known[reach - m :] + self.shift[reach:, positions[m] :] @ z[m:reach]
-            )
+            linear = self.shift[reach:, positions[m] :] @ z[m:reach]
+            z[reach:] = x[reach:] * np.exp(h) + known[reach - m :] + linear
             log_jacobian -= h.sum(axis=0)
         return z, log_jacobian
 
@@ -199,19 +193,16 @@ def fit_transport_map(z: Array, weights: Array, size: float, quadratic: int) -> 
     positions, chunks = _positions(len(z), quadratic), slices(z.shape[1], CHUNK)
     reach = len(z) if len(z) <= FULL else max(REACH, quadratic + 1)
     shift = _fit_shift(z, weights, size, positions, reach)
-    x = np.concatenate(
-        [z[:, c] - shift @ _features(z[:reach, c], positions[: reach + 1]) for c in chunks], axis=1
-    )
+    residuals = (z[:, c] - shift @ _features(z[:reach, c], positions[: reach + 1]) for c in chunks)
+    x = np.concatenate(list(residuals), axis=1)
     width = np.sqrt(np.square(x) @ weights)[:, None]
     x /= width
     log_scale = _fit_log_scale(x, z[:reach], weights, size)
-    powers, centre, spread = (
-        np.ones((2, len(z), 1), dtype=np.float32),
-        np.zeros_like(width),
-        np.ones_like(width),
-    )
-    bending = TransportMap(quadratic, shift, width, log_scale, powers, centre, spread)
-    x *= np.exp(-bending._h(z))
+    powers = np.ones((2, len(z), 1), dtype=np.float32)
+    centre = np.zeros_like(width)
+    spread = np.ones_like(width)
+    transport = TransportMap(quadratic, shift, width, log_scale, powers, centre, spread)
+    x *= np.exp(-transport._h(z))
     for j, row in enumerate(x):
         powers[:, j, 0] = _fit_powers(row, weights, size)
         power = powers[0, j] + (powers[1, j] - powers[0, j]) * (row > 0)
@@ -220,7 +211,7 @@ def fit_transport_map(z: Array, weights: Array, size: float, quadratic: int) -> 
         row -= centre[j]
         spread[j] = np.sqrt(np.square(row) @ weights)
         row /= spread[j]
-    return bending, x
+    return transport, x
 
 
 def _fit_shift(z: Array, weights: Array, size: float, positions: Integers, reach: int) -> Array:
@@ -235,9 +226,8 @@ def _fit_shift(z: Array, weights: Array, size: float, positions: Integers, reach
     root = np.linalg.cholesky(gram + np.diag(ridge))
     used = positions[reach]
     orthonormal = np.tril(root, -1)[positions[:-1], :used]
-    noise2 = (
-        np.diag(root)[positions[:-1], None] ** 2 / size * strictness(int(np.count_nonzero(orthonormal)), size)
-    )
+    factor = strictness(int(np.count_nonzero(orthonormal)), size)
+    noise2 = np.diag(root)[positions[:-1], None] ** 2 / size * factor
     return np.linalg.solve(root[:used, :used].T, significant(orthonormal, noise2).T).T.astype(np.float32)
 
 
@@ -252,9 +242,8 @@ def _fit_log_scale(x: Array, z: Array, weights: Array, size: float) -> Array:
             excess = (np.minimum(np.square(x[:, c] * np.exp(-h)), 25) - 1) * weights[c]
             step += np.column_stack([excess.sum(axis=1), excess @ z[:, c].T])
         log_scale += np.tril(step) / 2 / (1 + 30 / size)
-    return significant(
-        log_scale.astype(float), strictness(int(np.count_nonzero(log_scale)), size) / size
-    ).astype(np.float32)
+    noise2 = strictness(int(np.count_nonzero(log_scale)), size) / size
+    return significant(log_scale.astype(float), noise2).astype(np.float32)
 
 
 _BINS = 512
@@ -271,10 +260,8 @@ def _fit_powers(x: Array, weights: Array, size: float) -> tuple[float, float]:
     mean = (_IMAGES @ above)[None, :] - (_IMAGES @ below)[:, None]
     variance = (_IMAGES**2 @ above)[None, :] + (_IMAGES**2 @ below)[:, None] - mean**2
     # A weak prior holds the powers at one, where the points say little.
-    left, right = (
-        (POWERS - 1) * (np.log1p(_CENTRES) @ side) - 10 / size * np.log(POWERS) ** 2
-        for side in (below, above)
-    )
+    penalty = 10 / size * np.log(POWERS) ** 2
+    left, right = ((POWERS - 1) * (np.log1p(_CENTRES) @ side) - penalty for side in (below, above))
     score = left[:, None] + right[None, :] - np.log(np.maximum(variance, 1e-12)) / 2
     i, j = np.unravel_index(score.argmax(), score.shape)
     return float(POWERS[i]), float(POWERS[j])
@@ -318,9 +305,9 @@ class BoxCox:
 
     def forward(self, u: Array) -> tuple[Array, Array]:
         """v and ln |∂v/∂u|."""
-        bent, held = _shifted_log((u[:, self.columns] - self.centre) / self.scale, self.bends)
+        transformed, held = _shifted_log((u[:, self.columns] - self.centre) / self.scale, self.bends)
         v = u.copy()
-        v[:, self.columns] = self.centre + self.scale * bent
+        v[:, self.columns] = self.centre + self.scale * transformed
         return v, -np.log(held.prod(axis=1))
 
     def inverse(self, v: Array) -> tuple[Array, Array]:
@@ -343,11 +330,11 @@ class BoxCox:
 
         def loss(bends: Array) -> tuple[float, Array]:
             bends = np.where(np.abs(bends) < 1e-4, 1e-4, bends)
-            bent, held = _shifted_log(x, bends)
-            left = root * bent
+            transformed, held = _shifted_log(x, bends)
+            left = root * transformed
             left -= known @ (known.T @ left)
             covariance = regular(left.T @ left) + 1e-14 * np.eye(k)
-            slope = (left @ np.linalg.inv(covariance) * root * (x / held - bent)).sum(axis=0) / bends
+            slope = (left @ np.linalg.inv(covariance) * root * (x / held - transformed)).sum(axis=0) / bends
             slope += weights @ (x / held * (held == 1 + bends * x))
             return np.linalg.slogdet(covariance)[1] / 2 + weights @ np.log(held.prod(axis=1)), slope
 

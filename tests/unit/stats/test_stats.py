@@ -14,6 +14,7 @@ from bfit.measurements.tabulated import Amoroso
 from bfit.sampling.diagnostics import pareto_k
 from bfit.stats.distributions import Gaussian, Uniform, asymmetric
 from bfit.stats.priors import JointPrior, Prior
+from bfit.stats.weights import systematic_resample
 
 PRIORS = [
     Prior(Uniform(-1, 3), -1, 3),
@@ -98,3 +99,11 @@ def test_amoroso_from_any_quantiles(a, b):
 def test_pareto_k_of_a_known_tail():
     log_weights = 0.6 * np.random.default_rng(4).exponential(size=200_000)
     assert pareto_k(log_weights) == approx(0.6, abs=4 * 1.6 / np.sqrt(3 * np.sqrt(200_000)))
+
+
+def test_systematic_resampling_rounds_each_expected_count():
+    rng, weights = np.random.default_rng(0), np.array([0, 3.3, 0.4, 0, 6.1, 0.2, 0])
+    assert systematic_resample(7 * weights, 10).tolist() == [1, 1, 1, 2, 4, 4, 4, 4, 4, 4]
+    counts = np.array([np.bincount(systematic_resample(weights, 10, rng), minlength=7) for _ in range(2000)])
+    assert (np.abs(counts - weights) < 1).all()
+    assert counts.mean(axis=0) == approx(weights, abs=4 * 0.5 / np.sqrt(len(counts)))
