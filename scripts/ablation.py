@@ -18,7 +18,7 @@ FITS = {
 }
 WITHOUT: dict[str, dict[str, Any]] = {
     "nothing": {},
-    "the map": {"cluster": {"transform": False}},
+    "the transport map": {"cluster": {"transform": False}},
     "the rotation": {"cluster": {"rotate": False}},
     "the mixture": {"cluster": {"components": 1}},
     "shrinkage": {"cluster": {"shrinkage": 0}},

@@ -1,4 +1,4 @@
-"""The loops of stats.measurements. Predictions have a row for each observable and a column for each point."""
+"""The inner loops of JointLikelihood. Predictions have a row for each observable and a column for each point."""
 
 from libc.math cimport INFINITY, exp, log, sqrt
 

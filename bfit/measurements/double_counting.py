@@ -36,13 +36,16 @@ def _supersedes(new: Measurement, old: Measurement) -> bool:
 
 
 def refuse_double_counting(measurements: list[Measurement]) -> None:
-    """A forecast stands for events yet to come, so it may stand beside the data that it is modelled on."""
+    """Raise an InputError if two measurements count the same events.
+
+    A forecast stands for events yet to come, so it may stand beside the data that it is modelled on.
+    """
     _refuse_among([measurement for measurement in measurements if measurement.entry.asimov is None])
     _refuse_among([measurement for measurement in measurements if measurement.entry.asimov is not None])
 
 
 def likely_repeats(measurements: list[Measurement]) -> list[str]:
-    """A notice if entries whose labels tell them apart share several values. One shared value may be chance."""
+    """Return a notice for each pair of differently labelled analyses that share several values. One may be chance."""
     seen, repeats, places = dict[object, Measurement](), defaultdict(list), dict[object, str]()
     for measurement in (m for m in measurements if m.entry.asimov is None):
         for observable, value in zip(measurement.observables, measurement.density.centre, strict=True):

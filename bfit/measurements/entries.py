@@ -33,12 +33,15 @@ HEIGHTS = ("likelihood", "log_likelihood", "chi2")
 
 
 class AmorosoEntry(Section):
+    """The key `amoroso`: the parameters of an Amoroso density, or three of its quantiles."""
+
     scale: Positive | None = None
     a: Positive | None = None
     b: Positive | None = None
     quantiles: dict[Probability, Positive] | None = None
 
     def density(self) -> Amoroso:
+        """Return the likelihood, solved from the quantiles if those are given."""
         if self.scale and self.a and self.b and not self.quantiles:
             return Amoroso(self.scale, self.a, self.b)
         if self.quantiles and len(self.quantiles) == 3 and not self.given("scale", "a", "b"):
@@ -49,6 +52,8 @@ class AmorosoEntry(Section):
 
 
 class TableEntry(Section):
+    """The key `table`: a likelihood, its logarithm or χ² on a grid of one or two observables."""
+
     x: TableAxis
     y: TableAxis | None = None
     likelihood: TableValues | None = None
@@ -74,12 +79,14 @@ class TableEntry(Section):
 
     @classmethod
     def of(cls, density: Tabulated) -> Self:
+        """Return the entry that gives a tabulated likelihood of one observable."""
         x, chi2 = density.axes[0].tolist(), density.values[:, None]
         if np.isinf(chi2).any():
             return cls(x=x, likelihood=np.exp((chi2.min() - chi2) / 2).tolist())
         return cls(x=x, chi2=chi2.tolist())
 
     def density(self) -> Tabulated:
+        """Return the interpolated likelihood, with its axes sorted."""
         with np.errstate(divide="ignore"):
             logs = np.log(self.likelihood) if self.likelihood else self.log_likelihood
         chi2 = np.array(self.chi2) if logs is None else -2 * np.array(logs)
@@ -89,12 +96,14 @@ class TableEntry(Section):
 
 
 class Counts(Section):
+    """The key `counts`: the events behind an upper limit, and their expected background."""
+
     observed: Annotated[NotNegative, Field(le=1e9)]
     background: Annotated[NotNegative, Field(le=1e9)]
     background_error: NotNegative = 0.0
 
     def _likelihood(self, n: float, lowest: float) -> Tabulated:
-        """Of the number of signal events from `lowest` on: Poisson, averaged over a Gaussian background."""
+        """Return the likelihood of the signal events from `lowest` on: Poisson, averaged over a Gaussian background."""
         error = self.background_error
         width, excess = np.hypot(np.sqrt(n + 1), error), max(n - self.background, 0)
         signal = np.linspace(max(excess - 12 * width, lowest), excess + 16 * width, 241)
@@ -109,7 +118,7 @@ class Counts(Section):
         return Tabulated((signal,), -2 * np.logaddexp.reduce(logs, axis=1))
 
     def _rate_of_one_event(self, limit: float, confidence: float) -> Array:
-        """With it, a flat prior gives the limit."""
+        """Return the rate (1,) per signal event with which a flat prior gives the limit."""
         shape = self._likelihood(self.observed, 0.0)
         fine = np.linspace(shape.axes[0][0], shape.axes[0][-1], 4001)
         heights = np.exp(-shape.chi2(fine[None]) / 2)
@@ -117,10 +126,14 @@ class Counts(Section):
         return np.array([limit / np.interp(confidence * below[-1], below, fine)])
 
     def density(self, limit: float, confidence: float) -> Tabulated:
+        """Return the likelihood of the rate, scaled so that a flat prior gives this `limit` at this `confidence`."""
         return self._likelihood(self.observed, 0.0).scaled(self._rate_of_one_event(limit, confidence))
 
     def expected(self, limit: float, confidence: float, rate: float) -> Tabulated:
-        """For the counts that this rate gives on average. It goes on below zero, since a forecast may narrow it."""
+        """Return the likelihood for the counts that a true `rate` gives on average, in the units that the limit sets.
+
+        It goes on below zero, since a forecast may narrow it.
+        """
         unit = self._rate_of_one_event(limit, confidence)
         return self._likelihood(self.background + rate / unit[0], -self.background).scaled(unit)
 
@@ -148,6 +161,8 @@ Factor = Annotated[Real, Field(ge=1e-6, le=1e6)]
 
 
 class AsymmetricError(Section):
+    """An error, written as one number or as {minus, plus}."""
+
     minus: Positive
     plus: Positive
 
@@ -163,19 +178,23 @@ class AsymmetricError(Section):
 
 
 class Systematic(AsymmetricError):
-    """Beside a statistical error, it may have been rounded to zero."""
+    """A systematic error, which beside a statistical one may have been rounded to zero."""
 
     minus: NotNegative
     plus: NotNegative
 
 
 class Forecast(Section):
+    """The keys that turn a measurement into a forecast."""
+
     asimov: Annotated[dict[str, Real], BeforeValidator(_point)] | None = None
     """The point whose predictions replace the measured values."""
     scale_errors: Factor | None = None
 
 
 class Labelled(Forecast):
+    """The keys that any entry may have beside its numbers, and that a file may give as defaults."""
+
     experiment: str | None = None
     source: Citation | None = None
     supersedes: Annotated[list[Citation], AsList] | None = None
@@ -210,6 +229,8 @@ order, that gives the likelihood. Any other combination of keys is refused."""
 
 
 class Measured(Labelled):
+    """One measured number, in any of the `FORMS`. It need not be of a built-in observable."""
+
     value: Real | None = None
     error: AsymmetricError | None = None
     stat: AsymmetricError | None = None
@@ -243,7 +264,7 @@ class Measured(Labelled):
 
 
 class Observed(Labelled):
-    """Numbers that stand for built-in observables."""
+    """An entry whose numbers stand for built-in observables."""
 
     normalisation: Normalisations | None = None
     rescale: Factor | None = None
@@ -274,6 +295,8 @@ class Observed(Labelled):
 
 
 class Single(Measured, Observed):
+    """An entry with one `observable`."""
+
     observable: str
 
     @property
@@ -282,6 +305,8 @@ class Single(Measured, Observed):
 
 
 class Several(Observed):
+    """An entry with a list of `observables` and one joint likelihood."""
+
     observables: Annotated[list[str], Field(min_length=1, max_length=500)]
     scale_errors: Factor | list[Factor] | None = None  # type: ignore[assignment]
 
@@ -304,7 +329,7 @@ class Several(Observed):
 
 
 class Surface(Several):
-    """A likelihood of two observables, on a grid."""
+    """An entry with a likelihood of two observables on a grid."""
 
     table: TableEntry
 
@@ -331,6 +356,8 @@ ErrorList = Annotated[list[AsymmetricError], AsList]
 
 
 class Correlated(Several):
+    """An entry with correlated Gaussian errors."""
+
     values: list[Real]
     errors: ErrorList | None = None
     stat: ErrorList | None = None
@@ -368,7 +395,7 @@ class Correlated(Several):
         return MultivariateGaussian.with_sides(values, covariance, sides)
 
     def subset(self, kept: list[int]) -> Self:
-        """The marginal of some of the observables."""
+        """Return the entry with only the rows and columns `kept`, which is their marginal."""
         keys = "observables", "values", "errors", "stat", "syst", "scale_errors"
         changes: dict[str, Any] = {
             key: [own[i] for i in kept] for key in keys if isinstance(own := getattr(self, key), list)

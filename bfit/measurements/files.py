@@ -79,7 +79,7 @@ def _entry(file: Path, line: Line, columns: dict[str, int]) -> Entries:
 
 
 def read_rows(file: Path) -> list[Entries]:
-    """An entry for each row."""
+    """Return an entry, not yet validated, for each row of a CSV file of measurements."""
     columns, headings, lines = read_text(file, COLUMNS)
     with at(file):
         _refuse_unread(headings, columns, lines)
@@ -87,7 +87,7 @@ def read_rows(file: Path) -> list[Entries]:
 
 
 def as_one_entry(rows: list[Entries], place: Place) -> Entries:
-    """The rows as a correlated set, still without its matrix."""
+    """Return the entries of `read_rows` as one correlated set written at `place`, still without its matrix."""
     entry = Entries(place)
     for row in rows:
         for key in (
@@ -115,9 +115,11 @@ _WITH_UNITS = re.compile(r"(.*?)\s*\[([^\[\]]*)\]")
 
 
 class TableFile(Section):
+    """The key `table`, where it names a file that holds the likelihood."""
+
     file: str
     table: str | None = None
-    """In a record of HEPData."""
+    """The table's name in a record of HEPData."""
     column: str | None = None
     """The heading of the likelihood, if there are several."""
     kind: Annotated[Kind, Folded] | None = None
@@ -188,7 +190,10 @@ def _likeness(axis: Variable, name: str) -> int:
 
 
 def read_table_file(source: TableFile, folder: Path, names: list[str], files: list[Path]) -> dict[str, Any]:
-    """The keys of a TableEntry for these observables. What was read is appended to `files`."""
+    """Return the keys of a TableEntry for the observables `names`, from a file whose path starts at `folder`.
+
+    The files that were read are appended to `files`.
+    """
     file = folder / Path(source.file).expanduser()
     if file.is_dir() or file.suffix.lower() in HEPDATA_SUFFIXES:
         record = HepdataRecord(file)

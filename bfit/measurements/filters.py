@@ -1,4 +1,4 @@
-"""Choose among measured numbers."""
+"""The filters that choose among measured numbers."""
 
 import re
 from collections import defaultdict
@@ -47,7 +47,7 @@ def _known(name: str, known: list[str], kind: str) -> str:
 
 
 class Filter(Section):
-    """An observable matches if it meets every condition that is given."""
+    """Conditions on measured numbers. A number matches if it meets every one that is given."""
 
     experiments: Names | None = None
     sources: Annotated[list[Citation], AsList] | None = None
@@ -56,6 +56,7 @@ class Filter(Section):
     q2: Interval | None = None
 
     def matching(self, measurements: Sequence[Measurement]) -> Rows:
+        """Return the (measurement, observable) indices that match. A name that none of them has is refused."""
         rows = {(i, j): (m.entry, o) for i, m in enumerate(measurements) for j, o in enumerate(m.observables)}
         low, high = self.q2 or (0, float("inf"))
         found = {key for key, (_, o) in rows.items() if not o.bin or low <= o.bin[0] < o.bin[1] <= high}
@@ -78,10 +79,12 @@ Filters = Annotated[list[Filter], BeforeValidator(lambda f: [f] if isinstance(f,
 
 
 class Selection(Filter):
+    """A filter, less whatever matches one of the filters in `exclude`."""
+
     exclude: Filters = []
 
     def notices(self, measurements: Sequence[Measurement]) -> list[str]:
-        """One for each average of several experiments that a filter passes over, although it names one of them."""
+        """Return a notice for each average of experiments that a filter passes over, although it names one of them."""
         found = []
         for own, fate in ((self, "left out"), *((exclude, "not excluded") for exclude in self.exclude)):
             wanted = set(map(fold, own.experiments or ()))
@@ -98,7 +101,7 @@ class Selection(Filter):
         return found
 
     def apply(self, measurements: Sequence[Measurement]) -> list[Measurement]:
-        """A correlated set that loses members is marginalised."""
+        """Return the measurements cut to the selected numbers. A correlated set that loses members is marginalised."""
         chosen = self.matching(measurements)
         for exclude in self.exclude:
             # A range of q² keeps the decays that have no bins, in a filter and in an exclusion alike.

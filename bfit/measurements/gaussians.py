@@ -164,7 +164,7 @@ class AffineLikelihood(MeasurementLikelihood):
 @final
 @dataclass(frozen=True)
 class SplitGaussian(MeasurementLikelihood):
-    """Two halves of Gaussians, of which the one on the prediction's side applies."""
+    """The likelihood of one number: two halves of Gaussians, of which the one on the prediction's side applies."""
 
     value: float
     minus: float
@@ -182,7 +182,7 @@ class SplitGaussian(MeasurementLikelihood):
 
     @property
     def log_heights(self) -> list[float]:
-        """ln L just below and just above the value."""
+        """The values of ln L just below and just above the measured value."""
         widths = [self.minus, self.plus] if self.step else [(self.minus + self.plus) / 2] * 2
         return [-log(sqrt(2 * pi) * width) for width in widths]
 
@@ -232,7 +232,7 @@ class SplitGaussian(MeasurementLikelihood):
 @final
 @dataclass(frozen=True)
 class MultivariateGaussian(MeasurementLikelihood):
-    """The pulls have the correlations of `covariance`. With `skew`, each takes the error on its own side."""
+    """The likelihood of correlated `values` (k,). With `skew`, each pull takes the error on its own side."""
 
     values: Array
     covariance: Array
@@ -249,17 +249,19 @@ class MultivariateGaussian(MeasurementLikelihood):
 
     @classmethod
     def with_sides(cls, values: Array, covariance: Array, sides: Array) -> "MultivariateGaussian":
-        """`sides` are the errors (2, k) below and above. Their means take the place of the diagonal's roots."""
+        """Return it with the errors `sides` (2, k) below and above, whose means replace the roots of the diagonal."""
         covariance = np.where(np.eye(len(values), dtype=bool), sides.mean(axis=0) ** 2, covariance)
         skew = (sides[1] - sides[0]) / sides.sum(axis=0)
         return cls(values, covariance, skew if skew.any() else None)
 
     @property
     def sigma(self) -> Array:
+        """The standard deviations (k,)."""
         return np.sqrt(np.diag(self.covariance))
 
     @property
     def correlation(self) -> Array:
+        """The correlation matrix (k, k)."""
         return self.covariance / np.outer(self.sigma, self.sigma)
 
     @cached_property

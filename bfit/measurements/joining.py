@@ -1,4 +1,4 @@
-"""What holds between the entries of `measurements:`: parts of one correlated set, and shared normalisations."""
+"""Join what the entries of `measurements:` share: parts of one correlated set, and normalisations."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
@@ -61,7 +61,7 @@ def _ties(whole: Measurement, first: set[str], second: set[str]) -> bool:
 
 
 def rejoined(measurements: list[Measurement], wholes: Wholes) -> list[Measurement]:
-    """Entries that each take a part of one correlated set become one, which has the correlations between them."""
+    """Return the measurements with the parts of each correlated set merged, so that their correlations count."""
     _refuse_unlike_parts(measurements, wholes)
     groups = defaultdict(list)
     for index, measurement in enumerate(measurements):
@@ -77,7 +77,7 @@ def rejoined(measurements: list[Measurement], wholes: Wholes) -> list[Measuremen
 
 
 def with_named_normalisations(measurements: list[Measurement]) -> list[Measurement]:
-    """Those without a name are numbered, and each name gets one spelling."""
+    """Return the measurements with their unnamed normalisations numbered, and one spelling of each name."""
     stated = {
         fold(source.name): source.name
         for measurement in reversed(measurements)

@@ -1,4 +1,4 @@
-"""The product of many measurements' densities, arranged for speed."""
+"""The product of the likelihoods of many measurements, arranged for speed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,12 +25,12 @@ def _pulls(terms: Sequence[tuple[MeasurementLikelihood, Sequence[int]]]) -> Pull
 
 @dataclass(frozen=True)
 class JointLikelihood:
-    """Independent terms, each a density and the rows of the predictions that it reads."""
+    """A product of independent terms, each a likelihood of any form and the rows of the predictions that it reads."""
 
     terms: Sequence[tuple[MeasurementLikelihood, Sequence[int]]]
 
     def __call__(self, predictions: Array) -> Array:
-        """Predictions (observables, n) in, ln L (n,) out."""
+        """Return ln L (n,) for C-contiguous predictions (observables, n)."""
         total = self._compiled(predictions)
         for pulls, panels in self._large_blocks:
             correlated = pulls(predictions)
@@ -42,7 +42,7 @@ class JointLikelihood:
         return total
 
     def chi2(self, predictions: Array) -> Any:
-        """−2 ln(L / its maximum): a number for predictions (observables,), an array for (observables, n)."""
+        """Return −2 ln(L / its maximum): a number for predictions (observables,), an array for (observables, n)."""
         return sum(density.chi2(predictions[list(rows)]) for density, rows in self.terms)
 
     @property
@@ -62,7 +62,7 @@ class JointLikelihood:
 
     @cached_property
     def _large_blocks(self) -> list[tuple[Pulls, list[Array]]]:
-        """These go through BLAS."""
+        """The Gaussians that go through BLAS."""
         blocks = []
         for density, rows in self._of(MultivariateGaussian):
             if len(rows) > LARGEST_BLOCK:

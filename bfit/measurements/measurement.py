@@ -27,8 +27,10 @@ MAX_OUTSIDE = 5
 
 @dataclass(frozen=True)
 class Measurement:
+    """The k observables of one entry and their likelihood, with the `place` where it was written."""
+
     observables: tuple[Observable, ...]
-    """With the signs in which they were measured; LHCb's, for CMS's definitions."""
+    """They have the signs in which they were measured; LHCb's, for CMS's definitions."""
     conditional: MeasurementLikelihood
     """The likelihood of the predictions, once its normalisations have multiplied them."""
     entry: Entry
@@ -41,7 +43,10 @@ class Measurement:
 
     @classmethod
     def of(cls, entry: Entry, place: Place, theory: Theory) -> Self:
-        """Whether the theory holds in its bins is checked later, once filters have chosen among them."""
+        """Return the measurement of a validated entry, or refuse it if its names or values are impossible.
+
+        Whether the theory holds in its bins is checked later, once filters have chosen among them.
+        """
         with at(place):
             parsed = [parse_name(name, theory) for name in entry.names]
             _check_observables(entry, parsed)
@@ -56,31 +61,34 @@ class Measurement:
 
     @property
     def error_factors(self) -> Array:
-        """By how much a forecast scales each number's errors."""
+        """The factors (k,) by which a forecast scales each number's errors."""
         return np.broadcast_to(self.entry.scale_errors or 1.0, len(self.observables))
 
     @property
     def sizes(self) -> list[Array]:
-        """For each normalisation, the relative error of each number."""
+        """The relative errors (k,) of the numbers, for each normalisation."""
         is_rate = _is_rate(self.observables)
         return [source.sizes(is_rate) * self.error_factors for source in self.entry.normalisation or ()]
 
     @property
     def normalisations(self) -> dict[str, Array]:
-        """The same, by the names of their nuisance parameters."""
+        """The relative errors (k,) of the numbers, by the name of each normalisation's nuisance parameter."""
         is_forecast = self.entry.asimov is not None
         names = (parameter_name(str(source.name), is_forecast) for source in self.entry.normalisation or ())
         return dict(zip(names, self.sizes, strict=True))
 
     @cached_property
     def density(self) -> MeasurementLikelihood:
-        """With the whole errors, as a paper would list them. It is for showing, and for pulls."""
+        """The likelihood with the normalisations in its errors, if its form allows. It is for display and pulls."""
         shifts = np.reshape(self.sizes, (-1, len(self.observables))) * self.conditional.centre
         whole = self.conditional.with_covariance(shifts.T @ shifts) if len(shifts) else None
         return whole or self.conditional
 
     def pulls(self, predictions: Array, theory_errors: Array) -> Array:
-        """Of each number alone. Normalisations that its density cannot take in count as errors of the prediction."""
+        """Return the pull (k,) of each number alone, for predictions (k,) with these theory errors.
+
+        Normalisations that its form cannot take into its errors count as errors of the prediction.
+        """
         if self.density is self.conditional and self.sizes:
             theory_errors = np.hypot(theory_errors, np.linalg.norm(self.sizes, axis=0) * predictions)
         return self.density.pulls(predictions, theory_errors)
@@ -94,11 +102,11 @@ class Measurement:
         return entry.upper_limit * float(_factors(entry, self.observables)[0])
 
     def resolved(self) -> dict[str, Any]:
-        """An entry that gives this measurement again."""
+        """Return an entry, as plain data, that gives this measurement again."""
         return self.entry.model_dump(mode="json", exclude_none=True)
 
     def canonical(self) -> list[Any]:
-        """What it says, for a fingerprint: the same in either sign convention."""
+        """Return its observables and likelihood in the theory's sign convention, for a fingerprint."""
         density = self.conditional.scaled(np.array([o.sign for o in self.observables], float))
         forecast = [] if self.entry.asimov is None else [self.entry.asimov]
         sizes = sorted(own.tolist() for own in self.sizes)
@@ -106,11 +114,12 @@ class Measurement:
         return [names, type(density).__name__, density.numbers(), *forecast, *sizes]
 
     def with_entry(self, **changes: Any) -> Self:
+        """Return the measurement with these keys of its entry changed, and its likelihood rebuilt."""
         entry = self.entry.model_copy(update=changes)
         return replace(self, entry=entry, conditional=_forecast(_published(entry, self.observables), entry))
 
     def subset(self, kept: list[int]) -> Self:
-        """The marginal of some of its numbers."""
+        """Return the marginal measurement of the numbers with the indices `kept`."""
         if len(kept) == len(self.observables):
             return self
         assert not isinstance(self.entry, Single)
@@ -124,7 +133,7 @@ class Measurement:
         return replace(self, observables=observables, entry=entry).with_entry(**changes)
 
     def as_forecast(self, forecast: Forecast) -> Self:
-        """Its errors are scaled at once. Its values move in `recentred`, which needs predictions."""
+        """Return it with the keys of a forecast. Its errors are scaled at once, and its values move in `recentred`."""
         changes: dict[str, Any] = {} if forecast.asimov is None else {"asimov": forecast.asimov}
         if forecast.scale_errors:
             factors = np.multiply(forecast.scale_errors, self.entry.scale_errors or 1)
@@ -132,7 +141,7 @@ class Measurement:
         return self.with_entry(**changes) if changes else self
 
     def expected_at(self, truth: Array) -> Self:
-        """As it would come out on average, if its observables had these values."""
+        """Return the Asimov measurement: the one expected on average if the observables had the values `truth` (k,)."""
         entry, factors, expected = self.entry, _factors(self.entry, self.observables), self
         as_written = (truth / factors).tolist()
         if isinstance(entry, Single) and FORMS[entry.form()] is Counts.density:
@@ -153,12 +162,12 @@ class Measurement:
 
 
 def observables_of(measurements: Sequence[Measurement]) -> list[Observable]:
-    """One for each measured number, so that one may occur several times."""
+    """Return the observable of each measured number, in order, so that one may occur several times."""
     return [observable for measurement in measurements for observable in measurement.observables]
 
 
 def rows_of(measurements: Sequence[Measurement]) -> list[list[int]]:
-    """For each measurement, its places in that list."""
+    """Return for each measurement the indices of its numbers in `observables_of(measurements)`."""
     places = count()
     return [[next(places) for _ in measurement.observables] for measurement in measurements]
 
@@ -166,7 +175,7 @@ def rows_of(measurements: Sequence[Measurement]) -> list[list[int]]:
 def recentred(
     measurements: Sequence[Measurement], predict: Callable[[Sequence[Measurement], dict[str, float]], Array]
 ) -> list[Measurement]:
-    """Move each measurement that has an Asimov point to its numbers in `predict(measurements, point)`."""
+    """Return the measurements, with each that has an Asimov point moved to `predict(measurements, point)`."""
     result, by_point = list(measurements), defaultdict(list)
     for index, measurement in enumerate(measurements):
         if measurement.entry.asimov is not None:
@@ -185,7 +194,7 @@ def recentred(
 
 
 def papers(measurements: Sequence[Measurement]) -> list[tuple[str, str, str]]:
-    """What to cite: each source, with its experiment and the decays that were taken from it."""
+    """Return what to cite: each source, with its experiment and the decays that were taken from it."""
     decays: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for measurement in measurements:
         if source := measurement.entry.source:
@@ -199,14 +208,14 @@ def _is_rate(observables: Sequence[Observable]) -> Array:
 
 
 def _factors(entry: Entry, observables: Sequence[Observable]) -> Array:
-    """From the numbers as they are written to ours."""
+    """Return the factors (k,) from the numbers as they are written to bfit's definitions and units."""
     widths = [o.bin[1] - o.bin[0] if entry.per_GeV2 and o.bin else 1.0 for o in observables]
     definitions = [FROM_CMS.get(o.quantity, 1.0) if entry.convention == "cms" else 1.0 for o in observables]
     return np.where(_is_rate(observables), np.multiply(widths, entry.rescale or 1.0), 1.0) * definitions
 
 
 def _published(entry: Entry, observables: Sequence[Observable]) -> MeasurementLikelihood:
-    """Without the normalisations."""
+    """Return the entry's likelihood in bfit's units, with any `included` normalisations taken out of its errors."""
     density = entry.density()
     if sources := [source for source in entry.normalisation or () if source.included]:
         included = np.sum([s.included_covariance(density.centre, _is_rate(observables)) for s in sources], 0)

@@ -27,6 +27,8 @@ GROUP = "normalisations"
 
 
 class Shared(Section):
+    """A normalisation that the shipped papers share, as data/normalisations.yaml has it."""
+
     error: Fraction
     meaning: str
     label: str
@@ -34,7 +36,7 @@ class Shared(Section):
 
 @cache
 def shared() -> dict[str, Shared]:
-    """The shipped ones, by name."""
+    """Return the shipped normalisations by name."""
     return validate(dict[str, Shared], read_document(FILE), Place(FILE))
 
 
@@ -51,11 +53,13 @@ Signed = Annotated[Real, Field(gt=-1, lt=1), Percent]
 
 
 class Normalisation(Section):
+    """One item of the key `normalisation`: a relative error that numbers have in common."""
+
     name: Name | None = None
     error: Fraction | None = None
-    """Of every rate of the entry."""
+    """The relative error of every rate of the entry."""
     errors: Annotated[list[Signed], AsList] | None = None
-    """Of each observable, rate or not."""
+    """A signed relative error for each observable, rate or not."""
     included: Annotated[bool | Literal["matrix"], Folded] = False
     """Whether the listed errors contain it already, or their correlations too."""
     published: Fraction | None = None
@@ -78,13 +82,13 @@ class Normalisation(Section):
         return self
 
     def sizes(self, is_rate: Array) -> Array:
-        """The f of each observable."""
+        """Return the relative error f (k,) of each observable, given the mask (k,) of those that are rates."""
         if self.errors is not None:
             return np.array(self.errors)
         return (self.error or shared()[str(self.name)].error) * is_rate
 
     def included_covariance(self, values: Array, is_rate: Array) -> Array:
-        """Its part of the covariance that the entry lists."""
+        """Return its part (k, k) of the covariance that an entry lists for these `values` (k,)."""
         sizes = self.sizes(is_rate)
         shifts = values * (self.published * np.sign(sizes) if self.published else sizes) * bool(self.included)
         return np.outer(shifts, shifts) if self.included == "matrix" else np.diag(shifts**2)
@@ -98,12 +102,15 @@ Normalisations = Annotated[
 
 
 def parameter_name(name: str, is_forecast: bool) -> str:
-    """A forecast stands for other events and later inputs, so it shares no normalisation with real data."""
+    """Return the name of a normalisation's nuisance parameter.
+
+    A forecast stands for other events and later inputs, so it shares none with real data.
+    """
     return PREFIX + name + FORECAST * is_forecast
 
 
 def nuisances(names: Iterable[str]) -> dict[str, TheoryParameter]:
-    """The parameters with these names, which `parameter_name` gave."""
+    """Return the standard normal parameters with these names, which `parameter_name` gave."""
     found = {}
     for name in sorted(set(names)):
         known = shared().get(name.removeprefix(PREFIX))

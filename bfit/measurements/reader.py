@@ -1,4 +1,4 @@
-"""The list `measurements:`, with the sets and files that it includes."""
+"""Read the list `measurements:`, with the sets and files that it includes."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
@@ -38,6 +38,8 @@ MAX_DEPTH = 8
 
 
 class Include(Selection, Forecast):
+    """An entry that includes a shipped `set` or a `file`, with filters and the keys of a forecast."""
+
     set: str | None = None
     file: str | None = None
     convention: DataConvention | None = None
@@ -45,7 +47,7 @@ class Include(Selection, Forecast):
 
 
 class MeasurementFile(Labelled):
-    """Its labels are the defaults of its entries."""
+    """A YAML file of measurements. Its labels are the defaults of its entries."""
 
     measurements: list[Any]
     on_request: dict[str, Filters] = {}
@@ -272,14 +274,19 @@ class _MeasurementReader:
 
 @dataclass(frozen=True)
 class MeasurementList:
+    """The measurements of a config, with the notices that reading them gave."""
+
     measurements: list[Measurement]
     files: list[Path]
-    """Those that they were read from."""
+    """The files that they were read from."""
     notices: list[str]
 
 
 def read_measurements(items: Items, theory: Theory) -> MeasurementList:
-    """Only the theory's names matter here. `check_bins` needs its inputs."""
+    """Return the measurements that the entries `items` give, or refuse them if they are wrong or count events twice.
+
+    Only the theory's names matter here. `check_bins` needs its inputs.
+    """
     reader = _MeasurementReader(theory)
     measurements = with_named_normalisations(rejoined(reader.items(items, _Inherited()), reader.wholes))
     refuse_double_counting(measurements)
@@ -289,6 +296,7 @@ def read_measurements(items: Items, theory: Theory) -> MeasurementList:
 
 
 def check_bins(measurements: list[Measurement], theory: Theory) -> None:
+    """Raise an InputError if the theory does not hold in the bin of a measured observable."""
     for measurement in measurements:
         with at(measurement):
             for observable in measurement.observables:

@@ -41,9 +41,10 @@ def _slopes(values: Array, axis: Array, along: int, slack: Array) -> Array:
 @final
 @dataclass(frozen=True)
 class Tabulated(MeasurementLikelihood):
-    """χ² is interpolated by cubics. Beyond the grid its root grows linearly, as for a Gaussian.
+    """A likelihood of one or two numbers on a grid, whose χ² is interpolated by cubics.
 
-    The likelihood falls to zero at a node where it is zero, and stays there between such nodes and beyond them.
+    Beyond the grid √χ² grows linearly, as for a Gaussian. The likelihood falls to zero at a node where it is
+    zero, and stays there between such nodes and beyond them.
     """
 
     axes: tuple[Array, ...]
@@ -61,7 +62,7 @@ class Tabulated(MeasurementLikelihood):
 
     @cached_property
     def edge_chi2(self) -> Array:
-        """An array (2, k): the least χ² on the lower and the upper edge of each axis."""
+        """The least χ² on the lower and on the upper edge of each axis, as an array (2, k)."""
         return np.array([[self._finite.take(end, d).min() for d in range(len(self.axes))] for end in (0, -1)])
 
     @cached_property
@@ -104,6 +105,7 @@ class Tabulated(MeasurementLikelihood):
 
     @cached_property
     def compiled(self) -> GridInterpolator:
+        """The interpolator of χ², which is zero at the peak."""
         return self._table(self._peak[1])
 
     def __getstate__(self) -> dict[str, Any]:
@@ -185,7 +187,7 @@ class Tabulated(MeasurementLikelihood):
         return Tabulated(axes, np.flip(self.values, tuple(np.flatnonzero(factors < 0))))
 
     def marginal(self, d: int) -> "Tabulated":
-        """Of one of two numbers, on the same nodes."""
+        """Return the marginal likelihood of number d of two, on the same nodes."""
         other = self._fine[0][1 - d]
         axes = [self.axes[d], other] if d == 0 else [other, self.axes[d]]
         logs = -np.moveaxis(self._on_grid(self.compiled, axes), d, 0) / 2
@@ -194,7 +196,7 @@ class Tabulated(MeasurementLikelihood):
         )
 
     def gaussian(self) -> MultivariateGaussian:
-        """The second moments about the peak, so that half a Gaussian gives the whole one."""
+        """Return the Gaussian with its second moments about the peak, so that half a Gaussian gives the whole one."""
         points = np.meshgrid(*self._fine[0], indexing="ij")
         offsets = np.reshape(points, (len(points), -1)) - self.centre[:, None]
         masses = self._cells()[1].ravel()
@@ -207,7 +209,7 @@ class Tabulated(MeasurementLikelihood):
 @final
 @dataclass(frozen=True)
 class Amoroso(MeasurementLikelihood):
-    """Thesis eq. 6.34, starting at zero: the posterior of a rate that was searched for."""
+    """The Amoroso density from zero on (thesis eq. 6.34), for the posterior of a rate that was searched for."""
 
     scale: float
     a: float
@@ -215,7 +217,7 @@ class Amoroso(MeasurementLikelihood):
 
     @classmethod
     def from_quantiles(cls, quantiles: Mapping[float, float]) -> "Amoroso":
-        """Solve thesis eq. 6.33, for three probabilities and their values."""
+        """Return the density with three `quantiles`, given as {probability: value} (thesis eq. 6.33)."""
         probabilities, values = np.array(sorted(quantiles.items())).T
         if not (np.diff(values) > 0).all():
             raise InputError("the quantiles must rise with their probabilities")
@@ -249,6 +251,7 @@ class Amoroso(MeasurementLikelihood):
 
     @property
     def log_normalisation(self) -> float:
+        """The log of the density's constant factor."""
         return log(self.b / self.scale) - lgamma(self.a)
 
     def _log_density(self, x: Array) -> Array:

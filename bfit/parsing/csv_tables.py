@@ -29,6 +29,8 @@ COMMENT = re.compile(r"\s*#(?!N/A$|[A-Z/0]+[!?]$)")
 
 @dataclass(frozen=True)
 class NumericTable:
+    """The numeric columns `names` of a file, as `values` (rows, columns)."""
+
     names: list[str]
     values: Array
     lines: Integers
@@ -39,13 +41,15 @@ class NumericTable:
 
 @dataclass(frozen=True)
 class Line:
+    """One line of a file, cut into cells, with its line number."""
+
     number: int
     cells: list[str]
     separator: str
     is_comment: bool = False
 
     def decimal(self, cell: str) -> str:
-        """One of its cells that holds a number, with a decimal point."""
+        """Return the text of one of its numeric cells, with any decimal comma turned into a point."""
         return _decimal(cell, self.separator)
 
 
@@ -69,6 +73,7 @@ def _rows(lines: Iterable[str], separator: str, start: int = 0) -> Iterator[tupl
 
 
 def is_number(text: str) -> bool:
+    """Return whether a text is a number, with a decimal point or comma."""
     with suppress(InputError):
         return read_number(text.replace(",", ".")) is not None
     return False
@@ -142,6 +147,7 @@ def _lines_of(file: Path, limit: int) -> Iterator[list[str]]:
 
 
 def has_column(file: Path, name: str) -> bool:
+    """Return whether a line that may be the file's header has this name."""
     with _lines_of(file, MAX_BYTES) as lines:
         return any(_headers(lines, [name]))
 
@@ -153,7 +159,7 @@ def _numbers_over_text(line: str, separator: str) -> int:
 
 
 def read_grid(file: Path) -> list[Line]:
-    """The lines that are not empty, of a file whose headings are not known. A comment comes without its #."""
+    """Return the lines that are not empty, of a file whose headings are not known. A comment comes without its #."""
     with _lines_of(file, MAX_TEXT_BYTES) as lines:
         start = [line for line in lines if _may_be_data(line)][: 2 * MAX_TITLE_LINES]
         separator = max(SEPARATORS, key=lambda own: sum(_numbers_over_text(line, own) for line in start))
@@ -170,7 +176,7 @@ def read_grid(file: Path) -> list[Line]:
 
 
 def read_text(file: Path, known: Collection[str]) -> tuple[dict[str, int], list[str], list[Line]]:
-    """The index of each column whose heading is among `known`, all headings, and the rows as text."""
+    """Return the index of each column whose heading is among `known`, all headings, and the rows as text."""
     with _lines_of(file, MAX_TEXT_BYTES) as lines:
         header = _header(lines, known)
         columns = _columns(header, known)
@@ -179,7 +185,7 @@ def read_text(file: Path, known: Collection[str]) -> tuple[dict[str, int], list[
 
 
 def read_table(file: Path, known: Collection[str]) -> NumericTable:
-    """The numbers in the columns whose headings are among `known`, in the file's order."""
+    """Return the finite numbers in the columns whose headings are among `known`, in the file's order."""
     values, numbers = list[Array](), list[int]()
     with _lines_of(file, MAX_BYTES) as lines:
         header = _header(lines, known)
@@ -243,6 +249,7 @@ def _decimal(text: str, separator: str) -> str:
 
 
 def read_cell(text: str, place: Place) -> float:
+    """Return the finite number in a cell's text, or raise an InputError that names its `place`."""
     with at(place):
         if not text:
             raise InputError("the cell is empty")

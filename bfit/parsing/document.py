@@ -30,6 +30,8 @@ ORIGIN = Path("<dict>")
 
 @dataclass(frozen=True)
 class Place:
+    """Where something was written, for messages: a file, and its line and key if those are known."""
+
     file: Path
     line: int = 0
     key: str = ""
@@ -39,6 +41,8 @@ class Place:
 
 
 class Entries(dict[str, Any]):
+    """A mapping that remembers its own `place`, and the `places` of its keys."""
+
     def __init__(self, place: Place) -> None:
         super().__init__()
         self.place = place
@@ -47,9 +51,11 @@ class Entries(dict[str, Any]):
         """What the files that this one extends had for a key, the nearest first."""
 
     def put(self, key: str, value: Any, place: Place) -> None:
+        """Set a key's value, and the place where it was written."""
         self[key], self.places[key] = value, place
 
     def changed(self, key: str, value: Any, place: Place) -> "Entries":
+        """Return a copy in which the key has this value and place."""
         entries = copy(self)
         entries.places = dict(self.places)
         entries.put(key, value, place)
@@ -57,6 +63,8 @@ class Entries(dict[str, Any]):
 
 
 class Items(list[Any]):
+    """A list that remembers the `places` of its items."""
+
     def __init__(self) -> None:
         super().__init__()
         self.places: list[Place] = []
@@ -127,6 +135,7 @@ class _Builder:
 
 
 def read_bytes(file: Path, limit: int = MAX_BYTES) -> bytes:
+    """Return a file's content, or raise an InputError if it is unreadable or has more than `limit` bytes."""
     try:
         with file.open("rb") as stream:
             content = stream.read(limit + 1)
@@ -138,7 +147,7 @@ def read_bytes(file: Path, limit: int = MAX_BYTES) -> bytes:
 
 
 def as_nodes(data: Any, file: Path) -> Any:
-    """Python's dicts, lists, numbers and paths, in the form that a YAML file is read into."""
+    """Return Python's dicts, lists, numbers and paths as Entries, Items and text, as if read from `file`."""
     counter = count(1)
 
     def convert(value: Any, key: str, depth: int) -> Any:
@@ -190,7 +199,7 @@ def _from_json(content: bytes, file: Path) -> Any:
 
 
 def parse_documents(content: bytes, file: Path) -> list[Any]:
-    """The documents that are not empty. `file` is the name that messages use."""
+    """Return the YAML or JSON documents in `content` that are not empty. `file` is the name that messages use."""
     if file.suffix.lower() == ".json":
         return [_from_json(content, file)]
     events = yaml.parse(content, Loader=yaml.CSafeLoader)
@@ -209,6 +218,7 @@ def parse_documents(content: bytes, file: Path) -> list[Any]:
 
 
 def read_document(file: Path) -> Any:
+    """Return the content of a YAML or JSON file, which must hold exactly one document."""
     documents = parse_documents(read_bytes(file), file)
     if len(documents) != 1:
         raise error_at(file, "it holds several YAML documents" if documents else "the file is empty")

@@ -44,6 +44,8 @@ Tree = float | str | tuple[Any, ...]
 
 @dataclass(frozen=True)
 class Expression:
+    """A parsed formula. Called with a mapping that has numbers or arrays for its `names`, it returns its value."""
+
     text: str
     tree: Tree
     names: tuple[str, ...]
@@ -60,7 +62,10 @@ def _value(tree: Tree, values: Mapping[str, Number]) -> Number:
 
 
 def parse_expression(text: str, meaning: Callable[[str], str | float]) -> Expression:
-    """`meaning` gives the proper name of a parameter or the value of a constant, or refuses the word."""
+    """Return the expression in a text, or refuse it.
+
+    `meaning` turns a word into the proper name of a parameter or the value of a constant, or refuses it.
+    """
     if len(text) > MAX_LENGTH:
         raise InputError(f"an expression has at most {MAX_LENGTH} characters; use `coefficients:` for more")
     words: dict[str, re.Match[str]] = {}

@@ -14,6 +14,8 @@ ADDED = "add_measurements"
 
 @dataclass(frozen=True)
 class Source:
+    """The file of a config, with its name if it is a shipped one."""
+
     file: Path
     shipped_name: str | None = None
 
@@ -22,7 +24,7 @@ class Source:
 
 
 def locate(name: str, folder: Path = Path()) -> Source:
-    """A path from `folder` or, where no such file exists, a shipped config."""
+    """Return the config with this name: a path from `folder` or, where no such file exists, a shipped config."""
     path = folder / Path(name).expanduser()
     if path.exists() and not path.is_dir():
         return Source(path)
@@ -34,7 +36,7 @@ def locate(name: str, folder: Path = Path()) -> Source:
 
 
 Finder = Callable[[str, Path], Source]
-"""From the name after `extends`, and the folder of the file that has it."""
+"""A function that finds a config from the name after `extends`, and the folder of the file that has it."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class ConfigDocument:
     notices: tuple[str, ...] = ()
 
     def changed(self, changes: Entries) -> "ConfigDocument":
-        """As if a file with these entries extended this one."""
+        """Return the document as if a file with the entries `changes` extended it."""
         inherited = _measurements(self.entries, "measurements")
         own, added = _measurements(changes, "measurements"), _measurements(changes, ADDED)
         merged, notices = _merge(self.entries, changes), self.notices
@@ -72,7 +74,7 @@ def _measurements(entries: Entries, name: str) -> Items:
 
 
 def extended(entries: Entries, children: tuple[Path, ...] = (), find: Finder = locate) -> ConfigDocument:
-    """With the files that it extends. `children` are those that lead here, its own included."""
+    """Return the entries merged over the files that they extend. `children` are the files that lead here."""
     base = ConfigDocument(Entries(entries.place))
     key = find_name("extends", entries)
     if key and (name := entries.pop(key)) is not None:
@@ -90,6 +92,7 @@ def extended(entries: Entries, children: tuple[Path, ...] = (), find: Finder = l
 
 
 def read_config(file: Path, children: tuple[Path, ...] = (), find: Finder = locate) -> ConfigDocument:
+    """Return a config file merged over those that it extends. `children` are the files that lead to it."""
     entries = read_document(file)
     if not isinstance(entries, Entries):
         raise error_at(file, "expected lines of the form `key: value`")
@@ -98,7 +101,7 @@ def read_config(file: Path, children: tuple[Path, ...] = (), find: Finder = loca
 
 
 def read_extended(file: Path, find: Finder = locate) -> tuple[Entries, list[Path]]:
-    """The merged document, and the files that went into it."""
+    """Return a file's entries merged over those that it extends, and all the files that went into them."""
     document = read_config(file, (), find)
     return document.entries, list(document.files)
 

@@ -70,6 +70,8 @@ _NUMBERING = re.compile(r"(?:bin|#)?(\d+)")
 
 @dataclass(frozen=True)
 class MatrixFile:
+    """A matrix as a CSV file has it, before it is ordered and made symmetric."""
+
     file: Path
     numbers: Array
     """NaN where a cell is empty."""
@@ -83,7 +85,7 @@ class MatrixFile:
 
 @dataclass(frozen=True)
 class Subjects:
-    """What the rows of a matrix are about."""
+    """The things that the rows of a matrix are about, and how labels are matched to them."""
 
     names: Sequence[str]
     aliases: Sequence[Collection[Hashable]]
@@ -92,10 +94,11 @@ class Subjects:
 
     @classmethod
     def named(cls, names: Sequence[str]) -> "Subjects":
+        """Return subjects whose labels are their names, whatever their case and spaces."""
         return cls(names, [[fold(name)] for name in names], fold)
 
     def places(self, labels: Sequence[str]) -> list[int | None]:
-        """The index of each subject's label. Other labels are passed over."""
+        """Return the index of each subject's label, or None where it has none. Other labels are passed over."""
         found, places = defaultdict(list), list[int | None]()
         for index, label in enumerate(labels):
             found[self.key(label)].append(index)
@@ -143,6 +146,7 @@ def _parts(lines: list[Line]) -> tuple[list[Line], list[Line]]:
 
 
 def read_matrix_file(file: Path) -> MatrixFile:
+    """Return the numbers, labels and title of the matrix in a CSV file."""
     with at(file):
         above, rows = _parts(read_grid(file))
     n, indent = len(rows), min(next(k for k, cell in enumerate(row.cells) if cell) for row in rows)
@@ -169,7 +173,7 @@ def read_matrix_file(file: Path) -> MatrixFile:
 
 
 def symmetric(numbers: Array, rows: Sequence[int]) -> Array:
-    """Of these rows of a file. A triangle is enough, with or without zeros in the other; else NaN stays."""
+    """Return `numbers`, which are these `rows` of a file, with an empty or zero triangle mirrored from the other."""
     numbers, below = numbers.copy(), np.greater.outer(rows, rows)
     for side in (below, below.T):
         if (numbers[side] == 0).all() and not np.isnan(numbers[side.T]).any():
@@ -189,7 +193,7 @@ def _order(labels: list[str] | None, subjects: Subjects, is_optional: bool = Fal
 
 
 def arranged(matrix: MatrixFile, subjects: Subjects) -> Array:
-    """In the order of the subjects. Without labels, that must be the file's."""
+    """Return the full matrix in the order of the subjects. Without labels, that must be the file's order."""
     numbers, n = matrix.numbers, len(subjects.names)
     with at(matrix.file):
         rows = _order(matrix.rows, subjects)
@@ -206,7 +210,10 @@ def arranged(matrix: MatrixFile, subjects: Subjects) -> Array:
 def with_matrix_files(
     data: Any, keys: Sequence[str], subjects: Callable[[], Subjects], files: list[Path]
 ) -> Any:
-    """An entry in which those of the keys that name a file have its matrix. The files are appended to `files`."""
+    """Return the entry `data` with the matrix in place of each file that one of the `keys` names.
+
+    The files are appended to `files`.
+    """
     for key in filter(None, (find_name(key, data) for key in keys)) if isinstance(data, Entries) else ():
         if isinstance(name := data[key], str) and not _is_numeric(name):
             with at(place := data.places[key]):

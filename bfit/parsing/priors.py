@@ -43,17 +43,23 @@ def _is_number(text: str) -> bool:
 
 
 class GaussianEntry(Section):
+    """The key `gaussian` of a prior."""
+
     mean: Real
     sigma: Positive
 
 
 class LogGammaEntry(Section):
+    """The key `loggamma` of a prior: its mode, and the distances to the ends of its 68 % interval."""
+
     mode: Real
     minus: Positive
     plus: Positive
 
 
 class ParameterEntry(Section):
+    """One entry of `parameters`: a fixed value, a prior, or a formula in other parameters."""
+
     value: Real | None = None
     uniform: Annotated[Interval, BeforeValidator(_multiples_of_pi)] | None = None
     loguniform: Interval | None = None
@@ -91,16 +97,18 @@ class ParameterEntry(Section):
 
     @property
     def formula(self) -> str | None:
+        """The expression that gives the parameter, or None if it is not derived."""
         return f"{self.factor!r} * {self.tie}" if self.tie else self.expression
 
     @property
     def is_periodic(self) -> bool:
-        """A flat prior over 2π is taken for a phase's."""
+        """Whether the parameter is a phase, as one with a flat prior over 2π is by default."""
         if self.periodic is not None or not self.uniform:
             return bool(self.periodic)
         return isclose(self.uniform[1] - self.uniform[0], 2 * pi, rel_tol=1e-3)
 
     def prior(self) -> Prior | None:
+        """Return the prior, or None for a fixed or derived parameter."""
         if self.uniform:
             return Prior(Uniform(*self.uniform), *self.uniform)
         if self.loguniform:
@@ -114,7 +122,7 @@ class ParameterEntry(Section):
         return None
 
     def central(self, default: float | None = None) -> float:
-        """The value or the mode. A flat prior has none, and takes the default if that is in its range."""
+        """Return the value or the mode. A flat prior gives `default` if that is in its range, and else its middle."""
         if flat := self.uniform or self.loguniform:
             low, high = flat
             middle = (low + high) / 2 if self.uniform else LogUniform(low, high).mode
@@ -127,11 +135,11 @@ class ParameterEntry(Section):
 
     @property
     def is_plain_gaussian(self) -> bool:
-        """Only these can be correlated."""
+        """Whether the prior is a Gaussian without a range, the only kind that can be correlated."""
         return bool(self.gaussian and not self.range)
 
     def widened(self, factor: float) -> Self:
-        """A Gaussian or a LogGamma, about the same mode and in the same range."""
+        """Return a Gaussian or LogGamma entry with its errors times `factor`, and the same mode and range."""
         if self.gaussian:
             wider = GaussianEntry(mean=self.gaussian.mean, sigma=factor * self.gaussian.sigma)
             return self.model_copy(update={"gaussian": wider})
@@ -140,7 +148,9 @@ class ParameterEntry(Section):
         return self.model_copy(update={"loggamma": self.loggamma.model_copy(update=errors)})
 
     def resolved(self, label: bool = False) -> Any:
-        """The entry as a config would have it. No result depends on the label."""
+        """Return the entry as a config would have it, with its `label` only on request, as no result depends on
+        that.
+        """
         keys = ParameterEntry.model_fields.keys() - (set() if label else {"label"})
         content = self.model_dump(mode="json", exclude_defaults=True, include=keys)
         return self.value if content.keys() == {"value"} else content
@@ -161,7 +171,7 @@ class ParameterEntry(Section):
 
 
 class TheoryParameter(ParameterEntry):
-    """As a theory has it."""
+    """A parameter's entry in a theory file, which also says what it means and where it comes from."""
 
     meaning: str = ""
     source: str = ""
@@ -172,6 +182,8 @@ class TheoryParameter(ParameterEntry):
 
 
 class CorrelationEntry(Section):
+    """A correlation `matrix` between the Gaussian priors of some `parameters`."""
+
     parameters: Annotated[list[str], Field(min_length=2, max_length=200)]
     matrix: CorrelationMatrix | None = None
     source: str | None = None
@@ -190,9 +202,11 @@ class CorrelationEntry(Section):
 
     @property
     def correlation(self) -> Array:
+        """The correlation matrix, as an array."""
         return np.array(self.matrix)
 
     def names(self, known: Collection[str]) -> list[str]:
+        """Return its parameters as they are spelt among the `known` ones, or refuse an unknown or repeated one."""
         names = [known_name(name, known, "parameter") for name in self.parameters]
         if len(set(names)) < len(names):
             raise InputError("each of these parameters must be listed once")
@@ -200,7 +214,7 @@ class CorrelationEntry(Section):
 
 
 class JointEntry(CorrelationEntry):
-    """In a config, a set may bring its members' priors along."""
+    """A set of correlated priors in a config, which may bring its members' means and covariance along."""
 
     means: list[Real] | None = None
     covariance: CovarianceMatrix | None = None
@@ -218,6 +232,7 @@ class JointEntry(CorrelationEntry):
 
     @property
     def priors(self) -> dict[str, ParameterEntry]:
+        """The Gaussian prior of each member, if the entry gives `means` and a `covariance`."""
         return {
             name: ParameterEntry(gaussian=GaussianEntry(mean=mean, sigma=self.covariance[k][k] ** 0.5))
             for k, (name, mean) in enumerate(zip(self.parameters, self.means or (), strict=False))
@@ -234,7 +249,10 @@ def _members(data: Entries, place: Place) -> Subjects:
 
 
 def read_correlations(kind: type[E], written: Any, place: Place, files: list[Path]) -> list[tuple[E, Place]]:
-    """From a list, or a mapping with a name for each set. The files of any matrices are appended to `files`."""
+    """Return each set of correlated priors as a `kind`, with its place, from a list or a mapping of named sets.
+
+    The files of any matrices are appended to `files`.
+    """
     if isinstance(written, Entries) and not find_name("parameters", written):
         listed = [(data, written.places[key]) for key, data in written.items()]
     elif isinstance(written, Items | None):

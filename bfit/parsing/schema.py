@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 
 def read_number(text: Any) -> Any:
+    """Return the number in a text, or refuse it. Anything but text is returned as it is."""
     if not isinstance(text, str):
         return text
     try:
@@ -33,7 +34,7 @@ def read_number(text: Any) -> Any:
 
 
 def read_fraction(text: Any) -> Any:
-    """A number, which may be written in percent."""
+    """Return the number in a text, which may be written in percent."""
     return read_number(text[:-1]) / 100 if isinstance(text, str) and text.endswith("%") else read_number(text)
 
 
@@ -63,7 +64,7 @@ Whole = Annotated[int, BeforeValidator(read_number)]
 
 
 def proper_keys(data: Any, keys: Iterable[str]) -> Any:
-    """Spell the keys as the schema does, refuse the unknown and drop the null."""
+    """Return a mapping with its keys spelt as in `keys` and without null values, or refuse an unknown key."""
     if not isinstance(data, Entries):
         return data
     keys, proper = list(keys), {}
@@ -77,11 +78,13 @@ def proper_keys(data: Any, keys: Iterable[str]) -> Any:
 
 
 class Section(BaseModel):
+    """The base of every schema: a frozen mapping whose keys may be spelt loosely, and must all be known."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     @classmethod
     def expand(cls, data: Any) -> Any:
-        """Turn a short form into the mapping that it stands for."""
+        """Return the mapping that a short form stands for. A schema that has short forms overrides this."""
         return data
 
     @model_validator(mode="before")
@@ -90,11 +93,12 @@ class Section(BaseModel):
         return proper_keys(cls.expand(data), cls.model_fields)
 
     def given(self, *keys: str) -> list[str]:
+        """Return those of the keys that have a value, in the order asked."""
         return [key for key in keys if getattr(self, key) is not None]
 
 
 def place_of(data: Any, place: Place, *path: str | int) -> Place:
-    """Where the entry at `path` was written, or else its nearest parent."""
+    """Return where the entry at `path` in `data` was written, or else its nearest parent, or else `place`."""
     for step in path:
         if isinstance(data, Entries) and (key := find_name(str(step), data)) is not None:
             data, place = data[key], data.places[key]
@@ -115,6 +119,7 @@ _CAUSES = {
 
 
 def validate(kind: type[T], data: Any, place: Place) -> T:
+    """Return `data` as an instance of `kind`, or raise an InputError for its first fault, with that fault's place."""
     try:
         return _adapter(kind).validate_python(data)  # type: ignore[arg-type]
     except ValidationError as failure:

@@ -19,17 +19,19 @@ NEWEST_SET = "b2s-2027"
 
 @cache
 def names(folder: Path) -> tuple[str, ...]:
+    """Return the sorted names of the YAML files under a shipped folder, as paths without their suffix."""
     return tuple(
         sorted(path.relative_to(folder).with_suffix("").as_posix() for path in folder.rglob("*.yaml"))
     )
 
 
 def find(folder: Path, name: str, kind: str) -> Path:
+    """Return the file with this name in a shipped folder, or refuse the name as an unknown `kind`."""
     aliases = {"current": NEWEST_SET} if folder == MEASUREMENTS else {}
     found = known_name(name, [*names(folder), *aliases], kind)
     return folder / f"{aliases.get(found, found)}.yaml"
 
 
 def description(path: Path) -> str:
-    """A shipped file says what it is in its first line."""
+    """Return the first line of a shipped file, which says what it is."""
     return path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")

@@ -18,7 +18,7 @@ SignalFunction = Callable[[Array], Array]
 
 REFINEMENTS = 24
 PROBES = 16
-"""Points per cell while the tree grows."""
+"""The points in each cell while the tree grows."""
 CELLS = 4096
 """A cell is split if it has more than its share among this many."""
 FINAL_POINTS = 2_000_000
@@ -26,11 +26,16 @@ BIN_POINTS = 30_000
 WIDE_BIN = 1.25
 PLATEAU_VOLUME = 1e-4
 MIN_REACH, MIN_TRUNCATED_REACH = 0.5, 0.01
-"""Of P(x). On less, the prior is more the domain's than the reference posterior's, so the user must ask for it."""
+"""The least fraction of P(x) that the domain must reach, without and with `truncate`.
+
+With less, the prior is more the domain's than the reference posterior's.
+"""
 
 
 @dataclass(frozen=True)
 class Cells:
+    """Boxes that tile the domain, by their lower corners and their sides, each an array (cells, d)."""
+
     low: Array
     size: Array
 
@@ -39,16 +44,20 @@ class Cells:
 
     @property
     def volumes(self) -> Array:
+        """The volume (cells,) of each."""
         return self.size.prod(axis=1)
 
     def halved(self, chosen: Array, domain: Array) -> "Cells":
-        """Along each one's longest side. The upper halves come last."""
+        """Return the cells with those in the mask `chosen` halved. The upper halves come last.
+
+        Each is cut across its longest side, in units of the sides (d,) of the `domain`.
+        """
         cut = chosen[:, None] & (np.arange(len(domain)) == (self.size / domain).argmax(axis=1)[:, None])
         size = np.where(cut, self.size / 2, self.size)
         return Cells(np.vstack([self.low, (self.low + size * cut)[chosen]]), np.vstack([size, size[chosen]]))
 
     def fill(self, per_cell: int, rng: np.random.Generator) -> Array:
-        """A randomly shifted lattice in each cell (Roberts' sequence), which is more even than random points."""
+        """Return points (cells × per_cell, d): in each cell a randomly shifted lattice (Roberts' sequence)."""
         d, ratio = self.low.shape[1], 2.0
         for _ in range(30):
             ratio = (1 + ratio) ** (1 / (d + 1))
@@ -60,7 +69,7 @@ class Cells:
 
 @dataclass(frozen=True)
 class Lookalike:
-    """All of the prior but the function x(θ)."""
+    """The look-alike prior as a function of the signal x. It holds everything but the function x(θ)."""
 
     posterior: SignalPosterior
     knots: Array
@@ -72,8 +81,9 @@ class Lookalike:
     log_norm: float
     cells: Cells
     shares: Array
+    """For rejection sampling, the probability with which each cell is drawn."""
     ceiling: float
-    """For rejection sampling: the share of the draws for each cell, and the largest weight that is honoured."""
+    """For rejection sampling, the largest weight that is honoured."""
     reach: Array
     """The lowest and the highest x in the domain."""
     cdf_difference: float = 0.0
@@ -81,10 +91,11 @@ class Lookalike:
 
     @property
     def reachable(self) -> float:
+        """The fraction of the reference posterior that lies within `reach`."""
         return float(np.diff(self.posterior.cdf(self.reach))[0])
 
     def log_density(self, x: Array) -> Array:
-        """ln π of the models that predict x."""
+        """Return ln π (n,) of models that predict the signals x (n,)."""
         value = self.posterior.log_in_x(x) - self.log_norm
         if self.constant_surface:
             return value
@@ -93,6 +104,7 @@ class Lookalike:
         )
 
     def sample(self, signal: SignalFunction, n: int, rng: np.random.Generator) -> Array:
+        """Return n draws (n, d) from the prior, by rejection sampling. `signal` maps points (n, d) to x (n,)."""
         kept, count, tried = [np.empty((0, self.cells.low.shape[1]))], 0, 0
         while count < n:
             size = int(np.clip(1.2 * (n - count) * (tried + 1) / (count + 1), 100, 500_000))
@@ -183,7 +195,12 @@ def build_lookalike(
     constant_surface: bool,
     truncate: bool = False,
 ) -> Lookalike:
-    """`bounds` has a row for each parameter. The prior is part of the model, so its random numbers are fixed."""
+    """Return the prior on the box `bounds` (d, 2) under which `signal`, from points (n, d) to x (n,), has this
+    posterior.
+
+    `constant_surface` leaves out the surface term, and `truncate` allows a box that reaches little of the
+    posterior. The prior is part of the model, so its random numbers are fixed.
+    """
     rng = np.random.default_rng(0)
     cells = _grow(signal, bounds, posterior, constant_surface, rng)
     per_cell = FINAL_POINTS // len(cells)
@@ -242,7 +259,7 @@ def _normalised(prior: Lookalike, x: Array, volumes: Array, per_cell: int) -> Lo
 
 @dataclass(frozen=True)
 class Signal:
-    """x(θ), from a function, a table or a predictor of one observable."""
+    """The signal x(θ), from points (n, d) with the columns `names` to values (n,), which must be finite."""
 
     function: SignalFunction
     names: tuple[str, ...]
@@ -257,6 +274,10 @@ class Signal:
 
 @dataclass(frozen=True)
 class LookalikeFactor:
+    """The log of the look-alike prior over the flat one on some `columns`, from a fit's points (n, d) to values
+    (n,).
+    """
+
     prior: Lookalike
     signal: Signal
     columns: Integers

@@ -27,7 +27,10 @@ OPEN_TAIL = 0.01
 
 
 def counting(observed: int, sideband: int | None, scale: float | None) -> tuple[LogKernel, float]:
-    """The kernel for a Poisson count, and a signal beyond all of its probability."""
+    """Return the log kernel for a Poisson count, and a signal beyond all of its probability.
+
+    A background is known from the count in a `sideband` that is `scale` times as large.
+    """
     n, limit = observed, observed + 50 + 12 * np.sqrt(observed)
     if sideband is None or scale is None:
         return lambda r: scipy.special.xlogy(2 * n, r) - r**2, limit
@@ -55,7 +58,10 @@ def counting(observed: int, sideband: int | None, scale: float | None) -> tuple[
 def measured(
     densities: Sequence[MeasurementLikelihood], sizes: Array | None = None
 ) -> tuple[LogKernel, float]:
-    """The same for measurements of one rate. `sizes` (normalisations, measurements) are their relative errors."""
+    """Return the log kernel for measurements of one rate, and a rate beyond nearly all of its probability.
+
+    `sizes` (normalisations, measurements) are their shared relative errors, which are integrated out.
+    """
     likelihood = JointLikelihood([(density, [k]) for k, density in enumerate(densities)])
     factors, weights = np.ones((1, len(densities))), np.zeros(1)
     if sizes is not None and len(sizes):
@@ -76,12 +82,15 @@ def measured(
 
 @dataclass(frozen=True)
 class SignalPosterior:
+    """The reference posterior of a signal x, tabulated at nodes r = √x."""
+
     r: Array
     log_density: Array
-    """In r, normalised."""
+    """The log of the normalised density in r, at the nodes."""
 
     @classmethod
     def of(cls, kernel: LogKernel, limit: float) -> "SignalPosterior":
+        """Return the normalised posterior of a kernel, tabulated where it has its mass below x = `limit`."""
         r = np.linspace(0, np.sqrt(limit), NODES)
         for _ in range(8):
             values = kernel(r)
@@ -98,7 +107,10 @@ class SignalPosterior:
         return cls(r, values - np.log(np.trapezoid(np.exp(values), r)))
 
     def log_in_r(self, r: Array) -> Array:
-        """Beyond the table it goes on falling as a Gaussian would, so that strong data can still pull it there."""
+        """Return the log density in r at these r.
+
+        Beyond the table it goes on falling as a Gaussian would, so that strong data can still pull it there.
+        """
         value = np.interp(r, self.r, self.log_density)
         top = self.r[self.log_density.argmax()]
         for edge, outside in ((self.r[0], r < self.r[0]), (self.r[-1], r > self.r[-1])):
@@ -107,6 +119,7 @@ class SignalPosterior:
         return value
 
     def log_in_x(self, x: Array) -> Array:
+        """Return the log density in x at these x, which is −inf unless x is positive."""
         r = np.sqrt(np.where(x > 0, x, 1))
         return np.where(x > 0, self.log_in_r(r) - np.log(2 * r), -np.inf)
 
@@ -114,13 +127,16 @@ class SignalPosterior:
         return scipy.integrate.cumulative_trapezoid(np.exp(self.log_density), self.r, initial=0)
 
     def cdf(self, x: Array) -> Array:
+        """Return the probability below each x."""
         return np.interp(np.sqrt(np.maximum(x, 0)), self.r, self._cumulative())
 
     def quantile(self, probability: Array) -> Array:
+        """Return the x below which each probability lies."""
         return np.interp(probability, self._cumulative(), self.r) ** 2
 
     @property
     def mean(self) -> float:
+        """The mean of x."""
         return float(np.trapezoid(self.r**2 * np.exp(self.log_density), self.r))
 
     @property
@@ -136,7 +152,7 @@ class SignalPosterior:
         return float((r[k] + (r[1] - r[0]) * (after - before) / (2 * (2 * top - before - after))) ** 2)
 
     def divided(self, factors: Sequence[Prior], power: float) -> "SignalPosterior":
-        """Of (x/Π factors)^(1/power), each factor having its prior: eq. 1 of the paper."""
+        """Return the posterior of (x/Π factors)^(1/power), given each factor's prior (eq. 1 of the paper)."""
         normal = scipy.special.ndtri(scipy.stats.qmc.Sobol(max(len(factors), 1), seed=0).random(2**17))
         draws = np.array([prior.from_normal(u) for prior, u in zip(factors, normal.T, strict=False)]).reshape(
             -1, 2**17

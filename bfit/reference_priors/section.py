@@ -1,4 +1,4 @@
-"""The section `reference:`."""
+"""Read the section `reference:` of a config."""
 
 from dataclasses import dataclass
 from itertools import product
@@ -38,6 +38,8 @@ Count = Annotated[int, Field(le=10**9), BeforeValidator(_count)]
 
 
 class Counting(Section):
+    """The key `counting`: the events observed, and those in a sideband `scale` times as large."""
+
     observed: Count
     sideband: Count | None = None
     scale: Annotated[Positive, Field(ge=1e-6, le=1e9)] | None = None
@@ -50,6 +52,8 @@ class Counting(Section):
 
 
 class LookalikeEntry(Section):
+    """The key `lookalike`: the parameters that get the prior, and the observable that is their signal."""
+
     parameters: Annotated[list[str], AsList, Field(min_length=1, max_length=MAX_DIMENSION)]
     observable: str
     column: str | None = None
@@ -58,6 +62,8 @@ class LookalikeEntry(Section):
 
 
 class ReferenceSection(Section):
+    """The section `reference:`, as it is written."""
+
     counting: Counting | None = None
     measured: dict[str, Any] | None = None
     factors: Annotated[dict[str, ParameterEntry], Field(max_length=10)] = {}
@@ -73,7 +79,7 @@ class ReferenceSection(Section):
 
 @dataclass(frozen=True)
 class GridSignal:
-    """A table on a grid, interpolated linearly."""
+    """A signal tabulated on a grid, which maps points (n, d) to values (n,) by linear interpolation."""
 
     axes: tuple[Array, ...]
     values: Array
@@ -84,6 +90,8 @@ class GridSignal:
 
 @dataclass(frozen=True)
 class Reference:
+    """The section with its measurements and files read. `names` are the look-alike prior's parameters."""
+
     section: ReferenceSection
     densities: list[MeasurementLikelihood]
     measurements: list[Measurement]
@@ -94,12 +102,13 @@ class Reference:
 
     @property
     def sizes(self) -> Array:
-        """For each normalisation, the relative error of each measurement."""
+        """The relative error of each measurement under each normalisation, as (normalisations, measurements)."""
         own = [measurement.normalisations for measurement in self.measurements]
         names = dict.fromkeys(name for sizes in own for name in sizes)
         return np.array([[sizes.get(name, [0.0])[0] for sizes in own] for name in names])
 
     def posterior(self) -> reference.SignalPosterior:
+        """Return the reference posterior of the signal, after the section's `factors` and `power`."""
         counts, factors = self.section.counting, self.section.factors.values()
         if counts:
             source = reference.counting(counts.observed, counts.sideband, counts.scale)
@@ -180,7 +189,10 @@ def read_reference(
     entries: dict[str, ParameterEntry],
     theory: Theory | None,
 ) -> Reference:
-    """`data` is the section as it was written, and `entries` are the config's parameters."""
+    """Return the validated `section` with its measurements and its signal read.
+
+    `data` is the section as it was written at `place`, and `entries` are the config's parameters.
+    """
     densities, measurements, files = list[MeasurementLikelihood](), list[Measurement](), list[Path]()
     if section.measured is not None:
         densities, measurements, files = _measured(

@@ -1,4 +1,4 @@
-"""Random-walk Metropolis chains that learn their proposal (thesis section 3.1.1), and where they start."""
+"""Adaptive random-walk Metropolis chains (thesis section 3.1.1), and the points at which they start."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
@@ -15,13 +15,13 @@ SEGMENT = 25
 
 
 def optimal_scale(d: int) -> float:
-    """Roberts, Gelman, Gilks (1997), for a Gaussian."""
+    """Return the best factor on a Gaussian's covariance for steps in d dimensions (Roberts, Gelman, Gilks, 1997)."""
     return 2.38**2 / d
 
 
 @dataclass(frozen=True)
 class Chains:
-    """A row for each chain. It proposes N(position, scale × covariance)."""
+    """The current state of Markov chains, with a row for each. A chain proposes N(position, scale × covariance)."""
 
     position: Array
     log_density: Array
@@ -32,30 +32,34 @@ class Chains:
         return len(self.position)
 
     def take(self, rows: Array | slice) -> Self:
+        """Return the chains in these rows."""
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def replaced(self, rows: Array, others: Self) -> Self:
+        """Return the chains with those in `rows` replaced by `others`."""
         order = np.arange(len(self))
         order[rows] = len(self) + np.arange(len(others))
         return self.join([self, others]).take(order)
 
     @classmethod
     def join(cls, parts: list[Self]) -> Self:
+        """Return the chains of all parts, in their order."""
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
 
 @dataclass(frozen=True)
 class Walk:
-    """Some steps of some chains."""
+    """A stretch of some chains: their `end`, the states kept, ln P (chains, states) and each acceptance rate."""
 
     end: Chains
     states: Array
-    """(chains, states, d)"""
+    """An array (chains, states, d)."""
     log_density: Array
     acceptance: Array
 
     @classmethod
     def join(cls, parts: list[Self]) -> Self:
+        """Return one walk with the chains of all parts."""
         arrays = (np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)[1:])
         return cls(Chains.join([part.end for part in parts]), *arrays)
 
@@ -63,7 +67,10 @@ class Walk:
 def metropolis(
     target: Target, position: Array, log_density: Array, jumps: Array, rng: np.random.Generator
 ) -> Iterator[Array]:
-    """Move the chains in place by symmetric `jumps` (chains, steps, d). After each step, yield who moved."""
+    """Take Metropolis steps by symmetric `jumps` (chains, steps, d), and yield after each which chains moved.
+
+    `position` (chains, d) and its `log_density` (chains,) are updated in place.
+    """
     for jump, allowed_drop in zip(
         jumps.transpose(1, 0, 2), rng.standard_exponential(jumps.shape[1::-1]), strict=True
     ):
@@ -76,7 +83,10 @@ def metropolis(
 
 
 def walk(target: Target, chains: Chains, steps: int, thin: int, gain: float, seed: Seed) -> Walk:
-    """Keep every `thin`-th state. With a `gain`, steer each chain's acceptance towards 25 %."""
+    """Run the chains for `steps` steps, and return every `thin`-th state.
+
+    A `gain` steers the acceptance towards 25 %.
+    """
     rng, (k, d) = seed.generator(), chains.position.shape
     position, log_density, scale = chains.position.copy(), chains.log_density.copy(), chains.scale.copy()
     roots = np.linalg.cholesky(chains.covariance).transpose(0, 2, 1)
@@ -97,7 +107,10 @@ def walk(target: Target, chains: Chains, steps: int, thin: int, gain: float, see
 
 
 def learn_covariance(walked: Walk, round_number: int, neighbours: int, rescale: bool) -> Chains:
-    """Thesis eq. 3.23, with a round's covariance pooled among chains that are near each other."""
+    """Return the chains with their proposals adapted to the states `walked` (thesis eq. 3.23).
+
+    Each pools the covariances of its nearest `neighbours`. With `rescale`, a tiny scale moves into the matrix.
+    """
     chains, (k, n, d) = walked.end, walked.states.shape
     mean = walked.states.mean(axis=1)
     centred = walked.states - mean[:, None]
@@ -121,7 +134,7 @@ def learn_covariance(walked: Walk, round_number: int, neighbours: int, rescale: 
 
 
 def regular(covariance: Array) -> Array:
-    """Lift the diagonal above rounding errors, so that a Cholesky factor exists."""
+    """Return the covariances (..., d, d) with their diagonals lifted above rounding, so that Cholesky factors exist."""
     return covariance * (1 + 1e-13 * np.eye(covariance.shape[-1]))
 
 
@@ -129,13 +142,17 @@ MAX_ATTEMPTS = 2000
 
 
 def chains_at(positions: Array, log_density: Array) -> Chains:
+    """Return new chains at `positions` (chains, d), where ln P is `log_density` (chains,)."""
     k, d = positions.shape
     # Small first steps keep a chain in the basin in which it started.
     return Chains(positions, log_density, np.tile(np.eye(d), (k, 1, 1)), np.full(k, 0.1 / d))
 
 
 def from_prior(target: Target, count: int, seed: Seed, budget: int | None = None) -> tuple[Chains, int]:
-    """Up to `count` chains at draws that have non-zero probability, and the evaluations that it took."""
+    """Return up to `count` chains at prior draws where P is not zero, and the evaluations that it took.
+
+    It spends at most about a tenth of a `budget`.
+    """
     rng, evaluations = seed.generator(), 0
     positions, values = np.empty((0, target.dimension)), np.empty(0)
     while len(values) < count and evaluations < min(MAX_ATTEMPTS * count, (budget or np.inf) / 10):
@@ -148,10 +165,10 @@ def from_prior(target: Target, count: int, seed: Seed, budget: int | None = None
 
 
 def beside_modes(target: Target, centres: Array, count: int, free: Array, seed: Seed) -> Array:
-    """Points at known modes, with some of the `free` coordinates redrawn from the prior or mirrored in its middle.
+    """Return starts (count, d) at the `centres` of known modes, with some `free` coordinates redrawn or mirrored.
 
-    Modes often differ in a few coordinates only. In many dimensions, a narrow one that no draw from the
-    prior comes near is then still found from here.
+    Modes often differ in a few coordinates only. In many dimensions, a narrow one that no draw from the prior
+    comes near is then still found from here.
     """
     rng, k = seed.generator(), int(free.sum())
     bases = centres[rng.integers(len(centres), size=count)]

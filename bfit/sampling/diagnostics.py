@@ -1,4 +1,4 @@
-"""Checks of the sampler's results. Each returns its complaints, with advice."""
+"""Convergence checks and diagnostics of the sampler's results."""
 
 import numpy as np
 
@@ -19,12 +19,15 @@ HARMLESS_DISTANCE = 0.01
 
 
 def missable_basin(starts: int) -> float:
-    """The share of the prior below which a mode's basin escapes all starts with a probability above 5 %."""
+    """Return the fraction of the prior below which a basin escapes so many `starts` with a probability above 5 %."""
     return 1 - (1 - SURE) ** (1 / starts)
 
 
 def check_modes(groups: list[Group], unsettled: int, most: int) -> list[str]:
-    """Of a search that left so many chains still climbing, and that can follow `most` groups."""
+    """Return the problems, with advice, of a search that found these groups; none if it passes.
+
+    It left `unsettled` chains with ln P still rising, and can follow at `most` so many groups.
+    """
     if unsettled:
         return [
             f"the chains have not converged: ln P was still rising in {unsettled} of them. "
@@ -47,7 +50,7 @@ def check_modes(groups: list[Group], unsettled: int, most: int) -> list[str]:
 
 
 def largest_chain_weight(groups: list[Group], proposal: Proposal, log_evidence: float) -> tuple[float, int]:
-    """The largest median of ln(w/Z) along a chain, and its group. It is large where the proposal has a hole."""
+    """Return the largest median of ln(w/Z) along a chain, and its group. It is large where the proposal has a hole."""
     worst = (-np.inf, 0)
     for index, (group, log_mass) in enumerate(zip(groups, relative_log_masses(groups), strict=True)):
         if proposal.shares[index] == 0 and log_mass < MAJOR:
@@ -62,6 +65,10 @@ def largest_chain_weight(groups: list[Group], proposal: Proposal, log_evidence: 
 
 
 def check_sample(ess: float, count: int, chain_weight: float, chain_place: str) -> list[str]:
+    """Return the problems, with advice, of a final sample of `count` draws; none if it passes.
+
+    `chain_weight` comes from `largest_chain_weight`, and `chain_place` says in words where that chain is.
+    """
     problems = []
     if chain_weight > LOST_MODE_LIMIT:
         problems.append(
@@ -77,7 +84,7 @@ def check_sample(ess: float, count: int, chain_weight: float, chain_place: str) 
 
 
 def pareto_k(log_weights: Array) -> float | None:
-    """The tail index of the weights (Vehtari et al., arXiv:1507.02646), if they have a tail.
+    """Return the Pareto tail index (Vehtari et al., arXiv:1507.02646) of log weights (n,), or None without a tail.
 
     It is no check: a few draws from a defensive part make it large in samples that are right.
     """
@@ -98,9 +105,10 @@ def pareto_k(log_weights: Array) -> float | None:
 
 
 def cdf_tolerance(chains: Array, pmc_size: float, parameters: int) -> float:
-    """How far the CDFs of one parameter may lie apart by chance: from (chains, states), and from pmc's sample.
+    """Return how far chance may part one parameter's CDFs from `chains` (chains, states) and from pmc's sample.
 
-    The chains' effective size comes from how much their pieces differ in the share below each quartile.
+    That sample has the effective size `pmc_size`, and so many `parameters` are tested. The chains' effective
+    size comes from batch means of the fraction below each quartile.
     """
     pieces = max(1, min(-(-BATCHES // len(chains)), chains.shape[1]))
     batches = chains[:, : chains.shape[1] // pieces * pieces].reshape(len(chains) * pieces, -1)

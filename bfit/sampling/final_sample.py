@@ -23,12 +23,12 @@ OVERLAP = 0.02
 """Two groups are one mode if they exchange this share of the lighter one's mass."""
 OUTLIERS = 8
 ROWS_PER_EFFECTIVE = 1.45
-"""Light draws are thinned out until this many rows hold one effective sample."""
+"""Rejection control drops light draws until this many rows hold one effective sample."""
 
 
 @dataclass(frozen=True)
 class Sums:
-    """Sums over draws, of weights w in units of exp(log_unit)."""
+    """Running sums over the final sample's draws, of weights w in units of exp(log_unit). Those of chunks add up."""
 
     count: int
     rows: int
@@ -41,12 +41,12 @@ class Sums:
     squares: Array
     """Σw² of each group."""
     drawn: Array
-    """Σw, Σw² and Σ w ln w before the thinning, with the logarithm in absolute units."""
+    """Σw, Σw² and Σ w ln w before rejection control, with the logarithm in absolute units."""
     heaviest: Draws
 
     @classmethod
     def of(cls, draws: Draws, groups: int, drawn: Array) -> "Sums":
-        """`drawn` are the log weights before the thinning."""
+        """Return the sums of the kept `draws` among so many `groups`. `drawn` has the log weights of all draws."""
         log_unit = float(max(drawn.max(), draws.log_weights.max(initial=-1e300)))
         weights, plain = np.exp(draws.log_weights - log_unit), np.exp(drawn - log_unit)
         exchange = np.bincount(draws.rival.astype(int) * groups + draws.group, weights, groups**2)
@@ -77,22 +77,27 @@ class Sums:
 
     @property
     def log_evidence(self) -> float:
+        """The estimate of ln Z, which is the log of the mean weight."""
         return float(self.log_unit + np.log(self.exchange.sum() / self.count))
 
     @property
     def ess(self) -> float:
+        """The effective sample size of the rows that are kept."""
         return float(self.exchange.sum() ** 2 / self.squares.sum()) if self.squares.any() else 0.0
 
     @property
     def ess_fraction(self) -> float:
+        """The effective sample size per draw, before rejection control."""
         return float(self.drawn[0] ** 2 / self.drawn[1] / self.count)
 
     @property
     def log_evidence_error(self) -> float:
+        """The Monte Carlo error of ln Z."""
         return float(np.sqrt(max(1 / self.ess - 1 / self.count, 0)))
 
     @property
     def perplexity(self) -> float:
+        """The perplexity of the weights before rejection control, between zero and one."""
         return float(np.exp(self.log_unit - self.drawn[2] / self.drawn[0]) * self.drawn[0] / self.count)
 
     @property
@@ -101,9 +106,10 @@ class Sums:
         return bool(np.exp(2 * (self.heaviest.log_weights - self.log_unit)).sum() > self.squares.sum() / 2)
 
     def modes(self) -> tuple[Integers, Array, Array, Array]:
-        """Each group's mode, and of the modes with any weight, heaviest first: masses, means, errors of log Z.
+        """Merge overlapping groups into modes, since chains that had not mixed may have sampled the same one.
 
-        Chains that had not mixed may still have sampled one and the same mode.
+        Returns each group's mode and, for the modes with any weight, heaviest first, their masses, their means
+        (modes, d) and the errors of their ln Z.
         """
         masses = self.exchange.sum(axis=0)
         labels = components(self.exchange + self.exchange.T > OVERLAP * np.minimum.outer(masses, masses))
@@ -116,21 +122,26 @@ class Sums:
 
 
 class Sink(Protocol):
-    """Where the rows go. Until `close`, their `mode` is their group."""
+    """A destination for the rows of the final sample. Until `close`, a row's `mode` holds its group."""
 
     def open(self, attempt: int) -> Sums | None:
-        """Drop the rows of other attempts. If this one was interrupted, the sums of the rows that are left."""
+        """Begin this attempt, and drop the rows of others.
 
-    def add(self, rows: WeightedSample, total: Sums) -> None: ...
+        If it was interrupted, return the sums of its rows so far.
+        """
+
+    def add(self, rows: WeightedSample, total: Sums) -> None:
+        """Append a chunk of rows. `total` has the sums of all rows so far, these included."""
 
     def close(self, mode_of_group: Integers, log_factor: float) -> None:
-        """Name each row's mode, and multiply its weight by the factor."""
+        """Replace each row's group by its mode, and add `log_factor` to its log weight."""
 
-    def log_weights(self, limit: int) -> Array: ...
+    def log_weights(self, limit: int) -> Array:
+        """Return the log weights of the first `limit` rows, after `close`."""
 
 
 class MemorySink:
-    """A sink that keeps the rows."""
+    """A sink that keeps the rows in memory. After `close`, `parts[0]` is the whole sample."""
 
     def __init__(self) -> None:
         self.parts: list[WeightedSample] = []
@@ -152,7 +163,7 @@ class MemorySink:
 
 
 def _floors(draws: Draws, before: Sums | None, mixture_weights: Array) -> Array:
-    """For each draw, the log weight below which it is thinned out. A light mode with extra draws keeps them."""
+    """Return each draw's log weight below which rejection control acts. A light mode keeps its extra draws."""
     unit = before.log_unit if before else max(draws.log_weights.max(), -1e300)
     weights = np.exp(np.minimum(draws.log_weights - unit, 100))
     # The heavy draws, which set the effective size, are too rare to be judged from one chunk.
@@ -176,9 +187,10 @@ def _floors(draws: Draws, before: Sums | None, mixture_weights: Array) -> Array:
 
 
 def _apply_floors(draws: Draws, floors: Array, rng: np.random.Generator) -> Draws:
-    """In random order. One below its floor survives with the probability weight/floor, and then has that weight.
+    """Rejection control (Liu, Chen, Wong, JASA 93 (1998) 1022), which leaves every weighted sum unbiased.
 
-    This is rejection control (Liu, Chen, Wong, JASA 93 (1998) 1022), which leaves every weighted sum unbiased.
+    A draw below its floor survives with the probability weight/floor, and then has the floor's weight. The
+    survivors come back in random order.
     """
     order = rng.permutation(len(floors))
     survives = (draws.log_weights + rng.standard_exponential(len(floors)) > floors) | (floors == -np.inf)
@@ -186,7 +198,7 @@ def _apply_floors(draws: Draws, floors: Array, rng: np.random.Generator) -> Draw
 
 
 def _chunk(target: Target, proposal: Proposal, n: int, seed: Seed) -> Draws:
-    """In the user's parameters. A draw outside the prior is on its edge, with no weight."""
+    """Return n draws in the user's parameters. A draw outside the prior is on its edge, with no weight."""
     return draw(target, proposal, n, seed, parameters=True)
 
 
@@ -199,9 +211,10 @@ def final_sample(
     seed: Seed,
     workers: Workers,
 ) -> Iterator[tuple[WeightedSample, Sums]]:
-    """The chunks that follow those in `total`, each with the sums so far, until the sample is large enough.
+    """Yield chunks of the weighted sample, each with the sums so far, until it is as large as `settings` ask.
 
-    Where it ends depends on the chunks alone, not on how many the workers draw at a time.
+    It resumes after the draws in `total`, and with `reject` it applies rejection control. Where it ends depends
+    on the chunks alone, not on how many the workers draw at a time.
     """
     limit, goal = settings.most_draws, np.inf if settings.final_samples else settings.ess
     size = chunk_size(settings.final_samples or settings.ess // 2, target.dimension, settings)
@@ -226,13 +239,17 @@ MAX_PARETO_DRAWS = 1_000_000
 
 
 def centre(target: Target, group: Group) -> Array:
-    """The mean of a group's states, in the user's parameters."""
+    """Return the mean (d,) of a group's states, in the user's parameters."""
     return target.turned(target.turned(target.parameters(group.points), -1).mean(axis=0))
 
 
 def importance_sample(
     target: Target, start: InitialProposal, settings: Settings, context: Context, sink: Sink
 ) -> ImportanceResult:
+    """Adapt the proposal in `start` by PMC, write the final sample to `sink`, and return its description.
+
+    If a few draws dominate that sample, the proposal adapts to them and it is drawn again.
+    """
     found, seed, workers = start.found, context.seed, context.workers
     pmc = settings.pmc
     target = found.target(target)
@@ -268,7 +285,10 @@ def finish(
     context: Context,
     sink: Sink,
 ) -> ImportanceResult:
-    """The final sample of a proposal that is ready, after so many evaluations. Every draw is kept."""
+    """Write the final sample of an adapted `proposal` to `sink`, keeping every draw, and return its description.
+
+    `steps` and `evaluations` are those that the fit has taken so far.
+    """
     target, groups = start.found.target(target), start.found.groups
     sums = _draw(target, proposal, False, settings.pmc, context, sink)
     return _describe(target, groups, proposal, sums, steps, evaluations + sums.count, settings.names, sink)

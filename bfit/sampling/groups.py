@@ -1,4 +1,4 @@
-"""Which chains sample the same mode, and how heavy each mode seems (thesis sections 3.1.2 and 4.2.2)."""
+"""Groups of chains that sample the same mode, and estimates of their masses (thesis sections 3.1.2 and 4.2.2)."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,7 +20,7 @@ class Group:
     """The thinned states of chains that have mixed, after their burn-in, and their moments."""
 
     states: Array
-    """(chains, states, d)"""
+    """An array (chains, states, d), with ln P (chains, states) in `log_density`, of every `thin`-th step."""
     log_density: Array
     thin: int
     starts: float
@@ -28,34 +28,37 @@ class Group:
     mean: Array
     covariance: Array
     height: float
+    """The mean log posterior ln P of the states."""
     height_spread: float
-    """The mean and the standard deviation of ln P."""
+    """The standard deviation of their ln P."""
     gaussian: ModeGaussian | None = None
-    """That of the mode's curvature, if it guided the chains."""
+    """The mode's variational Gaussian, if one guided the chains."""
 
     @classmethod
     def of(cls, states: Array, log_density: Array, thin: int, starts: float) -> "Group":
+        """Return the group of `states` (chains, states, d) with ln P (chains, states), and compute its moments."""
         mean = states.mean(axis=(0, 1))
         centred = states.reshape(-1, len(mean)) - mean
         covariance = regular(centred.T @ centred / len(centred)) + np.diag(1e-30 * (1 + mean**2))
         return cls(states, log_density, thin, starts, mean, covariance, log_density.mean(), log_density.std())
 
     def outline(self) -> "Group":
-        """The moments alone, which are light to send to a worker."""
+        """Return the group without its states, which is light to send to a worker."""
         return replace(self, states=self.states[:0], log_density=self.log_density[:0])
 
     @property
     def points(self) -> Array:
+        """The states of all chains, as rows (n, d)."""
         return self.states.reshape(-1, len(self.mean))
 
     @property
     def effective_size(self) -> float:
-        """A random walk takes about 3d steps to forget where it was."""
+        """The number of independent states, given that a random walk takes about 3d steps to forget where it was."""
         return self.log_density.size * min(1, self.thin / (3 * len(self.mean)))
 
     @cached_property
     def log_mass(self) -> float:
-        """Up to a constant, as if the mode were Gaussian."""
+        """The log of the mode's mass up to a constant, as if it were Gaussian."""
         return float(self.height + np.linalg.slogdet(self.covariance)[1] / 2)
 
     @property
@@ -68,7 +71,10 @@ class Group:
         return bool(rise > 4 * noise + 0.25 + d / 100)
 
     def contains(self, points: Array, log_density: Array, as_maximum: bool = False) -> Array:
-        """Whether each point, with its ln P, is typical of this group, or could be its `summit`."""
+        """Return whether each of the points (n, d), with its ln P (n,), is typical of this group.
+
+        With `as_maximum`, ln P may be as high as at the mode's maximum.
+        """
         d, offset = points.shape[1], points - self.mean
         distance2 = np.einsum("nd,dn->n", offset, np.linalg.solve(self.covariance, offset.T))
         excess = log_density - self.height
@@ -81,18 +87,19 @@ class Group:
 
 
 def relative_log_masses(groups: list[Group]) -> Array:
+    """Return each group's estimated log mass, less that of the heaviest."""
     masses = np.array([group.log_mass for group in groups])
     return masses - masses.max()
 
 
 def worth_keeping(groups: list[Group]) -> Array:
-    """A group of few chains underestimates its volume, so a high ln P keeps it too."""
+    """Return a mask of the groups that may matter. Few chains underestimate a volume, so a high ln P counts too."""
     masses, log_posteriors = relative_log_masses(groups), np.array([group.height for group in groups])
     return (masses > NEGLIGIBLE) | (log_posteriors > log_posteriors[masses.argmax()] - 5)
 
 
 def heaviest_first(groups: list[Group]) -> list[Group]:
-    """Those that may matter."""
+    """Return the groups that are worth keeping, by falling mass."""
     kept = [group for group, keep in zip(groups, worth_keeping(groups), strict=True) if keep]
     return sorted(kept, key=lambda group: -group.log_mass)
 
@@ -100,7 +107,7 @@ def heaviest_first(groups: list[Group]) -> list[Group]:
 def containing_group(
     groups: list[Group], points: Array, log_density: Array, as_maximum: bool = False
 ) -> Integers:
-    """The first group that contains each point, or −1."""
+    """Return for each of the points (n, d) the index of the first group that `contains` it, or −1."""
     found = np.full(len(points), -1)
     for index, group in reversed(list(enumerate(groups))):
         found[group.contains(points, log_density, as_maximum)] = index
@@ -108,7 +115,7 @@ def containing_group(
 
 
 def without_hoppers(group: Group, groups: list[Group]) -> Group:
-    """Drop the chains that paid a visit to another group's mode: its mass would be booked on this one."""
+    """Return the group without its chains that visited another of the `groups`, whose mass they would bring along."""
     centre, width = np.median(group.states.mean(axis=1), axis=0), np.median(group.states.std(axis=1), axis=0)
     far = (np.abs(group.states - centre) > 6 * width).any(axis=2)
     visits = np.zeros(far.sum(), dtype=bool)
@@ -122,7 +129,7 @@ def without_hoppers(group: Group, groups: list[Group]) -> Group:
 
 
 def r_value(means: Array, variances: Array) -> Array:
-    """Gelman and Rubin's R for long chains, from their means and variances along the first axis."""
+    """Return Gelman and Rubin's R for long chains, from their means and variances with a row for each chain."""
     return 1 + (1 + 1 / len(means)) * means.var(axis=0, ddof=1) / (variances.mean(axis=0) + 1e-300)
 
 
@@ -132,7 +139,11 @@ def components(linked: Array) -> Integers:
 
 
 def link_pairs(states: Array, log_density: Array, r_critical: float) -> Integers:
-    """Link two chains if R is small in every coordinate and in ln P. A ring stays whole this way."""
+    """Return a group label for each chain, from `states` (chains, states, d) and their ln P (chains, states).
+
+    Two chains are linked if their R is below `r_critical` in every coordinate and in ln P. Links are
+    transitive, so a ring stays whole.
+    """
     means = np.column_stack([states.mean(axis=1), log_density.mean(axis=1)])
     # The floor lets chains on one plateau of ln P agree.
     variances = np.column_stack([states.var(axis=1), log_density.var(axis=1) + 0.01])

@@ -22,17 +22,20 @@ BLOCK = 32
 
 @dataclass(frozen=True)
 class Moves:
+    """The fixed proposals of the main run: local steps, and jumps between modes or from the adapted `proposal`."""
+
     target: Target
     settings: McmcSettings
     centres: Array
     roots: Array
-    """Of each group: its mean, and the Cholesky factor of its local proposal."""
+    """For each group, the Cholesky factor (d, d) of its local steps. `centres` has its mean."""
     proposal: Proposal | None
 
     @classmethod
     def of(
         cls, target: Target, settings: McmcSettings, groups: list[Group], proposal: Proposal | None
     ) -> "Moves":
+        """Return the moves for these groups. `proposal` is needed for global jumps only."""
         scale = np.sqrt(optimal_scale(target.dimension))
         roots = np.linalg.cholesky([group.covariance for group in groups]) * scale
         return cls(target, settings, np.array([group.mean for group in groups]), roots, proposal)
@@ -45,19 +48,26 @@ class Moves:
         return min(max(round(self.settings.jump_fraction * CYCLE), 1), CYCLE - 1)
 
     def local(self, home: Integers, rng: np.random.Generator) -> Array:
-        """A chain that may change modes takes any group's shape at random, which keeps the proposal symmetric."""
+        """Draw one cycle's local steps (chains, steps, d), for chains that began in the groups `home`.
+
+        A chain that may change modes takes any group's shape at random, which keeps the proposal symmetric.
+        """
         shapes = rng.integers(len(self.roots), size=len(home)) if self.jumps else home
         normal = rng.standard_normal((len(home), CYCLE - self.jumps, self.target.dimension))
         return normal @ self.roots[shapes].transpose(0, 2, 1)
 
     def long(self, chains: int, rng: np.random.Generator) -> Array:
-        """Thesis eq. D.8, with the pair of modes drawn blindly: then no chain needs to know where it is."""
+        """Draw one cycle's jumps (chains, jumps, d) by the vector between two modes (thesis eq. D.8).
+
+        The pair of modes is drawn blindly, so that no chain needs to know where it is.
+        """
         start = rng.integers(len(self.centres), size=(chains, self.jumps))
         end = (start + rng.integers(1, len(self.centres), size=start.shape)) % len(self.centres)
         return self.centres[end] - self.centres[start]
 
 
 def major_groups(groups: list[Group]) -> list[Group]:
+    """Return the groups that are heavy enough to get chains in the main run."""
     return [group for group, mass in zip(groups, relative_log_masses(groups), strict=True) if mass > MAJOR]
 
 
@@ -108,7 +118,7 @@ def _run(moves: Moves, start: Array, home: Integers, cycles: int, seed: Seed) ->
 
 @dataclass
 class MainRun:
-    """The state of the chains. Call `advance` until `finished`."""
+    """The state of the main run's chains. Call `advance` until `finished`."""
 
     position: Array
     home: Integers
@@ -119,12 +129,13 @@ class MainRun:
 
     @classmethod
     def of(cls, groups: list[Group], chains: int) -> "MainRun":
-        """The groups get equally many chains, so that R notices if the chains stay where they are."""
+        """Start so many `chains`, equally many in each group, so that R notices if they stay where they are."""
         home, turn = np.arange(chains) % len(groups), np.arange(chains) // len(groups)
         ends = [groups[g].states[k % len(groups[g].states), -1] for g, k in zip(home, turn, strict=True)]
         return cls(np.array(ends), home, [], np.zeros(2))
 
     def advance(self, moves: Moves, seed: Seed, workers: Workers) -> None:
+        """Run one round of cycles, and append its states (chains, cycles, d) to `rounds`."""
         total = ceil(moves.settings.steps / CYCLE)
         cycles = min(CYCLES_PER_ROUND, total - self.cycles)
         tasks = [

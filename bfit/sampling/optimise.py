@@ -16,6 +16,7 @@ LEARNING_RATE = 0.5
 
 
 def population(d: int) -> int:
+    """Return the number of points in a generation of CMA-ES in d dimensions."""
     return max(40, 24 * d)
 
 
@@ -27,9 +28,10 @@ def cma_es(
     generations: int,
     rng: np.random.Generator,
 ) -> tuple[Array, float, bool]:
-    """The best point between the lower and the upper `bounds`, its value, and whether the search converged.
+    """CMA-ES with its rank-μ update alone (Hansen, arXiv:1604.00772), which a large population allows.
 
-    This is CMA-ES with its rank-μ update alone (Hansen, arXiv:1604.00772), which a large population allows.
+    It maximises a `function` from points (n, d) to values (n,) within `bounds` (2, d), starting from a `mean`
+    and a `covariance`. Returns the best point, its value, and whether the search converged.
     """
     d, size = len(mean), population(len(mean))
     ranks = np.log(size / 4 + 0.5) - np.log(np.arange(1, size // 4 + 1))
@@ -56,7 +58,7 @@ def cma_es(
 
 
 STEP = 1e-6
-"""Of the finite differences, in standard deviations."""
+"""The step of the finite differences, in standard deviations."""
 FLAT = 0.02
 """A slope, for each standard deviation, at which less than 10⁻³ is left to gain."""
 NEAR = 4.0
@@ -67,10 +69,12 @@ MAX_ITERATIONS = 400
 
 @dataclass(frozen=True)
 class Maximum:
+    """A best fit, as `maximise` returns it."""
+
     point: Array
     """All parameters, the fixed ones too."""
     value: float
-    """ln L + ln prior."""
+    """The value of ln L + ln prior there."""
     converged: bool
     evaluations: int
 
@@ -166,10 +170,10 @@ def maximise(
     seed: Seed | None = None,
     max_evaluations: int | None = None,
 ) -> Maximum:
-    """The maximum near `start`, with the columns in `fixed` held at their values.
+    """Return the maximum of ln L + ln prior near `start` (d,), in the user's parameters, with the `fixed` columns held.
 
-    A rough `covariance` of all parameters about the mode makes it several times quicker. L-BFGS-B climbs, with
-    each gradient from one call; CMA-ES takes over if it stalls, or if the target is known to have steps.
+    A rough `covariance` (d, d) of the mode makes it several times quicker. L-BFGS-B comes first, with each
+    gradient from one call; CMA-ES takes over if it stalls, or if the target is known to have steps.
     """
     free, point = np.ones(target.dimension, dtype=bool), np.array(start, dtype=float)
     for column, value in (fixed or {}).items():

@@ -1,4 +1,4 @@
-"""Population Monte Carlo: draw, weigh, refit, until the proposal stops improving (thesis Algorithm 3)."""
+"""Population Monte Carlo (PMC): draw, weigh and refit, until the proposal stops improving (thesis Algorithm 3)."""
 
 from dataclasses import dataclass, field, replace
 
@@ -25,7 +25,7 @@ TAIL_WALKERS = 128
 TAIL_STEPS = 100
 TAIL_THIN = 5
 HARD = 0.75
-"""The perplexity below which a group gets more care."""
+"""The perplexity below which a group is refitted with more effort."""
 VERY_HARD, MANY, CURVED = 0.35, 100, 28
 """Below this perplexity, in more than so many dimensions, the map is quadratic in so many. The rings of many
 complex amplitudes, as in the agnostic charm model, need that."""
@@ -33,6 +33,8 @@ complex amplitudes, as in the agnostic charm model, need that."""
 
 @dataclass(frozen=True)
 class StepDraws:
+    """One group's draws (n, d) in one step, and their log weights (n,)."""
+
     points: Array
     log_weights: Array
 
@@ -44,7 +46,7 @@ class RefitPolicy:
     tilt: float = 1.0
     """A power of the weights. One minimises the Kullback-Leibler divergence, and two the weights' variance."""
     dof: float | None = None
-    """Student-t components."""
+    """The degrees of freedom of Student-t components, or None for Gaussians."""
     effort: int = 1
     """A factor on the EM iterations."""
     quadratic: int = 0
@@ -52,6 +54,7 @@ class RefitPolicy:
 
     @classmethod
     def of(cls, latest: StepDraws, settings: PmcSettings) -> "RefitPolicy":
+        """Return the policy for a group, from the perplexity of its `latest` draws."""
         if not (settings.clip and len(latest.log_weights)):
             return cls()
         evenness = perplexity(normalised(clipped(latest.log_weights)))
@@ -60,12 +63,12 @@ class RefitPolicy:
 
 
 def heaviest(sample: StepDraws) -> Array:
-    """The draws that mark where the density is too thin."""
+    """Return the heaviest draws (n, d) of a sample, which mark where the proposal is too thin."""
     return sample.points[np.argsort(-sample.log_weights, kind="stable")[:TAIL_WALKERS]]
 
 
 def tail_walk(target: Target, group: Group, starts: Array, seed: Seed) -> tuple[Array, int]:
-    """The states of short chains, and the evaluations."""
+    """Run short chains in a group's mode from `starts` (chains, d); return their states (n, d) and the evaluations."""
     if group.gaussian:
         return short_walk(target, group.gaussian, starts, seed)
     k, d = starts.shape
@@ -82,7 +85,10 @@ def pool(
     tilt: float,
     rng: np.random.Generator,
 ) -> tuple[Array, Array, float]:
-    """Points, their normalised weights, and their effective number."""
+    """Pool a group's recent draws, its chains' states and its tail walks, with the draws' weights to the power `tilt`.
+
+    Returns the points (n, d), their normalised weights (n,), and their effective number.
+    """
     log_weights = np.concatenate([sample.log_weights for sample in samples])
     weights = log_weights
     if len(log_weights):
@@ -121,6 +127,11 @@ def refit(
     shrinkage: float,
     min_weight: float,
 ) -> GroupDensity:
+    """Return the density refitted to points (n, d) whose weights sum to one, and whose effective number is `size`.
+
+    The transport map becomes quadratic in at least `quadratic` coordinates. The mixture takes `updates` EM
+    steps, with `shrinkage` pseudo-draws per dimension, and loses components below `min_weight`.
+    """
     mixture, m = density.mixture, density.mixture.dimension
     if density.warp:
         box_cox = density.warp.refitted(points, weights)
@@ -140,14 +151,14 @@ def refit(
 MAX_RETRIES = 2
 RETRY_STEPS = 3
 SETTLED_DRAWS = 10_000
-"""A step that only has to weigh Gaussians against each other."""
+"""The draws of a step that only has to weigh Gaussians against each other."""
 LIGHT = 1e-3
 """The mass of a group whose shape hardly matters to the whole."""
 
 
 @dataclass(frozen=True)
 class AdaptationProblem:
-    """What stays the same throughout an adaptation."""
+    """The target, groups, settings and workers, which stay the same throughout an adaptation."""
 
     target: Target
     groups: list[Group]
@@ -157,6 +168,7 @@ class AdaptationProblem:
 
 
 def draws_per_step(proposal: Proposal, settings: PmcSettings) -> int:
+    """Return the number of draws for one update of this proposal."""
     if settings.samples_per_component:
         return settings.samples_per_component * sum(len(group.mixture.weights) for group in proposal.groups)
     if all(group.settled for group in proposal.groups):
@@ -169,7 +181,7 @@ def draws_per_step(proposal: Proposal, settings: PmcSettings) -> int:
 
 @dataclass
 class Adaptation:
-    """The state of the updates. Call `advance` until `finished`."""
+    """The state of PMC's updates. Call `advance` until `finished`."""
 
     proposal: Proposal
     masses: Array
@@ -185,11 +197,12 @@ class Adaptation:
 
     @classmethod
     def of(cls, proposal: Proposal) -> "Adaptation":
+        """Return the state before the first update of this proposal."""
         n, d = len(proposal.groups), len(proposal.groups[0].whitening.mean)
         return cls(proposal, proposal.shares, [[] for _ in range(n)], [np.empty((0, d))] * n)
 
     def advance(self, problem: AdaptationProblem, seed: Seed) -> None:
-        """Draw once, and refit."""
+        """Take one step: draw from the proposal, weigh the draws, and refit each group's density."""
         target, settings, rule = problem.target, problem.settings, MIXTURE_WEIGHTS[problem.settings.shares]
         seed = seed.child(len(self.steps))
         # A number for each component holds for the first step, and stays as components die.
@@ -248,7 +261,7 @@ class Adaptation:
         return effective_size(normalised(log_weights)) < min_ess_fraction(d) / 1.5 * len(log_weights)
 
     def _unsettle(self, problem: AdaptationProblem, indices: list[int]) -> None:
-        """Give these groups the map and the mixture after all."""
+        """Replace the Gaussians of these groups by a transport map and a mixture."""
         cluster = problem.cluster
         tasks = [(problem.target, problem.groups[g], cluster.components, cluster) for g in indices]
         mapped = dict(zip(indices, problem.workers.map(cluster_group, tasks), strict=True))
@@ -257,10 +270,11 @@ class Adaptation:
         self.evaluations += sum(evaluations_per_group(problem.groups[g], problem.cluster) for g in indices)
 
     def may_retry(self, settings: PmcSettings) -> bool:
+        """Return whether a final sample that a few draws dominate may be thrown away, to adapt further."""
         return settings.tail_weight > 0 and self.attempt < MAX_RETRIES
 
     def reopen(self, problem: AdaptationProblem, outliers: Array, owners: Array, seed: Seed) -> None:
-        """Explore the holes that the outliers point to, and allow some more steps."""
+        """Run tail walks from the `outliers` (n, d) of a final sample, in the groups `owners`, and allow more steps."""
         self.attempt, self.finished, self.last_step = self.attempt + 1, False, len(self.steps) + RETRY_STEPS
         shape = TAIL_WALKERS, problem.target.dimension
         walks = {
@@ -278,6 +292,7 @@ class Adaptation:
             self.evaluations += evaluations
 
     def final_proposal(self, settings: PmcSettings) -> Proposal:
+        """Return the adapted proposal, with the mixture weights for the final sample."""
         weights = MIXTURE_WEIGHTS[settings.shares].final(self.masses, self.proposal.shares)
         return Proposal(self.proposal.groups, weights / weights.sum(), self.masses)
 
@@ -296,7 +311,7 @@ class Adaptation:
         for g, samples in enumerate(self.recent):
             rows = [(chunk.group == g) & (chunk.log_weights > -np.inf) for chunk in parts]
             points = np.concatenate([chunk.points[r] for chunk, r in zip(parts, rows, strict=True)])
-            # Relative to the group's share, so that steps with different shares can be pooled.
+            # Relative to the group's mixture weight, so that steps with different ones can be pooled.
             offset = np.log(self.proposal.shares[g]) if self.proposal.shares[g] else 0.0
             samples.append(StepDraws(points, log_weights[np.concatenate(rows)] + offset))
             del samples[: -settings.recycle]

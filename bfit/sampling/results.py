@@ -1,4 +1,4 @@
-"""What the three steps of a fit hand on, and what a whole fit returns."""
+"""The results that the three steps of a fit hand on, and that a whole fit returns."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -15,20 +15,20 @@ from bfit.stats.weights import normalised
 
 @dataclass(frozen=True)
 class ModeSearchResult:
-    """The modes, from the search."""
+    """The result of the first step: a group of states for each mode, in `coordinates`, and any failed checks."""
 
     coordinates: Coordinates
     groups: list[Group]
     evaluations: int
     starts: int
-    """From the prior of the fitted parameters."""
+    """The number of starts from the prior of the fitted parameters."""
     full_starts: int
     """Those of them that moved in the nuisance parameters too."""
     rounds: int = 0
     problems: list[str] = field(default_factory=list)
 
     def sketch(self) -> "ModeSearchResult":
-        """With only a few states of each chain, which is all that is needed once the sample is drawn."""
+        """Return a copy with only a few states of each chain, which is all that is needed once the sample is drawn."""
         rows = [slice(None, None, max(1, group.states.shape[1] // 16)) for group in self.groups]
         groups = [
             replace(g, states=g.states[:, r], log_density=g.log_density[:, r], thin=g.thin * r.step)
@@ -37,13 +37,13 @@ class ModeSearchResult:
         return replace(self, groups=groups)
 
     def target(self, target: Target) -> Target:
-        """In the coordinates of the groups."""
+        """Return the target in the coordinates of the groups."""
         return target.in_coordinates(self.coordinates)
 
 
 @dataclass(frozen=True)
 class InitialProposal:
-    """The first proposal. The evaluations in `found` include its own."""
+    """The result of the second step: the first proposal. The evaluations in `found` include its own."""
 
     found: ModeSearchResult
     proposal: Proposal
@@ -51,7 +51,7 @@ class InitialProposal:
 
 @dataclass(frozen=True)
 class AdaptationStep:
-    """How good the proposal was before one of its updates."""
+    """The quality of the proposal before one of its updates, as measured on so many `draws`."""
 
     draws: int
     perplexity: float
@@ -62,6 +62,8 @@ class AdaptationStep:
 
 @dataclass(frozen=True)
 class Mode:
+    """One mode of the posterior: its fraction of the mass, its own ln Z, and its mean (d,) in the user's parameters."""
+
     mass: float
     log_evidence: float
     log_evidence_error: float
@@ -70,12 +72,12 @@ class Mode:
 
 @dataclass(frozen=True)
 class ImportanceResult:
-    """All about the final sample but its rows."""
+    """The result of the third step: everything about the final sample but its rows, and any failed checks."""
 
     proposal: Proposal
     mode_of_group: Integers
     modes: list[Mode]
-    """Heaviest first."""
+    """They are sorted by falling mass."""
     log_evidence: float
     log_evidence_error: float
     samples: int
@@ -83,18 +85,18 @@ class ImportanceResult:
     draws: int
     ess: float
     ess_fraction: float
-    """Of the draws, before any were dropped."""
+    """The effective sample size per draw, before any draws were dropped."""
     perplexity: float
     pareto_k: float | None
     largest_chain_weight: float
     evaluations: int
-    """Of all three steps."""
+    """The likelihood's evaluations in all three steps."""
     attempts: int
     steps: list[AdaptationStep]
     problems: list[str]
 
     def summary(self, names: Sequence[str]) -> dict[str, Any]:
-        """As JSON."""
+        """Return its numbers as a dict for JSON, with the modes' means under the parameters' `names`."""
         plain = {key: value for key, value in vars(self).items() if key not in ("proposal", "mode_of_group")}
         modes = [vars(m) | {"mean": dict(zip(names, m.mean.tolist(), strict=True))} for m in self.modes]
         return plain | {"modes": modes, "steps": [asdict(step) for step in self.steps]}
@@ -102,7 +104,7 @@ class ImportanceResult:
 
 @dataclass(frozen=True)
 class WeightedSample:
-    """Weighted draws, in the user's parameters and in random order. The mean weight is the evidence."""
+    """Weighted draws (n, d), in the user's parameters and in random order. The mean weight is the evidence."""
 
     samples: Array
     log_weights: Array
@@ -113,11 +115,11 @@ class WeightedSample:
 
     @property
     def weights(self) -> Array:
-        """They sum to one."""
+        """The weights (n,), normalised to sum to one."""
         return normalised(self.log_weights)
 
     def moments(self, mode: int, target: Target | None = None) -> tuple[Array, Array]:
-        """The mean and covariance of one mode. The weights are tempered, as a light one may have few draws.
+        """Return one mode's mean (d,) and covariance (d, d), with clipped weights, as a light mode may have few draws.
 
         Given the target, they are taken across the ends of its phases, so a mean may lie beyond those.
         """
@@ -137,6 +139,8 @@ class WeightedSample:
 
 @dataclass(frozen=True)
 class SamplerResult:
+    """A whole fit: the modes that were `found`, the description of the final sample, and its `rows`."""
+
     found: ModeSearchResult
     result: ImportanceResult
     rows: WeightedSample

@@ -1,4 +1,4 @@
-"""The rules that the sampler's loops call: today's defaults, and those of Beaujean's thesis (2012)."""
+"""The interchangeable rules of the sampler's loops: the defaults, and those of Beaujean's thesis (2012)."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -16,13 +16,13 @@ MIN_DRAWS_PER_COMPONENT = 20
 
 
 def stepped_scale(scale: Array, acceptance: Array) -> Array:
-    """Algorithm 1."""
+    """Return the chains' scales, raised or lowered by 1.5 where the acceptance is out of range (thesis Algorithm 1)."""
     grow, shrink = (acceptance > 0.35) & (scale < 100), (acceptance < 0.15) & (scale > 1e-4)
     return scale * np.select([grow, shrink], [1.5, 1 / 1.5], 1.0)
 
 
 class SteppedTuning:
-    """The scale changes between rounds only, by a fixed factor."""
+    """The thesis' tuning of chains, whose scale changes only between rounds. Its methods are `ContinuousTuning`'s."""
 
     def gain(self, rounds: int) -> float:
         return 0.0
@@ -33,7 +33,10 @@ class SteppedTuning:
 
 
 def join_first_fit(states: Array, log_density: Array, r_critical: float) -> Integers:
-    """Section 4.2.2: a chain joins the first group whose R stays small in every coordinate."""
+    """Return a group label for each chain in `states` (chains, states, d), as in thesis section 4.2.2.
+
+    A chain joins the first group whose R stays below `r_critical` in every coordinate.
+    """
     means, variances = states.mean(axis=1), states.var(axis=1)
     labels = np.full(len(states), -1)
     for chain in range(len(states)):
@@ -46,13 +49,15 @@ def join_first_fit(states: Array, log_density: Array, r_critical: float) -> Inte
 
 
 def perplexity_agrees(steps: Sequence[AdaptationStep], d: int) -> bool:
-    """Stop when two steps agree to 2 %, or above 92 %."""
+    """Return whether PMC stops by the thesis' rule: the last two perplexities agree to 2 %, or the last is
+    above 92 %.
+    """
     *_, before, now = [0.0, *(step.perplexity for step in steps)]
     return len(steps) > 2 and (abs(now - before) < 0.02 * now or now > 0.92)
 
 
 class WeightsByMass:
-    """Each group is drawn from as often as it weighs, and dies if that is too seldom."""
+    """The thesis' mixture weights: each group draws by its mass, or dies. Its methods are `BalancedWeights`'."""
 
     def worth_fitting(self, masses: Array, draws: int) -> Array:
         return masses * draws >= MIN_DRAWS_PER_COMPONENT
@@ -72,17 +77,19 @@ MIN_GAIN = 0.03
 
 
 class ContinuousTuning:
-    """The scale follows the acceptance rate within each round, ever more slowly."""
+    """The default tuning of chains, whose scale follows the acceptance rate within each round, ever more slowly."""
 
     def gain(self, rounds: int) -> float:
+        """Return how strongly the scale follows the acceptance rate in the round with this number."""
         return float(2 / np.sqrt(rounds))
 
     def learn(self, walked: Walk, age: int, neighbours: int) -> Chains:
+        """Return the chains with proposals learnt from the round `walked`, which is their `age`-th."""
         return learn_covariance(walked, age, neighbours, rescale=True)
 
 
 def gain_is_small(steps: Sequence[AdaptationStep], d: int) -> bool:
-    """Or the weights are so good that another step would cost more than it saves in the final sample."""
+    """Return whether PMC stops by the default rule: the perplexity hardly rises, or the ESS fraction is high for d."""
     if len(steps) > 1 and steps[-1].ess_fraction > np.interp(d, [10, 30, 100], [0.85, 0.65, 0.4]):
         return True
     history = [step.clipped_perplexity for step in steps]
@@ -92,18 +99,22 @@ def gain_is_small(steps: Sequence[AdaptationStep], d: int) -> bool:
 
 
 class BalancedWeights:
-    """Light groups get enough draws to learn their shape, and to have an evidence of their own."""
+    """The default mixture weights, which give light groups enough draws to learn their shape and their evidence."""
 
     def worth_fitting(self, masses: Array, draws: int) -> Array:
+        """Return a mask of the groups to refit, given their masses and the `draws` of a step."""
         return masses > 1e-5
 
     def min_weight(self, mass: float, draws: int) -> float:
+        """Return the weight below which a component dies, within a group of this mass."""
         return MIN_WEIGHT
 
     def adapting(self, masses: Array, draws: int) -> Array:
+        """Return the groups' unnormalised mixture weights for the next step of the adaptation."""
         return np.maximum(np.sqrt(masses) / np.sqrt(masses).sum(), 0.02)
 
     def final(self, masses: Array, adapting: Array) -> Array:
+        """Return their unnormalised mixture weights for the final sample, given those of the last step."""
         return np.maximum(masses, min(0.005, 0.1 / len(masses)))
 
 

@@ -1,4 +1,4 @@
-"""What a config may say about each sampling stage. docs/sampler-settings.md explains every key."""
+"""The settings of each sampling stage. docs/sampler-settings.md explains every key."""
 
 from dataclasses import dataclass
 from math import ceil
@@ -16,10 +16,13 @@ MAX_WALKED = 40
 
 @dataclass(frozen=True)
 class PrerunSettings:
+    """The section `prerun`, which sets the search for modes."""
+
     space: Literal["auto", "probit", "original"] = "auto"
     single_mode: bool = False
     chains: Annotated[int, Ge(2), Le(4096)] = 128
     scouts: Annotated[int, Ge(0), Le(10**6)] = 1024
+    """The number of starts of the multistart optimisation."""
     min_chains: Annotated[int, Ge(1), Le(4096)] = 16
     steps: Annotated[int, Ge(100), Le(10**8)] | None = None
     round_steps: Annotated[int, Ge(50), Le(10**6)] | None = None
@@ -27,24 +30,32 @@ class PrerunSettings:
     max_evaluations: Count | None = None
     burn_in: Annotated[float, Ge(0), Le(0.9)] = 0.5
     ascent: bool = True
+    """Whether the BFGS optimiser is used."""
     neighbours: Count = 16
     scale_rule: Literal["continuous", "thesis"] = "continuous"
     grouping: Literal["pairs", "thesis"] = "pairs"
     r_critical: Annotated[float, Gt(1), Le(1000)] = 2.0
 
     def climbs_first(self, d: int) -> bool:
-        """Whether the search starts with climbs. Settings that speak of the random walks ask for those."""
+        """Return whether a search in d dimensions begins with BFGS.
+
+        Settings of the random walks ask for those instead.
+        """
         return d > MAX_WALKED and self.ascent and not (self.steps or self.round_steps or self.max_evaluations)
 
     def steps_per_round(self, d: int) -> int:
+        """Return the steps of a chain between two adaptations, in d dimensions."""
         return self.round_steps or 25 * ceil(max(20 * d, 100) / 25)
 
     def thinning(self, d: int) -> int:
+        """Return the steps between two states that are kept, in d dimensions."""
         return min(max(2, d // 3), self.steps_per_round(d) // 10)
 
 
 @dataclass(frozen=True)
 class ClusterSettings:
+    """The section `cluster`, which sets the first proposal."""
+
     gaussian: bool = True
     components: Components = 32
     minor_components: Components | None = 2
@@ -59,6 +70,8 @@ class ClusterSettings:
 
 @dataclass(frozen=True)
 class PmcSettings:
+    """The section `pmc`, which sets the adaptation and the final sample."""
+
     ess: Annotated[int, Ge(100), Le(10**9)] = 100_000
     final_samples: Annotated[int, Ge(100), Le(10**10)] | None = None
     max_samples: Annotated[int, Ge(100), Le(10**10)] | None = None
@@ -68,6 +81,7 @@ class PmcSettings:
     max_steps: Annotated[int, Ge(1), Le(1000)] = 16
     stop_rule: Literal["gain", "thesis"] = "gain"
     shares: Literal["balanced", "mass"] = "balanced"
+    """The rule for the groups' mixture weights."""
     recycle: Annotated[int, Ge(1), Le(100)] = 3
     clip: bool = True
     chain_weight: Weight = 0.3
@@ -76,7 +90,7 @@ class PmcSettings:
 
     @property
     def most_draws(self) -> int:
-        """Of the final sample."""
+        """The largest number of draws that the final sample may take."""
         if self.final_samples:
             return min(self.final_samples, self.max_samples or self.final_samples)
         return self.max_samples or 30 * self.ess
@@ -84,18 +98,20 @@ class PmcSettings:
 
 @dataclass(frozen=True)
 class Settings:
-    """Of a whole fit."""
+    """The settings of a whole fit. A `budget` of evaluations selects the budgeted sampler."""
 
     prerun: PrerunSettings = PrerunSettings()
     cluster: ClusterSettings = ClusterSettings()
     pmc: PmcSettings = PmcSettings()
     budget: int | None = None
     names: tuple[str, ...] = ()
-    """Of the parameters, for messages."""
+    """The parameters' names, for messages."""
 
 
 @dataclass(frozen=True)
 class McmcSettings:
+    """The section `mcmc`, which sets the main run of Markov chains."""
+
     moves: Literal["global", "long", "local"] = "global"
     chains: Annotated[int, Ge(2), Le(4096)] = 64
     steps: Annotated[int, Ge(200), Le(10**9)] = 20_000

@@ -14,16 +14,21 @@ from bfit.sampling.target import Target
 
 
 def find_modes(target: Target, settings: Settings, context: Context) -> ModeSearchResult:
+    """Do the first step: return the target's modes, with any failed checks in their `problems`."""
     return (budgeted if settings.budget else search).find_modes(target, settings, context)
 
 
 def propose(target: Target, found: ModeSearchResult, settings: Settings, context: Context) -> InitialProposal:
+    """Do the second step: return a first proposal for the modes that were `found`."""
     return (budgeted if settings.budget else initial).propose(target, found, settings, context)
 
 
 def sample(
     target: Target, first: InitialProposal, settings: Settings, context: Context, sink: Sink
 ) -> ImportanceResult:
+    """Do the third step: adapt the `first` proposal, write the weighted sample to `sink`, and return its
+    description.
+    """
     module = budgeted if settings.budget else final_sample
     return module.importance_sample(target, first, settings, context, sink)
 
@@ -35,9 +40,10 @@ def fit(
     workers: Workers | None = None,
     progress: Progress | None = None,
 ) -> SamplerResult:
-    """The same sample as the stages give with this seed. `workers` must be entered; without, one core works.
+    """Sample the target in memory, and return the same sample as the stages give with this seed.
 
-    A search that fails its checks raises a QualityError. A sample that fails is returned, with its `problems`.
+    `workers` must be entered; without them, one core works. A search that fails its checks raises a
+    QualityError. A sample that fails is returned, with its `problems`.
     """
     if workers is None:
         with Workers(1) as own:

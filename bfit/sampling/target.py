@@ -17,10 +17,10 @@ MIN_NUISANCES = 4
 
 @dataclass(frozen=True)
 class Coordinates:
-    """How each parameter becomes its u. By default u = Φ⁻¹(prior CDF), in which the prior has no edges."""
+    """The map from each parameter to its u. By default it is the probit map u = Φ⁻¹(prior CDF), which has no edges."""
 
     linear: Array
-    """The probit map bends the thin, straight ridges of well-measured parameters, so these are only rescaled."""
+    """A mask of the parameters that are only rescaled, since the probit map would bend their thin, straight ridges."""
     origin: Array
     zoom: Array
     """A linear u is zoom × (its distance from the prior's median, in widths of the prior, − origin)."""
@@ -29,6 +29,7 @@ class Coordinates:
 
     @classmethod
     def plain(cls, linear: Array) -> "Coordinates":
+        """Return the coordinates with this mask (d,) of linear parameters, and with no zoom or turn."""
         return cls(linear, np.zeros(len(linear)), np.ones(len(linear)), np.zeros(len(linear)))
 
 
@@ -38,7 +39,10 @@ def _no_mask() -> Array:
 
 @dataclass(eq=False)
 class Target:
-    """Likelihood times prior, as a density in u. Its integral is the evidence."""
+    """Likelihood times prior, as a density P in u whose integral is the evidence.
+
+    `log_likelihood` and the factors take points (n, d) in the user's parameters, and return arrays (n,).
+    """
 
     prior: JointPrior
     log_likelihood: Callable[[Array], Array]
@@ -97,7 +101,7 @@ class Target:
 
     @cached_property
     def rounded(self) -> "Target":
-        """What climbs and curvatures are taken from."""
+        """The target with a smooth stand-in for any wall in its prior, for the optimiser and for curvatures."""
         factor = self.rounded_factor
         return replace(self, log_factor=factor, rounded_factor=None) if factor else self
 
@@ -107,19 +111,25 @@ class Target:
         return bool(MIN_NUISANCES <= self.nuisance.sum() < self.dimension)
 
     def in_coordinates(self, coordinates: Coordinates) -> "Target":
+        """Return the same posterior in other coordinates."""
         return replace(self, chosen=coordinates)
 
     def with_linear(self, linear: Array) -> "Target":
+        """Return the same posterior in plain coordinates, linear in the parameters of this mask (d,)."""
         return self.in_coordinates(Coordinates.plain(linear))
 
     def draw_from_prior(self, n: int, rng: np.random.Generator) -> Array:
+        """Return n points u (n, d) from the prior, without its `log_factor`."""
         u = rng.standard_normal((n, self.dimension))
         for j in self._columns:
             u[:, j] = self.prior.priors[j].from_normal(u[:, j])
         return np.where(self.linear, (self._straight(u) - self._middle) / self._width, u)
 
     def turned(self, parameters: Array, direction: int = 1) -> Array:
-        """With the phases turned, or turned back. Means are taken of parameters that were turned back."""
+        """Return the parameters (..., d) with their phases turned or, with `direction` −1, turned back.
+
+        Means are taken of parameters that were turned back.
+        """
         if len(columns := self._turned):
             low, high = self.prior.bounds[columns].T
             parameters = parameters.copy()
@@ -129,7 +139,7 @@ class Target:
         return parameters
 
     def parameters(self, u: Array) -> Array:
-        """A point outside the bounds gives the nearest one inside."""
+        """Return the user's parameters (n, d) at u (n, d). A point outside the bounds gives the nearest one inside."""
         parameters = self.prior.from_normal(u, self._cubics)
         if len(logs := self._logs):
             values = self._middle[logs] + self._width[logs] * u[:, logs].clip(*self.bounds[:, logs])
@@ -137,20 +147,23 @@ class Target:
         return self.turned(parameters)
 
     def log_prior(self, parameters: Array) -> Array:
-        """As a density in the user's parameters."""
+        """Return the log prior (n,) at `parameters` (n, d), as a density in those and not in u."""
         value = self.prior.log_density(parameters)
         if self.log_factor and (inside := value > -np.inf).any():
             value[inside] += self.log_factor(parameters[inside])
         return value
 
     def coordinates(self, parameters: Array) -> Array:
-        """The inverse of `parameters`."""
+        """Return u (n, d) at the user's `parameters` (n, d)."""
         parameters = self.turned(parameters, -1)
         rescaled = (self._straight(parameters) - self._middle) / self._width
         return np.where(self.linear, rescaled, self.prior.to_normal(parameters))
 
     def evaluate(self, u: Array) -> tuple[Array, Array, Array]:
-        """The parameters, ln L and ln P at each row of u. The likelihood is not asked outside the prior."""
+        """Return the parameters (n, d), ln L (n,) and ln P (n,) at u (n, d).
+
+        The likelihood is not asked outside the prior.
+        """
         parameters = self.parameters(u)
         log_prior = np.square(u) @ self._normal + self._log_norm
         for j in self._shaped:
@@ -168,7 +181,7 @@ class Target:
         return parameters, log_likelihood, log_likelihood + log_prior
 
     def log_density(self, u: Array) -> Array:
-        """In pieces that stay in the cache."""
+        """Return ln P (n,) at u (n, d), computed in pieces that stay in the processor's cache."""
         if len(u) <= 2 * BATCH:
             return self.evaluate(u)[2]
         return np.concatenate([self.evaluate(u[rows])[2] for rows in slices(len(u), BATCH)])

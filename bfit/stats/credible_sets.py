@@ -1,4 +1,4 @@
-"""Highest-posterior-density regions of one variable, which the manual calls smallest sets.
+"""Highest-posterior-density (HPD) regions of one variable, which the manual calls smallest sets.
 
 The density gives their shape, and the sample's weighted empirical CDF their size.
 """
@@ -13,7 +13,7 @@ from bfit.stats._loops import deposit_1d, locate
 
 @dataclass(frozen=True)
 class EmpiricalCdf:
-    """Draws in ascending order. The weights sum to one, and `below` counts half of a draw's own."""
+    """A weighted empirical CDF, with its `values` ascending. The weights sum to one; `below` has half a draw's own."""
 
     values: Array
     weights: Array
@@ -22,13 +22,17 @@ class EmpiricalCdf:
 
     @classmethod
     def of(cls, values: Array, weights: Array) -> "EmpiricalCdf":
+        """Return the CDF of draws (n,) with weights (n,) of any sum."""
         order = np.argsort(values)
         ordered = weights.take(order) / weights.sum()
         return cls(values.take(order), ordered, ordered**2, np.cumsum(ordered) - ordered / 2)
 
     @classmethod
     def binned(cls, values: Array, weights: Array, nodes: Array) -> "EmpiricalCdf":
-        """With the draws merged at closely spaced nodes that span them, which is quicker than sorting."""
+        """Return the CDF with the draws merged at close `nodes` that span them, which is quicker than sorting.
+
+        The weights must sum to one.
+        """
         masses, squares = deposit_1d(locate(nodes, values), weights, weights**2, len(nodes))
         return cls(nodes, masses, squares, np.r_[0, (np.cumsum(masses) - masses / 2)[1:-1], 1])
 
@@ -38,9 +42,11 @@ class EmpiricalCdf:
         return 1 / float(self.squares.sum())
 
     def quantile(self, probability: Number) -> Number:
+        """Return the value below which each probability lies, interpolated linearly."""
         return np.interp(probability, self.below, self.values)
 
     def cdf(self, x: Number) -> Number:
+        """Return the probability below each x, interpolated linearly."""
         return np.interp(x, self.values, self.below)
 
 
@@ -58,14 +64,17 @@ SLIVER = 0.01
 
 
 def flatness(size: float) -> float:
-    """FLAT, with room for the noise of a small sample."""
+    """Return the relative variation below which a density counts as flat, for a sample of this effective size."""
     return FLAT + 4 / float(np.sqrt(size))
 
 
 def hpd_regions(
     smooth: Curve, ecdf: EmpiricalCdf, probabilities: list[float], histogram: Curve | None = None
 ) -> list[Array]:
-    """For each probability, rows of (low, high) in ascending order. A histogram, if given, sets their shape."""
+    """Return the HPD region for each probability, as ascending rows of (low, high).
+
+    The `smooth` density, or a `histogram` if one is given, sets their shape, and `ecdf` their size.
+    """
     probes = ecdf.quantile((np.arange(PROBES) + 0.5) / PROBES)
     heights: Array = np.asarray(np.interp(probes, *smooth))
     descending = np.sort(heights)[::-1]

@@ -17,15 +17,20 @@ UNDERFLOW = -600.0
 
 
 class Shape(Protocol):
-    @property
-    def mode(self) -> float: ...
+    """A normalised distribution of one variable. Its methods take numbers or arrays, and keep their shape."""
 
-    def log_density(self, x: Number) -> Number: ...
+    @property
+    def mode(self) -> float:
+        """The most probable value, or the middle of a flat distribution."""
+
+    def log_density(self, x: Number) -> Number:
+        """Return the log density at x."""
 
     def log_tail(self, x: Number, upper: bool) -> Number:
-        """ln of the probability above x, or below it."""
+        """Return the log of the probability above x if `upper`, and else below it."""
 
-    def inverse_log_tail(self, log_probability: Number, upper: bool) -> Number: ...
+    def inverse_log_tail(self, log_probability: Number, upper: bool) -> Number:
+        """Return the x at which `log_tail` has this value."""
 
 
 def _log(x: Number) -> Number:
@@ -35,6 +40,8 @@ def _log(x: Number) -> Number:
 
 @dataclass(frozen=True)
 class Uniform:
+    """The flat distribution on [low, high]."""
+
     low: float
     high: float
 
@@ -55,7 +62,7 @@ class Uniform:
 
 @dataclass(frozen=True)
 class LogUniform:
-    """Flat in ln x."""
+    """The distribution on [low, high] that is flat in ln x."""
 
     low: float
     high: float
@@ -71,6 +78,7 @@ class LogUniform:
 
     @property
     def span(self) -> float:
+        """The length of the range in ln x."""
         return log(self.high) - log(self.low)
 
     def log_density(self, x: Number) -> Number:
@@ -87,6 +95,8 @@ class LogUniform:
 
 @dataclass(frozen=True)
 class Gaussian:
+    """The normal distribution."""
+
     mode: float
     sigma: float
 
@@ -102,7 +112,7 @@ class Gaussian:
 
 @dataclass(frozen=True)
 class LogGamma:
-    """Thesis eq. A.6: exp z is Gamma distributed, with z = (x − location)/scale."""
+    """The LogGamma distribution (thesis eq. A.6), in which exp((x − location)/scale) is Gamma distributed."""
 
     location: float
     scale: float
@@ -157,9 +167,9 @@ class LogGamma:
 
 
 def asymmetric(mode: float, minus: float, plus: float) -> Shape:
-    """The LogGamma with equal heights at mode − minus and mode + plus, and 68.27 % between them.
+    """Return the LogGamma with equal densities at mode − minus and mode + plus, and 68.27 % between them.
 
-    Thesis eqs. A.7-A.9. Its limit for equal errors is the Gaussian.
+    This solves thesis eqs. A.7-A.9. For equal errors it returns their limit, the Gaussian.
     """
     ratio = max(minus, plus) / min(minus, plus)
     if ratio < 1 + 1e-4:
@@ -181,12 +191,12 @@ def asymmetric(mode: float, minus: float, plus: float) -> Shape:
 
 
 def p_value(chi2: float, dof: int) -> float | None:
-    """None where no degree of freedom is left."""
+    """Return the probability of a larger χ² with `dof` degrees of freedom, or None if there are none."""
     return float(scipy.special.chdtrc(dof, max(chi2, 0.0))) if dof > 0 else None
 
 
 def significance(chi2: float, dof: int) -> float:
-    """The two-sided Gaussian deviation that is as improbable: √χ² for one degree of freedom."""
+    """Return the two-sided Gaussian deviation that is as improbable as this χ²: √χ² for one degree of freedom."""
     if dof < 1 or chi2 <= 0:
         return 0.0
     if (tail := scipy.special.chdtrc(dof, chi2)) > 1e-300:

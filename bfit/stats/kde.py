@@ -21,14 +21,17 @@ from bfit.stats.credible_sets import EmpiricalCdf
 from bfit.stats.weights import capped, effective_size
 
 STEPS = 12
-"""To either side."""
+"""The steps along a ridge to either side of a node."""
 LONGEST_STEP = 0.01
-"""As a fraction of the grid's side."""
+"""The longest of those steps, as a fraction of the grid's side."""
 MIN_COHERENCE = 0.8
 
 
 def ridge_average(values: Array, xx: Array, yy: Array, xy: Array, chosen: Array) -> Array:
-    """At the chosen nodes. The direction comes from local means of the products of the gradient's components."""
+    """Return a grid of `values` with the nodes in the mask `chosen` averaged along the ridge through each.
+
+    Its direction comes from xx, yy and xy, the local means of the products of the gradient's components.
+    """
     # Twice the angle of the gradient; the length says how nearly all gradients nearby share it.
     cosine, sine = (xx - yy) / (xx + yy + 1e-300), 2 * xy / (xx + yy + 1e-300)
     nodes = np.nonzero(chosen & (cosine**2 + sine**2 > MIN_COHERENCE**2))
@@ -85,13 +88,16 @@ BLOCK = 64
 
 
 def rough_sample(columns: Sequence[Array], weights: Array) -> tuple[list[Array], Array]:
-    """A few of the draws, with the largest weights lowered: one heavy draw would pass for a narrow peak."""
+    """Return a few draws of each column, and their capped weights: one heavy draw would pass for a narrow peak."""
     step = max(1, int(effective_size(weights) / ROUGH_SIZE))
     return [column[::step] for column in columns], capped(weights[::step])
 
 
 def axis_for(values: Array, weights: Array, dimension: int) -> Array | None:
-    """Nodes that are even across each peak, and spread out geometrically in gaps and tails. None for a constant."""
+    """Return the nodes of one axis of a grid with this `dimension`, for weighted draws (n,); None for a constant.
+
+    They are even across each peak, and spread out geometrically in gaps and tails.
+    """
     low, high = values.min(), values.max()
     if high - low <= max(1e-12 * abs(low), 1e-12 * abs(high), 1e-140):
         return None
@@ -214,15 +220,20 @@ def _along_ridges(values: Array, relevant: Array) -> Array:
 
 
 class Estimate(NamedTuple):
+    """A density on the grid of `axes`, and whether that grid has `resolved` its peaks."""
+
     axes: list[Array]
     values: Array
     positions: list[Array]
-    """Of the draws, on the axes."""
+    """The draws' positions on each axis, counted in nodes."""
     resolved: bool
 
 
 def kernel_estimate(axes: list[Array], columns: Sequence[Array], weights: Array, squares: Array) -> Estimate:
-    """On these axes or finer ones. The weights sum to one; their squares measure the noise."""
+    """Return the density of one or two columns of draws (n,), on these axes or finer ones.
+
+    The weights sum to one, and their `squares` measure the noise.
+    """
     axes, dimension, unit = list(axes), len(axes), float(squares.sum())
     positions = [locate(nodes, column) for nodes, column in zip(axes, columns, strict=True)]
     deposit: Callable[..., Array] = deposit_1d if dimension == 1 else deposit_2d
@@ -323,7 +334,10 @@ def _estimate(
 
 
 def sheared_estimate(axes: Sequence[Array], columns: Sequence[Array], weights: Array) -> Estimate | None:
-    """None unless one variable is nearly a smooth function of the other. `axes` are those of the plain grid."""
+    """Return the density of two columns of draws (n,), estimated along and across the thin band that they form.
+
+    It is None unless one is nearly a smooth function of the other. `axes` are those of the plain grid.
+    """
     rough, rough_weights = rough_sample(columns, weights)
     if len(rough_weights) < 10 * MAX_DEGREE:
         return None

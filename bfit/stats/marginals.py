@@ -1,4 +1,4 @@
-"""Densities of weighted samples, and the smallest sets that hold a given probability."""
+"""Marginal densities of weighted samples, and their highest-posterior-density regions (smallest sets)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -39,14 +39,16 @@ class MarginalDensity:
 
     @property
     def sets(self) -> dict[str, Array]:
-        """Empty for a prior, and for a density from an artifact that has none."""
+        """The smallest sets under "68" and "95", as rows of (low, high). A prior or a pair has none."""
         return {name: ends for name in LEVELS if (ends := getattr(self, f"set_{name}")) is not None}
 
     @property
     def curve(self) -> Curve:
+        """The nodes and the values of a density of one variable."""
         return self.axes[0], self.values
 
     def transposed(self) -> "MarginalDensity":
+        """Return a density of two variables with their axes swapped."""
         return replace(self, axes=self.axes[::-1], values=self.values.T)
 
 
@@ -140,7 +142,10 @@ def _pair(columns: list[Array], weights: Array, bins: int | None) -> MarginalDen
 def estimate_density(
     columns: Sequence[Array], weights: Array, bins: int | None = None
 ) -> MarginalDensity | None:
-    """The density of one or two variables, or None if one is constant. With `bins`, it is a histogram."""
+    """Return the density of one or two columns of weighted draws (n,), or None if one is constant.
+
+    With `bins`, it is a histogram.
+    """
     kept, weights = _significant(columns, weights)
     if len(kept) == 2:
         return _pair(kept, weights, bins)
@@ -149,7 +154,7 @@ def estimate_density(
 
 
 def credible_set(values: Array, weights: Array, probability: float) -> list[tuple[float, float]]:
-    """The smallest set that holds any probability, as intervals in ascending order."""
+    """Return the smallest set of weighted draws (n,) that holds this probability, as ascending (low, high)."""
     (values,), weights = _significant([values], weights)
     if not (found := _single(values, weights, None)):
         return [(float(values[0]), float(values[0]))]
@@ -169,7 +174,10 @@ def _unwrapped(values: Array, weights: Array, period: tuple[float, float]) -> Ar
 def describe(
     values: Array, weights: Array, bins: int | None = None, period: tuple[float, float] | None = None
 ) -> tuple[dict[str, Any], MarginalDensity | None]:
-    """The moments, quantiles and smallest sets of one variable, and its density. A phase has a `period`."""
+    """Return the moments, quantiles and smallest sets of weighted draws (n,) as a dict, and their density.
+
+    The density is a histogram with `bins`, and None for a constant. A phase has its range as `period`.
+    """
     (kept,), kept_weights = _significant([values], weights)
     density, ecdf = _single(kept, kept_weights, bins) or (None, EmpiricalCdf.of(kept[:1], kept_weights[:1]))
     # In a long tail, the lightest draws still count towards the moments.

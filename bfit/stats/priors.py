@@ -26,7 +26,7 @@ ON_EDGE = 8.0
 
 @dataclass(frozen=True)
 class Prior:
-    """A shape, normalised on [low, high]."""
+    """The prior of one parameter: a shape, cut to [low, high] and normalised there."""
 
     shape: Shape
     low: float = -np.inf
@@ -47,6 +47,7 @@ class Prior:
 
     @cached_property
     def mass(self) -> float:
+        """The probability that the uncut shape has within the range."""
         upper = self.low > self.shape.mode
         return float(abs(np.exp(self._beyond[self.high, upper]) - np.exp(self._beyond[self.low, upper])))
 
@@ -61,15 +62,17 @@ class Prior:
 
     @cached_property
     def is_normal(self) -> bool:
+        """Whether it is a Gaussian without a range."""
         return isinstance(self.shape, Gaussian) and self.low == -np.inf and self.high == np.inf
 
     def log_density(self, x: Array) -> Array:
+        """Return the log density at each x, which is −inf outside the range."""
         return np.where(
             (x >= self.low) & (x <= self.high), self.shape.log_density(x) - np.log(self.mass), -np.inf
         )
 
     def from_normal(self, u: Array) -> Array:
-        """The quantile at Φ(u), strictly inside the range."""
+        """Return the quantile at Φ(u) for each standard normal u, strictly inside the range."""
         u = np.asarray(u, dtype=float)
         shares = [np.log(self.mass) + scipy.special.log_ndtr(v) for v in (u, -u)]
         with np.errstate(invalid="ignore"):
@@ -85,6 +88,7 @@ class Prior:
         return x.clip(*self.interior)
 
     def to_normal(self, x: Array) -> Array:
+        """Return the standard normal u for each x, which inverts `from_normal`."""
         if isinstance(self.shape, Gaussian) and self.is_normal:
             return (x - self.shape.mode) / self.shape.sigma
         inside = np.clip(x, *self.interior)
@@ -108,7 +112,7 @@ class Prior:
         return np.where(share < self._near(edge), midpoint, share)
 
     def cubics(self) -> Array:
-        """Hermite coefficients between the knots. Those of a piece that would be inaccurate are NaN."""
+        """Return the coefficients (pieces, 4) of cubics for `from_normal` between the knots; NaN where inaccurate."""
         if isinstance(self.shape, Gaussian) and self.is_normal:
             return straight_cubics(np.array([self.shape.mode]), np.array([self.shape.sigma]))[0]
         x, middles = self.from_normal(KNOTS), self.from_normal((KNOTS[1:] + KNOTS[:-1]) / 2)
@@ -122,6 +126,7 @@ class Prior:
 
 
 def straight_cubics(intercepts: Array, slopes: Array) -> Array:
+    """Return the coefficients (d, pieces, 4) that stand for d straight lines, as `Prior.cubics` would give them."""
     cubics = np.zeros((len(slopes), len(KNOTS) - 1, 4))
     cubics[..., 0] = intercepts[:, None] + np.outer(slopes, KNOTS[:-1])
     cubics[..., 1] = np.outer(slopes, np.diff(KNOTS))
@@ -130,18 +135,21 @@ def straight_cubics(intercepts: Array, slopes: Array) -> Array:
 
 @dataclass(frozen=True)
 class Correlation:
-    """Between some untruncated Gaussian priors."""
+    """The correlation matrix of some untruncated Gaussian priors, with their parameters' names."""
 
     names: tuple[str, ...]
     matrix: Array
 
     def among(self, names: Collection[str]) -> "Correlation":
-        """That of the marginal prior of those members that are named."""
+        """Return the correlation of the marginal prior of those members that are in `names`."""
         kept = [k for k, name in enumerate(self.names) if name in names]
         return Correlation(tuple(self.names[k] for k in kept), self.matrix[np.ix_(kept, kept)])
 
     def given(self, pulls: Mapping[str, float]) -> tuple["Correlation", Array, Array]:
-        """Of the other members, when these lie so many σ from their means. Also their means and widths, in σ."""
+        """Condition on some members lying `pulls` σ from their means.
+
+        Returns the correlation of the others, and their new means and widths in units of their old σ.
+        """
         fixed = np.isin(self.names, list(pulls))
         across = self.matrix[np.ix_(~fixed, fixed)]
         slopes = np.linalg.solve(self.matrix[np.ix_(fixed, fixed)], across.T).T
@@ -153,7 +161,7 @@ class Correlation:
 
 
 class JointPrior:
-    """A prior for each column of the points. They are independent, but for sets of correlated Gaussians."""
+    """A prior for each of d columns. They are independent, except for the `correlated` (columns, matrix) sets."""
 
     def __init__(
         self, priors: Sequence[Prior], correlated: Sequence[tuple[Sequence[int], Array]] = ()
@@ -167,14 +175,17 @@ class JointPrior:
 
     @cached_property
     def cubics(self) -> Array:
+        """The coefficients (d, pieces, 4) of each prior's `cubics`."""
         return np.array([prior.cubics() for prior in self.priors]).reshape(-1, len(KNOTS) - 1, 4)
 
     @cached_property
     def interior(self) -> Array:
+        """The ranges (d, 2), less a few roundings at each end."""
         return np.array([prior.interior for prior in self.priors], dtype=float).reshape(-1, 2)
 
     @property
     def is_correlated(self) -> Array:
+        """A mask (d,) of the columns that are in a correlated set."""
         return np.isin(np.arange(len(self.priors)), [j for columns, _ in self.roots for j in columns])
 
     @cached_property
@@ -195,6 +206,7 @@ class JointPrior:
         return [np.linalg.inv(root) for _, root in self.roots]
 
     def log_density(self, points: Array) -> Array:
+        """Return the log density (n,) at the points (n, d), which is −inf outside the ranges."""
         centres, scales, height, others = self._quadratic
         pulls = (points - centres) * scales
         total = height - np.einsum("ij,ij->i", pulls, pulls) / 2
@@ -210,13 +222,14 @@ class JointPrior:
         return np.where(inside.all(axis=1), total, -np.inf)
 
     def correlate(self, u: Array) -> Array:
+        """Return independent standard normal rows u (n, d) with the priors' correlations applied."""
         z = u.copy() if self.roots else u
         for columns, root in self.roots:
             z[:, columns] = u.take(columns, axis=1) @ root.T
         return z
 
     def from_normal(self, u: Array, cubics: Array | None = None) -> Array:
-        """The probit map: standard normal rows become draws from the prior, strictly inside its ranges.
+        """The probit map: return draws (n, d), strictly inside the ranges, for standard normal rows u (n, d).
 
         `cubics` are the prior's own, with straight ones for any columns that are only to be rescaled.
         """
@@ -229,10 +242,12 @@ class JointPrior:
         return points
 
     def to_normal(self, points: Array) -> Array:
+        """Return the independent standard normal rows (n, d) that `from_normal` maps to these points."""
         u = np.column_stack([prior.to_normal(x) for prior, x in zip(self.priors, points.T, strict=True)])
         for (columns, _), inverse in zip(self.roots, self._inverse_roots, strict=True):
             u[:, columns] = u[:, columns] @ inverse.T
         return u
 
     def sample(self, n: int, rng: np.random.Generator) -> Array:
+        """Return n draws (n, d)."""
         return self.from_normal(rng.standard_normal((n, len(self.priors))))

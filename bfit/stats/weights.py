@@ -1,4 +1,4 @@
-"""Measures of a set of importance weights (thesis section 3.3.2)."""
+"""Importance weights: their normalisation, clipping, diagnostics (thesis section 3.3.2) and resampling."""
 
 import numpy as np
 
@@ -6,18 +6,19 @@ from bfit.arrays import Array, Integers
 
 
 def normalised(log_weights: Array) -> Array:
+    """Return the weights (n,) that sum to one, from their logarithms."""
     weights = np.exp(log_weights - log_weights.max())
     return weights / weights.sum()
 
 
 def clipped(log_weights: Array) -> Array:
-    """Lower the √N largest to the smallest of them: Koblents and Míguez, arXiv:1208.5600."""
+    """Return log weights (n,) with the √n largest lowered to the least of those (Koblents, Míguez, arXiv:1208.5600)."""
     rank = len(log_weights) - max(1, int(np.sqrt(np.isfinite(log_weights).sum())))
     return np.minimum(log_weights, np.partition(log_weights, rank)[rank])
 
 
 def capped(weights: Array) -> Array:
-    """Lower the √N/4 largest of these positive weights, if any is heavy, and keep their sum."""
+    """Return positive weights (n,) with the √n/4 largest lowered, if any is heavy, and with the same sum."""
     total = weights.sum()
     if weights.max() < total / 5000:
         return weights
@@ -27,11 +28,12 @@ def capped(weights: Array) -> Array:
 
 
 def effective_size(weights: Array) -> float:
+    """Return the effective sample size (Σw)²/Σw² of weights (n,) of any sum."""
     return float(weights.sum() ** 2 / (weights @ weights)) if len(weights) else 0.0
 
 
 def perplexity(weights: Array) -> float:
-    """Thesis eq. 3.39, for normalised weights."""
+    """Return exp(entropy)/n of normalised weights (n,), which is one if they are equal (thesis eq. 3.39)."""
     positive = weights[weights > 0]
     return float(np.exp(-positive @ np.log(positive)) / len(weights))
 
@@ -48,7 +50,7 @@ def systematic_resample(weights: Array, n: int, rng: np.random.Generator | None 
 
 
 def largest_cdf_difference(plain: Array, weighted: Array, weights: Array) -> float:
-    """The Kolmogorov distance between a sample and one with normalised weights."""
+    """Return the Kolmogorov distance between a `plain` sample and a `weighted` one, whose weights sum to one."""
     order = np.argsort(weighted)
     below = np.searchsorted(np.sort(plain), weighted[order], side="right") / len(plain)
     return float(np.abs(np.cumsum(weights[order]) - below).max())

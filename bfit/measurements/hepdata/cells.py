@@ -33,6 +33,8 @@ def _unnamed(labels: Any) -> Any:
 
 
 class HepdataEntry(Labelled):
+    """An entry with the key `hepdata`, which takes its numbers from one table of a record."""
+
     hepdata: str
     """A table's file, or a whole record."""
     table: str | None = None
@@ -54,6 +56,8 @@ class HepdataEntry(Labelled):
 
 @dataclass(frozen=True)
 class TableCell:
+    """One value of a table that an entry has chosen, with its bin and its row's and column's settings."""
+
     label: str
     """As the table spells it."""
     observable: str
@@ -68,24 +72,26 @@ class TableCell:
         return f"'{self.label}'" + (f" in {bin_text(self.bin)}" if self.bin else "")
 
     def is_half_rate(self, reactions: list[str]) -> bool:
-        """`reactions` are the table's."""
+        """Return whether it is a rate to K_S or K_L, by its qualifiers, its label or the table's `reactions`."""
         qualifiers = (str(qualifier.value) for qualifier in self.column.qualifiers)
         return is_half_rate(self.observable, [*qualifiers, self.label, *reactions])
 
     @property
     def name(self) -> str:
+        """The observable's name with its bin."""
         if not self.bin:
             return self.observable
         return f"{self.observable}[{self.bin[0]!r},{self.bin[1]!r}]"
 
 
 def labels_of(table: HepdataTable) -> list[str]:
-    """The names of the columns, and of the rows that are not bins."""
+    """Return the labels that an entry can choose: the names of the columns, and of the rows that are not bins."""
     rows = [setting.value for row in table.rows for setting in row if not setting.bin]
     return list(dict.fromkeys([column.name for column in table.columns] + [str(value) for value in rows]))
 
 
 def q2_of(settings: list[Setting], variable: str | None = None) -> Bin | None:
+    """Return the q² bin among a cell's settings, or None. `variable` names the one that is q², if the user said so."""
     binned = [setting for setting in settings if setting.bin]
     if variable is not None:
         found = [setting for setting in binned if setting.name == variable]
@@ -99,14 +105,14 @@ def q2_of(settings: list[Setting], variable: str | None = None) -> Bin | None:
 
 
 def has_value(content: Entries) -> bool:
-    """A zero without errors holds the place of something that was not fitted."""
+    """Return whether a cell holds a value. A zero without errors holds the place of something that was not fitted."""
     return not is_empty(content["value"]) and bool(
         content.get("errors") or not same_value(content["value"], "0")
     )
 
 
 def meets(settings: list[Setting], where: dict[str, str | list[str]]) -> bool:
-    """Each condition holds for one of the settings of that name, if there are any."""
+    """Return whether each condition in `where` holds for one of the settings of that name, if there are any."""
     for name, wanted in where.items():
         values = [setting.value for setting in settings if plain(setting.name) == plain(name)]
         text = wanted if isinstance(wanted, str) else ",".join(wanted)
@@ -177,6 +183,7 @@ def _only(cells: list[TableCell]) -> TableCell:
 
 
 def chosen_cells(entry: HepdataEntry, table: HepdataTable) -> list[TableCell]:
+    """Return the table's cell for each label and bin that the entry asks for, or refuse an unclear choice."""
     labels = labels_of(table)
     wanted = {
         known_label(label, labels, f"label in {table.name},"): name

@@ -139,15 +139,19 @@ def _check_covariances(blocks: list[_Block], point: DataPoint, error: float, ent
 
 @dataclass(frozen=True)
 class SharedError:
+    """A source of error that moves all values of a table together, and becomes a normalisation."""
+
     label: str
     occurrence: int
     """Errors of one cell that have the same label are sources of their own."""
     sizes: Array
-    """Relative to the values."""
+    """Its size in each value, relative to that value."""
 
 
 @dataclass(frozen=True)
 class TableErrors:
+    """The errors of the chosen values of a table, with their covariance (points, points)."""
+
     covariance: Array
     sides: Array
     """An array (2, points) of the errors below and above."""
@@ -224,6 +228,10 @@ def _in_blocks(
 def errors_of(
     entry: HepdataEntry, tables: list[list[Matrix]], points: list[DataPoint], rows: int
 ) -> TableErrors:
+    """Return the errors of the points, from their own and from the matrices in each of the entry's `tables`.
+
+    `rows` is the number of rows in the table of values.
+    """
     labels = list(dict.fromkeys(shift.label for point in points for shift in point.shifts))
     shared = {label: known_label(label, labels, "label in `shared_errors`,") for label in entry.shared_errors}
     own_labels = [label for label in labels if label not in shared.values()]

@@ -32,16 +32,18 @@ _WITH_RANGE = re.compile(rf"(.+?)[\[(]({NUMBER},{NUMBER}|{NUMBER}-{NUMBER})[\])]
 
 @dataclass(frozen=True)
 class Key:
-    """What a row of a matrix is about. A part that is None is left open."""
+    """The subject of a matrix's row: its label, bin or number. A part that is None is left open."""
 
     label: str | None = None
     bin: Bin | None = None
     number: int | None = None
-    """Of the row in the table of values."""
+    """The number of the row in the table of values."""
 
 
 @dataclass(frozen=True)
 class Matrix:
+    """A correlation or covariance matrix of a record, with its elements still as text."""
+
     name: str
     description: str
     column: Column
@@ -63,7 +65,7 @@ class Matrix:
         return self.column.q2 or (next(iter(ranges)) if len(ranges) == 1 else None)
 
     def rows_of(self, cells: list[TableCell], rows: int) -> list[int | None]:
-        """For each cell of a table that has so many rows. None, where the matrix is not about the cell."""
+        """Return the matrix's row for each cell of a table with so many `rows`, or None where it has none."""
         numbers = {key.number for key in self.keys if key.number is not None}
         if numbers and 0 not in numbers and rows not in numbers:
             raise InputError(f"{self.name} numbers its bins, but it is not clear whether from 0 or from 1")
@@ -80,7 +82,7 @@ class Matrix:
         return found
 
     def between(self, rows: list[int]) -> Array:
-        """NaN where an element is missing. A triangle is enough, with or without zeros in the other."""
+        """Return the numbers between these rows, with NaN for a missing one. A triangle is mirrored."""
         with at(self.name):
             texts = [[self.elements.get((i, j)) for j in rows] for i in rows]
             numbers = np.array([[np.nan if text is None else finite(text) for text in row] for row in texts])
@@ -89,7 +91,7 @@ class Matrix:
 
 @lru_cache(maxsize=4096)
 def key_of(text: str) -> Key:
-    """Of text such as S5, 1.1-6, S5_bin3, S5 [1.1, 6] or 3."""
+    """Return the key that a label stands for, such as S5, 1.1-6, S5_bin3, S5 [1.1, 6] or 3."""
     if edges := as_range(text):
         return Key(bin=edges)
     if match := _WITH_RANGE.fullmatch(plain(text)):
@@ -127,7 +129,7 @@ def _axes(row: list[Setting]) -> tuple[Key, Key]:
 
 
 def matrices_in(table: HepdataTable) -> list[Matrix]:
-    """One for each dependent variable or, with a single independent one, one from all of them."""
+    """Return a table's matrices: one for each dependent variable or, with a single independent one, one from all."""
     variables = len(table.rows[0]) if table.rows else 0
     if variables in (2, 4):
         axes = [_axes(row) for row in table.rows]
@@ -159,7 +161,7 @@ def matrices_in(table: HepdataTable) -> list[Matrix]:
 
 
 def from_csv(matrix: MatrixFile) -> Matrix:
-    """Without labels, its rows are those of the table of values."""
+    """Return the matrix of a CSV file. Without labels, its rows are those of the table of values."""
     sides = matrix.rows or matrix.columns or [str(k) for k in range(len(matrix.numbers))]
     tops = matrix.columns if matrix.columns and set(matrix.columns) == set(sides) else sides
     elements = (
@@ -171,7 +173,7 @@ def from_csv(matrix: MatrixFile) -> Matrix:
 
 
 def read_matrices(document: Entries, name: str, description: str) -> list[Matrix]:
-    """From a table, or from a resource as pandas writes one: columns and data, or a mapping of mappings."""
+    """Return the matrices in a HEPData table, or in a resource as pandas writes one: columns and data, or mappings."""
     if any(part in document for part in PARTS):
         return matrices_in(read_table(document, name, description))
     columns, data = document.get("columns"), document.get("data")

@@ -26,40 +26,45 @@ class Shift:
     plus: float
     minus: float
     share: float = 0.0
-    """Of the value, if it is given in percent. A value of zero has one too."""
+    """Its size relative to the value, if it is given in percent. A value of zero has one too."""
 
     @property
     def up(self) -> float:
+        """The size of the upward error."""
         return max(self.plus, self.minus, 0)
 
     @property
     def down(self) -> float:
+        """The size of the downward error."""
         return -min(self.plus, self.minus, 0)
 
     @property
     def mean(self) -> float:
-        """Of the two sides, with the sign of the upward variation's effect."""
+        """The mean size of the two sides, with the sign of the effect of the variation `plus`."""
         return (self.up + self.down) / 2 * (1 if self.plus >= self.minus else -1)
 
 
 @dataclass(frozen=True)
 class DataPoint:
+    """A cell's value and its sources of error, already multiplied by `unit`."""
+
     cell: TableCell
     unit: float
     value: float
     shifts: list[Shift]
 
     def error(self, labels: list[str] | None = None) -> float:
-        """Made symmetric, of all sources or of some."""
+        """Return the symmetrised error of the sources with these labels, or of all, in quadrature."""
         return hypot(*(shift.mean for shift in self.shifts if labels is None or shift.label in labels))
 
     def sides(self, labels: list[str] | None = None) -> tuple[float, float]:
-        """The errors below and above."""
+        """Return the errors below and above of the sources with these labels, or of all."""
         own = [shift for shift in self.shifts if labels is None or shift.label in labels]
         return hypot(*(shift.down for shift in own)), hypot(*(shift.up for shift in own))
 
 
 def error_labels(cells: list[TableCell]) -> list[str]:
+    """Return the distinct labels of the cells' errors, in the table's order."""
     errors = (error for cell in cells for error in cell.content.get("errors", []))
     return list(dict.fromkeys(error.get("label") or UNLABELLED for error in errors))
 
@@ -90,7 +95,7 @@ def _units(cell: TableCell) -> str:
 
 
 def stated_unit(cell: TableCell) -> float | None:
-    """What the table says that the value is to be multiplied by, if that is clear."""
+    """Return the factor that the table gives for a cell's value, or None if that is not clear."""
     return unit_factor(cell.column.name, _units(cell)) and unit_factor(cell.label, _units(cell))
 
 
@@ -178,6 +183,10 @@ def _refuse_hidden_sums(points: list[DataPoint]) -> None:
 
 
 def read_points(entry: HepdataEntry, cells: list[TableCell], reactions: list[str]) -> list[DataPoint]:
+    """Return each cell's value, with the errors that the entry chooses, in bfit's units.
+
+    `reactions` are the table's.
+    """
     known = error_labels(cells)
     labels = [known_label(label, known, "label in `errors`,") for label in entry.errors or []]
     for label in entry.unit if isinstance(entry.unit, dict) else ():

@@ -1,4 +1,4 @@
-"""From an entry to measurements as a config would list them."""
+"""Turn an entry with the key `hepdata` into entries as a config would list them."""
 
 from pathlib import Path
 from typing import Any
@@ -113,7 +113,10 @@ def _sources(
 
 
 def read_hepdata(entries: list[HepdataEntry], folder: Path) -> tuple[list[Entry], list[Path]]:
-    """The measurements, and the files that were read. The entries differ at most in the cells that they choose."""
+    """Return the plain entries for these, whose paths start at `folder`, and the files that were read.
+
+    The entries may differ only in the cells that they choose.
+    """
     entry = entries[0]
     record = HepdataRecord(folder / Path(entry.hepdata).expanduser())
     table = record.table(record.proper_name(entry.table))

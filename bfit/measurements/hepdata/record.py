@@ -69,7 +69,7 @@ def _members(content: bytes, name: str) -> Iterator[tuple[str, bytes]]:
 
 
 def read_archive(file: Path) -> dict[str, bytes]:
-    """By their paths from the folder that holds submission.yaml."""
+    """Return the contents of an archive's YAML and JSON files, by their paths from the folder of submission.yaml."""
     content = read_bytes(file, MAX_ARCHIVE_BYTES)
     with at(file):
         try:
@@ -113,10 +113,12 @@ class Listing(BaseModel):
 
     @property
     def resources(self) -> dict[str, str]:
+        """The description of each additional resource, by its location."""
         return {resource.location: resource.description or "" for resource in self.additional_resources or []}
 
     @property
     def reactions(self) -> list[str]:
+        """The values of the keyword `reactions`."""
         return [text or "" for key in self.keywords or [] if key.name == "reactions" for text in key.values]
 
 
@@ -135,6 +137,8 @@ def _is_table(document: Any) -> bool:
 
 
 class HepdataRecord:
+    """The record at a path, which reads its tables on demand and lists in `files` what it has read."""
+
     def __init__(self, path: Path) -> None:
         self.path, self.files = path, list[Path]()
         self.packed: dict[str, bytes] | None = None
@@ -174,20 +178,24 @@ class HepdataRecord:
         return []
 
     def holds(self, name: str) -> bool:
+        """Return whether the record has a file of this name."""
         return name in self.packed if self.packed is not None else (self.folder / name).is_file()
 
     @property
     def names(self) -> list[str]:
+        """The names of its tables."""
         return [self.lone] if self.lone else [listing.name for listing in self.listings if listing.name]
 
     def listing(self, name: str) -> Listing | None:
-        """Of the table with this name or file."""
+        """Return what the submission says of the table with this name or file, or None."""
         return next((listing for listing in self.listings if name in (listing.name, listing.data_file)), None)
 
     def reactions(self, name: str) -> list[str]:
+        """Return the reactions that the submission gives for the table with this name."""
         return listing.reactions if (listing := self.listing(name)) else []
 
     def proper_name(self, name: str | None) -> str:
+        """Return the record's spelling of a table's name, or refuse it. None stands for the only table."""
         if name is None and len(self.names) != 1:
             listed = quoted(self.names[:8]) + ", …" * (len(self.names) > 8)
             raise InputError(
@@ -200,7 +208,7 @@ class HepdataRecord:
         return known_label(name, self.names, f"`table` of {self.path.name},")
 
     def document(self, name: str) -> tuple[Entries, str]:
-        """Of a table or a resource, with what the submission says about it."""
+        """Return the content of the table or resource with this name, and its description in the submission."""
         listing = self.listing(name)
         if listing and listing.name in self.inline:
             return self.inline[listing.name], listing.description or ""
@@ -214,24 +222,28 @@ class HepdataRecord:
         return documents[0], (listing.description or "") if listing else next(described, "")
 
     def table(self, name: str) -> HepdataTable:
+        """Return the table with this name, checked against HEPData's schema."""
         document, description = self.document(name)
         return read_table(document, name, description)
 
     def matrices(self, name: str) -> list[Matrix]:
+        """Return the matrices in the table or resource with this name."""
         document, description = self.document(name)
         return read_matrices(document, name, description)
 
     @property
     def resources(self) -> list[str]:
+        """The locations of all additional resources."""
         return [location for listing in self.listings for location in listing.resources]
 
     @property
     def about(self) -> str:
+        """The submission's comments, as one text."""
         return " ".join(listing.comment or "" for listing in self.listings)
 
     @property
     def experiment(self) -> str | None:
-        """The first that the record's comment names."""
+        """The first experiment that the record's comment names, if any."""
         found = re.search(rf"\b({'|'.join(EXPERIMENTS)})\b", self.about)
         return found[1] if found else None
 

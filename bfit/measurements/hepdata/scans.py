@@ -29,6 +29,8 @@ _LIKELIHOOD = re.compile(r"(?:relative|normali[sz]ed)?(?:likelihood(?:ratio)?|l(
 
 @dataclass(frozen=True)
 class Variable:
+    """One column of a likelihood scan: its heading, and a value for each row."""
+
     name: str
     units: str
     values: Array
@@ -37,13 +39,13 @@ class Variable:
 
 
 def is_scan(table: HepdataTable, labels: Iterable[str]) -> bool:
-    """Whether any of these labels is an independent variable of a table without errors."""
+    """Return whether the table has no errors, and one of these labels as an independent variable."""
     variables = {plain(setting.name) for row in table.rows[:1] for setting in row}
     return not table.has_errors and not variables.isdisjoint(map(plain, labels))
 
 
 def variables_of(table: HepdataTable, reactions: list[str]) -> tuple[list[Variable], list[Variable]]:
-    """The independent ones, at the centres of any bins, and the dependent ones."""
+    """Return a table's independent variables, at the centres of any bins, and its dependent ones."""
     said = (*(str(q.value) for column in table.columns for q in column.qualifiers), *reactions)
     with at(table.place.file):
         independent = []
@@ -61,6 +63,7 @@ def _heading(name: str) -> str:
 
 
 def holds_likelihood(heading: str) -> bool:
+    """Return whether a column's heading names a likelihood, its logarithm or χ²."""
     return any(pattern.fullmatch(_heading(heading)) for pattern in (_CHI2, _LOGARITHM, _LIKELIHOOD))
 
 
@@ -112,7 +115,10 @@ def _unit(axis: Variable, name: str, unit: float | list[float | None] | None, in
 def as_table(
     axes: list[Variable], names: list[str], heights: list[Variable], kind: Kind | None, unit: Any
 ) -> dict[str, Any]:
-    """The keys of a TableEntry for these observables, from a row for each node of the grid, in any order."""
+    """Return the keys of a TableEntry for the observables `names`, from a row for each node of the grid, in any order.
+
+    `heights` must be the one column of the likelihood. `kind` and `unit` overrule the headings.
+    """
     if not heights:
         raise InputError(f"it has no column for the likelihood, such as {', '.join(KINDS)}")
     if len(heights) > 1:

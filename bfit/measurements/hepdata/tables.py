@@ -27,12 +27,15 @@ class Setting:
 
     @property
     def bin(self) -> Bin | None:
+        """Its value as a range, converted from MeV² to GeV², or None if it is no range."""
         edges = as_range(self.value) if isinstance(self.value, str) else self.value
         return edges and in_GeV2(edges, self.units)
 
 
 @dataclass(frozen=True)
 class Column:
+    """A dependent variable of a table: its header, its qualifiers, and a cell for each row."""
+
     name: str
     units: str
     qualifiers: list[Setting]
@@ -40,15 +43,19 @@ class Column:
 
     @property
     def q2(self) -> Bin | None:
+        """The q² bin that its qualifiers give, if any."""
         return next((qualifier.bin for qualifier in self.qualifiers if is_q2(qualifier.name)), None)
 
     @cached_property
     def decay(self) -> str | None:
+        """The decay that its qualifiers name, in bfit's spelling, if any."""
         return next(filter(None, (decay_in(str(qualifier.value)) for qualifier in self.qualifiers)), None)
 
 
 @dataclass(frozen=True)
 class HepdataTable:
+    """A data table: the settings of the independent variables in each row, and the dependent `columns`."""
+
     name: str
     description: str
     place: Place
@@ -57,6 +64,7 @@ class HepdataTable:
 
     @property
     def has_errors(self) -> bool:
+        """Whether any cell has errors, which those of matrices and scans do not."""
         return any(cell.get("errors") for column in self.columns for cell in column.cells)
 
 
@@ -95,12 +103,14 @@ def _number(text: str) -> float:
 
 
 def finite(text: str | None) -> float:
+    """Return the number in a cell's text, or refuse it unless it is finite and of a sensible size."""
     if not abs(number := _number(text or "")) < MAX_NUMBER:
         raise InputError(f"'{text}' is not a finite number of a sensible size")
     return number
 
 
 def is_empty(text: str | None) -> bool:
+    """Return whether a cell's text is missing, empty or a dash."""
     return text in (None, "", "-", "--", "–", "—")
 
 
@@ -115,6 +125,7 @@ def _row_value(cell: Entries) -> str | Bin:
 
 
 def read_table(document: Entries, name: str, description: str) -> HepdataTable:
+    """Return the table in a parsed document, or refuse one that breaks HEPData's schema."""
     _check(document)
     independent, dependent = (document[part] for part in PARTS)
     with at(document.place.file):

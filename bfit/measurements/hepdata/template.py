@@ -1,4 +1,4 @@
-"""A config for a record, with the names, bins and matrices that its tables suggest."""
+"""Write a config for a record, with the names, bins and matrices that its tables suggest."""
 
 import os
 import re
@@ -287,7 +287,7 @@ class _ConfigTemplate:
 
 
 def config_template(path: Path, config: Path) -> tuple[str, int, int]:
-    """The text of the file `config`, and how many of how many entries are in use.
+    """Return the text of a file `config` for the record at `path`, its entries in use, and all its entries.
 
     Entries with correlations come first. One that shares events with those before it is a comment.
     """

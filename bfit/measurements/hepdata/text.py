@@ -1,4 +1,4 @@
-"""What HEPData leaves to free text: labels in TeX, ranges, units and reactions."""
+"""Read what HEPData leaves to free text: labels in TeX, ranges, units and reactions."""
 
 import re
 from collections.abc import Iterable
@@ -37,13 +37,13 @@ def _bare(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def plain(label: str) -> str:
-    r"""One spelling of $P'_{4}$, $P_4^\prime$ and P4p."""
+    r"""Return a label without TeX, case or spaces: one spelling of $P'_{4}$, $P_4^\prime$ and P4p."""
     text = re.sub(r"\\prime|['′’]", "'", _bare(label))
     return re.sub(r"'(\d*)", r"\1p", re.sub(r"[\\_^]", "", text))
 
 
 def known_label(label: str, known: Iterable[str], kind: str) -> str:
-    """The label as the file spells it."""
+    """Return the spelling of `label` among the `known` ones, or refuse it as an unknown or ambiguous `kind`."""
     labels = list(dict.fromkeys(known))
     matches = [label] if label in labels else [other for other in labels if plain(other) == plain(label)]
     if len(matches) == 1:
@@ -59,10 +59,12 @@ def known_label(label: str, known: Iterable[str], kind: str) -> str:
 
 
 def quoted(texts: Iterable[str]) -> str:
+    """Return the texts in quotes and separated by commas, for a message."""
     return ", ".join(f"'{text}'" for text in texts)
 
 
 def bin_text(edges: Bin) -> str:
+    """Return a bin as the text [low, high]."""
     return "[{:.12g}, {:.12g}]".format(*edges)
 
 
@@ -72,17 +74,19 @@ def _inequalities(text: str) -> str:
 
 
 def as_range(text: str) -> Bin | None:
-    """Of text such as 1.1-6.0, [1.1, 6] or 1.1 < q² < 6."""
+    """Return the edges in a text such as 1.1-6.0, [1.1, 6] or 1.1 < q² < 6, or None if it is no range."""
     match = _RANGE.fullmatch(_inequalities(text))
     return (float(match[1]), float(match[2])) if match else None
 
 
 def ranges_in(description: str) -> set[Bin]:
+    """Return all ranges of q² that a description mentions."""
     text = _inequalities(description)
     return {(float(low), float(high)) for low, high in _INTERVAL.findall(text) + _NAMED_RANGE.findall(text)}
 
 
 def same_value(a: str | Bin, b: str | Bin) -> bool:
+    """Return whether two texts or bins mean the same label, number or range."""
     a, b = ((as_range(value) or plain(value)) if isinstance(value, str) else value for value in (a, b))
     if isinstance(a, str) and isinstance(b, str) and all(re.fullmatch(NUMBER, value) for value in (a, b)):
         return isclose(float(a), float(b))
@@ -90,21 +94,22 @@ def same_value(a: str | Bin, b: str | Bin) -> bool:
 
 
 def is_q2(name: str) -> bool:
-    """q² itself, not its root or its ratio to a mass."""
+    """Return whether a variable's name means q² itself, and not its root or its ratio to a mass."""
     return bool(_Q2.search(text := plain(name))) and not re.search("sqrt|√|hat|/[(]?m(?!ev)", text)
 
 
 def may_be_q2(name: str, units: str) -> bool:
-    """It is in GeV², and does not belong to the hadrons."""
+    """Return whether a variable is in GeV², and its name does not point to the hadrons."""
     return plain(units).replace("**", "").startswith("gev2") and not re.search("k|pi|had|x", plain(name))
 
 
 def in_GeV2(edges: Bin, units: str) -> Bin:
+    """Return the edges of a bin in GeV², converted if the units are MeV²."""
     return (edges[0] / 1e6, edges[1] / 1e6) if "mev" in plain(units) else edges
 
 
 def unit_factor(name: str, units: str) -> float | None:
-    """What a header says that its values are to be multiplied by. None, if that is not clear.
+    """Return the factor by which a header says that its values are to be multiplied, or None if that is not clear.
 
     A positive power of ten, or any in the name, may have multiplied the values or be their unit.
     """
@@ -123,7 +128,7 @@ def unit_factor(name: str, units: str) -> float | None:
 
 
 def covariance_factor(name: str, units: str) -> float | None:
-    """Like `unit_factor`, for the square of a unit."""
+    """Return the same as `unit_factor` for the header of a covariance, whose units are squared."""
     if re.search("relative|fractional|inverse", plain(name)):
         return None
     text = re.sub(r"\*\*|\^", "^", _bare(units))
@@ -133,10 +138,12 @@ def covariance_factor(name: str, units: str) -> float | None:
 
 
 def has_factor(units: str) -> bool:
+    """Return whether the units state a factor other than one."""
     return unit_factor("", units) not in (None, 1)
 
 
 def is_differential(name: str, units: str) -> bool:
+    """Return whether a header's name or units say that its values are per GeV²."""
     return bool(re.search(r"dq(?:\*\*)?2", plain(name)) or _PER_GEV2.search(plain(units).replace("**", "")))
 
 
@@ -188,7 +195,7 @@ def _decay(reaction: str) -> tuple[str, str, str] | None:
 
 
 def decay_in(reaction: str) -> str | None:
-    """Our name for a reaction such as B0 --> K*0 MU+ MU-. Hadrons that we lack stay as they are, in brackets."""
+    """Return bfit's name for a reaction such as B0 --> K*0 MU+ MU-, or None. Unknown hadrons stay, in brackets."""
     if not (decay := _decay(reaction)):
         return None
     parent, hadrons, leptons = decay
@@ -197,10 +204,13 @@ def decay_in(reaction: str) -> str | None:
 
 
 def is_rate(observable: str) -> bool:
+    """Return whether an observable's name is that of a branching ratio or of an angular coefficient J."""
     return bool(re.match(r"(?:br|j\d[sc]?)\(", fold(observable)))
 
 
 def is_half_rate(observable: str, texts: Iterable[str]) -> bool:
-    """Whether the first text that names a decay makes this a rate to K_S or K_L, which is half of that to the K⁰."""
+    """Return whether the first text that names a decay makes this a rate to K_S or K_L, which is half that to
+    the K⁰.
+    """
     decay = next(filter(None, map(_decay, texts)), None)
     return bool(decay and is_rate(observable) and re.fullmatch(_HALF_A_KAON, decay[1]))

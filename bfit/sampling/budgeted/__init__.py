@@ -1,1 +1,1 @@
-"""The sampler under a budget, where a call of the likelihood costs more than any arithmetic."""
+"""The sampler under a budget of evaluations, for likelihoods that cost more than any arithmetic around them."""

@@ -1,6 +1,6 @@
-"""Adapt the proposal in small steps, each of which learns from all the evaluations before it.
+"""Adaptive multiple importance sampling (AMIS; Cornuet et al., arXiv:0907.1254), which adapts a budgeted proposal.
 
-The draws are weighed against the sum of all proposals so far (Cornuet et al., arXiv:0907.1254), and the
+Each small step learns from all evaluations before it, weighted against the sum of all proposals so far. The
 proposal is fitted to the posterior with its tails lifted, so that it reaches further than the mass does.
 """
 
@@ -36,7 +36,7 @@ GOOD = 0.45
 MAX_POINTS = 6000
 """Of a fit, or ten times a covariance's coefficients if that is more."""
 USEFUL = 0.7
-"""A surrogate with a smaller error in ln P is explored."""
+"""A surrogate with a smaller error in ln P is good enough to be sampled."""
 LIGHT = 0.01
 """A mode with less of the mass gets no surrogate."""
 CHECKED = 32
@@ -44,10 +44,14 @@ CHECKED = 32
 
 
 def first_step(d: int) -> int:
+    """Return the number of draws in the first step of one mode with d parameters."""
     return 150 + 25 * d + d * d // 2
 
 
 def wide_proposal(densities: list[GroupDensity], masses: Array) -> Proposal:
+    """Return the proposal to adapt with, from each mode's density and mass: its tails and light modes get extra
+    draws.
+    """
     weights = np.maximum(np.sqrt(masses) / np.sqrt(masses).sum(), min(0.05, 0.3 / len(masses)))
     return Proposal(
         [widened(density, WIDE_WHILE_ADAPTING) for density in densities], weights / weights.sum(), masses
@@ -56,7 +60,7 @@ def wide_proposal(densities: list[GroupDensity], masses: Array) -> Proposal:
 
 @dataclass
 class Amis:
-    """All that was evaluated and has any probability, and the proposal that it has led to."""
+    """The state of AMIS: every evaluated point that has any probability, and the proposal fitted to them."""
 
     target: Target
     budget: Budget
@@ -66,7 +70,7 @@ class Amis:
     drawn: Array = field(default_factory=lambda: np.empty(0, dtype=bool))
     """Which points are draws from a proposal. The others come from the search or from a surrogate."""
     log_coverage: Array = field(default_factory=lambda: np.empty(0))
-    """ln Σ n q over the steps so far, where each drew n points from q."""
+    """For each point, ln Σ n q over the steps so far, each of which drew n points from its q."""
     past: list[tuple[int, Proposal]] = field(default_factory=list)
     steps: list[AdaptationStep] = field(default_factory=list)
     networks: dict[int, Network] = field(default_factory=dict)
@@ -78,13 +82,13 @@ class Amis:
 
     @property
     def explored(self) -> bool:
-        """Whether a surrogate has shown all the corners of each mode that matters."""
+        """Whether every mode that matters has a surrogate that the likelihood has lately confirmed."""
         heavy = np.flatnonzero(self.proposal.masses > LIGHT).tolist()
         return all(g in self.known and self.known[g] >= len(self.steps) - 2 for g in heavy)
 
     @property
     def converged(self) -> bool:
-        """Neither of the last two steps was much better than an earlier one, or was poor."""
+        """Whether each of the last two steps was good, and hardly better than an earlier one."""
         if len(self.steps) < MIN_STEPS:
             return False
         *earlier, before, last = self.steps
@@ -96,6 +100,7 @@ class Amis:
         )
 
     def add(self, points: Array, log_density: Array, drawn: bool = False) -> None:
+        """Record points (n, d) and their ln P (n,). Only those `drawn` from a proposal count towards the masses."""
         points, log_density = points[log_density > -np.inf], log_density[log_density > -np.inf]
         coverage = np.full(len(points), -np.inf)
         for n, proposal in self.past if len(points) else ():
@@ -105,6 +110,7 @@ class Amis:
         self.log_coverage = np.r_[self.log_coverage, coverage]
 
     def advance(self, n: int, seed: Seed) -> None:
+        """Take one step: draw and evaluate n points, reweight all points, and refit each mode's density."""
         rng, proposal = seed.generator(), self.proposal
         u, origin = proposal.draw(n, rng)
         log_density = self.budget.log_density(self.target, u)
@@ -123,6 +129,7 @@ class Amis:
         self.proposal = wide_proposal([self._refit(g, *row, rng) for g, row in rows], masses)
 
     def final_proposal(self) -> Proposal:
+        """Return the proposal for the final sample, which draws from each mode nearly by its mass."""
         masses = self.proposal.masses
         weights = np.maximum(masses, min(0.01, 0.1 / len(masses)))
         return Proposal([widened(g, WIDE) for g in self.proposal.groups], weights / weights.sum(), masses)
@@ -130,7 +137,7 @@ class Amis:
     def _refit(
         self, g: int, responsibility: Array, log_weights: Array, mass: float, rng: np.random.Generator
     ) -> GroupDensity:
-        """`claim` is the log of this mode's share in each point, and is part of its `log_weights`."""
+        """Return group g's new density. Its log `responsibility` for each point is already part of `log_weights`."""
         n = len(responsibility)
         points, log_density, drawn = self.points[:n], self.log_density[:n], self.drawn[:n]
         old, rows = self.proposal.groups[g], drawn & (responsibility > -5)
@@ -162,7 +169,7 @@ class Amis:
     def _network(
         self, g: int, u: Array, values: Array, trust: Array, rng: np.random.Generator
     ) -> Network | None:
-        """The group's surrogate, brought up to date, if it is of any use."""
+        """Return group g's surrogate, refitted to these points, or None if it is of no use."""
         if u.shape[1] > MAX_DIMENSION:
             return None
         network = self.networks.get(g) or Network.start(self.proposal.groups[g].whitening, values.max(), rng)
@@ -172,7 +179,7 @@ class Amis:
         return network if network.error < USEFUL else None
 
     def _surrogate_states(self, g: int, network: Network, starts: Array, rng: np.random.Generator) -> Array:
-        """The group's states on the surrogate, if the likelihood bears it out where the proposal is thinnest."""
+        """Return states of chains on group g's surrogate, or none if the likelihood disagrees with it in the tails."""
         states = sample_surrogate(network, starts, self.target.bounds, rng).reshape(-1, starts.shape[1])
         log_proposal, responsibilities = self.proposal.evaluate(states, _no_origin(states))
         own = np.flatnonzero(responsibilities[g] >= responsibilities.max(axis=0) - 1)
@@ -208,7 +215,9 @@ def _no_origin(points: Array) -> Integers:
 
 
 def _rejection_control(weights: Array, most: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Light points cost as much as heavy ones, so few of them stand for all."""
+    """Return which points to keep and their new weights: light points cost as much as heavy ones, so few stand
+    for all.
+    """
     floor = 1 / min(most, 10 * effective_size(weights))
     kept = weights > floor * rng.random(len(weights))
     raised = np.maximum(weights[kept], floor)

@@ -1,4 +1,4 @@
-"""A BFGS optimiser that makes few calls, the paths that it took, and the quadratic around each maximum."""
+"""A BFGS optimiser that makes few calls, the optimiser paths, and a quadratic model of each local maximum."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,12 +10,12 @@ from bfit.arrays import Array
 from bfit.sampling.budgeted.budget import Requests
 
 MAX_STEP = 0.5
-"""The prior's width is about one. A climb looks at ln P this often, so as not to hop over a narrow mode."""
+"""The prior's width is about one. A line search looks at ln P this often, so as not to hop over a narrow mode."""
 TRIALS = 16
 ENOUGH = 0.01
 """The gain in ln P that is not worth pursuing."""
 FINE = 1e-4
-"""The step of a finite difference, in units of the width that the climb has learnt."""
+"""The step of a finite difference, in units of the width that the optimiser has learnt."""
 COARSE = 0.1
 """The first step of a finite difference where the fine one fails: on plateaus, and where ln P is rough."""
 MARGIN = 1e-12
@@ -24,28 +24,33 @@ MARGIN = 1e-12
 
 @dataclass(frozen=True)
 class BfgsResult:
+    """One run of the optimiser: its `path` (steps, d), and whether it `settled` before its steps ran out."""
+
     path: Array
     log_posteriors: Array
-    """The point after each step, and ln P there."""
+    """The value of ln P at each point of the path."""
     root: Array
     """Its columns are steps of about one standard deviation at the end."""
     settled: bool
 
     @property
     def end(self) -> Array:
+        """The last point (d,) of the path."""
         return self.path[-1]
 
     @property
     def log_posterior(self) -> float:
+        """The value of ln P at the end."""
         return float(self.log_posteriors[-1])
 
 
 def inside(points: Array, bounds: Array) -> Array:
+    """Return the points moved just inside the `bounds` (2, d)."""
     return np.minimum(np.maximum(points, bounds[0] + MARGIN), bounds[1] - MARGIN)
 
 
 def root_of(covariance: Array) -> Array:
-    """Its principal axes as columns. None is wider than the prior, or lost to rounding."""
+    """Return a square root (d, d) of a covariance, with no column wider than the prior or lost to rounding."""
     scale = np.sqrt(np.abs(np.diag(covariance))) + 1e-150
     values, vectors = np.linalg.eigh(covariance / np.outer(scale, scale))
     root = scale[:, None] * vectors * np.sqrt(np.maximum(np.abs(values), 1e-14))
@@ -53,7 +58,7 @@ def root_of(covariance: Array) -> Array:
 
 
 def _gradient(x: Array, value: float, steps: Array, bounds: Array, central: bool) -> Requests[Array]:
-    """From differences along the columns of `steps`, or along the axes where an edge is near."""
+    """Return the gradient from differences along the columns of `steps`, or along the axes near an edge."""
     reach = np.linalg.norm(steps, axis=1)
     if ((x - reach < bounds[0]) | (x + reach > bounds[1])).any():
         steps = np.diag(np.where(x > 0, -reach, reach))
@@ -83,7 +88,7 @@ def _direction(x: Array, slope: Array, covariance: Array, bounds: Array) -> Arra
 def _line_search(
     x: Array, value: float, step: Array, rise: float, bounds: Array
 ) -> Requests[tuple[Array, float]]:
-    """The first summit on the line x + t step, roughly. At t = 0, ln P rises by `rise` per unit of t."""
+    """Return roughly the first maximum on the line x + t step, and ln P there. `rise` is d ln P/dt at t = 0."""
     stride = MAX_STEP / np.sqrt(step @ step)
     best, best_value, best_t, t = x, value, 0.0, min(1.0, stride)
     for _ in range(TRIALS):
@@ -121,7 +126,10 @@ def local_maximise(
     root: Array | None = None,
     arrived: Callable[[Array, float, Array], bool] = lambda *_: False,
 ) -> Requests[BfgsResult]:
-    """From x, where ln P is `value`, until it has `arrived` or is on a summit. `root` is a guess of the widths."""
+    """Maximise ln P by BFGS within `bounds` (2, d), from x (d,), where it is `value`, and return the run.
+
+    The columns of `root` guess the mode's widths. The run stops early once `arrived(x, value, root)` is true.
+    """
     d, path, log_posteriors = len(x), [x], [value]
     root = 0.01 * np.eye(d) if root is None else root
     covariance, previous, coarse, idle, fresh = root @ root.T, None, 0.0, 0, True
@@ -158,7 +166,7 @@ PASSES = 3
 
 @dataclass(frozen=True)
 class LocalQuadratic:
-    """ln P ≈ height − |root⁻¹ (u − centre)|² / 2."""
+    """A local maximum with Laplace's approximation: ln P ≈ log_posterior − |root⁻¹ (u − centre)|² / 2."""
 
     centre: Array
     log_posterior: float
@@ -170,27 +178,31 @@ class LocalQuadratic:
 
     @cached_property
     def log_mass(self) -> float:
+        """The log of the mode's mass in this approximation, up to a constant."""
         return float(self.log_posterior + np.linalg.slogdet(self.root)[1])
 
     def distance2(self, u: Array) -> float:
+        """Return the squared Mahalanobis distance of a point (d,) from the maximum."""
         z = self._whitening @ (u - self.centre)
         return float(z @ z)
 
     def explains(self, u: Array, value: float) -> bool:
-        """Whether this point lies in the bulk of the mode, with about the ln P that the surrogate predicts."""
+        """Return whether the point u, where ln P is `value`, lies in the mode's bulk and agrees with the quadratic."""
         d, drop = len(u), self.distance2(u) / 2
         miss = abs(self.log_posterior - drop - value)
         return bool(2 * drop < d + 4 * np.sqrt(2 * d) and miss < 1 + drop / 4)
 
     def is_end_of(self, run: BfgsResult) -> bool:
+        """Return whether a run of the optimiser ended in this mode."""
         near = self.distance2(run.end) < 9 and run.log_posterior < self.log_posterior + 1
         return near or self.explains(run.end, run.log_posterior)
 
 
 def unit_steps(centre: Array, log_posterior: float, steps: Array) -> Requests[tuple[Array, Array]]:
-    """The columns of `steps`, scaled until ln P drops by about a half, and the drops: (2, d), along ± each.
+    """Scale the columns of `steps` (d, d) until ln P drops by about a half along each, from `centre`.
 
-    No step grows wider than the prior. One with zero probability on both sides shrinks.
+    Returns them, and the drops (2, d) in both directions. No step grows wider than the prior, and one with zero
+    probability on both sides shrinks.
     """
     steps, drops, todo = steps.copy(), np.empty((2, steps.shape[1])), np.arange(steps.shape[1])
     for attempt in range(RESCALINGS):
@@ -214,7 +226,10 @@ def _mean_drop(drops: Array) -> Array:
 
 
 def fit_quadratic(centre: Array, log_posterior: float, root: Array) -> Requests[LocalQuadratic]:
-    """About d² calls, and as many again while the directions in `root` prove poor."""
+    """Return the quadratic around a local maximum at `centre`, by finite differences along the columns of `root`.
+
+    It takes about d² calls, and as many again while those directions prove poor.
+    """
     d = len(centre)
     i, j = np.triu_indices(d, 1)
     for _ in range(PASSES):
@@ -237,19 +252,19 @@ def fit_quadratic(centre: Array, log_posterior: float, root: Array) -> Requests[
 
 
 NEAR = 0.2
-"""In widths of the prior."""
+"""A point meets a path within this distance, in widths of the prior."""
 NEAR_IN_SIGMAS = 3.0
-"""In the widths that the climb has learnt. Both must hold, and ln P must agree as well as these imply."""
+"""The same in the widths that the optimiser has learnt. Both must hold, and ln P must agree as well as they imply."""
 
 
 class OptimiserPaths:
-    """In the order of their ln P, each with the summit that it led to."""
+    """The points of finished runs, sorted by ln P, each with the index of the local maximum that it led to."""
 
     def __init__(self, d: int) -> None:
         self._points, self._values, self._maxima = np.empty((0, d)), np.empty(0), np.empty(0, dtype=int)
 
     def add(self, run: BfgsResult, maximum: int) -> None:
-        """But for its last point, or trails would grow along a ridge from one meeting to the next."""
+        """Record a run that led to this maximum. Its last point is left out, or paths would grow along a ridge."""
         log_posteriors = run.log_posteriors[:-1]
         places = np.searchsorted(self._values, log_posteriors)
         self._points = np.insert(self._points, places, run.path[:-1], axis=0)
@@ -257,7 +272,10 @@ class OptimiserPaths:
         self._maxima = np.insert(self._maxima, places, maximum)
 
     def destination(self, u: Array, value: float, root: Array) -> int | None:
-        """Where a trail leads that passes just above this point, if any does."""
+        """Return the maximum of a path that passes just above u, where ln P is `value`, or None if there is none.
+
+        The columns of `root` are the local widths.
+        """
         rows = slice(*np.searchsorted(self._values, [value, value + NEAR_IN_SIGMAS**2]))
         offsets = self._points[rows] - u
         near = np.flatnonzero(np.einsum("nd,nd->n", offsets, offsets) < NEAR**2)

@@ -1,4 +1,4 @@
-"""The budget of likelihood evaluations: what it must cover, and the one object that keeps it."""
+"""The budget of likelihood evaluations: the least that a fit needs, and the counter that enforces it."""
 
 import time
 from collections.abc import Callable, Generator, Sequence
@@ -19,21 +19,24 @@ MISSABLE = 0.02
 """The largest basin that a search under a budget may miss."""
 STARTS = ceil(log(1 - SURE) / log(1 - MISSABLE))
 SEARCH_FRACTION = 0.7
-"""The most of a budget that the search may take."""
+"""The largest fraction of a budget that the search for modes may take."""
 RESERVED = 48
-"""For the checks of a user's function, which each command makes."""
+"""The evaluations set aside for the checks of a user's function, which each command makes."""
 LONG = 600.0
-"""Seconds of a run that are worth a warning."""
+"""A run of more seconds than this is worth a warning."""
 
 
 def rounded_up(calls: float) -> int:
-    """To two digits."""
+    """Return a number of calls, rounded up to two significant digits."""
     unit = 10 ** max(floor(log10(calls)) - 1, 0)
     return ceil(calls / unit) * unit
 
 
 def least_budget(target: Target, single_mode: bool) -> int:
-    """A climb from the prior takes up to about 28 slopes along a curved valley, and fewer in few dimensions."""
+    """Return the fewest evaluations with which this target may be fitted, with or without `single_mode`.
+
+    A BFGS run from the prior takes up to about 28 gradients along a curved ridge, and fewer in few dimensions.
+    """
     d = target.dimension
     one_mode, free = 600 * (d + 2) + 10 * d**2, d - target.holds_nuisances * int(target.nuisance.sum())
     starts = STARTS * (free + 2) * min(6 + 3.6 * free, 28) / SEARCH_FRACTION
@@ -41,6 +44,7 @@ def least_budget(target: Target, single_mode: bool) -> int:
 
 
 def refuse_small_budget(settings: Settings, target: Target) -> None:
+    """Raise an InputError, which names the least budget, if that in `settings` is too small for the target."""
     budget, single_mode, d = settings.budget, settings.prerun.single_mode, target.dimension
     if budget is None or budget >= (least := least_budget(target, single_mode)):
         return
@@ -61,7 +65,7 @@ def _duration(seconds: float) -> str:
 
 
 def _seconds_per_call(target: Target) -> float:
-    """From ever larger batches, since a function may have a cost for each batch, and one for its first."""
+    """Time ever larger batches, since a function may have a cost for each batch, and one for its first."""
     rng = np.random.default_rng(0)
     for size in (1, 4, 16, 64, 256):
         points, start = target.draw_from_prior(size, rng), time.perf_counter()
@@ -75,13 +79,15 @@ def _seconds_per_call(target: Target) -> float:
 
 
 def usual_calls(settings: Settings, d: int) -> float:
-    """Of a fit without a budget, roughly."""
+    """Return roughly how many evaluations a fit of d parameters takes without a budget."""
     search = 0 if settings.prerun.single_mode else 600 * settings.prerun.scouts
     return search + 50_000 + 20 * d**2 + (settings.pmc.final_samples or 2 * settings.pmc.ess)
 
 
 def slow_warning(target: Target, settings: Settings, jobs: int) -> str | None:
-    """How long a fit without a budget will take, if that is long."""
+    """Time the likelihood, and return a warning if a fit without a budget would take long on `jobs` cores; else
+    None.
+    """
     if settings.budget:
         return None
     d, seconds = target.dimension, _seconds_per_call(target)
@@ -98,7 +104,7 @@ def slow_warning(target: Target, settings: Settings, jobs: int) -> str | None:
 T = TypeVar("T")
 
 Requests = Generator[Array, Array, T]
-"""A piece of work that yields points as rows, and is sent ln P at each."""
+"""A generator that yields points (n, d), is sent ln P (n,) at them, and at last returns a T."""
 
 MIN_CHUNK = 8
 CHUNKS = 64
@@ -109,23 +115,25 @@ WAVE_SECONDS = 10.0
 
 
 class LogDensity(Protocol):
-    """What a search needs of a Target."""
+    """The part of a `Target` that a budgeted search needs."""
 
     dimension: int
     bounds: Array
 
-    def draw_from_prior(self, n: int, rng: np.random.Generator) -> Array: ...
+    def draw_from_prior(self, n: int, rng: np.random.Generator) -> Array:
+        """Return n points (n, d) from the prior."""
 
-    def log_density(self, u: Array) -> Array: ...
+    def log_density(self, u: Array) -> Array:
+        """Return ln P (n,) at the points (n, d)."""
 
 
 class BudgetSpentError(Exception):
-    """The next batch does not fit into the budget."""
+    """The next batch of points does not fit into the budget."""
 
 
 @dataclass(frozen=True)
 class EvaluationCache:
-    """A row for each call so far: the sum of the point's coordinates, and ln P."""
+    """The evaluations so far, as rows (n, 2): the sum of the point's coordinates, which identifies it, and ln P."""
 
     rows: Array
 
@@ -136,10 +144,10 @@ def _evaluate(target: LogDensity, chunks: list[Array]) -> tuple[Array, float]:
 
 
 class Budget:
-    """Evaluates ln P at no more than `limit` points.
+    """A counter that evaluates ln P at no more than `limit` points, and hands its cache to `keep` as it grows.
 
-    The work that asks for them depends only on the seed and on their values. So a killed run resumes by doing
-    that work again, while the `saved` ledger answers in the likelihood's place.
+    The work that asks for points depends only on the seed and on their values. So a killed run resumes by doing
+    that work again, while the `saved` evaluation cache answers in the likelihood's place.
     """
 
     def __init__(
@@ -157,13 +165,16 @@ class Budget:
 
     @property
     def left(self) -> int:
+        """The number of evaluations that may still be made."""
         return self.limit - self.spent
 
     @property
     def cache(self) -> EvaluationCache:
+        """The evaluations so far, for a checkpoint."""
         return EvaluationCache(self._rows[: self._known])
 
     def log_density(self, target: LogDensity, points: Array) -> Array:
+        """Return the target's ln P (n,) at the points (n, d), or raise BudgetSpentError if they are too many."""
         if len(points) > self.left:
             raise BudgetSpentError
         first, marks = self.spent, points.sum(axis=1)
@@ -185,7 +196,7 @@ class Budget:
         return self._rows[first : self.spent, 1].copy()
 
     def _wave(self, target: LogDensity, chunks: list[Array]) -> Array:
-        """ln P in the first so many of these chunks."""
+        """Return ln P in as many of the first chunks as take about WAVE_SECONDS."""
         jobs, seconds = self._workers.jobs, self._seconds_per_call * len(chunks[0])
         if seconds * len(chunks) < NOT_WORTH_SENDING and not self._workers.scheduler:
             results = [_evaluate(target, chunks)]
@@ -199,7 +210,9 @@ class Budget:
         return values
 
     def run_batched(self, target: LogDensity, works: Sequence[Requests[T]]) -> list[T]:
-        """Do these pieces of work side by side, so that their points make large batches."""
+        """Run the generators `works` side by side, so that their points make large batches, and return their
+        results.
+        """
         results: dict[int, T] = {}
         answers: dict[int, Array | None] = dict.fromkeys(range(len(works)))
         while answers:

@@ -1,4 +1,4 @@
-"""Fit a mode's density to few weighted points: only as much of a map and a mixture as they support."""
+"""Fit a mode's density to few weighted points, with only as large a transport map and mixture as they support."""
 
 from dataclasses import replace
 
@@ -23,6 +23,7 @@ MAX_SKEW_DIMENSION = 64
 
 
 def gaussian(mean: Array, covariance: Array) -> GroupDensity:
+    """Return a mode's density for a mean (d,) and a covariance (d, d): that Gaussian, with wide tails added."""
     d = len(mean)
     mixture = _with_wide(_unit(min(d, LEADING)))
     return GroupDensity(Whitening.of(mean, regular(covariance), np.eye(d)), None, mixture, DEFENSIVE)
@@ -44,7 +45,7 @@ def _with_wide(mixture: Mixture) -> Mixture:
 
 
 def widened(density: GroupDensity, weight: float) -> GroupDensity:
-    """With this weight for the wide component, which is the last."""
+    """Return the density with this `weight` for its wide component, which is the last."""
     others = density.mixture.weights[:-1]
     weights = np.r_[(1 - weight) * others / others.sum(), weight]
     return replace(density, mixture=replace(density.mixture, weights=weights))
@@ -191,7 +192,10 @@ def _score(density: GroupDensity, u: Array, weights: Array) -> float:
 
 
 def fit_density(old: GroupDensity, u: Array, weights: Array, rng: np.random.Generator) -> GroupDensity:
-    """The best of the plain and the mapped densities, each charged for its coefficients. The weights sum to one."""
+    """Return a mode's density refitted to the points u (n, d), whose weights (n,) sum to one.
+
+    It is the best of the candidates with and without a transport map, each charged for its coefficients.
+    """
     size, d = effective_size(weights), u.shape[1]
     m = min(d, LEADING)
     mean, root = _whitening(old.whitening, u, weights, size)

@@ -1,4 +1,4 @@
-"""The search for modes under a budget: a multistart optimisation whose runs stop once their goal is known."""
+"""The search for modes under a budget: a multistart optimisation whose runs stop once their maximum is known."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -29,17 +29,17 @@ MAX_MAXIMA = 64
 
 @dataclass
 class BudgetedMultistart:
-    """The summits found so far, in the coordinates of `target`, and the climbs that led to them."""
+    """The local maxima found so far, in the coordinates of `target`, and the optimiser runs that led to each."""
 
     target: LogDensity
     budget: Budget
     seed: Seed
     negligible: float = NEGLIGIBLE
-    """The log mass, relative to the heaviest summit, below which one is passed over."""
+    """The log mass, relative to the heaviest maximum, below which one is passed over."""
     maxima: list[LocalQuadratic] = field(default_factory=list)
     runs: list[list[BfgsResult]] = field(default_factory=list)
     arrivals: list[int] = field(default_factory=list)
-    """For each summit, the starts from the prior that led to it."""
+    """For each maximum, the number of starts from the prior that led to it."""
     starts: int = 0
     waves: int = 0
     unsettled: int = 0
@@ -50,13 +50,16 @@ class BudgetedMultistart:
 
     @property
     def best(self) -> LocalQuadratic:
+        """The local maximum with the largest mass."""
         return max(self.maxima, key=lambda maximum: maximum.log_mass)
 
     @property
     def is_full(self) -> bool:
+        """Whether there are more local maxima than a budgeted fit can follow."""
         return len(self.maxima) > MAX_MAXIMA
 
     def run_starts(self, count: int) -> None:
+        """Run the optimiser from `count` more draws from the prior, and record where the runs end."""
         self.record(self.maximise_from_prior(count))
 
     def _arrived(self, u: Array, value: float, root: Array) -> bool:
@@ -64,6 +67,7 @@ class BudgetedMultistart:
         return explained or self.paths.destination(u, value, root) is not None
 
     def maximise_from_prior(self, count: int) -> list[BfgsResult]:
+        """Return the runs of the optimiser from `count` draws from the prior, without recording them."""
         self.waves += 1
         root = self.best.root if self.maxima else None
         starts = zip(*self._draw(count), strict=True)
@@ -90,13 +94,16 @@ class BudgetedMultistart:
         return points[:count], values[:count]
 
     def continued(self, past: BfgsResult, root: Array) -> Requests[BfgsResult]:
+        """Return the run `past`, continued with the columns of `root` (d, d) as its new guess of the widths."""
         new = yield from local_maximise(past.end, past.log_posterior, self.target.bounds, root, self._arrived)
         path = np.vstack([past.path, new.path[1:]])
         log_posteriors = np.r_[past.log_posteriors, new.log_posteriors[1:]]
         return replace(new, path=path, log_posteriors=log_posteriors)
 
     def _follow(self, end: BfgsResult) -> Requests[tuple[BfgsResult, LocalQuadratic | None]]:
-        """Measure what seems a new summit, and climb on with that knowledge: it may be a rest in a narrow valley."""
+        """Fit a quadratic to what seems a new maximum, and go on with it: the run may have stalled on a narrow
+        ridge.
+        """
         for _ in range(RESTARTS):
             if self._known_maximum(end) is not None:
                 return end, None
@@ -115,7 +122,7 @@ class BudgetedMultistart:
         return self.paths.destination(end.end, end.log_posterior, end.root) if index is None else index
 
     def record(self, runs: list[BfgsResult], starts: list[int] | None = None) -> None:
-        """Credit each climb, or the `starts` that it stands for, to its summit, which is measured if it is new."""
+        """Credit each run, or the number of `starts` that it stands for, to its local maximum, which may be new."""
         starts = starts or [1] * len(runs)
         for first, count in sorted(zip(runs, starts, strict=True), key=lambda pair: -pair[0].log_posterior):
             ((end, maximum),) = self.budget.run_batched(self.target, [self._follow(first)])
@@ -146,20 +153,21 @@ NEGLIGIBLE_IF_HELD = -200.0
 
 
 class CostlySearchError(Exception):
-    """The starts that are needed would take about so many `calls`."""
+    """The search ran out of budget after so many `starts`; all that it needs would take about so many `calls`."""
 
     def __init__(self, starts: int, calls: float) -> None:
         self.starts, self.calls = starts, calls
 
 
 class FittedSubspace:
-    """A target with its nuisance parameters held at the medians of their priors."""
+    """A target as a function of its fitted parameters, with the nuisances held at the medians of their priors."""
 
     def __init__(self, whole: Target) -> None:
         self._whole, self._free = whole, ~whole.nuisance
         self.dimension, self.bounds = int(self._free.sum()), whole.bounds[:, self._free]
 
     def filled(self, u: Array) -> Array:
+        """Return the points (n, d) of the whole target for points (n, fitted)."""
         points = np.zeros((len(u), self._whole.dimension))
         points[:, self._free] = u
         return points
@@ -173,6 +181,8 @@ class FittedSubspace:
 
 @dataclass(frozen=True)
 class BudgetedSearch:
+    """A finished search, with the target in the coordinates that it chose."""
+
     target: Target
     search: BudgetedMultistart
     held_starts: int
@@ -180,21 +190,21 @@ class BudgetedSearch:
 
 
 def _coordinates(pilot: Target, best: BfgsResult, space: str, budget: Budget) -> Coordinates:
-    """Well-measured parameters stay linear, but for a summit on an edge, which the probit map makes nearly Gaussian."""
+    """Keep well-measured parameters linear, except at an edge, where the probit map makes the mode nearly Gaussian."""
     linear, phases = np.full(pilot.dimension, space == "original"), pilot.periodic
     if space == "auto":
         guess = np.diag(1 / np.linalg.norm(np.linalg.inv(best.root), axis=0))
         ((steps, _),) = budget.run_batched(pilot, [unit_steps(best.end, best.log_posterior, guess)])
         clear = np.abs(pilot.bounds - best.end).min(axis=0) > np.diag(steps)
         linear = pilot.linear & (np.diag(steps) < TIGHT) & (clear | phases)
-    # A phase's range is turned until the summit is in its middle.
+    # A phase's range is turned until the maximum is in its middle.
     turn = np.zeros(pilot.dimension)
     turn[phases] = pilot.parameters(best.end[None])[0, phases] - pilot.prior.bounds[phases].mean(axis=1)
     return replace(Coordinates.plain(linear), turn=turn)
 
 
 def _carried_over(past: BfgsResult, old: Target, new: Target) -> BfgsResult:
-    """The same trail in other coordinates, without a call."""
+    """Return the same optimiser path in other coordinates, without a call of the likelihood."""
     before, after = (replace(t, log_likelihood=lambda x: np.zeros(len(x))) for t in (old, new))
     same = (old.linear == new.linear) & ~old.periodic
     path = inside(np.where(same, past.path, new.coordinates(old.parameters(past.path))), new.bounds)
@@ -203,7 +213,7 @@ def _carried_over(past: BfgsResult, old: Target, new: Target) -> BfgsResult:
 
 
 def _begin(target: Target, space: str, budget: Budget, seed: Seed) -> tuple[Target, BudgetedMultistart]:
-    """Flat priors are first climbed as they are, since the probit map bends thin ridges."""
+    """Choose the coordinates from pilot runs. Those keep flat priors linear, as the probit map bends thin ridges."""
     pilot = target.with_linear(np.array([isinstance(p.shape, Uniform) for p in target.prior.priors]))
     runs = BudgetedMultistart(pilot, budget, seed.child("pilots")).maximise_from_prior(PILOTS)
     best = max(runs, key=lambda run: run.log_posterior)
@@ -227,7 +237,7 @@ def _run_starts(
     """Make `needed` starts, and go on towards `wanted` until `spare` calls are spent. One takes about `cost`."""
     budget = search.budget
     while search.starts < wanted and not search.is_full:
-        # Small waves at first, so that the later ones find trails.
+        # Small waves at first, so that the later ones meet earlier paths.
         goal = needed if search.starts < needed else wanted
         count = min(WAVE, max(search.starts, PILOTS), goal - search.starts)
         total, before = budget.spent + cost * (needed - search.starts), budget.spent
@@ -247,7 +257,7 @@ def _run_starts(
 
 
 def _can_be_held(target: Target, search: BudgetedMultistart) -> bool:
-    """Not if the likelihood is zero there."""
+    """Return whether the likelihood is above zero with the nuisances at their medians."""
     held = np.where(target.nuisance, 0, search.best.centre)
     return bool(search.budget.log_density(target, held[None])[0] > -np.inf)
 
@@ -259,7 +269,7 @@ def _search_subspace(
     spare: int,
     report: Callable[[BudgetedMultistart], None],
 ) -> int:
-    """Scouts in the fitted parameters alone. Each of their summits starts one climb in all. Returns their number."""
+    """Run a multistart in the fitted parameters alone, free the nuisances at its maxima, and return its starts."""
     subspace, budget = FittedSubspace(target), search.budget
     held = BudgetedMultistart(subspace, budget, search.seed.child("held"), NEGLIGIBLE_IF_HELD)
     _run_starts(held, STARTS, wanted, spare, 1.0, report)
@@ -281,7 +291,11 @@ def search_modes(
     seed: Seed,
     report: Callable[[BudgetedMultistart], None],
 ) -> BudgetedSearch:
-    """Past the starts that it needs, the search goes on until `spare` calls are spent."""
+    """Choose coordinates and find the target's local maxima, calling `report` after each wave of starts.
+
+    Past the starts that it needs, it goes on until `spare` calls are spent. It raises CostlySearchError if the
+    budget does not cover the needed ones.
+    """
     needed = 1 if settings.single_mode else STARTS
     wanted = SINGLE_MODE_STARTS if settings.single_mode else max(STARTS, settings.scouts)
     held = 0

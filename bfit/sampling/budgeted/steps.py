@@ -39,7 +39,7 @@ def _budget(limit: int, context: Context) -> Budget:
 
 
 def _group(maximum: LocalQuadratic, runs: list[BfgsResult], starts: int) -> Group:
-    """Its moments are those of the summit's surrogate, and its states the climbs' points near the top."""
+    """Return a group with the moments of the maximum's quadratic, and the paths' highest points as its states."""
     d = len(maximum.centre)
     path, log_posteriors = np.vstack([c.path for c in runs]), np.concatenate([c.log_posteriors for c in runs])
     high = np.flatnonzero(log_posteriors > maximum.log_posterior - d / 2 - 3 * np.sqrt(d) - 5)
@@ -51,6 +51,7 @@ def _group(maximum: LocalQuadratic, runs: list[BfgsResult], starts: int) -> Grou
 
 
 def find_modes(target: Target, settings: Settings, context: Context) -> ModeSearchResult:
+    """Return the target's modes from a multistart optimisation, or raise a QualityError if the budget runs out."""
     refuse_small_budget(settings, target)
     total, own = settings.budget, settings.prerun
     assert total
@@ -84,6 +85,7 @@ def find_modes(target: Target, settings: Settings, context: Context) -> ModeSear
 
 
 def propose(target: Target, found: ModeSearchResult, settings: Settings, context: Context) -> InitialProposal:
+    """Return a first proposal with a Gaussian for each mode that was `found`. It costs no evaluation."""
     densities = [gaussian(group.mean, group.covariance) for group in found.groups]
     return InitialProposal(found, wide_proposal(densities, normalised(relative_log_masses(found.groups))))
 
@@ -91,7 +93,10 @@ def propose(target: Target, found: ModeSearchResult, settings: Settings, context
 def importance_sample(
     target: Target, start: InitialProposal, settings: Settings, context: Context, sink: Sink
 ) -> ImportanceResult:
-    """The proposal adapts on a tenth to a half of what is left, and the rest is the final sample."""
+    """Adapt the proposal by AMIS, write the final sample to `sink`, and return its description.
+
+    The adaptation takes a tenth to a half of the budget that is left, and the final sample the rest.
+    """
     assert settings.budget
     found, own = start.found, settings.pmc
     left = settings.budget - found.evaluations

@@ -1,8 +1,7 @@
-"""A surrogate of ln P in one mode, top − |r|²/2 with a small neural network r, and chains that explore it.
+"""A surrogate of ln P in one mode, top − |r|²/2 with a small neural network r, and Markov chains that sample it.
 
-A thin valley is a smooth function in r, whatever its curve, and the surrogate cannot rise without end.
-
-The values show where a valley leads long before weighted draws have reached its ends.
+A thin ridge is a smooth function in r, whatever its curve, and the surrogate cannot rise without end. The
+values of ln P show where a ridge leads long before weighted draws have reached its ends.
 """
 
 from dataclasses import dataclass, replace
@@ -23,7 +22,10 @@ CLOSE = 0.06
 
 @dataclass(frozen=True)
 class Network:
-    """With x = (1, z) in white coordinates, r = outer (x, √(1 + (inner x)²))."""
+    """The surrogate, which maps points (n, d) to ln P (n,).
+
+    With x = (1, z) whitened, r = outer (x, √(1 + (inner x)²)).
+    """
 
     whitening: Whitening
     inner: Array
@@ -34,7 +36,7 @@ class Network:
 
     @classmethod
     def start(cls, whitening: Whitening, top: float, rng: np.random.Generator) -> "Network":
-        """Nearly the standard normal."""
+        """Return a network that is nearly the standard normal after `whitening`, with ln P = `top` at its peak."""
         d = len(whitening.mean)
         inner = rng.standard_normal((HIDDEN, d + 1)) / np.r_[1, np.full(d, np.sqrt(d))]
         outer = np.hstack([np.eye(d, d + 1, 1), 0.03 * rng.standard_normal((d, HIDDEN))])
@@ -42,6 +44,7 @@ class Network:
 
     @property
     def size(self) -> int:
+        """The number of its coefficients."""
         return self.inner.size + self.outer.size + 1
 
     def _inputs(self, u: Array) -> Array:
@@ -69,7 +72,7 @@ class Network:
         return replace(self, inner=self.inner + inner, outer=self.outer + outer, top=self.top + float(top[0]))
 
     def fitted(self, u: Array, values: Array, trust: Array, rng: np.random.Generator) -> "Network":
-        """By the method of Levenberg and Marquardt. Each point's miss counts by its `trust`."""
+        """Return it fitted by Levenberg-Marquardt to the `values` (n,) at u (n, d), each residual times its `trust`."""
         order = rng.permutation(len(u))
         test, rows = order[: len(u) // 10], order[len(u) // 10 :]
 
@@ -106,13 +109,17 @@ THIN = 10
 
 
 def trust_in(values: Array, d: int) -> Array:
-    """How much a surrogate's miss counts at each of these ln P."""
+    """Return the weight (n,) of a surrogate's residual at each of these ln P, which falls with the depth below
+    the best.
+    """
     depth = values.max() - values
     return (depth < DEPTH + d) / (1 + depth / (d + 4))
 
 
 def as_gaussian(whitening: Whitening, u: Array, values: Array, trust: Array) -> tuple[Array, Array] | None:
-    """The mean and the covariance of the mode, if a quadratic explains all these values."""
+    """Return the mode's mean and covariance if a quadratic explains the `values` (n,) of ln P at u (n, d); else
+    None.
+    """
     d = u.shape[1]
     terms = comb(d + 2, 2)
     if terms > MAX_TERMS or len(u) < 1.3 * terms + 10:
@@ -134,9 +141,9 @@ def as_gaussian(whitening: Whitening, u: Array, values: Array, trust: Array) -> 
 
 
 def sample_surrogate(surrogate: Network, starts: Array, bounds: Array, rng: np.random.Generator) -> Array:
-    """States of chains on the surrogate, a little heated, as (states, walkers, d).
+    """Differential-evolution MCMC (ter Braak, 2006) on the slightly tempered surrogate, within `bounds` (2, d).
 
-    Their steps are differences between other chains (ter Braak, 2006), of many lengths.
+    The chains begin at `starts` (chains, d), and their states come back as (states, chains, d).
     """
     (k, d), position = starts.shape, starts.copy()
     temperature, value, states = 1 + 1.2 / np.sqrt(d), surrogate(starts), []

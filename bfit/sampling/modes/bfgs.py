@@ -1,7 +1,7 @@
-"""Climb ln P from many points at once, by BFGS with short steps.
+"""A BFGS optimiser with short steps, which maximises ln P from many starts at once.
 
-A random walk needs of order d² steps to do what this does in d, and on a thin ridge it hardly moves.
-Where ln P has steps or noise the climb simply stalls, and the random walk takes over.
+A random walk needs of order d² steps to do what this does in d, and on a thin ridge it hardly moves. Where ln P
+has steps or noise the optimiser simply stalls, and the random walk takes over.
 """
 
 from collections.abc import Sequence
@@ -25,27 +25,28 @@ MARGIN = 1e-9
 
 
 class Objective(Protocol):
-    """A target, or a slice through one."""
+    """What the optimiser needs of a `Target`, or of a slice through one."""
 
     bounds: Array
     centre: Array
     spread: Array
     nuisance: Array
 
-    def log_density(self, u: Array) -> Array: ...
+    def log_density(self, u: Array) -> Array:
+        """Return ln P (n,) at the points (n, d)."""
 
 
 @dataclass(frozen=True)
 class KnownModes:
-    """What is known of the modes already, which saves a climb most of its steps."""
+    """What is known of the modes already, which saves the optimiser most of its steps."""
 
     covariance: Array
-    """A guess, for any mode."""
+    """A guess of any mode's covariance, which is the first inverse Hessian."""
     known: Sequence[tuple[Array, Array, Array]] = ()
-    """Summits, each with the standard deviations of its mode and a matrix that whitens it."""
+    """Local maxima, each with the standard deviations of its mode and a matrix that whitens it."""
 
     def arrived(self, points: Array) -> Array:
-        """Whether each point is so close to a known summit that a look along the line to it will do."""
+        """Return whether each of the points (n, d) is so close to a known maximum that a hill–valley test will do."""
         arrived, d = np.zeros(len(points), dtype=bool), points.shape[1]
         for maximum, widths, whitening in self.known:
             close = np.square((points - maximum) @ whitening.T).sum(axis=1) < 12 + d / 4
@@ -55,21 +56,25 @@ class KnownModes:
 
 @dataclass(frozen=True)
 class BfgsState:
+    """The ends of runs of the optimiser, with a row for each, and the evaluations that all of them took."""
+
     position: Array
     log_density: Array
     inverse_hessian: Array
     expected_gain: Array
-    """What the quadratic model says is left to climb."""
+    """The rise of ln P that the quadratic model says is left."""
     evaluations: int
 
     def log_mass(self) -> Array:
-        """A generous Laplace estimate, on the scale of Group.log_mass."""
-        # Where a summit is very narrow, the updates cancel to nothing.
+        """Return a generous Laplace estimate for each run, on the scale of `Group.log_mass`."""
+        # Where a mode is very narrow, the updates cancel to nothing.
         volume = np.linalg.slogdet(self.inverse_hessian + 1e-24 * np.eye(self.position.shape[1]))[1] / 2
         return self.log_density + 2 * self.expected_gain - self.position.shape[1] / 2 + volume
 
     def chains(self, rows: Array | slice = slice(None)) -> Chains:
-        """No direction of a proposal may be wider than the prior, or negative by rounding."""
+        """Return Markov chains at the ends in `rows`, which propose by the inverse Hessians, cut to the prior's
+        width.
+        """
         values, vectors = np.linalg.eigh(self.inverse_hessian[rows])
         values = np.minimum(np.abs(values), 1.0)
         values = np.maximum(values, 1e-14 * values.max(axis=1, keepdims=True) + 1e-24)
@@ -125,6 +130,7 @@ def _update(inverse: Array, step: Array, change: Array) -> None:
 
 
 def evaluations_per_iteration(d: int) -> int:
+    """Return the cost of one iteration of one run in d dimensions: a gradient and a line search."""
     return d + len(TRIALS)
 
 
@@ -136,7 +142,10 @@ def local_maximise(
     modes: KnownModes | None = None,
     enough: float = ENOUGH,
 ) -> BfgsState:
-    """Climb from each row of `position`, where ln P is `value`."""
+    """Maximise ln P by BFGS from each row of `position` (n, d), where it is `value` (n,), and return the ends.
+
+    A run stops when less than `enough` is left to gain, or when it arrives at one of the known `modes`.
+    """
     (k, d), low, high = position.shape, target.bounds[0] + MARGIN, target.bounds[1] - MARGIN
     position, value, inverses, expected = position.copy(), value.copy(), np.empty((k, d, d)), np.empty(k)
     rows, metric = np.arange(k), _metric(target)
@@ -185,7 +194,10 @@ def local_maximise(
 def maximise_with_restarts(
     target: Objective, position: Array, value: Array, max_iterations: int, modes: KnownModes | None
 ) -> BfgsState:
-    """With a guide, start afresh while that gains: after a steep stretch BFGS takes all for steep, and stalls."""
+    """Do as `local_maximise` and, if `modes` are known, restart each run for as long as that gains.
+
+    After a steep stretch, BFGS takes everything for steep, and stalls.
+    """
     ends = local_maximise(target, position, value, max_iterations, modes)
     rows, evaluations = np.arange(len(value)), ends.evaluations
     for _ in range(RESTARTS):

@@ -1,7 +1,8 @@
-"""Fit a Gaussian to one mode from the curvature of ln P: at the summit, then averaged over the Gaussian itself.
+"""Laplace's approximation of one mode, and the variational Gaussian approximation that refines it.
 
-The first is Laplace's approximation. The second is the variational one (Opper, Archambeau, Neural Comput. 21
-(2009) 786), which sits where the mass is. In many dimensions that can be far from the summit.
+The first takes the curvature of ln P at the local maximum. The second (Opper, Archambeau, Neural Comput. 21
+(2009) 786) averages it over the Gaussian itself, and so sits where the mass is. In many dimensions that can be
+far from the maximum.
 """
 
 from dataclasses import dataclass
@@ -13,13 +14,13 @@ from bfit.sampling.proposal.transport import Whitening
 from bfit.sampling.target import Target
 
 STEP = 1e-4
-"""Of the finite differences, in standard deviations."""
+"""The step of the finite differences, in standard deviations."""
 MAX_ITERATIONS = 12
 ENOUGH = 0.03
 """The gain in the bound on ln Z that is not worth another iteration."""
 DAMPINGS = (1.0, 0.6, 0.35, 0.2, 0.1, 0.03)
 MAX_WIDTH = 1.5
-"""In widths of the prior."""
+"""The widest that a Gaussian may be, in widths of the prior."""
 MAX_AXES = 8
 """Up to this many fitted parameters lead the directions."""
 NON_GAUSSIAN = 4
@@ -28,26 +29,30 @@ NON_GAUSSIAN = 4
 
 @dataclass(frozen=True)
 class ModeGaussian:
-    """u = mean + z @ axes, with z a standard normal."""
+    """A Gaussian approximation of one mode: u = mean + z @ axes, with z a standard normal."""
 
     mean: Array
     axes: Array
     leading: int = 0
-    """The first directions, along which the mode may reach far beyond the Gaussian."""
+    """The number of first directions along which the mode may reach far beyond the Gaussian."""
 
     @property
     def covariance(self) -> Array:
+        """The covariance (d, d) of u."""
         return self.axes.T @ self.axes
 
     @property
     def log_volume(self) -> float:
+        """Half the log determinant of the covariance."""
         return float(np.linalg.slogdet(self.axes)[1])
 
     @property
     def whitening(self) -> Whitening:
+        """The map from u to z."""
         return Whitening(self.mean, np.linalg.inv(self.axes).T)
 
     def points(self, z: Array) -> Array:
+        """Return u for standard normal points z (..., d)."""
         return self.mean + z @ self.axes
 
 
@@ -59,7 +64,7 @@ def _design(d: int, least: int, rng: np.random.Generator) -> Array:
 
 
 class GaussianFitter:
-    """Counts its evaluations."""
+    """Fits Gaussians to the modes of a target, and counts the `evaluations` that it takes."""
 
     def __init__(self, target: Target, rng: np.random.Generator) -> None:
         self.target, self.rng, self.evaluations = target, rng, 0
@@ -105,7 +110,7 @@ class GaussianFitter:
         return np.maximum(values, np.square(reach).sum(axis=1) / MAX_WIDTH**2), vectors
 
     def laplace(self, maximum: Array, covariance: Array) -> ModeGaussian:
-        """From a rough covariance, which only sets the steps."""
+        """Return Laplace's approximation at a `maximum` (d,). A rough `covariance` (d, d) only sets the steps."""
         d, gaussian = len(maximum), ModeGaussian(maximum, np.linalg.cholesky(covariance).T)
         z = np.vstack([np.zeros(d), 0.05 * np.eye(d)])
         residuals = self._residuals(gaussian, z)
@@ -129,7 +134,10 @@ class GaussianFitter:
         return slope, precision, ((even - slope).T @ (even - slope) + odd.T @ odd) / len(z)
 
     def refine(self, gaussian: ModeGaussian) -> ModeGaussian:
-        """Newton steps on the bound, damped where they overshoot. The directions come out in order."""
+        """Return the variational Gaussian, by damped Newton steps from this one on the evidence lower bound (ELBO).
+
+        Its directions come out in order, with the `leading` ones first.
+        """
         z = _design(len(gaussian.mean), 400, self.rng)
         z = np.vstack([z, -z])
         bound = self._elbo(gaussian, z)

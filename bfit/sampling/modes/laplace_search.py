@@ -1,6 +1,7 @@
-"""Find the modes in many dimensions: by optimisation, Laplace's approximation and the hill-valley test.
+"""Find the modes in many dimensions, by optimisation, Laplace's approximation and the hill–valley test.
 
-Climbs find summits. Each new summit gets a Gaussian, and chains that start from it. Then scouts look for more.
+BFGS finds local maxima. Each new one gets a Gaussian, and pCN chains that start from it. Then a multistart
+optimisation looks for more.
 """
 
 from dataclasses import dataclass, field, replace
@@ -19,7 +20,7 @@ from bfit.sampling.modes.random_walks import WalkProblem
 from bfit.sampling.target import Target
 
 LINE_POINTS = np.array([0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 1.0])
-"""Where a line is searched for a valley. A narrow peak has its own close by."""
+"""The fractions of a line at which the hill–valley test looks. A narrow peak has its valley close by."""
 VALLEY_DEPTH = 1.0
 NEAREST = 16
 
@@ -50,7 +51,11 @@ def _visited(target: Target, group: Group, points: Array) -> Array:
 def hill_valley_test(
     target: Target, group: Group, peak: Array, points: Array, values: Array
 ) -> tuple[Array, int]:
-    """Which of the points belong to the group whose summit is `top`, and the evaluations."""
+    """The hill–valley test (Ursem, 1999): two points share a mode if ln P has no valley on the line between them.
+
+    Returns which of the points (n, d), with ln P in `values`, share the mode of the group whose maximum is
+    `peak`, and the evaluations.
+    """
     offset = np.vstack([peak, points]) - group.mean
     distance2 = np.einsum("nd,dn->n", offset, np.linalg.solve(group.covariance, offset.T))
     # A flat ridge joins distant points too, but the group has not seen those.
@@ -68,28 +73,31 @@ def hill_valley_test(
 
 FIRST_STARTS = 3
 MAX_GROUPS = 16
-"""With more summits the landscape is rugged, and chains from the prior do better."""
+"""With more local maxima the posterior is rugged, and chains from the prior do better."""
 
 
 @dataclass(frozen=True)
 class LocalMaxima:
-    """A row for each."""
+    """Ends of the optimiser that await examination, with a row for each."""
 
     position: Array
     log_density: Array
     log_mass: Array
-    """A generous guess."""
+    """A generous estimate of each mode's log mass."""
     starts: Array
 
     @classmethod
     def of(cls, ends: BfgsState, starts: Array) -> "LocalMaxima":
+        """Return the `ends` of runs, each of which stands for so many `starts` from the prior."""
         return cls(ends.position, ends.log_density, ends.log_mass(), starts)
 
     def take(self, rows: Array | slice) -> "LocalMaxima":
+        """Return those in these rows."""
         return LocalMaxima(*(column[rows] for column in vars(self).values()))
 
     @classmethod
     def join(cls, parts: list["LocalMaxima"]) -> "LocalMaxima":
+        """Return those of all parts, in their order."""
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
@@ -102,14 +110,14 @@ def _multistart_batch(
 
 @dataclass
 class LaplaceSearch:
-    """The state of the search. Call `advance` until `finished`."""
+    """The state of the search by optimisation. Call `advance` until `finished`."""
 
     evaluations: int = 0
     groups: list[Group] = field(default_factory=list)
     maxima: list[Array] = field(default_factory=list)
-    """The summit of each group, and of the one that is being explored."""
+    """The local maximum of each group, and of the mode whose chains are running."""
     heaviest: float = -np.inf
-    """The largest Laplace estimate of a summit's log mass."""
+    """The largest Laplace estimate of a mode's log mass."""
     pending: LocalMaxima | None = None
     pcn: PcnSampler | None = None
     multistart: Multistart = field(default_factory=Multistart)
@@ -118,17 +126,20 @@ class LaplaceSearch:
     rounds: int = 0
     finished: bool = False
     failed: bool = False
-    """The mode has no useful Gaussian, or there are too many."""
+    """Whether a mode has no useful Gaussian, or there are too many modes."""
 
     @property
     def kept(self) -> list[Group]:
+        """The groups that may matter, heaviest first."""
         return heaviest_first(self.groups)
 
     @property
     def running(self) -> int:
+        """The number of chains that are running."""
         return len(self.pcn.beta) if self.pcn else 0
 
     def advance(self, search: WalkProblem) -> None:
+        """Do the next piece of work: a round of chains, the examination of a maximum, or a batch of starts."""
         self.rounds += 1
         seed = search.seed.child("survey", self.rounds)
         if self.pending is None:
@@ -170,21 +181,21 @@ class LaplaceSearch:
         self._queue(found, target)
 
     def _queue(self, ends: LocalMaxima, target: Target, first: int = 0) -> None:
-        """Credit the groups from the `first` with their summits, and keep the others that may matter."""
+        """Credit the groups from the `first` on with their maxima, and keep the other ends that may matter."""
         for index in range(first, len(self.groups)):
             group, peak = self.groups[index], self.maxima[index]
             same_mode, evaluations = hill_valley_test(target, group, peak, ends.position, ends.log_density)
             self.groups[index] = replace(group, starts=group.starts + ends.starts[same_mode].sum())
             ends, self.evaluations = ends.take(~same_mode), self.evaluations + evaluations
-        # A climb knows the volume of its mode only roughly.
+        # BFGS knows the volume of its mode only roughly.
         ends = ends.take(ends.log_mass > self.heaviest + NEGLIGIBLE - target.dimension / 4)
         self.pending = ends.take(np.argsort(-ends.log_density, kind="stable"))
 
     def _examine(self, pending: LocalMaxima, search: WalkProblem, seed: Seed) -> None:
-        """Fit a Gaussian to the highest summit, and start its chains if it has any mass."""
+        """Fit a Gaussian to the highest pending maximum, and start its chains if it has any mass."""
         target, d = search.target.rounded, search.target.dimension
         fitter = GaussianFitter(target, seed.generator())
-        # With its true curvature, a climb that had stalled goes on.
+        # With its true curvature, a run that had stalled goes on.
         peak, value = pending.position[:1], pending.log_density[:1]
         covariance = self.groups[0].covariance if self.groups else 0.01 * np.eye(d)
         for _ in range(10):

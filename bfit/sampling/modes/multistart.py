@@ -1,7 +1,7 @@
-"""Scouts climb from many starts, to find the modes that the first search missed.
+"""Multistart optimisation: BFGS from many starts, to find the modes that the first search missed.
 
-Where there are nuisance parameters, most scouts climb in the fitted ones alone, and only their distinct
-summits are then climbed in all. A few climb in all from the start, for modes that the nuisances make.
+Where there are nuisance parameters, most runs move in the fitted ones alone, and only their distinct maxima are
+then optimised in all. A few move in all parameters from the start, for modes that the nuisances make.
 """
 
 from dataclasses import dataclass, replace
@@ -19,14 +19,14 @@ from bfit.sampling.target import MIN_NUISANCES, Target
 
 BATCH = 1024
 FEWER = 5 / 16
-"""With very many fitted parameters or none. So many of a batch still find a basin of 1 % of the prior."""
+"""The factor on the starts with very many fitted parameters or none. They still find a basin of 1 % of the prior."""
 MANY_FITTED = 64
 FULL_EVERY = 8
-"""Among nuisances, one scout in so many climbs in all parameters."""
+"""Among nuisances, one start in so many is optimised in all parameters."""
 ENOUGH_STARTS = 5
 MAX_FACTOR = 8
 ALLOWANCE = 1000
-"""Evaluations for each scout asked for. Where climbing is cheaper, the rest goes into more scouts."""
+"""The evaluations for each start asked for. Where runs are cheaper, the rest goes into more starts."""
 
 
 class Slice:
@@ -38,6 +38,7 @@ class Slice:
         self.centre, self.spread = target.centre[self._free], target.spread[self._free]
 
     def whole(self, u: Array) -> Array:
+        """Return the points (n, d) of the whole target for points (n, fitted)."""
         points = np.tile(self._point, (len(u), 1))
         points[:, self._free] = u
         return points
@@ -48,7 +49,7 @@ class Slice:
 
 @dataclass(frozen=True)
 class MultistartResult:
-    """Where some scouts ended."""
+    """The ends of one batch of optimiser runs, and what they cost."""
 
     ends: BfgsState
     starts: Array
@@ -58,7 +59,7 @@ class MultistartResult:
 
 
 def distinct_maxima(objective: Objective, ends: BfgsState) -> tuple[Integers, int]:
-    """For each climb, the highest that ended on the same summit; and the evaluations."""
+    """Return for each run the index of the highest that ended at the same local maximum, and the evaluations."""
     leader = np.full(len(ends.position), -1)
     for row in np.argsort(-ends.log_density, kind="stable"):
         if leader[row] < 0:
@@ -67,7 +68,7 @@ def distinct_maxima(objective: Objective, ends: BfgsState) -> tuple[Integers, in
             precision = np.linalg.pinv(ends.inverse_hessian[row], rcond=1e-14, hermitian=True)
             close = np.abs(((offset @ precision) * offset).sum(axis=1)) < 9
             leader[rest[close & (ends.log_density[rest] > ends.log_density[row] - 4)]] = leader[row] = row
-    # A climb may overrate the width of its summit, so there must be no valley on the way to the leader.
+    # A hill–valley test at the midpoint, since BFGS may overrate the width of the leader's mode.
     valley = objective.log_density((ends.position + ends.position[leader]) / 2) < ends.log_density - 0.5
     return np.where(valley, np.arange(len(leader)), leader), len(leader)
 
@@ -116,16 +117,17 @@ def _maximise_in_fitted(
 
 @dataclass(frozen=True)
 class MultistartBatch:
-    """The scouts of one task."""
+    """One worker's task: `count` starts from the prior, and half as many beside the known modes."""
 
     count: int
     seed: Seed
     held: Array | None = None
-    """A point with the values at which the nuisances are held."""
+    """A point with the values at which the nuisances are held, or None if they are free."""
 
     def run(
         self, target: Target, groups: list[Group], iterations: int, modes: KnownModes | None = None
     ) -> MultistartResult:
+        """Run BFGS for at most so many `iterations` from each start, given the `groups` so far, and return the ends."""
         centres = np.array([group.mean for group in groups])[relative_log_masses(groups) > MAJOR]
         if self.held is None:
             return _maximise_in_all(target, centres, self.count, iterations, modes, self.seed)
@@ -134,7 +136,7 @@ class MultistartBatch:
 
 @dataclass
 class Multistart:
-    """How many scouts have gone out, and whether more should."""
+    """The count of the starts made so far, which decides whether more are needed."""
 
     started: int = 0
     evaluations: int = 0
@@ -142,6 +144,7 @@ class Multistart:
 
     @staticmethod
     def wanted(target: Target, settings: PrerunSettings) -> int:
+        """Return the number of starts from the prior that the settings ask for on this target."""
         if settings.single_mode:
             return 0
         few = not 0 < (~target.nuisance).sum() <= MANY_FITTED
@@ -150,7 +153,7 @@ class Multistart:
     def batches(
         self, target: Target, groups: list[Group], settings: PrerunSettings, seed: Seed
     ) -> list[MultistartBatch]:
-        """The next batch."""
+        """Return the tasks of the next round of starts, and count those as made."""
         count = min(self.wanted(target, settings), BATCH)
         block = int(np.clip(4096 // target.dimension, 16, 128))
         self.started, self.found_major = self.started + count, False
@@ -164,6 +167,9 @@ class Multistart:
         return batches
 
     def needed(self, target: Target, groups: list[Group], settings: PrerunSettings) -> bool:
+        """Return whether to make more starts: too few were made, they are cheap, or a heavy mode is new or
+        rarely hit.
+        """
         wanted, masses = self.wanted(target, settings), relative_log_masses(groups)
         rare = any(g.starts < ENOUGH_STARTS and mass > MAJOR for g, mass in zip(groups, masses, strict=True))
         cheap = self.evaluations < ALLOWANCE * wanted and target.nuisance.sum() < MIN_NUISANCES

@@ -1,8 +1,8 @@
-"""Chains for one mode in many dimensions, guided by its Gaussian.
+"""The preconditioned Crank-Nicolson sampler (pCN; Cotter et al., arXiv:1202.0709), for one mode in many dimensions.
 
-A random walk needs about 3d steps to forget its start. These chains walk in the Gaussian's few leading
-directions only. In all others they take Crank-Nicolson steps (Cotter et al., arXiv:1202.0709), which leave the
-Gaussian as it is, and so are as long as the mode's departure from it allows, whatever d is.
+A random walk needs about 3d steps to forget its start. These chains walk only in the few leading directions of
+the mode's Gaussian. In all others they propose z → √(1 − β²) z + β ξ, which leaves the Gaussian as it is. So
+the step β is as long as the mode's departure from the Gaussian allows, whatever d is.
 """
 
 from dataclasses import dataclass, replace
@@ -21,13 +21,13 @@ from bfit.stats.weights import normalised
 
 BLOCK = 128
 STATES = 32
-"""Of each chain in each round."""
+"""The states that each chain keeps in each round."""
 FIRST_THIN = 3
 MAX_THIN = 24
 STRETCHES = (2.0, 4.0, 8.0, 16.0, 32.0)
 STRETCHED_DRAWS = 128
 REACH = 8.0
-"""In widths of the prior."""
+"""No start lies further from the mode than this, in widths of the prior."""
 SETTLED = 0.15
 """The chains have stopped spreading if no variance grows by more than this share while their age doubles."""
 
@@ -35,7 +35,7 @@ SETTLED = 0.15
 def _walk(
     target: Target, gaussian: ModeGaussian, leading: Chains, rest: Array, beta: Array, thin: int, seed: Seed
 ) -> tuple[Walk, Array, Array, int]:
-    """The walk in the leading z; the states in the other z; the new pace of the steps in those; the evaluations."""
+    """Return the walk in the leading z, the states in the other z, the retuned steps β, and the evaluations."""
     rng, (k, m) = seed.generator(), leading.position.shape
     lead, rest, value = leading.position.copy(), rest.copy(), leading.log_density.copy()
     scale, beta, roots = leading.scale.copy(), beta.copy(), np.linalg.cholesky(leading.covariance)
@@ -79,7 +79,7 @@ def _unit_chains(z: Array, values: Array) -> Chains:
 
 
 def short_walk(target: Target, gaussian: ModeGaussian, starts: Array, seed: Seed) -> tuple[Array, int]:
-    """The states of one round of chains from these points, as rows, and the evaluations."""
+    """Run one round of chains from `starts` (chains, d), and return their states (n, d) and the evaluations."""
     z, m = (starts - gaussian.mean) @ np.linalg.inv(gaussian.axes), gaussian.leading
     chains = _unit_chains(z[:, :m], target.log_density(starts))
     walked, rest, _, evaluations = _walk(target, gaussian, chains, z[:, m:], np.full(len(z), 0.7), 1, seed)
@@ -108,14 +108,15 @@ def _stretched_draws(
 
 @dataclass
 class PcnSampler:
-    """The chains of one mode. Call `advance` until `finished`; each round is twice as long as the last."""
+    """The pCN chains of one mode. Call `advance` until `finished`."""
 
     gaussian: ModeGaussian
     leading: Chains
     states: Array
-    """z in the last round: (chains, states, d)."""
+    """The whitened states z of the last round, as (chains, states, d)."""
     log_density: Array
     beta: Array
+    """Each chain's step β."""
     evaluations: int
     thin: int = 0
     finished: bool = False
@@ -123,7 +124,10 @@ class PcnSampler:
 
     @classmethod
     def of(cls, target: Target, gaussian: ModeGaussian, chains: int, seed: Seed) -> "PcnSampler | None":
-        """None if the Gaussian is no guide: it has no allowed draws, or a far wider copy has the mass."""
+        """Start so many `chains` at weighted draws from the mode's Gaussian and from wider copies of it.
+
+        Returns None if the Gaussian is no guide: it has no allowed draws, or a far wider copy has the mass.
+        """
         rng, m = seed.generator(), gaussian.leading
         z, values, log_weights, wide = _stretched_draws(target, gaussian, 16 * chains, rng)
         if log_weights.max() == -np.inf or normalised(log_weights)[wide].sum() > 0.02:
@@ -135,6 +139,7 @@ class PcnSampler:
         return cls(gaussian, leading, z[rows, None], values[rows, None], np.full(chains, 0.7), len(z))
 
     def advance(self, target: Target, neighbours: int, seed: Seed, workers: Workers) -> None:
+        """Run a round twice as long as the last, retune the steps, and finish if the chains have stopped spreading."""
         m, first = self.gaussian.leading, not self.thin
         self.thin = 2 * self.thin or FIRST_THIN
         rest, blocks = self.states[:, -1, m:], slices(len(self.beta), BLOCK)
@@ -174,7 +179,10 @@ class PcnSampler:
         return np.minimum(sizes, self.log_density.size)
 
     def group(self, starts: float) -> Group:
-        """Its moments are the Gaussian's, but for what the chains show to differ."""
+        """Return the chains as a group that so many `starts` led to.
+
+        Its moments are the Gaussian's, except where the chains show a significant difference.
+        """
         (k, n, d), sizes = self.states.shape, self._sizes()
         z = self.states.reshape(-1, d)
         mean, covariance = z.mean(axis=0), np.cov(z.T)

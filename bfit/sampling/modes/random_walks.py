@@ -1,7 +1,7 @@
 """Find the modes by random walks from the prior: batch after batch of chains, until one finds nothing new.
 
-The first batch walks until its chains have settled into groups. Later batches are scouts, which climb
-first, and stop as soon as they are inside a known group. A group with too few chains to learn its shape
+The first batch walks until its chains have settled into groups. Later batches begin at the ends of a multistart
+optimisation, and stop as soon as they are inside a known group. A group with too few chains to learn its shape
 is run again, as a batch of clones.
 """
 
@@ -36,7 +36,7 @@ BLOCK = 64
 
 @dataclass(frozen=True)
 class WalkProblem:
-    """What stays the same throughout a search."""
+    """The target, settings, seed and workers, which stay the same throughout a search for modes."""
 
     target: Target
     settings: PrerunSettings
@@ -45,15 +45,17 @@ class WalkProblem:
 
     @property
     def round_steps(self) -> int:
+        """The steps of a chain between two adaptations."""
         return self.settings.steps_per_round(self.target.dimension)
 
     @property
     def thin(self) -> int:
+        """The steps between two states that are kept."""
         return self.settings.thinning(self.target.dimension)
 
 
 def blocks(chains: int, d: int) -> list[slice]:
-    """Large blocks spread the fixed cost of a call, which grows with the model."""
+    """Return the rows of each task for so many chains. Large blocks spread the fixed cost of a call."""
     return slices(chains, BLOCK if chains <= 4 * BLOCK and d < 16 else 2 * BLOCK)
 
 
@@ -64,22 +66,26 @@ class Batch:
     kind: str
     chains: Chains
     starts: Array
-    """The share of a start from the prior that each chain stands for."""
+    """The fraction of a start from the prior that each chain stands for."""
     states: Array
     log_density: Array
     rounds: int = 0
 
     @classmethod
     def of(cls, kind: str, chains: Chains, starts: Array) -> "Batch":
+        """Return a batch of these chains with no states yet. Its `kind` is "first", "multistart" or "clones"."""
         k, d = chains.position.shape
         return cls(kind, chains, starts, np.empty((k, 0, d)), np.empty((k, 0)))
 
     def keep(self, rows: Array) -> None:
+        """Drop all chains but those in `rows`."""
         self.chains, self.starts = self.chains.take(rows), self.starts[rows]
         self.states, self.log_density = self.states[rows], self.log_density[rows]
 
     def run_round(self, search: WalkProblem, seed: Seed) -> Array:
-        """Returns the chains that are still far below their mode."""
+        """Run and adapt the chains for one round, and return the indices of those that are still far below
+        their mode.
+        """
         self.rounds += 1
         settings, steps, tuning = search.settings, search.round_steps, TUNINGS[search.settings.scale_rule]
         gain = tuning.gain(self.rounds)
@@ -97,7 +103,7 @@ class Batch:
         return np.flatnonzero(rise > 4 * np.sqrt(search.target.dimension) + 2)
 
     def maximise(self, low: Array, iterations: int, search: WalkProblem) -> int:
-        """Carry these chains up to their modes. Returns the evaluations."""
+        """Move the chains with the indices `low` to their local maxima by BFGS, and return the evaluations."""
         parts = [self.chains.take(low[rows]) for rows in blocks(len(low), search.target.dimension)]
         tasks = [(search.target, c.position, c.log_density, iterations) for c in parts]
         ends = search.workers.map(local_maximise, tasks)
@@ -105,12 +111,12 @@ class Batch:
         return sum(end.evaluations for end in ends)
 
     def recent_means(self, search: WalkProblem) -> tuple[Array, Array]:
-        """The mean position and ln P of each chain in the last quarter of a round."""
+        """Return each chain's mean position (chains, d) and mean ln P (chains,) in the last quarter of a round."""
         recent = max(1, search.round_steps // search.thin // 4)
         return self.states[:, -recent:].mean(axis=1), self.log_density[:, -recent:].mean(axis=1)
 
     def groups(self, search: WalkProblem) -> tuple[list[Group], list[Integers]]:
-        """And the chains of each."""
+        """Sort the chains into groups, and return those and the indices of each one's chains."""
         grouping = GROUPINGS[search.settings.grouping]
         labels = grouping(self.states, self.log_density, search.settings.r_critical)
         members: list[Integers] = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
@@ -130,9 +136,9 @@ MAX_GROUPS = 256
 def _multistart_batch(
     task: MultistartBatch, target: Target, groups: list[Group], iterations: int
 ) -> tuple[Chains, Array, Array, int, int]:
-    """The scouts that may have found something, their starts, the other starts, the full starts and evaluations.
+    """Return chains at the ends that may be new modes, their starts, the other starts, full starts and evaluations.
 
-    The other starts are counted by group, and last come those that ended on a negligible summit.
+    The other starts are counted by group, and last come those that ended at a negligible maximum.
     """
     result = task.run(target, groups, iterations)
     ends, starts = result.ends, result.starts
@@ -146,7 +152,7 @@ def _multistart_batch(
 
 @dataclass
 class RandomWalkSearch:
-    """The state of the search. Call `advance` until `finished`."""
+    """The state of the search by random walks. Call `advance` until `finished`."""
 
     batch: Batch | None = None
     groups: list[Group] = field(default_factory=list)
@@ -157,14 +163,16 @@ class RandomWalkSearch:
     evaluations: int = 0
     finished: bool = False
     unsettled: int = 0
-    """How many chains were still climbing when we had to stop."""
+    """The number of chains whose ln P was still rising when the search had to stop."""
 
     @property
     def kept(self) -> list[Group]:
+        """The groups that may matter, heaviest first."""
         return heaviest_first(self.groups)
 
     @property
     def running(self) -> int:
+        """The number of chains that are running."""
         return len(self.batch.chains) if self.batch else 0
 
     def advance(self, search: WalkProblem) -> None:
@@ -268,9 +276,9 @@ class RandomWalkSearch:
             self._end_batch(batch, groups, members, may_clone, search)
 
     def _strays(self, chains: Chains, settled: list[Group], search: WalkProblem) -> int:
-        """How many of these climbers are not just crawling along a valley to a mode that is known."""
+        """Return how many of these rising chains are not just crawling along a ridge to a known mode."""
         position, value = chains.position, chains.log_density
-        # An ascent stops where it gains little, which in a narrow valley is long before the summit.
+        # BFGS stops where it gains little, which on a narrow ridge is long before the maximum.
         for _ in range(RESTARTS):
             if not (settled and len(value) and (iterations := self._bfgs_iterations(len(value), search))):
                 break

@@ -21,7 +21,7 @@ PILOT_ITERATIONS = 40
 TIGHT = 0.1
 """A parameter is well measured if, with the others fixed, it is known to this fraction of its prior's width."""
 TINY = 1e-5
-"""Below this fraction, the curvatures would span more digits than the climbs and chains can keep."""
+"""Below this fraction, the curvatures would span more digits than the optimiser and the chains can keep."""
 ZOOMED = 0.03
 """The width that such a parameter is given."""
 ARCS = 24
@@ -35,7 +35,7 @@ def _drops(target: Target, points: Array, values: Array, steps: Array) -> Array:
 
 
 def choose_coordinates(target: Target, settings: PrerunSettings, seed: Seed) -> tuple[Coordinates, int]:
-    """From a few climbs. Returns the evaluations too."""
+    """Return the coordinates in which to sample the target, chosen from a few BFGS runs, and the evaluations."""
     d = target.dimension
     if settings.space != "auto":
         return Coordinates.plain(np.full(d, settings.space == "original")), 0
@@ -56,7 +56,7 @@ def choose_coordinates(target: Target, settings: PrerunSettings, seed: Seed) -> 
 
 
 def _zoomed(target: Target, chosen: Coordinates, point: Array) -> tuple[Coordinates, int]:
-    """Measure the widths and climb, in turn, until the origin is at a summit and no width is tiny."""
+    """Measure the widths and maximise, in turn, until the origin is at a local maximum and no width is tiny."""
     d, evaluations, steps = target.dimension, 0, TIGHT * 0.1 ** np.arange(10)
     for _ in range(4):
         current = target.in_coordinates(chosen)
@@ -95,7 +95,7 @@ def _turns(target: Target, parameters: Array, weights: Array, gain: float) -> Ar
 
 
 def better_turns(target: Target, groups: list[Group]) -> Coordinates | None:
-    """Other coordinates, if the ends of a phase cut through a mode and need not."""
+    """Return other coordinates if the ends of a phase's range cut through a heavy group and need not; else None."""
     if not target.periodic.any():
         return None
     major = [group for group, mass in zip(groups, relative_log_masses(groups), strict=True) if mass > MAJOR]
@@ -107,7 +107,7 @@ def better_turns(target: Target, groups: list[Group]) -> Coordinates | None:
 
 @dataclass
 class SearchState:
-    """The survey comes first, if there is one. The chains from the prior follow if it fails."""
+    """The checkpoint of a search. The Laplace search comes first, if there is one; random walks follow if it fails."""
 
     coordinates: Coordinates
     laplace: LaplaceSearch | None
@@ -116,15 +116,18 @@ class SearchState:
 
     @classmethod
     def of(cls, coordinates: Coordinates, settings: PrerunSettings, evaluations: int) -> "SearchState":
+        """Return the state of a new search in these coordinates, after so many `evaluations`."""
         laplace = LaplaceSearch(evaluations) if settings.climbs_first(len(coordinates.linear)) else None
         return cls(coordinates, laplace, RandomWalkSearch(evaluations=evaluations))
 
     @property
     def current(self) -> LaplaceSearch | RandomWalkSearch:
+        """The search that is under way."""
         return self.laplace or self.random_walks
 
 
 def find_modes(target: Target, settings: Settings, context: Context) -> ModeSearchResult:
+    """Return the target's modes as groups of chains, with their coordinates and any failed checks."""
     own = settings.prerun
     if not (state := context.checkpoint.load(SearchState)):
         coordinates, evaluations = choose_coordinates(target.rounded, own, context.seed.child("coordinates"))

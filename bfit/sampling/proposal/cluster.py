@@ -25,9 +25,10 @@ def _probe(target: Target, group: Group, probes: int, steps: Array) -> tuple[Arr
 
 
 def axes_by_width(target: Target, group: Group, probes: int) -> tuple[Array, Array]:
-    """The coordinate axes as rows, narrowest first, and their variances: one over the mean curvature.
+    """Return the coordinate axes as rows (d, d), narrowest first, and their variances (d,), from so many `probes`.
 
-    For a Gaussian that is the conditional variance. For a ring it gives the thickness, not the radius.
+    A variance is one over the mean curvature: for a Gaussian the conditional variance, and for a ring its
+    thickness, not its radius.
     """
     widths = np.diag(np.linalg.inv(group.covariance)) ** -0.5
     _, drops = _probe(target, group, probes, np.diag(widths))
@@ -37,7 +38,7 @@ def axes_by_width(target: Target, group: Group, probes: int) -> tuple[Array, Arr
 
 
 def least_gaussian(target: Target, group: Group, probes: int) -> Array:
-    """Directions as rows, by how far the slope of ln P along them departs from that of a Gaussian."""
+    """Return directions as rows (d, d), first those along which the slope of ln P is least like a Gaussian's."""
     root, step = np.linalg.cholesky(group.covariance), 0.2
     whitening = np.linalg.inv(root)
     points, drops = _probe(target, group, probes, step * root.T)
@@ -61,6 +62,7 @@ def _probes(group: Group, settings: ClusterSettings) -> int:
 
 
 def evaluations_per_group(group: Group, settings: ClusterSettings) -> int:
+    """Return the evaluations that `cluster_group` spends on this group."""
     bases = 2 if settings.rotate and not group.gaussian else 1
     return settings.transform * _probes(group, settings) * bases * 2 * len(group.mean)
 
@@ -79,7 +81,7 @@ def _held_out_score(group: Group, basis: Array, informed: int) -> float:
 
 
 def _transformed(group: Group, box_cox: BoxCox) -> tuple[Group, float]:
-    """The group in warped coordinates, and the mean log Jacobian."""
+    """Return the group after the Box–Cox transform, and the mean log Jacobian."""
     points, log_jacobian = box_cox.forward(group.points)
     # The moments may be known better than the states tell, so they only move as the states do.
     before, after = (
@@ -93,7 +95,7 @@ def _transformed(group: Group, box_cox: BoxCox) -> tuple[Group, float]:
 def _choose_frame(
     target: Target, group: Group, settings: ClusterSettings
 ) -> tuple[Group, BoxCox | None, Array, int]:
-    """The group after its warp, if it has one; the directions; and how many of them lead."""
+    """Return the group after its Box–Cox transform, that transform or None, the directions, and how many lead."""
     basis, variances = axes_by_width(target, group, _probes(group, settings))
     narrow = (variances < INFORMED_VARIANCE).sum()
     informed = min(len(basis), int(np.clip(narrow, MIN_INFORMED, MAX_INFORMED)))
@@ -112,6 +114,7 @@ def _choose_frame(
 
 
 def cluster_group(target: Target, group: Group, components: int, settings: ClusterSettings) -> GroupDensity:
+    """Return a density fitted to the group's states: a transport map, and a mixture of at most so many `components`."""
     chains, length, d = group.states.shape
     box_cox, basis, informed = None, np.eye(d), d
     if settings.transform:
@@ -138,13 +141,17 @@ def cluster_group(target: Target, group: Group, components: int, settings: Clust
 
 
 def patch_moments(patches: Array) -> tuple[Array, Array]:
+    """Return the means (patches, m) and covariances (patches, m, m) of patches of states (patches, states, m)."""
     means = patches.mean(axis=1)
     centred = patches - means[:, None]
     return means, centred.transpose(0, 2, 1) @ centred / patches.shape[1]
 
 
 def long_patches(states: Array, components: int) -> tuple[Array, Array]:
-    """The first guess: thesis Algorithm 5 and eq. 4.9."""
+    """Return first means and covariances of so many `components`, from long pieces of `states` (chains, states, m).
+
+    This is thesis Algorithm 5 and eq. 4.9.
+    """
     if components < len(states):
         states = states.reshape(1, -1, states.shape[2])
     parts = components // len(states) + (np.arange(len(states)) < components % len(states))
@@ -156,7 +163,10 @@ def long_patches(states: Array, components: int) -> tuple[Array, Array]:
 def merge_patches(
     patch_means: Array, patch_covariances: Array, means: Array, covariances: Array, prior_patches: float
 ) -> tuple[Array, Array]:
-    """Thesis Algorithm 4, until no patch changes its component."""
+    """Hierarchical clustering (thesis Algorithm 4): return the components' means and covariances, from first guesses.
+
+    It ends when no patch changes its component. `prior_patches` pull each covariance towards the mean of all.
+    """
     n, m = patch_means.shape
     second_moments = (patch_covariances + patch_means[:, :, None] * patch_means[:, None, :]).reshape(n, -1)
     floor, counts, nearest = 1e-4 * np.eye(m), np.full(len(means), n / len(means)), np.full(n, -1)

@@ -25,29 +25,33 @@ def _log_normal(z: Array) -> Array:
 
 @dataclass(frozen=True)
 class GroupDensity:
-    """A mixture in the leading coordinates of y and a standard normal in the others.
+    """One group's part of the proposal, in the coordinates u → Box–Cox → whitened z → transport map → y.
 
-    A `defensive` share goes to a Student's t in z instead, which bounds the weights where the rest is thin.
+    It is a mixture in the leading coordinates of y, and a standard normal in the others. A `defensive` fraction
+    goes to a Student's t in z instead, which bounds the weights where the rest is thin.
     """
 
     whitening: Whitening
     bending: TransportMap | None
+    """The triangular transport map from z to y, or None if y is z."""
     mixture: Mixture
     defensive: float
     settled: bool = False
-    """A Gaussian that has passed its pilot, and is not refitted."""
+    """Whether it is a Gaussian that has passed its pilot, and is not refitted."""
     warp: BoxCox | None = None
+    """The Box–Cox transform before the whitening, if there is one."""
 
     def unwhitened(self, z: Array) -> tuple[Array, Array | float]:
-        """u as rows, and the warp's log Jacobian."""
+        """Return u (n, d) for whitened points z (d, n), and the log Jacobian of the Box–Cox transform."""
         v = self.whitening.inverse(z)
         return self.warp.inverse(v) if self.warp else (v, 0.0)
 
     def draw(self, n: int, rng: np.random.Generator) -> Array:
+        """Return n draws (n, d)."""
         return self.unwhitened(self.draw_white(n, rng)[0])[0]
 
     def draw_white(self, n: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """z, and the log of the fitted part's density in z, which the drawing gives at little cost."""
+        """Return n whitened draws z (d, n), and the log density (n,) in z of the fitted part, which comes cheaply."""
         m, d = self.mixture.dimension, len(self.whitening.mean)
         fitted = rng.binomial(n, 1 - self.defensive)
         z, logs = np.empty((d, n), dtype=np.float32), np.empty(n)
@@ -64,7 +68,7 @@ class GroupDensity:
         return z, logs
 
     def draw_each_component(self, n: int, rng: np.random.Generator) -> Array:
-        """(components, n, d), for drawing their outlines."""
+        """Return n draws from each component, as (components, n, d), for plotting their outlines."""
         mixture, (k, m) = self.mixture, self.mixture.means.shape
         y = rng.standard_normal((len(self.whitening.mean), k, n))
         spread = np.linalg.cholesky(mixture.covariances) @ y[:m].swapaxes(0, 1)
@@ -77,7 +81,7 @@ class GroupDensity:
         return self.mixture.log_density(y[:m]) + _log_normal(y[m:])
 
     def _log_fitted(self, z: Array, columns: Integers) -> Array:
-        """At these columns of z, and −inf at the others."""
+        """Return the fitted part's log density at these columns of z, and −inf at the others."""
         fitted = np.full(z.shape[1], -np.inf)
         for chunk in slices(len(columns), CHUNK):
             y = z.take(columns[chunk], axis=1)
@@ -86,14 +90,19 @@ class GroupDensity:
         return fitted
 
     def log_densities(self, u: Array, own: Array) -> tuple[Array, Array]:
-        """Of the fitted part alone, and of the whole. Far away, the first is skipped but for `own` points."""
+        """Return the log densities (n,) at u (n, d) of the fitted part alone, and of the whole.
+
+        Far from the group the first is taken as −inf, except where the mask `own` is true.
+        """
         v, log_jacobian = self.warp.forward(u) if self.warp else (u, 0.0)
         z = self.whitening.forward(v).clip(-1e12, 1e12)
         near = np.flatnonzero(own | (_square(z) < 4 * len(z) + 200) | (self.defensive == 0))
         return self.with_defence(z, self._log_fitted(z, near), log_jacobian)
 
     def with_defence(self, z: Array, fitted: Array, of_box_cox: Array | float) -> tuple[Array, Array]:
-        """From the fitted part's log density in z to that, and the whole's, in u."""
+        """Return the same pair in u, from z (d, n), the fitted part's log density in z, and the Box–Cox log
+        Jacobian.
+        """
         m = self.mixture.dimension
         whole = fitted
         if self.defensive:
@@ -106,20 +115,22 @@ class GroupDensity:
 
 @dataclass(frozen=True)
 class Proposal:
+    """The importance-sampling density q, which is a mixture of one density for each group."""
+
     groups: list[GroupDensity]
     shares: Array
-    """Of the draws."""
+    """The mixture weights: the fraction of the draws that each group makes."""
     masses: Array
-    """Of the target, as far as they are known."""
+    """Each group's fraction of the posterior, as far as that is known."""
 
     def draw(self, n: int, rng: np.random.Generator) -> tuple[Array, Integers]:
-        """Points as rows, sorted by the group that drew them, and those groups."""
+        """Return n points (n, d), sorted by the group that drew them, and those groups (n,)."""
         counts = rng.multinomial(n, self.shares)
         points = [group.draw(count, rng) for group, count in zip(self.groups, counts, strict=True) if count]
         return np.concatenate(points), np.repeat(np.arange(len(counts)), counts)
 
     def sample(self, n: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:
-        """Points as from `draw`, with what `evaluate` would give for them."""
+        """Return n points (n, d), sorted by group, followed by the two arrays that `evaluate` would give for them."""
         edges = np.cumsum([0, *rng.multinomial(n, self.shares)])
         u = np.empty((n, len(self.groups[0].whitening.mean)))
         logs = np.full((2, len(self.groups), n), -np.inf)
@@ -141,9 +152,11 @@ class Proposal:
         return log_proposal, fitted + np.log(self.masses + 1e-300)[:, None]
 
     def evaluate(self, u: Array, origin: Integers) -> tuple[Array, Array]:
-        """ln q, and each group's claim on each point: ln(mass × fitted density), a row each.
+        """Return ln q (n,) at u (n, d), and the unnormalised log responsibilities (groups, n): ln(mass × fitted
+        density).
 
-        The defensive parts have no say in the claims, as they reach into other modes.
+        `origin` has the group that drew each point, or −1. The defensive parts have no say in the
+        responsibilities, as they reach into other modes.
         """
         logs = np.full((2, len(self.groups), len(u)), -np.inf)
         for g in np.flatnonzero(self.shares):
@@ -151,40 +164,49 @@ class Proposal:
         return self._combined(*logs)
 
     def log_density(self, u: Array, origin: Integers) -> Array:
+        """Return ln q (n,) at u (n, d). `origin` has the group that drew each point, or −1."""
         return self.evaluate(u, origin)[0]
 
 
 @dataclass(frozen=True)
 class Draws:
+    """Points (n, d) from the proposal, each with ln(P/q), ln L and ln P."""
+
     points: Array
     log_weights: Array
     log_likelihood: Array
     log_density: Array
     group: Integers
-    """The group that each point is credited to, drawn by their claims."""
+    """The group that each point is credited to, drawn by the responsibilities."""
     rival: Integers
     """A second such draw. It differs from the first where groups overlap."""
 
     def take(self, rows: Array) -> "Draws":
+        """Return the draws with these indices."""
         return Draws(*(getattr(self, field.name).take(rows, axis=0) for field in fields(self)))
 
     def heaviest(self, count: int) -> "Draws":
+        """Return the `count` draws with the largest weights, heaviest first."""
         return self.take(np.argsort(-self.log_weights, kind="stable")[:count])
 
     @classmethod
     def join(cls, parts: list["Draws"]) -> "Draws":
+        """Return the draws of all parts, in their order."""
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
 
 def chunk_size(n: int, d: int, settings: PmcSettings) -> int:
-    """Enough chunks for several cores, none so large that it strains memory."""
+    """Return how many of n draws make a task: enough tasks for several cores, and none that strains memory."""
     return settings.chunk_samples or int(np.clip(-(-n // 8), 10, 800_000 // max(d, 32)))
 
 
 def draw(
     target: Target, proposal: Proposal, n: int, seed: Seed, shuffled: bool = False, parameters: bool = False
 ) -> Draws:
-    """The points are in the sampler's coordinates, or else the user's `parameters`."""
+    """Return n weighted draws from the proposal, sorted by the group that drew them unless `shuffled`.
+
+    The points are in the sampler's coordinates or, with `parameters`, in the user's.
+    """
     rng = seed.generator()
     u, log_proposal, responsibilities = proposal.sample(n, rng)
     cumulative = np.exp(responsibilities - responsibilities.max(axis=0)).cumsum(axis=0)

@@ -25,7 +25,7 @@ HOLE = 8.0
 
 
 def min_ess_fraction(d: int) -> float:
-    """The ESS fraction at which a Gaussian is kept. The map costs more, and gains less, the larger d is."""
+    """Return the ESS fraction at which a Gaussian is kept. A transport map costs more, and gains less, at larger d."""
     return float(np.interp(d, [10, 60, 130], [0.8, 0.35, 0.15]))
 
 
@@ -51,7 +51,7 @@ def _corrected(whitening: Whitening, z: Array, log_weights: Array) -> Whitening:
 def gaussian_density(
     target: Target, group: Group, defensive: float, seed: Seed
 ) -> tuple[GroupDensity | None, int]:
-    """None if the map and the mixture would pay. Returns the evaluations too."""
+    """Return a Gaussian for the group, tuned on pilot draws, or None if it is too poor; and the evaluations."""
     rng, d = seed.generator(), target.dimension
     points, values = group.points, group.log_density.ravel()
     fitter = GaussianFitter(target, rng)
@@ -89,7 +89,10 @@ def gaussian_density(
 def first_density(
     target: Target, group: Group, major: bool, settings: ClusterSettings, seed: Seed
 ) -> tuple[GroupDensity, int]:
-    """A Gaussian if that is enough, or else a map and a mixture. Returns the evaluations too."""
+    """Return a group's density and the evaluations: a Gaussian if that will do, or else a transport map and a mixture.
+
+    A group that is not `major` gets fewer components.
+    """
     density, evaluations = (
         gaussian_density(target, group, settings.defensive, seed) if settings.gaussian else (None, 0)
     )
@@ -101,12 +104,13 @@ def first_density(
 
 
 def propose(target: Target, found: ModeSearchResult, settings: Settings, context: Context) -> InitialProposal:
+    """Return the first proposal, with a density for each group that the search `found`."""
     groups, own = found.groups, settings.cluster
     context.tell("cluster", f"{len(groups)} groups of chains")
     target, major = found.target(target), relative_log_masses(groups) > MAJOR
     tasks = [(target, g, bool(major[k]), own, context.seed.child("cluster", k)) for k, g in enumerate(groups)]
     densities, evaluations = zip(*context.workers.map(first_density, tasks), strict=True)
-    # The chains cannot tell the masses, so every component, or a Gaussian in their place, starts with one share.
+    # The chains cannot tell the masses, so every component, or a Gaussian in their place, starts with equal weight.
     weights = np.where(major, own.components, own.minor_components or own.components) * 1.0
     weights = np.where([d.settled for d in densities], weights, [len(d.mixture.weights) for d in densities])
     proposal = Proposal(list(densities), weights / weights.sum(), weights / weights.sum())

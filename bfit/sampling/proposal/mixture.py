@@ -28,19 +28,23 @@ def _products(y: Array, dtype: np.dtype) -> Array:
 
 
 def log_student_norm(dof: float, d: int) -> float:
+    """Return the log density at the centre of a standard Student's t in d dimensions."""
     return lgamma((dof + d) / 2) - lgamma(dof / 2) - d / 2 * np.log(np.pi * dof)
 
 
 @dataclass(frozen=True)
 class Mixture:
+    """A mixture with `weights` (k,) and `means` (k, m), of Gaussians or, with `dof`, of Student's t."""
+
     weights: Array
     means: Array
     covariances: Array
-    """For Student's t, the scale matrices."""
+    """An array (k, m, m). For Student's t these are the scale matrices."""
     dof: float | None = None
 
     @property
     def dimension(self) -> int:
+        """The number m of coordinates."""
         return self.means.shape[1]
 
     @cached_property
@@ -78,11 +82,12 @@ class Mixture:
         return distance2, np.exp(np.maximum(logs, -30, out=logs), out=logs), largest
 
     def log_density(self, y: Array) -> Array:
+        """Return the log density (n,) at the points y (m, n)."""
         _, terms, largest = self._terms(_products(y, self._quadratic_forms.dtype))
         return largest + np.log(terms.sum(axis=0))
 
     def draw(self, n: int, rng: np.random.Generator) -> Array:
-        """The draws come sorted by component."""
+        """Return n draws (m, n), sorted by component."""
         y = rng.standard_normal((self.dimension, n))
         if self.dof:
             y *= np.sqrt(self.dof / rng.chisquare(self.dof, n))
@@ -94,9 +99,10 @@ class Mixture:
     def updated(
         self, y: Array, weights: Array, size: float, shrinkage: float, min_weight: float
     ) -> "Mixture":
-        """One step of expectation-maximisation on weighted points, `size` of them in effect.
+        """Return the mixture after one step of expectation-maximisation on points y (m, n) with `weights` (n,).
 
-        Each covariance moves towards the mean covariance as if that had `shrinkage` points behind it.
+        `size` is their effective number. Each covariance moves towards the mean covariance as if that had
+        `shrinkage` points behind it, and a component below `min_weight` dies.
         """
         m, dtype = self.dimension, self._quadratic_forms.dtype
         rows, columns = np.tril_indices(m + 1)

@@ -1,4 +1,4 @@
-"""A triangular transport map that makes one mode look like a standard normal, and a Box-Cox transform before it.
+"""A triangular transport map that makes one mode look like a standard normal, and a Box–Cox transform before it.
 
 The coordinates are whitened, u → z, along directions in order of their importance. Each z_j then loses its
 mean and its scale given the coordinates before it, and at last its skew and its tails:
@@ -32,25 +32,33 @@ POWERS = np.arange(0.25, 2.01, 0.025)
 
 @dataclass(frozen=True)
 class Whitening:
+    """An affine map from u to coordinates z in which a mode has zero mean and unit covariance."""
+
     mean: Array
     matrix: Array
-    """z = matrix @ (u − mean)"""
+    """With it, z = matrix @ (u − mean)."""
 
     @classmethod
     def of(cls, mean: Array, covariance: Array, basis: Array) -> "Whitening":
-        """Each z_j is direction j of the basis, less what the directions before it predict."""
+        """Return the whitening of these moments whose z_j is row j of `basis`, less what the rows before it predict."""
         triangle = np.linalg.qr((basis @ np.linalg.cholesky(covariance)).T).R.T
         return cls(mean, np.linalg.solve(triangle * np.sign(np.diag(triangle)), basis))
 
     def refitted(self, u: Array, weights: Array, size: float) -> "Whitening":
-        """In the same directions, for the rows of u, `size` of them in effect. The weights sum to one."""
+        """Return it refitted in the same directions to u (n, d), with weights that sum to one and `size` points
+        in effect.
+        """
         d, z = len(self.mean), self.forward(u)
         mean = z @ weights
         z = (z - mean[:, None].astype(np.float32)) * np.sqrt(weights, dtype=np.float32)
         return self.moved(mean, (z @ z.T).astype(float) - np.eye(d), 1 / size)
 
     def moved(self, mean: Array, change: Array, noise2: float) -> "Whitening":
-        """Follow a mean of z and a change of its covariance, as far as they stand out from their noise."""
+        """Return it adjusted to a `mean` (d,) of z and a `change` (d, d) of its covariance, where those exceed
+        the noise.
+
+        `noise2` is the variance of each of their elements.
+        """
         d = len(mean)
         change = significant(change, strictness(d * d / 2, 1 / noise2) * noise2 * (1 + np.eye(d)))
         values, vectors = np.linalg.eigh(np.eye(d) + change)
@@ -60,15 +68,18 @@ class Whitening:
 
     @cached_property
     def log_jacobian(self) -> float:
+        """The value of ln |∂z/∂u|."""
         return float(np.linalg.slogdet(self.matrix)[1])
 
     def forward(self, u: Array) -> Array:
+        """Return z (d, n), in single precision, for u (n, d)."""
         z = np.empty(u.shape[::-1], dtype=np.float32)
         for rows in slices(len(u), CHUNK):
             z[:, rows] = self.matrix @ (u[rows] - self.mean).T
         return z
 
     def inverse(self, z: Array) -> Array:
+        """Return u (n, d) for z (d, n)."""
         return z.T.astype(self._axes.dtype, copy=False) @ self._axes + self.mean
 
     @cached_property
@@ -103,18 +114,20 @@ def _features(z: Array, positions: Integers) -> Array:
 
 
 def strictness(coefficients: float, size: float) -> float:
-    """A factor on the noise. The more coefficients share the points, the more of them would pass by chance."""
+    """Return a factor on the noise of so many `coefficients` fitted to `size` points: of many, more pass by chance."""
     return 1 + float(np.log1p(4 * coefficients / size))
 
 
 def significant(coefficients: Array, noise2: Array | float) -> Array:
-    """Breiman's garrote: most terms of a large map fit only noise, and those go."""
+    """Breiman's garrote: return the coefficients shrunk by their variance `noise2`, to zero where they fit only
+    noise.
+    """
     return coefficients * np.maximum(0, 1 - 2 * noise2 / (coefficients**2 + 1e-300))
 
 
 @dataclass(frozen=True)
 class TransportMap:
-    """The step from z to y."""
+    """The triangular map from z to y, whose formula heads this module (cf. Parno and Marzouk, arXiv:1412.5492)."""
 
     quadratic: int
     """Products of the first this many coordinates enter b."""
@@ -124,7 +137,7 @@ class TransportMap:
     log_scale: Array
     """h = ln width + log_scale @ (1, z)."""
     powers: Array
-    """For negative and positive values: (2, d, 1)."""
+    """The powers for negative and for positive values, as (2, d, 1)."""
     centre: Array
     spread: Array
 
@@ -140,7 +153,7 @@ class TransportMap:
         return self.powers[0] + (self.powers[1] - self.powers[0]) * (x > 0)
 
     def forward(self, z: Array) -> tuple[Array, Array]:
-        """y and ln |∂y/∂z|."""
+        """Return y (d, n) and ln |∂y/∂z| (n,) for z (d, n)."""
         h = self._h(z)
         b = self.shift @ _features(z[: self._reach], _positions(self._reach, self.quadratic))
         x = (z - b) * np.exp(-h) / self.width
@@ -150,10 +163,11 @@ class TransportMap:
         return y, (stretched - log - h).sum(axis=0) - np.log(self.width * self.spread).sum()
 
     def inverse(self, y: Array) -> Array:
+        """Return z (d, n) for y (d, n)."""
         return self.inverse_with_jacobian(y)[0]
 
     def inverse_with_jacobian(self, y: Array) -> tuple[Array, Array]:
-        """z and ln |∂y/∂z|."""
+        """Return z (d, n) and ln |∂y/∂z| (n,) for y (d, n)."""
         raw = y * self.spread + self.centre
         power = self._power(raw)
         stretched = np.log(1 + power * np.abs(raw))
@@ -188,7 +202,10 @@ class TransportMap:
 
 
 def fit_transport_map(z: Array, weights: Array, size: float, quadratic: int) -> tuple[TransportMap, Array]:
-    """The map and its y. The weights sum to one, and `size` is the effective number of points."""
+    """Return the map fitted to whitened points z (d, n), quadratic in the first `quadratic` coordinates, and their y.
+
+    The weights (n,) sum to one, and `size` is the effective number of points.
+    """
     weights = weights.astype(np.float32)
     positions, chunks = _positions(len(z), quadratic), slices(z.shape[1], CHUNK)
     reach = len(z) if len(z) <= FULL else max(REACH, quadratic + 1)
@@ -283,17 +300,19 @@ def _shifted_log(x: Array, bends: Array) -> tuple[Array, Array]:
 
 @dataclass(frozen=True)
 class BoxCox:
-    """v = centre + scale × ln(1 + k x)/k with x = (u − centre)/scale, in some columns. Points are rows."""
+    """A shifted-log Box–Cox transform of some columns: v = centre + scale × ln(1 + k x)/k, x = (u − centre)/scale."""
 
     columns: Integers
     centre: Array
     scale: Array
     bends: Array
-    """The k. None is exactly zero."""
+    """The k of each column, which is never exactly zero."""
 
     @classmethod
     def of(cls, points: Array, size: float) -> "BoxCox | None":
-        """For the coordinates that are clearly skewed among these points, `size` of them in effect."""
+        """Return the transform of the clearly skewed columns of points (n, d), `size` in effect; None if there
+        are none.
+        """
         centre, scale = points.mean(axis=0), points.std(axis=0) + 1e-300
         x = (points - centre) / scale
         skew = np.abs((x * x * x).mean(axis=0))
@@ -304,14 +323,14 @@ class BoxCox:
         return straight.refitted(points, np.ones(len(points)))
 
     def forward(self, u: Array) -> tuple[Array, Array]:
-        """v and ln |∂v/∂u|."""
+        """Return v (n, d) and ln |∂v/∂u| (n,) for u (n, d)."""
         transformed, held = _shifted_log((u[:, self.columns] - self.centre) / self.scale, self.bends)
         v = u.copy()
         v[:, self.columns] = self.centre + self.scale * transformed
         return v, -np.log(held.prod(axis=1))
 
     def inverse(self, v: Array) -> tuple[Array, Array]:
-        """u and ln |∂v/∂u|."""
+        """Return u (n, d) and ln |∂v/∂u| (n,) for v (n, d)."""
         log = (v[:, self.columns] - self.centre) * (self.bends / self.scale)
         held = log.clip(*np.log(SLOPES))
         u = v.copy()
@@ -319,7 +338,9 @@ class BoxCox:
         return u, -held.sum(axis=1)
 
     def refitted(self, points: Array, weights: Array) -> "BoxCox":
-        """The k under which the points are most nearly one Gaussian (Box and Cox's likelihood)."""
+        """Return it with the k under which weighted points (n, d) are most nearly Gaussian, by Box and Cox's
+        likelihood.
+        """
         rows = slice(None, None, len(points) // FIT_POINTS + 1)
         weights, k = weights[rows] / weights[rows].sum(), len(self.columns)
         others = np.delete(points[rows], self.columns, axis=1)
