@@ -287,6 +287,6 @@ class LookalikeFactor:
         return self.prior.log_density(self.signal(points[:, self.columns])) + self.log_volume
 
     def redraw(self, points: Array, rng: np.random.Generator) -> Array:
-        """Replace its columns of the points, in place, by draws from the look-alike prior."""
+        """Replace its columns of the points (n, d), in place, by draws from the look-alike prior, and return them."""
         points[:, self.columns] = self.prior.sample(self.signal, len(points), rng)
         return points

@@ -41,7 +41,7 @@ class StepDraws:
 
 @dataclass(frozen=True)
 class RefitPolicy:
-    """How a group is refitted. One that the density imitates badly loses most to its few heaviest draws."""
+    """The settings of one group's refit. Where the density is poor, they lean the fit towards the heaviest draws."""
 
     tilt: float = 1.0
     """A power of the weights. One minimises the Kullback-Leibler divergence, and two the weights' variance."""

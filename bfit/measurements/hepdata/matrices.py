@@ -53,7 +53,7 @@ class Matrix:
 
     @property
     def bin(self) -> Bin | None:
-        """The one bin that all of it belongs to, if it says so."""
+        """The q² bin of the whole matrix, if its header or description names one."""
         if any(key.bin or key.number is not None for key in self.keys):
             return None
         for qualifier in self.column.qualifiers:
