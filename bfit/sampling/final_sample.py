@@ -170,9 +170,9 @@ def _floors(draws: Draws, before: Sums | None, mixture_weights: Array) -> Array:
     count, masses = len(weights), np.bincount(draws.group, weights, len(mixture_weights))
     square = weights @ weights
     if before:
-        count = count + before.count
+        count += before.count
         masses = masses + before.exchange.sum(axis=0)
-        square = square + before.drawn[1]
+        square += before.drawn[1]
     mean, square = masses.sum() / count, square / count
     if square <= ROWS_PER_EFFECTIVE * mean**2:
         return np.full(len(weights), -np.inf)

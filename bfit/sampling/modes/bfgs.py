@@ -205,7 +205,7 @@ def maximise_with_restarts(
             break
         more = local_maximise(target, ends.position[rows], ends.log_density[rows], max_iterations, modes)
         gained = more.log_density > ends.log_density[rows] + ENOUGH
-        evaluations = evaluations + more.evaluations
+        evaluations += more.evaluations
         rows = rows[gained]
         for name in ("position", "log_density", "inverse_hessian", "expected_gain"):
             getattr(ends, name)[rows] = getattr(more, name)[gained]

@@ -174,8 +174,8 @@ class LaplaceSearch:
         tasks = [(batch, target, outlines, modes) for batch in batches]
         ends, full_starts, evaluations = zip(*search.workers.map(_multistart_batch, tasks), strict=True)
         found = LocalMaxima.join(list(ends))
-        self.starts = self.starts + round(found.starts.sum())
-        self.full_starts = self.full_starts + sum(full_starts)
+        self.starts += round(found.starts.sum())
+        self.full_starts += sum(full_starts)
         self.multistart.evaluations += sum(evaluations)
         self.evaluations += sum(evaluations)
         self._queue(found, target)

@@ -74,7 +74,7 @@ def _zoomed(target: Target, chosen: Coordinates, point: Array) -> tuple[Coordina
         u = current.coordinates(point[None])
         end = local_maximise(current, u, current.log_density(u), 10 * d + 50)
         point = current.parameters(end.position)[0]
-        evaluations = evaluations + end.evaluations + 2 * drops.size + 2
+        evaluations += end.evaluations + 2 * drops.size + 2
         if end.log_density[0] < value[0] + 10 + np.log(current.spread).sum():
             break
     return chosen, evaluations
