@@ -16,7 +16,7 @@ from bfit.config.derived import Derivation
 from bfit.errors import InputError
 from bfit.physics.predictor import CHUNK, PriorFactor
 from bfit.stats.priors import JointPrior
-from bfit.stats.weights import effective_size, normalised
+from bfit.stats.weights import effective_size, normalised, systematic_resample
 
 PILOT, NORMALISATION = 6_000, 150_000
 POOL = 4
@@ -141,9 +141,7 @@ class BoundedPrior:
         for rows in slices(n, CHUNK):
             count = rows.stop - rows.start
             _, pool, log_weights = self._weighted(self._proposal, max(POOL * count, CHUNK), rng)
-            levels = np.cumsum(np.exp(log_weights - log_weights.max()))
-            chosen = np.searchsorted(levels, (rng.permutation(count) + rng.random()) * levels[-1] / count)
-            points[rows] = pool[chosen]
+            points[rows] = pool[systematic_resample(np.exp(log_weights - log_weights.max()), count, rng)]
         return points
 
 

@@ -1,6 +1,6 @@
 """What a weighted sample says about an analysis' parameters. Nothing here needs a run folder."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
@@ -13,7 +13,7 @@ from bfit.physics.eft.shift_map import new_physics_scale
 from bfit.pipeline.stage import Summary
 from bfit.report.cells import probability
 from bfit.report.drawing import Drawing, Layer
-from bfit.stats.marginals import describe, estimate_density
+from bfit.stats.marginals import estimate_density
 
 Columns = Mapping[str, Array]
 """The draws of each parameter."""
@@ -36,14 +36,6 @@ def periods(analysis: Analysis) -> dict[str, tuple[float, float]]:
     """The range of each sampled phase."""
     entries = {name: analysis.config.parameters[name].entry for name in analysis.names}
     return {name: e.uniform for name, e in entries.items() if e.uniform and e.is_periodic}
-
-
-def describe_parameters(
-    analysis: Analysis, columns: Columns, weights: Array, names: Iterable[str]
-) -> Summary:
-    """As under `parameters` in the summary of marginals."""
-    phases = periods(analysis)
-    return {name: describe(columns[name], weights, None, phases.get(name))[0] for name in names}
 
 
 def most_moved(analysis: Analysis, described: Summary, names: Sequence[str], count: int) -> list[str]:

@@ -18,6 +18,7 @@ from bfit.parsing.priors import ParameterEntry
 from bfit.pipeline.finished import Run
 from bfit.report.labels import getdist_label
 from bfit.report.markup import csv_text
+from bfit.stats.weights import systematic_resample
 from bfit.storage.artifacts import open_artifact, read_header, replacing, restore_names, write_bytes
 
 CHUNK = 20_000
@@ -129,8 +130,7 @@ def to_arviz(artifact: Path, stem: Path) -> list[Path]:
     summary, path, rng = read_header(artifact).summary, Path(f"{stem}.nc"), np.random.default_rng(0)
     with open_artifact(artifact) as file:
         sample, n = _Sample(file), min(int(summary["ess"]), 1_000_000)
-        cumulative = np.cumsum(sample.weights(slice(None)))
-        picks = np.searchsorted(cumulative, (np.arange(n) + 0.5) / n * cumulative[-1])
+        picks = systematic_resample(sample.weights(slice(None)), n)
         parts = [
             (rows, picks[(picks >= rows.start) & (picks < rows.stop)] - rows.start)
             for rows in slices(sample.size, 10 * CHUNK)

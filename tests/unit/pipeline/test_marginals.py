@@ -13,7 +13,7 @@ from bfit.pipeline.posterior import Posterior
 from bfit.report.drawing import Layer
 from bfit.report.figures.densities import view
 from bfit.runtime.workers import Workers
-from bfit.stats.marginals import MarginalDensity
+from bfit.stats.marginals import MarginalDensity, describe
 from bfit.storage.artifacts import restore
 
 COEFFICIENTS = """
@@ -45,7 +45,7 @@ def test_a_pile_at_an_edge_is_named_and_a_flat_posterior_is_not():
 def test_a_set_that_contains_the_sm_gives_a_lower_limit():
     rng = np.random.default_rng(1)
     analysis, columns, weights = drawn(rng.normal(1, 0.1, 20_000), rng.normal(0.2, 0.2, 20_000))
-    described = descriptions.describe_parameters(analysis, columns, weights, ["dC9", "dC10", "dC9p"])
+    described = {name: describe(columns[name], weights)[0] for name in ("dC9", "dC10", "dC9p")}
     scales = descriptions.new_physics_scales(analysis.config, described)
     assert {name: [(e["shift"], e["lower_limit"]) for e in entries] for name, entries in scales.items()} == {
         "dC9": [(approx(0.804, abs=0.01), False), (approx(1.196, abs=0.01), False)],
