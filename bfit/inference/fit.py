@@ -140,7 +140,7 @@ class Fit:
     def search_needs(self) -> Needs:
         """Return what `find_modes` needs, with its result on disk."""
         settings, d = self.settings.prerun, len(self.analysis.names)
-        if self.settings.budget or settings.climbs_first(d):
+        if self.settings.budget or settings.optimises_first(d):
             return Needs()
         length = settings.steps or 12 * settings.steps_per_round(d)
         size = int(8 * settings.chains * (d + 1) * length * (1 - settings.burn_in) / settings.thinning(d))

@@ -1,4 +1,4 @@
-"""From an entry to measurements as a config would list them."""
+"""Turn an entry with the key `hepdata` into entries as a config would list them."""
 
 from pathlib import Path
 from typing import Any
@@ -113,7 +113,10 @@ def _sources(
 
 
 def read_hepdata(entries: list[HepdataEntry], folder: Path) -> tuple[list[Entry], list[Path]]:
-    """The measurements, and the files that were read. The entries differ at most in the cells that they choose."""
+    """Return the plain entries for these, whose paths start at `folder`, and the files that were read.
+
+    The entries may differ only in the cells that they choose.
+    """
     entry = entries[0]
     record = HepdataRecord(folder / Path(entry.hepdata).expanduser())
     table = record.table(record.proper_name(entry.table))
@@ -133,19 +136,13 @@ def read_hepdata(entries: list[HepdataEntry], folder: Path) -> tuple[list[Entry]
         sides = [{"minus": minus, "plus": plus} for minus, plus in errors.sides[:, group].T.tolist()]
         content = labels | {"normalisation": _sources(entry, table, errors, group)}
         if len(group) == 1:
-            content |= {
-                "observable": cells[group[0]].name,
-                "value": points[group[0]].value,
-                "error": sides[0],
-            }
+            (k,) = group
+            content |= {"observable": cells[k].name, "value": points[k].value, "error": sides[0]}
         else:
             covariance = errors.covariance[np.ix_(group, group)]
             sigma = np.sqrt(np.diag(covariance))
-            content |= {
-                "observables": [cells[k].name for k in group],
-                "values": [points[k].value for k in group],
-                "errors": sides,
-            }
+            names, values = [cells[k].name for k in group], [points[k].value for k in group]
+            content |= {"observables": names, "values": values, "errors": sides}
             if entry.correlation or not content["normalisation"] or np.count_nonzero(covariance) > len(group):
                 content["correlation"] = (covariance / np.outer(sigma, sigma)).tolist()
         kind: Any = Single if len(group) == 1 else Correlated
