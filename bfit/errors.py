@@ -45,6 +45,11 @@ def point_text(names: Iterable[str], values: Iterable[float], form: str = ".6g")
     return ", ".join(f"{name} = {float(value):{form}}" for name, value in zip(names, values, strict=True))
 
 
+def failure(step: str, problems: Sequence[str]) -> str:
+    """Return the message for a step that failed these quality checks."""
+    return f"{step} failed its checks: {'. Also, '.join(problems)}"
+
+
 def probability(p: float, equals: str = "") -> str:
     """Return a p value as text. `equals` goes before it, unless it is too small to compute."""
     if p < 1e-300:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from bfit.arrays import Array
-from bfit.errors import QualityError, at, error_at
+from bfit.errors import QualityError, at, error_at, failure
 from bfit.inference.analysis import Analysis
 from bfit.inference.checks import look_for_noise, probe, recheck_sample
 from bfit.inference.goodness import Goodness, best_fit_start
@@ -24,7 +24,7 @@ from bfit.runtime.workers import Workers
 from bfit.sampling import steps
 from bfit.sampling.budgeted.budget import refuse_small_budget, slow_warning
 from bfit.sampling.context import Checkpoints, Context, NoCheckpoints, Seed
-from bfit.sampling.final_sample import ROWS_PER_EFFECTIVE, MemorySink, Sink
+from bfit.sampling.final_sample import ROWS_PER_EFFECTIVE, Sink
 from bfit.sampling.optimise import Maximum, maximise
 from bfit.sampling.results import ImportanceResult, InitialProposal, ModeSearchResult, WeightedSample
 from bfit.sampling.settings import Settings
@@ -102,11 +102,6 @@ def fit_settings(analysis: Analysis) -> Settings:
     return Settings(sections.prerun, sections.cluster, sections.pmc, sections.budget, tuple(analysis.names))
 
 
-def failure(step: str, problems: Sequence[str]) -> str:
-    """Return the message for a step that failed these quality checks."""
-    return f"{step} failed its checks: {'. Also, '.join(problems)}"
-
-
 @contextmanager
 def diagnosed(analysis: Analysis) -> Iterator[None]:
     """If the sampler fails inside, and the user's likelihood is noisy, blame that instead."""
@@ -170,8 +165,7 @@ class Fit:
         if self.progress and (text := slow_warning(self.analysis.target, self.settings, self.workers.jobs)):
             self.progress.warn(text)
 
-    def find_modes(self) -> ModeSearchResult:
-        """Search the prior for modes. The result lists its `problems`."""
+    def _begin(self) -> None:
         config = self.analysis.config
         if not config.can_be_sampled:
             advice = f"; for predictions alone, run `bfit predict --prior {config.source}`"
@@ -180,6 +174,10 @@ class Fit:
         if not self.analysis.names:
             raise error_at(config.source, "there is nothing to fit: every parameter is fixed")
         self.warn_if_slow()
+
+    def find_modes(self) -> ModeSearchResult:
+        """Search the prior for modes. The result lists its `problems`."""
+        self._begin()
         return steps.find_modes(self.analysis.target, self.settings, self._context)
 
     def propose(self, found: ModeSearchResult) -> InitialProposal:
@@ -229,13 +227,16 @@ class Fit:
     def run(self, best_fits: int = MAX_MODES) -> FitResult:
         """Do every step in memory, with the maxima of so many modes. Raise a QualityError if a step fails."""
         self.check()
+        self._begin()
         with diagnosed(self.analysis):
-            if (found := self.find_modes()).problems:
-                raise QualityError(failure("prerun", found.problems))
-            if (result := self.sample(self.propose(found), sink := MemorySink())).problems:
-                raise QualityError(failure("pmc", result.problems))
-        recheck_sample(self.analysis, vars(rows := sink.parts[0]))
-        return FitResult(result, rows, self.modes(result), self.maximise(rows, len(result.modes), best_fits))
+            done = steps.fit(
+                self.analysis.target, self.settings, self._context.seed, self.workers, self.progress
+            )
+            if done.problems:
+                raise QualityError(failure("pmc", done.problems))
+        recheck_sample(self.analysis, vars(done.rows))
+        modes = self.modes(done.result)
+        return FitResult(done.result, done.rows, modes, self.maximise(done.rows, len(modes), best_fits))
 
     def box(self, name: str) -> BestFit:
         """Fit one of the config's boxes, and return its heaviest mode's best fit with the evidence of the whole box.

@@ -9,7 +9,7 @@ from typing import Any, final
 import numpy as np
 
 from bfit.arrays import Array, Number
-from bfit.errors import InputError
+from bfit.parsing.matrices import check_covariance
 
 FAR = 1e4
 """In a pull, the χ² of a prediction at which the likelihood is zero."""
@@ -240,12 +240,7 @@ class MultivariateGaussian(MeasurementLikelihood):
     """The errors are σ (1 − skew) below the values and σ (1 + skew) above them."""
 
     def __post_init__(self) -> None:
-        if (np.diag(self.covariance) <= 0).any():
-            raise InputError("the covariance is not positive definite: its diagonal must be positive")
-        if (lowest := np.linalg.eigvalsh(self.correlation)[0]) < 1e-10:
-            raise InputError(
-                f"the covariance is not positive definite: the correlations have an eigenvalue {lowest:.2g}"
-            )
+        check_covariance(self.covariance)
 
     @classmethod
     def with_sides(cls, values: Array, covariance: Array, sides: Array) -> "MultivariateGaussian":

@@ -12,7 +12,6 @@ from pydantic import AfterValidator, BeforeValidator
 
 from bfit.arrays import Array
 from bfit.errors import InputError, at, find_name, fold, listed
-from bfit.measurements.gaussians import MultivariateGaussian
 from bfit.parsing.csv_tables import Line, is_number, read_grid
 from bfit.parsing.document import Entries, Place
 from bfit.parsing.schema import Real, read_fraction
@@ -43,9 +42,15 @@ def _filled(rows: Rows) -> Rows:
     return matrix.tolist()
 
 
-def _covariances(rows: Rows) -> Rows:
-    MultivariateGaussian(np.zeros(len(rows)), np.array(rows))
-    return rows
+def check_covariance(matrix: Rows | Array) -> Rows | Array:
+    """Return a covariance matrix as it is, or refuse one that is not positive definite."""
+    if ((variances := np.diag(matrix)) <= 0).any():
+        raise InputError("the covariance is not positive definite: its diagonal must be positive")
+    if (lowest := np.linalg.eigvalsh(matrix / np.outer(*[np.sqrt(variances)] * 2))[0]) < 1e-10:
+        raise InputError(
+            f"the covariance is not positive definite: the correlations have an eigenvalue {lowest:.2g}"
+        )
+    return matrix
 
 
 def _of_a_pair(data: Any) -> Any:
@@ -60,7 +65,7 @@ def _correlations(rows: Rows) -> Rows:
 
 
 SymmetricMatrix = Annotated[list[list[Real]], AfterValidator(_filled)]
-CovarianceMatrix = Annotated[SymmetricMatrix, AfterValidator(_covariances)]
+CovarianceMatrix = Annotated[SymmetricMatrix, AfterValidator(check_covariance)]
 CorrelationMatrix = Annotated[SymmetricMatrix, BeforeValidator(_of_a_pair), AfterValidator(_correlations)]
 
 

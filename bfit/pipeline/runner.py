@@ -9,9 +9,9 @@ from typing import Any, cast
 
 import yaml
 
-from bfit.errors import QualityError
+from bfit.errors import QualityError, failure
 from bfit.inference.checks import look_for_noise, recheck_sample
-from bfit.inference.fit import diagnosed, failure
+from bfit.inference.fit import diagnosed
 from bfit.parsing import shipped
 from bfit.pipeline.checkpoint import Checkpoint
 from bfit.pipeline.stage import Figures, Job, S, Stage

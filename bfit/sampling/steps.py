@@ -1,6 +1,6 @@
 """A whole fit in memory, and its three steps, which the stages run one at a time."""
 
-from bfit.errors import QualityError
+from bfit.errors import QualityError, failure
 from bfit.runtime.workers import Workers
 from bfit.sampling import final_sample
 from bfit.sampling.budgeted import steps as budgeted
@@ -51,6 +51,6 @@ def fit(
     context, sink = Context(seed if isinstance(seed, Seed) else Seed(seed), workers, progress), MemorySink()
     found = find_modes(target, settings, context)
     if found.problems:
-        raise QualityError(f"prerun failed its checks: {'. Also, '.join(found.problems)}")
+        raise QualityError(failure("prerun", found.problems))
     result = sample(target, propose(target, found, settings, context), settings, context, sink)
     return SamplerResult(found, result, sink.parts[0])

@@ -38,5 +38,5 @@ def wave(x: np.ndarray) -> np.ndarray:
 
 
 def funnel(x: np.ndarray) -> np.ndarray:
-    """The first coordinate sets the width of all others, so the summit lies far from the mass."""
+    """The first coordinate sets the width of all others, so the maximum lies far from the mass."""
     return _normal(x[:, 0]) + _normal(x[:, 1:], np.exp(x[:, :1] / 2) / 2).sum(axis=1)
