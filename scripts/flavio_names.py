@@ -10,12 +10,14 @@ Parameters = dict[str, float]
 OBSERVABLE = re.compile(r"(.+)\((.+)\)(?:\[(.+),(.+)\])?")
 CHARM = re.compile(r"charm_(minus|plus|0|K)(?:_(slope|high))?(_im)?")
 FORM_FACTOR = re.compile(r"ff_(\w+)_(\d)")
-COEFFICIENT = re.compile(r"d(C7p?|C9p?|C10p?)(?:_(mu|e))?(_im)?")
+COEFFICIENT = re.compile(r"d(C(?:[789SPLR]|10)p?)(?:_(nu|(?:nu)?(?:e|mu|tau)))?(_im)?")
+FLAVOURS = {None: ["mu", "e"], "nu": ["nue", "numu", "nutau"]}
 
 UNBINNED = {
     "S(B0->K*gamma)": "S_K*gamma",
     "S(Bs->phigamma)": "S_phigamma",
     "ADG(Bs->phigamma)": "ADeltaGamma(Bs->phigamma)",
+    "ADG(Bs->mumu)": "ADeltaGamma(Bs->mumu)",
     "RBR(B0->K*gamma/Bs->phigamma)": "BR(B0->K*gamma)/BR(Bs->phigamma)",
     "taueff(Bs->mumu)": "tau_mumu",
 }
@@ -60,20 +62,29 @@ def nuisance(name: str) -> tuple[str, float]:
     return f"B0->K*0 delta_C7{'p' * (index == '+')} {letter}_{index} {part}", factor
 
 
+def wilson_coefficients(shifts: Mapping[str, complex]) -> flavio.WilsonCoefficients:
+    """The shifts have bfit's names, and hold at flavio's scale."""
+    values = dict[str, complex]()
+    for name, shift in shifts.items():
+        operator, flavour, imaginary = COEFFICIENT.fullmatch(name).groups()
+        for lepton in [""] if operator[1] in "78" else FLAVOURS.get(flavour, [flavour]):
+            key = f"{operator}_bs{2 * lepton}"
+            values[key] = values.get(key, 0) + shift * (1j if imaginary else 1)
+    coefficients = flavio.WilsonCoefficients()
+    if values:
+        coefficients.set_initial(values, SCALE)
+    return coefficients
+
+
 def point(values: Mapping[str, float]) -> tuple[Parameters, flavio.WilsonCoefficients]:
-    parameters, shifts = flavio.default_parameters.get_central_all(), dict[str, complex]()
+    """The values hold at bfit's scale."""
+    parameters, shifts = flavio.default_parameters.get_central_all(), {}
     for name, value in values.items():
-        if match := COEFFICIENT.fullmatch(name):
-            shift = value * (1j if match[3] else 1) / (RUNNING if "7" in match[1] else 1)
-            for leptons in [""] if "7" in match[1] else [2 * match[2]] if match[2] else ["mumu", "ee"]:
-                key = f"{match[1]}_bs{leptons}"
-                shifts[key] = shifts.get(key, 0) + shift
+        if name.startswith(("dC7", "dC9", "dC10")):
+            shifts[name] = value / (RUNNING if "7" in name else 1)
         else:
             key, factor = nuisance(name)
             if key not in parameters:
                 raise KeyError(f"flavio has no parameter {key}")
             parameters[key] = factor * value
-    coefficients = flavio.WilsonCoefficients()
-    if shifts:
-        coefficients.set_initial(shifts, SCALE)
-    return parameters, coefficients
+    return parameters, wilson_coefficients(shifts)

@@ -1,4 +1,4 @@
-"""Write flavio's numbers for tests/test_flavio.py, at the points of tests/reference/flavio-points.yaml.
+"""Write flavio's numbers for tests/validation/test_flavio.py, at the points of tests/reference/flavio-points.yaml.
 
 To add an observable, give it a line `NAME: [0]` in flavio.yaml. Its theory error, the first number of each
 line, is kept unless --draws is given, since each draw takes seconds.
@@ -6,7 +6,6 @@ line, is kept unless --draws is given, since each draw takes seconds.
 
 import argparse
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
 import flavio
 import numpy as np
@@ -14,9 +13,8 @@ import yaml
 from flavio.physics.bdecays import matrixelements
 
 from flavio_names import nuisance, point, prediction
+from reference_files import REFERENCE
 
-REFERENCE = Path(__file__).parent.parent / "tests" / "reference"
-ORIGIN = f"Written by scripts/flavio_reference.py from flavio {flavio.__version__}"
 NUISANCES = [
     *(
         f"charm_{helicity}{term}{part}"
@@ -43,9 +41,16 @@ def theory_errors(names: list[str], draws: int) -> np.ndarray:
     return np.std([[prediction(n, p, flavio.WilsonCoefficients()) for n in names] for p in inputs], axis=0)
 
 
-def write(name: str, about: str, rows: Mapping[str, Iterable[float]], digits: int = 5) -> None:
+def write(
+    name: str,
+    about: str,
+    rows: Mapping[str, Iterable[float]],
+    digits: int = 5,
+    script: str = "flavio_reference",
+) -> None:
+    origin = f"Written by scripts/{script}.py from flavio {flavio.__version__}"
     lines = (f"{key}: [{', '.join(f'{x:.{digits}g}' for x in row)}]\n" for key, row in rows.items())
-    (REFERENCE / name).write_text(f"# {ORIGIN}.\n# {about}\n{''.join(lines)}", encoding="utf-8")
+    (REFERENCE / name).write_text(f"# {origin}.\n# {about}\n{''.join(lines)}", encoding="utf-8")
 
 
 def write_values(points: Mapping[str, Mapping[str, float]], draws: int) -> None:

@@ -7,7 +7,8 @@ from wilson import Wilson, wcxf
 
 from flavio_names import SCALE as LOW_SCALE
 from flavio_names import prediction
-from flavio_reference import REFERENCE, write
+from flavio_reference import write
+from reference_files import REFERENCE
 
 SCALE = 1000
 
@@ -34,9 +35,8 @@ def main() -> None:
         coefficients.set_initial_wcxf(matched(values))
         for name, row in rows.items():
             row.append(prediction(name, flavio.default_parameters.get_central_all(), coefficients))
-    write(
-        "smeft-flavio.yaml", "The theory error in the SM, then the value at each of smeft-points.yaml.", rows
-    )
+    about = "The theory error in the SM, then the value at each of smeft-points.yaml."
+    write("smeft-flavio.yaml", about, rows, script="smeft_reference")
 
 
 if __name__ == "__main__":
