@@ -6,9 +6,12 @@ KERNELS := $(shell find bfit -name '*.pyx' -o -name '*.pxd' -o -name '*.pxi')
 
 BENCHMARKS := $(patsubst scripts/bench_%.py,%,$(wildcard scripts/bench_*.py))
 WITH_PEERS := speed peers nuts global charm
+REFERENCES := flavio smeft decays dispersive thesis
+# Draws of flavio's inputs for its theory errors. With none, the stored errors are kept.
+DRAWS ?= 0
 PYTEST := pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: fit paper test test-slow test-lowest lint lint-kernels hooks bench $(BENCHMARKS:%=bench-%) flavio-reference ablation kills clean
+.PHONY: fit paper test test-slow test-lowest lint lint-kernels hooks bench $(BENCHMARKS:%=bench-%) references $(REFERENCES:%=%-reference) ablation kills clean
 .DELETE_ON_ERROR:
 
 fit: $(VENV)/.built
@@ -49,8 +52,17 @@ $(BENCHMARKS:%=bench-%): bench-%: $(VENV)/.built
 
 $(WITH_PEERS:%=bench-%): $(VENV)/.with-peers
 
-flavio-reference: $(VENV)/.with-peers
-	$(BIN)/python scripts/flavio_reference.py
+references: $(REFERENCES:%=%-reference)
+
+flavio-reference decays-reference: %-reference: $(VENV)/.with-peers
+	$(BIN)/python scripts/$*_reference.py --draws $(DRAWS)
+
+smeft-reference dispersive-reference thesis-reference: %-reference: $(VENV)/.built
+	$(BIN)/python scripts/$*_reference.py
+
+dispersive-reference: $(VENV)/.with-peers
+# It takes its observables and their errors from flavio.yaml.
+smeft-reference: flavio-reference
 
 ablation: $(VENV)/.built
 	$(BIN)/python scripts/ablation.py

@@ -1,8 +1,9 @@
-# Fits with the theory covariance fixed in the SM, for scripts/bench_anchors.py and tests/test_sets.py.
+# Fits with the theory covariance fixed in the SM, for scripts/bench_anchors.py and tests/unit/measurements/test_sets.py.
 #
 # `flavio`: a χ² of flavio 2.7.1's predictions for the same data, all errors made Gaussian, with the covariance of
 # 1,600 draws of its inputs and the z² terms of the Λb form factors restored. Two halves of the draws differ by 0.04
-# in dC9 and by 0.5 in the pull. `LHCb`: the collaboration's own fit with flavio, arXiv:2512.18053v1.
+# in dC9 and by 0.5 in the pull. The script of these fits is not in the repository.
+# `LHCb`: the collaboration's own fit with flavio, arXiv:2512.18053v1.
 # Each row: the data (by default b2s-2026), the fitted shifts at their best values, χ² in the SM and there, and the pull.
 flavio:
   all: {best: {dC9: -0.87}, sm: 303.6, chi2: 275.2, pull: 5.3}

@@ -1,4 +1,5 @@
-# Predictions of bfit at commit 5003fcb, at one draw from the prior of each theory, with LHCb's signs.
+# Predictions of bfit 0.1.0 at commit 5003fcb, at one draw from the prior of each theory, with LHCb's signs.
+# They guard against unintended changes, so no script regenerates them.
 # A point lists the parameters that were sampled, in their order.
 current:
   point: {dC7: 9.8152e-05, dC7_im: 0.023487, dC7p: -0.021602, dC7p_im: -0.062685, dC9_mu: -0.35065, dC9_mu_im: -0.67863,

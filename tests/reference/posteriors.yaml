@@ -1,4 +1,5 @@
 # The thesis' fits, from an independent implementation (importance sampling, and chains with bridge sampling).
+# That program is not in the repository.
 # log Z is good to 0.01 (all-wide: 0.03). An octant is named by the signs of C7, C9 and C10.
 thesis/kll:
   log_evidence: 174.5776

@@ -1,4 +1,4 @@
-# Written by scripts/flavio_reference.py from flavio 2.7.1.
+# Written by scripts/smeft_reference.py from flavio 2.7.1.
 # The theory error in the SM, then the value at each of smeft-points.yaml.
 BR(B+->Kmumu)[0.1,0.98]: [2.3e-09, 2.6294e-08, 2.4074e-08, 3.078e-08]
 BR(B+->Kmumu)[2,3]: [2.4e-09, 2.9978e-08, 2.7444e-08, 3.5109e-08]
