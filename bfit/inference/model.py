@@ -35,7 +35,9 @@ class ForwardModel:
         self.config = config
         self.central = {name: parameter.central for name, parameter in config.parameters.items()}
         self.free = [name for name, parameter in config.parameters.items() if parameter.prior]
-        self._predictors = {} if predictors is None else predictors
+        # A user's model may hold data that an earlier import of its file did not.
+        own_models = config.theory_set and config.theory_set.user_code
+        self._predictors = {} if predictors is None or own_models else predictors
         # The first call of a predictor writes its kernel's program, which takes far longer than a point.
         self._compiled: dict[tuple[tuple[Observable, ...], tuple[str, ...]], Predictions] = {}
         self._influential: dict[tuple[Observable, ...], list[str]] = {}

@@ -1,13 +1,16 @@
-"""What a model of the form factors or of the charm loop is. docs/extending.md shows how to write one."""
+"""The base classes of the models of form factors, of the charm loop and of plain observables.
+
+docs/extending.md shows how to write one.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
-from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from bfit.arrays import Array, Number
+from bfit.errors import find_name
 from bfit.physics.decays.decay import Decay, Kinematics, Transition
+from bfit.physics.decays.family import ANY
 from bfit.physics.theory import Inputs, Range, Theory
 
 if TYPE_CHECKING:
@@ -42,6 +45,19 @@ def complex_parameter(
     ]
 
 
+@dataclass(frozen=True)
+class PlainObservable:
+    """An observable that NumPy computes: `function` takes a `Point` and returns a real array over its points."""
+
+    function: Callable[["Point"], Number] | None = None
+    label: str = ""
+    """In LaTeX, without dollars."""
+    range: Range = ANY
+    """Of the values that it can take. An upper limit needs one that starts at 0."""
+    rate: bool = False
+    """Whether `normalisation`, `rescale` and `per_GeV2` multiply it. A BR(…) is always a rate, from 0 to 1."""
+
+
 class Model:
     """One object serves all the transitions that name the model with the same options."""
 
@@ -49,12 +65,20 @@ class Model:
     class Options:
         """The keys that a config or a theory file may give beside `model`."""
 
-    families: ClassVar[tuple[str, ...]]
+    families: ClassVar[tuple[str, ...]] = ()
     """Those of the transitions that it can describe."""
     sources: ClassVar[tuple[str, ...]] = ()
     """The papers to cite."""
     group: ClassVar[str]
     """That of its nuisance parameters."""
+    holds_for: ClassVar[Mapping[str, Range]] = {}
+    """The inputs that its numbers cannot follow, with the values that they may have."""
+    coefficients: ClassVar[Mapping[str, str]] = {}
+    """The labels of Wilson coefficients of its own, by name. Each is a real shift that vanishes in the SM."""
+    neglects: ClassVar[Mapping[str, float]] = {}
+    """The sizes up to which its observables can ignore WCxf coefficients, by a pattern of their names."""
+    digest = ""
+    """That of its source, for a model from a user's file."""
     options: Any
 
     def __init__(self, transitions: Sequence[Transition], options: Any) -> None:
@@ -62,7 +86,10 @@ class Model:
 
     @property
     def name(self) -> str:
-        return type(self).__module__.rpartition(".")[2]
+        """The name of its module if it is shipped, and otherwise that of its class."""
+        return (
+            type(self).__module__.rpartition(".")[2] if "." in type(self).__module__ else type(self).__name__
+        )
 
     @property
     def parameters(self) -> Sequence[ModelParameter]:
@@ -72,6 +99,31 @@ class Model:
     def inputs(self) -> Sequence[str]:
         """The names of the theory's fixed inputs that it reads."""
         return ()
+
+    @property
+    def observables(self) -> Mapping[str, PlainObservable]:
+        """Its own observables, by names without spaces."""
+        return {}
+
+    def observable(self, name: str) -> str | None:
+        """Return the proper spelling of `name`, which has no spaces, if it is one of its own observables."""
+        return find_name(name, self.observables)
+
+    def observe(self, name: str, point: "Point") -> Number:
+        """Return its observable `name` at `point`. It must read the same parameters whatever their values are."""
+        function = self.observables[name].function
+        assert function, f"{name} has no function"
+        return function(point)
+
+    def notes(self, bins: Sequence[tuple[Decay, Range | None]], theory: Theory) -> list[str]:
+        """Return what a user should know about its observables, and about these `bins` of its decays."""
+        return []
+
+
+class ObservableModel(Model):
+    """A set of plain observables with their nuisance parameters. Only `observables` is needed."""
+
+    group = "other"
 
 
 class FormFactorModel(Model):
@@ -86,8 +138,6 @@ class CharmModel(Model):
     """Only `terms` is needed."""
 
     group = "charm"
-    holds_for: ClassVar[Mapping[str, Range]] = {}
-    """The inputs that its numbers cannot follow, with the values that they may have."""
 
     def terms(self, at: "Nodes") -> dict[str, Number]:
         """The y that is added to each amplitude of `at.local`. Amplitudes that are left out get none."""
@@ -117,25 +167,3 @@ class CharmModel(Model):
     def log_prior(self, saturation: Array) -> Array:
         """The log of that bound's factor in the prior, from the sum of squares. It is at most 0."""
         raise NotImplementedError
-
-    def observable(self, name: str) -> str | None:
-        """The proper spelling of a name without spaces, if it is one of the model's own observables."""
-        return None
-
-    def observe(self, name: str, point: "Point") -> Array:
-        raise NotImplementedError
-
-    def notes(self, bins: Sequence[tuple[Decay, Range | None]], theory: Theory) -> list[str]:
-        """What a user should know about predictions of these decays in these bins."""
-        return []
-
-
-def model_names(kind: str) -> list[str]:
-    """Each module in charm/ or form_factors/ is a model, and names its class `MODEL`."""
-    return sorted(
-        m.name for m in iter_modules(import_module(f"bfit.physics.{kind}").__path__) if m.name[0] != "_"
-    )
-
-
-def model_class(kind: str, name: str) -> type[Model]:
-    return import_module(f"bfit.physics.{kind}.{name}").MODEL

@@ -2,89 +2,68 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
-from bfit.arrays import Array
+from bfit.arrays import Array, Number
 from bfit.errors import InputError, error_at
 from bfit.physics.decays.decay import Decay
 from bfit.physics.observables import Observable
 from bfit.physics.operators import SCALARS, coefficient_of
+from bfit.physics.registry import FAMILIES
 from bfit.physics.theory import Theory
 
-_LOOPS = r"->\w*(?:K\*?|phi|Xs|L)(?:mumu|ee|ll|tautau|gamma)"
-"""Decays to which quark loops and dipoles contribute."""
-_PAIRS = {"mumu": "(?:mumu|ll)", "ee": "(?:ee|ll)", "tautau": "tautau"}
 
-# The coefficients, the observables that depend on them, and the size that moves one of those by about 1 %.
-# For four-quark operators this is their mixing into C9 and C7, over one unit of ln μ.
-_LIMITS: list[tuple[str, str, float]] = [
-    ("C7p?_bs", _LOOPS, 0.002),
-    ("C8p?_bs", _LOOPS, 0.01),
-    *((f"C(9|10)p?_bs{pair}", rf"\((?!B0->{final}).*{final}\)", 0.04) for pair, final in _PAIRS.items()),
-    *(
-        (f"C[SP]p?_bs{pair}", rf"\(Bs->{pair}\)", 1.5e-4 * m)
-        for pair, m in (("mumu", 1), ("ee", 0.005), ("tautau", 17))
-    ),
-    *((f"C[SP]p?_bs{pair}", rf"(?:K\*?|phi|Xs|L){final}\)", 0.01) for pair, final in _PAIRS.items()),
-    *((f"C10p?_bd{pair}", rf"\(B0->{pair}\)", 0.02) for pair in _PAIRS),
-    *((f"C[SP]p?_bd{pair}", rf"\(B0->{pair}\)", 1.5e-4) for pair in _PAIRS),
-    (r"C[LR]_bs(nu\w+)\1", "nunu", 0.1),
-    # Unequal flavours do not interfere with the SM.
-    (r"C[LR]_bsnu\w+", "nunu", 1.0),
-    (r"CV[LR]{2}t?_bs(uu|dd|ss|cc|bb)", _LOOPS, 0.015),
-    (r"CT[LR]{2}t?_bs(cc|bb)", _LOOPS, 0.0005),
-    (r"C[ST][LR]{2}t?_bs(uu|dd|ss|cc|bb)", _LOOPS, 0.01),
-    # The phase of Bs mixing. The SM's own coefficient is near 7e-11 GeV⁻².
-    (r"C[VST][LR]{2}_bsbs", r"^(?:S|ADG|taueff)\(Bs->", 2e-12),
-]
-
-
+@cache
 def noticeable(name: str) -> float:
-    """The smallest value of a coefficient that shows in any observable."""
-    return min((limit for pattern, _, limit in _LIMITS if re.fullmatch(pattern, name)), default=float("inf"))
+    """Return the smallest value of the WCxf coefficient `name` that shows in any family of decays."""
+    each = [
+        f.limits(quark, final) for f in FAMILIES.values() for quark in f.kind.quarks for final in f.finals
+    ]
+    return min((size for own in each for key, size in own.items() if re.fullmatch(key, name)), default=np.inf)
 
 
 def negligible(name: str) -> float:
-    """Running leaves traces below this in most coefficients."""
+    """Return the size of the traces that running may leave in the WCxf coefficient `name`."""
     return 1e-5 * min(noticeable(name), 1)
 
 
-def size(name: str, value: Any) -> Any:
-    """Of mixing, we have only observables that see its phase."""
-    return abs(value.imag if name.endswith("_bsbs") else value)
-
-
-def moves(name: str, observables: Iterable[object]) -> bool:
-    """Whether any of these observables depends on a coefficient."""
-    patterns = [dependent for pattern, dependent, _ in _LIMITS if re.fullmatch(pattern, name)]
-    return any(re.search(pattern, str(observable)) for observable in observables for pattern in patterns)
+def moves(name: str, observables: Iterable[Observable]) -> bool:
+    """Return whether the WCxf coefficient `name` may move any of `observables`. A model's may read any."""
+    return any(not o.integrals or any(re.fullmatch(key, name) for key in o.limits) for o in observables)
 
 
 @dataclass(frozen=True)
 class NeglectedOperators:
+    """The coefficients that a WCxf file or the SMEFT gives and the theory lacks."""
+
     sizes: Mapping[str, float]
+    """The largest modulus of each and, under its name with `_im`, of its imaginary part."""
     origin: str
     """Where the coefficients come from, for the message."""
+    _largest: dict[str, str] = field(default_factory=dict, compare=False)
 
     @classmethod
-    def of(cls, sizes: Mapping[str, float], origin: str) -> "NeglectedOperators":
-        return cls({name: value for name, value in sizes.items() if value > noticeable(name)}, origin)
+    def of(cls, values: Mapping[str, Number], origin: str) -> "NeglectedOperators":
+        """Build it from the complex `values`, one or many, that each coefficient takes."""
+        parts = {n + s: part for n, v in values.items() for s, part in (("", v), ("_im", np.imag(v)))}
+        return cls({name: float(np.abs(part).max()) for name, part in parts.items()}, origin)
 
-    def check(self, observables: Iterable[object]) -> None:
-        """Refuse an operator that would noticeably move one of these."""
-        names = [str(observable) for observable in observables]
-        for name, value in sorted(self.sizes.items(), key=lambda item: -item[1] / noticeable(item[0])):
-            for pattern, dependent, limit in _LIMITS:
-                if value > limit and re.fullmatch(pattern, name):
-                    for observable in (text for text in names if re.search(dependent, text)):
-                        raise error_at(
-                            self.origin,
-                            f"{name} reaches {value:.2g} at the b scale, which would move {observable}, but this "
-                            f"theory has no such operator. It can be neglected up to {limit:.2g}",
-                        )
+    def check(self, observables: Iterable[Observable]) -> None:
+        """Refuse an operator that would noticeably move one of `observables`."""
+        for observable in observables:
+            for pattern, limit in observable.limits.items():
+                if pattern not in self._largest:
+                    names = (name for name in self.sizes if re.fullmatch(pattern, name))
+                    self._largest[pattern] = max(names, key=self.sizes.__getitem__, default="")
+                if (value := self.sizes.get(name := self._largest[pattern], 0)) > limit:
+                    raise error_at(
+                        self.origin,
+                        f"{name} reaches {value:.2g} at the b scale, which would move {observable}, but this "
+                        f"theory has no such operator. It can be neglected up to {limit:.2g}",
+                    )
 
 
 TOLERATED = 0.25
@@ -101,10 +80,17 @@ def scalar_share(theory: Theory, decay: Decay, q2: float, sizes: Array) -> Array
     return (1.5 * q2 * np.square(sizes).sum(axis=0) + interference) / ((1 + 2 * s) * (C9**2 + C10**2))
 
 
+def _decays(observables: Sequence[Observable], scalars: str) -> list[Decay]:
+    """The b → s decays whose families treat the scalar operators in this way."""
+    decays = dict.fromkeys(i.decay for observable in observables for i in observable.integrals)
+    return [decay for decay in decays if FAMILIES[decay.family].scalars == scalars and decay.quark == "s"]
+
+
 def scalar_parameters(observables: Sequence[Observable]) -> list[str]:
-    """Those that `omissions` reads."""
-    leptons = dict.fromkeys(o.decay.lepton for o in observables if o.decay.family == "baryon")
-    return list(dict.fromkeys(name for lepton in leptons for name in _parameters(lepton)))
+    """Return the names of the coefficients that `omissions` reads for `observables`."""
+    return list(
+        dict.fromkeys(n for decay in _decays(observables, "omitted") for n in _parameters(decay.lepton))
+    )
 
 
 def _parameters(lepton: str) -> list[str]:
@@ -123,7 +109,7 @@ def omissions(theory: Theory, observables: Sequence[Observable], allowed: Mappin
     """
     integrals = [integral for observable in observables for integral in observable.integrals]
     found = []
-    for decay in dict.fromkeys(i.decay for i in integrals if i.decay.family == "baryon"):
+    for decay in _decays(observables, "omitted"):
         sizes = np.abs(
             np.broadcast_arrays(
                 *(coefficient_of(o, decay.lepton).value(lambda n: allowed.get(n, 0)) for o in SCALARS)
@@ -141,9 +127,7 @@ def omissions(theory: Theory, observables: Sequence[Observable], allowed: Mappin
             + (", at the ends of their ranges" if smallest != largest else "")
         )
         # Bs → ℓℓ holds a scalar coefficient near zero, however wide its prior is.
-        held = any(
-            i.decay.family == "untagged_leptonic" and i.decay.lepton == decay.lepton for i in integrals
-        )
+        held = any(other.lepton == decay.lepton for other in _decays(observables, "bounded"))
         if (smallest if held else largest) > TOLERATED:
             raise InputError(f"{text}. Keep them smaller, or leave out that decay")
         found.append(text)

@@ -1,8 +1,9 @@
 """Observables, and the names by which users call them. Their formulas are in the families' modules."""
 
 import re
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from difflib import get_close_matches
 from functools import cache
 from typing import Literal
 from zlib import crc32
@@ -10,23 +11,18 @@ from zlib import crc32
 import numpy as np
 
 from bfit.errors import InputError, find_name, fold, known_name
-from bfit.physics.decays.decay import RATIO, Decay, find_decay
-from bfit.physics.decays.family import ANY, RATE_RATIO, Binned, Family, Formula
-from bfit.physics.models import CharmModel
-from bfit.physics.registry import FAMILIES
+from bfit.physics.decays.decay import RATIO, Decay, find_decay, reduced
+from bfit.physics.decays.family import ANY, FRACTION, RATE_RATIO, Family, Formula, Integrals, Limits
+from bfit.physics.models import Model, PlainObservable
+from bfit.physics.registry import FAMILIES, families_of, spellings
 from bfit.physics.theory import Range, Theory, Variant
 
 Convention = Literal["lhcb", "theory"]
 
 RBR = "RBR"
 """The ratio of the branching ratios of two decays."""
-PHOTON_POLE = {0.1: 2.8, 1.0: 1.4}
-"""How much larger the error of a vector meson's lepton ratio is in a bin that starts below these q².
-
-Bordone, Isidori and Pattori, 1605.07633, give 0.028 from 0.045 GeV², 0.014 from 0.1 GeV² and 0.01 from 1.1 GeV².
-"""
-_OWN_DECAY = Decay("charm", "", "loop", "own")
-_OWN_FORMULA = Formula(lambda: NotImplemented, ANY)
+BS_MIXING: Limits = {"C[VST][LR][LR]_bsbs_im": 2e-12}
+"""The limit on a new phase of Bs mixing, whose SM coefficient is near 7e-11 GeV⁻²."""
 
 
 @dataclass(frozen=True)
@@ -51,40 +47,116 @@ def quantities(decay: Decay) -> list[str]:
 
 @dataclass(frozen=True)
 class Observable:
+    """A number that can be measured and predicted: a `DecayObservable` or a `ModelObservable`."""
+
     quantity: str
-    decay: Decay
+    process: str
+    """What stands in the parentheses of its name, such as a decay. It is empty if nothing does."""
     bin: Range | None = None
-    """As it was published, which may reach past the end point."""
+    """In GeV², as it was published, which may reach past the end point."""
     sign: int = 1
     """Relative to the theory convention."""
+    _: KW_ONLY
+    range: Range = field(default=ANY, compare=False)
+    """Of the values that it can take, with its sign."""
+    is_rate: bool = False
+    """Whether it grows with its bin and follows a normalisation, as a ratio does not."""
+    flips: bool = False
+    """Whether LHCb's sign is opposite to theory's."""
+
+    def __str__(self) -> str:
+        return self.series + ("[{:.12g},{:.12g}]".format(*self.bin) if self.bin else "")
+
+    @property
+    def series(self) -> str:
+        """Its name without the bin."""
+        return f"{self.quantity}({self.process})" if self.process else self.quantity
+
+    @property
+    def decays(self) -> dict[str, set[str]]:
+        """The reduced spellings of the decays by which a filter can select it, by their proper names."""
+        return {self.process: {reduced(self.process)}} if self.process else {}
+
+    @property
+    def integrals(self) -> tuple[Integral, ...]:
+        """The integrals that the kernels must compute for it."""
+        return ()
+
+    @property
+    def limits(self) -> Limits:
+        """The sizes up to which it can ignore the operators that a theory lacks."""
+        return {}
+
+    def relative_errors(self, theory: Theory) -> dict[str, float]:
+        """Return the size of each nuisance parameter x of `theory` that multiplies it by 1 + size × x."""
+        return {}
+
+    def in_convention(self, convention: Convention) -> "Observable":
+        """Return it with the sign of `convention`."""
+        sign, (low, high) = -1 if convention == "lhcb" and self.flips else 1, self.range
+        return self if sign == self.sign else replace(self, sign=sign, range=(-high, -low))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelObservable(Observable):
+    """An observable that a model computes with NumPy. It holds no code, so that it can be pickled alone."""
+
+    neglects: Limits = field(compare=False)
+
+    @classmethod
+    def of(cls, name: str, model: Model) -> "ModelObservable":
+        """Describe the observable `name` of `model`. A name shaped like a decay's has its quantity and bin."""
+        match, about = _NAME.fullmatch(name), model.observables.get(name, PlainObservable())
+        quantity, process, low, high = (
+            match.groups() if match and match[2][0].isalpha() else (name, "", "", "")
+        )
+        return cls(
+            quantity,
+            process,
+            (float(low), float(high)) if low else None,
+            range=FRACTION if quantity == "BR" else about.range,
+            is_rate=quantity == "BR" or about.rate,
+            # WCxf files and the SMEFT do not set a model's own coefficients.
+            neglects={**dict.fromkeys(model.coefficients, 0.0), **model.neglects},
+        )
+
+    @property
+    def limits(self) -> Limits:
+        """The sizes that its model declares."""
+        return self.neglects
+
+    def model_in(self, theory: Theory) -> Model:
+        """Return the model of `theory` that computes it."""
+        return next(model for model in theory.models if model.observable(str(self)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecayObservable(Observable):
+    """A formula of a family, applied to the integrals of one of its decays."""
+
+    decay: Decay
     other: Decay | None = None
     """The denominator of RBR."""
 
-    def __str__(self) -> str:
-        if self.own:
-            return self.quantity
-        edges = "[{:.12g},{:.12g}]".format(*self.bin) if self.bin else ""
-        return f"{self.quantity}({self.decay}{f'/{self.other}' if self.other else ''}){edges}"
-
-    @property
-    def own(self) -> bool:
-        """Whether it belongs to a charm model, and not to a decay. Its `quantity` is then its whole name."""
-        return self.decay == _OWN_DECAY
-
-    def model_in(self, theory: Theory) -> CharmModel:
-        return next(model for model in theory.charm_models if model.observable(self.quantity))
+    @classmethod
+    def of(
+        cls, quantity: str, decay: Decay, edges: Range | None = None, other: Decay | None = None
+    ) -> "DecayObservable":
+        """Describe the `quantity` of `decay` in the bin with these `edges`."""
+        own = cls(quantity, f"{decay}/{other}" if other else str(decay), edges, decay=decay, other=other)
+        values = ANY if decay.lepton == "tau" and not own.formula.extensive else own.formula.range
+        return replace(own, range=values, is_rate=own.formula.extensive, flips=own.formula.flips)
 
     @property
     def formula(self) -> Formula:
-        if self.own or self.other:
-            return _OWN_FORMULA if self.own else RATE_RATIO
-        return FAMILIES[self.decay.family].formulas["R" if self.decay.final == RATIO else self.quantity]
+        """Its formula in the decay's family."""
+        formulas = FAMILIES[self.decay.family].formulas
+        return RATE_RATIO if self.other else formulas["R" if self.decay.final == RATIO else self.quantity]
 
     @property
-    def range(self) -> Range:
-        """Of the values that it can take, with its sign."""
-        low, high = ANY if self.decay.lepton == "tau" and not self.formula.extensive else self.formula.range
-        return (low, high) if self.sign > 0 else (-high, -low)
+    def decays(self) -> dict[str, set[str]]:
+        """The reduced spellings of its one or two decays, by their proper names."""
+        return {str(decay): spellings(decay) for decay in (self.decay, self.other) if decay}
 
     @property
     def integrals(self) -> tuple[Integral, ...]:
@@ -96,17 +168,22 @@ class Observable:
             return average, replace(average, cp_odd=True)
         if self.formula.partner == "electrons":
             return tuple(Integral(replace(self.decay, final=pair), self.bin) for pair in ("mumu", "ee"))
-        return () if self.own else (average,)
+        return (average,)
+
+    @property
+    def limits(self) -> Limits:
+        """The sizes that its families give for its quark and its final states."""
+        found = dict(BS_MIXING if self.formula.time_dependent and self.decay.spectator == "s" else {})
+        for decay in (integral.decay for integral in self.integrals):
+            found |= FAMILIES[decay.family].limits(decay.quark, decay.final)
+        return found
 
     def relative_errors(self, theory: Theory) -> dict[str, float]:
-        """The nuisance parameters x that multiply it by 1 + size × x, with their sizes."""
+        """Return the size of the QED error of a lepton ratio, by its parameter, if `theory` has that."""
         if self.decay.final != RATIO or not self.bin or self.decay.qed_error not in theory.defaults:
             return {}
-        sizes = [] if "pseudoscalar" in self.decay.family else PHOTON_POLE.items()
+        sizes = FAMILIES[self.decay.family].photon_pole.items()
         return {self.decay.qed_error: next((size for start, size in sizes if self.bin[0] < start), 1.0)}
-
-    def in_convention(self, convention: Convention) -> "Observable":
-        return replace(self, sign=-1 if convention == "lhcb" and self.formula.flips else 1)
 
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -115,7 +192,10 @@ _NAME = re.compile(rf"([^()]+)\(([^()]+)\)(?:\[({_NUMBER}),({_NUMBER})\])?")
 
 def parse_decay(text: str, theory: Theory) -> Decay:
     try:
-        return find_decay(text, theory.decays)
+        decays = theory.decays
+        return (
+            decays.get(text) or decays[find_decay(text, {name: spellings(d) for name, d in decays.items()})]
+        )
     except InputError as error:
         if theory.charm:
             raise
@@ -130,17 +210,36 @@ def _quantity(text: str, decay: Decay, name: str) -> str:
         raise InputError(
             f"{name}: the lepton ratios are RK(B+->Kll), RK*(B0->K*ll) and the like; all else names its leptons"
         )
-    if decay.family == "untagged_vector" and find_name(text, FAMILIES["vector"].formulas):
+    family = FAMILIES[decay.family]
+    tagged = families_of(family.kind.name, False).get(decay.final)
+    if family.untagged and tagged and find_name(text, FAMILIES[tagged].formulas):
         raise InputError(f"{name} needs a tag, and {decay} is untagged; it has {', '.join(known)}")
     return known_name(text, known, f"{decay} observable")
 
 
 def parse_name(name: str, theory: Theory) -> Observable:
-    """Read a name such as AFB(B0->K*mumu)[1,6], whether or not the theory holds in its bin."""
+    """Return the observable of a `name` such as AFB(B0->K*mumu)[1,6], whether or not `theory` holds in its bin."""
     text = "".join(name.split())
-    for model in theory.charm_models:
-        if own := model.observable(text):
-            return Observable(own, _OWN_DECAY)
+    found: list[Observable] = [
+        ModelObservable.of(own, m) for m in theory.models if (own := m.observable(text))
+    ]
+    try:
+        found.append(_decay_observable(name, text, theory))
+    except InputError as error:
+        if not found:
+            near = get_close_matches(text, [own for model in theory.models for own in model.observables], 1)
+            raise InputError(
+                f"{error} (the theory's models have {near[0]})" if near else str(error)
+            ) from None
+    # Models of the charm loop that serve different decays may each have a saturation, say.
+    if len(found) > 1 and (
+        found[-1].integrals or any(m.observable(text) for m in theory.observable_models.values())
+    ):
+        raise InputError(f"the theory defines {name} twice; give the model's observable another name")
+    return found[0]
+
+
+def _decay_observable(name: str, text: str, theory: Theory) -> DecayObservable:
     if not (match := _NAME.fullmatch(text)):
         raise InputError(
             f"cannot read the observable '{name}'; write it like AFB(B0->K*mumu)[1,6] or BR(Bs->mumu)"
@@ -151,19 +250,19 @@ def parse_name(name: str, theory: Theory) -> Observable:
             raise InputError(
                 f"{name}: {RBR} takes two decays without bins, as in RBR(B0->K*gamma/Bs->phigamma)"
             )
-        return Observable(RBR, decays[0], other=decays[1])
+        return DecayObservable.of(RBR, decays[0], other=decays[1])
     decay = parse_decay(match[2], theory)
     quantity = _quantity(match[1], decay, name)
     if not match[3]:
         if decay.binned:
             raise InputError(f"{name} needs a q² bin in GeV², as in {quantity}({decay})[1,6]")
-        return Observable(quantity, decay)
+        return DecayObservable.of(quantity, decay)
     if not FAMILIES[decay.family].spectrum.takes_bin:
         raise InputError(f"{name}: {decay} has no q² bins")
     low, high = float(match[3]), float(match[4])
     if low >= high:
         raise InputError(f"{name}: the bin's lower edge must be below its upper edge")
-    return Observable(quantity, decay, (low, high))
+    return DecayObservable.of(quantity, decay, (low, high))
 
 
 def valid_bins(decay: Decay, theory: Theory) -> str:
@@ -173,6 +272,8 @@ def valid_bins(decay: Decay, theory: Theory) -> str:
 
 def bin_problem(observable: Observable, theory: Theory) -> str | None:
     """Why the theory does not hold in the observable's bin."""
+    if not isinstance(observable, DecayObservable):
+        return None
     decay, edges = observable.decay, observable.bin
     problem = edges and FAMILIES[decay.family].spectrum.problem(decay, theory, edges)
     return f"{problem}; bins must lie within {valid_bins(decay, theory)}" if problem else None
@@ -194,21 +295,20 @@ def notes(observables: Iterable[Observable], theory: Theory) -> list[str]:
     """What a user should know about the theory of these observables."""
     observables = list(observables)
     with_loops = [i for i in _integrals(observables) if FAMILIES[i.decay.family].loops]
-    found = []
-    low_q2 = [i.decay for i in with_loops if i.bin and i.bin[0] < theory.low_recoil_from]
-    if baryons := dict.fromkeys(str(decay) for decay in low_q2 if decay.family == "baryon"):
-        found.append(
-            f"{', '.join(baryons)} at low q²: the lattice form factors are extrapolated far, and the spectator "
-            "terms and the lepton mass are left out"
-        )
-    for model in theory.charm_models:
+    low_q2: dict[str, dict[str, None]] = {}
+    for i in with_loops:
+        if (note := FAMILIES[i.decay.family].low_q2_note) and i.bin and i.bin[0] < theory.low_recoil_from:
+            low_q2.setdefault(note, {})[str(i.decay)] = None
+    found = [f"{', '.join(decays)} at low q²: {note}" for note, decays in low_q2.items()]
+    observed = [o.model_in(theory) for o in observables if isinstance(o, ModelObservable)]
+    for model in theory.models:
         bins = [(i.decay, i.bin) for i in with_loops if theory.charm.get(i.decay.transition) is model]
-        if bins or any(o.own and o.model_in(theory) is model for o in observables):
+        if bins or model in observed:
             found += model.notes(bins, theory)
     return found
 
 
-def sources(observables: Iterable[Observable], theory: Theory) -> list[tuple[str, str]]:
+def sources(observables: Sequence[Observable], theory: Theory) -> list[tuple[str, str]]:
     """The papers behind these predictions, each with what it is used for."""
     uses: dict[str, dict[str, None]] = {}
     for decay in dict.fromkeys(integral.decay for integral in _integrals(observables)):
@@ -218,6 +318,9 @@ def sources(observables: Iterable[Observable], theory: Theory) -> list[tuple[str
         for kind, papers in kinds.items():
             for paper in papers:
                 uses.setdefault(paper, {})[f"{kind} of {name if decay.meson else f'{name}->ll'}"] = None
+    for observable in (o for o in observables if isinstance(o, ModelObservable)):
+        for paper in observable.model_in(theory).sources:
+            uses.setdefault(paper, {})[f"formulas of {observable.series}"] = None
     return [(paper, ", ".join(own)) for paper, own in uses.items()]
 
 
@@ -246,7 +349,7 @@ def _denominators(name: str) -> set[str]:
         for component in (reads := formula.reads())[0]:
             arguments = [{c: np.complex128(_generic(c) * (c != component)) for c in own} for own in reads]
             with np.errstate(all="ignore"):
-                value = formula.value(*(Binned(variant=Variant(), **own) for own in arguments))
+                value = formula.value(*(Integrals(variant=Variant(), **own) for own in arguments))
             found |= set() if np.isfinite(value) else {component}
     return found
 
@@ -254,8 +357,8 @@ def _denominators(name: str) -> set[str]:
 @cache
 def direction(observable: Observable) -> Direction:
     """It does not depend on the bin."""
-    if observable.own:
-        return {observable.quantity: 1}
+    if not isinstance(observable, DecayObservable):
+        return {observable.series: 1}
     reads = list(zip(observable.integrals, observable.formula.reads(), strict=True))
     point, weights = {}, {}
     for integral, components in reads:
@@ -278,7 +381,7 @@ def direction(observable: Observable) -> Direction:
         }
         for i, components in reads
     ]
-    up, down = observable.formula.value(*(Binned(variant=Variant(), **own) for own in arguments)).reshape(
+    up, down = observable.formula.value(*(Integrals(variant=Variant(), **own) for own in arguments)).reshape(
         2, -1
     )
     slopes = (up - down) / np.array(list(point.values())) * list(weights.values())

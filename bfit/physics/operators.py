@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from bfit.arrays import Number
 from bfit.physics.loops.qcd import alpha_s
-from bfit.physics.theory import Inputs
+from bfit.physics.theory import SM_ERRORS, Inputs, Theory
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,12 @@ class Coefficient:
 
     def value(self, parameter: Callable[[str], Number], i: Number = 1j) -> Number:
         return sum(parameter(name) + i * parameter(f"{name}_im") for name in self.parameters)
+
+    def in_theory(self, theory: Theory, parameter: Callable[[str], Number], i: Number = 1j) -> Number:
+        """Return `value` from the parts that `theory` has, with the nuisance parameter for the SM's error."""
+        value = self.value(lambda name: parameter(name) if name in theory.standard_model else 0, i)
+        error = SM_ERRORS.get(self.operator, "")
+        return value + parameter(error) if error in theory.defaults else value
 
 
 COEFFICIENTS = {

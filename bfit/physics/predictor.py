@@ -9,19 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from bfit.arrays import Array, Integers, slices
-from bfit.errors import InputError
+from bfit.errors import InputError, listed
 from bfit.physics.decays.decay import Decay
-from bfit.physics.decays.family import Binned, KernelCall
+from bfit.physics.decays.family import Integrals, KernelCall
+from bfit.physics.decays.spectra import Bin
 from bfit.physics.engine.nodes import Nodes, Symbols
-from bfit.physics.engine.point import Point
-from bfit.physics.engine.quadrature import Bin
+from bfit.physics.engine.point import Point, parameters_read
 from bfit.physics.engine.tables import Tables
 from bfit.physics.engine.tape import Tape, TapeCompiler
 from bfit.physics.engine.terms import flattened
 from bfit.physics.kernels import Kernel
 from bfit.physics.kernels._baseline import apply_relative_errors
-from bfit.physics.models import CharmModel
-from bfit.physics.observables import Integral, Observable
+from bfit.physics.models import CharmModel, Model
+from bfit.physics.observables import DecayObservable, Integral, ModelObservable, Observable
 from bfit.physics.registry import FAMILIES
 from bfit.physics.theory import FOUR_QUARK, Range, Theory
 
@@ -41,7 +41,7 @@ class RelativeError(NamedTuple):
 class _SharedFormula:
     """Observables that one call of a formula gives."""
 
-    example: Observable
+    example: DecayObservable
     places: Integers | slice
     arguments: list[dict[str, Integers | slice]]
     """For each argument, the rows of the kernel's output that hold each component that the formula reads."""
@@ -66,6 +66,10 @@ class Predictor:
     """The integral and the component in each row of the kernel's output."""
     formulas: list[_SharedFormula]
     relative_errors: tuple[RelativeError, ...]
+    plain: list[tuple[int, Model, str]]
+    """The row, the model and the name of each observable that a model computes itself."""
+    plain_reads: set[str]
+    """The parameters that those read."""
     columns: tuple[str, ...] = ()
 
     @property
@@ -111,11 +115,6 @@ class Predictor:
         return [(shared.example.formula.value, shared) for shared in self.formulas]
 
     @cached_property
-    def _own(self) -> list[tuple[int, str, CharmModel]]:
-        """The observables that a model computes itself."""
-        return [(k, o.quantity, o.model_in(self.theory)) for k, o in enumerate(self.observables) if o.own]
-
-    @cached_property
     def _factors(self) -> tuple[Integers, Array, Array | None]:
         """The places and sizes of the relative errors that are columns, and the factor from all others."""
         places, sizes, fixed = [], [], np.ones((len(self.observables), 1))
@@ -146,17 +145,19 @@ class Predictor:
         """Points (n, columns) in, values (observables, n) out. Masses outside the tables are refused."""
         values = np.empty((len(self.observables), len(points)))
         derived, variant = values[:0], self.theory.variant
-        if self._deriving or self._own:
+        if self._deriving or self.plain:
             point = Point(self.theory, self.values, self.columns, points)
+            for place, model, name in self.plain:
+                values[place] = point.observe(model, name)
+            if self.plain:
+                point.check_read(self.plain_reads, f"one of {listed([name for *_, name in self.plain])}")
             if self._deriving:
                 derived = np.vstack([point.derived(model) for model in self._deriving])
-            for place, name, model in self._own:
-                values[place] = model.observe(name, point)
         outputs = self._kernel(points, derived)
         with np.errstate(invalid="ignore", divide="ignore"):
             for formula, shared in self._calls:
                 arguments = [
-                    Binned(variant=variant, **{name: outputs[rows] for name, rows in argument.items()})
+                    Integrals(variant=variant, **{name: outputs[rows] for name, rows in argument.items()})
                     for argument in shared.arguments
                 ]
                 values[shared.places] = (
@@ -180,9 +181,9 @@ class Predictor:
             components[integral.decay, integral.bin].add(component)
         # The scale of a decay cancels in its ratios.
         with_scale = {
-            i.decay for o in self.observables if o.formula.extensive or o.other for i in o.integrals
+            i.decay for o in self.observables if o.is_rate or len(o.decays) > 1 for i in o.integrals
         }
-        found = {error.parameter for error in self.relative_errors}
+        found = self.plain_reads | {error.parameter for error in self.relative_errors}
         for at, call in self._kernel_calls(names):
             found |= call.scale.parameters if at.decay in with_scale else set()
             used = {name: np.zeros(len(at.q2), bool) for name in call.fields}
@@ -193,10 +194,6 @@ class Predictor:
                         used[name][nodes] = True
             for path, term in flattened(call.fields):
                 found |= term.parameters_at(used[path.partition(".")[0]])
-        point = Point.central(self.theory, self.values)
-        for _, name, model in self._own:
-            model.observe(name, point)
-        found |= point.read
         found = found.union(*_bounds(self.theory, self.values, found & set(names)).values())
         return [name for name in names if name in found]
 
@@ -209,20 +206,23 @@ def build_predictor(
 ) -> Predictor:
     unchanged = {name for name in FOUR_QUARK if theory.inputs[name] == theory.defaults[name]}
     theory.check_scale(theory.defaults.keys() - unchanged)
-    alike = defaultdict(list)
+    alike, plain = defaultdict[object, dict[int, DecayObservable]](dict), []
     for place, o in enumerate(observables):
-        if not o.own:
-            alike[o.decay.family, o.quantity, o.sign].append(place)
+        if isinstance(o, DecayObservable):
+            alike[o.decay.family, o.quantity, o.sign][place] = o
+        elif isinstance(o, ModelObservable):
+            model = o.model_in(theory)
+            plain.append((place, model, str(model.observable(str(o)))))
     rows: dict[tuple[Integral, str], int] = {}
     formulas = []
-    for places in alike.values():
-        example = observables[places[0]]
-        integrals = zip(*(observables[place].integrals for place in places), strict=True)
+    for group in alike.values():
+        example = next(iter(group.values()))
+        integrals = zip(*(o.integrals for o in group.values()), strict=True)
         arguments = [
             {name: _index([rows.setdefault((i, name), len(rows)) for i in own]) for name in components}
             for own, components in zip(integrals, example.formula.reads(), strict=True)
         ]
-        formulas.append(_SharedFormula(example, _index(places), arguments))
+        formulas.append(_SharedFormula(example, _index(list(group)), arguments))
     bins: dict[Decay, list[Bin | None]] = defaultdict(list)
     for integral in dict.fromkeys(integral for integral, _ in rows):
         bins[integral.decay].append(integral.bin)
@@ -233,7 +233,8 @@ def build_predictor(
         for row, observable in enumerate(observables)
         for name, size in observable.relative_errors(theory).items()
     )
-    return Predictor(tuple(observables), values, tables, list(rows), formulas, errors)
+    reads = set[str]().union(*(parameters_read(theory, values, model, name) for _, model, name in plain))
+    return Predictor(tuple(observables), values, tables, list(rows), formulas, errors, plain, reads)
 
 
 def _check_followed(theory: Theory, observables: Sequence[Observable], values: Mapping[str, float]) -> None:
@@ -243,11 +244,12 @@ def _check_followed(theory: Theory, observables: Sequence[Observable], values: M
         for decay in (integral.decay for integral in observable.integrals):
             if inclusive := theory.transitions[decay.transition].inclusive:
                 limits[f"the decay {decay}"] = inclusive.holds_for
-            elif model := theory.charm.get(decay.transition):
-                limits[f"the charm model {model.name}"] = model.holds_for
-        if observable.own:
-            model = observable.model_in(theory)
-            limits[f"the charm model {model.name}"] = model.holds_for
+            for kind, models in (("charm", theory.charm), ("form-factor", theory.form_factors)):
+                if model := models.get(decay.transition):
+                    limits[f"the {kind} model {model.name}"] = model.holds_for
+        if isinstance(observable, ModelObservable):
+            own = observable.model_in(theory)
+            limits[f"the model {own.name}"] = own.holds_for
     for subject, ranges in limits.items():
         for name, (low, high) in ranges.items():
             if not low <= values[name] <= high:

@@ -1,9 +1,12 @@
 """Every family of decays, and which of them a transition and a final state give."""
 
+from dataclasses import replace
+from functools import cache
+
 from bfit.errors import InputError, known_name
-from bfit.physics.decays import baryon, inclusive, leptonic, neutrino, photon, pseudoscalar, vector
-from bfit.physics.decays import thesis as thesis
-from bfit.physics.decays.decay import LEPTONS, RATIO, Decay, Transition
+from bfit.physics.decays import baryon, inclusive, leptonic, neutrino, photon, pseudoscalar, thesis, vector
+from bfit.physics.decays.decay import RATIO, Decay, Transition, reduced
+from bfit.physics.decays.family import LIGHT_PAIRS, RATIO_STATE
 
 FAMILIES = {
     "vector": vector.VECTOR,
@@ -22,44 +25,38 @@ FAMILIES = {
     "soft_pseudoscalar": thesis.PSEUDOSCALAR,
     "soft_photon": thesis.PHOTON,
 }
+KINDS = {family.kind.name: family.kind for family in FAMILIES.values()}
+"""The values of `family` in a theory file."""
 
-_LIGHT = ("mumu", "ee")
-TRANSITIONS = {
-    "vector": dict.fromkeys(LEPTONS, "vector") | {"gamma": "photon", "nunu": "vector_neutrino"},
-    "pseudoscalar": dict.fromkeys(LEPTONS, "pseudoscalar") | {"nunu": "pseudoscalar_neutrino"},
-    "baryon": dict.fromkeys(_LIGHT, "baryon"),
-    "leptonic": dict.fromkeys(LEPTONS, "leptonic"),
-    "inclusive": dict.fromkeys(_LIGHT, "inclusive_dilepton") | {"gamma": "inclusive_photon"},
-    "soft_vector": dict.fromkeys(_LIGHT, "soft_vector") | {"gamma": "soft_photon"},
-    "soft_pseudoscalar": dict.fromkeys(_LIGHT, "soft_pseudoscalar"),
-}
-"""For each `family` of a theory's file, the final states and their families."""
 
-_MESON = ("parent", "daughter", "spectator")
-NEEDS = {
-    "vector": (*_MESON, "form_factors", "charm"),
-    "pseudoscalar": (*_MESON, "form_factors", "charm"),
-    "baryon": ("parent", "daughter", "asymmetry", "form_factors", "charm"),
-    "leptonic": ("parent",),
-    "inclusive": ("inclusive",),
-    "soft_vector": _MESON,
-    "soft_pseudoscalar": _MESON,
-}
-"""The keys that such an entry must have."""
+def families_of(kind: str, untagged: bool) -> dict[str, str]:
+    """Return the key in `FAMILIES` for each final state of the transitions of this `kind`."""
+    own = {key: f for key, f in FAMILIES.items() if f.kind.name == kind and f.untagged == untagged}
+    return {final: key for key, family in own.items() for final in family.finals}
 
 
 def decays_of(transition: Transition) -> list[Decay]:
-    """One for each final state, and one for the ratio of muons to electrons."""
-    finals, decays = TRANSITIONS[transition.family], {}
-    if transition.quark == "d" and transition.family != "leptonic":
-        raise InputError("of b → d, only leptonic decays are known")
+    """Return a decay for each final state of `transition`, and one for the ratio of muons to electrons."""
+    kind, quark, decays = transition.family, transition.quark, {}
+    if quark not in transition.kind.quarks:
+        known = ", ".join(name for name, other in KINDS.items() if quark in other.quarks)
+        raise InputError(f"of b → {quark}, only {known} decays are known")
     parent, _, meson = transition.name.partition("->")
+    spectator = transition.spectator if meson else quark
     for text in transition.finals:
-        final = known_name(text, finals, f"final state of the family {transition.family}")
-        family = "untagged_" * bool(transition.mixing) + finals[final]
-        if family not in FAMILIES:
-            raise InputError(f"the final state {final} of the family {transition.family} has no mixing")
-        decays[final] = Decay(parent, meson, final, family, FAMILIES[family].spectrum.needs_bin)
-    if decays.keys() >= set(_LIGHT) and "R" in FAMILIES[family := decays["mumu"].family].formulas:
-        decays[RATIO] = Decay(parent, meson, RATIO, family, binned=True)
+        final = known_name(text, families_of(kind, False), f"final state of the family {kind}")
+        if not (key := families_of(kind, bool(transition.mixing)).get(final)):
+            raise InputError(f"the final state {final} of the family {kind} has no mixing")
+        decays[final] = Decay(parent, meson, final, key, FAMILIES[key].spectrum.needs_bin, quark, spectator)
+    if decays.keys() >= LIGHT_PAIRS.keys() and "R" in FAMILIES[decays["mumu"].family].formulas:
+        decays[RATIO] = replace(decays["mumu"], final=RATIO)
     return list(decays.values())
+
+
+@cache
+def spellings(decay: Decay) -> set[str]:
+    """Return the reduced names that mean `decay`. The daughter may carry its charge."""
+    charge = "+" if decay.parent.endswith("+") else "0"
+    finals = decay.final, *FAMILIES[decay.family].finals.get(decay.final, RATIO_STATE).spellings
+    mesons = [decay.meson, decay.meson + charge] if decay.meson else [""]
+    return {reduced(f"{decay.parent}->{meson}{final}") for meson in mesons for final in finals}

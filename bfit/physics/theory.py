@@ -26,7 +26,7 @@ class Variant:
 
 if TYPE_CHECKING:
     from bfit.physics.decays.decay import Decay, Transition
-    from bfit.physics.models import CharmModel, FormFactorModel
+    from bfit.physics.models import CharmModel, FormFactorModel, Model
 
 Inputs = Mapping[str, float]
 """The fixed inputs by name, in GeV and seconds."""
@@ -52,6 +52,8 @@ class Theory:
     form_factors: Mapping[str, "FormFactorModel"]
     charm: Mapping[str, "CharmModel"]
     """By transition. Those with the same model and options share one object."""
+    observable_models: Mapping[str, "Model"]
+    """By their keys in the section `observables`."""
     variant: Variant
     two_loop_charm: Mapping[str, Array]
     """Monomials of f27, f19 and f29, a row each: four powers, then the real and imaginary coefficient."""
@@ -76,6 +78,15 @@ class Theory:
         return list(dict.fromkeys(self.charm.values()))
 
     @cached_property
+    def models(self) -> list["Model"]:
+        """Its models of every kind, each once."""
+        return [
+            *self.charm_models,
+            *dict.fromkeys(self.form_factors.values()),
+            *self.observable_models.values(),
+        ]
+
+    @cached_property
     def derived(self) -> dict[str, "CharmModel"]:
         """The coefficients that models compute from their parameters. A column of that name takes their place."""
         return {name: model for model in self.charm_models for name in model.derived}
@@ -84,8 +95,8 @@ class Theory:
     def identity(self) -> list[Any]:
         """All that predictions depend on besides the parameters and inputs, as plain data."""
         models = [
-            {name: [model.name, asdict(model.options)] for name, model in kind.items()}
-            for kind in (self.form_factors, self.charm)
+            {name: [model.name, repr(model.options), model.digest] for name, model in kind.items()}
+            for kind in (self.form_factors, self.charm, self.observable_models)
         ]
         transitions = {name: asdict(transition) for name, transition in self.transitions.items()}
         limits = [self.scale, *self.large_recoil, self.low_recoil_from]

@@ -1,14 +1,22 @@
 """A theory's file: its decays and their models, Wilson coefficients, nuisance priors and fixed inputs."""
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, fields, replace
-from functools import cache, cached_property
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
+from hashlib import sha256
+from importlib import import_module
+from inspect import isroutine
 from pathlib import Path
+from pkgutil import iter_modules
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BeforeValidator, Field
+from pydantic_core import to_jsonable_python
 
 from bfit.arrays import Array
 from bfit.errors import InputError, at, error_at, find_name, known_name
@@ -29,12 +37,28 @@ from bfit.parsing.schema import (
 )
 from bfit.physics import operators
 from bfit.physics.decays.decay import Decay, Inclusive, InclusiveRate, Transition, reduced
-from bfit.physics.models import Model, ModelParameter, model_class, model_names
+from bfit.physics.models import (
+    CharmModel,
+    FormFactorModel,
+    Model,
+    ModelParameter,
+    ObservableModel,
+    PlainObservable,
+)
+from bfit.physics.observables import ModelObservable
 from bfit.physics.operators import OPERATORS
-from bfit.physics.registry import NEEDS, TRANSITIONS, decays_of
+from bfit.physics.registry import KINDS, decays_of
 from bfit.physics.theory import FOUR_QUARK, MASS_LIMITS, Theory, Variant
+from bfit.runtime.user_function import UserFunction, may_run, without_running
+from bfit.runtime.user_module import describe
 
-KINDS = ("form_factors", "charm")
+DECAY_MODELS = ("form_factors", "charm")
+BASES = {"form_factors": FormFactorModel, "charm": CharmModel, "sectors": ObservableModel}
+"""The base class of each kind of model, by the package that holds the shipped ones."""
+_MEMBERS: dict[str, type] = dict.fromkeys(("parameters", "inputs", "sources", "families"), Collection)
+_MEMBERS |= dict.fromkeys(("observables", "coefficients", "neglects", "holds_for"), Mapping)
+_OWN_NAME = re.compile(r"[A-Za-z][\w*+/()\[\],.>-]*", re.ASCII)
+_CLASS = re.compile(r".+\.py\s*:\s*\w+")
 
 
 class RateEntry(Section):
@@ -79,80 +103,173 @@ class DecayEntry(Section):
     charm: Any = None
 
     def transition(self, name: str) -> Transition:
-        family = known_name(self.family, TRANSITIONS, "family")
-        if missing := [key for key in NEEDS[family] if getattr(self, key) is None]:
-            raise InputError(f"the key '{missing[0]}' is missing; the family {family} needs it")
-        optional = {key for keys in NEEDS.values() for key in keys}
-        if idle := sorted(key for key in optional - set(NEEDS[family]) if getattr(self, key) is not None):
-            raise InputError(f"the family {family} has no use for the key '{idle[0]}'")
-        if ("->" in name) == (family == "leptonic") or set("()[]/ ") & set(name):
-            raise InputError("a decay is named like B0->K*, or like Bs if it is leptonic")
-        plain = self.model_dump(exclude={"family", "finals", "sources", "inclusive", *KINDS})
+        kind = KINDS[known_name(self.family, KINDS, "family")]
+        if missing := [key for key in kind.keys if getattr(self, key) is None]:
+            raise InputError(f"the key '{missing[0]}' is missing; the family {kind.name} needs it")
+        optional = {key for other in KINDS.values() for key in other.keys}
+        if idle := self.given(*sorted(optional - set(kind.keys))):
+            raise InputError(f"the family {kind.name} has no use for the key '{idle[0]}'")
+        if ("->" in name) != ("->" in kind.example) or set("()[]/ ") & set(name):
+            raise InputError(f"a decay of the family {kind.name} is named like {kind.example}")
+        plain = self.model_dump(exclude={"family", "finals", "sources", "inclusive", *DECAY_MODELS})
         inclusive = self.inclusive.plain() if self.inclusive else None
         return Transition(
-            name, family, tuple(self.finals), sources=tuple(self.sources), inclusive=inclusive, **plain
+            name, kind, tuple(self.finals), sources=tuple(self.sources), inclusive=inclusive, **plain
         )
 
 
-class Choice:
-    """A model's name and options: `polynomial`, or `{model: polynomial, correlation: 0}`."""
+class NotRunError(Exception):
+    """A theory could not be read, since that would run a user's file and `without_running` forbids it."""
 
-    def __init__(self, kind: str, entry: Any, place: Place) -> None:
+
+@contextmanager
+def _running(code: UserFunction, place: Place) -> Iterator[None]:
+    """Enter the surroundings of a user's file, and turn what its code raises into one message."""
+    try:
+        with code.module, at(f"{place}: {code}"):
+            yield
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise error_at(place, f"{code} raised {describe(error, code.file)}") from None
+
+
+class UserModel:
+    """A stand-in for the model whose class `code` names, built for these `transitions` and `options`.
+
+    It runs the model's members in the surroundings of the user's file. Each process builds the model anew.
+    """
+
+    def __init__(self, code: UserFunction, transitions: list[Transition], options: Entries) -> None:
+        self.code, self._transitions, self._options = code, transitions, options
+        self.name, self.digest = f"{code.file.name}:{code.name}", sha256(code.source).hexdigest()
+        model = code.module.members[code.name]
+        with _running(code, options.place):
+            self._model = model(transitions, validate(model.Options, options, options.place))
+            for member, kind in _MEMBERS.items():
+                value = getattr(self._model, member)
+                if isinstance(value, str) or not isinstance(value, kind):
+                    raise InputError(
+                        f"`{member}` must be a {'dict' if kind is Mapping else 'list'}, or a property"
+                    )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return UserModel, (self.code, self._transitions, self._options)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        running = _running(self.code, self._options.place)
+        value = running(getattr)(self._model, name)
+        return vars(self).setdefault(name, running(value) if isroutine(value) else value)
+
+
+class ModelChoice:
+    """An `entry` that names a model: `polynomial`, `{model: polynomial, correlation: 0}` or `file.py:Class`.
+
+    `package` is a key of `BASES`. `files` collects the users' files, so that each is imported once.
+    """
+
+    def __init__(self, package: str, files: dict[Path, UserFunction], entry: Any, place: Place) -> None:
         self.place, self.options = place, Entries(place)
+        self.code: UserFunction | None = None
+        if isinstance(entry, Entries) and (key := find_name("model", entry)):
+            for name in entry.keys() - {key}:
+                self.options.put(name, entry[name], entry.places[name])
+            entry = entry[key]
         with at(place):
-            if isinstance(entry, Entries) and (key := find_name("model", entry)):
-                for name in entry.keys() - {key}:
-                    self.options.put(name, entry[name], entry.places[name])
-                entry = entry[key]
-            if not isinstance(entry, str):
-                raise InputError("expected the name of a model, or its options beside `model: NAME`")
-            self.name = known_name(entry, model_names(kind), "model")
-        self.model = model_class(kind, self.name)
+            if not isinstance(entry, str) or (
+                (".py" in entry or ":" in entry) and not _CLASS.fullmatch(entry)
+            ):
+                raise InputError(
+                    "expected a model's name or file.py:Class, or its options beside `model: NAME`"
+                )
+            if ":" in entry:
+                self.code = _user_class(entry, place.file.parent, BASES[package], files)
+                self.name, self.model = str(self.code), self.code.module.members[self.code.name]
+            else:
+                modules = iter_modules(import_module(f"bfit.physics.{package}").__path__)
+                names = sorted(module.name for module in modules if module.name[0] != "_")
+                self.name = known_name(entry, [*names, "file.py:Class"], "model")
+                self.model = import_module(f"bfit.physics.{package}.{self.name}").MODEL
 
-    def with_defaults(self, other: "Choice") -> tuple[type[Model], Any]:
-        """The model, and its options on top of those of another choice of the same model."""
-        keys, options = [field.name for field in fields(self.model.Options)], Entries(self.place)
+    def with_defaults(self, other: "ModelChoice") -> "ModelChoice":
+        """Return it with its options on top of those of `other`, if that is a choice of the same model."""
+        keys, merged = list(getattr(self.model.Options, "__dataclass_fields__", ())), copy(self)
+        merged.options = Entries(self.place)
         for choice in (other, self) if other.model is self.model else (self,):
-            with at(choice.place):
-                if choice.options and not keys:
-                    raise InputError(f"the model {self.name} has no options")
+            if choice.options and not keys:
+                raise error_at(choice.place, f"the model {self.name} has no options")
             for name, value in proper_keys(choice.options, keys).items():
-                options.put(name, value, place_of(choice.options, choice.place, name))
-        return self.model, validate(self.model.Options, options, self.place)
+                merged.options.put(name, value, place_of(choice.options, choice.place, name))
+        return merged
+
+    def checked_options(self) -> Any:
+        """Return its options as an instance of the model's `Options`."""
+        with _running(self.code, self.place) if self.code else at(self.place):
+            return validate(self.model.Options, self.options, self.place)
+
+    def build(self, transitions: list[Transition]) -> Any:
+        """Return the model for these `transitions`."""
+        if self.code:
+            return UserModel(self.code, transitions, self.options)
+        with at(self.place):
+            return self.model(transitions, self.checked_options())
 
 
-def _overrides(kind: str, entry: Any, place: Place, transitions: list[Transition]) -> dict[str, Choice]:
+def _user_class(reference: str, folder: Path, base: type, files: dict[Path, UserFunction]) -> UserFunction:
+    with without_running():
+        named = UserFunction.read(reference, folder, ())
+    if not may_run():
+        raise NotRunError(f"that would run {named.file}")
+    code = files.setdefault(named.file, named.packed(named.local_modules()))
+    members = code.module.members
+    if not (classes := [n for n, c in members.items() if isinstance(c, type) and base in c.__mro__[1:]]):
+        raise InputError(f"{code.file} defines no subclass of {base.__name__}")
+    return replace(code, name=known_name(named.name, classes, f"{base.__name__} in {code.file.name},"))
+
+
+def _overrides(
+    choose: Callable[..., ModelChoice], entry: Any, place: Place, transitions: list[Transition]
+) -> dict[str, ModelChoice]:
     """One model for all the decays that it can describe, or one for each decay that is named."""
     if not isinstance(entry, Entries) or find_name("model", entry):
-        choice = Choice(kind, entry, place)
-        return {t.name: choice for t in transitions if t.family in choice.model.families}
+        choice = choose(entry, place)
+        if not (chosen := {t.name: choice for t in transitions if t.family in choice.model.families}):
+            raise InputError(f"no decay belongs to the `families` of the model {choice.name}")
+        return chosen
     groups = defaultdict(list)
     for t in transitions:
         parent = t.name.partition("->")[0]
         for name in {t.name, t.name.replace(parent, parent.rstrip("0+"), 1)}:
             groups[name].append(t.name)
-    chosen: dict[str, Choice] = {}
+    chosen = {}
     # A decay with its charge counts for more than one without.
     for key in sorted(entry, key=lambda key: any(charge in key for charge in "0+")):
         with at(entry.places[key]):
             found = next((n for n in sorted(groups) if reduced(n) == reduced(key)), None)
             names = groups[found or known_name(key, [*sorted(groups), "model"], "decay")]
         if entry[key] is not None:
-            chosen |= dict.fromkeys(names, Choice(kind, entry[key], entry.places[key]))
+            chosen |= dict.fromkeys(names, choose(entry[key], entry.places[key]))
     return chosen
 
 
 def build_models(
-    transitions: dict[str, Transition], decays: Entries, models: Any, place: Place
-) -> dict[str, dict[str, Model]]:
-    """For each kind of model and each transition. `decays` is the theory's section and `models` the config's."""
+    transitions: dict[str, Transition], document: Entries, models: Any, place: Place
+) -> dict[str, dict[str, Any]]:
+    """Return the models of a theory's `document` by kind, and by transition or by their key in `observables`.
+
+    `models` is the config's section that overrides them, and `place` where it stands.
+    """
     with at(place):
         if not isinstance(models, Entries | None):
             raise InputError("expected lines such as `charm: polynomial`")
-    given, built = proper_keys(models, KINDS) or {}, dict[str, dict[str, Model]]()
-    for kind in KINDS:
+    given, built = proper_keys(models, DECAY_MODELS) or {}, dict[str, dict[str, Any]]()
+    decays, files = _section(document, "decays"), dict[Path, UserFunction]()
+    for kind in DECAY_MODELS:
+        choose = partial(ModelChoice, kind, files)
         own = {
-            name: Choice(kind, decays[name][key], decays[name].places[key])
+            name: choose(decays[name][key], decays[name].places[key])
             for name in transitions
             if (key := find_name(kind, decays[name])) and decays[name][key] is not None
         }
@@ -161,18 +278,18 @@ def build_models(
             with at(where := place_of(models, place, kind)):
                 if not own:
                     raise InputError(f"this theory has no models of {kind}; the theory `current` has")
-                chosen |= _overrides(kind, given[kind], where, [transitions[name] for name in own])
-        groups = defaultdict(list)
+                chosen |= _overrides(choose, given[kind], where, [transitions[name] for name in own])
+        groups, built[kind] = defaultdict(list), {}
         for name, choice in chosen.items():
-            with at(choice.place):
-                if transitions[name].family not in choice.model.families:
-                    raise InputError(f"the model {choice.name} cannot describe {name}")
-            groups[choice.with_defaults(own[name])].append(name)
-        built[kind] = {}
-        for (model, options), names in groups.items():
-            with at(chosen[names[0]].place):
-                built[kind] |= dict.fromkeys(names, model([transitions[name] for name in names], options))
-    return built
+            if transitions[name].family not in choice.model.families:
+                raise error_at(choice.place, f"the model {choice.name} cannot describe {name}")
+            chosen[name] = choice.with_defaults(own[name])
+            groups[choice.model, repr(chosen[name].checked_options())].append(name)
+        for names in groups.values():
+            built[kind] |= dict.fromkeys(names, chosen[names[0]].build([transitions[name] for name in names]))
+    section = _section(document, "observables")
+    plain = {key: ModelChoice("sectors", files, e, section.places[key]) for key, e in section.items() if e}
+    return built | {"observables": {key: c.with_defaults(c).build([]) for key, c in plain.items()}}
 
 
 TWO_LOOP_CHARM = shipped.DATA / "two-loop-charm.yaml"
@@ -191,6 +308,7 @@ class TheoryFile(Section):
     resonances: Annotated[dict[str, Names | None], WithoutNulls] = {}
     variant: Annotated[Variant, BeforeValidator(lambda data: proper_keys(data, vars(Variant())))] = Variant()
     decays: dict[str, DecayEntry | None]
+    observables: dict[str, Any] = {}
     coefficients: dict[str, TheoryParameter]
     nuisances: dict[str, TheoryParameter]
     inputs: dict[str, TheoryParameter]
@@ -223,13 +341,36 @@ class TheorySet:
         )
 
     @cached_property
+    def all_models(self) -> list[Any]:
+        """Its models of every kind, each once."""
+        return list(dict.fromkeys(model for kind in self.models.values() for model in kind.values()))
+
+    @property
+    def user_code(self) -> list[UserFunction]:
+        """The classes of its models that come from users' files."""
+        return [model.code for model in self.all_models if isinstance(model, UserModel)]
+
+    def resolved_models(self) -> dict[str, Any]:
+        """Return the section `models` that gives these models of the decays from any folder."""
+
+        def entry(model: Any) -> dict[str, Any]:
+            own = isinstance(model, UserModel)
+            return {"model": str(model.code) if own else model.name} | to_jsonable_python(model.options)
+
+        return {kind: {name: entry(m) for name, m in self.models[kind].items()} for kind in DECAY_MODELS}
+
+    @cached_property
     def shifts(self) -> dict[str, TheoryParameter]:
+        """The coefficients that vanish in the SM: the shifts of the operators, and the models' own."""
         zero = TheoryParameter(value=0, source="Standard Model")
+        shifts = operators.shifts(self.content.operators, self.content.flavours)
+        for model in self.all_models:
+            shifts |= {
+                name: (f"of the model {model.name}", label) for name, label in model.coefficients.items()
+            }
         return {
             name: zero.model_copy(update={"meaning": meaning, "label": f"${label}$"})
-            for name, (meaning, label) in operators.shifts(
-                self.content.operators, self.content.flavours
-            ).items()
+            for name, (meaning, label) in shifts.items()
         }
 
     @property
@@ -244,7 +385,10 @@ class TheorySet:
     def labels(self) -> dict[str, str]:
         """As a config would have them: mathematics stands between dollars."""
         whole = {name: f"${label}$" for name, label in operators.coefficient_labels().items()}
-        return {
+        plain = {
+            n: f"${o.label}$" for model in self.all_models for n, o in model.observables.items() if o.label
+        }
+        return plain | {
             name: label
             for name, entry in self.parameters.items()
             if (label := entry.label or whole.get(name))
@@ -272,6 +416,7 @@ class TheorySet:
             decays=self.decays,
             form_factors=self.models["form_factors"],
             charm=self.models["charm"],
+            observable_models=self.models["observables"],
             variant=content.variant,
             two_loop_charm=_two_loop_charm(),
             large_recoil=content.large_recoil,
@@ -314,23 +459,27 @@ def load_theory(
             if entry:
                 transitions[key] = entry.transition(key)
                 decays |= {str(decay): decay for decay in decays_of(transitions[key])}
-    built = build_models(transitions, _section(document, "decays"), models, place or document.place)
+    built = build_models(transitions, document, models, place or document.place)
     used = list(dict.fromkeys(model for kind in built.values() for model in kind.values()))
+    _check_models(content, used)
     _check_names(content, document, list(transitions.values()), used)
     nuisances = dict(content.nuisances)
     for model in used:
         for parameter in model.parameters:
-            nuisances[parameter.name] = _declared(parameter, model.group, nuisances.get(parameter.name))
+            nuisances[parameter.name] = _declared(
+                parameter, model, nuisances.get(parameter.name), source.file
+            )
     for key, model in built["form_factors"].items():
         papers = (*transitions[key].sources, *(nuisances[p.name].source for p in model.parameters))
         transitions[key] = replace(transitions[key], sources=tuple(dict.fromkeys(filter(None, papers))))
     correlations = read_correlations(
         CorrelationEntry, content.correlations, place_of(document, document.place, "correlations"), files
     )
+    own = [model.code for model in used if isinstance(model, UserModel)]
     return TheorySet(
         source.shipped_name or str(source.file.resolve()),
         content.model_copy(update={"nuisances": nuisances}),
-        [*files, TWO_LOOP_CHARM],
+        [*files, *(path for code in own for path in (code.file, *code.local_modules())), TWO_LOOP_CHARM],
         transitions,
         decays,
         built,
@@ -340,16 +489,18 @@ def load_theory(
 
 
 def _section(document: Entries, name: str) -> Entries:
-    return document[str(find_name(name, document))]
+    return document.get(find_name(name, document) or name) or Entries(document.place)
 
 
-def _declared(parameter: ModelParameter, group: str, in_file: TheoryParameter | None) -> TheoryParameter:
+def _declared(
+    parameter: ModelParameter, model: Model, in_file: TheoryParameter | None, file: Path
+) -> TheoryParameter:
     """What the file says of a model's parameter counts for more than what the model says."""
     facts: dict[str, Any] = {
         "label": f"${parameter.label}$",
         "meaning": parameter.meaning,
         "source": parameter.source,
-        "group": group,
+        "group": model.group,
     }
     facts |= {} if parameter.nuisance else {"nuisance": False}
     if in_file:
@@ -357,7 +508,28 @@ def _declared(parameter: ModelParameter, group: str, in_file: TheoryParameter | 
             update={k: v for k, v in facts.items() if k not in in_file.model_fields_set}
         )
     facts |= {"periodic": True} if parameter.periodic else {}
-    return TheoryParameter.model_validate({**(parameter.prior or {}), **facts})
+    place = Place(file, key=f"the parameter {parameter.name} of the model {model.name}")
+    return validate(TheoryParameter, {**(parameter.prior or {}), **facts}, place)
+
+
+def _check_models(content: TheoryFile, models: list[Model]) -> None:
+    """Refuse a name to which a model gives a second meaning, since one of the two would be lost."""
+    taken = {*content.coefficients, *content.inputs, *operators.shifts(content.operators, content.flavours)}
+    coefficients, priors = {name for model in models for name in model.coefficients}, dict[str, Any]()
+    for model in models:
+        twice = [name for name in model.coefficients if name in taken or name in content.nuisances]
+        for p in model.parameters:
+            differs = p.name not in content.nuisances and priors.setdefault(p.name, p.prior) != p.prior
+            twice += [p.name] * (differs or p.name in taken or p.name in coefficients)
+        if twice:
+            raise InputError(
+                f"the model {model.name} declares {twice[0]}, which has another meaning or prior"
+            )
+        for name, about in model.observables.items():
+            proper = isinstance(about, PlainObservable) and _OWN_NAME.fullmatch(name) and name not in taken
+            if not proper or str(ModelObservable.of(name, model)) != name:
+                cause = "must be a PlainObservable, with a name of its own like X, X(Bs) or X(B->K)[1.1,6]"
+                raise InputError(f"'{name}' of the model {model.name} {cause}")
 
 
 def _check_names(
@@ -373,9 +545,9 @@ def _check_names(
         cause = "it must end below low_recoil_from and ratios_from"
         raise error_at(place_of(document, document.place, "large_recoil"), cause)
     for transition in transitions:
-        if transition.hadron in content.resonances and transition.family != "pseudoscalar":
+        if transition.hadron in content.resonances and not transition.kind.resonances:
             where = place_of(document, document.place, "resonances", transition.hadron)
-            raise error_at(where, "only the family pseudoscalar has resonances")
+            raise error_at(where, f"the family {transition.family} has no resonances")
     resonances = [(hadron, name) for hadron, names in content.resonances.items() for name in names or ()]
     declared = [parameter for model in models for parameter in model.parameters]
     needed = {
@@ -404,7 +576,8 @@ def _check_names(
         entries, section = getattr(content, key), _section(document, key)
         if missing := [name for name in needed[key] if name not in entries]:
             raise error_at(
-                place_of(document, document.place, key), f"the decays need {missing[0]}, which is missing"
+                place_of(document, document.place, key),
+                f"the decays or models need {missing[0]}, which is missing",
             )
         for name, entry in entries.items():
             with at(place := section.places[name]):
@@ -413,7 +586,13 @@ def _check_names(
                 if entry.formula or (key != "nuisances" and entry.value is None):
                     raise InputError("expected a number" + " or a prior" * (key == "nuisances"))
                 if not place.file.resolve().is_relative_to(shipped.DATA):
-                    _check_own(name, key, entry, [*needed[key], *allowed[key]], bool(models))
+                    _check_own(
+                        name,
+                        key,
+                        entry,
+                        [*needed[key], *allowed[key]],
+                        any(model.families for model in models),
+                    )
 
 
 def _check_own(name: str, section: str, entry: TheoryParameter, names: list[str], full: bool) -> None:

@@ -114,24 +114,24 @@ coefficients:
   CL_nu: {value: -6.538, meaning: "C_L of all neutrinos at X_t = 1.462, for this alpha_e", source: arXiv:2105.02868}
 
 nuisances:
-  ckm_A: {gaussian: {mean: 0.8305, sigma: 0.0085}, group: CKM, meaning: "Wolfenstein A", source: flavio 2.7}
-  ckm_lambda: {gaussian: {mean: 0.2248, sigma: 0.0006}, group: CKM, meaning: "Wolfenstein lambda", source: flavio 2.7}
-  ckm_rhobar: {gaussian: {mean: 0.1537, sigma: 0.022}, group: CKM, meaning: "Wolfenstein rho-bar", source: flavio 2.7}
-  ckm_etabar: {gaussian: {mean: 0.3433, sigma: 0.018}, group: CKM, meaning: "Wolfenstein eta-bar", source: flavio 2.7}
+  ckm_A: {gaussian: {mean: 0.8305, sigma: 0.0085}, group: CKM, label: '$A$', meaning: "Wolfenstein A", source: flavio 2.7}
+  ckm_lambda: {gaussian: {mean: 0.2248, sigma: 0.0006}, group: CKM, label: '$\lambda$', meaning: "Wolfenstein lambda", source: flavio 2.7}
+  ckm_rhobar: {gaussian: {mean: 0.1537, sigma: 0.022}, group: CKM, label: '$\bar\rho$', meaning: "Wolfenstein rho-bar", source: flavio 2.7}
+  ckm_etabar: {gaussian: {mean: 0.3433, sigma: 0.018}, group: CKM, label: '$\bar\eta$', meaning: "Wolfenstein eta-bar", source: flavio 2.7}
   m_c:
-    {gaussian: {mean: 1.273, sigma: 0.01}, range: [1.213, 1.333], group: quark masses, meaning: "MSbar mass m_c(m_c)", source: flavio 2.7}
+    {gaussian: {mean: 1.273, sigma: 0.01}, range: [1.213, 1.333], group: quark masses, label: '$\overline{m}_c$', meaning: "MSbar mass m_c(m_c)", source: flavio 2.7}
   m_b:
-    {gaussian: {mean: 4.195, sigma: 0.014}, range: [4.111, 4.279], group: quark masses, meaning: "MSbar mass m_b(m_b)", source: flavio 2.7}
-  f_Bs: {gaussian: {mean: 0.2303, sigma: 0.0013}, group: decay constants, meaning: "Bs decay constant", source: flavio 2.7}
+    {gaussian: {mean: 4.195, sigma: 0.014}, range: [4.111, 4.279], group: quark masses, label: '$\overline{m}_b$', meaning: "MSbar mass m_b(m_b)", source: flavio 2.7}
+  f_Bs: {gaussian: {mean: 0.2303, sigma: 0.0013}, group: decay constants, label: '$f_{B_s}$', meaning: "Bs decay constant", source: flavio 2.7}
   xs_gamma:
-    {gaussian: {mean: 0, sigma: 1}, group: inclusive rates, meaning: "theory error of BR(B->Xsgamma), in units of 0.22e-4", source: arXiv:1503.01789}
+    {gaussian: {mean: 0, sigma: 1}, group: inclusive rates, label: '$x_{s\gamma}$', meaning: "theory error of BR(B->Xsgamma), in units of 0.22e-4", source: arXiv:1503.01789}
   xs_ll_low:
-    {gaussian: {mean: 0, sigma: 1}, group: inclusive rates, meaning: "theory error of BR(B->Xsll) in [1, 6], in units of 10 %", source: flavio 2.7}
+    {gaussian: {mean: 0, sigma: 1}, group: inclusive rates, label: '$x_{s\ell\ell}^\mathrm{low}$', meaning: "theory error of BR(B->Xsll) in [1, 6], in units of 10 %", source: flavio 2.7}
   xs_ll_high:
-    {gaussian: {mean: 0, sigma: 1}, group: inclusive rates, meaning: "theory error of BR(B->Xsll) above 14.2, in units of 10 %", source: flavio 2.7}
-  f_Bd: {gaussian: {mean: 0.192, sigma: 0.0016}, group: decay constants, meaning: "B0 decay constant in B0->ll", source: flavio 2.7}
-  alpha_L: {gaussian: {mean: 0.75, sigma: 0.01}, group: form factors, meaning: "asymmetry of Lambda -> p pi", source: arXiv:1808.08917}
-  X_t: {gaussian: {mean: 1.462, sigma: 0.017}, group: SM coefficients, meaning: "top-quark loop in C_L", source: arXiv:2105.02868}
+    {gaussian: {mean: 0, sigma: 1}, group: inclusive rates, label: '$x_{s\ell\ell}^\mathrm{high}$', meaning: "theory error of BR(B->Xsll) above 14.2, in units of 10 %", source: flavio 2.7}
+  f_Bd: {gaussian: {mean: 0.192, sigma: 0.0016}, group: decay constants, label: '$f_{B_d}$', meaning: "B0 decay constant in B0->ll", source: flavio 2.7}
+  alpha_L: {gaussian: {mean: 0.75, sigma: 0.01}, group: form factors, label: '$\alpha_\Lambda$', meaning: "asymmetry of Lambda -> p pi", source: arXiv:1808.08917}
+  X_t: {gaussian: {mean: 1.462, sigma: 0.017}, group: SM coefficients, label: '$X_t$', meaning: "top-quark loop in C_L", source: arXiv:2105.02868}
   # With flavio's coefficients, C9eff at 3 GeV² runs from 4.28 to 4.36 for scales from 2.5 to 5.5 GeV.
   sm_C9:
     {gaussian: {mean: 0, sigma: 0.05}, group: SM coefficients, meaning: "error of the SM's C9, added to it", label: '$\delta\mathcal{C}_9^\mathrm{SM}$', source: bfit's choice}

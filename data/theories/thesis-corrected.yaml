@@ -23,61 +23,61 @@ coefficients:
 
 nuisances:
   ckm_A:
-    {gaussian: {mean: 0.804, sigma: 0.01}, range: [0.774, 0.834], group: CKM, meaning: "Wolfenstein A", source: thesis Table A.5}
+    {gaussian: {mean: 0.804, sigma: 0.01}, range: [0.774, 0.834], group: CKM, label: '$A$', meaning: "Wolfenstein A", source: thesis Table A.5}
   ckm_lambda:
-    {gaussian: {mean: 0.22535, sigma: 0.00065}, range: [0.2234, 0.2273], group: CKM, meaning: "Wolfenstein lambda", source: thesis Table A.5}
+    {gaussian: {mean: 0.22535, sigma: 0.00065}, range: [0.2234, 0.2273], group: CKM, label: '$\lambda$', meaning: "Wolfenstein lambda", source: thesis Table A.5}
   ckm_rhobar:
-    {gaussian: {mean: 0.111, sigma: 0.07}, range: [-0.099, 0.321], group: CKM, meaning: "Wolfenstein rho-bar", source: thesis Table A.5}
+    {gaussian: {mean: 0.111, sigma: 0.07}, range: [-0.099, 0.321], group: CKM, label: '$\bar\rho$', meaning: "Wolfenstein rho-bar", source: thesis Table A.5}
   ckm_etabar:
-    {gaussian: {mean: 0.381, sigma: 0.03}, range: [0.291, 0.471], group: CKM, meaning: "Wolfenstein eta-bar", source: thesis Table A.5}
+    {gaussian: {mean: 0.381, sigma: 0.03}, range: [0.291, 0.471], group: CKM, label: '$\bar\eta$', meaning: "Wolfenstein eta-bar", source: thesis Table A.5}
   m_c:
-    {loggamma: {mode: 1.27, minus: 0.09, plus: 0.07}, range: [1, 1.48], group: quark masses, meaning: "MSbar mass m_c(m_c)", source: thesis Table A.5}
+    {loggamma: {mode: 1.27, minus: 0.09, plus: 0.07}, range: [1, 1.48], group: quark masses, label: '$\overline{m}_c$', meaning: "MSbar mass m_c(m_c)", source: thesis Table A.5}
   m_b:
-    {loggamma: {mode: 4.19, minus: 0.06, plus: 0.18}, range: [4.01, 4.73], group: quark masses, meaning: "MSbar mass m_b(m_b)", source: thesis Table A.5}
+    {loggamma: {mode: 4.19, minus: 0.06, plus: 0.18}, range: [4.01, 4.73], group: quark masses, label: '$\overline{m}_b$', meaning: "MSbar mass m_b(m_b)", source: thesis Table A.5}
   zeta_V:
-    {gaussian: {mean: 1, sigma: 0.15}, range: [0.55, 1.45], group: form factors, meaning: "factor on the B->K* form factor V", source: thesis Table A.7}
+    {gaussian: {mean: 1, sigma: 0.15}, range: [0.55, 1.45], group: form factors, label: '$\zeta_V$', meaning: "factor on the B->K* form factor V", source: thesis Table A.7}
   zeta_A1:
-    {gaussian: {mean: 1, sigma: 0.15}, range: [0.55, 1.45], group: form factors, meaning: "factor on the B->K* form factor A1", source: thesis Table A.7}
+    {gaussian: {mean: 1, sigma: 0.15}, range: [0.55, 1.45], group: form factors, label: '$\zeta_{A_1}$', meaning: "factor on the B->K* form factor A1", source: thesis Table A.7}
   zeta_A2:
-    {gaussian: {mean: 1, sigma: 0.15}, range: [0.55, 1.45], group: form factors, meaning: "factor on the B->K* form factor A2", source: thesis Table A.7}
+    {gaussian: {mean: 1, sigma: 0.15}, range: [0.55, 1.45], group: form factors, label: '$\zeta_{A_2}$', meaning: "factor on the B->K* form factor A2", source: thesis Table A.7}
   f_plus_0:
-    {loggamma: {mode: 0.34, minus: 0.02, plus: 0.05}, range: [0.28, 0.49], group: form factors, meaning: "B->K form factor f+ at q2 = 0", source: thesis Table A.7}
+    {loggamma: {mode: 0.34, minus: 0.02, plus: 0.05}, range: [0.28, 0.49], group: form factors, label: '$f_+(0)$', meaning: "B->K form factor f+ at q2 = 0", source: thesis Table A.7}
   b1_plus:
-    {loggamma: {mode: -2.1, minus: 1.6, plus: 0.9}, range: [-6.9, 0.6], group: form factors, meaning: "slope of f+ in z", source: thesis Table A.7}
+    {loggamma: {mode: -2.1, minus: 1.6, plus: 0.9}, range: [-6.9, 0.6], group: form factors, label: '$b_1^+$', meaning: "slope of f+ in z", source: thesis Table A.7}
   f_Bs:
-    {gaussian: {mean: 0.2277, sigma: 0.0062}, range: [0.2091, 0.2463], group: decay constants, meaning: "Bs decay constant", source: thesis Table A.7}
+    {gaussian: {mean: 0.2277, sigma: 0.0062}, range: [0.2091, 0.2463], group: decay constants, label: '$f_{B_s}$', meaning: "Bs decay constant", source: thesis Table A.7}
   zeta_0_L:
-    {gaussian: {mean: 1, sigma: 0.15}, range: [0.55, 1.45], group: power corrections, meaning: "factor on A_0^L at large recoil", source: thesis Table A.7}
+    {gaussian: {mean: 1, sigma: 0.15}, range: [0.55, 1.45], group: power corrections, label: '$\zeta_{0}^L$', meaning: "factor on A_0^L at large recoil", source: thesis Table A.7}
   zeta_0_R:
-    {gaussian: {mean: 1, sigma: 0.15}, range: [0.55, 1.45], group: power corrections, meaning: "factor on A_0^R at large recoil", source: thesis Table A.7}
+    {gaussian: {mean: 1, sigma: 0.15}, range: [0.55, 1.45], group: power corrections, label: '$\zeta_{0}^R$', meaning: "factor on A_0^R at large recoil", source: thesis Table A.7}
   zeta_perp_L:
-    {gaussian: {mean: 1, sigma: 0.15}, range: [0.55, 1.45], group: power corrections, meaning: "factor on A_perp^L at large recoil and in B->K*gamma", source: thesis Table A.7}
+    {gaussian: {mean: 1, sigma: 0.15}, range: [0.55, 1.45], group: power corrections, label: '$\zeta_{\perp}^L$', meaning: "factor on A_perp^L at large recoil and in B->K*gamma", source: thesis Table A.7}
   zeta_perp_R:
-    {gaussian: {mean: 1, sigma: 0.15}, range: [0.55, 1.45], group: power corrections, meaning: "factor on A_perp^R at large recoil and in B->K*gamma", source: thesis Table A.7}
+    {gaussian: {mean: 1, sigma: 0.15}, range: [0.55, 1.45], group: power corrections, label: '$\zeta_{\perp}^R$', meaning: "factor on A_perp^R at large recoil and in B->K*gamma", source: thesis Table A.7}
   zeta_par_L:
-    {gaussian: {mean: 1, sigma: 0.15}, range: [0.55, 1.45], group: power corrections, meaning: "factor on A_par^L at large recoil", source: thesis Table A.7}
+    {gaussian: {mean: 1, sigma: 0.15}, range: [0.55, 1.45], group: power corrections, label: '$\zeta_{\parallel}^L$', meaning: "factor on A_par^L at large recoil", source: thesis Table A.7}
   zeta_par_R:
-    {gaussian: {mean: 1, sigma: 0.15}, range: [0.55, 1.45], group: power corrections, meaning: "factor on A_par^R at large recoil", source: thesis Table A.7}
+    {gaussian: {mean: 1, sigma: 0.15}, range: [0.55, 1.45], group: power corrections, label: '$\zeta_{\parallel}^R$', meaning: "factor on A_par^R at large recoil", source: thesis Table A.7}
   r_0:
-    {gaussian: {mean: 0, sigma: 0.15}, range: [-0.45, 0.45], group: power corrections, meaning: "subleading B->K* (A2 term) at low recoil", source: thesis Table A.7}
+    {gaussian: {mean: 0, sigma: 0.15}, range: [-0.45, 0.45], group: power corrections, label: '$r_{0}$', meaning: "subleading B->K* (A2 term) at low recoil", source: thesis Table A.7}
   r_perp:
-    {gaussian: {mean: 0, sigma: 0.15}, range: [-0.45, 0.45], group: power corrections, meaning: "subleading B->K* (V term) at low recoil", source: thesis Table A.7}
+    {gaussian: {mean: 0, sigma: 0.15}, range: [-0.45, 0.45], group: power corrections, label: '$r_{\perp}$', meaning: "subleading B->K* (V term) at low recoil", source: thesis Table A.7}
   r_par:
-    {gaussian: {mean: 0, sigma: 0.15}, range: [-0.45, 0.45], group: power corrections, meaning: "subleading B->K* (A1 term) at low recoil", source: thesis Table A.7}
+    {gaussian: {mean: 0, sigma: 0.15}, range: [-0.45, 0.45], group: power corrections, label: '$r_{\parallel}$', meaning: "subleading B->K* (A1 term) at low recoil", source: thesis Table A.7}
   r_K:
-    {gaussian: {mean: 0, sigma: 0.15}, range: [-0.45, 0.45], group: power corrections, meaning: "subleading B->K at low recoil", source: thesis Table A.7}
+    {gaussian: {mean: 0, sigma: 0.15}, range: [-0.45, 0.45], group: power corrections, label: '$r_{K}$', meaning: "subleading B->K at low recoil", source: thesis Table A.7}
   phase_0:
-    {uniform: [-1.570796326794897, 1.570796326794897], group: power corrections, meaning: "strong phase of r_0", source: thesis Table A.7}
+    {uniform: [-1.570796326794897, 1.570796326794897], group: power corrections, label: '$\theta_{0}$', meaning: "strong phase of r_0", source: thesis Table A.7}
   phase_perp:
-    {uniform: [-1.570796326794897, 1.570796326794897], group: power corrections, meaning: "strong phase of r_perp", source: thesis Table A.7}
+    {uniform: [-1.570796326794897, 1.570796326794897], group: power corrections, label: '$\theta_{\perp}$', meaning: "strong phase of r_perp", source: thesis Table A.7}
   phase_par:
-    {uniform: [-1.570796326794897, 1.570796326794897], group: power corrections, meaning: "strong phase of r_par", source: thesis Table A.7}
+    {uniform: [-1.570796326794897, 1.570796326794897], group: power corrections, label: '$\theta_{\parallel}$', meaning: "strong phase of r_par", source: thesis Table A.7}
   phase_K:
-    {uniform: [-1.570796326794897, 1.570796326794897], group: power corrections, meaning: "strong phase of r_K", source: thesis Table A.7}
+    {uniform: [-1.570796326794897, 1.570796326794897], group: power corrections, label: '$\theta_{K}$', meaning: "strong phase of r_K", source: thesis Table A.7}
   r_K_low:
-    {gaussian: {mean: 0, sigma: 0.5}, range: [-1, 1], group: power corrections, meaning: "subleading B->K at large recoil", source: the authors' fit scripts}
+    {gaussian: {mean: 0, sigma: 0.5}, range: [-1, 1], group: power corrections, label: '$r_{K,\mathrm{low}}$', meaning: "subleading B->K at large recoil", source: the authors' fit scripts}
   phase_K_low:
-    {uniform: [-1.570796326794897, 1.570796326794897], group: power corrections, meaning: "strong phase of r_K_low", source: the authors' fit scripts}
+    {uniform: [-1.570796326794897, 1.570796326794897], group: power corrections, label: '$\theta_{K,\mathrm{low}}$', meaning: "strong phase of r_K_low", source: the authors' fit scripts}
 
 inputs:
   hbar: {value: 6.58211899e-25, meaning: "reduced Planck constant", source: 2012 program}

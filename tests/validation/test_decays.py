@@ -9,7 +9,7 @@ import pytest
 from conftest import REFERENCE, predicted, write
 from pytest import approx
 
-from bfit.physics.engine import quadrature
+from bfit.physics.decays import spectra
 from bfit.physics.observables import parse_observable
 from bfit.physics.operators import run_shifts
 from bfit.physics.predictor import build_predictor
@@ -139,5 +139,5 @@ def test_the_rules_at_very_low_q2_and_for_taus_have_converged(monkeypatch):
     bins = ["ee)[0.0007,6]", "mumu)[0.045,8.68]", "tautau)[14.18,19.2]"]
     names = [f"{q}(B0->K*{rest}" for rest in bins for q in ("BR", "FL", "P2")]
     usual = predict(names, dC9=0)
-    monkeypatch.setattr(quadrature, "TOLERANCE", 1e-9)
+    monkeypatch.setattr(spectra, "TOLERANCE", 1e-9)
     assert usual == approx(predict(names[::-1], dC9=0)[::-1], rel=2e-4)

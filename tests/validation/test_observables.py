@@ -11,7 +11,7 @@ from pytest import approx
 import bfit as package
 from bfit.errors import OutsideTablesError
 from bfit.physics import predictor
-from bfit.physics.engine import quadrature
+from bfit.physics.decays import spectra
 from bfit.physics.kernels import USABLE
 
 ANGULAR = ["1s", "1c", "2s", "2c", "3", "4", "5", "6s", "7", "8", "9"]
@@ -133,7 +133,7 @@ def test_tables_and_quadrature_against_exact_evaluation(monkeypatch):
         [4.1999, 1.3],
     ]
     tabulated = analysis.predict(points, names)
-    monkeypatch.setattr(quadrature, "TOLERANCE", 1e-9)
+    monkeypatch.setattr(spectra, "TOLERANCE", 1e-9)
     for point, values in zip(points, tabulated, strict=True):
         exact = at_centre(names, parameters=dict(zip(analysis.names, point.tolist(), strict=True)))
         found = deviations(

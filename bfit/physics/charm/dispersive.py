@@ -20,7 +20,7 @@ from bfit.errors import InputError, find_name
 from bfit.physics.charm.polynomial import Polynomial, amplitudes, bins_above
 from bfit.physics.decays.decay import Decay, Kinematics, Transition, conformal
 from bfit.physics.engine.point import Point
-from bfit.physics.models import ModelParameter, complex_parameter, gaussian
+from bfit.physics.models import ModelParameter, PlainObservable, complex_parameter, gaussian
 from bfit.physics.theory import Inputs, Range, Theory
 
 if TYPE_CHECKING:
@@ -370,17 +370,21 @@ class Dispersive(Polynomial):
                 found |= {f"{quantity}_{X}({t.name}J/psi)": (quantity, X, t) for quantity in ("f", "delta")}
         return found
 
+    @cached_property
+    def observables(self) -> dict[str, PlainObservable]:
+        """Those whose names hold no q². `observe` computes them all."""
+        saturations = ["saturation", *(f"saturation_{hadron}" for hadron in self._hadrons)]
+        return dict.fromkeys([*saturations, *self._charmonium], PlainObservable())
+
     def observable(self, name: str) -> str | None:
-        functions = [f"{part}H_{a.name}" for a in self.names for part in ("Re", "Im")]
+        functions = (f"{part}H_{a.name}" for a in self.names for part in ("Re", "Im"))
         if (match := _AT_Q2.fullmatch(name.replace("−", "-"))) and (
             function := find_name(match[1], functions)
         ):
             if not -20 <= float(match[2]) <= 9:
                 raise InputError(f"{name}: H is known from -20 to 9 GeV²")
             return f"{function}({float(match[2]) + 0:.12g})"
-        saturations = ["saturation", *(f"saturation_{a.hadron}" for a in self.names)]
-        spelt = name.replace("→", "->").replace("ψ", "psi").replace("φ", "phi")
-        return find_name(spelt, [*saturations, *self._charmonium])
+        return super().observable(name.replace("→", "->").replace("ψ", "psi").replace("φ", "phi"))
 
     def observe(self, name: str, point: Point) -> Array:
         real, imag = (

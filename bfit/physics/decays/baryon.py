@@ -6,8 +6,8 @@ from numpy import pi
 
 from bfit.arrays import Number
 from bfit.physics.decays import exclusive
-from bfit.physics.decays.decay import Kinematics
-from bfit.physics.decays.family import ACP, BR, FRACTION, Family, Formula, KernelCall, Local
+from bfit.physics.decays.decay import Kinematics, TransitionKind
+from bfit.physics.decays.family import ACP, BR, FRACTION, LIGHT_PAIRS, Family, Formula, KernelCall, Local
 from bfit.physics.decays.spectra import Dilepton
 from bfit.physics.engine.nodes import Nodes
 
@@ -46,7 +46,11 @@ def _call(at: Nodes) -> KernelCall:
     return KernelCall("baryon", fields, at.rate_unit * N2, at.p.lambda_t2)
 
 
+_FORM_FACTORS = ("fplus", "fperp", "gplus", "gperp", "hplus", "hperp", "htildeplus", "htildeperp")
+_KEYS = ("parent", "daughter", "asymmetry", "form_factors", "charm")
 BARYON = Family(
+    TransitionKind("baryon", _KEYS, _FORM_FACTORS, nuisance_keys=("asymmetry",)),
+    LIGHT_PAIRS,
     FORMULAS,
     Dilepton(lowest=0.1),
     _call,
@@ -55,4 +59,8 @@ BARYON = Family(
     _local,
     dict.fromkeys(("rate", "K1ss", "K1cc", "K1c"), ("alpha",)),
     {"rate": {"K1ss": 2, "K1cc": 1}},
+    labels={"AFBl": r"A_\mathrm{FB}^\ell", "AFBh": r"A_\mathrm{FB}^h", "AFBlh": r"A_\mathrm{FB}^{\ell h}"},
+    low_q2_note="the lattice form factors are extrapolated far, and the spectator terms and the lepton mass "
+    "are left out",
+    scalars="omitted",
 )

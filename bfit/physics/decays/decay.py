@@ -1,7 +1,7 @@
 """Transitions between hadrons, the decays that they give, their spellings and their kinematics."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -42,11 +42,31 @@ class Inclusive:
 
 
 @dataclass(frozen=True)
+class TransitionKind:
+    """What `family: NAME` means in a theory file. The families of its final states share it."""
+
+    name: str
+    keys: tuple[str, ...]
+    """Those that its entry in `decays` must have."""
+    form_factors: tuple[str, ...] = ()
+    """The names that a model of form factors must return."""
+    nuisance_keys: tuple[str, ...] = ()
+    """The keys whose values name nuisance parameters."""
+    example: str = "B0->K*"
+    """Shows whether its entries' names have a daughter."""
+    quarks: tuple[str, ...] = ("s",)
+    polarised: bool = False
+    """Whether the daughter has a distribution amplitude for each polarisation."""
+    resonances: bool = False
+    """Whether its formulas read the theory's `resonances`."""
+
+
+@dataclass(frozen=True)
 class Transition:
     """An entry of a theory's `decays`, such as B0->K*, without its models."""
 
     name: str
-    family: str
+    kind: TransitionKind
     finals: tuple[str, ...]
     parent: str | None = None
     daughter: str | None = None
@@ -67,6 +87,11 @@ class Transition:
     """Of its form factors or numbers."""
 
     @property
+    def family(self) -> str:
+        """The value of `family` in the theory file."""
+        return self.kind.name
+
+    @property
     def hadron(self) -> str:
         """The daughter without its charge, as it stands in the name."""
         return self.name.partition("->")[2]
@@ -80,9 +105,7 @@ class Transition:
         return (M - m) ** 2
 
     def light_cone_input(self, quantity: str, polarisation: str) -> str:
-        return f"{quantity}_{self.hadron}" + (
-            "" if self.family.endswith("pseudoscalar") else f"_{polarisation}"
-        )
+        return f"{quantity}_{self.hadron}" + f"_{polarisation}" * self.kind.polarised
 
     @property
     def inputs(self) -> list[str]:
@@ -99,8 +122,7 @@ class Transition:
     def parameters(self) -> list[str]:
         """The names of the nuisance parameters that belong to it, apart from those of its models."""
         errors = [rate.error for rate in self.inclusive.rates] if self.inclusive else []
-        constant = self.decay_constant if self.family == "leptonic" else None
-        return [*errors, *filter(None, [constant, self.asymmetry])]
+        return [*errors, *(getattr(self, key) for key in self.kind.nuisance_keys)]
 
 
 @dataclass(frozen=True)
@@ -109,8 +131,12 @@ class Decay:
     meson: str
     final: str
     family: str
-    """A key of families.FAMILIES."""
+    """A key of registry.FAMILIES."""
     binned: bool = False
+    quark: str = "s"
+    """What the b quark turns into."""
+    spectator: str | None = None
+    """The parent's light quark, if it is a meson."""
 
     def __str__(self) -> str:
         return f"{self.parent}->{self.meson}{self.final}"
@@ -186,25 +212,15 @@ def reduced(text: str) -> str:
     return text
 
 
-def _spellings(decay: Decay) -> set[str]:
-    """The daughter may carry its charge, and so may the leptons."""
-    charge = "+" if decay.parent.endswith("+") else "0"
-    lepton = decay.lepton or {"ll": "l"}.get(decay.final)
-    finals = [decay.final, *([f"{lepton}+{lepton}-", f"{lepton}-{lepton}+"] if lepton else [])]
-    mesons = [decay.meson, decay.meson + charge] if decay.meson else [""]
-    return {reduced(f"{decay.parent}->{meson}{final}") for meson in mesons for final in finals}
-
-
-def find_decay(text: str, decays: Mapping[str, Decay]) -> Decay:
-    if text in decays:
-        return decays[text]
+def find_decay(text: str, spellings: Mapping[str, Collection[str]]) -> str:
+    """Return the proper name of the decay that `text` spells, given the reduced `spellings` of each name."""
     short = reduced(text)
     for spelt in (short, _HALF_A_KAON.sub("->k0", short)):
-        if found := next((decay for decay in decays.values() if spelt in _spellings(decay)), None):
+        if found := next((name for name, own in spellings.items() if spelt in own), None):
             if spelt == short:
                 return found
             raise InputError(
                 f"{text} is not a decay of the theory, but {found} is, with a K⁰. Its rate is twice that to K_S "
                 "or to K_L, so multiply a rate or a limit by 2, as `rescale: 2` does"
             )
-    return decays[known_name(text, decays, "decay")]
+    return known_name(text, spellings, "decay")

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from bfit.arrays import Number
+from bfit.errors import InputError
 from bfit.physics.decays.family import LoopGrid, Loops
 from bfit.physics.engine.nodes import Nodes
 from bfit.physics.engine.terms import Term
@@ -18,6 +19,7 @@ TOLERANCE = 5e-7
 C9_TOLERANCE = 1e-5
 UP_SECTOR = 30
 """The up sector is multiplied by |λ̂_u| ≈ 0.02, so its tolerance is this many times larger."""
+MESON_KEYS = ("parent", "daughter", "spectator", "form_factors", "charm")
 
 Spectator = Callable[[Callable[[str], Term]], Mapping[str, Term]]
 """From the tabulated spectator terms by name, to what they add to each amplitude."""
@@ -65,9 +67,10 @@ def amplitude_fields(at: Nodes, spectator: Spectator = lambda _: {}) -> dict[str
     fields["C9"] = at.coefficient("C9") + loop("C9")
     fields = {"couplings": fields}
 
-    charm, scattering = at.theory.charm[at.transition.name].terms(at), spectator(loop)
+    model = at.theory.charm[at.transition.name]
+    charm, scattering = model.terms(at), spectator(loop)
     if unknown := charm.keys() - at.local.keys():
-        raise TypeError(f"{at.decay} has no amplitude {min(unknown)}")
+        raise InputError(f"the model {model.name} gives the amplitude {min(unknown)}, which {at.decay} lacks")
     gluon = spectator(at.gluon) if C8p else {}
     for X, f in at.local.items():
         y = charm.get(X, 0) + scattering.get(X, 0)

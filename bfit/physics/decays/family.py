@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from math import inf
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
 from bfit.arrays import Array, Number
-from bfit.physics.decays.decay import Kinematics, Transition
+from bfit.physics.decays.decay import Kinematics, Transition, TransitionKind
 from bfit.physics.engine.terms import Fields, Term
 from bfit.physics.theory import Range, Theory, Variant
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from bfit.physics.engine.nodes import Nodes
     from bfit.physics.loops.qcd import Wilson
 
-Binned = SimpleNamespace
+Integrals = SimpleNamespace
 """Some integrals. It has an attribute for each output of the kernel, and the theory's `variant`.
 
 They are in units of a branching ratio.
@@ -28,6 +28,41 @@ ANY: Range = (-inf, inf)
 POSITIVE: Range = (0, inf)
 FRACTION: Range = (0, 1)
 ASYMMETRY: Range = (-1, 1)
+
+
+class FinalState(NamedTuple):
+    """The LaTeX label of a final state such as mumu, and the other ways to type it."""
+
+    label: str
+    spellings: tuple[str, ...] = ()
+
+
+LIGHT_PAIRS = {"mumu": FinalState(r"\mu\mu", ("mu+mu-", "mu-mu+")), "ee": FinalState("ee", ("e+e-", "e-e+"))}
+LEPTON_PAIRS = LIGHT_PAIRS | {"tautau": FinalState(r"\tau\tau", ("tau+tau-", "tau-tau+"))}
+RATIO_STATE = FinalState(r"\ell\ell", ("l+l-", "l-l+"))
+GAMMA = {"gamma": FinalState(r"\gamma")}
+LABELS = {"BR": r"\mathcal{B}", "ACP": r"A_\mathrm{CP}", "AFB": r"A_\mathrm{FB}", "FL": "F_L"}
+"""Those of the quantities that many families have."""
+
+Limits = Mapping[str, float]
+"""For patterns of names in WCxf's basis flavio, the size at which such a coefficient moves a rate by about 1 %."""
+
+
+def radiative_limits(quark: str, final: str) -> Limits:
+    """Return the limits of b → `quark` γ. Four-quark operators count by their mixing over one unit of ln μ."""
+    return {
+        f"C7p?_b{quark}": 0.002,
+        f"C8p?_b{quark}": 0.01,
+        f"CV[LR][LR]t?_b{quark}(uu|dd|ss|cc|bb)": 0.015,
+        f"CT[LR][LR]t?_b{quark}(cc|bb)": 0.0005,
+        f"C[ST][LR][LR]t?_b{quark}(uu|dd|ss|cc|bb)": 0.01,
+    }
+
+
+def semileptonic_limits(quark: str, final: str) -> Limits:
+    """Return the limits of b → `quark` with the lepton pair `final`."""
+    leptons = {f"C(9|10)p?_b{quark}{final}": 0.04, f"C[SP]p?_b{quark}{final}": 0.01}
+    return {**radiative_limits(quark, final), **leptons}
 
 
 class _Recorder:
@@ -54,6 +89,8 @@ class Formula:
     """Whether it is a rate, which grows with the bin, or else a ratio."""
     neutral: bool = False
     """Whether only a parent that mixes has it."""
+    time_dependent: bool = False
+    """Whether it sees the phase of the parent's mixing."""
 
     def reads(self) -> list[list[str]]:
         """The components that it reads of each of its arguments."""
@@ -106,6 +143,10 @@ Loops = Mapping[str, tuple[Number, float]]
 
 @dataclass(frozen=True)
 class Family:
+    """The decays that share their formulas and their kernel, and all that the rest of bfit asks about them."""
+
+    kind: TransitionKind
+    finals: Mapping[str, FinalState]
     formulas: Mapping[str, Formula]
     spectrum: "Spectrum"
     call: Callable[["Nodes"], KernelCall]
@@ -119,3 +160,15 @@ class Family:
     """The outputs that are linear in others, with their factors. They tell which observables follow from others."""
     suppressed: tuple[str, ...] = ()
     """The outputs that vanish with the lepton's mass, and so add nothing to a sum."""
+    untagged: bool = False
+    """Whether it serves the entries that have the key `mixing`."""
+    limits: Callable[[str, str], Limits] = semileptonic_limits
+    """From the quark and the final state to the operators that move it, whether or not a theory has them."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """In LaTeX, for the quantities that are more than a letter with an index."""
+    photon_pole: Mapping[float, float] = field(default_factory=dict)
+    """How much larger the QED error of its lepton ratio is in a bin that starts below these q²."""
+    low_q2_note: str = ""
+    """What users must be told of its bins below the charmonia."""
+    scalars: Literal["included", "omitted", "bounded"] = "included"
+    """Whether it omits the scalar operators that its theory has, or is sensitive enough to hold them near zero."""

@@ -1,8 +1,7 @@
 """B → Xsγ and B → Xsℓℓ: quadratic forms in the coefficients, whose numbers are in the theory's file."""
 
-from dataclasses import replace
-
-from bfit.physics.decays.family import BR, Family, KernelCall
+from bfit.physics.decays.decay import TransitionKind
+from bfit.physics.decays.family import BR, GAMMA, LIGHT_PAIRS, Family, KernelCall, radiative_limits
 from bfit.physics.decays.spectra import InclusiveBins, Spectrum
 from bfit.physics.engine.nodes import Nodes
 from bfit.physics.engine.terms import Term
@@ -33,5 +32,6 @@ def _call(at: Nodes) -> KernelCall:
     return KernelCall("inclusive", fields, unit, Term.of(1))
 
 
-PHOTON = Family({"BR": BR}, Spectrum(), _call, ("arXiv:1503.01789",))
-DILEPTON = replace(PHOTON, spectrum=InclusiveBins(), sources=("arXiv:1503.04849",))
+KIND = TransitionKind("inclusive", ("inclusive",))
+PHOTON = Family(KIND, GAMMA, {"BR": BR}, Spectrum(), _call, ("arXiv:1503.01789",), limits=radiative_limits)
+DILEPTON = Family(KIND, LIGHT_PAIRS, {"BR": BR}, InclusiveBins(), _call, ("arXiv:1503.04849",))

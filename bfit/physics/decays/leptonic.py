@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from numpy import pi
 
+from bfit.physics.decays.decay import TransitionKind
 from bfit.physics.decays.exclusive import scalar_fields
-from bfit.physics.decays.family import BR, Family, Formula, KernelCall
+from bfit.physics.decays.family import BR, LEPTON_PAIRS, Family, Formula, KernelCall, Limits
 from bfit.physics.decays.spectra import Spectrum
 from bfit.physics.engine.nodes import Nodes
 
@@ -29,15 +30,26 @@ def _call(at: Nodes) -> KernelCall:
     )
 
 
-LEPTONIC = Family({"BR": BR}, Spectrum(), _call, ("arXiv:1204.1737",))
+def _limits(quark: str, final: str) -> Limits:
+    # A scalar operator competes with m_ℓ C10.
+    scalar = 1.5e-4 * ({"ee": 0.005, "tautau": 17}.get(final, 1) if quark == "s" else 1)
+    return {f"C10p?_b{quark}{final}": 0.04 if quark == "s" else 0.02, f"C[SP]p?_b{quark}{final}": scalar}
+
+
+KIND = TransitionKind("leptonic", ("parent",), (), ("decay_constant",), example="Bs", quarks=("s", "d"))
+LEPTONIC = Family(
+    KIND, LEPTON_PAIRS, {"BR": BR}, Spectrum(), _call, ("arXiv:1204.1737",), limits=_limits, scalars="bounded"
+)
 UNTAGGED = replace(
     LEPTONIC,
     formulas={
         "BR": BR,
-        "ADG": Formula(lambda j: j.sinh / j.prompt),
+        "ADG": Formula(lambda j: j.sinh / j.prompt, time_dependent=True),
         # In ps. Any value between the lifetimes of the two eigenstates lies in this range.
-        "taueff": Formula(lambda j: j.lifetime / j.rate, (1.3, 1.8)),
+        "taueff": Formula(lambda j: j.lifetime / j.rate, (1.3, 1.8), time_dependent=True),
     },
     # Up to constants, for y = 0.1. Any y makes the lifetime a function of A_ΔΓ.
     sums={"rate": {"prompt": 1, "sinh": 0.1}, "lifetime": {"prompt": 1.01, "sinh": 0.2}},
+    untagged=True,
+    labels={"ADG": r"A_{\Delta\Gamma}", "taueff": r"\tau_\mathrm{eff}"},
 )

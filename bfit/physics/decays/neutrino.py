@@ -5,7 +5,8 @@ from typing import Any
 
 from numpy import pi
 
-from bfit.physics.decays.family import BR, FRACTION, Family, Formula, KernelCall
+from bfit.physics.decays import pseudoscalar, vector
+from bfit.physics.decays.family import BR, FRACTION, Family, FinalState, Formula, KernelCall, Limits
 from bfit.physics.decays.spectra import Whole
 from bfit.physics.engine.nodes import Nodes
 from bfit.physics.operators import NEUTRINOS
@@ -30,7 +31,12 @@ def _call(at: Nodes) -> KernelCall:
     return KernelCall("neutrino", fields, normalisation, at.p.lambda_t2)
 
 
-PSEUDOSCALAR = Family({"BR": BR}, Whole(), _call, ("arXiv:1409.4557", "arXiv:2105.02868"))
-VECTOR = replace(
-    PSEUDOSCALAR, formulas={"BR": BR, "FL": Formula(lambda j: j.longitudinal / j.rate, FRACTION)}
-)
+def _limits(quark: str, final: str) -> Limits:
+    # Unequal flavours do not interfere with the SM.
+    return {rf"C[LR]_b{quark}(nu\w+)\1": 0.1, rf"C[LR]_b{quark}nu\w+": 1.0}
+
+
+_FINALS, _SOURCES = {"nunu": FinalState(r"\nu\bar\nu")}, ("arXiv:1409.4557", "arXiv:2105.02868")
+_FL = Formula(lambda j: j.longitudinal / j.rate, FRACTION)
+PSEUDOSCALAR = Family(pseudoscalar.KIND, _FINALS, {"BR": BR}, Whole(), _call, _SOURCES, limits=_limits)
+VECTOR = replace(PSEUDOSCALAR, kind=vector.KIND, formulas={"BR": BR, "FL": _FL})

@@ -8,9 +8,9 @@ import numpy as np
 from numpy import pi
 
 from bfit.arrays import Number
-from bfit.physics.decays import exclusive
+from bfit.physics.decays import exclusive, vector
 from bfit.physics.decays.decay import Kinematics
-from bfit.physics.decays.family import BR, Family, Formula, KernelCall, Local
+from bfit.physics.decays.family import BR, GAMMA, Family, Formula, KernelCall, Local, radiative_limits
 from bfit.physics.decays.spectra import Spectrum
 from bfit.physics.engine.nodes import Nodes
 from bfit.physics.engine.terms import Term
@@ -18,7 +18,7 @@ from bfit.physics.engine.terms import Term
 # Thesis eq. 6.7.
 FORMULAS = {
     "BR": BR,
-    "S": Formula(lambda j: j.sine / j.prompt, neutral=True),
+    "S": Formula(lambda j: j.sine / j.prompt, neutral=True, time_dependent=True),
     "C": Formula(lambda j, odd: -odd.prompt / j.prompt, partner="cp_odd"),
     "ACP": Formula(lambda j, odd: odd.prompt / j.prompt, partner="cp_odd"),
 }
@@ -48,12 +48,18 @@ def _call(at: Nodes) -> KernelCall:
 
 
 PHOTON = Family(
+    vector.KIND,
+    GAMMA,
     FORMULAS,
     Spectrum(),
     _call,
     ("hep-ph/0106067", "hep-ph/0412400"),
     partial(exclusive.loops, spectator=("perp",)),
     _local,
+    limits=radiative_limits,
 )
 # The sign of A_ΔΓ is LHCb's for this mode, and opposite to that of Bs → μμ.
-UNTAGGED = replace(PHOTON, formulas=FORMULAS | {"ADG": Formula(lambda j: j.sinh / j.prompt)})
+_ADG = Formula(lambda j: j.sinh / j.prompt, time_dependent=True)
+UNTAGGED = replace(
+    PHOTON, formulas=FORMULAS | {"ADG": _ADG}, untagged=True, labels={"ADG": r"A_{\Delta\Gamma}"}
+)

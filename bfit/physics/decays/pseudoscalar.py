@@ -7,8 +7,8 @@ from numpy import pi
 
 from bfit.arrays import Number
 from bfit.physics.decays import exclusive
-from bfit.physics.decays.decay import Kinematics
-from bfit.physics.decays.family import ACP, BR, LEPTON_RATIO, Family, Formula, KernelCall, Local
+from bfit.physics.decays.decay import Kinematics, TransitionKind
+from bfit.physics.decays.family import ACP, BR, LEPTON_PAIRS, LEPTON_RATIO, Family, Formula, KernelCall, Local
 from bfit.physics.decays.spectra import Dilepton
 from bfit.physics.engine.nodes import Nodes
 
@@ -44,11 +44,15 @@ def _call(at: Nodes) -> KernelCall:
     return KernelCall("pseudoscalar", fields, normalisation(at), at.p.lambda_t2)
 
 
+KIND = TransitionKind("pseudoscalar", exclusive.MESON_KEYS, ("fplus", "f0", "fT"), resonances=True)
 PSEUDOSCALAR = Family(
+    KIND,
+    LEPTON_PAIRS,
     FORMULAS,
     Dilepton(),
     _call,
     ("arXiv:0709.4174", "hep-ph/0106067", "hep-ph/0404250"),
     partial(exclusive.loops, spectator=("P",)),
     local,
+    labels={"FH": "F_H"},
 )

@@ -11,10 +11,10 @@ import numpy as np
 
 from bfit.arrays import Number
 from bfit.physics.decays import photon, pseudoscalar, vector
-from bfit.physics.decays.decay import conformal
+from bfit.physics.decays.decay import TransitionKind, conformal
 from bfit.physics.decays.exclusive import TOLERANCE, low_recoil_loops, sectors
-from bfit.physics.decays.family import FRACTION, Family, Formula, KernelCall, LoopGrid, Loops
-from bfit.physics.decays.spectra import Dilepton, Spectrum
+from bfit.physics.decays.family import FRACTION, LIGHT_PAIRS, Family, Formula, KernelCall, LoopGrid, Loops
+from bfit.physics.decays.spectra import Dilepton
 from bfit.physics.engine.nodes import Nodes
 from bfit.physics.engine.tape import call
 from bfit.physics.engine.terms import Term
@@ -135,11 +135,10 @@ def _tabulated(name: str, T: Callable[[Number, Number, Number], Number]) -> dict
 
 
 def _loops(grid: LoopGrid) -> Loops:
-
     if grid.low_recoil:
         return low_recoil_loops(grid)
     terms = SoftLargeRecoil(grid.theory, grid.transition, grid.q2, grid.m_b, grid.m_c, grid.wilson)
-    if grid.transition.family == "soft_pseudoscalar":
+    if not grid.transition.kind.polarised:
         return _tabulated("P", terms.T_P)
     if not terms.photon:
         return _tabulated("perp", terms.T_perp) | _tabulated("par", terms.T_par)
@@ -229,7 +228,10 @@ def _without_scalars(formulas: dict[str, Formula], *names: str) -> dict[str, For
 
 _PERP = ("zeta_perp", "V", "mass_perp", "sub_perp")
 _ZERO = ("zeta_0", "xi_par", "par", "A2", "mass_0", "sub_0")
+_KEYS = ("parent", "daughter", "spectator")
 VECTOR = Family(
+    TransitionKind("soft_vector", _KEYS, polarised=True),
+    LIGHT_PAIRS,
     _without_scalars(vector.FORMULAS, "J6c", "S6c", "A6c")
     | {
         # This form differs from today's by the lepton mass, which matters below 1 GeV².
@@ -243,12 +245,15 @@ VECTOR = Family(
     unread=vector.unread(_PERP, ("zeta_par",), _ZERO, ()) | {"J5": ("zeta_par",), "J7": _PERP},
     sums=vector.SUMS,
     suppressed=("J6c",),
+    photon_pole=vector.PHOTON_POLE,
 )
 PSEUDOSCALAR = Family(
+    TransitionKind("soft_pseudoscalar", _KEYS),
+    LIGHT_PAIRS,
     _without_scalars(pseudoscalar.FORMULAS, "AFB"),
     Dilepton(),
     _kaon,
     (*SOURCES, "arXiv:0709.4174", "arXiv:1111.2558", "arXiv:1006.4945"),
     _loops,
 )
-PHOTON = Family(photon.FORMULAS, Spectrum(), _photon, SOURCES, _loops)
+PHOTON = replace(photon.PHOTON, kind=VECTOR.kind, call=_photon, sources=SOURCES, loops=_loops, local=None)

@@ -9,17 +9,18 @@ from numpy import pi, sqrt
 
 from bfit.arrays import Array, Number
 from bfit.physics.decays import exclusive
-from bfit.physics.decays.decay import Kinematics
+from bfit.physics.decays.decay import Kinematics, TransitionKind
 from bfit.physics.decays.family import (
     ACP,
     ASYMMETRY,
     BR,
     FRACTION,
+    LEPTON_PAIRS,
     LEPTON_RATIO,
     POSITIVE,
-    Binned,
     Family,
     Formula,
+    Integrals,
     KernelCall,
     Local,
 )
@@ -46,12 +47,12 @@ def _P_prime(J: str, limit: float, flips: bool = False) -> Formula:
     return Formula(lambda j: getattr(j, J) / (2 * sqrt(-j.J2s * j.J2c)), (-limit, limit), flips=flips)
 
 
-def _AT5(j: Binned) -> Array:
+def _AT5(j: Integrals) -> Array:
     # The radicand is never negative but for rounding.
     return sqrt(np.maximum(16 * j.J2s**2 - j.J6s**2 - 4 * (j.J3**2 + j.J9**2), 0)) / (8 * j.J2s)
 
 
-def _forward(j: Binned) -> Array:
+def _forward(j: Integrals) -> Array:
     return 3 / 4 * j.J6s + 3 / 8 * j.J6c
 
 
@@ -149,7 +150,14 @@ def _call(kernel: str, at: Nodes) -> KernelCall:
 
 SUMS = {"rate": {"J1s": 3 / 2, "J1c": 3 / 4, "J2s": -1 / 2, "J2c": -1 / 4}}
 _TIMELIKE = ("A0", "scalars")
+PHOTON_POLE = {0.1: 2.8, 1.0: 1.4}
+"""Bordone, Isidori and Pattori, 1605.07633, give 0.028 from 0.045 GeV², 0.014 from 0.1 GeV² and 0.01 from 1.1 GeV²."""
+KIND = TransitionKind(
+    "vector", exclusive.MESON_KEYS, ("V", "A0", "A1", "A12", "T1", "T2", "T23"), polarised=True
+)
 VECTOR = Family(
+    KIND,
+    LEPTON_PAIRS,
     FORMULAS,
     Dilepton(),
     partial(_call, "vector"),
@@ -159,10 +167,13 @@ VECTOR = Family(
     unread(("perp",), ("par",), ("zero",), _TIMELIKE),
     SUMS,
     ("J6c",),
+    labels={"AFBCP": r"A_\mathrm{FB}^\mathrm{CP}", "ATimCP": r"A_T^\mathrm{(im,CP)}"},
+    photon_pole=PHOTON_POLE,
 )
 UNTAGGED = replace(
     VECTOR,
     formulas=UNTAGGED_FORMULAS,
     call=partial(_call, "untagged"),
     sources=(*VECTOR.sources, "arXiv:1502.05509"),
+    untagged=True,
 )

@@ -13,7 +13,7 @@ from bfit.parsing.schema import Real, Section
 from bfit.physics.eft import running
 from bfit.physics.eft.running import Constants
 from bfit.physics.eft.shift_map import SHIFTS, ShiftMap
-from bfit.physics.neglected import NeglectedOperators, noticeable, size
+from bfit.physics.neglected import NeglectedOperators, noticeable
 
 STEP = 0.01
 """A slope is taken at this share of a coefficient's range, so that the map is best near the SM."""
@@ -80,11 +80,11 @@ def smeft_map(
         ]
         for own in (constants, running.with_other_ckm(constants))
     )
-    sizes = {}
+    lacking = {}
     for key in sorted(set().union(*slopes, *exact)):
         slope, found = (np.array([row.get(key, 0j) for row in rows]) for rows in (slopes, exact))
         if SHIFTS.get(key) not in known:
-            sizes[key] = max(size(key, points @ slope).max(), size(key, found).max())
+            lacking[key] = np.append(points @ slope, found)
             continue
         linear, largest = corners @ slope, max(reach @ np.abs(slope), np.abs(found).max())
         worst = np.abs(found - linear).argmax()
@@ -99,4 +99,4 @@ def smeft_map(
     )
     if not shifts.outputs:
         raise InputError(f"within these ranges, {listed(names)} would move none of this theory's operators")
-    return shifts, NeglectedOperators.of(sizes, f"smeft, over the ranges of {listed(names)}")
+    return shifts, NeglectedOperators.of(lacking, f"smeft, over the ranges of {listed(names)}")

@@ -12,7 +12,7 @@ from bfit.parsing.schema import Positive, Real, Section, place_of, validate
 from bfit.parsing.shipped import DATA
 from bfit.physics.eft import running
 from bfit.physics.eft.shift_map import SHIFTS, ShiftMap
-from bfit.physics.neglected import NeglectedOperators, negligible, size
+from bfit.physics.neglected import NeglectedOperators, negligible
 from bfit.physics.operators import run_shifts
 
 OWN_SCALES = (4.0, 5.0)
@@ -130,7 +130,7 @@ def read_point(file: Path, known: Collection[str], central: Mapping[str, float])
             if abs(value) > floors[name] and name in known
         },
         rule if rule and rule.outputs else None,
-        NeglectedOperators.of({name: size(name, value) for name, value in others.items()}, str(file)),
+        NeglectedOperators.of(others, str(file)),
     )
 
 

@@ -16,7 +16,6 @@ from bfit.physics.engine.point import WOLFENSTEIN, Point
 from bfit.physics.engine.tape import call
 from bfit.physics.engine.terms import WEAK_I, Call, Real, Row, Term
 from bfit.physics.operators import coefficient_of
-from bfit.physics.theory import SM_ERRORS
 
 if TYPE_CHECKING:
     from bfit.physics.engine.tables import Tables
@@ -80,11 +79,8 @@ class Symbols:
 
     def coefficient(self, operator: str, flavour: str) -> Term:
         """A whole Wilson coefficient. That of an operator which the theory lacks is zero."""
-        key, known = coefficient_of(operator, flavour), self.theory.standard_model
-        if key not in self._terms:
-            value = Term.of(key.value(lambda name: self[name] if name in known else 0, WEAK_I))
-            error = SM_ERRORS.get(operator, "")
-            self._terms[key] = value + self[error] if error in self.theory.defaults else value
+        if (key := coefficient_of(operator, flavour)) not in self._terms:
+            self._terms[key] = key.in_theory(self.theory, self.__getitem__, WEAK_I)
         return self._terms[key]
 
     @cached_property
@@ -160,7 +156,14 @@ class Nodes:
 
     @cached_property
     def form_factors(self) -> dict[str, Number]:
-        return self.theory.form_factors[self.transition.name].values(self.k, self.inputs, self.p.__getitem__)
+        model = self.theory.form_factors[self.transition.name]
+        values, needed = (
+            model.values(self.k, self.inputs, self.p.__getitem__),
+            self.transition.kind.form_factors,
+        )
+        if missing := [name for name in needed if name not in values]:
+            raise InputError(f"the model {model.name} gives no form factor {missing[0]} for {self.decay}")
+        return {name: values[name] for name in needed}
 
     @cached_property
     def local(self) -> dict[str, Local]:

@@ -1,21 +1,25 @@
 """Parameters as arrays over points, for the NumPy parts of a model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from bfit.arrays import Array, Number, slices
+from bfit.errors import InputError, known_name, listed
 from bfit.physics.decays.decay import Kinematics, Transition
 from bfit.physics.decays.family import Local
 from bfit.physics.kernels import LAYOUTS
 from bfit.physics.kernels._baseline import ckm_values
-from bfit.physics.models import CharmModel
+from bfit.physics.models import CharmModel, Model
+from bfit.physics.operators import COEFFICIENTS, OPERATORS, coefficient_of
 from bfit.physics.theory import Theory
 
 PIECE = 512
 """Points that a model derives at a time, so that its arrays stay in the cache."""
+PROBE_STEP = 1e-3
+"""The relative distance from the central values at which a model's observable is tried out."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ _CKM_STRUCT = np.dtype("f8, f8, c16, c16, f8, f8, f8, c16, c16, c16")
 def ckm_factors(parameter: Callable[[str], Number]) -> Ckm:
     wolfenstein = np.array([parameter(name) for name in WOLFENSTEIN], float).reshape(4, -1)
     structs = ckm_values(*wolfenstein).view(_CKM_STRUCT)[:, 0]
+    structs.flags.writeable = False
     return Ckm(*(structs[name] for name in _CKM_STRUCT.names or ()))
 
 
@@ -53,8 +58,8 @@ class Point:
     def __init__(
         self, theory: Theory, values: Mapping[str, float], columns: Sequence[str], points: Array
     ) -> None:
-        self.theory, self.inputs, self.values, self.points = theory, theory.inputs, values, points
-        self.columns = {name: index for index, name in enumerate(columns)}
+        self.theory, self.inputs, self._values, self._points = theory, theory.inputs, values, points
+        self._columns = {name: index for index, name in enumerate(columns)}
         self.read: set[str] = set()
         """The parameters that have been asked for."""
         self._derived: dict[CharmModel, Array] = {}
@@ -65,37 +70,70 @@ class Point:
         return cls(theory, values or theory.defaults, (), np.empty((1, 0)))
 
     def __len__(self) -> int:
-        return len(self.points)
+        return len(self._points)
 
     @cached_property
     def _rows(self) -> Array:
-        return np.ascontiguousarray(self.points.T)
+        return np.ascontiguousarray(self._points.T)
 
     def __getitem__(self, name: str) -> Array:
         self.read.add(name)
-        if name in self.columns:
-            return self._rows[self.columns[name]]
-        if model := self.theory.derived.get(name):
-            return self.derived(model)[list(model.derived).index(name)]
-        return np.full(len(self), self.values[name], float)
+        # Copies, since a model may change its arrays in place.
+        if model := name not in self._columns and self.theory.derived.get(name):
+            return self.derived(model)[list(model.derived).index(name)].copy()
+        if name not in self.theory.defaults and name not in self.theory.derived:
+            raise InputError(f"write {name} as {known_name(name, self.theory.defaults, 'parameter')}")
+        if name in self._columns:
+            return self._rows[self._columns[name]].copy()
+        return np.full(len(self), self._values[name], float)
+
+    def coefficient(self, operator: str, flavour: str = "") -> Array:
+        """Return a whole Wilson coefficient at μ, such as C9 for mu, as a complex array over the points."""
+        flavours = OPERATORS[operator := known_name(operator, OPERATORS, "operator")]
+        if flavour not in flavours:
+            raise InputError(
+                f"the flavour of {operator} is {' or '.join(map(repr, flavours))}, not {flavour!r}"
+            )
+        return coefficient_of(operator, flavour).in_theory(self.theory, self.__getitem__) + np.zeros(
+            len(self)
+        )
+
+    def observe(self, model: Model, name: str) -> Array:
+        """Return the observable `name` of `model`, as a real array over the points."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            values = np.asarray(model.observe(name, self))
+        if values.shape != (len(self),) or values.dtype.kind not in "fiu":
+            raise InputError(
+                f"{name} of the model {model.name} must be a real array of shape ({len(self)},), with a value "
+                f"for each point, but is {values.dtype} of shape {values.shape}"
+            )
+        return values
+
+    def check_read(self, expected: Collection[str], subject: str) -> None:
+        """Refuse `subject` unless it has read just the `expected` parameters, which decide what a fit samples."""
+        if len(self) and (others := self.read.symmetric_difference(expected) - self.theory.derived.keys()):
+            raise InputError(
+                f"{subject} reads {listed(sorted(others))} in some calls only. Read each parameter in every "
+                "call, outside any `if`, and keep no value from one call to the next"
+            )
 
     def derived(self, model: CharmModel) -> Array:
         """An array (derived, points) of a model's coefficients. Those that are columns are taken from there."""
         if model not in self._derived:
             self._derived[model] = values = np.empty((len(model.derived), len(self)))
             for rows in slices(len(self), PIECE):
-                piece = Point(self.theory, self.values, list(self.columns), self.points[rows])
+                piece = Point(self.theory, self._values, list(self._columns), self._points[rows])
                 values[:, rows] = model.derive(piece)
                 self.read |= piece.read
-            for name in self.columns.keys() & model.derived:
+            for name in self._columns.keys() & model.derived:
                 values[list(model.derived).index(name)] = self[name]
         return self._derived[model]
 
     def stack(self, names: Sequence[str]) -> Array:
         """An array (names, points)."""
-        if all(name in self.columns for name in names):
+        if all(name in self._columns and name in self.theory.defaults for name in names):
             self.read.update(names)
-            return self._rows.take([self.columns[name] for name in names], axis=0)
+            return self._rows.take([self._columns[name] for name in names], axis=0)
         return np.array([self[name] for name in names])
 
     @cached_property
@@ -110,3 +148,31 @@ class Point:
         assert local
         form_factors = self.theory.form_factors[transition.name].values(k, self.inputs, self.__getitem__)
         return local(k, form_factors, self["m_b"])
+
+
+def parameters_read(theory: Theory, values: Mapping[str, float], model: Model, name: str) -> set[str]:
+    """Return the parameters on which the observable `name` of `model` depends, from calls near `values`.
+
+    It refuses an observable that mixes the points of a batch, or that takes a part of a coefficient for the whole.
+    """
+    central, subject = Point.central(theory, values), f"{name} of the model {model.name}"
+    central.observe(model, name)
+    read = central.read - theory.derived.keys()
+    parts = [
+        theory.defaults.keys() & c.parameters for c in COEFFICIENTS.values() if c.shift in theory.defaults
+    ]
+    if partial := read & set().union(*parts) - set().union(*(own for own in parts if own <= read)):
+        cause = 'which is only one part of a Wilson coefficient; write it like point.coefficient("C9", "mu")'
+        raise InputError(f"{subject} reads {min(partial)}, {cause}")
+    columns = sorted(read - theory.inputs.keys())
+    start = np.array([values[column] for column in columns])
+    rows = start + PROBE_STEP * np.outer([1, 2, 3], np.where(start, start, 1))
+    batch, alone = Point(theory, values, columns, rows), Point(theory, values, columns, rows[:1])
+    together, single = batch.observe(model, name), alone.observe(model, name)
+    batch.check_read(read, subject)
+    # Adaptive integrals may depend a little on the batch.
+    if abs(together[0] - single[0]) > 1e-5 * np.abs(together).max():
+        raise InputError(
+            f"{subject} gave one point two values: is it noisy, or does a sum or mean run over the points?"
+        )
+    return read

@@ -8,8 +8,8 @@ import numpy as np
 from bfit.arrays import Array, Number
 from bfit.physics.decays.decay import Decay
 from bfit.physics.decays.family import LoopGrid
+from bfit.physics.decays.spectra import Bin
 from bfit.physics.engine.chebyshev import Series, pieces, tabulate
-from bfit.physics.engine.quadrature import Bin
 from bfit.physics.loops import qcd
 from bfit.physics.loops.qcd import GLUON, Wilson
 from bfit.physics.registry import FAMILIES

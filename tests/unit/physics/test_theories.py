@@ -10,7 +10,7 @@ import bfit as package
 from bfit.errors import InputError
 from bfit.physics.engine.tape import input_rows
 from bfit.physics.engine.terms import WEAK_I
-from bfit.physics.observables import Observable, parse_observable, quantities
+from bfit.physics.observables import DecayObservable, parse_observable, quantities
 from bfit.physics.theory_files import load_theory
 from bfit.report.labels import observable_label, parameter_label
 
@@ -158,7 +158,7 @@ def test_names_that_are_refused(name, words):
 
 def test_labels_can_be_drawn():
     decays = CURRENT.decays.values()
-    by_quantity = {q: Observable(q, decay) for decay in decays for q in quantities(decay)}
+    by_quantity = {q: DecayObservable.of(q, decay) for decay in decays for q in quantities(decay)}
     names = [*map(str, list(by_quantity.values())[::4]), "RBR(B0->K*gamma/Bs->phigamma)", "ReH_K*_0(-7)"]
     labels = [*map(observable_label, names), *map(parameter_label, list(CURRENT.standard_model)[::19])]
     labels += map(parameter_label, ["ff_phi_A12_1", "ff_Lb_htildeperp_2", "charm_Lb_par0_high_im", "charm_K"])

@@ -15,7 +15,9 @@ from bfit.config.load import load_config
 from bfit.errors import InputError
 from bfit.physics.eft.running import basis_names
 from bfit.physics.eft.wcxf import as_wcxf, flavio_names, read_point
+from bfit.physics.observables import parse_observable
 from bfit.physics.operators import COEFFICIENTS, wilson_shifts
+from bfit.physics.theory_files import load_theory
 
 RUNNING = 0.973
 """Of C7 from 4.8 GeV, where flavio's points are defined, to 4.2 GeV."""
@@ -70,10 +72,39 @@ def test_a_lacking_operator_is_refused_only_where_it_would_show(name, value, mov
         file = Path(wcxf({name: {"Re": size.real, "Im": size.imag}, "CVL_bctaunutau": 1}))
         return read_point(file, [], load_config(config(predict=[RATE])).theory.inputs).left_out
 
+    moved, unmoved = (parse_observable(text, load_theory("current").theory()) for text in (moved, unmoved))
     left_out(value).check([unmoved])
     left_out(value / 100).check([moved])
     with pytest.raises(InputError, match=name):
         left_out(value).check([unmoved, moved])
+
+
+OWN_DECAYS = """
+extends: current
+decays:
+  Xib->Xi: {family: baryon, parent: Lb, daughter: L, asymmetry: alpha_L, finals: mumu, charm: polynomial,
+            form_factors: {model: baryon_z_expansion, name: Lb}}
+  Bd: {family: leptonic, parent: B0, decay_constant: f_Bd, quark: d, mixing: y_s, finals: [mumu, ee]}
+  Bstrange: {family: leptonic, parent: Bs, decay_constant: f_Bs, mixing: y_s, finals: mumu}
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "limit", "moved", "unmoved"),
+    [
+        ("CVLL_bscc", 0.015, "BR(Xib->Ximumu)[15,20]", "BR(Bstrange->mumu)"),
+        ("C10_bdee", 0.02, "BR(Bd->ee)", "BR(Bd->mumu)"),
+        ("CVLL_bsbs", 2e-12j, "ADG(Bstrange->mumu)", "ADG(Bd->mumu)"),
+    ],
+)
+def test_the_limits_of_the_manual_hold_for_a_decay_under_any_name(name, limit, moved, unmoved):
+    def check(size, observable):
+        file = wcxf({name: {"Re": size.real, "Im": size.imag}})
+        return bfit("check", config(theory="own.yaml", predict=[observable], wcxf=file))
+
+    write("own.yaml", OWN_DECAYS)
+    assert check(1.1 * limit, moved).refused(name, moved)
+    assert check(0.9 * limit, moved).status == check(100 * limit, unmoved).status == 0
 
 
 @pytest.mark.parametrize(
