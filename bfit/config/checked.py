@@ -93,7 +93,8 @@ class Config:
     def functions(self) -> list[UserFunction]:
         """All of the user's own."""
         candidates = self.likelihood, self.coefficients, self.reference and self.reference.signal
-        return [function for function in candidates if isinstance(function, UserFunction)]
+        models = self.theory_set.user_code if self.theory_set else []
+        return [function for function in candidates if isinstance(function, UserFunction)] + models
 
     @property
     def shift_maps(self) -> list[ShiftMap]:
@@ -208,6 +209,8 @@ class Config:
                 content[key] |= {"function": str(function), "parameters": list(function.columns)}
         if self.sections.wcxf and any(not rule.names for rule in self.shift_maps):
             content["wcxf"] = str(self._path(self.sections.wcxf, "wcxf"))
+        if self.theory_set and self.theory_set.user_code and self.sections.models:
+            content["models"] = self.theory_set.resolved_models()
         if self.reference:
             content["reference"] = self._resolved_reference(self.reference)
         if self.sections.predict:

@@ -12,7 +12,7 @@ from bfit.errors import InputError, find_name, fold, listed
 from bfit.measurements.entries import Entry, Source
 from bfit.measurements.measurement import Measurement
 from bfit.parsing.schema import AsList, Interval, Names, Section, read_number
-from bfit.physics.decays.decay import Decay, find_decay
+from bfit.physics.decays.decay import find_decay
 from bfit.physics.observables import Observable
 
 Rows = set[tuple[int, int]]
@@ -21,13 +21,13 @@ Rows = set[tuple[int, int]]
 _LABELS: dict[str, Callable[[Entry, Observable], set[Any]]] = {
     "experiments": lambda entry, _: {entry.experiment},
     "sources": lambda entry, _: {entry.source},
-    "decays": lambda _, o: {str(decay) for decay in (o.decay, o.other) if decay},
-    "observables": lambda _, o: {o.quantity, f"{o.quantity}({o.decay})", str(o)},
+    "decays": lambda _, o: set(o.decays),
+    "observables": lambda _, o: {o.quantity, o.series, str(o)},
 }
 _NAME = re.compile(r"([^()]+)\(([^()/]+)\)\s*(?:\[(.+),(.+)\])?")
 
 
-def _respelt(name: str, decays: dict[str, Decay]) -> str:
+def _respelt(name: str, decays: dict[str, set[str]]) -> str:
     """With the decay and the bin as `str(observable)` has them."""
     if not (match := _NAME.fullmatch(name)):
         return name
@@ -59,16 +59,16 @@ class Filter(Section):
         rows = {(i, j): (m.entry, o) for i, m in enumerate(measurements) for j, o in enumerate(m.observables)}
         low, high = self.q2 or (0, float("inf"))
         found = {key for key, (_, o) in rows.items() if not o.bin or low <= o.bin[0] < o.bin[1] <= high}
-        decays = {str(d): d for _, o in rows.values() for d in (o.decay, o.other) if d}
+        decays = {name: own for _, o in rows.values() for name, own in o.decays.items()}
         for kind in self.given(*_LABELS):
             labels = {key: _LABELS[kind](*row) - {None} for key, row in rows.items()}
             if not (known := sorted(set().union(*labels.values()))):
                 raise InputError(f"none of these measurements names its {kind.removesuffix('s')}")
             names = getattr(self, kind)
             if kind == "decays":
-                names = [str(find_decay(name, decays)) for name in names]
+                names = [find_decay(name, decays) for name in names]
             elif kind == "observables":
-                names = [_respelt(name, decays) for name in names]
+                names = [find_name(name, known) or _respelt(name, decays) for name in names]
             wanted = {_known(name, known, kind.removesuffix("s")) for name in names}
             found = {key for key in found if labels[key] & wanted}
         return found

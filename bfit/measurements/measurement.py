@@ -196,13 +196,13 @@ def papers(measurements: Sequence[Measurement]) -> list[tuple[str, str, str]]:
     decays: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for measurement in measurements:
         if source := measurement.entry.source:
-            names = dict.fromkeys(str(observable.decay) for observable in measurement.observables)
+            names = dict.fromkeys(o.process or o.quantity for o in measurement.observables)
             decays[source, measurement.entry.experiment or ""].update(names)
     return [(source, experiment, ", ".join(names)) for (source, experiment), names in decays.items()]
 
 
 def _is_rate(observables: Sequence[Observable]) -> Array:
-    return np.array([observable.formula.extensive for observable in observables])
+    return np.array([observable.is_rate for observable in observables])
 
 
 def _factors(entry: Entry, observables: Sequence[Observable]) -> Array:
@@ -243,14 +243,12 @@ def _forecast(density: MeasurementLikelihood, entry: Entry) -> MeasurementLikeli
 
 def _check_observables(entry: Entry, observables: Sequence[Observable]) -> None:
     for observable in observables if entry.convention is None else ():
-        if observable.quantity in FROM_CMS and (
-            observable.formula.flips or fold(entry.experiment or "") == "cms"
-        ):
+        if observable.quantity in FROM_CMS and (observable.flips or fold(entry.experiment or "") == "cms"):
             raise InputError(
                 f"the sign or size of {observable} depends on the convention; add `convention: lhcb`, "
                 "`convention: cms` or `convention: theory`"
             )
-        if observable.formula.flips:
+        if observable.flips:
             raise InputError(
                 f"the sign of {observable} depends on the convention; add `convention: lhcb` "
                 "(the experiments' sign) or `convention: theory`"

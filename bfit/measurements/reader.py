@@ -104,7 +104,7 @@ def _subjects(names: list[str], theory: Theory) -> Subjects:
             Key(plain(o.quantity)),
             Key(plain(o.quantity), o.bin),
             Key(bin=o.bin),
-            Key(plain(f"{o.quantity}({o.decay})")),
+            Key(plain(o.series)),
         }
         for o in (parse_name(name, theory) for name in names)
     ]

@@ -8,6 +8,7 @@ import yaml
 from bfit.config.load import load_config
 from bfit.errors import InputError
 from bfit.parsing.extends import Source, locate
+from bfit.physics.theory_files import NotRunError
 from bfit.pipeline.stage import MAX_SHOWN, Job, Silent
 from bfit.pipeline.staleness import changes
 from bfit.result import Result
@@ -75,7 +76,11 @@ class Run:
             return []
         causes = [superseded(stem, artifacts)]
         if source := owner_of(self.folder):
-            causes.append(self._changes(source, artifacts[stem]))
+            try:
+                causes.append(self._changes(source, artifacts[stem]))
+            except NotRunError as error:
+                if not causes[0]:
+                    return [f"{self.folder / stem}.h5 was not checked against its config, since {error}"]
         elif names := OutputManifest(self.folder).owner:
             causes.append(f"its config, {names[0]}, is gone")
         causes = [cause for cause in causes if cause]

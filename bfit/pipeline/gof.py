@@ -176,7 +176,7 @@ def _figures(job: Job, path: Path, summary: Summary) -> Figures:
     experiments = list(dict.fromkeys(row["experiment"] for row in rows))
     signs = "" if job.config.sections.convention == "lhcb" else " (signs of the theory convention)"
     figures: Figures = {
-        name: partial(Drawing, "pulls.draw_pulls", page, experiments)
+        name: partial(Drawing, "pulls.draw_pulls", page, experiments, job.config.labels)
         for name, page in pull_pages(rows).items()
     }
     for name, series in data_pages(rows).items():

@@ -117,11 +117,14 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint, source: str) -> Summary:
     }
 
 
-def _panels(path: Path, group: str, names: list[str], title: str) -> Drawing:
+def _panels(path: Path, group: str, names: list[str], title: str, own: dict[str, str]) -> Drawing:
     with open_artifact(path) as file:
         singles = {name: restore(file[group]["densities"], name, MarginalDensity | None) for name in names}
     return Drawing(
-        "densities.draw_grid", [Layer("", singles)], {name: observable_label(name) for name in names}, title
+        "densities.draw_grid",
+        [Layer("", singles)],
+        {name: observable_label(name, own) for name in names},
+        title,
     )
 
 
@@ -130,7 +133,7 @@ def _series(observables: list[Observable], described: Summary) -> Summary:
     series: Summary = {}
     for o in observables:
         if o.bin:
-            series.setdefault(f"{o.quantity}({o.decay})", {})[o.bin] = described[str(o)]
+            series.setdefault(o.series, {})[o.bin] = described[str(o)]
     finest = {
         name: {
             b: d for b, d in bins.items() if not any(b != c and b[0] <= c[0] and c[1] <= b[1] for c in bins)
@@ -152,7 +155,7 @@ def _figures(job: Job, path: Path, summary: Summary) -> Figures:
         )
         for page, rows in enumerate(slices(len(names), PANELS_PER_FIGURE)):
             figures[f"predictions{suffix}" + f"-{page + 1}" * (page > 0)] = partial(
-                _panels, path, group, names[rows], title
+                _panels, path, group, names[rows], title, job.config.labels
             )
         for page, rows in enumerate(slices(len(series), BANDS_PER_FIGURE)):
             figures[f"bands{suffix}" + f"-{page + 1}" * (page > 0)] = partial(

@@ -94,9 +94,10 @@ class Results:
             ]
             found += [tables.scales_table(marginals, labels)] if marginals["new_physics_scales"] else []
         if predict := self._good("predict"):
-            found.append(tables.predictions_table(predict["observables"]))
+            found.append(tables.predictions_table(predict["observables"], "", labels))
             found += [
-                tables.predictions_table(m["observables"], f"-in-mode-{m['mode']}") for m in predict["modes"]
+                tables.predictions_table(m["observables"], f"-in-mode-{m['mode']}", labels)
+                for m in predict["modes"]
             ]
         return found + [tables.papers_table(self.papers)] * bool(self.papers)
 

@@ -50,8 +50,8 @@ def p_cell(p: float | None) -> Number:
     return Number(p, "" if p is None else probability(p))
 
 
-def observable(name: str) -> Symbol:
-    return Symbol(name, observable_label(name))
+def observable(name: str, labels: Labels | None = None) -> Symbol:
+    return Symbol(name, observable_label(name, labels))
 
 
 def modes_table(pmc: Summary, names: Sequence[str], labels: Labels | None = None) -> Table:
@@ -86,8 +86,8 @@ def intervals_table(described: Summary, best: Mapping[str, float], labels: Label
     return Table("intervals", "Intervals", rows)
 
 
-def predictions_table(described: Summary, suffix: str = "") -> Table:
-    rows = _distribution_rows("observable", described, observable)
+def predictions_table(described: Summary, suffix: str = "", labels: Labels | None = None) -> Table:
+    rows = _distribution_rows("observable", described, lambda name: observable(name, labels))
     return Table(f"predictions{suffix}", "Predictions" + suffix.replace("-", " "), rows)
 
 
@@ -158,7 +158,7 @@ def _measured(row: Summary) -> list[Cell]:
     return list(cells)
 
 
-def pulls_table(gof: Summary) -> Table:
+def pulls_table(gof: Summary, labels: Labels | None = None) -> Table:
     """A row for each measured number."""
     first, *others = gof["modes"][:MODES_WITH_PULLS]
     header: list[Cell] = ["observable", "experiment", "measured", "error", "SM", "SM error", "SM pull", "fit"]
@@ -168,7 +168,7 @@ def pulls_table(gof: Summary) -> Table:
         pulls = (number(mode["observables"][index]["fit_pull"], "+z.1f") for mode in (first, *others))
         rows.append(
             [
-                observable(row["name"]),
+                observable(row["name"], labels),
                 row["experiment"],
                 *numbers,
                 number(row["sm_pull"], "+z.1f"),
@@ -179,7 +179,7 @@ def pulls_table(gof: Summary) -> Table:
     return Table("pulls", "Each measured number against the SM and the best fit", rows)
 
 
-def largest_pulls_table(fit: Summary, count: int) -> Table:
+def largest_pulls_table(fit: Summary, count: int, labels: Labels | None = None) -> Table:
     """The `count` numbers farthest from the SM, and those farthest from the fit."""
     numbers, keys = fit["observables"], ("sm_pull", "fit_pull")
     chosen = (
@@ -188,7 +188,7 @@ def largest_pulls_table(fit: Summary, count: int) -> Table:
     rows: list[list[Cell]] = [["observable", "experiment", "SM pull", "fit pull"]]
     for row in (numbers[k] for k in dict.fromkeys(chosen)):
         rows.append(
-            [observable(row["name"]), row["experiment"], *(number(row[key], "+z.1f") for key in keys)]
+            [observable(row["name"], labels), row["experiment"], *(number(row[key], "+z.1f") for key in keys)]
         )
     return Table("largest-pulls", "Farthest from the SM, and from the best fit", rows)
 
@@ -215,7 +215,7 @@ def gof_tables(gof: Summary, labels: Labels | None = None) -> list[Table]:
     if "r_like" in best:
         found.append(thesis_table(gof))
     if gof["measurements"]:
-        found += [pulls_table(gof), largest_pulls_table(best, 4)]
+        found += [pulls_table(gof, labels), largest_pulls_table(best, 4, labels)]
     if len(best.get("sources", ())) > 1:
         found.append(sources_table(best))
     if best.get("nuisances"):

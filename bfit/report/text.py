@@ -10,7 +10,7 @@ from bfit.measurements import normalisations
 from bfit.parsing import shipped
 from bfit.parsing.document import read_document
 from bfit.parsing.priors import TheoryParameter
-from bfit.physics.observables import Observable, quantities, valid_bins
+from bfit.physics.observables import DecayObservable, quantities, valid_bins
 from bfit.physics.theory_files import TheorySet, load_theory
 from bfit.report import tables
 from bfit.report.cells import aligned, percent, with_error
@@ -204,16 +204,19 @@ def _observables(theory_set: TheorySet) -> str:
         "RBR(DECAY/DECAY) is the ratio of the rates of two decays without bins.",
     ]
     for name, decay in theory.decays.items():
-        marked = " ".join(q + "†" * Observable(q, decay).formula.flips for q in quantities(decay))
+        marked = " ".join(q + "†" * DecayObservable.of(q, decay).flips for q in quantities(decay))
         bins = valid_bins(decay, theory)
         lines.append(f"\n{name}" + (f", in bins within {bins}" if bins else ""))
         lines.append(textwrap.fill(marked, 100, initial_indent="  ", subsequent_indent="  "))
+    for model in (model for model in theory.models if model.observables):
+        names = textwrap.fill(" ".join(model.observables), 100, break_on_hyphens=False)
+        lines += [f"\nOf the model {model.name}, written just so", textwrap.indent(names, "  ")]
     return "\n".join(lines)
 
 
 def describe_analysis(analysis: Analysis) -> str:
     config = analysis.config
-    counts = Counter(str(o.decay) for measurement in config.measurements for o in measurement.observables)
+    counts = Counter(o.process or o.quantity for m in config.measurements for o in m.observables)
     facts = [
         ["theory", config.theory_set.name if config.theory_set else "none"],
         ["measurements", f"{counts.total()}" + "".join(f", {n} of {decay}" for decay, n in counts.items())],

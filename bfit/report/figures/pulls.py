@@ -47,7 +47,9 @@ def _draw_row(panel: Panel, place: int, row: Row, look: Look) -> None:
         panel.sheet.text(panel.x(-side * reach), panel.y(place), text, 7.5, "left" if side > 0 else "right")
 
 
-def _draw_column(panel: Panel, column: Sequence[Row | str], looks: Mapping[str, Look]) -> None:
+def _draw_column(
+    panel: Panel, column: Sequence[Row | str], looks: Mapping[str, Look], labels: Mapping[str, str]
+) -> None:
     sheet, left, last = panel.sheet, panel.across[0] - LABELS, None
     for sigma, shade in ((2, "#f0f0f0"), (1, "#dedede")):
         panel.box((-sigma, sigma), panel.y_limits, facecolor=shade)
@@ -58,13 +60,14 @@ def _draw_column(panel: Panel, column: Sequence[Row | str], looks: Mapping[str, 
             sheet.box(
                 (left + 0.08, panel.across[1]), (y - LINE / 2, y + LINE / 2), facecolor="#d5e5f2", zorder=2.1
             )
-            sheet.text(left + 0.12, y, decay_label(row) if row else "charm loop", 9)
+            sheet.text(left + 0.12, y, decay_label(row) if row else "other", 9)
             last = None
             continue
         quantity, _, edges = parts(row["name"])
         if quantity != last:
+            label = labels.get(row["name"]) or f"${quantity_symbol(quantity)}$"
             sheet.line([(left + 0.08, y - LINE / 2), (panel.across[1], y - LINE / 2)], "#bbbbbb", 0.4)
-            sheet.text(left + 0.12, y, f"${quantity_symbol(quantity)}$", 9 if len(quantity) < 4 else 7.5)
+            sheet.text(left + 0.12, y, label, 9 if len(quantity) < 4 else 7.5)
         if edges:
             sheet.text(
                 panel.across[0] - 0.04, y, "[{:.4g}, {:.4g}]".format(*np.round(edges, 4)), 7.5, "right"
@@ -75,7 +78,9 @@ def _draw_column(panel: Panel, column: Sequence[Row | str], looks: Mapping[str, 
     panel.x_axis("(measured − predicted) / σ", 7)
 
 
-def draw_pulls(rows: Sequence[Row], experiments: Sequence[str]) -> Figure:
+def draw_pulls(
+    rows: Sequence[Row], experiments: Sequence[str], labels: Mapping[str, str] | None = None
+) -> Figure:
     looks, columns = experiment_looks(experiments, 4.4), _columns(rows)
     present, grey = (
         {row["experiment"] for row in rows},
@@ -91,5 +96,10 @@ def draw_pulls(rows: Sequence[Row], experiments: Sequence[str]) -> Figure:
     reach = float(np.clip(largest + 0.4, 3.3, MAX_REACH))
     for k, column in enumerate(columns):
         across, down = (k * width + LABELS, (k + 1) * width - 0.1), (top, top + LINE * len(column))
-        _draw_column(Panel(sheet, across, down, (-reach, reach), (len(column) - 0.5, -0.5)), column, looks)
+        _draw_column(
+            Panel(sheet, across, down, (-reach, reach), (len(column) - 0.5, -0.5)),
+            column,
+            looks,
+            labels or {},
+        )
     return sheet.figure()
