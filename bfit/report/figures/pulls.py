@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from bfit.report.figures.sheet import Look, Panel, Sheet, experiment_looks, legend_height
 from bfit.report.labels import decay_label, quantity_symbol
+from bfit.report.markup import figure_text
 from bfit.report.series import Row, parts
 
 ROWS_PER_COLUMN = 30
@@ -65,7 +66,7 @@ def _draw_column(
             continue
         quantity, _, edges = parts(row["name"])
         if quantity != last:
-            label = labels.get(row["name"]) or f"${quantity_symbol(quantity)}$"
+            label = figure_text(labels.get(row["name"], "")) or f"${quantity_symbol(quantity)}$"
             sheet.line([(left + 0.08, y - LINE / 2), (panel.across[1], y - LINE / 2)], "#bbbbbb", 0.4)
             sheet.text(left + 0.12, y, label, 9 if len(quantity) < 4 else 7.5)
         if edges:
