@@ -1,4 +1,4 @@
-"""Priors and predictions for any of a config's parameters, whichever of them a fit samples."""
+"""The forward model gives priors and predictions for any of a config's parameters, whichever a fit samples."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -28,7 +28,7 @@ Predictors = dict[tuple[Observable, ...], Predictor]
 
 
 class ForwardModel:
-    """Points have the columns that each call names. All other parameters take their central values."""
+    """Points are arrays (n, columns) whose columns each call names. All other parameters are central."""
 
     def __init__(self, config: Config, predictors: Predictors | None = None) -> None:
         """Models may share `predictors` if they agree in the theory, its inputs and the quark masses' entries."""
@@ -38,12 +38,13 @@ class ForwardModel:
         # A user's model may hold data that an earlier import of its file did not.
         own_models = config.theory_set and config.theory_set.user_code
         self._predictors = {} if predictors is None or own_models else predictors
-        # The first call of a predictor writes its kernel's program, which takes far longer than a point.
+        # The first call of a predictor compiles its tape, which takes far longer than a point.
         self._compiled: dict[tuple[tuple[Observable, ...], tuple[str, ...]], Predictions] = {}
         self._influential: dict[tuple[Observable, ...], list[str]] = {}
         self._bounded_priors: dict[tuple[str, ...], BoundedPrior] = {}
 
     def in_standard_model(self) -> "ForwardModel":
+        """Return the model of the same config with every Wilson coefficient at its SM value."""
         return self._standard_model
 
     @cached_property
@@ -51,6 +52,7 @@ class ForwardModel:
         return ForwardModel(self.config.in_standard_model(), self._predictors)
 
     def prior_of(self, names: Sequence[str]) -> JointPrior:
+        """Return the joint prior of those of the parameters `names` that have one, cut to the config's box."""
         parameters = dict(self.config.parameters)
         for name, edges in self.config.box.items():
             if prior := parameters[name].prior:
@@ -60,7 +62,7 @@ class ForwardModel:
         )
 
     def draw_missing(self, names: Sequence[str], n: int, rng: np.random.Generator) -> Array:
-        """Draws from the prior of some parameters. They obey the bounds of the theory's models."""
+        """Return `n` draws (n, names) from the prior of `names`. They obey the bounds of the theory's models."""
         points = self.prior_of(names).sample(n, rng)
         if bound := self._bound(names):
             own, prior = self._bounded_prior(bound, names)
@@ -68,13 +70,13 @@ class ForwardModel:
         return points
 
     def needed_for(self, names: Collection[str]) -> list[str]:
-        """The parameters with a prior that these are computed from, or whose priors are correlated with theirs."""
+        """Return the parameters with a prior that `names` are computed from, and those correlated with them."""
         needed = sources(self.config.rules, names)
         needed = needed.union(*(c.names for c in self.config.correlations if needed & set(c.names)))
         return [name for name in self.free if name in needed]
 
     def influential(self, observables: Sequence[Observable]) -> list[str]:
-        """The parameters with a prior that move any of these observables."""
+        """Return the parameters with a prior that move any of `observables`."""
         if not observables or not self.free:
             return []
         if (key := tuple(observables)) not in self._influential:
@@ -83,22 +85,22 @@ class ForwardModel:
         return list(self._influential[key])
 
     def influential_on(self, measurements: Sequence[Measurement]) -> list[str]:
-        """The same for what these are compared with, which their normalisations multiply."""
+        """Return the parameters with a prior that move the predictions of `measurements` or normalise them."""
         normalisations = [name for measurement in measurements for name in measurement.normalisations]
         return self.needed_for([*self.influential(observables_of(measurements)), *normalisations])
 
     def prior_factor(self, names: Sequence[str]) -> Callable[[Array], Array] | None:
-        """The log of what the theory's models multiply the prior of these parameters by."""
+        """Return the log of what the theory's models multiply the prior of `names` by, as a function, or None."""
         bound = self._bound(names)
         return bound and Normalised(bound, self._bounded_prior(bound, names)[1].log_normalisation)
 
     def rounded_factor(self, names: Sequence[str]) -> Callable[[Array], Array] | None:
-        """A stand-in for `prior_factor`, up to a constant, with which Laplace's approximation works."""
+        """Return a stand-in for `prior_factor`, up to a constant, with which Laplace's approximation works."""
         bound = self._bound(names)
         return bound and Rounded(bound, self._bounded_prior(bound, names)[1].tilts)
 
     def bounded_among(self, names: Sequence[str]) -> tuple[str, ...]:
-        """Those whose prior a bound changes."""
+        """Return those of the parameters `names` whose prior a bound changes."""
         bound = self._bound(names)
         involved = self.needed_for(set[str]().union(*bound.factor.models.values())) if bound else []
         return tuple(name for name in involved if name in names)
@@ -117,10 +119,11 @@ class ForwardModel:
         return own, self._bounded_priors[own]
 
     def derivation(self, columns: Sequence[str], wanted: Collection[str] | None = None) -> Derivation:
+        """Return the map that appends to `columns` the parameters derived from them, or only those `wanted`."""
         return Derivation.of(self.config.rules, columns, self.central, wanted)
 
     def predictions(self, observables: Sequence[Observable], columns: Sequence[str], points: Array) -> Array:
-        """An array (n, observables)."""
+        """Return the values (n, observables) at `points` (n, columns)."""
         return self.predictor(observables, columns, self.ranges_covering(columns, points)).in_chunks(points).T
 
     def normalised_predictor(
@@ -129,7 +132,7 @@ class ForwardModel:
         columns: Sequence[str],
         ranges: Mapping[str, Range] | None = None,
     ) -> Predictions:
-        """With a row for each measured number: its prediction times its normalisations."""
+        """Return a predictor with a row for each number of `measurements`, times its normalisations."""
         plain, errors, start = self.predictor(observables_of(measurements), columns, ranges), [], 0
         for measurement in measurements:
             for name, sizes in measurement.normalisations.items():
@@ -145,6 +148,7 @@ class ForwardModel:
         columns: Sequence[str],
         ranges: Mapping[str, Range] | None = None,
     ) -> Predictions:
+        """Return the predictor of `observables` from `columns`. `ranges` of m_b and m_c replace their priors'."""
         assert self.config.theory_set
         key = tuple(observables), tuple(columns)
         if not ranges and key in self._compiled:
@@ -190,7 +194,7 @@ class ForwardModel:
         return ranges
 
     def ranges_covering(self, columns: Sequence[str], points: Array) -> dict[str, Range] | None:
-        """Wider ranges of the masses, if the points need them."""
+        """Return wider ranges of m_b and m_c if `points` (n, columns) need them, or else None."""
         if self.config.theory is None or len(points) == 0:
             return None
         ranges = dict(self._mass_ranges)
@@ -230,7 +234,7 @@ def _truth(model: ForwardModel, named: dict[str, float]) -> dict[str, float]:
 def asimov_values(
     model: ForwardModel, measurements: Sequence[Measurement], point: Mapping[str, float]
 ) -> Array:
-    """Of each measured number. Coefficients that the point neither names nor moves are the SM's."""
+    """Return each number of `measurements` at `point`. Coefficients that it neither names nor moves are the SM's."""
     rows, standard = NamedPoints.of(point, [], model.config), model.in_standard_model()
     truth = _truth(model, dict(zip(rows.columns, rows.values[0].tolist(), strict=True)))
     columns, values = list(truth), np.array([list(truth.values())])
@@ -245,7 +249,7 @@ DRAWS = 40_000
 
 @dataclass(frozen=True)
 class FixedErrors:
-    """With a row for each measured number."""
+    """These are the theory errors that replace nuisance parameters, with a row for each measured number."""
 
     covariance: Array
     """Of the predictions times their normalisations."""
@@ -256,7 +260,7 @@ class FixedErrors:
 def fixed_errors(
     model: ForwardModel, measurements: Sequence[Measurement], sampled: Collection[str]
 ) -> FixedErrors:
-    """At the model's central coefficients. The parameters that stay `sampled` have no part in them."""
+    """Return the errors of `measurements` at the central coefficients of `model`, from all that is not `sampled`."""
     names = [name for name in model.influential_on(measurements) if name not in sampled]
     draws = model.draw_missing(names, DRAWS, np.random.default_rng(0))
     values = model.normalised_predictor(measurements, names, model.ranges_covering(names, draws)).in_chunks(
@@ -267,6 +271,7 @@ def fixed_errors(
 
 
 def joint_gaussian(measurements: Sequence[Measurement], theory: Array) -> MultivariateGaussian:
+    """Return one Gaussian for all `measurements`, with the covariance `theory` added to theirs."""
     parts = [measurement.conditional.gaussian() for measurement in measurements]
     experiments = scipy.linalg.block_diag(*(part.covariance for part in parts))
     return MultivariateGaussian(np.concatenate([part.values for part in parts]), experiments + theory)

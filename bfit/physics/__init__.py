@@ -1,1 +1,1 @@
-"""Predictions for b → s decays: formulas that fill tables, and compiled kernels that read them."""
+"""This package predicts b → s decays, from formulas that fill tables and compiled kernels that read them."""

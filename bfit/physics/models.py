@@ -1,4 +1,4 @@
-"""The base classes of the models of form factors, of the charm loop and of plain observables.
+"""The models of form factors, of the charm loop and of plain observables derive from these classes.
 
 docs/extending.md shows how to write one.
 """
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ModelParameter:
+    """A model declares each of its parameters with one of these."""
+
     name: str
     prior: Mapping[str, Any] | None
     """As in a config, such as {"uniform": [0, 1]}. With None, the theory's file must give it."""
@@ -32,13 +34,14 @@ class ModelParameter:
 
 
 def gaussian(sigma: float, mean: float = 0.0) -> dict[str, Any]:
+    """Return a Gaussian prior with this `sigma` and `mean`, as a config would have it."""
     return {"gaussian": {"mean": mean, "sigma": sigma}}
 
 
 def complex_parameter(
     name: str, prior: Mapping[str, Any], label: str, meaning: str, source: str
 ) -> list[ModelParameter]:
-    """`name` and `name_im`, independent and with the same prior."""
+    """Return the parameters `name` and `name`_im, which are independent and have the same `prior`."""
     return [
         ModelParameter(name + suffix, prior, rf"\mathrm{{{part}}}\,{label}", f"{part} {meaning}", source)
         for suffix, part in (("", "Re"), ("_im", "Im"))
@@ -47,7 +50,7 @@ def complex_parameter(
 
 @dataclass(frozen=True)
 class PlainObservable:
-    """An observable that NumPy computes: `function` takes a `Point` and returns a real array over its points."""
+    """NumPy computes this observable: `function` takes a `Point` and returns a real array over its points."""
 
     function: Callable[["Point"], Number] | None = None
     label: str = ""
@@ -59,11 +62,11 @@ class PlainObservable:
 
 
 class Model:
-    """One object serves all the transitions that name the model with the same options."""
+    """One object serves all the `transitions` that name the model with the same `options`."""
 
     @dataclass(frozen=True)
     class Options:
-        """The keys that a config or a theory file may give beside `model`."""
+        """Its fields are the keys that a config or a theory file may give beside `model`."""
 
     families: ClassVar[tuple[str, ...]] = ()
     """Those of the transitions that it can describe."""
@@ -86,23 +89,24 @@ class Model:
 
     @property
     def name(self) -> str:
-        """The name of its module if it is shipped, and otherwise that of its class."""
+        """Return the name of its module if it is shipped, and otherwise that of its class."""
         return (
             type(self).__module__.rpartition(".")[2] if "." in type(self).__module__ else type(self).__name__
         )
 
     @property
     def parameters(self) -> Sequence[ModelParameter]:
+        """Return the parameters that it adds to the theory."""
         return ()
 
     @property
     def inputs(self) -> Sequence[str]:
-        """The names of the theory's fixed inputs that it reads."""
+        """Return the names of the theory's fixed inputs that it reads."""
         return ()
 
     @property
     def observables(self) -> Mapping[str, PlainObservable]:
-        """Its own observables, by names without spaces."""
+        """Return its own observables, by names without spaces."""
         return {}
 
     def observable(self, name: str) -> str | None:
@@ -121,49 +125,54 @@ class Model:
 
 
 class ObservableModel(Model):
-    """A set of plain observables with their nuisance parameters. Only `observables` is needed."""
+    """This model is a set of plain observables with their parameters. Only `observables` is needed."""
 
     group = "other"
 
 
 class FormFactorModel(Model):
+    """This model gives the form factors of some transitions. It needs `families` and `values`."""
+
     group = "form factors"
 
     def values(self, k: Kinematics, inputs: Inputs, parameter: Callable[[str], Number]) -> dict[str, Number]:
-        """The form factors by name. They must be linear in the parameters, which are terms or arrays."""
+        """Return the form factors by name at the kinematics `k`.
+
+        They must be linear in what `parameter` returns for a name, which is a term or an array.
+        """
         raise NotImplementedError
 
 
 class CharmModel(Model):
-    """Only `terms` is needed."""
+    """This model gives the non-local terms of some transitions. It needs `families` and `terms`."""
 
     group = "charm"
 
     def terms(self, at: "Nodes") -> dict[str, Number]:
-        """The y that is added to each amplitude of `at.local`. Amplitudes that are left out get none."""
+        """Return the y that is added to each amplitude of `at.local`. Amplitudes that are left out get none."""
         raise NotImplementedError
 
     def replaced_loops(self, q2: Number) -> dict[str, Number]:
-        """Other values for any of the charm functions h, F27, F19 and F29 in 𝒞7 and 𝒞9, at low q² ≥ 0."""
+        """Return other values for any of the charm functions h, F27, F19 and F29 in 𝒞7 and 𝒞9, at low `q2` ≥ 0."""
         return {}
 
     def steps(self, transition: Transition) -> Sequence[float]:
-        """The q² at which its terms jump, so that the integrals must be cut there."""
+        """Return the q² in GeV² at which its terms for `transition` jump, so that integrals are cut there."""
         return ()
 
     @property
     def derived(self) -> Sequence[str]:
-        """The names of the real coefficients that `derive` gives. `terms` reads them like parameters."""
+        """Return the names of the real coefficients that `derive` gives. `terms` reads them like parameters."""
         return ()
 
     def derive(self, point: "Point") -> Array:
-        """An array (derived, points). It must read the same parameters whatever their values are."""
+        """Return an array (derived, points) at `point`. It must read the same parameters whatever their values are."""
         raise NotImplementedError
 
     def bounded(self, point: "Point") -> Array | None:
-        """An array (k, points) of real numbers whose squares must add up to about 1 at most."""
+        """Return an array (k, points) of real numbers at `point` whose squares add up to about 1 at most, or None."""
         return None
 
     def log_prior(self, saturation: Array) -> Array:
-        """The log of that bound's factor in the prior, from the sum of squares. It is at most 0."""
+        """Return the log of that bound's factor in the prior, at most 0, from the sum of squares `saturation`."""
         raise NotImplementedError

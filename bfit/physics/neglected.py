@@ -1,4 +1,4 @@
-"""Operators that a theory or a decay leaves out, and whether that would show."""
+"""This module judges whether the operators that a theory or a family leaves out would show."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,9 +19,7 @@ from bfit.physics.theory import Theory
 @cache
 def noticeable(name: str) -> float:
     """Return the smallest value of the WCxf coefficient `name` that shows in any family of decays."""
-    each = [
-        f.limits(quark, final) for f in FAMILIES.values() for quark in f.kind.quarks for final in f.finals
-    ]
+    each = [f.limits(q, final) for f in FAMILIES.values() for q in f.kind.quarks for final in f.finals]
     return min((size for own in each for key, size in own.items() if re.fullmatch(key, name)), default=np.inf)
 
 
@@ -37,7 +35,7 @@ def moves(name: str, observables: Iterable[Observable]) -> bool:
 
 @dataclass(frozen=True)
 class NeglectedOperators:
-    """The coefficients that a WCxf file or the SMEFT gives and the theory lacks."""
+    """This holds the coefficients that a WCxf file or the SMEFT gives and the theory lacks."""
 
     sizes: Mapping[str, float]
     """The largest modulus of each and, under its name with `_im`, of its imaginary part."""
@@ -71,7 +69,7 @@ TOLERATED = 0.25
 
 
 def scalar_share(theory: Theory, decay: Decay, q2: float, sizes: Array) -> Array:
-    """The most that scalar coefficients of these moduli, a row for each, change a rate, relative to the SM.
+    """Return the most that scalar coefficients of these `sizes` (4, n) change the rate of `decay`, as a share.
 
     This is the decay of a free quark at tree level: Fukae et al., hep-ph/9807254.
     """
@@ -88,9 +86,7 @@ def _decays(observables: Sequence[Observable], scalars: str) -> list[Decay]:
 
 def scalar_parameters(observables: Sequence[Observable]) -> list[str]:
     """Return the names of the coefficients that `omissions` reads for `observables`."""
-    return list(
-        dict.fromkeys(n for decay in _decays(observables, "omitted") for n in _parameters(decay.lepton))
-    )
+    return list(dict.fromkeys(n for d in _decays(observables, "omitted") for n in _parameters(d.lepton)))
 
 
 def _parameters(lepton: str) -> list[str]:
@@ -103,7 +99,7 @@ def _parameters(lepton: str) -> list[str]:
 
 
 def omissions(theory: Theory, observables: Sequence[Observable], allowed: Mapping[str, Array]) -> list[str]:
-    """A note for each decay that leaves out a coefficient, or a refusal where that matters.
+    """Return a note for each decay of `observables` that leaves out a coefficient, or refuse it where that matters.
 
     `allowed` has the coefficients at points that span the prior.
     """

@@ -1,4 +1,4 @@
-"""Observables, and the names by which users call them. Their formulas are in the families' modules."""
+"""This module defines observables and reads their names. Their formulas are in the families and the models."""
 
 import re
 from collections.abc import Hashable, Iterable, Sequence
@@ -27,7 +27,7 @@ BS_MIXING: Limits = {"C[VST][LR][LR]_bsbs_im": 2e-12}
 
 @dataclass(frozen=True)
 class Integral:
-    """The components of a decay, integrated over a bin: (X + X̄)/2, or (X − X̄)/2 if `cp_odd`."""
+    """This names the components of a decay integrated over a bin: (X + X̄)/2, or (X − X̄)/2 if `cp_odd`."""
 
     decay: Decay
     bin: Range | None
@@ -35,7 +35,7 @@ class Integral:
 
 
 def quantities(decay: Decay) -> list[str]:
-    """The observables of a decay. A charged B does not mix, and ratios of leptons go with "ll"."""
+    """Return the quantities of `decay`. A charged B does not mix, and ratios of leptons go with the final state ll."""
     if decay.final == RATIO:
         return [f"R{decay.meson}"]
     return [
@@ -47,7 +47,7 @@ def quantities(decay: Decay) -> list[str]:
 
 @dataclass(frozen=True)
 class Observable:
-    """A number that can be measured and predicted: a `DecayObservable` or a `ModelObservable`."""
+    """An observable can be measured and predicted. It is a `DecayObservable` or a `ModelObservable`."""
 
     quantity: str
     process: str
@@ -69,22 +69,22 @@ class Observable:
 
     @property
     def series(self) -> str:
-        """Its name without the bin."""
+        """Return its name without the bin."""
         return f"{self.quantity}({self.process})" if self.process else self.quantity
 
     @property
     def decays(self) -> dict[str, set[str]]:
-        """The reduced spellings of the decays by which a filter can select it, by their proper names."""
+        """Return the reduced spellings of the decays by which a filter can select it, by their proper names."""
         return {self.process: {reduced(self.process)}} if self.process else {}
 
     @property
     def integrals(self) -> tuple[Integral, ...]:
-        """The integrals that the kernels must compute for it."""
+        """Return the integrals that the kernels must compute for it."""
         return ()
 
     @property
     def limits(self) -> Limits:
-        """The sizes up to which it can ignore the operators that a theory lacks."""
+        """Return the sizes up to which it can ignore the operators that a theory lacks."""
         return {}
 
     def relative_errors(self, theory: Theory) -> dict[str, float]:
@@ -99,7 +99,7 @@ class Observable:
 
 @dataclass(frozen=True, kw_only=True)
 class ModelObservable(Observable):
-    """An observable that a model computes with NumPy. It holds no code, so that it can be pickled alone."""
+    """A model computes this observable with NumPy. It holds no code, so that it can be pickled alone."""
 
     neglects: Limits = field(compare=False)
 
@@ -122,7 +122,7 @@ class ModelObservable(Observable):
 
     @property
     def limits(self) -> Limits:
-        """The sizes that its model declares."""
+        """Return the sizes that its model declares."""
         return self.neglects
 
     def model_in(self, theory: Theory) -> Model:
@@ -132,7 +132,7 @@ class ModelObservable(Observable):
 
 @dataclass(frozen=True, kw_only=True)
 class DecayObservable(Observable):
-    """A formula of a family, applied to the integrals of one of its decays."""
+    """This observable is a formula of a family, applied to the integrals of one of its decays."""
 
     decay: Decay
     other: Decay | None = None
@@ -149,18 +149,18 @@ class DecayObservable(Observable):
 
     @property
     def formula(self) -> Formula:
-        """Its formula in the decay's family."""
+        """Return its formula in the decay's family."""
         formulas = FAMILIES[self.decay.family].formulas
         return RATE_RATIO if self.other else formulas["R" if self.decay.final == RATIO else self.quantity]
 
     @property
     def decays(self) -> dict[str, set[str]]:
-        """The reduced spellings of its one or two decays, by their proper names."""
+        """Return the reduced spellings of its one or two decays, by their proper names."""
         return {str(decay): spellings(decay) for decay in (self.decay, self.other) if decay}
 
     @property
     def integrals(self) -> tuple[Integral, ...]:
-        """The arguments of the formula."""
+        """Return the arguments of its formula."""
         average = Integral(self.decay, self.bin)
         if self.other:
             return average, Integral(self.other, self.bin)
@@ -172,7 +172,7 @@ class DecayObservable(Observable):
 
     @property
     def limits(self) -> Limits:
-        """The sizes that its families give for its quark and its final states."""
+        """Return the sizes that its families give for its quark and its final states."""
         found = dict(BS_MIXING if self.formula.time_dependent and self.decay.spectator == "s" else {})
         for decay in (integral.decay for integral in self.integrals):
             found |= FAMILIES[decay.family].limits(decay.quark, decay.final)
@@ -191,6 +191,7 @@ _NAME = re.compile(rf"([^()]+)\(([^()]+)\)(?:\[({_NUMBER}),({_NUMBER})\])?")
 
 
 def parse_decay(text: str, theory: Theory) -> Decay:
+    """Return the decay of `theory` that `text` spells, or refuse it."""
     try:
         decays = theory.decays
         return (
@@ -266,12 +267,12 @@ def _decay_observable(name: str, text: str, theory: Theory) -> DecayObservable:
 
 
 def valid_bins(decay: Decay, theory: Theory) -> str:
-    """Empty if it has none."""
+    """Return the bins in which `theory` holds for `decay` as text, which is empty if it has none."""
     return FAMILIES[decay.family].spectrum.valid(decay, theory)
 
 
 def bin_problem(observable: Observable, theory: Theory) -> str | None:
-    """Why the theory does not hold in the observable's bin."""
+    """Return why `theory` does not hold in the bin of `observable`, or None."""
     if not isinstance(observable, DecayObservable):
         return None
     decay, edges = observable.decay, observable.bin
@@ -280,7 +281,7 @@ def bin_problem(observable: Observable, theory: Theory) -> str | None:
 
 
 def parse_observable(name: str, theory: Theory) -> Observable:
-    """Read a name, and refuse a bin in which the theory does not hold."""
+    """Return the observable with this `name`, and refuse a bin in which `theory` does not hold."""
     observable = parse_name(name, theory)
     if problem := bin_problem(observable, theory):
         raise InputError(f"{name}: {problem}")
@@ -292,7 +293,7 @@ def _integrals(observables: Iterable[Observable]) -> list[Integral]:
 
 
 def notes(observables: Iterable[Observable], theory: Theory) -> list[str]:
-    """What a user should know about the theory of these observables."""
+    """Return what a user should know about how `theory` predicts these `observables`."""
     observables = list(observables)
     with_loops = [i for i in _integrals(observables) if FAMILIES[i.decay.family].loops]
     low_q2: dict[str, dict[str, None]] = {}
@@ -309,7 +310,7 @@ def notes(observables: Iterable[Observable], theory: Theory) -> list[str]:
 
 
 def sources(observables: Sequence[Observable], theory: Theory) -> list[tuple[str, str]]:
-    """The papers behind these predictions, each with what it is used for."""
+    """Return the papers behind the predictions of `observables`, each with what it is used for."""
     uses: dict[str, dict[str, None]] = {}
     for decay in dict.fromkeys(integral.decay for integral in _integrals(observables)):
         family, name = FAMILIES[decay.family], decay.transition
@@ -356,7 +357,7 @@ def _denominators(name: str) -> set[str]:
 
 @cache
 def direction(observable: Observable) -> Direction:
-    """It does not depend on the bin."""
+    """Return the direction of `observable`, whatever its bin. It shows which observables follow from others."""
     if not isinstance(observable, DecayObservable):
         return {observable.series: 1}
     reads = list(zip(observable.integrals, observable.formula.reads(), strict=True))

@@ -1,4 +1,4 @@
-"""The operators, and the parameters that add up to their Wilson coefficients.
+"""This module lists the operators, and the parameters that add up to their Wilson coefficients.
 
 H = −(4 G_F/√2) V_tb V_ts* Σ C_i O_i, normalised as in the basis `flavio` of WCxf (1712.05298).
 """
@@ -13,6 +13,8 @@ from bfit.physics.theory import SM_ERRORS, Inputs, Theory
 
 @dataclass(frozen=True)
 class Flavour:
+    """This holds the names of one flavour of the operators."""
+
     wcxf: str
     label: str
     words: str
@@ -59,41 +61,45 @@ def _label(operator: str, superscript: str = "") -> str:
 
 @dataclass(frozen=True)
 class Coefficient:
-    """Of one operator, for one flavour."""
+    """This is the Wilson coefficient of one operator, for one flavour."""
 
     operator: str
     flavour: str
 
     @property
     def shift(self) -> str:
+        """Return the name of the parameter that moves it alone, such as dC9_mu."""
         return f"d{self.operator}_{self.flavour}".rstrip("_")
 
     @property
     def wcxf(self) -> str:
+        """Return its name in WCxf's basis flavio."""
         return f"{self.operator}_{FLAVOURS[self.flavour].wcxf}"
 
     @property
     def label(self) -> str:
+        """Return the LaTeX of its shift, without dollars."""
         return r"\Delta" + _label(self.operator, FLAVOURS[self.flavour].label)
 
     @property
     def has_quark_mass(self) -> bool:
-        """Whether its operator carries m_b."""
+        """Return whether its operator carries m_b."""
         return not self.flavour or self.operator in SCALARS
 
     @property
     def power_of_alpha(self) -> float:
-        """That of α_e in its operator."""
+        """Return the power of α_e in its operator."""
         return 1.0 if self.flavour else 0.5 if self.operator.startswith("C7") else 0.0
 
     @property
     def parameters(self) -> tuple[str, ...]:
-        """Those that add up to its real part. With `_im`, they give the imaginary part."""
+        """Return the parameters that add up to its real part. With `_im`, they give the imaginary part."""
         common = FLAVOURS[self.flavour].common
         whole = [] if self.flavour == "bd" else [self.operator + (common or "")]
         return (*whole, *([] if common is None else [f"d{self.operator}{common}"]), self.shift)
 
     def value(self, parameter: Callable[[str], Number], i: Number = 1j) -> Number:
+        """Return the sum of its parts, which `parameter` gives by name, with `i` as the imaginary unit."""
         return sum(parameter(name) + i * parameter(f"{name}_im") for name in self.parameters)
 
     def in_theory(self, theory: Theory, parameter: Callable[[str], Number], i: Number = 1j) -> Number:
@@ -112,11 +118,12 @@ COEFFICIENTS = {
 
 
 def coefficient_of(operator: str, flavour: str) -> Coefficient:
+    """Return the coefficient of `operator` that the lepton `flavour` sees. A dipole's is the same for all."""
     return Coefficient(operator, flavour if flavour in OPERATORS[operator] else "")
 
 
 def shifts(operators: Collection[str], flavours: Collection[str]) -> dict[str, tuple[str, str]]:
-    """The meaning and the label of each shift of these operators."""
+    """Return the meaning and the label of each shift of these `operators` and `flavours`, by name."""
     real = {}
     for c in COEFFICIENTS.values():
         if c.operator in operators and c.flavour in ("", *flavours):
@@ -133,13 +140,13 @@ def shifts(operators: Collection[str], flavours: Collection[str]) -> dict[str, t
 
 
 def coefficient_labels() -> dict[str, str]:
-    """Of the whole coefficients, as opposed to their shifts."""
+    """Return the labels of the whole coefficients, as opposed to their shifts, by name."""
     real = {name: _label(name) for name in OPERATORS} | {f"{n}_nu": _label(n, r"\nu") for n in ("CL", "CR")}
     return real | {f"{name}_im": r"\mathrm{Im}\," + label for name, label in real.items()}
 
 
 def wilson_shifts(values: Mapping[str, float], standard_model: Mapping[str, float]) -> dict[str, complex]:
-    """How far each of the theory's coefficients is from the SM, from all that adds to it."""
+    """Return how far each coefficient is from `standard_model`, given the `values` of all that adds to it."""
 
     def distance(name: str) -> float:
         return values[name] - standard_model[name] if name in standard_model else 0.0
@@ -148,7 +155,7 @@ def wilson_shifts(values: Mapping[str, float], standard_model: Mapping[str, floa
 
 
 def run_shifts(at_scale: Mapping[str, complex], scale: float, inputs: Inputs) -> dict[str, complex]:
-    """Shifts of `COEFFICIENTS` from `scale` to μ, at leading order in QCD: hep-ph/9512380, section IX.
+    """Return the shifts `at_scale` run from `scale` to μ, at leading order in QCD: hep-ph/9512380, section IX.
 
     Only the dipoles run. The factor m_b in the scalar operators makes their coefficients invariant.
     """

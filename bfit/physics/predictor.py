@@ -1,4 +1,4 @@
-"""From points in parameter space to observables."""
+"""A predictor takes points in parameter space to observables."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -12,7 +12,6 @@ from bfit.arrays import Array, Integers, slices
 from bfit.errors import InputError, listed
 from bfit.physics.decays.decay import Decay
 from bfit.physics.decays.family import Integrals, KernelCall
-from bfit.physics.decays.spectra import Bin
 from bfit.physics.engine.nodes import Nodes, Symbols
 from bfit.physics.engine.point import Point, parameters_read
 from bfit.physics.engine.tables import Tables
@@ -54,7 +53,7 @@ def _index(rows: list[int]) -> Integers | slice:
 
 @dataclass(frozen=True)
 class Predictor:
-    """Observables as functions of the parameters in `columns`; the others stay at `values`.
+    """This computes observables from the parameters in `columns`; the others stay at `values`.
 
     Columns that the theory does not know are ignored.
     """
@@ -74,6 +73,7 @@ class Predictor:
 
     @property
     def theory(self) -> Theory:
+        """Return the theory that its tables were made for."""
         return self.tables.theory
 
     def _kernel_calls(self, free: Collection[str]) -> list[tuple[Nodes, KernelCall]]:
@@ -87,15 +87,13 @@ class Predictor:
         return [model for model in dict.fromkeys(models) if model and model.derived]
 
     @cached_property
-    def _program(self) -> Tape:
-        calls, writer = (
-            self._kernel_calls(self.columns),
-            TapeCompiler(self.columns, [n for m in self._deriving for n in m.derived]),
-        )
+    def _tape(self) -> Tape:
+        calls = self._kernel_calls(self.columns)
+        compiler = TapeCompiler(self.columns, [name for model in self._deriving for name in model.derived])
         scales = {at.decay: call.scale for at, call in calls}
         wanted = defaultdict(list)
         for integral, component in self.outputs:
-            share = writer.result(scales[integral.decay]), component, -1 if integral.cp_odd else 1
+            share = compiler.result(scales[integral.decay]), component, -1 if integral.cp_odd else 1
             wanted[integral.decay].append((integral.bin, share))
         # Calls of one kernel follow each other, so that they share the inputs that are the same.
         for at, call in sorted(calls, key=lambda pair: (pair[1].kernel, pair[0].decay.final)):
@@ -103,12 +101,12 @@ class Predictor:
             for edges, share in wanted[at.decay]:
                 for nodes in at.channel.within(edges):
                     shares[nodes.stop - 1].append(share)
-            writer.decay(call.kernel, call.fields, at.constants(call.normalisation), shares)
-        return writer.program()
+            compiler.decay(call.kernel, call.fields, at.constants(call.normalisation), shares)
+        return compiler.tape()
 
     @cached_property
     def _kernel(self) -> Kernel:
-        return Kernel(self._program)
+        return Kernel(self._tape)
 
     @cached_property
     def _calls(self) -> list[tuple[Callable[..., Array], _SharedFormula]]:
@@ -131,15 +129,15 @@ class Predictor:
         )
 
     def with_errors(self, more: Sequence[RelativeError]) -> "Predictor":
-        """It shares this one's program, which takes long to write."""
+        """Return it with `more` relative errors. The two share their tape, which takes long to compile."""
         if not more:
             return self
         other = replace(self, relative_errors=(*self.relative_errors, *more))
-        vars(other)["_program"] = self._program
+        vars(other)["_tape"] = self._tape
         return other
 
     def __getstate__(self) -> dict[str, object]:
-        return {field.name: getattr(self, field.name) for field in fields(self)} | {"_program": self._program}
+        return {field.name: getattr(self, field.name) for field in fields(self)} | {"_tape": self._tape}
 
     def __call__(self, points: Array) -> Array:
         """Points (n, columns) in, values (observables, n) out. Masses outside the tables are refused."""
@@ -169,14 +167,15 @@ class Predictor:
         return values if fixed is None else values * fixed
 
     def in_chunks(self, points: Array) -> Array:
+        """Return the values (observables, n) at `points` (n, columns), computed a few at a time."""
         values = np.empty((len(self.observables), len(points)))
         for chunk in slices(len(points), CHUNK):
             values[:, chunk] = self(points[chunk])
         return values
 
     def influential(self, names: Sequence[str]) -> list[str]:
-        """Of these parameters, those that enter the observables, or share a bound with one that does."""
-        components: dict[tuple[Decay, Bin | None], set[str]] = defaultdict(set)
+        """Return those of the parameters `names` that enter the observables, or share a bound with one that does."""
+        components: dict[tuple[Decay, Range | None], set[str]] = defaultdict(set)
         for integral, component in self.outputs:
             components[integral.decay, integral.bin].add(component)
         # The scale of a decay cancels in its ratios.
@@ -204,6 +203,7 @@ def build_predictor(
     values: Mapping[str, float],
     mass_ranges: Mapping[str, Range],
 ) -> Predictor:
+    """Return a predictor of `observables` without columns, with tables for m_b and m_c in `mass_ranges`."""
     unchanged = {name for name in FOUR_QUARK if theory.inputs[name] == theory.defaults[name]}
     theory.check_scale(theory.defaults.keys() - unchanged)
     alike, plain = defaultdict[object, dict[int, DecayObservable]](dict), []
@@ -223,7 +223,7 @@ def build_predictor(
             for own, components in zip(integrals, example.formula.reads(), strict=True)
         ]
         formulas.append(_SharedFormula(example, _index(list(group)), arguments))
-    bins: dict[Decay, list[Bin | None]] = defaultdict(list)
+    bins: dict[Decay, list[Range | None]] = defaultdict(list)
     for integral in dict.fromkeys(integral for integral, _ in rows):
         bins[integral.decay].append(integral.bin)
     _check_followed(theory, observables, {**values, **theory.inputs})
@@ -274,7 +274,7 @@ def _bounds(
 
 @dataclass(frozen=True)
 class PriorFactor:
-    """The log of the models' factors in the prior, at points with these columns. It is at most 0."""
+    """This computes the log of the models' factors in the prior, at most 0, at points with these columns."""
 
     theory: Theory
     values: Mapping[str, float]
@@ -294,11 +294,11 @@ class PriorFactor:
         return total
 
     def bounded(self, points: Array) -> list[Array]:
-        """For each model, an array (n, k) of the numbers whose squares it bounds."""
+        """Return for each model an array (n, k) of the numbers whose squares it bounds, at `points` (n, columns)."""
         return [numbers.T for _, numbers in self._each(points)]
 
 
 def prior_factor(theory: Theory, values: Mapping[str, float], columns: Sequence[str]) -> PriorFactor | None:
-    """None if no model bounds these columns."""
+    """Return the factor in the prior of these `columns`, or None if no model of `theory` bounds them."""
     models = _bounds(theory, values, columns)
     return PriorFactor(theory, values, tuple(columns), models) if models else None

@@ -1,4 +1,4 @@
-"""Every family of decays, and which of them a transition and a final state give."""
+"""This module lists every family of decays, and finds the one for a transition and a final state."""
 
 from dataclasses import replace
 from functools import cache

@@ -1,4 +1,4 @@
-"""The switches between the two theories of the thesis."""
+"""A theory is all that predictions need besides the parameters: decays, models, fixed inputs and switches."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -8,10 +8,14 @@ from typing import TYPE_CHECKING, Any
 from bfit.arrays import Array
 from bfit.errors import InputError
 
+if TYPE_CHECKING:
+    from bfit.physics.decays.decay import Decay, Transition
+    from bfit.physics.models import CharmModel, FormFactorModel, Model
+
 
 @dataclass(frozen=True)
 class Variant:
-    """Any value but the default is an error of the program behind the thesis."""
+    """These switches tell the thesis' two theories apart. Any value but the default is an error of its program."""
 
     i1_imaginary_part_2012: bool = False
     photon_quark_loop_factor: float = 1.0
@@ -23,10 +27,6 @@ class Variant:
     kaon_spectator_mass_ratio: bool = False
     s3_factor: float = 1.0
 
-
-if TYPE_CHECKING:
-    from bfit.physics.decays.decay import Decay, Transition
-    from bfit.physics.models import CharmModel, FormFactorModel, Model
 
 Inputs = Mapping[str, float]
 """The fixed inputs by name, in GeV and seconds."""
@@ -41,6 +41,8 @@ FOUR_QUARK = ("C1", "C2", "C3", "C4", "C5", "C6")
 
 @dataclass(frozen=True)
 class Theory:
+    """This is a theory file with values for its fixed inputs, as the predictions use it."""
+
     inputs: Inputs
     defaults: Mapping[str, float]
     """The central value of every parameter and input in the theory's file."""
@@ -67,7 +69,7 @@ class Theory:
     """For a pseudoscalar such as K, the light vector mesons that can decay to its lepton pair."""
 
     def poles(self, hadron: str) -> dict[str, complex]:
-        """m² − i m Γ of each of a hadron's resonances, by the name of its coefficient."""
+        """Return m² − i m Γ in GeV² for each resonance of `hadron`, by the name of its coefficient."""
         return {
             f"res_{hadron}_{name}": (m := self.inputs[f"M_{name}"]) * (m - 1j * self.inputs[f"Gamma_{name}"])
             for name in self.resonances.get(hadron, ())
@@ -75,11 +77,12 @@ class Theory:
 
     @cached_property
     def charm_models(self) -> list["CharmModel"]:
+        """Return its models of the charm loop, each once."""
         return list(dict.fromkeys(self.charm.values()))
 
     @cached_property
     def models(self) -> list["Model"]:
-        """Its models of every kind, each once."""
+        """Return its models of every kind, each once."""
         return [
             *self.charm_models,
             *dict.fromkeys(self.form_factors.values()),
@@ -88,21 +91,22 @@ class Theory:
 
     @cached_property
     def derived(self) -> dict[str, "CharmModel"]:
-        """The coefficients that models compute from their parameters. A column of that name takes their place."""
+        """Return the model that computes each derived coefficient. A column of that name takes its place."""
         return {name: model for model in self.charm_models for name in model.derived}
 
     @property
     def identity(self) -> list[Any]:
-        """All that predictions depend on besides the parameters and inputs, as plain data."""
+        """Return all that predictions depend on besides the parameters and inputs, as plain data."""
         models = [
             {name: [model.name, repr(model.options), model.digest] for name, model in kind.items()}
             for kind in (self.form_factors, self.charm, self.observable_models)
         ]
-        transitions = {name: asdict(transition) for name, transition in self.transitions.items()}
         limits = [self.scale, *self.large_recoil, self.low_recoil_from]
-        standard = dict(self.standard_model)
+        transitions = {
+            name: asdict(t) | {"inclusive": repr(t.inclusive)} for name, t in self.transitions.items()
+        }
         parts = [asdict(self.variant), dict(self.two_loop_charm), dict(self.resonances)]
-        return [*parts, transitions, models, limits, standard]
+        return [*parts, transitions, models, limits, dict(self.standard_model)]
 
     def check_scale(self, given: set[str]) -> None:
         """Refuse a changed μ, unless all the coefficients that run are among those given."""
@@ -115,6 +119,7 @@ class Theory:
 
 
 def check_mass_range(name: str, values: Range) -> None:
+    """Refuse a range of `values` in GeV for the quark mass `name` in which the formulas do not hold."""
     low, high = MASS_LIMITS[name]
     for value in values:
         if not low <= value <= high:

@@ -1,4 +1,4 @@
-"""A theory's file: its decays and their models, Wilson coefficients, nuisance priors and fixed inputs."""
+"""This module reads a theory file: its decays, models, Wilson coefficients, nuisance priors and fixed inputs."""
 
 import re
 from collections import defaultdict
@@ -36,7 +36,7 @@ from bfit.parsing.schema import (
     validate,
 )
 from bfit.physics import operators
-from bfit.physics.decays.decay import Decay, Inclusive, InclusiveRate, Transition, reduced
+from bfit.physics.decays.decay import Decay, Inclusive, Transition, reduced
 from bfit.physics.models import (
     CharmModel,
     FormFactorModel,
@@ -61,31 +61,8 @@ _OWN_NAME = re.compile(r"[A-Za-z][\w*+/()\[\],.>-]*", re.ASCII)
 _CLASS = re.compile(r".+\.py\s*:\s*\w+")
 
 
-class RateEntry(Section):
-    final: str
-    bin: Interval | None = None
-    unit: Real
-    error: str
-    relative: Real = 0.0
-    absolute: Real = 0.0
-    terms: dict[str, Real]
-
-
-class InclusiveEntry(Section):
-    reference: dict[str, Real]
-    holds_for: dict[str, tuple[Real, Real]] = {}
-    rates: list[RateEntry]
-
-    def plain(self) -> Inclusive:
-        for key in (key for rate in self.rates for key in rate.terms if key != "1"):
-            if not (1 <= len(key.split()) <= 2 and set(key.split()) <= OPERATORS.keys()):
-                raise InputError(f"the term '{key}' is not 1, one of {', '.join(OPERATORS)}, or two of them")
-        rates = tuple(InclusiveRate(**rate.model_dump()) for rate in self.rates)
-        return Inclusive(self.reference, self.holds_for, rates)
-
-
 class DecayEntry(Section):
-    """decays.decay.Transition explains the keys."""
+    """This is one entry of `decays`, as the file has it. `Transition` explains the keys."""
 
     family: str
     finals: Annotated[Names, Field(min_length=1)]
@@ -97,12 +74,13 @@ class DecayEntry(Section):
     quark: Literal["s", "d"] = "s"
     quark_mass_ratio: Real = 0.0
     asymmetry: str | None = None
-    inclusive: InclusiveEntry | None = None
+    inclusive: Inclusive | None = None
     sources: Names = []
     form_factors: Any = None
     charm: Any = None
 
     def transition(self, name: str) -> Transition:
+        """Return it as the transition `name`, and refuse keys that do not suit its family."""
         kind = KINDS[known_name(self.family, KINDS, "family")]
         if missing := [key for key in kind.keys if getattr(self, key) is None]:
             raise InputError(f"the key '{missing[0]}' is missing; the family {kind.name} needs it")
@@ -111,11 +89,12 @@ class DecayEntry(Section):
             raise InputError(f"the family {kind.name} has no use for the key '{idle[0]}'")
         if ("->" in name) != ("->" in kind.example) or set("()[]/ ") & set(name):
             raise InputError(f"a decay of the family {kind.name} is named like {kind.example}")
-        plain = self.model_dump(exclude={"family", "finals", "sources", "inclusive", *DECAY_MODELS})
-        inclusive = self.inclusive.plain() if self.inclusive else None
-        return Transition(
-            name, kind, tuple(self.finals), sources=tuple(self.sources), inclusive=inclusive, **plain
-        )
+        for key in (key for rate in (self.inclusive.rates if self.inclusive else ()) for key in rate.terms):
+            if key != "1" and not (1 <= len(key.split()) <= 2 and set(key.split()) <= OPERATORS.keys()):
+                raise InputError(f"the term '{key}' is not 1, one of {', '.join(OPERATORS)}, or two of them")
+        plain = {key: value for key, value in self if key not in ("family", *DECAY_MODELS)}
+        plain.update(finals=tuple(self.finals), sources=tuple(self.sources))
+        return Transition(name, kind, **plain)
 
 
 class NotRunError(Exception):
@@ -135,7 +114,7 @@ def _running(code: UserFunction, place: Place) -> Iterator[None]:
 
 
 class UserModel:
-    """A stand-in for the model whose class `code` names, built for these `transitions` and `options`.
+    """This stands in for the model whose class `code` names, built for these `transitions` and `options`.
 
     It runs the model's members in the surroundings of the user's file. Each process builds the model anew.
     """
@@ -149,9 +128,7 @@ class UserModel:
             for member, kind in _MEMBERS.items():
                 value = getattr(self._model, member)
                 if isinstance(value, str) or not isinstance(value, kind):
-                    raise InputError(
-                        f"`{member}` must be a {'dict' if kind is Mapping else 'list'}, or a property"
-                    )
+                    raise InputError(f"`{member}` must be a {'dict' if kind is Mapping else 'list'}")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return UserModel, (self.code, self._transitions, self._options)
@@ -165,7 +142,7 @@ class UserModel:
 
 
 class ModelChoice:
-    """An `entry` that names a model: `polynomial`, `{model: polynomial, correlation: 0}` or `file.py:Class`.
+    """This reads an `entry` like `polynomial`, `{model: polynomial, correlation: 0}` or `file.py:Class`.
 
     `package` is a key of `BASES`. `files` collects the users' files, so that each is imported once.
     """
@@ -178,12 +155,10 @@ class ModelChoice:
                 self.options.put(name, entry[name], entry.places[name])
             entry = entry[key]
         with at(place):
-            if not isinstance(entry, str) or (
-                (".py" in entry or ":" in entry) and not _CLASS.fullmatch(entry)
-            ):
-                raise InputError(
-                    "expected a model's name or file.py:Class, or its options beside `model: NAME`"
-                )
+            if not isinstance(entry, str):
+                raise InputError("expected the name of a model, or its options beside `model: NAME`")
+            if (".py" in entry or ":" in entry) and not _CLASS.fullmatch(entry):
+                raise InputError(f"expected file.py:Class, not '{entry}'")
             if ":" in entry:
                 self.code = _user_class(entry, place.file.parent, BASES[package], files)
                 self.name, self.model = str(self.code), self.code.module.members[self.code.name]
@@ -297,6 +272,8 @@ SECTIONS = ("coefficients", "nuisances", "inputs")
 
 
 class TheoryFile(Section):
+    """These are the keys of a theory file, which docs/extending.md explains."""
+
     notice: str | None = None
     scale: Positive
     operators: Names
@@ -323,6 +300,8 @@ class _Inputs(dict[str, float]):
 
 @dataclass(frozen=True)
 class TheorySet:
+    """This is a theory file that has been read and checked, with its models built."""
+
     name: str
     """The shipped name, or the path of a user's file."""
     content: TheoryFile
@@ -336,18 +315,19 @@ class TheorySet:
     """The entries that its nuisance parameters had in the files that it extends."""
 
     def with_nuisances(self, more: Mapping[str, TheoryParameter]) -> "TheorySet":
+        """Return it with `more` nuisance parameters."""
         return replace(
             self, content=self.content.model_copy(update={"nuisances": self.nuisances | dict(more)})
         )
 
     @cached_property
     def all_models(self) -> list[Any]:
-        """Its models of every kind, each once."""
+        """Return its models of every kind, each once."""
         return list(dict.fromkeys(model for kind in self.models.values() for model in kind.values()))
 
     @property
     def user_code(self) -> list[UserFunction]:
-        """The classes of its models that come from users' files."""
+        """Return the classes of its models that come from users' files."""
         return [model.code for model in self.all_models if isinstance(model, UserModel)]
 
     def resolved_models(self) -> dict[str, Any]:
@@ -361,7 +341,7 @@ class TheorySet:
 
     @cached_property
     def shifts(self) -> dict[str, TheoryParameter]:
-        """The coefficients that vanish in the SM: the shifts of the operators, and the models' own."""
+        """Return the coefficients that vanish in the SM: the shifts of the operators, and the models' own."""
         zero = TheoryParameter(value=0, source="Standard Model")
         shifts = operators.shifts(self.content.operators, self.content.flavours)
         for model in self.all_models:
@@ -375,15 +355,17 @@ class TheorySet:
 
     @property
     def nuisances(self) -> dict[str, TheoryParameter]:
+        """Return the entries of its nuisance parameters, with those of its models."""
         return self.content.nuisances
 
     @cached_property
     def parameters(self) -> dict[str, TheoryParameter]:
+        """Return the entries of all its coefficients, shifts, nuisance parameters and inputs."""
         return self.content.coefficients | self.shifts | self.nuisances | self.content.inputs
 
     @cached_property
     def labels(self) -> dict[str, str]:
-        """As a config would have them: mathematics stands between dollars."""
+        """Return the labels of its parameters and plain observables, with mathematics between dollars."""
         whole = {name: f"${label}$" for name, label in operators.coefficient_labels().items()}
         plain = {
             n: f"${o.label}$" for model in self.all_models for n, o in model.observables.items() if o.label
@@ -396,16 +378,18 @@ class TheorySet:
 
     @cached_property
     def defaults(self) -> dict[str, float]:
+        """Return the central value of each of its `parameters`."""
         return {name: entry.central() for name, entry in self.parameters.items()}
 
     @property
     def standard_model(self) -> dict[str, float]:
+        """Return the SM's value of each coefficient and shift."""
         return {name: self.defaults[name] for name in self.content.coefficients | self.shifts}
 
     def theory(
         self, values: Mapping[str, float] | None = None, named: Collection[str] | None = None
     ) -> Theory:
-        """The theory with these values for its fixed inputs. `named` are the parameters that a config sets."""
+        """Return the theory with these `values` for its fixed inputs. `named` are the parameters that a config sets."""
         content, values = self.content, values or self.defaults
         theory = Theory(
             inputs=_Inputs({name: values[name] for name in content.inputs}),
@@ -449,7 +433,10 @@ def _locate(name: str, folder: Path) -> Source:
 def load_theory(
     name: str, folder: Path = Path(), models: Any = None, place: Place | None = None
 ) -> TheorySet:
-    """`models` is that section of a config as it was read, and `place` where it stands."""
+    """Return the shipped theory `name`, or the one at that path from `folder`.
+
+    `models` is that section of a config as it was read, and `place` where it stands.
+    """
     source = _locate(name, folder)
     document, files = read_extended(source.file, _locate)
     content = validate(TheoryFile, document, Place(source.file))
@@ -470,7 +457,11 @@ def load_theory(
                 parameter, model, nuisances.get(parameter.name), source.file
             )
     for key, model in built["form_factors"].items():
-        papers = (*transitions[key].sources, *(nuisances[p.name].source for p in model.parameters))
+        papers = (
+            *transitions[key].sources,
+            *model.sources,
+            *(nuisances[p.name].source for p in model.parameters),
+        )
         transitions[key] = replace(transitions[key], sources=tuple(dict.fromkeys(filter(None, papers))))
     correlations = read_correlations(
         CorrelationEntry, content.correlations, place_of(document, document.place, "correlations"), files

@@ -1,4 +1,4 @@
-"""Mathematical labels for parameters, decays and observables. Any other name stays plain text."""
+"""This module gives parameters, decays and observables their mathematical labels. Other names stay plain text."""
 
 import re
 from collections.abc import Mapping
@@ -34,13 +34,15 @@ _PARTICLES = {
     "psi": r"\psi ",
     RATIO: RATIO_STATE.label,
     **{name: final.label for family in FAMILIES.values() for name, final in family.finals.items()},
+    "Bc": "B_c",
+    **{name: rf"\{name} " for name in ("pi", "mu", "tau", "nu", "Xi")},
 }
 _PARTICLE = re.compile("|".join(map(re.escape, _PARTICLES)))
 _OBSERVABLE = re.compile(r"([\w*]+)\(([A-Za-z\d+*/>-]*->[A-Za-z\d+*/>-]*)\)(\[.*\])?")
 
 
 def plain(text: str) -> str:
-    """Keep matplotlib from reading a user's text as mathematics."""
+    """Return `text` escaped so that matplotlib does not read it as mathematics."""
     return text.replace("$", r"\$")
 
 
@@ -52,16 +54,17 @@ def _shipped() -> dict[str, str]:
 
 
 def parameter_math(name: str, own: Mapping[str, str] | None = None) -> str | None:
-    """For LaTeX. `own` has a config's labels, by name."""
+    """Return the LaTeX label of the parameter `name`, or None. `own` has a config's labels by name."""
     return latex_label(own[name]) if own and name in own else _shipped().get(name)
 
 
 def parameter_label(name: str, own: Mapping[str, str] | None = None) -> str:
-    """For matplotlib."""
+    """Return matplotlib's label of the parameter `name`. `own` has a config's labels by name."""
     return figure_text(own[name]) if own and name in own else _shipped().get(name) or plain(name)
 
 
 def quantity_symbol(quantity: str) -> str:
+    """Return the LaTeX of a `quantity` such as P5p, without dollars."""
     if quantity in _QUANTITIES:
         return _QUANTITIES[quantity]
     for pattern, replacement in _PATTERNS:
@@ -71,13 +74,14 @@ def quantity_symbol(quantity: str) -> str:
 
 
 def decay_label(decay: str) -> str:
+    """Return the label of a `decay` such as B0->K*mumu, between dollars."""
     return "$" + _PARTICLE.sub(lambda match: _PARTICLES[match[0]], decay).strip() + "$"
 
 
 def observable_label(name: str, own: Mapping[str, str] | None = None) -> str:
     """Return the label of the observable `name`, with or without its bin. `own` has a config's labels by name."""
     if label := (own or {}).get(name) or _shipped().get(name):
-        return label
+        return figure_text(label)
     if not (match := _OBSERVABLE.fullmatch(name)):
         return f"${_upright(name)}$"
     edges = (match[3] or "").replace(",", ", ")
@@ -95,7 +99,7 @@ def _upright(text: str) -> str:
 
 
 def getdist_label(name: str, own: str | None = None) -> str:
-    """`own` is the user's label: text, with mathematics between dollar signs."""
+    """Return GetDist's label of `name`. `own` is the user's: text, with mathematics between dollar signs."""
     from matplotlib.mathtext import MathTextParser
 
     if not own:

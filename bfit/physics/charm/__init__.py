@@ -1,1 +1,1 @@
-"""Models of the charm loop, one in each module. A config names them by the name of the module."""
+"""Each module here is a model of the charm loop, which a config names by the name of the module."""

@@ -1,4 +1,4 @@
-"""The polynomial model, and wide further terms for any rescattering that calculations may miss.
+"""The agnostic model adds wide terms to the polynomial one, for any rescattering that calculations may miss.
 
 After Ciuchini et al., 2110.10126 and 2212.10516: y_X += a7 t_X + (a9 + a_X + b_X q²) v_X, all complex.
 The widths are bfit's own.
@@ -6,23 +6,24 @@ The widths are bfit's own.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from bfit.arrays import Number
 from bfit.physics.charm.polynomial import Polynomial, amplitudes
 from bfit.physics.decays.decay import Decay
+from bfit.physics.engine.nodes import Nodes
 from bfit.physics.models import ModelParameter, complex_parameter, gaussian
 from bfit.physics.theory import Range, Theory
-
-if TYPE_CHECKING:
-    from bfit.physics.engine.nodes import Nodes
 
 WIDTHS = {"a7": 0.05, "a9": 2.0, "a": 1.0, "b": 0.3}
 
 
 class Agnostic(Polynomial):
+    """This model of the charm loop has terms that can mimic a shift of C7 or C9."""
+
     @dataclass(frozen=True)
     class Options(Polynomial.Options):
+        """These keys may stand beside `model: agnostic`."""
+
         high_q2: bool = False
         """Whether a7 and a9 also act above the charmonia."""
 
@@ -31,6 +32,7 @@ class Agnostic(Polynomial):
 
     @property
     def parameters(self) -> list[ModelParameter]:
+        """Return the polynomial model's parameters, then a7, a9 and each amplitude's a and b."""
         terms = [
             (f"charm_a{i}", WIDTHS[f"a{i}"], f"a_{i}", f"hadronic shift of C{i}, common to all amplitudes")
             for i in (7, 9)
@@ -46,7 +48,8 @@ class Agnostic(Polynomial):
             for parameter in complex_parameter(name, gaussian(width), label, meaning, "bfit's choice")
         ]
 
-    def terms(self, at: "Nodes") -> dict[str, Number]:
+    def terms(self, at: Nodes) -> dict[str, Number]:
+        """Return the y of each amplitude at the nodes `at`."""
         y, names = super().terms(at), amplitudes([at.transition])
         if at.low_recoil and not self.options.high_q2:
             return y
@@ -58,6 +61,7 @@ class Agnostic(Polynomial):
         return y
 
     def notes(self, bins: Sequence[tuple[Decay, Range | None]], theory: Theory) -> list[str]:
+        """Return the warning that a9 acts like C9, and the polynomial model's notes on `bins`."""
         where = (
             "its prior decides that shift"
             if self.options.high_q2

@@ -1,4 +1,4 @@
-"""The polynomial model, and a real shift of C9 for each bin of q², amplitude and meson: y_X += d_{X,bin} v_X.
+"""The binned model adds a real shift of C9 for each bin of q², amplitude and meson: y_X += d_{X,bin} v_X.
 
 New physics shifts them all alike, so the d are deviations from a common `dC9`.
 After Bordone, Isidori, Mächler, Tinari, 2401.18007.
@@ -6,23 +6,22 @@ After Bordone, Isidori, Mächler, Tinari, 2401.18007.
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from bfit.arrays import Number
 from bfit.errors import InputError
 from bfit.physics.charm.polynomial import Polynomial, amplitudes
 from bfit.physics.decays.decay import Transition
+from bfit.physics.engine.nodes import Nodes
 from bfit.physics.models import ModelParameter, gaussian
 from bfit.physics.theory import Range
-
-if TYPE_CHECKING:
-    from bfit.physics.engine.nodes import Nodes
 
 MAX_BINS = 30
 
 
 @dataclass(frozen=True)
 class Deviation:
+    """This describes the parameter d of one meson, amplitude and bin."""
+
     name: str
     hadron: str
     amplitude: str
@@ -31,8 +30,12 @@ class Deviation:
 
 
 class Binned(Polynomial):
+    """This model of the charm loop is the polynomial one with a deviation from the common C9 in each bin."""
+
     @dataclass(frozen=True)
     class Options(Polynomial.Options):
+        """These keys may stand beside `model: binned`."""
+
         width: float = 1.0
         """Of each deviation's Gaussian prior."""
         bins: tuple[Range, ...] = ((0, 1.1), (1.1, 2.5), (2.5, 4), (4, 6), (6, 8.68), (14.18, 23))
@@ -54,6 +57,7 @@ class Binned(Polynomial):
 
     @property
     def deviations(self) -> list[Deviation]:
+        """Return a deviation for each meson, amplitude and bin."""
         return [
             Deviation(f"charm_shift_{name}_{k}", hadron, X, symbol, edges)
             for (hadron, X), (name, symbol) in amplitudes(self.transitions).items()
@@ -62,6 +66,7 @@ class Binned(Polynomial):
 
     @property
     def parameters(self) -> list[ModelParameter]:
+        """Return the polynomial model's parameters, then the deviations."""
         return super().parameters + [
             ModelParameter(
                 d.name,
@@ -74,9 +79,11 @@ class Binned(Polynomial):
         ]
 
     def steps(self, transition: Transition) -> list[float]:
+        """Return the bins' edges in GeV², which are the same for every `transition`."""
         return [edge for edges in self.options.bins for edge in edges]
 
-    def terms(self, at: "Nodes") -> dict[str, Number]:
+    def terms(self, at: Nodes) -> dict[str, Number]:
+        """Return the y of each amplitude at the nodes `at`."""
         y, own = super().terms(at), [d for d in self.deviations if d.hadron == at.transition.hadron]
         for X, f in at.local.items():
             inside = {d.name: (d.bin[0] <= at.q2) & (at.q2 < d.bin[1]) for d in own if d.amplitude == X}

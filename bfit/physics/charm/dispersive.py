@@ -1,4 +1,4 @@
-"""The charm loop at low q² from analyticity, J/ψ data, theory at q² < 0 and a dispersive bound.
+"""The dispersive model takes the charm loop from analyticity, J/ψ data, theory at q² < 0 and a bound.
 
 After Bobeth et al., 1707.07305, and Gubernari, Reboud, van Dyk, Virto, 2011.09813 and 2206.03797. For each amplitude X,
 H_X = Σ β_n p_n(z)/(φ_X b(z, z_ψ) b(z, z_ψ′)). The β are almost perfectly correlated, so they are derived from the
@@ -10,7 +10,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy import pi, sqrt
@@ -19,12 +19,10 @@ from bfit.arrays import Array, Number
 from bfit.errors import InputError, find_name
 from bfit.physics.charm.polynomial import Polynomial, amplitudes, bins_above
 from bfit.physics.decays.decay import Decay, Kinematics, Transition, conformal
+from bfit.physics.engine.nodes import Nodes
 from bfit.physics.engine.point import Point
 from bfit.physics.models import ModelParameter, PlainObservable, complex_parameter, gaussian
 from bfit.physics.theory import Inputs, Range, Theory
-
-if TYPE_CHECKING:
-    from bfit.physics.engine.nodes import Nodes
 
 S_PLUS, S_0, S_Q, CHI = 4 * 1.86483**2, 4.0, -17.4724, 1.81e-4
 M_PSI, M_PSI_PRIME, F_PSI = 3.0969, 3.6861, 0.2773
@@ -44,6 +42,8 @@ SCHEME_9 = np.array([-0.01342, -0.01543, -0.01810, -0.02184])
 
 @dataclass(frozen=True)
 class Meson:
+    """This holds the masses in GeV and the J/ψ data of one B → M transition."""
+
     transition: str
     """The one whose decay to J/ψ was measured."""
     M: float
@@ -58,7 +58,7 @@ class Meson:
     """The fraction f and the phase δ of ⊥ and ∥: LHCb, 1307.2782 and 1906.08356."""
 
     def share(self, X: str) -> complex:
-        """√f, with the phase of R_X/R_0."""
+        """Return √f of the amplitude `X`, with the phase of R_X/R_0."""
         if X == "zero":
             return sqrt(1 - sum(f for f, _ in self.polarised.values()))
         return -sqrt(self.polarised[X][0]) * np.exp(1j * self.polarised[X][1])
@@ -88,16 +88,20 @@ def _blaschke(z: Number, pole: float) -> Number:
 
 @dataclass(frozen=True)
 class Amplitude:
+    """This is the expansion of one meson's non-local form factor H_X in the coefficients β."""
+
     hadron: str
     X: str
     order: int
 
     @property
     def meson(self) -> Meson:
+        """Return the data of its meson."""
         return MESONS[self.hadron]
 
     @property
     def name(self) -> str:
+        """Return how it stands in the names of coefficients and observables, such as K*_perp."""
         return self.hadron + ("_" + self.X.replace("zero", "0")) * bool(self.meson.polarised)
 
     def _regular(self, q2: Number) -> Array:
@@ -120,20 +124,22 @@ class Amplitude:
         return polynomials / np.asarray(outer * _blaschke(z, Z_PSI_PRIME))[..., None]
 
     def H(self, q2: Array) -> Array:
+        """Return the factors (nodes, order + 1) of the β in H, at `q2` in GeV²."""
         factor = (q2 if self.X == "zero" else 1) / _blaschke(conformal(q2, S_PLUS, S_0), Z_PSI)
         return factor[:, None] * self._regular(q2)
 
     def y(self, q2: Array, M: float, m: float) -> Array:
-        """κ H. At q² = 0 it is the residue q² κ H, as the photon needs."""
+        """Return those factors for y = κ H, with the masses `M` and `m`. At q² = 0 it is q² κ H, for the photon."""
         kappa = 16 * sqrt(2) * M if self.X != "zero" else 4 * M / m if self.meson.polarised else 32
         return -(pi**2) * M**2 * kappa / np.where(q2 == 0, 1, q2)[:, None] * self.H(q2)
 
     @property
     def residue(self) -> Array:
+        """Return the factors (order + 1,) of the β in the residue R at the J/ψ."""
         return -4 * (S_PLUS - M_PSI**2) * (M_PSI**2 if self.X == "zero" else 1) * self._regular(M_PSI**2)
 
     def rate_unit(self, transition: Transition, inputs: Inputs) -> float:
-        """Its part of BR(B → M J/ψ), over |V_cb V_cs* R|²."""
+        """Return its part of BR(B → M J/ψ) for `transition`, over |V_cb V_cs* R|²."""
         M, m = transition.masses(inputs)
         root = Kinematics(M_PSI**2, M, m).sqrt_lambda
         k = (
@@ -174,8 +180,12 @@ _AT_Q2 = re.compile(r"((?:Re|Im)H_.+)\(([-+]?(?:\d+\.?\d*|\.\d+))\)", re.IGNOREC
 
 
 class Dispersive(Polynomial):
+    """This model of the charm loop is a bounded series in z at low q², and the polynomial model at high q²."""
+
     @dataclass(frozen=True)
     class Options(Polynomial.Options):
+        """These keys may stand beside `model: dispersive`."""
+
         order: int = 5
         """The degree N of the polynomial in z."""
         sigma_H: float = 0.01
@@ -220,6 +230,7 @@ class Dispersive(Polynomial):
 
     @property
     def parameters(self) -> list[ModelParameter]:
+        """Return the scheme, the phases θ, the ε and the w, and the polynomial model's terms at high q²."""
         own, flat = "bfit's choice", {"uniform": [-1, 1]}
         found = [
             ModelParameter("charm_scheme", gaussian(1), "x_m", "scheme of the quark masses at q2 < 0", own)
@@ -248,6 +259,7 @@ class Dispersive(Polynomial):
 
     @cached_property
     def derived(self) -> list[str]:
+        """Return the names of the β: by amplitude, the real parts and then the imaginary ones."""
         return [name + part for a in self.names for part in ("", "_im") for name in self._betas(a)]
 
     def _measured(self, hadron: str, theory: Theory) -> Transition:
@@ -286,6 +298,7 @@ class Dispersive(Polynomial):
         ]
 
     def derive(self, point: Point) -> Array:
+        """Return the β at `point`, as an array (derived, points)."""
         (form_factors, maps), n, points = self._maps(point.theory), len(point), len(SPACELIKE)
         errors, w = (
             point.stack(names).reshape(len(self.names), 2, len(names) // (2 * len(self.names)), n)
@@ -319,7 +332,8 @@ class Dispersive(Polynomial):
 
     # The amplitudes
 
-    def terms(self, at: "Nodes") -> dict[str, Number]:
+    def terms(self, at: Nodes) -> dict[str, Number]:
+        """Return the y of each amplitude at the nodes `at`."""
         if at.low_recoil:
             return super().terms(at)
         y = {}
@@ -330,7 +344,7 @@ class Dispersive(Polynomial):
         return y
 
     def replaced_loops(self, q2: Number) -> dict[str, Number]:
-        """What is left where the photon couples to b or s: fits to the functions of 1912.09099 up to 9 GeV²."""
+        """Return the loops at `q2` where the photon couples to b or s: fits to 1912.09099 up to 9 GeV²."""
         log = np.log(np.where(q2 > 0, q2, 1))
         F27 = (
             (0.43065 + 0.02526j)
@@ -353,9 +367,11 @@ class Dispersive(Polynomial):
         return np.repeat([sqrt(a.meson.weight) for a in self.names], 2 * (self.options.order + 1))[:, None]
 
     def bounded(self, point: Point) -> Array:
+        """Return the β at `point` with their isospin weights, as an array (derived, points)."""
         return self._weights * point.derived(self)
 
     def log_prior(self, saturation: Array) -> Array:
+        """Return the log of the bound's soft edge at each `saturation`."""
         return -0.5 * (np.maximum(saturation - 1, 0) / SOFTNESS) ** 2
 
     # Its own observables
@@ -372,11 +388,12 @@ class Dispersive(Polynomial):
 
     @cached_property
     def observables(self) -> dict[str, PlainObservable]:
-        """Those whose names hold no q². `observe` computes them all."""
+        """Return the observables whose names hold no q². `observe` computes them all."""
         saturations = ["saturation", *(f"saturation_{hadron}" for hadron in self._hadrons)]
         return dict.fromkeys([*saturations, *self._charmonium], PlainObservable())
 
     def observable(self, name: str) -> str | None:
+        """Return the proper spelling of `name` if it is one of `observables` or like ReH_K*_0(-7)."""
         functions = (f"{part}H_{a.name}" for a in self.names for part in ("Re", "Im"))
         if (match := _AT_Q2.fullmatch(name.replace("−", "-"))) and (
             function := find_name(match[1], functions)
@@ -387,6 +404,7 @@ class Dispersive(Polynomial):
         return super().observable(name.replace("→", "->").replace("ψ", "psi").replace("φ", "phi"))
 
     def observe(self, name: str, point: Point) -> Array:
+        """Return the observable `name` at `point`, as an array over the points."""
         real, imag = (
             point.derived(self).reshape(len(self.names), 2, self.options.order + 1, len(point)).swapaxes(0, 1)
         )
@@ -412,6 +430,7 @@ class Dispersive(Polynomial):
         return np.abs(R[X]) ** 2 / total if quantity == "f" else np.angle(-R[X] / R["zero"]) % (2 * pi)
 
     def notes(self, bins: Sequence[tuple[Decay, Range | None]], theory: Theory) -> list[str]:
+        """Return the model's assumptions, and a warning if any of `bins` is near the J/ψ."""
         hadrons = ", ".join(self._hadrons)
         found = [
             f"the dispersive charm model has order {self.options.order}, one bound for {hadrons}, and "

@@ -1,4 +1,4 @@
-"""Complex nuisance terms for each amplitude: linear in q² at low q², and constant at high q².
+"""The polynomial model gives each amplitude complex nuisance terms: linear in q² at low q², constant at high q².
 
 After Altmannshofer, Straub, 1411.3161, with the widths of flavio 2.7. CP conjugation leaves them alone.
 """
@@ -6,16 +6,14 @@ After Altmannshofer, Straub, 1411.3161, with the widths of flavio 2.7. CP conjug
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import sqrt
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from bfit.arrays import Number
 from bfit.errors import InputError, listed
 from bfit.physics.decays.decay import Decay, Transition
+from bfit.physics.engine.nodes import Nodes
 from bfit.physics.models import CharmModel, ModelParameter, complex_parameter, gaussian
 from bfit.physics.theory import Range, Theory
-
-if TYPE_CHECKING:
-    from bfit.physics.engine.nodes import Nodes
 
 SUFFIXES = {"h": "", "g": "_slope", "c": "_high"}
 WIDTHS = {
@@ -52,8 +50,12 @@ def _name(owner: str, amplitude: str, letter: str) -> str:
 
 
 class Polynomial(CharmModel):
+    """This is the default model of the charm loop, on which the other shipped ones build."""
+
     @dataclass(frozen=True)
     class Options:
+        """These keys may stand beside `model: polynomial`."""
+
         correlation: float = 0.9
         """Of each term of another vector meson with that of the K*."""
 
@@ -66,10 +68,11 @@ class Polynomial(CharmModel):
 
     @property
     def parameters(self) -> list[ModelParameter]:
+        """Return the parameters of the terms h, g and c."""
         return self.declare("hgc")
 
     def declare(self, letters: str) -> list[ModelParameter]:
-        """The parameters of some of the terms h, g and c."""
+        """Return the parameters of those of the terms h, g and c that are among `letters`."""
         families = {_owner(transition): transition.family for transition in self.transitions}
         if "vector" in families.values():
             families = {"": "vector"} | families
@@ -81,7 +84,7 @@ class Polynomial(CharmModel):
             for parameter in _declare(owner, family, amplitude, letter, widths["hgc".index(letter)])
         ]
 
-    def _term(self, at: "Nodes", amplitude: str) -> Number:
+    def _term(self, at: Nodes, amplitude: str) -> Number:
         def own(owner: str) -> Number:
             if at.low_recoil:
                 return at.p.complex(_name(owner, amplitude, "c"))
@@ -93,7 +96,8 @@ class Polynomial(CharmModel):
             return rho * own("") + sqrt(1 - rho**2) * own(owner)
         return own(owner)
 
-    def terms(self, at: "Nodes") -> dict[str, Number]:
+    def terms(self, at: Nodes) -> dict[str, Number]:
+        """Return the y of each amplitude at the nodes `at`."""
         local, family = at.local, at.transition.family
         if family == "pseudoscalar":
             return {"zero": self._term(at, "") * local["zero"].v}
@@ -111,6 +115,7 @@ class Polynomial(CharmModel):
         return y if at.photon else y | {"zero": zero * local["zero"].t}
 
     def notes(self, bins: Sequence[tuple[Decay, Range | None]], theory: Theory) -> list[str]:
+        """Return a warning if any of `bins` ends above the q² up to which `theory` is trusted."""
         near = bins_above(theory.trusted_up_to, bins, theory)
         return [
             f"{near}: above {theory.trusted_up_to:g} GeV² the charm threshold is near. The charm loop has no J/ψ "
@@ -119,14 +124,14 @@ class Polynomial(CharmModel):
 
 
 def bins_above(q2: float, bins: Sequence[tuple[Decay, Range | None]], theory: Theory) -> str:
-    """Those below the charmonia that end above q², as text."""
+    """Return, as text, those of `bins` below the charmonia that end above `q2`."""
     return listed(
         [f"{decay}[{b[0]:g},{b[1]:g}]" for decay, b in bins if b and q2 < b[1] < theory.low_recoil_from]
     )
 
 
 def amplitudes(transitions: Sequence[Transition]) -> dict[tuple[str, str], tuple[str, str]]:
-    """For each meson and amplitude, such as (K*, perp), how it stands in a parameter's name and in a label."""
+    """Return how each meson and amplitude of `transitions`, such as (K*, perp), stands in names and labels."""
     found = {}
     for t in transitions:
         name, symbol = t.hadron.replace("*", "star"), _SYMBOLS.get(t.hadron, t.hadron.replace("*", "^*"))

@@ -1,1 +1,1 @@
-"""The families of decays: for each a module with its formulas, and a kernel of the same name."""
+"""Each family of decays has a module with its formulas here, and a kernel of the same name."""

@@ -1,4 +1,7 @@
-"""Unpolarised Λb → Λ(→ pπ)ℓℓ: Böer, Feldmann, van Dyk, 1410.2115. No lepton mass, scalars or spectator terms."""
+"""This family is unpolarised Λb → Λ(→ pπ)ℓℓ, after Böer, Feldmann, van Dyk, 1410.2115.
+
+It has no lepton mass, scalar operators or spectator terms.
+"""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""Transitions between hadrons, the decays that they give, their spellings and their kinematics."""
+"""This module describes transitions between hadrons, their decays, their spellings and their kinematics."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -11,39 +11,40 @@ import numpy as np
 
 from bfit.arrays import Number
 from bfit.errors import InputError, fold, known_name
-from bfit.physics.theory import Inputs, Range
+from bfit.parsing.schema import Interval, Real, Section
+from bfit.physics.theory import Inputs
 
 LEPTONS = {"mumu": "mu", "ee": "e", "tautau": "tau"}
 RATIO = "ll"
 """The final state of a ratio of muons to electrons."""
 
 
-@dataclass(frozen=True)
-class InclusiveRate:
-    """BR = unit × (Σ terms) × (1 + relative x) + unit × absolute x, where x is the parameter `error`."""
+class InclusiveRate(Section):
+    """One inclusive rate is unit × (Σ terms) × (1 + relative x) + unit × absolute x, with the parameter x = `error`."""
 
     final: str
-    unit: float
-    terms: dict[str, float]
+    unit: Real
+    terms: dict[str, Real]
     """`1`, `C7` for Re δ7, and `C7 C9` for Re(δ7 δ9*), where δ is the distance from the reference."""
     error: str
-    relative: float = 0.0
-    absolute: float = 0.0
-    bin: Range | None = None
+    relative: Real = 0.0
+    absolute: Real = 0.0
+    bin: Interval | None = None
 
 
-@dataclass(frozen=True)
-class Inclusive:
-    reference: dict[str, float]
+class Inclusive(Section):
+    """This holds the quadratic forms of an inclusive decay."""
+
+    reference: dict[str, Real]
     """The coefficients, and α_e, for which the numbers were computed."""
-    holds_for: dict[str, Range]
+    holds_for: dict[str, tuple[Real, Real]] = {}
     """The parameters that the numbers cannot follow, with the values that they may have."""
-    rates: tuple[InclusiveRate, ...]
+    rates: list[InclusiveRate]
 
 
 @dataclass(frozen=True)
 class TransitionKind:
-    """What `family: NAME` means in a theory file. The families of its final states share it."""
+    """This is what `family: NAME` means in a theory file. The families of its final states share it."""
 
     name: str
     keys: tuple[str, ...]
@@ -63,7 +64,7 @@ class TransitionKind:
 
 @dataclass(frozen=True)
 class Transition:
-    """An entry of a theory's `decays`, such as B0->K*, without its models."""
+    """This is an entry of a theory's `decays`, such as B0->K*, without its models."""
 
     name: str
     kind: TransitionKind
@@ -88,28 +89,31 @@ class Transition:
 
     @property
     def family(self) -> str:
-        """The value of `family` in the theory file."""
+        """Return the value of `family` in the theory file."""
         return self.kind.name
 
     @property
     def hadron(self) -> str:
-        """The daughter without its charge, as it stands in the name."""
+        """Return the daughter without its charge, as it stands in the name."""
         return self.name.partition("->")[2]
 
     def masses(self, inputs: Inputs) -> tuple[float, float]:
+        """Return the parent's and the daughter's mass in GeV from `inputs`, or 0 for one that it lacks."""
         M, m = (inputs[f"M_{name}"] if name else 0.0 for name in (self.parent, self.daughter))
         return M, m
 
     def end_point(self, inputs: Inputs) -> float:
+        """Return the largest q² in GeV², for the masses in `inputs`."""
         M, m = self.masses(inputs)
         return (M - m) ** 2
 
     def light_cone_input(self, quantity: str, polarisation: str) -> str:
+        """Return the name of the input for the daughter's `quantity` and `polarisation`, such as f_K*_perp or f_K."""
         return f"{quantity}_{self.hadron}" + f"_{polarisation}" * self.kind.polarised
 
     @property
     def inputs(self) -> list[str]:
-        """The names of the fixed inputs that belong to it."""
+        """Return the names of the fixed inputs that belong to it."""
         names = [f"M_{self.parent}", f"tau_{self.parent}"] if self.parent else []
         names += [f"M_{self.daughter}"] if self.daughter else []
         names += [f"m_{LEPTONS[final]}" for final in self.finals if final in LEPTONS]
@@ -120,13 +124,15 @@ class Transition:
 
     @property
     def parameters(self) -> list[str]:
-        """The names of the nuisance parameters that belong to it, apart from those of its models."""
+        """Return the names of the nuisance parameters that belong to it, apart from those of its models."""
         errors = [rate.error for rate in self.inclusive.rates] if self.inclusive else []
         return [*errors, *(getattr(self, key) for key in self.kind.nuisance_keys)]
 
 
 @dataclass(frozen=True)
 class Decay:
+    """A decay is a transition with one final state, such as B0->K*mumu."""
+
     parent: str
     meson: str
     final: str
@@ -143,47 +149,55 @@ class Decay:
 
     @property
     def transition(self) -> str:
+        """Return the name of its transition."""
         return f"{self.parent}->{self.meson}" if self.meson else self.parent
 
     @property
     def qed_error(self) -> str:
-        """The nuisance parameter that a theory may have for the QED corrections to this meson's lepton ratio."""
+        """Return the name of the optional nuisance parameter for QED corrections to its meson's lepton ratio."""
         return f"qed_{self.meson.replace('*', 'star')}"
 
     @property
     def lepton(self) -> str:
+        """Return the flavour of its charged leptons, or the empty string."""
         return LEPTONS.get(self.final, "")
 
     def lepton_mass(self, inputs: Inputs) -> float:
+        """Return the mass of its charged leptons in GeV from `inputs`, or 0."""
         return inputs[f"m_{self.lepton}"] if self.lepton else 0.0
 
 
 @dataclass(frozen=True)
 class Kinematics:
+    """This holds q² in GeV², and the masses M of the parent and m of the daughter in GeV."""
+
     q2: Number
     M: float
     m: float
 
     @property
     def Delta(self) -> float:
+        """Return M² − m²."""
         return self.M**2 - self.m**2
 
     @cached_property
     def sqrt_lambda(self) -> Number:
-        """λ(M², m², q²), in the form that stays accurate at the end point."""
+        """Return √λ(M², m², q²), in the form that stays accurate at the end point."""
         return np.sqrt(((self.M + self.m) ** 2 - self.q2) * ((self.M - self.m) ** 2 - self.q2))
 
     @property
     def E(self) -> Number:
+        """Return the daughter's energy in the parent's rest frame."""
         return recoil_energy(self.M, self.m, self.q2)
 
 
 def recoil_energy(M: float, m: float, q2: Number) -> Number:
+    """Return the energy of a daughter of mass `m` in the rest frame of a parent of mass `M`, at `q2`."""
     return (M**2 + m**2 - q2) / (2 * M)
 
 
 def conformal(q2: Number, t_plus: float, t_0: float) -> Number:
-    """The variable z, which vanishes at t_0 and maps the cut from t_plus to the unit circle."""
+    """Return z(`q2`), which vanishes at `t_0` and maps the cut from `t_plus` to the unit circle."""
     here, origin = np.sqrt(t_plus - q2), np.sqrt(t_plus - t_0)
     return (here - origin) / (here + origin)
 
@@ -206,6 +220,7 @@ _HALF_A_KAON = re.compile(r"->k0?(?:short|long|s|l(?!l$|\+|-))0?")
 
 
 def reduced(text: str) -> str:
+    """Return the name `text` of a decay in a form that is the same for Unicode, LaTeX and ASCII spellings."""
     text = fold(normalize("NFKC", text)).translate(str.maketrans(_SYMBOLS | _DROPPED))
     for word, short in _WORDS.items():
         text = text.replace(word, short)

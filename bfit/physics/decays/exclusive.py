@@ -1,4 +1,4 @@
-"""What the exclusive decays with full form factors share: effective coefficients and non-local terms.
+"""The exclusive decays with full form factors share these effective coefficients and non-local terms.
 
 After Altmannshofer et al., 0811.1214, and Altmannshofer, Straub, 1411.3161. m_b is the MSbar mass.
 """
@@ -26,10 +26,12 @@ Spectator = Callable[[Callable[[str], Term]], Mapping[str, Term]]
 
 
 def sectors(name: str, top: Number, top_and_up: Number) -> dict[str, tuple[Number, float]]:
+    """Return the loop `name` and its up sector to be tabulated, from its values at λ̂_u = 0 (`top`) and at 1."""
     return {name: (top, TOLERANCE), f"{name}_up": (top_and_up - top, UP_SECTOR * TOLERANCE)}
 
 
 def low_recoil_loops(grid: LoopGrid) -> Loops:
+    """Return the loop terms of 𝒞7 and 𝒞9 at high q², on `grid`."""
     from bfit.physics.loops import low_recoil
 
     q2, w, inputs = grid.q2, grid.wilson, grid.theory.inputs
@@ -41,7 +43,7 @@ def low_recoil_loops(grid: LoopGrid) -> Loops:
 
 
 def loops(grid: LoopGrid, spectator: tuple[str, ...] = ()) -> Loops:
-    """𝒞7 − C7eff, 𝒞9 − C9 and the named spectator terms. The form factors contain all that factorises."""
+    """Return 𝒞7 − C7eff, 𝒞9 − C9 and the named `spectator` terms on `grid`. They hold nothing that factorises."""
     from bfit.physics.loops.large_recoil import LargeRecoil
 
     if grid.low_recoil:
@@ -56,7 +58,7 @@ def loops(grid: LoopGrid, spectator: tuple[str, ...] = ()) -> Loops:
 
 
 def amplitude_fields(at: Nodes, spectator: Spectator = lambda _: {}) -> dict[str, Any]:
-    """The couplings, and the struct HadronicLanes of each amplitude."""
+    """Return the couplings, and the struct HadronicLanes of each amplitude, at the nodes `at`."""
     C8, C8p = at.coefficient("C8") - at.theory.standard_model["C8"], at.coefficient("C8p")
 
     def loop(name: str) -> Term:
@@ -82,4 +84,5 @@ def amplitude_fields(at: Nodes, spectator: Spectator = lambda _: {}) -> dict[str
 
 
 def scalar_fields(at: Nodes) -> dict[str, Term]:
+    """Return the scalar and pseudoscalar coefficients of the decay at the nodes `at`."""
     return {name: at.coefficient(name) for name in SCALARS}

@@ -1,4 +1,4 @@
-"""What a family of decays consists of."""
+"""This module defines what a family of decays consists of, and the parts that many families share."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -31,7 +31,7 @@ ASYMMETRY: Range = (-1, 1)
 
 
 class FinalState(NamedTuple):
-    """The LaTeX label of a final state such as mumu, and the other ways to type it."""
+    """This holds the LaTeX label of a final state such as mumu, and the other ways to type it."""
 
     label: str
     spellings: tuple[str, ...] = ()
@@ -78,6 +78,8 @@ class _Recorder:
 
 @dataclass(frozen=True)
 class Formula:
+    """A formula computes one observable from the integrals of a decay over a bin."""
+
     value: Callable[..., Array]
     """Takes the CP average, and after it the integral that `partner` names."""
     range: Range = ASYMMETRY
@@ -93,7 +95,7 @@ class Formula:
     """Whether it sees the phase of the parent's mixing."""
 
     def reads(self) -> list[list[str]]:
-        """The components that it reads of each of its arguments."""
+        """Return the names of the components that it reads, for each of its arguments."""
         recorders = [_Recorder() for _ in range(2 if self.partner else 1)]
         self.value(*recorders)
         return [list(recorder.read) for recorder in recorders]
@@ -116,6 +118,8 @@ class Local:
 
 @dataclass(frozen=True)
 class KernelCall:
+    """This names the kernel that computes a decay, and holds its inputs."""
+
     kernel: str
     fields: Fields
     normalisation: Number
@@ -126,7 +130,7 @@ class KernelCall:
 
 @dataclass(frozen=True)
 class LoopGrid:
-    """Where loop functions are wanted. q², m_b and m_c lie along three axes; q² is 0.0 for the photon."""
+    """Loop functions are tabulated on this grid. q², m_b and m_c lie along three axes; q² is 0.0 for the photon."""
 
     theory: Theory
     transition: Transition
@@ -143,7 +147,7 @@ Loops = Mapping[str, tuple[Number, float]]
 
 @dataclass(frozen=True)
 class Family:
-    """The decays that share their formulas and their kernel, and all that the rest of bfit asks about them."""
+    """A family's decays share their formulas and their kernel. It answers all that bfit asks about them."""
 
     kind: TransitionKind
     finals: Mapping[str, FinalState]

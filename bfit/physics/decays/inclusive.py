@@ -1,4 +1,4 @@
-"""B → Xsγ and B → Xsℓℓ: quadratic forms in the coefficients, whose numbers are in the theory's file."""
+"""B → Xsγ and B → Xsℓℓ are quadratic forms in the coefficients, whose numbers are in the theory's file."""
 
 from bfit.physics.decays.decay import TransitionKind
 from bfit.physics.decays.family import BR, GAMMA, LIGHT_PAIRS, Family, KernelCall, radiative_limits

@@ -1,4 +1,4 @@
-"""B_q → ℓℓ: De Bruyn et al., 1204.1737."""
+"""These families are B_q → ℓℓ without and with mixing, after De Bruyn et al., 1204.1737."""
 
 from dataclasses import replace
 

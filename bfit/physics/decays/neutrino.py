@@ -1,4 +1,4 @@
-"""B → Pνν̄ and B → Vνν̄, summed over the neutrinos: Buras, Girrbach-Noe, Niehoff, Straub, 1409.4557."""
+"""These families are B → Pνν̄ and B → Vνν̄, summed over the neutrinos, after Buras et al., 1409.4557."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,7 +7,7 @@ from numpy import pi
 
 from bfit.physics.decays import pseudoscalar, vector
 from bfit.physics.decays.family import BR, FRACTION, Family, FinalState, Formula, KernelCall, Limits
-from bfit.physics.decays.spectra import Whole
+from bfit.physics.decays.spectra import WholeRange
 from bfit.physics.engine.nodes import Nodes
 from bfit.physics.operators import NEUTRINOS
 
@@ -38,5 +38,5 @@ def _limits(quark: str, final: str) -> Limits:
 
 _FINALS, _SOURCES = {"nunu": FinalState(r"\nu\bar\nu")}, ("arXiv:1409.4557", "arXiv:2105.02868")
 _FL = Formula(lambda j: j.longitudinal / j.rate, FRACTION)
-PSEUDOSCALAR = Family(pseudoscalar.KIND, _FINALS, {"BR": BR}, Whole(), _call, _SOURCES, limits=_limits)
+PSEUDOSCALAR = Family(pseudoscalar.KIND, _FINALS, {"BR": BR}, WholeRange(), _call, _SOURCES, limits=_limits)
 VECTOR = replace(PSEUDOSCALAR, kind=vector.KIND, formulas={"BR": BR, "FL": _FL})

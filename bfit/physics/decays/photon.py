@@ -1,4 +1,4 @@
-"""B → Vγ. Here v, t and y are the residues at q² = 0 of those of B → Vℓℓ: each is multiplied by q²."""
+"""These families are B → Vγ. Here v, t and y are those of B → Vℓℓ times q², at q² = 0."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -34,6 +34,7 @@ def _spectator(at: Nodes, loop: Callable[[str], Term]) -> dict[str, Term]:
 
 
 def normalisation(at: Nodes) -> float:
+    """Return the factor from squared amplitudes to a branching ratio at the nodes `at`, without |λ_t|²."""
     return at.rate_unit * at.inputs["alpha_e"] * (at.k.Delta / at.k.M) ** 3 / (32 * pi**4)
 
 

@@ -1,4 +1,4 @@
-"""B → Pℓℓ: Bobeth, Hiller, Piranishvili, 0709.4174."""
+"""This family is B → Pℓℓ, after Bobeth, Hiller, Piranishvili, 0709.4174."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -22,11 +22,12 @@ FORMULAS = {
 
 
 def local(k: Kinematics, f: Mapping[str, Number], m_b: Number) -> dict[str, Local]:
+    """Return v and t of the one amplitude, from the kinematics `k`, the form factors `f` and `m_b`."""
     return {"zero": Local(f["fplus"], 2 / (k.M + k.m) * f["fT"] * m_b, +1)}
 
 
 def normalisation(at: Nodes) -> Number:
-    """Eq. 4.4, without |λ_t|²."""
+    """Return the factor of eq. 4.4 at the nodes `at`, without |λ_t|²."""
     return at.rate_unit * at.inputs["alpha_e"] ** 2 * at.k.sqrt_lambda * at.beta / (512 * pi**5 * at.k.M**3)
 
 

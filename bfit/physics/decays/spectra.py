@@ -1,4 +1,4 @@
-"""The bins in q² in which a decay can be predicted, and the Gaussian quadrature that integrates them.
+"""This module knows the bins in q² in which a decay can be predicted, and their Gaussian quadrature.
 
 Bins are cut at each other's edges, so that they share their nodes.
 """
@@ -14,10 +14,9 @@ from numpy.polynomial.legendre import leggauss, legvander
 from bfit.arrays import Array
 from bfit.errors import InputError
 from bfit.physics.decays.decay import RATIO, Decay
-from bfit.physics.theory import Theory
+from bfit.physics.theory import Range, Theory
 
-Bin = tuple[float, float]
-Rule = tuple[Array, Array]
+Quadrature = tuple[Array, Array]
 
 TOLERANCE = 1e-5
 REFERENCE_NODES = 40
@@ -34,7 +33,7 @@ OVERHANG = 1.0
 _legendre = cache(leggauss)
 
 
-def _rational(nodes: int, poles: Array) -> Rule:
+def _rational(nodes: int, poles: Array) -> Quadrature:
     """On [−1, 1], exact for polynomials over Π|t − pole|²: Gautschi, ACM Trans. Math. Software 25 (1999) 213.
 
     So a narrow resonance costs one more node, where cutting the range around it would cost dozens.
@@ -54,7 +53,7 @@ def _rational(nodes: int, poles: Array) -> Rule:
     return roots, (norms[0, 0] * vectors[0]) ** 2 * denominator(roots)
 
 
-def _in_square(start: float, stop: float, nodes: int, poles: Sequence[complex] = ()) -> Rule:
+def _in_square(start: float, stop: float, nodes: int, poles: Sequence[complex] = ()) -> Quadrature:
     """A rule for an integral over x that is Gaussian in √x. The integrand may have poles at these complex x."""
     low, high = np.sqrt(start), np.sqrt(stop)
     t, weights = (
@@ -64,13 +63,15 @@ def _in_square(start: float, stop: float, nodes: int, poles: Sequence[complex] =
     return root**2, weights * (high - low) * root
 
 
-def _fewest(rules: Sequence[Callable[[int], Rule]], models: Callable[[Array], list[Array]]) -> Rule:
+def _fewest(
+    rules: Sequence[Callable[[int], Quadrature]], models: Callable[[Array], list[Array]]
+) -> Quadrature:
     """The smallest rule that integrates models of the integrand, with its singularities, to TOLERANCE.
 
     The last kind of rule must converge for all of them.
     """
 
-    def integrals(rule: Rule) -> Array:
+    def integrals(rule: Quadrature) -> Array:
         return np.array(models(rule[0])) @ rule[1]
 
     exact = integrals(largest := rules[-1](REFERENCE_NODES))
@@ -83,14 +84,15 @@ def _fewest(rules: Sequence[Callable[[int], Rule]], models: Callable[[Array], li
 @lru_cache(1024)
 def large_recoil_rule(
     low: float, high: float, lepton_threshold: float, charm_threshold: float, poles: tuple[complex, ...] = ()
-) -> Rule:
-    """In √q², which tames the photon pole, or at very low q² in √ln(q²/4m²), which also tames the threshold.
+) -> Quadrature:
+    """Return nodes and weights from `low` to `high` in GeV², for an integrand with these thresholds.
 
+    The rule is Gaussian in √q², which tames the photon pole, or at very low q² in √ln(q²/4m²).
     `poles` are those of resonances, m² − i m Γ.
     """
     threshold = lepton_threshold if low < VERY_LOW else MUON_THRESHOLD
 
-    def rule(nodes: int, poles: Sequence[complex] = ()) -> Rule:
+    def rule(nodes: int, poles: Sequence[complex] = ()) -> Quadrature:
         if low >= VERY_LOW:
             return _in_square(low, high, nodes, poles)
         images = [np.log(pole / threshold) for pole in poles]
@@ -111,10 +113,10 @@ def large_recoil_rule(
     return _fewest([rule, partial(rule, poles=poles)] if poles else [rule], models)
 
 
-def low_recoil_rule(low: float, high: float, end_point: float, lepton_threshold: float = 0.0) -> Rule:
-    """In √(end point − q²), in which the phase space is smooth. Only the threshold of taus is near."""
+def low_recoil_rule(low: float, high: float, end_point: float, lepton_threshold: float = 0.0) -> Quadrature:
+    """Return nodes and weights from `low` to `high`, Gaussian in √(`end_point` − q²), where phase space is smooth."""
 
-    def rule(nodes: int) -> Rule:
+    def rule(nodes: int) -> Quadrature:
         distance, weights = _in_square(end_point - high, end_point - low, nodes)
         return end_point - distance[::-1], weights[::-1]
 
@@ -125,8 +127,8 @@ def low_recoil_rule(low: float, high: float, end_point: float, lepton_threshold:
     return _fewest([rule], models)
 
 
-def segments(bins: Iterable[Bin], cuts: Iterable[float] = ()) -> list[Bin]:
-    """The intervals between neighbouring edges or cuts that lie in some bin, in ascending order."""
+def segments(bins: Iterable[Range], cuts: Iterable[float] = ()) -> list[Range]:
+    """Return the ascending intervals between neighbouring edges or `cuts` that lie in one of `bins`."""
     bins = list(bins)
     edges = sorted({edge for bin_ in bins for edge in bin_}.union(cuts))
     return [(a, b) for a, b in pairwise(edges) if any(low <= a and b <= high for low, high in bins)]
@@ -134,30 +136,32 @@ def segments(bins: Iterable[Bin], cuts: Iterable[float] = ()) -> list[Bin]:
 
 @dataclass(frozen=True, eq=False)
 class Channel:
-    """The nodes of one decay at which one set of formulas holds."""
+    """A channel holds the q² nodes of one decay at which one set of formulas holds."""
 
     decay: Decay
     low_recoil: bool
     q2: Array
     weights: Array
-    segments: list[tuple[Bin | None, slice]]
+    segments: list[tuple[Range | None, slice]]
     """The pieces that bins are made of, and their nodes."""
 
     @classmethod
     def of(
-        cls, decay: Decay, rules: Sequence[tuple[Bin | None, Rule]], low_recoil: bool = False
+        cls, decay: Decay, rules: Sequence[tuple[Range | None, Quadrature]], low_recoil: bool = False
     ) -> "Channel":
+        """Build it from the quadrature `rules` of the segments of `decay`."""
         stops = np.cumsum([len(q2) for _, (q2, _) in rules]).tolist()
         nodes = map(slice, [0, *stops], stops)
         q2, weights = np.concatenate([rule for _, rule in rules], axis=1)
         return cls(decay, low_recoil, q2, weights, list(zip((s for s, _ in rules), nodes, strict=True)))
 
-    def within(self, edges: Bin | None) -> list[slice]:
+    def within(self, edges: Range | None) -> list[slice]:
+        """Return the nodes of each segment that lies within `edges`."""
         low, high = edges or (-np.inf, np.inf)
         return [nodes for part, nodes in self.segments if not part or (low <= part[0] and part[1] <= high)]
 
 
-def _one_node(q2: float) -> Rule:
+def _one_node(q2: float) -> Quadrature:
     return np.array([q2]), np.ones(1)
 
 
@@ -165,7 +169,7 @@ def _end_point(decay: Decay, theory: Theory) -> float:
     return theory.transitions[decay.transition].end_point(theory.inputs)
 
 
-def _end_problem(decay: Decay, theory: Theory, edges: Bin) -> str | None:
+def _end_problem(decay: Decay, theory: Theory, edges: Range) -> str | None:
     end = _end_point(decay, theory)
     if edges[0] >= end or edges[1] > end + OVERHANG:
         return "the bin ends beyond the kinematic end point"
@@ -173,26 +177,28 @@ def _end_problem(decay: Decay, theory: Theory, edges: Bin) -> str | None:
 
 
 class Spectrum:
-    """This one is that of a decay to two bodies, which has no bins."""
+    """A spectrum says which bins a family has. This base class is for two bodies, which have none."""
 
     needs_bin = takes_bin = False
 
     def valid(self, decay: Decay, theory: Theory) -> str:
+        """Return the valid bins of `decay` in `theory` as text, which is empty if it has none."""
         return ""
 
-    def problem(self, decay: Decay, theory: Theory, edges: Bin) -> str | None:
+    def problem(self, decay: Decay, theory: Theory, edges: Range) -> str | None:
+        """Return why `theory` does not hold for `decay` in the bin with these `edges`, or None."""
         return None
 
     def channels(
-        self, decay: Decay, theory: Theory, bins: Sequence[Bin | None], charm_threshold: float
+        self, decay: Decay, theory: Theory, bins: Sequence[Range | None], charm_threshold: float
     ) -> list[Channel]:
-        """With leptons, the two bodies are the leptons themselves."""
+        """Return the nodes that integrate `bins` of `decay`. `charm_threshold` is the lowest 4m_c² in GeV²."""
         return [Channel.of(decay, [(None, _one_node(_end_point(decay, theory) if decay.lepton else 0.0))])]
 
 
 @dataclass(frozen=True)
 class Dilepton(Spectrum):
-    """Below the charmonia and above them. A bin is cut at the lepton threshold and at the end point."""
+    """Its bins lie below the charmonia or above them, and are cut at the lepton threshold and the end point."""
 
     needs_bin = takes_bin = True
     lowest: float = 0.0
@@ -208,12 +214,14 @@ class Dilepton(Spectrum):
         return theory.ratios_from if decay.final == RATIO else theory.low_recoil_from
 
     def valid(self, decay: Decay, theory: Theory) -> str:
+        """Return the ranges of low and of high q² of `decay` as text."""
         threshold, first, last = self._low(decay, theory)
         end = np.floor(_end_point(decay, theory) * 1e3) / 1e3
         low = f"[{0 if first < threshold else first:g}, {last:g}] or " if threshold < last else ""
         return f"{low}[{self._high(decay, theory):g}, {end:g}] GeV²"
 
-    def problem(self, decay: Decay, theory: Theory, edges: Bin) -> str | None:
+    def problem(self, decay: Decay, theory: Theory, edges: Range) -> str | None:
+        """Return why the bin with these `edges` lies in neither range, or None."""
         (low, high), (threshold, first, last) = edges, self._low(decay, theory)
         heaviest = replace(decay, final="mumu") if decay.final == RATIO else decay
         if high <= (start := self._low(heaviest, theory)[0]):
@@ -228,12 +236,13 @@ class Dilepton(Spectrum):
         return _end_problem(decay, theory, edges)
 
     def channels(
-        self, decay: Decay, theory: Theory, bins: Sequence[Bin | None], charm_threshold: float
+        self, decay: Decay, theory: Theory, bins: Sequence[Range | None], charm_threshold: float
     ) -> list[Channel]:
+        """Return a channel for those of `bins` at large recoil, and one for those at low recoil."""
         threshold, end = self._low(decay, theory)[0], _end_point(decay, theory)
         cut = [(max(low, threshold), min(high, end)) for low, high in filter(None, bins)]
         model, poles = theory.charm.get(decay.transition), tuple(theory.poles(decay.meson).values())
-        rules: dict[bool, list[tuple[Bin, Rule]]] = {}
+        rules: dict[bool, list[tuple[Range, Quadrature]]] = {}
         for low, high in segments(cut, model.steps(theory.transitions[decay.transition]) if model else ()):
             if low_recoil := low > theory.large_recoil[1]:
                 rule = low_recoil_rule(low, high, end, threshold)
@@ -248,52 +257,59 @@ class Dilepton(Spectrum):
         return [Channel.of(decay, own, low_recoil) for low_recoil, own in rules.items()]
 
 
-class Whole(Spectrum):
-    """From 0 to the end point, which is also what no bin means."""
+class WholeRange(Spectrum):
+    """Its bins lie anywhere from 0 to the end point, and no bin means that whole range."""
 
     takes_bin = True
 
     def valid(self, decay: Decay, theory: Theory) -> str:
+        """Return the whole range of `decay` as text."""
         return f"[0, {np.floor(_end_point(decay, theory) * 1e3) / 1e3:g}] GeV²"
 
-    def problem(self, decay: Decay, theory: Theory, edges: Bin) -> str | None:
+    def problem(self, decay: Decay, theory: Theory, edges: Range) -> str | None:
+        """Return why the bin with these `edges` leaves that range, or None."""
         return "the bin starts below zero" if edges[0] < 0 else _end_problem(decay, theory, edges)
 
     def channels(
-        self, decay: Decay, theory: Theory, bins: Sequence[Bin | None], charm_threshold: float
+        self, decay: Decay, theory: Theory, bins: Sequence[Range | None], charm_threshold: float
     ) -> list[Channel]:
+        """Return a channel for each segment of `bins`."""
         end = _end_point(decay, theory)
         parts = segments((edges[0], min(edges[1], end)) if edges else (0.0, end) for edges in bins)
         return [Channel.of(decay, [(part, low_recoil_rule(*part, end)) for part in parts])]
 
 
 class InclusiveBins(Spectrum):
-    """The bins for which an inclusive decay has numbers. The last is open-ended."""
+    """Its bins are those for which an inclusive decay has numbers. The last is open-ended."""
 
     needs_bin = takes_bin = True
     END = 23.0
     """In GeV²: about m_b², above which there is next to no rate."""
 
-    def _bins(self, decay: Decay, theory: Theory) -> list[Bin]:
+    def _bins(self, decay: Decay, theory: Theory) -> list[Range]:
         inclusive = theory.transitions[decay.transition].inclusive
         rates = inclusive.rates if inclusive else ()
         return [rate.bin for rate in rates if rate.final == decay.final and rate.bin]
 
     @classmethod
-    def cut(cls, edges: Bin) -> Bin:
+    def cut(cls, edges: Range) -> Range:
+        """Return `edges` with an upper one of at most `END`."""
         return edges[0], min(edges[1], cls.END)
 
     def valid(self, decay: Decay, theory: Theory) -> str:
+        """Return the tabulated bins of `decay` as text."""
         return (
             " or ".join("[{:g}, {:g}]".format(*edges) for edges in self._bins(decay, theory)) + " GeV², whole"
         )
 
-    def problem(self, decay: Decay, theory: Theory, edges: Bin) -> str | None:
+    def problem(self, decay: Decay, theory: Theory, edges: Range) -> str | None:
+        """Return a message unless the bin with these `edges` is tabulated."""
         known = self.cut(edges) in map(self.cut, self._bins(decay, theory))
         return None if known else "the inclusive rate is not tabulated for this bin"
 
     def channels(
-        self, decay: Decay, theory: Theory, bins: Sequence[Bin | None], charm_threshold: float
+        self, decay: Decay, theory: Theory, bins: Sequence[Range | None], charm_threshold: float
     ) -> list[Channel]:
+        """Return a channel of one node for each of `bins`."""
         parts = dict.fromkeys(map(self.cut, filter(None, bins)))
         return [Channel.of(decay, [(part, _one_node(part[0]))]) for part in parts]

@@ -1,4 +1,4 @@
-"""The decays as the thesis of 2012 has them, with soft form factors.
+"""These families are the decays as the thesis of 2012 has them, with soft form factors.
 
 C7 stands for C7eff ± C7′.
 """
@@ -25,7 +25,7 @@ from bfit.physics.theory import Inputs, Variant
 
 
 def kstar_shapes(q2: Number, inputs: Inputs) -> dict[str, Number]:
-    """V, A0, A1 and A2 of B → K*: Ball, Zwicky, hep-ph/0412079, eqs. 59-61."""
+    """Return V, A0, A1 and A2 of B → K* at `q2`: Ball, Zwicky, hep-ph/0412079, eqs. 59-61."""
 
     def pole(residue: str, mass2: str, power: int = 1) -> Number:
         return inputs[residue] / (1 - q2 / inputs[mass2]) ** power
@@ -39,7 +39,7 @@ def kstar_shapes(q2: Number, inputs: Inputs) -> dict[str, Number]:
 
 
 def kaon_shapes(q2: Number, inputs: Inputs) -> dict[str, Number]:
-    """f0, and the parts of f+ = f+(0) (1 + b1 Z) pole: Khodjamirian et al., 1006.4945, eq. 8.8."""
+    """Return f0 and the parts of f+ = f+(0) (1 + b1 Z) pole at `q2`: Khodjamirian et al., 1006.4945, eq. 8.8."""
     t_plus, t_minus = ((inputs["z_M_B"] + sign * inputs["z_M_K"]) ** 2 for sign in (1, -1))
     z, origin = (conformal(s, t_plus, t_plus - (t_plus * (t_plus - t_minus)) ** 0.5) for s in (q2, 0))
     Z = z - origin + (z**2 - origin**2) / 2
@@ -51,8 +51,11 @@ def kaon_shapes(q2: Number, inputs: Inputs) -> dict[str, Number]:
 
 
 class SoftLargeRecoil(LargeRecoil):
+    """This adds the factorisable terms that soft form factors need, and the errors of the 2012 program."""
+
     @property
     def variant(self) -> Variant:
+        """Return the theory's switches for those errors."""
         return self.theory.variant
 
     def _A_photon(self) -> Number:
@@ -80,19 +83,21 @@ class SoftLargeRecoil(LargeRecoil):
         return value if self.photon else value + Y_factor * self.C9_loops(lambda_u)
 
     def C_perp(self, C7: Number, lambda_u: Number) -> Number:
+        """Return the coefficient of ξ_⊥ in 𝒯_⊥, for these `C7` and `lambda_u`."""
         return self._coefficient(C7, lambda_u, -1, self.q2 / (2 * self.m_b * self.M))
 
     def C_par(self, C7: Number, lambda_u: Number) -> Number:
+        """Return the coefficient of ξ_∥ in 𝒯_∥, for these `C7` and `lambda_u`."""
         return -self._coefficient(C7, lambda_u, 2, self.M / (2 * self.m_b))
 
     def whole_S_perp(self, C7: Number, lambda_u: Number) -> Number:
-        """With BFS01 eq. 20."""
+        """Return `S_perp` with the factorisable term of BFS01 eq. 20, which holds `C7`."""
         factorisable = self.variant.t_perp_factorisable_factor * 2 * self.M * C7 / self.E
         moment = self.phi_perp.inverse_moment / self.inputs["lambda_B_plus"]
         return self.S_perp(lambda_u) + self.a_h * factorisable * moment
 
     def whole_S_par(self, C7: Number, lambda_u: Number) -> Number:
-        """With BFS04 eq. 49."""
+        """Return `S_par` with the factorisable term of BFS04 eq. 49, which holds `C7`."""
         M, E = self.M, self.E
         if self.variant.t_par_factorisable_2001:
             factorisable = (C7 + self.q2 * self.Y[0] / (2 * self.m_b * M)) * 2 * M**2 / E**2
@@ -102,16 +107,17 @@ class SoftLargeRecoil(LargeRecoil):
         return self.S_par(lambda_u) + self.a_h * factorisable * moment
 
     def T_perp(self, xi: Number, C7: Number, lambda_u: Number) -> Number:
-        """BFS01 eq. 15."""
+        """Return 𝒯_⊥ for the soft form factor `xi`: BFS01 eq. 15."""
         spectator = self.spectator_factor("perp") * self.whole_S_perp(C7, lambda_u)
         return xi * self.C_perp(C7, lambda_u) + spectator + self.delta_T_perp(lambda_u)
 
     def T_par(self, xi: Number, C7: Number, lambda_u: Number) -> Number:
+        """Return 𝒯_∥ for the soft form factor `xi`: BFS01 eq. 15."""
         spectator = self.spectator_factor("par") * self.m / self.E * self.whole_S_par(C7, lambda_u)
         return xi * self.C_par(C7, lambda_u) + spectator
 
     def T_P(self, f_plus: Number, C7: Number, lambda_u: Number) -> Number:
-        """B → K: Bobeth, Hiller, Piranishvili, 0709.4174."""
+        """Return 𝒯_P of B → K for the form factor `f_plus`: Bobeth, Hiller, Piranishvili, 0709.4174."""
         ratio = self.m / self.E if self.variant.kaon_spectator_mass_ratio else 1.0
         spectator = self.spectator_factor("par") * ratio * self.whole_S_par(C7, lambda_u)
         return -(f_plus * self.C_par(C7, lambda_u) + spectator)

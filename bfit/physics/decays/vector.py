@@ -1,4 +1,4 @@
-"""B → Vℓℓ, tagged by the final state as for the K*, or untagged and mixing as for the φ."""
+"""These families are B → Vℓℓ, tagged by the final state as for the K*, or untagged and mixing as for the φ."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -97,7 +97,7 @@ UNTAGGED_FORMULAS = {
 def unread(
     perp: tuple[str, ...], par: tuple[str, ...], zero: tuple[str, ...], t: tuple[str, ...]
 ) -> dict[str, tuple[str, ...]]:
-    """From the fields that enter one amplitude alone. The amplitude t stands for A_S too."""
+    """Return the fields that each J_i does not read, given those that enter one amplitude alone. `t` includes A_S."""
     return {
         **dict.fromkeys(("J1s", "J2s", "J3", "J6s", "J9"), zero + t),
         **dict.fromkeys(("J1c", "J6c"), perp + par),
@@ -108,6 +108,7 @@ def unread(
 
 
 def local(k: Kinematics, f: Mapping[str, Number], m_b: Number) -> dict[str, Local]:
+    """Return v and t of the three amplitudes, from the kinematics `k`, the form factors `f` and `m_b`."""
     return {
         "perp": Local(k.sqrt_lambda / (k.M + k.m) * f["V"], 2 * k.sqrt_lambda / k.q2 * f["T1"] * m_b, +1),
         "par": Local((k.M + k.m) * f["A1"], 2 * k.Delta / k.q2 * f["T2"] * m_b, -1),
@@ -128,7 +129,7 @@ def _spectator(at: Nodes, loop: Callable[[str], Term]) -> dict[str, Term]:
 
 
 def normalisation(at: Nodes) -> Number:
-    """N² of 0805.2525, without |λ_t|²."""
+    """Return N² of 0805.2525 at the nodes `at`, without |λ_t|²."""
     return (
         at.rate_unit
         * at.inputs["alpha_e"] ** 2

@@ -1,1 +1,1 @@
-"""Wilson coefficients in other bases and at other scales: WCxf files and the SMEFT."""
+"""These modules read Wilson coefficients in other bases and at other scales: WCxf files and the SMEFT."""

@@ -1,4 +1,4 @@
-"""Running and matching, by the optional package wilson (arXiv:1804.05033)."""
+"""The optional package wilson (arXiv:1804.05033) runs and matches coefficients for this module."""
 
 import re
 import warnings
@@ -37,7 +37,7 @@ Constants = tuple[tuple[str, float], ...]
 
 
 def with_other_ckm(constants: Constants) -> Constants:
-    """A second run with these shows which part of a result is proportional to V_tb V_ts*."""
+    """Return `constants` with a larger A. A second run with them shows what is proportional to V_tb V_ts*."""
     return tuple((name, 1.1 * value if name == "ckm_A" else value) for name, value in constants)
 
 
@@ -53,6 +53,7 @@ def _wilson() -> Any:
 
 
 def proper_basis(eft: str, basis: str) -> tuple[str, str]:
+    """Return wilson's spellings of `eft` and `basis`, or refuse them."""
     known = list(_wilson().wcxf.Basis.instances)
     eft = known_name(eft, dict.fromkeys(name for name, _ in known), "EFT")
     if eft not in SCALES:
@@ -61,13 +62,16 @@ def proper_basis(eft: str, basis: str) -> tuple[str, str]:
 
 
 def basis_names(eft: str, basis: str) -> dict[str, bool]:
-    """Each coefficient, and whether it is real."""
+    """Return whether each coefficient of `basis` of `eft` is real, by name."""
     sectors = _wilson().wcxf.Basis[eft, basis].sectors.values()
     return {name: bool((about or {}).get("real")) for sector in sectors for name, about in sector.items()}
 
 
 def known_coefficient(name: str, known: Collection[str], basis: str) -> str:
-    """A basis has only one of the coefficients that Hermiticity and the exchange of two currents relate."""
+    """Return the proper spelling of `name` among the `known` of `basis`, or refuse it.
+
+    A basis has only one of the coefficients that Hermiticity and the exchange of two currents relate.
+    """
     if match := re.fullmatch(r"(\w+_)(\d\d|\d{4})(_im)?", name):
         stem, indices, part = match[1], match[2], match[3] or ""
         orders = {"10": True} if len(indices) == 2 else {"2301": False, "1032": True, "3210": True}
@@ -84,6 +88,7 @@ def known_coefficient(name: str, known: Collection[str], basis: str) -> str:
 
 
 def check_scale(eft: str, scale: float) -> float:
+    """Return `scale`, in GeV, or refuse it if `eft` does not hold there."""
     low, high = SCALES[eft]
     if not low <= scale <= high:
         raise InputError(f"the scale is in GeV, and in the {eft} it lies between {low:g} and {high:g}")
@@ -108,7 +113,10 @@ def _run(point: Any, constants: Mapping[str, float]) -> Mapping[str, complex]:
 def match_and_run(
     values: Mapping[str, complex], scale: float, eft: str, basis: str, constants: Constants
 ) -> dict[str, complex]:
-    """In the flavio basis of the WET, at our scale and normalised with our constants."""
+    """Return `values`, given in `basis` of `eft` at `scale` in GeV, in the WET's basis flavio.
+
+    The result holds at our scale, and is normalised with our `constants`.
+    """
     wilson = _wilson()
     for name, value in values.items() if basis.startswith("Warsaw") else ():
         if abs(value) > MAX_WARSAW:

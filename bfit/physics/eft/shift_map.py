@@ -1,4 +1,4 @@
-"""Dimensionful coefficients as our shifts, whose operators carry G_F, CKM elements, α_e and m_b."""
+"""This module turns dimensionful coefficients into shifts, whose operators carry G_F, CKM elements, α_e and m_b."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -39,7 +39,7 @@ def _main_shifts(effects: Array) -> list[int]:
 
 @dataclass(frozen=True)
 class ShiftMap:
-    """A rule that keeps the amplitude of new physics as it is, whatever values the constants of our operators take."""
+    """This rule derives shifts that keep the amplitude of new physics as it is, whatever those constants are."""
 
     names: tuple[str, ...]
     """The coefficients. Without any, the matrices have one row, for a fixed point."""
@@ -61,7 +61,10 @@ class ShiftMap:
         constants: Constants,
         place: object,
     ) -> Self:
-        """`reach` is how large each coefficient gets, and `known` holds the names of the theory's parameters."""
+        """Build it from what each coefficient gives (`found`), and what it gives `at_other_ckm`.
+
+        `reach` is how large each coefficient gets, and `known` holds the names of the theory's parameters.
+        """
         keys = [key for key, shift in SHIFTS.items() if shift in known]
         whole, other = (
             np.array([[row.get(key, 0j) for row in rows] for key in keys])
@@ -82,6 +85,7 @@ class ShiftMap:
 
     @property
     def inputs(self) -> tuple[str, ...]:
+        """Return the names of the parameters that it reads."""
         return (*self.names, *IN_OPERATORS)
 
     @cached_property
@@ -110,8 +114,9 @@ _DIMENSIONLESS = re.compile(r"d?C(7|8|9|10|L|R)p?(_\w+)?")
 
 
 def new_physics_scale(name: str, shift: float, values: Mapping[str, float]) -> float | None:
-    """Λ in TeV, for a tree-level coupling of one. A dipole operator keeps its factor e or g, as in Table 7.3.
+    """Return Λ in TeV for a `shift` of the coefficient `name` and a tree-level coupling of one, or None.
 
+    A dipole keeps its factor e or g, as in the thesis' Table 7.3. `values` has the theory's constants.
     A scalar coefficient has none here, since that would depend on whether the factor m_b is the model's.
     """
     if not (match := _DIMENSIONLESS.fullmatch(name)):

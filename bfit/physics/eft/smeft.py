@@ -1,4 +1,4 @@
-"""Coefficients of the Warsaw basis at a high scale, as a linear map to our shifts."""
+"""This module maps coefficients of the Warsaw basis at a high scale linearly to our shifts."""
 
 from collections.abc import Collection, Mapping
 from functools import lru_cache, partial
@@ -22,12 +22,14 @@ TOLERANCE = 0.005
 
 
 class SmeftSection(Section):
+    """This is the section `smeft` of a config."""
+
     scale: Annotated[Real, AfterValidator(partial(running.check_scale, "SMEFT"))]
     """In GeV."""
 
 
 def warsaw_names() -> frozenset[str]:
-    """With `_im` for the imaginary part of each that has one."""
+    """Return the names of the Warsaw basis, with `_im` for the imaginary part of each that has one."""
     is_real = running.basis_names("SMEFT", "Warsaw")
     return frozenset(is_real) | {f"{name}_im" for name, real in is_real.items() if not real}
 
@@ -63,7 +65,10 @@ def _corners(points: Array) -> Array:
 def smeft_map(
     scale: float, allowed: Mapping[str, Array], known: Collection[str], constants: Constants, place: object
 ) -> tuple[ShiftMap, NeglectedOperators]:
-    """`allowed` has each Warsaw coefficient at points that span the prior, and `known` the theory's parameters."""
+    """Return the map from the Warsaw basis at `scale` in GeV, and the operators that it leaves out.
+
+    `allowed` has each Warsaw coefficient at points that span the prior, and `known` the theory's parameters.
+    """
     if not allowed:
         raise InputError("`parameters` has no coefficient of the Warsaw basis, such as lq1_2223")
     names, points = tuple(allowed), np.column_stack(list(allowed.values()))

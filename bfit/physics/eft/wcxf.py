@@ -1,4 +1,4 @@
-"""A WCxf file as shifts at our scale, and back."""
+"""This module reads a WCxf file as shifts at our scale, and writes shifts in that format."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -20,15 +20,20 @@ OWN_SCALES = (4.0, 5.0)
 
 
 class Value(Section):
+    """This is one complex coefficient of a WCxf file."""
+
     Re: Real = 0.0
     Im: Real = 0.0
 
     @classmethod
     def expand(cls, data: Any) -> Any:
+        """Return `data` as a mapping, taking a plain number for the real part."""
         return data if isinstance(data, dict) else {"Re": data}
 
 
 class WcxfFile(Section):
+    """This is the content of a WCxf file."""
+
     eft: str
     basis: str
     scale: Positive
@@ -36,7 +41,7 @@ class WcxfFile(Section):
 
     @classmethod
     def expand(cls, data: Any) -> Any:
-        """The format allows any further keys. Since all of ours are required, a misspelt one still shows."""
+        """Return `data` without the further keys that the format allows. Ours are required, so a misspelt one shows."""
         if not isinstance(data, Entries):
             return data
         ours = Entries(data.place)
@@ -47,6 +52,8 @@ class WcxfFile(Section):
 
 @dataclass(frozen=True)
 class WcxfPoint:
+    """This is what a WCxf file means for a theory."""
+
     shifts: dict[str, float]
     """Those that are not zero, under our names and at our scale."""
     rule: ShiftMap | None
@@ -55,14 +62,14 @@ class WcxfPoint:
 
     @property
     def coefficients(self) -> list[str]:
-        """Those of the theory that it moves, under their names in the flavio basis."""
+        """Return the theory's coefficients that it moves, under their names in the flavio basis."""
         moved = {name.removesuffix("_im") for name in (self.rule.outputs if self.rule else self.shifts)}
         return [key for key, shift in SHIFTS.items() if shift in moved]
 
 
 @cache
 def flavio_names() -> dict[str, bool]:
-    """In the form of `running.basis_names`. None of those that we read is real."""
+    """Return the names of the flavio basis in the form of `running.basis_names`. None of those that we read is real."""
     groups = read_document(DATA / "wcxf-names.yaml")
     return {
         f"{structure}_{flavour}".rstrip("_"): False
@@ -75,12 +82,13 @@ def flavio_names() -> dict[str, bool]:
 def own_shifts(
     values: Mapping[str, complex], known: Collection[str]
 ) -> tuple[dict[str, complex], dict[str, complex]]:
-    """Coefficients of the flavio basis: those that a theory has, under its names, and the rest."""
+    """Split `values` of the flavio basis into the shifts that are `known`, under our names, and the rest."""
     ours = {SHIFTS[name]: value for name, value in values.items() if SHIFTS.get(name) in known}
     return ours, {name: value for name, value in values.items() if SHIFTS.get(name) not in known}
 
 
 def real_parts(shifts: Mapping[str, complex]) -> dict[str, float]:
+    """Return the real part of each of `shifts`, and its imaginary part under the name with `_im`."""
     return {
         name + suffix: part
         for name, value in shifts.items()
@@ -103,7 +111,7 @@ def _values(content: WcxfFile, names: Mapping[str, bool], document: Any, file: P
 
 
 def read_point(file: Path, known: Collection[str], central: Mapping[str, float]) -> WcxfPoint:
-    """`known` holds the names of the theory's parameters, and `central` their values."""
+    """Return the point in a WCxf `file`. `known` holds the theory's parameters, and `central` their values."""
     document = read_document(file)
     content = validate(WcxfFile, document, Place(file))
     is_ours, rule = (fold(content.eft), fold(content.basis)) == ("wet", "flavio"), None
@@ -135,6 +143,7 @@ def read_point(file: Path, known: Collection[str], central: Mapping[str, float])
 
 
 def as_wcxf(shifts: Mapping[str, complex], scale: float) -> dict[str, Any]:
+    """Return the content of a WCxf file with these `shifts` at `scale`, in GeV."""
     values = {key: shifts[name] for key, name in SHIFTS.items() if abs(shifts.get(name, 0)) > negligible(key)}
     numbers = {
         key: {"Re": value.real, "Im": value.imag} if value.imag else value.real

@@ -1,1 +1,1 @@
-"""From formulas to a program for the compiled kernels: q² nodes, Chebyshev tables and sums."""
+"""These modules turn formulas into an evaluation tape for the compiled kernels, by way of tables and sums."""

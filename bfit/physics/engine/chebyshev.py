@@ -1,4 +1,4 @@
-"""Sparse Chebyshev series in two variables, in the form that the kernels read."""
+"""This module fits sparse Chebyshev series in two variables, in the form that the kernels read."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ They may be complex, and may have an axis of q² nodes in front.
 
 @dataclass(frozen=True)
 class ChebyshevTable:
-    """The terms of some series.
+    """This lists the terms that some series share.
 
     Each axis is cut into pieces at its edges. Term t is the product of polynomial factors[t, 0] in x and
     factors[t, 1] in y, where polynomial p × order + i is T_i on piece p and zero on the other pieces.
@@ -31,7 +31,7 @@ class ChebyshevTable:
 
     @property
     def room(self) -> int:
-        """For the terms, and the polynomials of both axes."""
+        """Return the number of rows that the terms and the polynomials of both axes need."""
         return len(self.factors) + sum(
             (len(edges) - 1) * order for edges, order in zip(self.edges, self.orders, strict=True)
         )
@@ -39,13 +39,15 @@ class ChebyshevTable:
 
 @dataclass(frozen=True)
 class Series:
+    """This holds the Chebyshev series of some functions."""
+
     table: ChebyshevTable
     coefficients: Mapping[Hashable, Array]
     """For each function, with the table's terms along the last axis."""
 
 
 def pieces(low: float, high: float, jumps: Sequence[float] = ()) -> Array:
-    """The edges of an axis. A jump belongs to the piece above it."""
+    """Return the edges of an axis from `low` to `high`, cut at `jumps`. A jump belongs to the piece above it."""
     return np.array([low, *sorted({jump for jump in jumps if low < jump <= high}), high])
 
 
@@ -64,7 +66,10 @@ def _pruned(series: Array, tolerance: float) -> Array:
 
 
 def tabulate(functions: Functions, x_edges: Array, y_edges: Array, orders: tuple[int, int]) -> Series:
-    """Raise the orders until the last terms are below the tolerances, and keep the terms above them."""
+    """Return the series of `functions` between these edges, with every term above its tolerance.
+
+    The `orders` are doubled until the last terms are below the tolerances.
+    """
     while max(orders) <= MAX_ORDER:
         (x, x_transform), (y, y_transform) = _grid(x_edges, orders[0]), _grid(y_edges, orders[1])
         grid = np.zeros((x.size, y.size))

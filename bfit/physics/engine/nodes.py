@@ -1,4 +1,4 @@
-"""Parameters and tabulated loops as terms: what a family or a model sees of one decay."""
+"""A family or a model sees one decay through these classes, with parameters and tabulated loops as terms."""
 
 from collections.abc import Callable, Collection, Hashable, Mapping
 from functools import cached_property
@@ -14,7 +14,7 @@ from bfit.physics.decays.spectra import Channel
 from bfit.physics.engine.chebyshev import Series
 from bfit.physics.engine.point import WOLFENSTEIN, Point
 from bfit.physics.engine.tape import call
-from bfit.physics.engine.terms import WEAK_I, Call, Real, Row, Term
+from bfit.physics.engine.terms import WEAK_I, Call, PoolRow, RealTerm, Term
 from bfit.physics.operators import coefficient_of
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def _lookup(series: Series, kernel: str, x: Term, y: Term) -> Lookup:
             return Term({})
         return Term(
             {
-                index: Real({(row,): factor for row, factor in zip(rows, part.T, strict=True)})
+                index: RealTerm({(row,): factor for row, factor in zip(rows, part.T, strict=True)})
                 for index, part in enumerate((coefficients.real, coefficients.imag))
             }
         )
@@ -59,9 +59,9 @@ class Symbols:
         ):
             raise InputError(f"the theory's decays need the parameter {name}, which it lacks")
         if name in self.free:
-            return Term.of_row(Row(name, frozenset([name])))
+            return Term.of_row(PoolRow(name, frozenset([name])))
         if name in self.theory.derived:
-            return Term.of_row(Row(name, self._read_by[self.theory.derived[name]]))
+            return Term.of_row(PoolRow(name, self._read_by[self.theory.derived[name]]))
         return Term.of(self.values[name])
 
     @cached_property
@@ -74,11 +74,11 @@ class Symbols:
         return {model: frozenset(point.read & self.free) for model, point in points.items()}
 
     def complex(self, name: str) -> Term:
-        """name + i name_im, with a strong phase: CP conjugation leaves it alone."""
+        """Return `name` + i `name`_im, with a strong phase: CP conjugation leaves it alone."""
         return self[name] + 1j * self[f"{name}_im"]
 
     def coefficient(self, operator: str, flavour: str) -> Term:
-        """A whole Wilson coefficient. That of an operator which the theory lacks is zero."""
+        """Return the whole Wilson coefficient of `operator` for `flavour`, or zero if the theory lacks it."""
         if (key := coefficient_of(operator, flavour)) not in self._terms:
             self._terms[key] = key.in_theory(self.theory, self.__getitem__, WEAK_I)
         return self._terms[key]
@@ -89,30 +89,32 @@ class Symbols:
 
     @property
     def lambda_t2(self) -> Term:
-        """|V_tb V_ts*|²."""
+        """Return |V_tb V_ts*|²."""
         return self._ckm["lambda_t2"]
 
     @property
     def lambda_td2(self) -> Term:
+        """Return |V_tb V_td*|²."""
         return self._ckm["lambda_td2"]
 
     @property
     def lambda_u(self) -> Term:
-        """V_ub V_us*/(V_tb V_ts*), which CP conjugates."""
+        """Return V_ub V_us*/(V_tb V_ts*), which CP conjugates."""
         return self._ckm["lambda_u"]
 
     @property
     def mixing(self) -> Term:
-        """exp(−iφ_d)."""
+        """Return exp(−iφ_d)."""
         return self._ckm["mixing"]
 
     @cached_property
     def masses(self) -> dict[Hashable, Term]:
-        """The functions of m_b and m_c that tables.derived_masses names."""
+        """Return the functions of m_b and m_c that tables.derived_masses names."""
         function = _lookup(self.tables.masses, "bounded_series", self["m_b"], self["m_c"])
         return {name: function(name) for name in self.tables.masses.coefficients}
 
     def loops(self, low_recoil: bool, gluon: bool) -> Lookup:
+        """Return the lookup of the loop functions of one region or, with `gluon`, of their derivatives by C8."""
         if (low_recoil, gluon) not in self._lookups:
             x, y = (self.masses[name] for name in self.tables.AXES[low_recoil])
             self._lookups[low_recoil, gluon] = _lookup(self.tables.loops(low_recoil, gluon), "series", x, y)
@@ -120,7 +122,7 @@ class Symbols:
 
 
 class Nodes:
-    """One decay at the q² nodes of one region. Arrays run over the nodes."""
+    """This is one decay at the q² nodes of one region. Arrays run over the nodes."""
 
     def __init__(self, p: Symbols, channel: Channel, family: Family) -> None:
         self.p, self.theory, self.inputs = p, p.theory, p.theory.inputs
@@ -133,29 +135,31 @@ class Nodes:
 
     @cached_property
     def beta(self) -> Number:
+        """Return the leptons' velocity in their pair's rest frame."""
         return np.sqrt(1 - 4 * self.m_l**2 / self.q2) if self.m_l else 1.0
 
     @property
     def rate_unit(self) -> float:
-        """G_F² τ/ħ."""
+        """Return G_F² τ/ħ in GeV⁻⁵."""
         return self.inputs["G_F"] ** 2 * self.inputs[f"tau_{self.transition.parent}"] / self.inputs["hbar"]
 
     def coefficient(self, operator: str) -> Term:
-        """For the decay's lepton. For b → d it is the shift alone, which only muons have."""
+        """Return the coefficient of `operator` for the decay's lepton. For b → d it is the muons' shift alone."""
         if self.transition.quark == "d":
             return self.p.coefficient(operator, "bd") * (self.decay.lepton == "mu")
         return self.p.coefficient(operator, self.decay.lepton)
 
     def loop(self, name: str) -> Term:
-        """A function that the family's `loops` gave for this region, or else zero."""
+        """Return the function `name` that the family's `loops` gave for this region, or else zero."""
         return self.p.loops(self.low_recoil, gluon=False)((self.channel, name))
 
     def gluon(self, name: str) -> Term:
-        """Its derivative by C8."""
+        """Return the derivative of the loop function `name` by C8."""
         return self.p.loops(self.low_recoil, gluon=True)((self.channel, name))
 
     @cached_property
     def form_factors(self) -> dict[str, Number]:
+        """Return the form factors by name, from the transition's model."""
         model = self.theory.form_factors[self.transition.name]
         values, needed = (
             model.values(self.k, self.inputs, self.p.__getitem__),
@@ -167,11 +171,12 @@ class Nodes:
 
     @cached_property
     def local(self) -> dict[str, Local]:
+        """Return v and t of each amplitude."""
         assert self.family.local
         return self.family.local(self.k, self.form_factors, self.p["m_b"])
 
     def constants(self, normalisation: Number) -> dict[str, Number]:
-        """The fields of the struct Node."""
+        """Return the fields of the struct Node, with `normalisation` in its weights."""
         k, y = self.k, self.transition.mixing
         constants = {"weight": self.channel.weights * normalisation, "y": self.inputs[y] if y else 0.0}
         if k.M:

@@ -1,4 +1,4 @@
-"""Parameters as arrays over points, for the NumPy parts of a model."""
+"""Plain observables and the other NumPy parts of a model get the parameters from here, as arrays over points."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ PROBE_STEP = 1e-3
 
 @dataclass(frozen=True)
 class Ckm:
-    """The struct of ckm.pxd, with an array over the points for each field."""
+    """This is the struct of ckm.pxd, with an array over the points for each field."""
 
     lambda_t2: Array
     """|V_tb V_ts*|²."""
@@ -46,6 +46,7 @@ _CKM_STRUCT = np.dtype("f8, f8, c16, c16, f8, f8, f8, c16, c16, c16")
 
 
 def ckm_factors(parameter: Callable[[str], Number]) -> Ckm:
+    """Return the CKM factors, given a function `parameter` from a Wolfenstein parameter's name to its values."""
     wolfenstein = np.array([parameter(name) for name in WOLFENSTEIN], float).reshape(4, -1)
     structs = ckm_values(*wolfenstein).view(_CKM_STRUCT)[:, 0]
     structs.flags.writeable = False
@@ -53,7 +54,10 @@ def ckm_factors(parameter: Callable[[str], Number]) -> Ckm:
 
 
 class Point:
-    """Some points. `point[name]` is an array over them, for any parameter or derived coefficient."""
+    """`point[name]` is an array over some points, for any parameter or derived coefficient of `theory`.
+
+    `points` is an array (n, columns), and all other parameters take their `values`.
+    """
 
     def __init__(
         self, theory: Theory, values: Mapping[str, float], columns: Sequence[str], points: Array
@@ -66,7 +70,7 @@ class Point:
 
     @classmethod
     def central(cls, theory: Theory, values: Mapping[str, float] | None = None) -> "Point":
-        """One point, by default with the values of the theory's file."""
+        """Return one point with these `values`, by default those of the file of `theory`."""
         return cls(theory, values or theory.defaults, (), np.empty((1, 0)))
 
     def __len__(self) -> int:
@@ -94,9 +98,8 @@ class Point:
             raise InputError(
                 f"the flavour of {operator} is {' or '.join(map(repr, flavours))}, not {flavour!r}"
             )
-        return coefficient_of(operator, flavour).in_theory(self.theory, self.__getitem__) + np.zeros(
-            len(self)
-        )
+        value = coefficient_of(operator, flavour).in_theory(self.theory, self.__getitem__)
+        return value + np.zeros(len(self), complex)
 
     def observe(self, model: Model, name: str) -> Array:
         """Return the observable `name` of `model`, as a real array over the points."""
@@ -118,7 +121,7 @@ class Point:
             )
 
     def derived(self, model: CharmModel) -> Array:
-        """An array (derived, points) of a model's coefficients. Those that are columns are taken from there."""
+        """Return the coefficients of `model` as an array (derived, points). A column of such a name replaces one."""
         if model not in self._derived:
             self._derived[model] = values = np.empty((len(model.derived), len(self)))
             for rows in slices(len(self), PIECE):
@@ -130,7 +133,7 @@ class Point:
         return self._derived[model]
 
     def stack(self, names: Sequence[str]) -> Array:
-        """An array (names, points)."""
+        """Return the parameters with these `names` as an array (names, points)."""
         if all(name in self._columns and name in self.theory.defaults for name in names):
             self.read.update(names)
             return self._rows.take([self._columns[name] for name in names], axis=0)
@@ -138,10 +141,11 @@ class Point:
 
     @cached_property
     def ckm(self) -> Ckm:
+        """Return the CKM factors at the points."""
         return ckm_factors(self.__getitem__)
 
     def local(self, transition: Transition, q2: Number) -> dict[str, Local]:
-        """v and t of each amplitude with leptons. For q² of shape (k, 1) they are arrays (k, points)."""
+        """Return v and t of each amplitude of `transition`. For `q2` of shape (k, 1) they are arrays (k, points)."""
         from bfit.physics.registry import FAMILIES
 
         k, local = Kinematics(q2, *transition.masses(self.inputs)), FAMILIES[transition.family].local
@@ -158,10 +162,9 @@ def parameters_read(theory: Theory, values: Mapping[str, float], model: Model, n
     central, subject = Point.central(theory, values), f"{name} of the model {model.name}"
     central.observe(model, name)
     read = central.read - theory.derived.keys()
-    parts = [
-        theory.defaults.keys() & c.parameters for c in COEFFICIENTS.values() if c.shift in theory.defaults
-    ]
-    if partial := read & set().union(*parts) - set().union(*(own for own in parts if own <= read)):
+    known = theory.defaults.keys()
+    parts = [known & c.parameters for c in COEFFICIENTS.values() if c.shift in known]
+    if partial := (read & set().union(*parts)) - set().union(*(own for own in parts if own <= read)):
         cause = 'which is only one part of a Wilson coefficient; write it like point.coefficient("C9", "mu")'
         raise InputError(f"{subject} reads {min(partial)}, {cause}")
     columns = sorted(read - theory.inputs.keys())
@@ -172,7 +175,5 @@ def parameters_read(theory: Theory, values: Mapping[str, float], model: Model, n
     batch.check_read(read, subject)
     # Adaptive integrals may depend a little on the batch.
     if abs(together[0] - single[0]) > 1e-5 * np.abs(together).max():
-        raise InputError(
-            f"{subject} gave one point two values: is it noisy, or does a sum or mean run over the points?"
-        )
+        raise InputError(f"{subject} gave one point two values: is it noisy, or does it sum over the points?")
     return read

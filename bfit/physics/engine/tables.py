@@ -1,4 +1,4 @@
-"""All that does not change from point to point: the q² nodes, and series in m_b and m_c for the loops."""
+"""The tables hold all that does not change from point to point: the q² nodes, and the loops as series in the masses."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from typing import ClassVar
@@ -8,7 +8,6 @@ import numpy as np
 from bfit.arrays import Array, Number
 from bfit.physics.decays.decay import Decay
 from bfit.physics.decays.family import LoopGrid
-from bfit.physics.decays.spectra import Bin
 from bfit.physics.engine.chebyshev import Series, pieces, tabulate
 from bfit.physics.loops import qcd
 from bfit.physics.loops.qcd import GLUON, Wilson
@@ -19,6 +18,7 @@ MASS_TOLERANCE = 1e-8
 
 
 def derived_masses(theory: Theory, m_b: Array, m_c: Array) -> dict[str, Array]:
+    """Return the masses in GeV that the loops take, and κ, from the MSbar masses `m_b` and `m_c`."""
     inputs = theory.inputs
     large_recoil = qcd.m_b_ps(m_b, inputs["mu_PS_large_recoil"], inputs)
     return {
@@ -39,14 +39,14 @@ def _ends(edges: Array) -> Array:
 
 
 class Tables:
-    """For some bins of some decays, and for quark masses in the given ranges."""
+    """These are the nodes and series for `bins` of some decays, and for quark masses in the ranges `m_b` and `m_c`."""
 
     AXES: ClassVar = {False: ("m_b_large_recoil", "m_c_pole"), True: ("m_b_low_recoil", "m_c_msbar")}
     """The masses inside the loops, by whether the recoil is low."""
     ORDERS: ClassVar = {False: (8, 16), True: (8, 5)}
 
     def __init__(
-        self, theory: Theory, bins: Mapping[Decay, Sequence[Bin | None]], m_b: Range, m_c: Range
+        self, theory: Theory, bins: Mapping[Decay, Sequence[Range | None]], m_b: Range, m_c: Range
     ) -> None:
         check_mass_range("m_b", m_b)
         check_mass_range("m_c", m_c)
@@ -74,7 +74,7 @@ class Tables:
             self.loops(low_recoil, gluon=False)
 
     def loops(self, low_recoil: bool, gluon: bool) -> Series:
-        """By channel and name. The derivatives by C8 are tabulated when they are first needed."""
+        """Return the series of one region by channel and name or, with `gluon`, their derivatives by C8."""
 
         def functions(m_b: Array, m_c: Array) -> dict[Hashable, tuple[Number, float]]:
             found: dict[Hashable, tuple[Number, float]] = {}

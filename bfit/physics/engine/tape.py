@@ -1,4 +1,4 @@
-"""Turn terms into the flat lists of sums and steps that kernels/driver.pxi runs."""
+"""This module compiles terms into an evaluation tape: the flat lists of sums and steps that kernels/driver.pxi runs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,13 +8,13 @@ import numpy as np
 
 from bfit.arrays import Array, Number
 from bfit.physics.engine.chebyshev import ChebyshevTable
-from bfit.physics.engine.terms import PARTS, Call, Fields, Real, Row, Term, flattened
+from bfit.physics.engine.terms import PARTS, Call, Fields, PoolRow, RealTerm, Term, flattened
 from bfit.physics.kernels import LAYOUTS, RECORDS
 
 
 @dataclass(frozen=True)
 class Tape:
-    """The arrays hold the driver's structs of the same names."""
+    """The arrays of a tape hold the driver's structs of the same names."""
 
     columns: int
     derived: tuple[str, ...]
@@ -30,7 +30,7 @@ class Tape:
 
 
 def call(kernel: str, **fields: Any) -> dict[str, Term]:
-    """The outputs of a kernel that is a function."""
+    """Return the outputs by name of a `kernel` that is a function, called with these `fields`."""
     names = LAYOUTS[kernel].outputs
     outputs: dict[str, Term] = {}
     for path, row in zip(names, Call(kernel, fields).rows(len(names)), strict=True):
@@ -39,9 +39,9 @@ def call(kernel: str, **fields: Any) -> dict[str, Term]:
     return outputs
 
 
-def input_rows(kernel: str, fields: Fields) -> list[Real]:
-    """In the order of the kernel's struct. A field that is missing, unknown or too complex is a fault."""
-    rows, filled = LAYOUTS[kernel].inputs, dict[str, Real]()
+def input_rows(kernel: str, fields: Fields) -> list[RealTerm]:
+    """Return `fields` in the order of the struct of `kernel`. One that is missing or unknown is a TypeError."""
+    rows, filled = LAYOUTS[kernel].inputs, dict[str, RealTerm]()
     known = set(rows)
     for name, term in flattened(fields):
         paths = {0: name} if name in known else {k: f"{name}.{p}" for k, p in enumerate(PARTS)}
@@ -50,7 +50,7 @@ def input_rows(kernel: str, fields: Fields) -> list[Real]:
             raise TypeError(f"the kernel {kernel} has no field {name}")
         if extra := term.parts.keys() - paths.keys():
             raise TypeError(f"the field {name} of the kernel {kernel} has no part {PARTS[min(extra)]}")
-        filled |= {path: term.parts.get(index, Real({})) for index, path in paths.items()}
+        filled |= {path: term.parts.get(index, RealTerm({})) for index, path in paths.items()}
     if missing := [path for path in rows if path not in filled]:
         raise TypeError(f"the kernel {kernel} needs the field {missing[0]}")
     return [filled[path] for path in rows]
@@ -64,7 +64,7 @@ def _records(kind: str, shape: int | tuple[int, ...], **columns: Number) -> Arra
 
 
 class TapeCompiler:
-    """Places rows in the pool, and writes each sum before the first step that needs it."""
+    """The compiler places rows in the pool, and writes each sum before the first step that needs it."""
 
     def __init__(self, columns: Sequence[str], derived: Sequence[str]) -> None:
         self.columns = {name: index for index, name in enumerate(columns)}
@@ -72,19 +72,20 @@ class TapeCompiler:
         self.series: list[ChebyshevTable] = []
         self.size = 0
         self.lists: dict[str, list[Array]] = {kind: [_records(kind, 0)] for kind in RECORDS}
-        self.places: dict[Row | Call | tuple[str, ...], int] = {}
+        self.places: dict[PoolRow | Call | tuple[str, ...], int] = {}
         self.temporaries: list[int] = []
-        self.held: dict[int, dict[tuple[Row, ...], Number]] = {}
+        self.held: dict[int, dict[tuple[PoolRow, ...], Number]] = {}
         """What the rows of the kernels' inputs hold, where that does not depend on q²."""
-        self.waiting: list[tuple[int, Real]] = []
+        self.waiting: list[tuple[int, RealTerm]] = []
 
     def reserve(self, rows: int = 1) -> int:
+        """Reserve some `rows` of the pool, and return the index of the first."""
         self.size += rows
         return self.size - rows
 
     def result(self, scale: Term) -> int:
-        """A new row of the output. Returns the row of the pool in which its shares add up."""
-        scale_row = self._place(scale.parts.get(0, Real({})).row)
+        """Add an output that `scale` multiplies, and return the row of the pool in which its shares add up."""
+        scale_row = self._place(scale.parts.get(0, RealTerm({})).row)
         self._add("results", 1, total=(total := self.reserve()), scale=scale_row)
         return total
 
@@ -95,7 +96,7 @@ class TapeCompiler:
         nodes: Mapping[str, Number],
         shares: Sequence[Sequence[tuple[int, str, int]]],
     ) -> None:
-        """Call a kernel at some nodes. The shares of each are a target, a component and a CP sign."""
+        """Call `kernel` with `fields` at `nodes`. The `shares` of each node are a target, a component and a CP sign."""
         layout, reals = LAYOUTS[kernel], input_rows(kernel, fields)
         if layout.inputs not in self.places:
             self.places[layout.inputs] = self.reserve(len(reals))
@@ -129,17 +130,18 @@ class TapeCompiler:
         listed = [(target, layout.outputs.index(name), sign) for own in shares for target, name, sign in own]
         self.lists["shares"].append(np.array(listed, RECORDS["shares"]))
 
-    def program(self) -> Tape:
+    def tape(self) -> Tape:
+        """Return the tape that has been written."""
         arrays = {kind: np.concatenate(parts, dtype=RECORDS[kind]) for kind, parts in self.lists.items()}
         return Tape(len(self.columns), tuple(self.derived), self.size, self.series, **arrays)
 
     def _add(self, kind: str, count: int, **columns: Number) -> None:
         self.lists[kind].append(_records(kind, count, **columns))
 
-    def _place(self, row: Row) -> int:
+    def _place(self, row: PoolRow) -> int:
         """Of a row that does not depend on q²."""
         if row not in self.places:
-            if isinstance(row.source, Real):
+            if isinstance(row.source, RealTerm):
                 self._wait(place := self.reserve(), row.source)
             elif isinstance(row.source, str):
                 derived = row.source not in self.columns
@@ -150,7 +152,7 @@ class TapeCompiler:
             self.places[row] = place
         return self.places[row]
 
-    def _wait(self, target: int, real: Real) -> None:
+    def _wait(self, target: int, real: RealTerm) -> None:
         for rows in real.summands:
             for row in rows:
                 self._place(row)
@@ -183,14 +185,16 @@ class TapeCompiler:
             self.series += [function.table] if function.table else []
         return self.places[function]
 
-    def _node_sums(self, fields: Mapping[int, Real]) -> tuple[list[tuple[int, Real]], dict[Row, int]]:
+    def _node_sums(
+        self, fields: Mapping[int, RealTerm]
+    ) -> tuple[list[tuple[int, RealTerm]], dict[PoolRow, int]]:
         """The sums to evaluate at each node, each after those that it reads, and the places of their rows."""
-        sums: list[tuple[int, Real]] = []
-        local: dict[Row, int] = {}
+        sums: list[tuple[int, RealTerm]] = []
+        local: dict[PoolRow, int] = {}
         targets = {real.row: target for target, real in fields.items()}
         used = 0
 
-        def visit(row: Row) -> None:
+        def visit(row: PoolRow) -> None:
             nonlocal used
             if not row.per_node:
                 self._place(row)
@@ -209,10 +213,10 @@ class TapeCompiler:
         for target, real in fields.items():
             visit(real.row)
             if local[real.row] != target:
-                sums.append((target, Real({(real.row,): 1.0})))
+                sums.append((target, RealTerm({(real.row,): 1.0})))
         return sums, local
 
-    def _write(self, sums: Sequence[tuple[int, Real]], nodes: int, local: Mapping[Row, int]) -> None:
+    def _write(self, sums: Sequence[tuple[int, RealTerm]], nodes: int, local: Mapping[PoolRow, int]) -> None:
         """Node after node, without the summands whose factor is zero there."""
         listed = [
             (k, degree, [local[row] if row.per_node else self.places[row] for row in rows], factor)

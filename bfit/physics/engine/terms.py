@@ -1,4 +1,4 @@
-"""Symbolic sums of products, in which families and models write what the kernels read.
+"""Families and models write what the kernels read as these symbolic sums of products.
 
 A `Term` stands for one complex number for each point and each q² node of a decay. It can be added to and multiplied
 by numbers, arrays over the nodes and other terms. Fixed parameters are plain numbers, so they cost nothing.
@@ -18,19 +18,19 @@ PARTS = ("re", "im", "odd_re", "odd_im")
 
 
 @dataclass(eq=False)
-class Row:
-    """A real number for each point, which the kernels keep in their pool."""
+class PoolRow:
+    """A row stands for a real number for each point, which the kernels keep in their pool."""
 
     source: Any
-    """A parameter's name, a `Real`, or a `Call` and the index of its output."""
+    """A parameter's name, a `RealTerm`, or a `Call` and the index of its output."""
     parameters: frozenset[str]
     per_node: bool = False
 
 
-class Real:
-    """A sum of factors times no row, one row or two. A factor is a number, or an array over the nodes."""
+class RealTerm:
+    """This is a sum of factors times no row, one row or two. A factor is a number, or an array over the nodes."""
 
-    def __init__(self, summands: Mapping[tuple[Row, ...], Number]) -> None:
+    def __init__(self, summands: Mapping[tuple[PoolRow, ...], Number]) -> None:
         self.summands = {
             rows: factor
             for rows, factor in summands.items()
@@ -39,6 +39,7 @@ class Real:
 
     @cached_property
     def per_node(self) -> bool:
+        """Return whether it depends on q²."""
         return any(
             isinstance(factor, np.ndarray) or any(row.per_node for row in rows)
             for rows, factor in self.summands.items()
@@ -46,9 +47,11 @@ class Real:
 
     @property
     def parameters(self) -> frozenset[str]:
+        """Return the free parameters on which it depends."""
         return frozenset[str]().union(*(row.parameters for rows in self.summands for row in rows))
 
     def parameters_at(self, nodes: Array) -> set[str]:
+        """Return the free parameters on which it depends at the nodes that the mask `nodes` picks."""
         found = set[str]()
         for rows, factor in self.summands.items():
             if (where := nodes & (factor != 0)).any():
@@ -57,69 +60,78 @@ class Real:
         return found
 
     @cached_property
-    def row(self) -> Row:
-        return Row(self, self.parameters, self.per_node)
+    def row(self) -> PoolRow:
+        """Return the row that holds its value."""
+        return PoolRow(self, self.parameters, self.per_node)
 
-    def __add__(self, other: "Real") -> "Real":
+    def __add__(self, other: "RealTerm") -> "RealTerm":
         total = dict(self.summands)
         for rows, factor in other.summands.items():
             total[rows] = total[rows] + factor if rows in total else factor
-        return Real(total)
+        return RealTerm(total)
 
-    def scaled(self, factor: Number) -> "Real":
+    def scaled(self, factor: Number) -> "RealTerm":
+        """Return it times `factor`, a number or an array over the nodes."""
         if not isinstance(factor, np.ndarray) and factor == 1:
             return self
-        return Real({rows: factor * own for rows, own in self.summands.items()})
+        return RealTerm({rows: factor * own for rows, own in self.summands.items()})
 
-    def as_multiple(self) -> tuple[Number, Row]:
+    def as_multiple(self) -> tuple[Number, PoolRow]:
+        """Return a factor and a row whose product it is."""
         if len(self.summands) == 1:
             ((rows, factor),) = self.summands.items()
             if len(rows) == 1:
                 return factor, rows[0]
         return 1.0, self.row
 
-    def __mul__(self, other: "Real") -> "Real":
+    def __mul__(self, other: "RealTerm") -> "RealTerm":
         for a, b in ((self, other), (other, self)):
             if a.summands.keys() == {()}:
                 return b.scaled(a.summands[()])
         (x, first), (y, second) = self.as_multiple(), other.as_multiple()
-        return Real({(first, second): x * y})
+        return RealTerm({(first, second): x * y})
 
 
 class Term:
+    """A term is a symbolic complex number, made of a real sum for each of `PARTS`."""
+
     __array_ufunc__ = None  # so that array × term is a term
 
-    def __init__(self, parts: Mapping[int, Real]) -> None:
+    def __init__(self, parts: Mapping[int, RealTerm]) -> None:
         self.parts = {index: real for index, real in parts.items() if real.summands}
 
     @classmethod
     def of(cls, value: "Term | Number") -> "Term":
+        """Return `value`, which is a term, a number or an array over the nodes, as a term."""
         if isinstance(value, Term):
             return value
         if not isinstance(value, np.ndarray) or value.ndim == 0:
             value = complex(value)
         elif not np.iscomplexobj(value):
-            return cls({0: Real({(): value})})
-        return cls({0: Real({(): value.real}), 1: Real({(): value.imag})})
+            return cls({0: RealTerm({(): value})})
+        return cls({0: RealTerm({(): value.real}), 1: RealTerm({(): value.imag})})
 
     @classmethod
-    def of_row(cls, row: Row, part: str = "re") -> "Term":
-        return cls({PARTS.index(part): Real({(row,): 1.0})})
+    def of_row(cls, row: PoolRow, part: str = "re") -> "Term":
+        """Return the term that has `row` as its only `part`."""
+        return cls({PARTS.index(part): RealTerm({(row,): 1.0})})
 
     @property
     def parameters(self) -> frozenset[str]:
-        """The free parameters on which it depends."""
+        """Return the free parameters on which it depends."""
         return frozenset[str]().union(*(real.parameters for real in self.parts.values()))
 
     def parameters_at(self, nodes: Array) -> set[str]:
-        """Those on which it depends at the nodes that a mask picks."""
+        """Return the free parameters on which it depends at the nodes that the mask `nodes` picks."""
         return set[str]().union(*(real.parameters_at(nodes) for real in self.parts.values()))
 
     @property
     def real(self) -> "Term":
+        """Return its real part."""
         return Term({index: real for index, real in self.parts.items() if not index & 1})
 
     def conjugate(self) -> "Term":
+        """Return its complex conjugate."""
         return Term({index: real.scaled(-1.0) if index & 1 else real for index, real in self.parts.items()})
 
     def __bool__(self) -> bool:
@@ -133,7 +145,7 @@ class Term:
         return Term(parts)
 
     def __mul__(self, other: "Term | Number") -> "Term":
-        parts: dict[int, Real] = {}
+        parts: dict[int, RealTerm] = {}
         for j, b in Term.of(other).parts.items():
             for i, a in self.parts.items():
                 product = (a * b).scaled(-1.0 if i & j & 1 else 1.0)
@@ -155,7 +167,7 @@ class Term:
         return self * (1 / number)
 
 
-WEAK_I = Term({PARTS.index("odd_im"): Real({(): 1.0})})
+WEAK_I = Term({PARTS.index("odd_im"): RealTerm({(): 1.0})})
 """The imaginary unit of a weak phase, which CP conjugates. That of a strong phase is 1j."""
 
 Fields = Mapping[str, Any]
@@ -163,6 +175,7 @@ Fields = Mapping[str, Any]
 
 
 def flattened(fields: Fields, prefix: str = "") -> Iterable[tuple[str, Term]]:
+    """Yield each term of the nested `fields` with its dotted path, which starts with `prefix`."""
     for name, value in fields.items():
         if isinstance(value, Mapping):
             yield from flattened(value, f"{prefix}{name}.")
@@ -172,13 +185,14 @@ def flattened(fields: Fields, prefix: str = "") -> Iterable[tuple[str, Term]]:
 
 @dataclass(eq=False)
 class Call:
-    """A kernel that is a function, called once for all nodes."""
+    """This is a call of a kernel that is a function, made once for all nodes."""
 
     kernel: str
     fields: Fields
     table: Any = None
-    """The chebyshev.Table of a series."""
+    """The ChebyshevTable of a series."""
 
-    def rows(self, count: int) -> list[Row]:
+    def rows(self, count: int) -> list[PoolRow]:
+        """Return the rows of its first `count` outputs."""
         parameters = frozenset[str]().union(*(term.parameters for _, term in flattened(self.fields)))
-        return [Row((self, index), parameters) for index in range(count)]
+        return [PoolRow((self, index), parameters) for index in range(count)]

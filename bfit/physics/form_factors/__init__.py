@@ -1,1 +1,1 @@
-"""Models of the form factors, one in each module. A theory names them by the name of the module."""
+"""Each module here is a model of the form factors, which a theory names by the name of the module."""

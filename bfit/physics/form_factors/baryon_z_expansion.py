@@ -1,4 +1,4 @@
-"""Λb → Λ: a pole times a polynomial in z(q²). Detmold, Meinel, 1602.01399, eqs. 7, 8 and 34."""
+"""The form factors of Λb → Λ are a pole times a polynomial in z: Detmold, Meinel, 1602.01399, eqs. 7, 8 and 34."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,8 +16,12 @@ AT_END_POINT = {"gperp": "gplus", "htildeperp": "htildeplus"}
 
 
 class BaryonZExpansion(FormFactorModel):
+    """This model expands a baryon's form factors to second order in z."""
+
     @dataclass(frozen=True)
     class Options:
+        """These keys may stand beside `model: baryon_z_expansion`."""
+
         name: str
         """Stands in the names of the parameters and inputs."""
 
@@ -25,6 +29,7 @@ class BaryonZExpansion(FormFactorModel):
 
     @property
     def parameters(self) -> list[ModelParameter]:
+        """Return the independent coefficients, whose priors the theory file gives."""
         return [
             ModelParameter(
                 f"ff_{self.options.name}_{kind}{polarisation}_{k}",
@@ -39,9 +44,11 @@ class BaryonZExpansion(FormFactorModel):
 
     @property
     def inputs(self) -> list[str]:
+        """Return the names of the masses of the threshold and the poles."""
         return [f"m_{kind}_{self.options.name}" for kind in ("threshold", "vector", "axial")]
 
     def values(self, k: Kinematics, inputs: Inputs, parameter: Callable[[str], Number]) -> dict[str, Number]:
+        """Return the form factors by name at the kinematics `k`, with the coefficients from `parameter`."""
         own = self.options.name
         z = conformal(k.q2, inputs[f"m_threshold_{own}"] ** 2, (k.M - k.m) ** 2)
 

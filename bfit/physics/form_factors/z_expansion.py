@@ -1,4 +1,4 @@
-"""B → P and B → V: a pole times a polynomial in z(q²) − z(0). Bharucha, Straub, Zwicky, 1503.05534, eq. 15."""
+"""A meson's form factors are a pole times a polynomial in z: Bharucha, Straub, Zwicky, 1503.05534, eq. 15."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,8 +20,12 @@ _SYMBOLS = {"V": "V", "fplus": "f_+"}
 
 
 class ZExpansion(FormFactorModel):
+    """This model expands the form factors of B → P and B → V in z(q²) − z(0)."""
+
     @dataclass(frozen=True)
     class Options:
+        """These keys may stand beside `model: z_expansion`."""
+
         masses: tuple[str, str]
         """The inputs that are M and m inside z."""
         prefix: str = "ff_"
@@ -41,6 +45,7 @@ class ZExpansion(FormFactorModel):
 
     @property
     def parameters(self) -> list[ModelParameter]:
+        """Return the independent coefficients, whose priors the theory file gives."""
         tag = f",{self.options.superscript}" if self.options.superscript else ""
         return [
             ModelParameter(
@@ -55,9 +60,11 @@ class ZExpansion(FormFactorModel):
 
     @property
     def inputs(self) -> list[str]:
+        """Return the names of the masses inside z and of the poles."""
         return [*self.options.masses, *(f"m_{pole}" for pole in self._poles.values())]
 
     def values(self, k: Kinematics, inputs: Inputs, parameter: Callable[[str], Number]) -> dict[str, Number]:
+        """Return the form factors by name at the kinematics `k`, with the coefficients from `parameter`."""
         M, m = (inputs[name] for name in self.options.masses)
         t_plus, t_minus = (M + m) ** 2, (M - m) ** 2
         t_0 = t_plus - (t_plus * (t_plus - t_minus)) ** 0.5

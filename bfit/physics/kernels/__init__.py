@@ -1,4 +1,4 @@
-"""The compiled kernels. One source, driver.pxi, is built for each instruction set."""
+"""This package holds the compiled kernels. One source, driver.pxi, is built for each instruction set."""
 
 from dataclasses import dataclass
 from importlib import import_module
@@ -20,7 +20,7 @@ else:
 
 @dataclass(frozen=True)
 class Layout:
-    """Of one kernel. The names of its rows, such as `couplings.C9.re`, come from its structs."""
+    """This is the layout of one kernel. The names of its rows, such as `couplings.C9.re`, come from its structs."""
 
     number: int
     inputs: tuple[str, ...]
@@ -39,6 +39,6 @@ RECORDS = {
     name: np.dtype([(key, np.intc if isinstance(zero, int) else float) for key, zero in struct.items()], True)
     for name, struct in _records.items()
 }
-"""The structs of a program, as NumPy types."""
+"""The structs of a tape, as NumPy types."""
 
 __all__ = ["LAYOUTS", "RECORDS", "USABLE", "Kernel", "apply_relative_errors", "ckm_values"]

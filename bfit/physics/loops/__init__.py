@@ -1,1 +1,1 @@
-"""The perturbative matrix elements. These modules import SciPy, so the others import them late."""
+"""These modules compute the perturbative matrix elements. Most import SciPy, so the others import them late."""

@@ -1,4 +1,4 @@
-"""The one- and two-loop matrix elements of the four-quark operators and of O8.
+"""These functions are the one- and two-loop matrix elements of the four-quark operators and of O8.
 
 Cuts are approached as m² → m² − iε. A massless quark is the scalar m = 0.
 
@@ -20,13 +20,13 @@ def _massless(m: Number) -> bool:
 
 
 def g(s: Number, m: Number) -> Number:
-    """arctan(1/√(4m²/s − 1)), continued above the threshold."""
+    """Return arctan(1/√(4m²/s − 1)) for `s` in GeV², continued above the threshold."""
     x = np.sqrt(s) / (2 * m)
     return np.arcsin(np.minimum(x, 1)) + 1j * np.arccosh(np.maximum(x, 1))
 
 
 def B0(s: Number, m: Number) -> Number:
-    """For m = 0, up to a constant that cancels in the differences in which it is used."""
+    """Return B0 for `s` in GeV². For `m` = 0 it lacks a constant that cancels in the differences that use it."""
     if _massless(m):
         return -np.log(s) + 0j
     s = np.maximum(s, 1e-100)
@@ -34,6 +34,7 @@ def B0(s: Number, m: Number) -> Number:
 
 
 def h(s: Number, m: Number, mu: float) -> Number:
+    """Return the one-loop function of a quark of mass `m`, for `s` in GeV² and the scale `mu`."""
     if _massless(m):
         return 4 / 9 * (2 / 3 + 1j * np.pi - np.log(s / mu**2))
     t, log = s / (4 * m**2), np.log(m**2 / mu**2)
@@ -44,7 +45,7 @@ def h(s: Number, m: Number, mu: float) -> Number:
 
 
 def I1(s_u: Number, q2: Number, m: Number) -> Number:
-    """I1 at s_u = ūM² + u q², for q² below the threshold. The dilogarithms of BFS01 sum to −2g²."""
+    """Return I1 at `s_u` = ūM² + u q², for `q2` below the threshold. The dilogarithms of BFS01 sum to −2g²."""
     if _massless(m):
         return np.ones_like(s_u, dtype=complex)
     return 1 - 4 * m**2 * (g(s_u, m) ** 2 - g(q2, m) ** 2) / (s_u - q2)
@@ -63,7 +64,7 @@ def _monomials(table: Array, s: Number, m_hat: Number) -> Number:
 
 
 def F27_charm(s: Number, m_hat: Number, ell: Number, tables: Mapping[str, Array]) -> Number:
-    """AAGW eq. 56, with m_hat = m_c/m_b. Like F19 and F29, it holds below the charm threshold."""
+    """Return F2^(7) of AAGW eq. 56, with `m_hat` = m_c/m_b. Like F19 and F29, it holds below the charm threshold."""
     return 416 / 81 * (-ell / 2) + _monomials(tables["f27"], s, m_hat)
 
 
@@ -82,13 +83,13 @@ def _F29_logarithms(s: Number, m_hat: Number, ell: Number) -> tuple[Number, Numb
 
 
 def F19_charm(s: Number, m_hat: Number, ell: Number, tables: Mapping[str, Array]) -> Number:
-    """AAGW eq. 54."""
+    """Return F1^(9) of AAGW eq. 54, from the monomials in `tables`."""
     L_mu, shared = _F29_logarithms(s, m_hat, ell)
     return L_mu * (-1424 / 729 - shared / 6) - 256 / 243 * L_mu**2 + _monomials(tables["f19"], s, m_hat)
 
 
 def F29_charm(s: Number, m_hat: Number, ell: Number, tables: Mapping[str, Array]) -> Number:
-    """AAGW eq. 55."""
+    """Return F2^(9) of AAGW eq. 55, from the monomials in `tables`."""
     L_mu, shared = _F29_logarithms(s, m_hat, ell)
     return L_mu * (256 / 243 + shared) + 512 / 81 * L_mu**2 + _monomials(tables["f29"], s, m_hat)
 
@@ -120,7 +121,7 @@ def _abbreviations(s: Number) -> tuple[Number, Number, Number, Number, Number]:
 
 @_smooth_at_one
 def A(s: Number, ell: Number) -> Number:
-    """Seidel, hep-ph/0403185, eq. 29."""
+    """Return A(`s`) of Seidel, hep-ph/0403185, eq. 29."""
     d, r, t, L, D = _abbreviations(s)
     return (
         -104 / 243 * ell
@@ -135,13 +136,13 @@ def A(s: Number, ell: Number) -> Number:
 
 
 def A_photon(ell: Number) -> Number:
-    """The limit of A at s = 0."""
+    """Return the limit of A at s = 0."""
     return -104 / 243 * ell + (833 + 120j * pi) / 729
 
 
 @_smooth_at_one
 def B(s: Number, ell: Number) -> Number:
-    """Seidel, eq. 30."""
+    """Return B(`s`) of Seidel, eq. 30."""
     d, r, t, L, D = _abbreviations(s)
     x1, x2, x3, x4 = 0.5 + 0.5j * r, 0.5 - 0.5j * r, 0.5 + 0.5j / r, 0.5 - 0.5j / r
     l1, l2, l3, l4 = log(x1), log(x2), log(x3), log(x4)
@@ -179,7 +180,7 @@ def B(s: Number, ell: Number) -> Number:
 
 
 def C(s: Number, ell: Number) -> Number:
-    """Seidel, eq. 31."""
+    """Return C(`s`) of Seidel, eq. 31."""
     return -16 / 81 * (log(s) + ell) + 428 / 243 - 64 / 27 * zeta(3) + 16j * pi / 81
 
 
@@ -190,7 +191,7 @@ def _B0_and_C0(s: Number) -> tuple[Number, Number]:
 
 @_smooth_at_one
 def F87(s: Number, ell: Number) -> Number:
-    """BFS01 eq. 82."""
+    """Return F8^(7)(`s`) of BFS01 eq. 82."""
     d, (B0, C0) = 1 - s, _B0_and_C0(s)
     return (
         16 / 9 * ell
@@ -202,12 +203,13 @@ def F87(s: Number, ell: Number) -> Number:
 
 
 def F87_photon(ell: Number) -> Number:
+    """Return the limit of F8^(7) at s = 0."""
     return 16 / 9 * ell - 44 / 9 + 8 * pi**2 / 27 - 8j * pi / 9
 
 
 @_smooth_at_one
 def F89(s: Number, ell: Number) -> Number:
-    """BFS01 eq. 83. It does not depend on the scale."""
+    """Return F8^(9)(`s`) of BFS01 eq. 83. It does not depend on the scale."""
     d, (B0, C0) = 1 - s, _B0_and_C0(s)
     return (
         16 * log(s) / (9 * d)

@@ -1,4 +1,4 @@
-"""Integrals over the light meson's distribution amplitude (BFS01, eqs. 17-28 and 48).
+"""The loop terms at large recoil are integrals over the meson's distribution amplitude (BFS01, eqs. 17-28 and 48).
 
 In this file m_b is the potential-subtracted mass and m_c the pole mass. They and q² may be arrays.
 lambda_u stands for V_ub V_us*/(V_tb V_ts*).
@@ -22,20 +22,23 @@ from bfit.physics.theory import Theory
 
 @dataclass(frozen=True)
 class Gegenbauer:
+    """This is a light-cone distribution amplitude Φ with two Gegenbauer moments."""
+
     a1: float
     a2: float
 
     def phi(self, u: Array) -> Array:
+        """Return Φ at the momentum fractions `u`."""
         xi = 2 * u - 1
         return 6 * u * (1 - u) * (1 + 3 * self.a1 * xi + 1.5 * self.a2 * (5 * xi**2 - 1))
 
     def omega(self, u: Array) -> Array:
-        """∫ Φ(v)/(1 − v) dv from 0 to u."""
+        """Return ∫ Φ(v)/(1 − v) dv from 0 to `u`."""
         return u**2 * (3 + self.a1 * (12 * u - 9) + self.a2 * (18 - 60 * u + 45 * u**2))
 
     @property
     def inverse_moment(self) -> float:
-        """⟨1/ū⟩."""
+        """Return ⟨1/ū⟩."""
         return 3 * (1 + self.a1 + self.a2)
 
 
@@ -48,14 +51,14 @@ def _unit_rule(nodes: int) -> tuple[Array, Array]:
 
 
 def rule(start: Number, stop: Number, nodes: int = 32) -> tuple[Array, Array]:
-    """Nodes and weights in u, along the last axis."""
+    """Return nodes and weights in u from `start` to `stop`, along the last axis."""
     u, weights = _unit_rule(nodes)
     return start + (stop - start) * u, (stop - start) * weights
 
 
 @dataclass(frozen=True)
 class QuarkLoop:
-    """The averages of one quark's loop functions, with ΔB0 = B0(s_u) − B0(q²) and h = h(s_u)."""
+    """This holds the averages of one quark's loop functions, with ΔB0 = B0(s_u) − B0(q²) and h = h(s_u)."""
 
     I1_over_ubar: Number
     delta_B0_over_ubar2: Number
@@ -73,7 +76,7 @@ def quark_loops(
     mu: float,
     I1_function: Callable[[Number, Number, Number], Number] = functions.I1,
 ) -> list[QuarkLoop]:
-    """For each distribution amplitude."""
+    """Return the averages for a quark of this `mass` at `q2`, for each distribution amplitude of `moments`."""
     q2 = np.asarray(q2)[..., None]
     if np.ndim(mass) == 0 and mass == 0:
         # At q² = 0 the massless h is logarithmic at u = 1, which takes many nodes.
@@ -107,13 +110,13 @@ def quark_loops(
 
 
 def inverse_x(sigma: Number, moments: Gegenbauer, power: int = 1, cut: float = 1.0) -> Number:
-    """∫ Φ/(ū + uσ)^power du from 0 to the cut."""
+    """Return ∫ Φ/(ū + uσ)^`power` du from 0 to `cut`, for `sigma` = q²/M²."""
     u, weights = rule(0.0, cut, 64)
     return (weights * moments.phi(u) / (1 - u + np.multiply.outer(sigma, u)) ** power).sum(axis=-1)
 
 
 def inverse_xbar(sigma: Number, moments: Gegenbauer) -> Number:
-    """⟨1/(u + ūσ)⟩. Exchanging u and ū reverses the odd moment."""
+    """Return ⟨1/(u + ūσ)⟩ for `sigma` = q²/M². Exchanging u and ū reverses the odd moment."""
     return inverse_x(sigma, Gegenbauer(-moments.a1, moments.a2))
 
 
@@ -121,11 +124,11 @@ C_F = 4 / 3
 E_UP = 2 / 3
 E_DOWN = -1 / 3
 
-Loops = tuple[QuarkLoop, ...]
+QuarkLoops = tuple[QuarkLoop, ...]
 
 
 class LargeRecoil:
-    """The loop terms of one transition, at some q² > 0 or for the photon.
+    """This computes the loop terms of one transition, at some q² > 0 or for the photon.
 
     `replaced` may hold other values for the charm functions h, F27, F19 and F29 in Y, D7 and D9.
     """
@@ -158,10 +161,12 @@ class LargeRecoil:
 
     @cached_property
     def phi_perp(self) -> Gegenbauer:
+        """Return the distribution amplitude of the transversely polarised meson."""
         return Gegenbauer(self._meson("a1", "perp"), self._meson("a2", "perp"))
 
     @cached_property
     def phi_par(self) -> Gegenbauer:
+        """Return the distribution amplitude of the longitudinally polarised meson."""
         return Gegenbauer(self._meson("a1", "par"), self._meson("a2", "par"))
 
     def _charm(self, name: str, function: Callable[..., Number]) -> Number:
@@ -179,7 +184,7 @@ class LargeRecoil:
 
     @cached_property
     def Y(self) -> tuple[Number, Number]:
-        """The top and up sectors: BFS01 eq. 10, BFS04 eq. 43."""
+        """Return the top and up sectors of Y: BFS01 eq. 10, BFS04 eq. 43."""
         w = self.wilson
         charm, bottom, light = (h(self.q2, mass, self.mu) for mass in (self.m_c, self.m_b, 0))
         charm = self.replaced.get("h", charm)
@@ -193,7 +198,7 @@ class LargeRecoil:
 
     @cached_property
     def D7(self) -> tuple[Number, Number]:
-        """The two-loop terms beside C7, top and up sectors."""
+        """Return the top and up sectors of the two-loop terms beside C7."""
         s, C2_bar = self.q2 / self.m_b**2, self.wilson.barred[0]
         F27 = self._charm("F27", functions.F27_charm)
         if self.photon:
@@ -204,7 +209,7 @@ class LargeRecoil:
 
     @cached_property
     def D9(self) -> tuple[Number, Number]:
-        """The two-loop terms beside Y, top and up sectors."""
+        """Return the top and up sectors of the two-loop terms beside Y."""
         w, s = self.wilson, self.q2 / self.m_b**2
         charm = w.C1 * self._charm("F19", functions.F19_charm) + w.C2 * self._charm(
             "F29", functions.F29_charm
@@ -214,17 +219,17 @@ class LargeRecoil:
         return charm + w.C8eff * functions.F89(s, self.ell), charm - up
 
     def C7_loops(self, lambda_u: Number) -> Number:
-        """𝒞7 − C7eff."""
+        """Return 𝒞7 − C7eff for this `lambda_u`."""
         return -self.a_mu / C_F * _sum(self.D7, lambda_u)
 
     def C9_loops(self, lambda_u: Number) -> Number:
-        """𝒞9 − C9."""
+        """Return 𝒞9 − C9 for this `lambda_u`."""
         return _sum(self.Y, lambda_u) - self.a_mu / C_F * _sum(self.D9, lambda_u)
 
     # Spectator scattering
 
     @cached_property
-    def _loops(self) -> list[Loops]:
+    def _loops(self) -> list[QuarkLoops]:
         """For ⊥ and for ∥: charm, bottom and massless."""
         shapes = self.phi_perp, self.phi_par
         masses = self.m_c, self.m_b, 0
@@ -232,7 +237,7 @@ class LargeRecoil:
         return list(zip(*loops, strict=True))
 
     def _F_V(
-        self, loops: Loops, average: Callable[[QuarkLoop], Number], one: float, lambda_u: Number
+        self, loops: QuarkLoops, average: Callable[[QuarkLoop], Number], one: float, lambda_u: Number
     ) -> Number:
         """An average of F_V(s_u) (BFS01 eq. 26), from the same averages of h and of 1."""
         C2, C3, C4, C5, C6 = self.wilson.barred
@@ -268,7 +273,7 @@ class LargeRecoil:
         ]
 
     def S_perp(self, lambda_u: Number) -> Number:
-        """BFS01 eq. 23."""
+        """Return the hard spectator scattering in 𝒯_⊥ for this `lambda_u`: BFS01 eq. 23."""
         M, m_b, w = self.M, self.m_b, self.wilson
         charm, bottom, light = self._t_perp()
         gluon = -4 * E_DOWN * w.C8eff * inverse_xbar(self.sigma, self.phi_perp)
@@ -278,7 +283,7 @@ class LargeRecoil:
         return self.a_h * (gluon + M / (2 * m_b) * loops) / self.inputs["lambda_B_plus"]
 
     def S_par(self, lambda_u: Number) -> Number:
-        """BFS01 eqs. 18, 25, 26 and 54; BFS04 eq. 49."""
+        """Return the same in 𝒯_∥, with weak annihilation: BFS01 eqs. 18, 25, 26 and 54; BFS04 eq. 49."""
         M, E, m_b, e_q = self.M, self.E, self.m_b, self.e_q
         omega_0 = self.inputs["lambda_B_plus"]
         charm, bottom, light = (
@@ -296,7 +301,7 @@ class LargeRecoil:
         return (self.a_h * plus + minus * np.exp(-y) * (1j * pi - expi(y))) / omega_0
 
     def delta_T_perp(self, lambda_u: Number) -> Number:
-        """Weak annihilation and hard scattering at order 1/m_b: BFS04 eqs. 51-53."""
+        """Return weak annihilation and hard scattering in 𝒯_⊥ at order 1/m_b: BFS04 eqs. 51-53."""
         M, m_b, inputs, f_perp = self.M, self.m_b, self.inputs, self._meson("f", "perp")
         _, _, _, C5, C6 = self.wilson.barred
         k = self.m * self._meson("f", "par") / ((1 - self.sigma) * inputs["lambda_B_plus"])
@@ -314,18 +319,21 @@ class LargeRecoil:
     # The spectator terms of the invariant amplitudes 𝒯: BFS01 eq. 15
 
     def spectator_factor(self, polarisation: str) -> float:
+        """Return π² f_B f/(3M), with the meson's decay constant f for this `polarisation`."""
         return (
             pi**2 / 3 * self.inputs[self.transition.decay_constant] * self._meson("f", polarisation) / self.M
         )
 
     def spectator_perp(self, lambda_u: Number) -> Number:
+        """Return the spectator terms of 𝒯_⊥ for this `lambda_u`."""
         return self.spectator_factor("perp") * self.S_perp(lambda_u) + self.delta_T_perp(lambda_u)
 
     def spectator_par(self, lambda_u: Number) -> Number:
+        """Return the spectator terms of 𝒯_∥ for this `lambda_u`."""
         return self.spectator_factor("par") * self.m / self.E * self.S_par(lambda_u)
 
     def spectator_P(self, lambda_u: Number) -> Number:
-        """Bobeth, Hiller, Piranishvili, 0709.4174."""
+        """Return the spectator terms of 𝒯_P for this `lambda_u`: Bobeth, Hiller, Piranishvili, 0709.4174."""
         return -self.spectator_factor("par") * self.S_par(lambda_u)
 
 

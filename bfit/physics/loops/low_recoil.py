@@ -1,4 +1,4 @@
-"""The effective coefficients at low recoil: Grinstein, Pirjol, hep-ph/0404250, eqs. 55 and 56.
+"""These are the effective coefficients at low recoil: Grinstein, Pirjol, hep-ph/0404250, eqs. 55 and 56.
 
 In this file m_b is the potential-subtracted mass and m_c is m̄_c(μ). They and q² may be arrays.
 """
@@ -13,7 +13,7 @@ from bfit.physics.theory import Inputs
 
 
 def C7_loops(q2: Number, m_b: Number, w: Wilson, inputs: Inputs) -> Number:
-    """𝒞7 − C7eff."""
+    """Return 𝒞7 − C7eff at `q2`, for the Wilson coefficients `w`."""
     mu = inputs["mu"]
     s, ell = q2 / m_b**2, np.log(m_b**2 / mu**2)
     return (
@@ -24,12 +24,12 @@ def C7_loops(q2: Number, m_b: Number, w: Wilson, inputs: Inputs) -> Number:
 
 
 def C9_up_sector(q2: Number, m_c: Number, w: Wilson) -> Number:
-    """The coefficient of λ̂_u in 𝒞9."""
+    """Return the coefficient of λ̂_u in 𝒞9 at `q2`, for the Wilson coefficients `w`."""
     return 8 * m_c**2 / q2 * (4 * w.C1 / 9 + w.C2 / 3)
 
 
 def C9_loops(q2: Number, m_b: Number, m_c: Number, w: Wilson, inputs: Inputs) -> Number:
-    """𝒞9 − C9 at λ̂_u = 0."""
+    """Return 𝒞9 − C9 at `q2` and λ̂_u = 0, for the Wilson coefficients `w`."""
     mu = inputs["mu"]
     s, ell = q2 / m_b**2, np.log(m_b**2 / mu**2)
     B, C = functions.B(s, ell), functions.C(s, ell)

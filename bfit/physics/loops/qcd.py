@@ -1,4 +1,4 @@
-"""The running coupling and quark masses, and the Wilson coefficients that the loop functions take."""
+"""This module runs α_s and the quark masses, in GeV, and holds the Wilson coefficients that the loops take."""
 
 from dataclasses import dataclass
 
@@ -42,7 +42,7 @@ def _run(mu: Number, mu0: float, alpha0: Number, flavours: int) -> Number:
 
 
 def alpha_s(mu: Number, inputs: Inputs) -> Number:
-    """α_s(μ). It jumps a little at each threshold, as eqs. 4 and 5 are not exact inverses."""
+    """Return α_s at the scale `mu`. It jumps a little at each threshold, as eqs. 4 and 5 are not exact inverses."""
     bottom, charm = inputs["threshold_b"], inputs["threshold_c"]
     five = _run(np.maximum(mu, bottom), inputs["m_Z"], inputs["alpha_s_mZ"], 5)
     four = np.where(mu < bottom, _run(np.clip(mu, charm, bottom), bottom, five, 4), five)
@@ -65,18 +65,18 @@ def _running_mass(mass: Number, mu: Number, inputs: Inputs, flavours: int) -> Nu
 
 
 def m_b_msbar(m_b: Number, inputs: Inputs) -> Number:
-    """m̄_b(μ) from m̄_b(m̄_b)."""
+    """Return m̄_b(μ) from `m_b` = m̄_b(m̄_b)."""
     mu = inputs["mu"]
     return np.where(m_b < mu, _running_mass(m_b, mu, inputs, 5), _running_mass(m_b, mu, inputs, 4))
 
 
 def m_c_msbar(m_c: Number, inputs: Inputs) -> Number:
-    """m̄_c(μ) from m̄_c(m̄_c)."""
+    """Return m̄_c(μ) from `m_c` = m̄_c(m̄_c)."""
     return _running_mass(m_c, inputs["mu"], inputs, 4)
 
 
 def m_b_ps(m_b: Number, mu_f: float, inputs: Inputs) -> Number:
-    """The potential-subtracted mass: Beneke, hep-ph/9804241, eq. 25."""
+    """Return the potential-subtracted mass at `mu_f` from `m_b` = m̄_b(m̄_b): Beneke, hep-ph/9804241, eq. 25."""
     a, ratio = alpha_s(m_b, inputs) / np.pi, mu_f / m_b
     return m_b * (
         1 + 4 / 3 * a * (1 - ratio) + a**2 * (8.24 - ratio / 3 * (4.78 - 46 / 3 * (np.log(ratio) - 1)))
@@ -84,7 +84,7 @@ def m_b_ps(m_b: Number, mu_f: float, inputs: Inputs) -> Number:
 
 
 def m_c_pole(m_c: Number, inputs: Inputs) -> Number:
-    """Solve m = m̄_c(m) [1 + 4a/3 + 9.28 a² + 94.4 a³] with a = α_s(m)/π."""
+    """Return the pole mass from `m_c` = m̄_c(m̄_c): m = m̄_c(m) [1 + 4a/3 + 9.28 a² + 94.4 a³] with a = α_s(m)/π."""
     invariant = m_c / _mass_factor(m_c, inputs, 4)
     pole = m_c + 0.33
     for _ in range(60):
@@ -98,14 +98,14 @@ def m_c_pole(m_c: Number, inputs: Inputs) -> Number:
 
 
 def kappa(m_b: Number, inputs: Inputs) -> Number:
-    """The correction to the Isgur-Wise relations: BHD10 eq. 3.8."""
+    """Return the correction to the Isgur-Wise relations for this `m_b`: BHD10 eq. 3.8."""
     mu = inputs["mu"]
     return 1 - 2 * alpha_s(mu, inputs) / (3 * np.pi) * np.log(mu / m_b)
 
 
 @dataclass(frozen=True)
 class Wilson:
-    """The SM values, and their combinations (BFS01, eqs. 5-10)."""
+    """This holds the SM's coefficients inside the loops, and their combinations (BFS01, eqs. 5-10)."""
 
     C1: float
     C2: float
@@ -117,20 +117,23 @@ class Wilson:
 
     @classmethod
     def of(cls, theory: Theory) -> "Wilson":
+        """Return those of `theory`."""
         values = {**theory.standard_model, **theory.inputs}
         return cls(*(values[f"C{i}"] for i in (1, 2, 3, 4, 5, 6, 8)))
 
     @property
     def C7eff_minus_C7(self) -> float:
+        """Return the four-quark operators' part of C7eff."""
         return -self.C3 / 3 - 4 * self.C4 / 9 - 20 * self.C5 / 3 - 80 * self.C6 / 9
 
     @property
     def C8eff(self) -> float:
+        """Return C8 with the four-quark operators' part."""
         return self.C8 + self.C3 - self.C4 / 6 + 20 * self.C5 - 10 * self.C6 / 3
 
     @property
     def barred(self) -> tuple[float, float, float, float, float]:
-        """C̄2 to C̄6."""
+        """Return C̄2 to C̄6."""
         return (
             self.C2 - self.C1 / 6,
             self.C3 - self.C4 / 6 + 16 * self.C5 - 8 * self.C6 / 3,
@@ -141,12 +144,12 @@ class Wilson:
 
     @property
     def bottom_loop(self) -> float:
-        """Minus twice the coefficient of h(q², m_b) in Y."""
+        """Return minus twice the coefficient of h(q², m_b) in Y."""
         return 7 * self.C3 + 4 * self.C4 / 3 + 76 * self.C5 + 64 * self.C6 / 3
 
     @property
     def no_loop(self) -> float:
-        """The constant term of Y."""
+        """Return the constant term of Y."""
         return 4 * self.C3 / 3 + 64 * self.C5 / 9 + 64 * self.C6 / 27
 
 

@@ -1,1 +1,1 @@
-"""Models of plain observables, one in each module. A theory's `observables` names them by the module."""
+"""Each module here is a model of plain observables, which a theory names by the name of the module."""

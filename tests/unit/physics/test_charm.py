@@ -144,7 +144,7 @@ def test_refusals(content, words):
 
 def test_the_manual_s_model_is_one_file(monkeypatch, tmp_path):
     page = (REFERENCE.parent.parent / "docs" / "extending.md").read_text(encoding="utf-8")
-    write("constant.py", page.partition("```python\n")[2].partition("```")[0])
+    write("constant.py", page.partition("```python\n# constant.py\n")[2].partition("```")[0])
     monkeypatch.setattr(charm, "__path__", [*charm.__path__, str(tmp_path)])
     own = predicted([K_RATE, P5P], models={"charm": "constant"}, parameters={"charm_all": -1})
     assert own == approx(predicted([K_RATE, P5P], parameters={"dC9": -1}), rel=1e-9)

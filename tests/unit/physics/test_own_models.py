@@ -135,7 +135,7 @@ def test_a_run_in_worker_processes_and_its_report():
         for kind in ("tex", "html")
         for path in Path("out").rglob(f"*.{kind}")
     )
-    assert r"$\ell_s$" in text and "0000.00001" in text
+    assert r"$\ell _{s}$" in text and "0000.00001" in text
 
     assert bfit("marginals", fit, "-o", "out").status == 0
     write("sub/own.py", "open('ran', 'w')\n" + HEAD + LINE)
