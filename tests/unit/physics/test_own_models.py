@@ -154,7 +154,7 @@ def test_the_sm_row_of_a_scan_holds_the_models_coefficient_at_zero():
 def test_it_is_listed_and_labelled():
     assert "DeltaM(Bs) R(Bs->mumu)" in bfit("list", "observables", "--theory", MIXING).out
     assert "CVLL_bsbs" in bfit("list", "parameters", "--theory", MIXING).out
-    assert observable_label("DeltaM(Bs)", load_theory(MIXING).labels) == r"$\Delta M_s$"
+    assert observable_label("DeltaM(Bs)", load_theory(MIXING).labels) == r"$\Delta M_{s}$"
     assert bfit("check", config(theory=MIXING, predict=["DeltaMs"])).refused("DeltaM(Bs)")
 
 
@@ -296,6 +296,15 @@ def test_its_files_are_listed_and_make_results_stale():
     }
     for factor in (3, 5):
         write("sub/n.txt", str(factor))
+        found = bfit("run", fit, "--json").json["predict"]["observables"]["X"]
+        assert found["mean"] == approx(factor * 0.2303, rel=1e-3)
+
+
+def test_an_input_that_is_no_file_makes_results_stale(monkeypatch):
+    own = one("import os\nreturn float(os.environ['FACTOR']) * p['f_Bs']")
+    fit = config(theory=own, predict={"observables": ["X"], "samples": 2000})
+    for factor in (3, 5):
+        monkeypatch.setenv("FACTOR", str(factor))
         found = bfit("run", fit, "--json").json["predict"]["observables"]["X"]
         assert found["mean"] == approx(factor * 0.2303, rel=1e-3)
 
