@@ -24,6 +24,7 @@ from bfit.sampling.optimise import Maximum
 from bfit.sampling.results import WeightedSample
 from bfit.sampling.target import Target
 from bfit.stats.distributions import LogUniform, p_value, significance
+from bfit.stats.weights import systematic_resample
 
 BAND_DRAWS = 10_000
 """They give a theory error to 0.7 %."""
@@ -159,9 +160,7 @@ def standard_band(analysis: Analysis) -> Band:
 
 def fitted_band(analysis: Analysis, samples: Array, weights: Array) -> Band:
     """Return the band under draws (n, d) of the posterior with these weights."""
-    # Systematic resampling: the draws are in no order.
-    steps = (np.arange(BAND_DRAWS) + 0.5) / BAND_DRAWS * weights.sum()
-    chosen = samples[np.searchsorted(np.cumsum(weights), steps)]
+    chosen = samples[systematic_resample(weights, BAND_DRAWS)]
     draws = analysis.predictions(analysis.measured, analysis.names, chosen)
     if analysis.fixed_errors:
         draws = draws + analysis.fixed_errors.theory_errors * np.random.default_rng(0).standard_normal(

@@ -1,4 +1,4 @@
-"""Choose among measured numbers."""
+"""The filters that choose among measured numbers."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from bfit.errors import InputError, find_name, fold, listed
-from bfit.measurements.entries import Entry, Source
+from bfit.measurements.entries import Citation, Entry
 from bfit.measurements.measurement import Measurement
 from bfit.parsing.schema import AsList, Interval, Names, Section, read_number
 from bfit.physics.decays.decay import find_decay
@@ -41,21 +41,22 @@ def _known(name: str, known: list[str], kind: str) -> str:
     # Of observables, those of the same form as the name: with or without a decay and a bin.
     alike = [other for other in known if all((c in other) == (c in name) for c in "([")] or known
     nearest = get_close_matches(name, alike, len(alike), 0)
-    slip = get_close_matches(name, alike, 1, 0.75)
-    advice = f"did you mean '{slip[0]}'?" if slip else f"they have {listed(nearest, 20)}"
+    close = get_close_matches(name, alike, 1, 0.75)
+    advice = f"did you mean '{close[0]}'?" if close else f"they have {listed(nearest, 20)}"
     raise InputError(f"these measurements have no {kind} '{name}'; {advice}")
 
 
 class Filter(Section):
-    """An observable matches if it meets every condition that is given."""
+    """Conditions on measured numbers. A number matches if it meets every one that is given."""
 
     experiments: Names | None = None
-    sources: Annotated[list[Source], AsList] | None = None
+    sources: Annotated[list[Citation], AsList] | None = None
     decays: Names | None = None
     observables: Names | None = None
     q2: Interval | None = None
 
     def matching(self, measurements: Sequence[Measurement]) -> Rows:
+        """Return the (measurement, observable) indices that match. A name that none of them has is refused."""
         rows = {(i, j): (m.entry, o) for i, m in enumerate(measurements) for j, o in enumerate(m.observables)}
         low, high = self.q2 or (0, float("inf"))
         found = {key for key, (_, o) in rows.items() if not o.bin or low <= o.bin[0] < o.bin[1] <= high}
@@ -78,16 +79,16 @@ Filters = Annotated[list[Filter], BeforeValidator(lambda f: [f] if isinstance(f,
 
 
 class Selection(Filter):
+    """A filter, less whatever matches one of the filters in `exclude`."""
+
     exclude: Filters = []
 
     def notices(self, measurements: Sequence[Measurement]) -> list[str]:
-        """One for each average of several experiments that a filter passes over, although it names one of them."""
+        """Return a notice for each average of experiments that a filter passes over, although it names one of them."""
         found = []
         for own, fate in ((self, "left out"), *((exclude, "not excluded") for exclude in self.exclude)):
-            wanted, others = (
-                set(map(fold, own.experiments or ())),
-                own.model_copy(update={"experiments": None}),
-            )
+            wanted = set(map(fold, own.experiments or ()))
+            others = own.model_copy(update={"experiments": None})
             averages = defaultdict(list)
             for i, j in sorted(others.matching(measurements)) if wanted else ():
                 label = measurements[i].entry.experiment or ""
@@ -100,7 +101,7 @@ class Selection(Filter):
         return found
 
     def apply(self, measurements: Sequence[Measurement]) -> list[Measurement]:
-        """A correlated set that loses members is marginalised."""
+        """Return the measurements cut to the selected numbers. A correlated set that loses members is marginalised."""
         chosen = self.matching(measurements)
         for exclude in self.exclude:
             # A range of q² keeps the decays that have no bins, in a filter and in an exclusion alike.

@@ -1,4 +1,4 @@
-"""The product of many measurements' densities, arranged for speed."""
+"""The product of the likelihoods of many measurements, arranged for speed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,8 @@ from bfit.measurements._likelihood import LARGEST_BLOCK, Pulls, Terms
 from bfit.measurements.gaussians import MeasurementLikelihood, MultivariateGaussian, SplitGaussian
 from bfit.measurements.tabulated import Amoroso, Tabulated
 
-SMALL_STEP = 0.02
+COMPILED = (SplitGaussian, MultivariateGaussian, Amoroso, Tabulated)
+"""The forms that have loops of their own. Any other is evaluated through `MeasurementLikelihood`."""
 PANEL = 64
 """Rows of a large triangular matrix that are multiplied at once, so that most of its zeros are skipped."""
 
@@ -24,28 +25,30 @@ def _pulls(terms: Sequence[tuple[MeasurementLikelihood, Sequence[int]]]) -> Pull
 
 @dataclass(frozen=True)
 class JointLikelihood:
-    """Independent terms, each a density and the rows of the predictions that it reads."""
+    """A product of independent terms, each a likelihood of any form and the rows of the predictions that it reads."""
 
     terms: Sequence[tuple[MeasurementLikelihood, Sequence[int]]]
 
     def __call__(self, predictions: Array) -> Array:
-        """Predictions (observables, n) in, ln L (n,) out."""
+        """Return ln L (n,) for C-contiguous predictions (observables, n)."""
         total = self._compiled(predictions)
         for pulls, panels in self._large_blocks:
             correlated = pulls(predictions)
             for panel in panels:
                 independent = panel @ correlated[: panel.shape[1]]
                 total -= 0.5 * np.einsum("ki,ki->i", independent, independent)
+        for density, rows in self._other_forms:
+            total += density.log_peak - density.chi2(predictions[list(rows)]) / 2
         return total
 
     def chi2(self, predictions: Array) -> Any:
-        """−2 ln(L / its maximum): a number for predictions (observables,), an array for (observables, n)."""
+        """Return −2 ln(L / its maximum): a number for predictions (observables,), an array for (observables, n)."""
         return sum(density.chi2(predictions[list(rows)]) for density, rows in self.terms)
 
     @property
     def smooth(self) -> bool:
         """Whether no term has a step that could hold up a search along the gradient."""
-        return all(np.ptp(density.log_heights) < SMALL_STEP for density, _ in self._of(SplitGaussian))
+        return all(density.smooth for density, _ in self.terms)
 
     def __getstate__(self) -> dict[str, object]:
         return {"terms": self.terms}
@@ -54,16 +57,20 @@ class JointLikelihood:
         return [(density, rows) for density, rows in self.terms if isinstance(density, kind)]
 
     @cached_property
+    def _other_forms(self) -> list[tuple[MeasurementLikelihood, Sequence[int]]]:
+        return [(density, rows) for density, rows in self.terms if not isinstance(density, COMPILED)]
+
+    @cached_property
     def _large_blocks(self) -> list[tuple[Pulls, list[Array]]]:
-        """These go through BLAS."""
-        return [
-            (
-                _pulls([(density, rows)]),
-                [density.whitening[k : k + PANEL, : k + PANEL].copy() for k in range(0, len(rows), PANEL)],
-            )
-            for density, rows in self._of(MultivariateGaussian)
-            if len(rows) > LARGEST_BLOCK
-        ]
+        """The Gaussians that go through BLAS."""
+        blocks = []
+        for density, rows in self._of(MultivariateGaussian):
+            if len(rows) > LARGEST_BLOCK:
+                panels = [
+                    density.whitening[k : k + PANEL, : k + PANEL].copy() for k in range(0, len(rows), PANEL)
+                ]
+                blocks.append((_pulls([(density, rows)]), panels))
+        return blocks
 
     @cached_property
     def _compiled(self) -> Terms:

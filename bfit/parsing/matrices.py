@@ -12,7 +12,6 @@ from pydantic import AfterValidator, BeforeValidator
 
 from bfit.arrays import Array
 from bfit.errors import InputError, at, find_name, fold, listed
-from bfit.measurements.gaussians import MultivariateGaussian
 from bfit.parsing.csv_tables import Line, is_number, read_grid
 from bfit.parsing.document import Entries, Place
 from bfit.parsing.schema import Real, read_fraction
@@ -43,9 +42,15 @@ def _filled(rows: Rows) -> Rows:
     return matrix.tolist()
 
 
-def _covariances(rows: Rows) -> Rows:
-    MultivariateGaussian(np.zeros(len(rows)), np.array(rows))
-    return rows
+def check_covariance(matrix: Rows | Array) -> Rows | Array:
+    """Return a covariance matrix as it is, or refuse one that is not positive definite."""
+    if ((variances := np.diag(matrix)) <= 0).any():
+        raise InputError("the covariance is not positive definite: its diagonal must be positive")
+    if (lowest := np.linalg.eigvalsh(matrix / np.outer(*[np.sqrt(variances)] * 2))[0]) < 1e-10:
+        raise InputError(
+            f"the covariance is not positive definite: the correlations have an eigenvalue {lowest:.2g}"
+        )
+    return matrix
 
 
 def _of_a_pair(data: Any) -> Any:
@@ -59,9 +64,9 @@ def _correlations(rows: Rows) -> Rows:
     return _covariances(rows)
 
 
-Matrix = Annotated[list[list[Real]], AfterValidator(_filled)]
-CovarianceMatrix = Annotated[Matrix, AfterValidator(_covariances)]
-CorrelationMatrix = Annotated[Matrix, BeforeValidator(_of_a_pair), AfterValidator(_correlations)]
+SymmetricMatrix = Annotated[list[list[Real]], AfterValidator(_filled)]
+CovarianceMatrix = Annotated[SymmetricMatrix, AfterValidator(check_covariance)]
+CorrelationMatrix = Annotated[SymmetricMatrix, BeforeValidator(_of_a_pair), AfterValidator(_correlations)]
 
 
 MAX_ROWS = 1000
@@ -70,6 +75,8 @@ _NUMBERING = re.compile(r"(?:bin|#)?(\d+)")
 
 @dataclass(frozen=True)
 class MatrixFile:
+    """A matrix as a CSV file has it, before it is ordered and made symmetric."""
+
     file: Path
     numbers: Array
     """NaN where a cell is empty."""
@@ -83,7 +90,7 @@ class MatrixFile:
 
 @dataclass(frozen=True)
 class Subjects:
-    """What the rows of a matrix are about."""
+    """The things that the rows of a matrix are about, and how labels are matched to them."""
 
     names: Sequence[str]
     aliases: Sequence[Collection[Hashable]]
@@ -92,10 +99,11 @@ class Subjects:
 
     @classmethod
     def named(cls, names: Sequence[str]) -> "Subjects":
+        """Return subjects whose labels are their names, whatever their case and spaces."""
         return cls(names, [[fold(name)] for name in names], fold)
 
     def places(self, labels: Sequence[str]) -> list[int | None]:
-        """The index of each subject's label. Other labels are passed over."""
+        """Return the index of each subject's label, or None where it has none. Other labels are passed over."""
         found, places = defaultdict(list), list[int | None]()
         for index, label in enumerate(labels):
             found[self.key(label)].append(index)
@@ -143,6 +151,7 @@ def _parts(lines: list[Line]) -> tuple[list[Line], list[Line]]:
 
 
 def read_matrix_file(file: Path) -> MatrixFile:
+    """Return the numbers, labels and title of the matrix in a CSV file."""
     with at(file):
         above, rows = _parts(read_grid(file))
     n, indent = len(rows), min(next(k for k, cell in enumerate(row.cells) if cell) for row in rows)
@@ -169,7 +178,7 @@ def read_matrix_file(file: Path) -> MatrixFile:
 
 
 def symmetric(numbers: Array, rows: Sequence[int]) -> Array:
-    """Of these rows of a file. A triangle is enough, with or without zeros in the other; else NaN stays."""
+    """Return `numbers`, which are these `rows` of a file, with an empty or zero triangle mirrored from the other."""
     numbers, below = numbers.copy(), np.greater.outer(rows, rows)
     for side in (below, below.T):
         if (numbers[side] == 0).all() and not np.isnan(numbers[side.T]).any():
@@ -189,7 +198,7 @@ def _order(labels: list[str] | None, subjects: Subjects, is_optional: bool = Fal
 
 
 def arranged(matrix: MatrixFile, subjects: Subjects) -> Array:
-    """In the order of the subjects. Without labels, that must be the file's."""
+    """Return the full matrix in the order of the subjects. Without labels, that must be the file's order."""
     numbers, n = matrix.numbers, len(subjects.names)
     with at(matrix.file):
         rows = _order(matrix.rows, subjects)
@@ -206,7 +215,10 @@ def arranged(matrix: MatrixFile, subjects: Subjects) -> Array:
 def with_matrix_files(
     data: Any, keys: Sequence[str], subjects: Callable[[], Subjects], files: list[Path]
 ) -> Any:
-    """An entry in which those of the keys that name a file have its matrix. The files are appended to `files`."""
+    """Return the entry `data` with the matrix in place of each file that one of the `keys` names.
+
+    The files are appended to `files`.
+    """
     for key in filter(None, (find_name(key, data) for key in keys)) if isinstance(data, Entries) else ():
         if isinstance(name := data[key], str) and not _is_numeric(name):
             with at(place := data.places[key]):

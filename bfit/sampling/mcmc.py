@@ -22,20 +22,22 @@ BLOCK = 32
 
 @dataclass(frozen=True)
 class Moves:
+    """The fixed proposals of the main run: local steps, and jumps between modes or from the adapted `proposal`."""
+
     target: Target
     settings: McmcSettings
     centres: Array
     roots: Array
-    """Of each group: its mean, and the Cholesky factor of its local proposal."""
+    """For each group, the Cholesky factor (d, d) of its local steps. `centres` has its mean."""
     proposal: Proposal | None
 
     @classmethod
     def of(
         cls, target: Target, settings: McmcSettings, groups: list[Group], proposal: Proposal | None
     ) -> "Moves":
-        roots = np.linalg.cholesky([group.covariance for group in groups]) * np.sqrt(
-            optimal_scale(target.dimension)
-        )
+        """Return the moves for these groups. `proposal` is needed for global jumps only."""
+        scale = np.sqrt(optimal_scale(target.dimension))
+        roots = np.linalg.cholesky([group.covariance for group in groups]) * scale
         return cls(target, settings, np.array([group.mean for group in groups]), roots, proposal)
 
     @property
@@ -46,19 +48,26 @@ class Moves:
         return min(max(round(self.settings.jump_fraction * CYCLE), 1), CYCLE - 1)
 
     def local(self, home: Integers, rng: np.random.Generator) -> Array:
-        """A chain that may change modes takes any group's shape at random, which keeps the proposal symmetric."""
+        """Draw one cycle's local steps (chains, steps, d), for chains that began in the groups `home`.
+
+        A chain that may change modes takes any group's shape at random, which keeps the proposal symmetric.
+        """
         shapes = rng.integers(len(self.roots), size=len(home)) if self.jumps else home
         normal = rng.standard_normal((len(home), CYCLE - self.jumps, self.target.dimension))
         return normal @ self.roots[shapes].transpose(0, 2, 1)
 
     def long(self, chains: int, rng: np.random.Generator) -> Array:
-        """Thesis eq. D.8, with the pair of modes drawn blindly: then no chain needs to know where it is."""
+        """Draw one cycle's jumps (chains, jumps, d) by the vector between two modes (thesis eq. D.8).
+
+        The pair of modes is drawn blindly, so that no chain needs to know where it is.
+        """
         start = rng.integers(len(self.centres), size=(chains, self.jumps))
         end = (start + rng.integers(1, len(self.centres), size=start.shape)) % len(self.centres)
         return self.centres[end] - self.centres[start]
 
 
 def major_groups(groups: list[Group]) -> list[Group]:
+    """Return the groups that are heavy enough to get chains in the main run."""
     return [group for group, mass in zip(groups, relative_log_masses(groups), strict=True) if mass > MAJOR]
 
 
@@ -74,11 +83,9 @@ def _global_jumps(
     accepted = 0
     for point, offered_weight, offered_density in zip(*offers, strict=True):
         accept = offered_weight + rng.standard_exponential(len(position)) > log_weight
-        position[accept], log_weight[accept], log_density[accept] = (
-            point[accept],
-            offered_weight[accept],
-            offered_density[accept],
-        )
+        position[accept] = point[accept]
+        log_weight[accept] = offered_weight[accept]
+        log_density[accept] = offered_density[accept]
         accepted += int(accept.sum())
     return accepted
 
@@ -92,22 +99,18 @@ def _run(moves: Moves, start: Array, home: Integers, cycles: int, seed: Seed) ->
         assert moves.proposal
         shape = cycles, moves.jumps, k
         draws = draw(target, moves.proposal, int(np.prod(shape)), seed.child("jumps"), shuffled=True)
-        offers = (
-            draws.points.reshape(*shape, d),
-            draws.log_weights.reshape(shape),
-            draws.log_density.reshape(shape),
-        )
+        columns = draws.points, draws.log_weights, draws.log_density
+        offers = [column.reshape(*shape, *column.shape[1:]) for column in columns]
     for cycle in range(cycles):
         accepted[0] += sum(
-            accept.sum() for accept in metropolis(target, position, log_density, moves.local(home, rng), rng)
+            map(np.sum, metropolis(target, position, log_density, moves.local(home, rng), rng))
         )
         if moves.proposal and moves.settings.moves == "global":
-            accepted[1] += _global_jumps(
-                moves.proposal, position, log_density, tuple(a[cycle] for a in offers), rng
-            )
+            offered = tuple(column[cycle] for column in offers)
+            accepted[1] += _global_jumps(moves.proposal, position, log_density, offered, rng)
         elif moves.jumps:
             accepted[1] += sum(
-                accept.sum() for accept in metropolis(target, position, log_density, moves.long(k, rng), rng)
+                map(np.sum, metropolis(target, position, log_density, moves.long(k, rng), rng))
             )
         states[:, cycle] = position
     return states, accepted
@@ -115,7 +118,7 @@ def _run(moves: Moves, start: Array, home: Integers, cycles: int, seed: Seed) ->
 
 @dataclass
 class MainRun:
-    """The state of the chains. Call `advance` until `finished`."""
+    """The state of the main run's chains. Call `advance` until `finished`."""
 
     position: Array
     home: Integers
@@ -126,14 +129,13 @@ class MainRun:
 
     @classmethod
     def of(cls, groups: list[Group], chains: int) -> "MainRun":
-        """The groups get equally many chains, so that R notices if the chains stay where they are."""
+        """Start so many `chains`, equally many in each group, so that R notices if they stay where they are."""
         home, turn = np.arange(chains) % len(groups), np.arange(chains) // len(groups)
-        position = np.array(
-            [groups[g].states[k % len(groups[g].states), -1] for g, k in zip(home, turn, strict=True)]
-        )
-        return cls(position, home, [], np.zeros(2))
+        ends = [groups[g].states[k % len(groups[g].states), -1] for g, k in zip(home, turn, strict=True)]
+        return cls(np.array(ends), home, [], np.zeros(2))
 
     def advance(self, moves: Moves, seed: Seed, workers: Workers) -> None:
+        """Run one round of cycles, and append its states (chains, cycles, d) to `rounds`."""
         total = ceil(moves.settings.steps / CYCLE)
         cycles = min(CYCLES_PER_ROUND, total - self.cycles)
         tasks = [

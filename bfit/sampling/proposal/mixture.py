@@ -28,19 +28,23 @@ def _products(y: Array, dtype: np.dtype) -> Array:
 
 
 def log_student_norm(dof: float, d: int) -> float:
+    """Return the log density at the centre of a standard Student's t in d dimensions."""
     return lgamma((dof + d) / 2) - lgamma(dof / 2) - d / 2 * np.log(np.pi * dof)
 
 
 @dataclass(frozen=True)
 class Mixture:
+    """A mixture with `weights` (k,) and `means` (k, m), of Gaussians or, with `dof`, of Student's t."""
+
     weights: Array
     means: Array
     covariances: Array
-    """For Student's t, the scale matrices."""
+    """An array (k, m, m). For Student's t these are the scale matrices."""
     dof: float | None = None
 
     @property
     def dimension(self) -> int:
+        """The number m of coordinates."""
         return self.means.shape[1]
 
     @cached_property
@@ -58,7 +62,7 @@ class Mixture:
         return forms.astype(np.float32) if np.abs(forms).max() < 1e3 else forms
 
     @cached_property
-    def _log_heights(self) -> Array:
+    def _log_peaks(self) -> Array:
         m = self.dimension
         norm = log_student_norm(self.dof, m) if self.dof else -m / 2 * np.log(2 * np.pi)
         log_volumes = np.log(np.diagonal(self._roots, axis1=1, axis2=2)).sum(axis=1)
@@ -71,18 +75,19 @@ class Mixture:
             logs = -(self.dof + self.dimension) / 2 * np.log1p(np.maximum(distance2, 0) / self.dof)
         else:
             logs = -0.5 * distance2
-        logs += self._log_heights
+        logs += self._log_peaks
         largest = logs.max(axis=0)
         logs -= largest
         # The floor keeps out subnormal numbers, which are slow.
         return distance2, np.exp(np.maximum(logs, -30, out=logs), out=logs), largest
 
     def log_density(self, y: Array) -> Array:
+        """Return the log density (n,) at the points y (m, n)."""
         _, terms, largest = self._terms(_products(y, self._quadratic_forms.dtype))
         return largest + np.log(terms.sum(axis=0))
 
     def draw(self, n: int, rng: np.random.Generator) -> Array:
-        """The draws come sorted by component."""
+        """Return n draws (m, n), sorted by component."""
         y = rng.standard_normal((self.dimension, n))
         if self.dof:
             y *= np.sqrt(self.dof / rng.chisquare(self.dof, n))
@@ -94,9 +99,10 @@ class Mixture:
     def updated(
         self, y: Array, weights: Array, size: float, shrinkage: float, min_weight: float
     ) -> "Mixture":
-        """One step of expectation-maximisation on weighted points, `size` of them in effect.
+        """Return the mixture after one step of expectation-maximisation on points y (m, n) with `weights` (n,).
 
-        Each covariance moves towards the mean covariance as if that had `shrinkage` points behind it.
+        `size` is their effective number. Each covariance moves towards the mean covariance as if that had
+        `shrinkage` points behind it, and a component below `min_weight` dies.
         """
         m, dtype = self.dimension, self._quadratic_forms.dtype
         rows, columns = np.tril_indices(m + 1)
@@ -105,14 +111,14 @@ class Mixture:
         weights = np.maximum(weights / weights.max(), 1e-20).astype(dtype)
         for chunk in slices(y.shape[1], CHUNK):
             products = _products(y[:, chunk], dtype)
-            distance2, shares, _ = self._terms(products)
-            mass_of_points = weights[chunk] / shares.sum(axis=0)
-            shares *= mass_of_points
-            mass += shares.sum(axis=1)
-            mass2 += np.einsum("kn,kn->k", shares, shares)
+            distance2, responsibilities, _ = self._terms(products)
+            mass_of_points = weights[chunk] / responsibilities.sum(axis=0)
+            responsibilities *= mass_of_points
+            mass += responsibilities.sum(axis=1)
+            mass2 += np.einsum("kn,kn->k", responsibilities, responsibilities)
             if self.dof:
-                shares *= (self.dof + m) / (self.dof + np.maximum(distance2, 0))
-            sums += shares @ products.T
+                responsibilities *= (self.dof + m) / (self.dof + np.maximum(distance2, 0))
+            sums += responsibilities @ products.T
         # Correlated points count for less than their weights say.
         counts = mass**2 / (mass2 + 1e-300) * min(1, size * (weights @ weights) / weights.sum() ** 2)
         alive = (mass / mass.sum() >= min_weight) & (counts > (5 if shrinkage else 0))

@@ -1,4 +1,4 @@
-"""A triangular transport map that makes one mode look like a standard normal, and a Box-Cox transform before it.
+"""A triangular transport map that makes one mode look like a standard normal, and a Box–Cox transform before it.
 
 The coordinates are whitened, u → z, along directions in order of their importance. Each z_j then loses its
 mean and its scale given the coordinates before it, and at last its skew and its tails:
@@ -32,44 +32,54 @@ POWERS = np.arange(0.25, 2.01, 0.025)
 
 @dataclass(frozen=True)
 class Whitening:
+    """An affine map from u to coordinates z in which a mode has zero mean and unit covariance."""
+
     mean: Array
     matrix: Array
-    """z = matrix @ (u − mean)"""
+    """With it, z = matrix @ (u − mean)."""
 
     @classmethod
     def of(cls, mean: Array, covariance: Array, basis: Array) -> "Whitening":
-        """Each z_j is direction j of the basis, less what the directions before it predict."""
+        """Return the whitening of these moments whose z_j is row j of `basis`, less what the rows before it predict."""
         triangle = np.linalg.qr((basis @ np.linalg.cholesky(covariance)).T).R.T
         return cls(mean, np.linalg.solve(triangle * np.sign(np.diag(triangle)), basis))
 
     def refitted(self, u: Array, weights: Array, size: float) -> "Whitening":
-        """In the same directions, for the rows of u, `size` of them in effect. The weights sum to one."""
+        """Return it refitted in the same directions to u (n, d), with weights that sum to one and `size` points
+        in effect.
+        """
         d, z = len(self.mean), self.forward(u)
         mean = z @ weights
         z = (z - mean[:, None].astype(np.float32)) * np.sqrt(weights, dtype=np.float32)
         return self.moved(mean, (z @ z.T).astype(float) - np.eye(d), 1 / size)
 
     def moved(self, mean: Array, change: Array, noise2: float) -> "Whitening":
-        """Follow a mean of z and a change of its covariance, as far as they stand out from their noise."""
+        """Return it adjusted to a `mean` (d,) of z and a `change` (d, d) of its covariance, where those exceed
+        the noise.
+
+        `noise2` is the variance of each of their elements.
+        """
         d = len(mean)
         change = significant(change, strictness(d * d / 2, 1 / noise2) * noise2 * (1 + np.eye(d)))
         values, vectors = np.linalg.eigh(np.eye(d) + change)
         root = np.linalg.cholesky((vectors * np.maximum(values, 0.05)) @ vectors.T)
-        return Whitening(
-            self.inverse(significant(mean, noise2)[:, None])[0], np.linalg.solve(root, self.matrix)
-        )
+        centre = self.inverse(significant(mean, noise2)[:, None])[0]
+        return Whitening(centre, np.linalg.solve(root, self.matrix))
 
     @cached_property
     def log_jacobian(self) -> float:
+        """The value of ln |∂z/∂u|."""
         return float(np.linalg.slogdet(self.matrix)[1])
 
     def forward(self, u: Array) -> Array:
+        """Return z (d, n), in single precision, for u (n, d)."""
         z = np.empty(u.shape[::-1], dtype=np.float32)
         for rows in slices(len(u), CHUNK):
             z[:, rows] = self.matrix @ (u[rows] - self.mean).T
         return z
 
     def inverse(self, z: Array) -> Array:
+        """Return u (n, d) for z (d, n)."""
         return z.T.astype(self._axes.dtype, copy=False) @ self._axes + self.mean
 
     @cached_property
@@ -104,18 +114,20 @@ def _features(z: Array, positions: Integers) -> Array:
 
 
 def strictness(coefficients: float, size: float) -> float:
-    """A factor on the noise. The more coefficients share the points, the more of them would pass by chance."""
+    """Return a factor on the noise of so many `coefficients` fitted to `size` points: of many, more pass by chance."""
     return 1 + float(np.log1p(4 * coefficients / size))
 
 
 def significant(coefficients: Array, noise2: Array | float) -> Array:
-    """Breiman's garrote: most terms of a large map fit only noise, and those go."""
+    """Breiman's garrote: return the coefficients shrunk by their variance `noise2`, to zero where they fit only
+    noise.
+    """
     return coefficients * np.maximum(0, 1 - 2 * noise2 / (coefficients**2 + 1e-300))
 
 
 @dataclass(frozen=True)
 class TransportMap:
-    """The step from z to y."""
+    """The triangular map from z to y, whose formula heads this module (cf. Parno and Marzouk, arXiv:1412.5492)."""
 
     quadratic: int
     """Products of the first this many coordinates enter b."""
@@ -125,7 +137,7 @@ class TransportMap:
     log_scale: Array
     """h = ln width + log_scale @ (1, z)."""
     powers: Array
-    """For negative and positive values: (2, d, 1)."""
+    """The powers for negative and for positive values, as (2, d, 1)."""
     centre: Array
     spread: Array
 
@@ -134,31 +146,28 @@ class TransportMap:
         return self.log_scale.shape[1] - 1
 
     def _h(self, z: Array) -> Array:
-        return (self.log_scale[:, :1] + self.log_scale[:, 1:] @ z[: self._reach]).clip(
-            -LOG_SCALE_LIMIT, LOG_SCALE_LIMIT
-        )
+        h = self.log_scale[:, :1] + self.log_scale[:, 1:] @ z[: self._reach]
+        return h.clip(-LOG_SCALE_LIMIT, LOG_SCALE_LIMIT)
 
     def _power(self, x: Array) -> Array:
         return self.powers[0] + (self.powers[1] - self.powers[0]) * (x > 0)
 
     def forward(self, z: Array) -> tuple[Array, Array]:
-        """y and ln |∂y/∂z|."""
+        """Return y (d, n) and ln |∂y/∂z| (n,) for z (d, n)."""
         h = self._h(z)
-        x = (
-            (z - self.shift @ _features(z[: self._reach], _positions(self._reach, self.quadratic)))
-            * np.exp(-h)
-            / self.width
-        )
+        b = self.shift @ _features(z[: self._reach], _positions(self._reach, self.quadratic))
+        x = (z - b) * np.exp(-h) / self.width
         power, log = self._power(x), np.log(1 + np.abs(x))
         stretched = power * log
         y = (np.copysign((np.exp(stretched) - 1) / power, x) - self.centre) / self.spread
         return y, (stretched - log - h).sum(axis=0) - np.log(self.width * self.spread).sum()
 
     def inverse(self, y: Array) -> Array:
+        """Return z (d, n) for y (d, n)."""
         return self.inverse_with_jacobian(y)[0]
 
     def inverse_with_jacobian(self, y: Array) -> tuple[Array, Array]:
-        """z and ln |∂y/∂z|."""
+        """Return z (d, n) and ln |∂y/∂z| (n,) for y (d, n)."""
         raw = y * self.spread + self.centre
         power = self._power(raw)
         stretched = np.log(1 + power * np.abs(raw))
@@ -186,32 +195,31 @@ class TransportMap:
             z[j] += known[j - m] + self.shift[j, positions[m] : positions[j]] @ z[m:j]
         if reach < d:
             h = self._h(z)[reach:]
-            z[reach:] = (
-                x[reach:] * np.exp(h) + known[reach - m :] + self.shift[reach:, positions[m] :] @ z[m:reach]
-            )
+            linear = self.shift[reach:, positions[m] :] @ z[m:reach]
+            z[reach:] = x[reach:] * np.exp(h) + known[reach - m :] + linear
             log_jacobian -= h.sum(axis=0)
         return z, log_jacobian
 
 
 def fit_transport_map(z: Array, weights: Array, size: float, quadratic: int) -> tuple[TransportMap, Array]:
-    """The map and its y. The weights sum to one, and `size` is the effective number of points."""
+    """Return the map fitted to whitened points z (d, n), quadratic in the first `quadratic` coordinates, and their y.
+
+    The weights (n,) sum to one, and `size` is the effective number of points.
+    """
     weights = weights.astype(np.float32)
     positions, chunks = _positions(len(z), quadratic), slices(z.shape[1], CHUNK)
     reach = len(z) if len(z) <= FULL else max(REACH, quadratic + 1)
     shift = _fit_shift(z, weights, size, positions, reach)
-    x = np.concatenate(
-        [z[:, c] - shift @ _features(z[:reach, c], positions[: reach + 1]) for c in chunks], axis=1
-    )
+    residuals = (z[:, c] - shift @ _features(z[:reach, c], positions[: reach + 1]) for c in chunks)
+    x = np.concatenate(list(residuals), axis=1)
     width = np.sqrt(np.square(x) @ weights)[:, None]
     x /= width
     log_scale = _fit_log_scale(x, z[:reach], weights, size)
-    powers, centre, spread = (
-        np.ones((2, len(z), 1), dtype=np.float32),
-        np.zeros_like(width),
-        np.ones_like(width),
-    )
-    bending = TransportMap(quadratic, shift, width, log_scale, powers, centre, spread)
-    x *= np.exp(-bending._h(z))
+    powers = np.ones((2, len(z), 1), dtype=np.float32)
+    centre = np.zeros_like(width)
+    spread = np.ones_like(width)
+    transport = TransportMap(quadratic, shift, width, log_scale, powers, centre, spread)
+    x *= np.exp(-transport._h(z))
     for j, row in enumerate(x):
         powers[:, j, 0] = _fit_powers(row, weights, size)
         power = powers[0, j] + (powers[1, j] - powers[0, j]) * (row > 0)
@@ -220,7 +228,7 @@ def fit_transport_map(z: Array, weights: Array, size: float, quadratic: int) -> 
         row -= centre[j]
         spread[j] = np.sqrt(np.square(row) @ weights)
         row /= spread[j]
-    return bending, x
+    return transport, x
 
 
 def _fit_shift(z: Array, weights: Array, size: float, positions: Integers, reach: int) -> Array:
@@ -235,9 +243,8 @@ def _fit_shift(z: Array, weights: Array, size: float, positions: Integers, reach
     root = np.linalg.cholesky(gram + np.diag(ridge))
     used = positions[reach]
     orthonormal = np.tril(root, -1)[positions[:-1], :used]
-    noise2 = (
-        np.diag(root)[positions[:-1], None] ** 2 / size * strictness(int(np.count_nonzero(orthonormal)), size)
-    )
+    factor = strictness(int(np.count_nonzero(orthonormal)), size)
+    noise2 = np.diag(root)[positions[:-1], None] ** 2 / size * factor
     return np.linalg.solve(root[:used, :used].T, significant(orthonormal, noise2).T).T.astype(np.float32)
 
 
@@ -252,9 +259,8 @@ def _fit_log_scale(x: Array, z: Array, weights: Array, size: float) -> Array:
             excess = (np.minimum(np.square(x[:, c] * np.exp(-h)), 25) - 1) * weights[c]
             step += np.column_stack([excess.sum(axis=1), excess @ z[:, c].T])
         log_scale += np.tril(step) / 2 / (1 + 30 / size)
-    return significant(
-        log_scale.astype(float), strictness(int(np.count_nonzero(log_scale)), size) / size
-    ).astype(np.float32)
+    noise2 = strictness(int(np.count_nonzero(log_scale)), size) / size
+    return significant(log_scale.astype(float), noise2).astype(np.float32)
 
 
 _BINS = 512
@@ -271,10 +277,8 @@ def _fit_powers(x: Array, weights: Array, size: float) -> tuple[float, float]:
     mean = (_IMAGES @ above)[None, :] - (_IMAGES @ below)[:, None]
     variance = (_IMAGES**2 @ above)[None, :] + (_IMAGES**2 @ below)[:, None] - mean**2
     # A weak prior holds the powers at one, where the points say little.
-    left, right = (
-        (POWERS - 1) * (np.log1p(_CENTRES) @ side) - 10 / size * np.log(POWERS) ** 2
-        for side in (below, above)
-    )
+    penalty = 10 / size * np.log(POWERS) ** 2
+    left, right = ((POWERS - 1) * (np.log1p(_CENTRES) @ side) - penalty for side in (below, above))
     score = left[:, None] + right[None, :] - np.log(np.maximum(variance, 1e-12)) / 2
     i, j = np.unravel_index(score.argmax(), score.shape)
     return float(POWERS[i]), float(POWERS[j])
@@ -296,17 +300,19 @@ def _shifted_log(x: Array, bends: Array) -> tuple[Array, Array]:
 
 @dataclass(frozen=True)
 class BoxCox:
-    """v = centre + scale × ln(1 + k x)/k with x = (u − centre)/scale, in some columns. Points are rows."""
+    """A shifted-log Box–Cox transform of some columns: v = centre + scale × ln(1 + k x)/k, x = (u − centre)/scale."""
 
     columns: Integers
     centre: Array
     scale: Array
     bends: Array
-    """The k. None is exactly zero."""
+    """The k of each column, which is never exactly zero."""
 
     @classmethod
     def of(cls, points: Array, size: float) -> "BoxCox | None":
-        """For the coordinates that are clearly skewed among these points, `size` of them in effect."""
+        """Return the transform of the clearly skewed columns of points (n, d), `size` in effect; None if there
+        are none.
+        """
         centre, scale = points.mean(axis=0), points.std(axis=0) + 1e-300
         x = (points - centre) / scale
         skew = np.abs((x * x * x).mean(axis=0))
@@ -317,14 +323,14 @@ class BoxCox:
         return straight.refitted(points, np.ones(len(points)))
 
     def forward(self, u: Array) -> tuple[Array, Array]:
-        """v and ln |∂v/∂u|."""
-        bent, held = _shifted_log((u[:, self.columns] - self.centre) / self.scale, self.bends)
+        """Return v (n, d) and ln |∂v/∂u| (n,) for u (n, d)."""
+        transformed, held = _shifted_log((u[:, self.columns] - self.centre) / self.scale, self.bends)
         v = u.copy()
-        v[:, self.columns] = self.centre + self.scale * bent
+        v[:, self.columns] = self.centre + self.scale * transformed
         return v, -np.log(held.prod(axis=1))
 
     def inverse(self, v: Array) -> tuple[Array, Array]:
-        """u and ln |∂v/∂u|."""
+        """Return u (n, d) and ln |∂v/∂u| (n,) for v (n, d)."""
         log = (v[:, self.columns] - self.centre) * (self.bends / self.scale)
         held = log.clip(*np.log(SLOPES))
         u = v.copy()
@@ -332,7 +338,9 @@ class BoxCox:
         return u, -held.sum(axis=1)
 
     def refitted(self, points: Array, weights: Array) -> "BoxCox":
-        """The k under which the points are most nearly one Gaussian (Box and Cox's likelihood)."""
+        """Return it with the k under which weighted points (n, d) are most nearly Gaussian, by Box and Cox's
+        likelihood.
+        """
         rows = slice(None, None, len(points) // FIT_POINTS + 1)
         weights, k = weights[rows] / weights[rows].sum(), len(self.columns)
         others = np.delete(points[rows], self.columns, axis=1)
@@ -343,11 +351,11 @@ class BoxCox:
 
         def loss(bends: Array) -> tuple[float, Array]:
             bends = np.where(np.abs(bends) < 1e-4, 1e-4, bends)
-            bent, held = _shifted_log(x, bends)
-            left = root * bent
+            transformed, held = _shifted_log(x, bends)
+            left = root * transformed
             left -= known @ (known.T @ left)
             covariance = regular(left.T @ left) + 1e-14 * np.eye(k)
-            slope = (left @ np.linalg.inv(covariance) * root * (x / held - bent)).sum(axis=0) / bends
+            slope = (left @ np.linalg.inv(covariance) * root * (x / held - transformed)).sum(axis=0) / bends
             slope += weights @ (x / held * (held == 1 + bends * x))
             return np.linalg.slogdet(covariance)[1] / 2 + weights @ np.log(held.prod(axis=1)), slope
 
