@@ -61,7 +61,8 @@ def _correlations(rows: Rows) -> Rows:
     if not np.allclose(np.diag(rows), 1):
         advice = "; divide percentages by 100" if np.allclose(np.diag(rows), 100) else ""
         raise InputError(f"the diagonal of a correlation matrix must be 1{advice}")
-    return _covariances(rows)
+    check_covariance(rows)
+    return rows
 
 
 SymmetricMatrix = Annotated[list[list[Real]], AfterValidator(_filled)]
