@@ -134,8 +134,8 @@ class Point:
 
     def stack(self, names: Sequence[str]) -> Array:
         """Return the parameters with these `names` as an array (names, points)."""
-        if all(name in self._columns and name in self.theory.defaults for name in names):
-            self.read.update(names)
+        if self._columns.keys() >= (wanted := set(names)) and self.theory.defaults.keys() >= wanted:
+            self.read |= wanted
             return self._rows.take([self._columns[name] for name in names], axis=0)
         return np.array([self[name] for name in names])
 
