@@ -93,7 +93,7 @@ def _subjects(names: list[str], theory: Theory) -> Subjects:
 
     aliases: list[set[Hashable]] = []
     for o in (parse_name(name, theory) for name in names):
-        quantity, full = plain(o.quantity), plain(f"{o.quantity}({o.decay})")
+        quantity, full = plain(o.quantity), plain(o.series)
         aliases.append({o, Key(quantity), Key(quantity, o.bin), Key(bin=o.bin), Key(full)})
     return Subjects(names, aliases, key)
 

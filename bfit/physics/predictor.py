@@ -1,4 +1,4 @@
-"""From points in parameter space to observables."""
+"""A predictor takes points in parameter space to observables."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -9,19 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from bfit.arrays import Array, Integers, slices
-from bfit.errors import InputError
+from bfit.errors import InputError, listed
 from bfit.physics.decays.decay import Decay
-from bfit.physics.decays.family import Binned, KernelCall
+from bfit.physics.decays.family import Integrals, KernelCall
 from bfit.physics.engine.nodes import Nodes, Symbols
-from bfit.physics.engine.point import Point
-from bfit.physics.engine.quadrature import Bin
+from bfit.physics.engine.point import Point, parameters_read
 from bfit.physics.engine.tables import Tables
 from bfit.physics.engine.tape import Tape, TapeCompiler
 from bfit.physics.engine.terms import flattened
 from bfit.physics.kernels import Kernel
 from bfit.physics.kernels._baseline import apply_relative_errors
-from bfit.physics.models import CharmModel
-from bfit.physics.observables import Integral, Observable
+from bfit.physics.models import CharmModel, Model
+from bfit.physics.observables import DecayObservable, Integral, ModelObservable, Observable
 from bfit.physics.registry import FAMILIES
 from bfit.physics.theory import FOUR_QUARK, Range, Theory
 
@@ -41,7 +40,7 @@ class RelativeError(NamedTuple):
 class _SharedFormula:
     """Observables that one call of a formula gives."""
 
-    example: Observable
+    example: DecayObservable
     places: Integers | slice
     arguments: list[dict[str, Integers | slice]]
     """For each argument, the rows of the kernel's output that hold each component that the formula reads."""
@@ -54,7 +53,7 @@ def _index(rows: list[int]) -> Integers | slice:
 
 @dataclass(frozen=True)
 class Predictor:
-    """Observables as functions of the parameters in `columns`; the others stay at `values`.
+    """This computes observables from the parameters in `columns`; the others stay at `values`.
 
     Columns that the theory does not know are ignored.
     """
@@ -66,10 +65,15 @@ class Predictor:
     """The integral and the component in each row of the kernel's output."""
     formulas: list[_SharedFormula]
     relative_errors: tuple[RelativeError, ...]
+    plain: list[tuple[int, Model, str]]
+    """The row, the model and the name of each observable that a model computes itself."""
+    plain_reads: set[str]
+    """The parameters that those read."""
     columns: tuple[str, ...] = ()
 
     @property
     def theory(self) -> Theory:
+        """Return the theory that its tables were made for."""
         return self.tables.theory
 
     def _kernel_calls(self, free: Collection[str]) -> list[tuple[Nodes, KernelCall]]:
@@ -83,15 +87,13 @@ class Predictor:
         return [model for model in dict.fromkeys(models) if model and model.derived]
 
     @cached_property
-    def _program(self) -> Tape:
-        calls, writer = (
-            self._kernel_calls(self.columns),
-            TapeCompiler(self.columns, [n for m in self._deriving for n in m.derived]),
-        )
+    def _tape(self) -> Tape:
+        calls = self._kernel_calls(self.columns)
+        compiler = TapeCompiler(self.columns, [name for model in self._deriving for name in model.derived])
         scales = {at.decay: call.scale for at, call in calls}
         wanted = defaultdict(list)
         for integral, component in self.outputs:
-            share = writer.result(scales[integral.decay]), component, -1 if integral.cp_odd else 1
+            share = compiler.result(scales[integral.decay]), component, -1 if integral.cp_odd else 1
             wanted[integral.decay].append((integral.bin, share))
         # Calls of one kernel follow each other, so that they share the inputs that are the same.
         for at, call in sorted(calls, key=lambda pair: (pair[1].kernel, pair[0].decay.final)):
@@ -99,21 +101,16 @@ class Predictor:
             for edges, share in wanted[at.decay]:
                 for nodes in at.channel.within(edges):
                     shares[nodes.stop - 1].append(share)
-            writer.decay(call.kernel, call.fields, at.constants(call.normalisation), shares)
-        return writer.program()
+            compiler.decay(call.kernel, call.fields, at.constants(call.normalisation), shares)
+        return compiler.tape()
 
     @cached_property
     def _kernel(self) -> Kernel:
-        return Kernel(self._program)
+        return Kernel(self._tape)
 
     @cached_property
     def _calls(self) -> list[tuple[Callable[..., Array], _SharedFormula]]:
         return [(shared.example.formula.value, shared) for shared in self.formulas]
-
-    @cached_property
-    def _own(self) -> list[tuple[int, str, CharmModel]]:
-        """The observables that a model computes itself."""
-        return [(k, o.quantity, o.model_in(self.theory)) for k, o in enumerate(self.observables) if o.own]
 
     @cached_property
     def _factors(self) -> tuple[Integers, Array, Array | None]:
@@ -132,31 +129,33 @@ class Predictor:
         )
 
     def with_errors(self, more: Sequence[RelativeError]) -> "Predictor":
-        """It shares this one's program, which takes long to write."""
+        """Return it with `more` relative errors. The two share their tape, which takes long to compile."""
         if not more:
             return self
         other = replace(self, relative_errors=(*self.relative_errors, *more))
-        vars(other)["_program"] = self._program
+        vars(other)["_tape"] = self._tape
         return other
 
     def __getstate__(self) -> dict[str, object]:
-        return {field.name: getattr(self, field.name) for field in fields(self)} | {"_program": self._program}
+        return {field.name: getattr(self, field.name) for field in fields(self)} | {"_tape": self._tape}
 
     def __call__(self, points: Array) -> Array:
         """Points (n, columns) in, values (observables, n) out. Masses outside the tables are refused."""
         values = np.empty((len(self.observables), len(points)))
         derived, variant = values[:0], self.theory.variant
-        if self._deriving or self._own:
+        if self._deriving or self.plain:
             point = Point(self.theory, self.values, self.columns, points)
+            for place, model, name in self.plain:
+                values[place] = point.observe(model, name)
+            if self.plain:
+                point.check_read(self.plain_reads, f"one of {listed([name for *_, name in self.plain])}")
             if self._deriving:
                 derived = np.vstack([point.derived(model) for model in self._deriving])
-            for place, name, model in self._own:
-                values[place] = model.observe(name, point)
         outputs = self._kernel(points, derived)
         with np.errstate(invalid="ignore", divide="ignore"):
             for formula, shared in self._calls:
                 arguments = [
-                    Binned(variant=variant, **{name: outputs[rows] for name, rows in argument.items()})
+                    Integrals(variant=variant, **{name: outputs[rows] for name, rows in argument.items()})
                     for argument in shared.arguments
                 ]
                 values[shared.places] = (
@@ -168,21 +167,22 @@ class Predictor:
         return values if fixed is None else values * fixed
 
     def in_chunks(self, points: Array) -> Array:
+        """Return the values (observables, n) at `points` (n, columns), computed a few at a time."""
         values = np.empty((len(self.observables), len(points)))
         for chunk in slices(len(points), CHUNK):
             values[:, chunk] = self(points[chunk])
         return values
 
     def influential(self, names: Sequence[str]) -> list[str]:
-        """Of these parameters, those that enter the observables, or share a bound with one that does."""
-        components: dict[tuple[Decay, Bin | None], set[str]] = defaultdict(set)
+        """Return those of the parameters `names` that enter the observables, or share a bound with one that does."""
+        components: dict[tuple[Decay, Range | None], set[str]] = defaultdict(set)
         for integral, component in self.outputs:
             components[integral.decay, integral.bin].add(component)
         # The scale of a decay cancels in its ratios.
         with_scale = {
-            i.decay for o in self.observables if o.formula.extensive or o.other for i in o.integrals
+            i.decay for o in self.observables if o.is_rate or len(o.decays) > 1 for i in o.integrals
         }
-        found = {error.parameter for error in self.relative_errors}
+        found = self.plain_reads | {error.parameter for error in self.relative_errors}
         for at, call in self._kernel_calls(names):
             found |= call.scale.parameters if at.decay in with_scale else set()
             used = {name: np.zeros(len(at.q2), bool) for name in call.fields}
@@ -193,10 +193,6 @@ class Predictor:
                         used[name][nodes] = True
             for path, term in flattened(call.fields):
                 found |= term.parameters_at(used[path.partition(".")[0]])
-        point = Point.central(self.theory, self.values)
-        for _, name, model in self._own:
-            model.observe(name, point)
-        found |= point.read
         found = found.union(*_bounds(self.theory, self.values, found & set(names)).values())
         return [name for name in names if name in found]
 
@@ -207,23 +203,27 @@ def build_predictor(
     values: Mapping[str, float],
     mass_ranges: Mapping[str, Range],
 ) -> Predictor:
+    """Return a predictor of `observables` without columns, with tables for m_b and m_c in `mass_ranges`."""
     unchanged = {name for name in FOUR_QUARK if theory.inputs[name] == theory.defaults[name]}
     theory.check_scale(theory.defaults.keys() - unchanged)
-    alike = defaultdict(list)
+    alike, plain = defaultdict[object, dict[int, DecayObservable]](dict), []
     for place, o in enumerate(observables):
-        if not o.own:
-            alike[o.decay.family, o.quantity, o.sign].append(place)
+        if isinstance(o, DecayObservable):
+            alike[o.decay.family, o.quantity, o.sign][place] = o
+        elif isinstance(o, ModelObservable):
+            model = o.model_in(theory)
+            plain.append((place, model, str(model.observable(str(o)))))
     rows: dict[tuple[Integral, str], int] = {}
     formulas = []
-    for places in alike.values():
-        example = observables[places[0]]
-        integrals = zip(*(observables[place].integrals for place in places), strict=True)
+    for group in alike.values():
+        example = next(iter(group.values()))
+        integrals = zip(*(o.integrals for o in group.values()), strict=True)
         arguments = [
             {name: _index([rows.setdefault((i, name), len(rows)) for i in own]) for name in components}
             for own, components in zip(integrals, example.formula.reads(), strict=True)
         ]
-        formulas.append(_SharedFormula(example, _index(places), arguments))
-    bins: dict[Decay, list[Bin | None]] = defaultdict(list)
+        formulas.append(_SharedFormula(example, _index(list(group)), arguments))
+    bins: dict[Decay, list[Range | None]] = defaultdict(list)
     for integral in dict.fromkeys(integral for integral, _ in rows):
         bins[integral.decay].append(integral.bin)
     _check_followed(theory, observables, {**values, **theory.inputs})
@@ -233,7 +233,8 @@ def build_predictor(
         for row, observable in enumerate(observables)
         for name, size in observable.relative_errors(theory).items()
     )
-    return Predictor(tuple(observables), values, tables, list(rows), formulas, errors)
+    reads = set[str]().union(*(parameters_read(theory, values, model, name) for _, model, name in plain))
+    return Predictor(tuple(observables), values, tables, list(rows), formulas, errors, plain, reads)
 
 
 def _check_followed(theory: Theory, observables: Sequence[Observable], values: Mapping[str, float]) -> None:
@@ -243,11 +244,12 @@ def _check_followed(theory: Theory, observables: Sequence[Observable], values: M
         for decay in (integral.decay for integral in observable.integrals):
             if inclusive := theory.transitions[decay.transition].inclusive:
                 limits[f"the decay {decay}"] = inclusive.holds_for
-            elif model := theory.charm.get(decay.transition):
-                limits[f"the charm model {model.name}"] = model.holds_for
-        if observable.own:
-            model = observable.model_in(theory)
-            limits[f"the charm model {model.name}"] = model.holds_for
+            for kind, models in (("charm", theory.charm), ("form-factor", theory.form_factors)):
+                if model := models.get(decay.transition):
+                    limits[f"the {kind} model {model.name}"] = model.holds_for
+        if isinstance(observable, ModelObservable):
+            own = observable.model_in(theory)
+            limits[f"the model {own.name}"] = own.holds_for
     for subject, ranges in limits.items():
         for name, (low, high) in ranges.items():
             if not low <= values[name] <= high:
@@ -272,7 +274,7 @@ def _bounds(
 
 @dataclass(frozen=True)
 class PriorFactor:
-    """The log of the models' factors in the prior, at points with these columns. It is at most 0."""
+    """This computes the log of the models' factors in the prior, at most 0, at points with these columns."""
 
     theory: Theory
     values: Mapping[str, float]
@@ -292,11 +294,11 @@ class PriorFactor:
         return total
 
     def bounded(self, points: Array) -> list[Array]:
-        """For each model, an array (n, k) of the numbers whose squares it bounds."""
+        """Return for each model an array (n, k) of the numbers whose squares it bounds, at `points` (n, columns)."""
         return [numbers.T for _, numbers in self._each(points)]
 
 
 def prior_factor(theory: Theory, values: Mapping[str, float], columns: Sequence[str]) -> PriorFactor | None:
-    """None if no model bounds these columns."""
+    """Return the factor in the prior of these `columns`, or None if no model of `theory` bounds them."""
     models = _bounds(theory, values, columns)
     return PriorFactor(theory, values, tuple(columns), models) if models else None

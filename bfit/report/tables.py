@@ -61,9 +61,9 @@ def p_cell(p: float | None) -> Number:
     return Number(p, "" if p is None else probability(p))
 
 
-def observable(name: str) -> Symbol:
+def observable(name: str, labels: Labels | None = None) -> Symbol:
     """Return the cell of an observable's name."""
-    return Symbol(name, observable_label(name))
+    return Symbol(name, observable_label(name, labels))
 
 
 def modes_table(pmc: PmcSummary, names: Sequence[str], labels: Labels | None = None) -> Table:
@@ -100,9 +100,9 @@ def intervals_table(described: Described, best: Mapping[str, float], labels: Lab
     return Table("intervals", "Intervals", rows)
 
 
-def predictions_table(described: Described, suffix: str = "") -> Table:
+def predictions_table(described: Described, suffix: str = "", labels: Labels | None = None) -> Table:
     """Return the table of these observables' quantiles and sets. `suffix` ends its name."""
-    rows = _distribution_rows("observable", described, observable)
+    rows = _distribution_rows("observable", described, lambda name: observable(name, labels))
     return Table(f"predictions{suffix}", "Predictions" + suffix.replace("-", " "), rows)
 
 
@@ -176,7 +176,7 @@ def _measured(row: NumberPull) -> list[Cell]:
     return list(cells)
 
 
-def pulls_table(gof: GofSummary) -> Table:
+def pulls_table(gof: GofSummary, labels: Labels | None = None) -> Table:
     """Return the table with a row for each measured number."""
     first, *others = gof["modes"][:MODES_WITH_PULLS]
     header: list[Cell] = ["observable", "experiment", "measured", "error", "SM", "SM error", "SM pull", "fit"]
@@ -186,7 +186,7 @@ def pulls_table(gof: GofSummary) -> Table:
         pulls = (number(mode["observables"][index]["fit_pull"], "+z.1f") for mode in (first, *others))
         rows.append(
             [
-                observable(row["name"]),
+                observable(row["name"], labels),
                 row["experiment"],
                 *numbers,
                 number(row["sm_pull"], "+z.1f"),
@@ -197,7 +197,7 @@ def pulls_table(gof: GofSummary) -> Table:
     return Table("pulls", "Each measured number against the SM and the best fit", rows)
 
 
-def largest_pulls_table(fit: BestFit, count: int) -> Table:
+def largest_pulls_table(fit: BestFit, count: int, labels: Labels | None = None) -> Table:
     """Return the table of the `count` numbers farthest from the SM, and of those farthest from the fit."""
     numbers = fit["observables"]
     pulls = [(row["sm_pull"], row["fit_pull"]) for row in numbers]
@@ -205,7 +205,7 @@ def largest_pulls_table(fit: BestFit, count: int) -> Table:
     for k in dict.fromkeys(np.argsort(-np.abs(pulls), axis=0, kind="stable")[:count].T.flat):
         rows.append(
             [
-                observable(numbers[k]["name"]),
+                observable(numbers[k]["name"], labels),
                 numbers[k]["experiment"],
                 *(number(p, "+z.1f") for p in pulls[k]),
             ]
@@ -238,7 +238,7 @@ def gof_tables(gof: GofSummary, labels: Labels | None = None) -> list[Table]:
     if "r_like" in best:
         found.append(thesis_table(gof))
     if gof["measurements"]:
-        found += [pulls_table(gof), largest_pulls_table(best, 4)]
+        found += [pulls_table(gof, labels), largest_pulls_table(best, 4, labels)]
     if len(best.get("sources", ())) > 1:
         found.append(sources_table(best))
     if best.get("nuisances"):

@@ -1,4 +1,4 @@
-"""The decays as the thesis of 2012 has them, with soft form factors.
+"""These families are the decays as the thesis of 2012 has them, with soft form factors.
 
 C7 stands for C7eff ± C7′.
 """
@@ -11,10 +11,10 @@ import numpy as np
 
 from bfit.arrays import Number
 from bfit.physics.decays import photon, pseudoscalar, vector
-from bfit.physics.decays.decay import conformal
+from bfit.physics.decays.decay import TransitionKind, conformal
 from bfit.physics.decays.exclusive import TOLERANCE, low_recoil_loops, sectors
-from bfit.physics.decays.family import FRACTION, Family, Formula, KernelCall, LoopGrid, Loops
-from bfit.physics.decays.spectra import Dilepton, Spectrum
+from bfit.physics.decays.family import FRACTION, LIGHT_PAIRS, Family, Formula, KernelCall, LoopGrid, Loops
+from bfit.physics.decays.spectra import Dilepton
 from bfit.physics.engine.nodes import Nodes
 from bfit.physics.engine.tape import call
 from bfit.physics.engine.terms import Term
@@ -25,7 +25,7 @@ from bfit.physics.theory import Inputs, Variant
 
 
 def kstar_shapes(q2: Number, inputs: Inputs) -> dict[str, Number]:
-    """V, A0, A1 and A2 of B → K*: Ball, Zwicky, hep-ph/0412079, eqs. 59-61."""
+    """Return V, A0, A1 and A2 of B → K* at `q2`: Ball, Zwicky, hep-ph/0412079, eqs. 59-61."""
 
     def pole(residue: str, mass2: str, power: int = 1) -> Number:
         return inputs[residue] / (1 - q2 / inputs[mass2]) ** power
@@ -39,7 +39,7 @@ def kstar_shapes(q2: Number, inputs: Inputs) -> dict[str, Number]:
 
 
 def kaon_shapes(q2: Number, inputs: Inputs) -> dict[str, Number]:
-    """f0, and the parts of f+ = f+(0) (1 + b1 Z) pole: Khodjamirian et al., 1006.4945, eq. 8.8."""
+    """Return f0 and the parts of f+ = f+(0) (1 + b1 Z) pole at `q2`: Khodjamirian et al., 1006.4945, eq. 8.8."""
     t_plus, t_minus = ((inputs["z_M_B"] + sign * inputs["z_M_K"]) ** 2 for sign in (1, -1))
     z, origin = (conformal(s, t_plus, t_plus - (t_plus * (t_plus - t_minus)) ** 0.5) for s in (q2, 0))
     Z = z - origin + (z**2 - origin**2) / 2
@@ -51,8 +51,11 @@ def kaon_shapes(q2: Number, inputs: Inputs) -> dict[str, Number]:
 
 
 class SoftLargeRecoil(LargeRecoil):
+    """This adds the factorisable terms that soft form factors need, and the errors of the 2012 program."""
+
     @property
     def variant(self) -> Variant:
+        """Return the theory's switches for those errors."""
         return self.theory.variant
 
     def _A_photon(self) -> Number:
@@ -80,19 +83,21 @@ class SoftLargeRecoil(LargeRecoil):
         return value if self.photon else value + Y_factor * self.C9_loops(lambda_u)
 
     def C_perp(self, C7: Number, lambda_u: Number) -> Number:
+        """Return the coefficient of ξ_⊥ in 𝒯_⊥, for these `C7` and `lambda_u`."""
         return self._coefficient(C7, lambda_u, -1, self.q2 / (2 * self.m_b * self.M))
 
     def C_par(self, C7: Number, lambda_u: Number) -> Number:
+        """Return the coefficient of ξ_∥ in 𝒯_∥, for these `C7` and `lambda_u`."""
         return -self._coefficient(C7, lambda_u, 2, self.M / (2 * self.m_b))
 
     def whole_S_perp(self, C7: Number, lambda_u: Number) -> Number:
-        """With BFS01 eq. 20."""
+        """Return `S_perp` with the factorisable term of BFS01 eq. 20, which holds `C7`."""
         factorisable = self.variant.t_perp_factorisable_factor * 2 * self.M * C7 / self.E
         moment = self.phi_perp.inverse_moment / self.inputs["lambda_B_plus"]
         return self.S_perp(lambda_u) + self.a_h * factorisable * moment
 
     def whole_S_par(self, C7: Number, lambda_u: Number) -> Number:
-        """With BFS04 eq. 49."""
+        """Return `S_par` with the factorisable term of BFS04 eq. 49, which holds `C7`."""
         M, E = self.M, self.E
         if self.variant.t_par_factorisable_2001:
             factorisable = (C7 + self.q2 * self.Y[0] / (2 * self.m_b * M)) * 2 * M**2 / E**2
@@ -102,16 +107,17 @@ class SoftLargeRecoil(LargeRecoil):
         return self.S_par(lambda_u) + self.a_h * factorisable * moment
 
     def T_perp(self, xi: Number, C7: Number, lambda_u: Number) -> Number:
-        """BFS01 eq. 15."""
+        """Return 𝒯_⊥ for the soft form factor `xi`: BFS01 eq. 15."""
         spectator = self.spectator_factor("perp") * self.whole_S_perp(C7, lambda_u)
         return xi * self.C_perp(C7, lambda_u) + spectator + self.delta_T_perp(lambda_u)
 
     def T_par(self, xi: Number, C7: Number, lambda_u: Number) -> Number:
+        """Return 𝒯_∥ for the soft form factor `xi`: BFS01 eq. 15."""
         spectator = self.spectator_factor("par") * self.m / self.E * self.whole_S_par(C7, lambda_u)
         return xi * self.C_par(C7, lambda_u) + spectator
 
     def T_P(self, f_plus: Number, C7: Number, lambda_u: Number) -> Number:
-        """B → K: Bobeth, Hiller, Piranishvili, 0709.4174."""
+        """Return 𝒯_P of B → K for the form factor `f_plus`: Bobeth, Hiller, Piranishvili, 0709.4174."""
         ratio = self.m / self.E if self.variant.kaon_spectator_mass_ratio else 1.0
         spectator = self.spectator_factor("par") * ratio * self.whole_S_par(C7, lambda_u)
         return -(f_plus * self.C_par(C7, lambda_u) + spectator)
@@ -135,11 +141,10 @@ def _tabulated(name: str, T: Callable[[Number, Number, Number], Number]) -> dict
 
 
 def _loops(grid: LoopGrid) -> Loops:
-
     if grid.low_recoil:
         return low_recoil_loops(grid)
     terms = SoftLargeRecoil(grid.theory, grid.transition, grid.q2, grid.m_b, grid.m_c, grid.wilson)
-    if grid.transition.family == "soft_pseudoscalar":
+    if not grid.transition.kind.polarised:
         return _tabulated("P", terms.T_P)
     if not terms.photon:
         return _tabulated("perp", terms.T_perp) | _tabulated("par", terms.T_par)
@@ -229,7 +234,10 @@ def _without_scalars(formulas: dict[str, Formula], *names: str) -> dict[str, For
 
 _PERP = ("zeta_perp", "V", "mass_perp", "sub_perp")
 _ZERO = ("zeta_0", "xi_par", "par", "A2", "mass_0", "sub_0")
+_KEYS = ("parent", "daughter", "spectator")
 VECTOR = Family(
+    TransitionKind("soft_vector", _KEYS, polarised=True),
+    LIGHT_PAIRS,
     _without_scalars(vector.FORMULAS, "J6c", "S6c", "A6c")
     | {
         # This form differs from today's by the lepton mass, which matters below 1 GeV².
@@ -243,12 +251,15 @@ VECTOR = Family(
     unread=vector.unread(_PERP, ("zeta_par",), _ZERO, ()) | {"J5": ("zeta_par",), "J7": _PERP},
     sums=vector.SUMS,
     suppressed=("J6c",),
+    photon_pole=vector.PHOTON_POLE,
 )
 PSEUDOSCALAR = Family(
+    TransitionKind("soft_pseudoscalar", _KEYS),
+    LIGHT_PAIRS,
     _without_scalars(pseudoscalar.FORMULAS, "AFB"),
     Dilepton(),
     _kaon,
     (*SOURCES, "arXiv:0709.4174", "arXiv:1111.2558", "arXiv:1006.4945"),
     _loops,
 )
-PHOTON = Family(photon.FORMULAS, Spectrum(), _photon, SOURCES, _loops)
+PHOTON = replace(photon.PHOTON, kind=VECTOR.kind, call=_photon, sources=SOURCES, loops=_loops, local=None)
