@@ -19,11 +19,12 @@ FINISHED = BOARD_SIZE - 1
 
 
 class Outlet(io.FileIO):
-    """A stream whose reader may go away, or whose disk may fill, without stopping the work."""
+    """This stream's reader may go away, or its disk may fill, without stopping the work."""
 
     failure: OSError | None = None
 
     def write(self, content: Any) -> int:
+        """Write bytes and return their number. After an error, keep it as `failure` and discard all that follows."""
         if not self.failure:
             try:
                 return super().write(content)
@@ -32,12 +33,13 @@ class Outlet(io.FileIO):
         return len(content)
 
     def as_text(self, like: Any) -> io.TextIOWrapper:
+        """Return a line-buffered text stream over this one, with the encoding of the stream `like`."""
         encoding = like.encoding if like else "utf-8"
         return io.TextIOWrapper(io.BufferedWriter(self), encoding, "backslashreplace", line_buffering=True)
 
 
 def reserve_stdout() -> Outlet:
-    """From here on only `sys.stdout` reaches stdout. What compiled code or another program prints goes to stderr."""
+    """Let only `sys.stdout` reach stdout, and return its stream. What else is printed there goes to stderr."""
     # A standard stream that the caller closed must not be taken by the next file that is opened.
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
         pass
@@ -49,7 +51,7 @@ def reserve_stdout() -> Outlet:
 
 
 def supervise() -> None:
-    """Returns in the child alone, which must call `finish`."""
+    """Fork, and return in the child alone, which must call `finish`. The parent reports how the child ended."""
     board, parent = mmap.mmap(-1, BOARD_SIZE), os.getpid()
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOPS)
     if child := os.fork():
@@ -61,6 +63,7 @@ def supervise() -> None:
 
 
 def finish() -> None:
+    """Tell the supervisor that the command has said all, and ignore interrupts from here on."""
     for number in STOPS:
         signal.signal(number, signal.SIG_IGN)
     if process.board:
@@ -77,8 +80,15 @@ def _stop_once() -> None:
             last = time.monotonic()
             raise KeyboardInterrupt
 
+    def reset() -> None:
+        # A pool that the user's code forks ends its workers with SIGTERM, and expects them to go in silence.
+        for number in STOPS:
+            if signal.getsignal(number) is stop:
+                signal.signal(number, signal.SIG_DFL)
+
     for number in STOPS:
         signal.signal(number, stop)
+    os.register_at_fork(after_in_child=reset)
 
 
 def _wait(child: int, board: mmap.mmap) -> NoReturn:

@@ -1,1 +1,1 @@
-"""From the files that users type to a checked Config."""
+"""A config is read here, checked, and resolved into parameters, rules, a theory and measurements."""

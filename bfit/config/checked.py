@@ -1,4 +1,4 @@
-"""A config that has been read and checked."""
+"""A `Config` is what remains once a config has been read and checked."""
 
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
@@ -27,6 +27,8 @@ from bfit.stats.priors import Correlation
 
 @dataclass(frozen=True)
 class Config:
+    """This holds a checked config, with all that it names loaded. `load_config` makes one."""
+
     source: Source
     sections: ConfigFile
     document: ConfigDocument
@@ -55,31 +57,33 @@ class Config:
     """Narrower ranges for some priors, in the fit of a box."""
 
     def place(self, *path: str | int) -> Place:
+        """Return where the entry under these keys and indices was written, for a message."""
         return place_of(self.document.entries, Place(self.source.file), *path)
 
     @property
     def standard_model(self) -> dict[str, float]:
-        """The value of each Wilson coefficient there."""
+        """Return the SM's value of each Wilson coefficient."""
         return self.theory_set.standard_model if self.theory_set else {}
 
     @property
     def settable(self) -> list[str]:
-        """What a point may name: the parameters, and what the theory's models would compute from them."""
+        """Return what a point may name: the parameters, and what the theory's models would compute from them."""
         return [*self.parameters, *(self.theory.derived if self.theory else ())]
 
     @property
     def labels(self) -> dict[str, str]:
-        """Of the parameters: the user's own, or else the theory's."""
+        """Return the parameters' labels: the user's own, or else the theory's."""
         own = {name: p.entry.label for name, p in self.parameters.items() if p.entry.label}
         return (self.theory_set.labels if self.theory_set else {}) | own
 
     @property
     def can_be_sampled(self) -> bool:
+        """Return whether there are data or a look-alike prior, so that a fit has something to sample."""
         return bool(self.measurements or self.likelihood or (self.reference and self.reference.signal))
 
     @property
     def observables(self) -> list[Observable]:
-        """All that it measures, predicts or otherwise uses."""
+        """Return all the observables that it measures, predicts or otherwise uses."""
         signal = self.reference and self.reference.signal
         measured = [observable for measurement in self.measurements for observable in measurement.observables]
         others = (
@@ -91,18 +95,18 @@ class Config:
 
     @property
     def functions(self) -> list[UserFunction]:
-        """All of the user's own."""
+        """Return all of the user's own functions."""
         candidates = self.likelihood, self.coefficients, self.reference and self.reference.signal
         return [function for function in candidates if isinstance(function, UserFunction)]
 
     @property
     def shift_maps(self) -> list[ShiftMap]:
-        """The rules of its SMEFT, and of a WCxf file with dimensionful coefficients."""
+        """Return the rules of its SMEFT, and of a WCxf file with dimensionful coefficients."""
         return [rule for rule in self.rules if isinstance(rule, ShiftMap)]
 
     @property
     def digests(self) -> dict[str, Any]:
-        """What else a fit depends on, as plain data under a name that users recognise."""
+        """Return what else a fit depends on, as plain data under names that users recognise."""
         parts: dict[str, Any] = {
             "the scale of the SMEFT": self.sections.smeft and self.sections.smeft.scale,
             "the matching": [
@@ -120,7 +124,10 @@ class Config:
         return {name: part for name, part in parts.items() if part}
 
     def in_standard_model(self) -> "Config":
-        """The same data and nuisance parameters. Own parameters stay only as columns of the user's likelihood."""
+        """Return the config of the SM with the same data and nuisance parameters.
+
+        The user's own parameters stay only as columns of the user's likelihood.
+        """
         assert self.theory_set
         standard = self.standard_model
         columns = self.likelihood.columns if self.likelihood else ()
@@ -151,7 +158,7 @@ class Config:
         )
 
     def portable(self) -> "Config":
-        """With the user's files packed into the likelihood, for workers on other machines."""
+        """Return a copy whose functions take the user's files with them, for workers on other machines."""
         reference = self.reference
         if reference and isinstance(reference.signal, UserFunction):
             reference = replace(reference, signal=reference.signal.packed(reference.files + self.depends))
@@ -170,7 +177,10 @@ class Config:
         )
 
     def resolved(self) -> dict[str, Any]:
-        """A config that gives the same fit from any folder, with every default and included file written out."""
+        """Return plain data that give the same fit from any folder, with all defaults and includes written out.
+
+        A callable appears by its name alone, and must be given again.
+        """
         rewritten = {
             "extends",
             "wcxf",
@@ -225,7 +235,9 @@ class Config:
         content["factors"] = {name: entry.resolved() for name, entry in reference.section.factors.items()}
         if key := find_name("file", content.get("measured", {})):
             content["measured"][key] = str(self._path(content["measured"][key], "reference", "measured"))
-        if reference.signal and not isinstance(reference.signal, Observable):
+        if isinstance(reference.signal, UserFunction):
+            content["lookalike"]["observable"] = str(reference.signal)
+        elif reference.signal and not isinstance(reference.signal, Observable):
             entry = content["lookalike"]
             entry["observable"] = str(self._path(entry["observable"], "reference", "lookalike", "observable"))
         return content

@@ -1,4 +1,4 @@
-"""Parameters that follow from others, computed before the kernels and the user's likelihood see a point."""
+"""Derived parameters follow from others, and are computed before the kernels or the user's likelihood see a point."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,32 +13,40 @@ from bfit.parsing.expressions import Expression
 
 
 class Rule(Protocol):
-    """Some parameters as a function of others."""
+    """A rule gives some parameters as a function of others."""
 
     @property
-    def inputs(self) -> tuple[str, ...]: ...
+    def inputs(self) -> tuple[str, ...]:
+        """Return the names of the parameters that it reads."""
 
     @property
-    def outputs(self) -> tuple[str, ...]: ...
+    def outputs(self) -> tuple[str, ...]:
+        """Return the names of the parameters that it gives."""
 
     @property
-    def place(self) -> object: ...
+    def place(self) -> object:
+        """Return where it was written, for a message."""
 
-    def __call__(self, values: Mapping[str, Array]) -> Mapping[str, Number]: ...
+    def __call__(self, values: Mapping[str, Array]) -> Mapping[str, Number]:
+        """Take a column for each input by its name, and return one for each output."""
 
 
 @dataclass(frozen=True)
 class ExpressionRule:
+    """This rule gives one parameter by an arithmetic expression."""
+
     name: str
     expression: Expression
     place: object
 
     @property
     def inputs(self) -> tuple[str, ...]:
+        """Return the names in the expression."""
         return self.expression.names
 
     @property
     def outputs(self) -> tuple[str, ...]:
+        """Return the name of its one parameter."""
         return (self.name,)
 
     def __call__(self, values: Mapping[str, Array]) -> Mapping[str, Number]:
@@ -46,7 +54,7 @@ class ExpressionRule:
 
 
 def in_order(rules: Sequence[Rule]) -> list[Rule]:
-    """Each after those that give its inputs."""
+    """Return the rules with each after those that give its inputs. A loop raises an InputError."""
     giver = {name: k for k, rule in enumerate(rules) for name in rule.outputs}
     graph = {k: [giver[name] for name in rule.inputs if name in giver] for k, rule in enumerate(rules)}
     try:
@@ -58,7 +66,7 @@ def in_order(rules: Sequence[Rule]) -> list[Rule]:
 
 
 def sources(rules: Sequence[Rule], names: Iterable[str]) -> set[str]:
-    """These names, and all from which they are computed. The rules are in order."""
+    """Return these names, and all from which the rules compute them. The rules must be in order."""
     found = set(names)
     for rule in reversed(rules):
         if found.intersection(rule.outputs):
@@ -68,7 +76,7 @@ def sources(rules: Sequence[Rule], names: Iterable[str]) -> set[str]:
 
 @dataclass(frozen=True)
 class Derivation:
-    """Appends to points the parameters that follow from their columns. One that is a column stays as it is."""
+    """This appends to points the parameters that follow from their columns. One that is a column stays as it is."""
 
     rules: tuple[Rule, ...]
     columns: tuple[str, ...]
@@ -83,6 +91,7 @@ class Derivation:
         central: Mapping[str, float],
         wanted: Collection[str] | None = None,
     ) -> "Derivation":
+        """Return the derivation of all that varies with `columns`, or of the `wanted`. The rest stay `central`."""
         varying, used = dict.fromkeys(columns), []
         needed = None if wanted is None else sources(rules, wanted)
         for rule in rules:
@@ -97,9 +106,11 @@ class Derivation:
 
     @property
     def names(self) -> tuple[str, ...]:
+        """Return the names of the columns of its result."""
         return self.columns + self.derived
 
     def __call__(self, points: Array) -> Array:
+        """Take points (n, columns), and return an array (n, names)."""
         if not self.rules:
             return points
         result = np.empty((len(points), len(self.names)))
@@ -114,7 +125,7 @@ class Derivation:
 
 
 def apply(rule: Rule, values: Mapping[str, Array]) -> Mapping[str, Number]:
-    """The rule's outputs, which must be finite."""
+    """Return the rule's outputs for these columns. One that is not finite raises an InputError."""
     outputs = rule(values)
     for name, column in outputs.items():
         if not (finite := np.atleast_1d(np.isfinite(column))).all():

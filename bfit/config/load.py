@@ -42,7 +42,7 @@ from bfit.stats.priors import Correlation
 
 
 def load_config(config: str | PathLike[str] | Mapping[str, Any], seed: int | None = None) -> Config:
-    """From a path, a shipped name or a dict."""
+    """Return the checked config for a path, a shipped name or a dict. A `seed` replaces its own."""
     if isinstance(config, Mapping):
         return config_of(extended(as_nodes(config, ORIGIN)), Source(ORIGIN), seed)
     source = locate(fspath(config))
@@ -50,6 +50,7 @@ def load_config(config: str | PathLike[str] | Mapping[str, Any], seed: int | Non
 
 
 def config_of(document: ConfigDocument, source: Source, seed: int | None = None) -> Config:
+    """Return the checked config for a document that has been read from `source`. A `seed` replaces its own."""
     sections = validate(ConfigFile, document.entries, Place(source.file))
     if seed is not None:
         sections = sections.model_copy(update={"seed": seed})
@@ -99,6 +100,9 @@ def config_of(document: ConfigDocument, source: Source, seed: int | None = None)
         left_out=reader.left_out,
         seed_overridden=seed is not None,
     )
+    known = {path.resolve() for path in config.files}
+    named = dict.fromkeys(path for function in config.functions for path in function.named_files)
+    config.files.extend(path for path in named if path.resolve() not in known)
     for left_out in reader.left_out:
         left_out.check(config.observables)
     if point and not any(moves(name, config.observables) for name in point.coefficients):
@@ -262,7 +266,7 @@ class _ConfigReader:
         ranges = {name: (prior.low, prior.high) for name in columns if (prior := parameters[name].prior)}
         with at(where := self.place(key, "function")):
             function = UserFunction.read(section.function, where.file.parent, columns, ranges)
-        self.files.extend([function.file, *function.local_modules()])
+        self.files.extend(function.source_files())
         return function
 
     def reference(

@@ -1,4 +1,4 @@
-"""Each parameter's prior or value, and the sets of correlated priors, from the config and the theory together."""
+"""The config and the theory together decide each parameter's prior or value, and the sets of correlated priors."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -18,6 +18,8 @@ from bfit.stats.priors import Correlation, Prior
 
 @dataclass(frozen=True)
 class Parameter:
+    """This is a parameter's entry, with its central value and its prior, which is None unless it is fitted."""
+
     entry: ParameterEntry
     prior: Prior | None
     central: float
@@ -29,6 +31,7 @@ class Parameter:
 
     @classmethod
     def fixed(cls, value: float) -> "Parameter":
+        """Return a parameter that has this value."""
         return cls(ParameterEntry(value=value), None, value)
 
 
@@ -63,7 +66,10 @@ def resolve_parameters(
     document: Entries,
     joint: Sequence[tuple[JointEntry, Place]],
 ) -> Parameters:
-    """Those of the config in its order, then the rest of the theory's. `joint` are its sets of correlated priors."""
+    """Return the config's parameters in its order, then the rest of the theory's.
+
+    `joint` are the config's sets of correlated priors.
+    """
     defaults = theory_set.parameters if theory_set else {}
     nuisances = theory_set.content.nuisances if theory_set else {}
     written = document.get(find_name("parameters", document) or "") or Entries(document.place)
@@ -136,6 +142,7 @@ def _prior_scales(
 
 
 def with_centrals(parameters: Parameters, values: Mapping[str, float]) -> Parameters:
+    """Return the parameters with these central values in place of their own."""
     return parameters | {name: replace(parameters[name], central=value) for name, value in values.items()}
 
 
@@ -164,7 +171,7 @@ NOT_GAUSSIAN = "which only a gaussian without a range can be"
 def conditioned(
     correlation: Correlation, parameters: Parameters, unfixed: Mapping[str, GaussianEntry]
 ) -> tuple[Correlation, Parameters]:
-    """The other members and their priors, given the values of those whose priors were `unfixed`."""
+    """Return the set and the priors of the other members, given the values of those whose priors were `unfixed`."""
     pulls = {name: (parameters[name].central - own.mean) / own.sigma for name, own in unfixed.items()}
     rest, means, widths = correlation.given(pulls)
     changed = {}
@@ -199,9 +206,10 @@ def _fixed_members(correlation: Correlation, parameters: Parameters) -> dict[str
 def resolve_correlations(
     own: Sequence[tuple[JointEntry, Place]], theory_set: TheorySet | None, parameters: Parameters
 ) -> tuple[list[Correlation], Parameters, list[str]]:
-    """The sets, the parameters with their priors conditioned on any fixed members, and notices of that.
+    """Return the sets, the parameters with their priors conditioned on any fixed members, and notices of that.
 
-    A member has `correlated: false` unless its set is the theory's as it stands, so that a config can restate them all.
+    A member has `correlated: false` unless its set is the theory's as it stands, so that a config can restate them
+    all.
     """
     stated, taken, parameters = list[tuple[Correlation, Place | None]](), set[str](), dict(parameters)
     for entry, place in own:

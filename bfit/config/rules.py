@@ -1,4 +1,4 @@
-"""The rules by which a config derives parameters from others: expressions, a user's function and the SMEFT."""
+"""A config derives parameters from others by these rules: expressions, a user's function and the SMEFT."""
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -37,6 +37,7 @@ def _meaning(word: str, parameters: Parameters) -> str | float:
 
 
 def formulas(parameters: Parameters) -> list[Rule]:
+    """Return a rule for each parameter that is an expression."""
     rules: list[Rule] = []
     for name, parameter in parameters.items():
         if text := parameter.entry.formula:
@@ -64,7 +65,7 @@ def _at_points(
 def joint_prior(
     parameters: Parameters, correlations: Sequence[Correlation], names: Sequence[str]
 ) -> JointPrior:
-    """The marginal prior of these parameters."""
+    """Return the marginal prior of the parameters in `names`."""
     marginals = [own for correlation in correlations if len((own := correlation.among(names)).names) > 1]
     return JointPrior(
         [prior for name in names if (prior := parameters[name].prior)],
@@ -73,7 +74,7 @@ def joint_prior(
 
 
 def probe(parameters: Parameters, rules: Sequence[Rule], names: Collection[str]) -> dict[str, Array]:
-    """These parameters at some draws from the priors, each on its own."""
+    """Return a column for each of `names`, at some draws from the priors without their correlations."""
     rng = np.random.default_rng(0)
     return _at_points(
         parameters, rules, names, lambda free: joint_prior(parameters, (), free).sample(PROBES, rng)
@@ -81,7 +82,7 @@ def probe(parameters: Parameters, rules: Sequence[Rule], names: Collection[str])
 
 
 def centrals(parameters: Parameters, rules: Sequence[Rule], names: Collection[str]) -> dict[str, float]:
-    """Of these parameters, any of which the rules may give."""
+    """Return the central value of each of `names`, any of which the rules may give."""
     found = _at_points(
         parameters, rules, names, lambda free: np.array([[parameters[n].central for n in free]])
     )
@@ -91,7 +92,10 @@ def centrals(parameters: Parameters, rules: Sequence[Rule], names: Collection[st
 def allowed_points(
     parameters: Parameters, correlations: Sequence[Correlation], rules: Sequence[Rule], names: Collection[str]
 ) -> dict[str, Array]:
-    """These parameters at points that the prior allows, many on its edges. One without a range ends at 5σ."""
+    """Return a column for each of `names`, at points that the prior allows, many on its edges.
+
+    A prior without a range ends at 5σ.
+    """
 
     def draw(free: list[str]) -> Array:
         prior, rng = joint_prior(parameters, correlations, free), np.random.default_rng(0)
@@ -108,7 +112,10 @@ def allowed_points(
 def with_derived_centrals(
     parameters: Parameters, rules: Sequence[Rule], theory_set: TheorySet | None
 ) -> Parameters:
-    """Refuse a rule that is undefined in the prior, or that would move what is inside the kernels' tables."""
+    """Return the parameters with central values for the derived ones.
+
+    It refuses a rule that is undefined in the prior, or that would move what is inside the kernels' tables.
+    """
     probed = probe(parameters, rules, [name for rule in rules for name in rule.outputs])
     values = {name: np.array([parameter.central]) for name, parameter in parameters.items()}
     for rule in rules:
@@ -133,7 +140,7 @@ def with_derived_centrals(
 def check_own_names(
     parameters: Parameters, theory_set: TheorySet, rules: Sequence[Rule], read: Collection[str]
 ) -> list[str]:
-    """Refuse a name that is not the theory's and that nothing reads. Returns a notice for each that is only shown."""
+    """Refuse a name that is not the theory's and that nothing reads. Return a notice for each that is only shown."""
     known = theory_set.parameters
     used, notices = sources(rules, [*known, *read]), []
     inputs = {name for rule in rules for name in rule.inputs}
@@ -154,6 +161,8 @@ def check_own_names(
 
 @dataclass(frozen=True)
 class CoefficientMap:
+    """This rule gives Wilson coefficients by the user's function."""
+
     function: UserFunction
     parts: dict[str, tuple[str, bool]]
     """For each coefficient, the function's key, and whether it is that value's imaginary part."""
@@ -161,10 +170,12 @@ class CoefficientMap:
 
     @property
     def inputs(self) -> tuple[str, ...]:
+        """Return the names of the parameters that the function gets."""
         return self.function.columns
 
     @property
     def outputs(self) -> tuple[str, ...]:
+        """Return the names of the coefficients that it sets."""
         return tuple(self.parts)
 
     def __call__(self, values: Mapping[str, Array]) -> Mapping[str, Array]:
@@ -184,7 +195,7 @@ class CoefficientMap:
 def default_inputs(
     parameters: Parameters, formulas: Sequence[Rule], coefficients: Mapping[str, float]
 ) -> list[str]:
-    """All that the config lists, but for what is computed from coefficients that the function may give."""
+    """Return all that the config lists, but for what is computed from coefficients that the function may give."""
     unlisted = {name for name in coefficients if not parameters[name].place}
     return [
         name for name, p in parameters.items() if p.place and unlisted.isdisjoint(sources(formulas, [name]))
@@ -198,7 +209,7 @@ def coefficient_map(
     coefficients: Mapping[str, float],
     place: Place,
 ) -> CoefficientMap:
-    """Call it on draws from the prior, to learn which coefficients it gives."""
+    """Return the rule of a user's function. A call on draws from the prior shows which coefficients it gives."""
     if not function.columns:
         raise InputError("the function needs parameters; list them under `parameters`")
     values = probe(parameters, formulas, function.columns)
@@ -225,6 +236,7 @@ def matching(
     theory_set: TheorySet,
     place: Place,
 ) -> tuple[ShiftMap, NeglectedOperators]:
+    """Return the rule from the Warsaw coefficients at `scale` to the theory's, and the operators that it neglects."""
     warsaw, read = warsaw_names(), {name for rule in rules for name in rule.inputs}
     names = [name for name in parameters if name in warsaw and name not in theory_set.parameters]
     for name in sorted(parameters.keys() - warsaw - theory_set.parameters.keys()):

@@ -1,4 +1,4 @@
-"""The schema of a config."""
+"""These classes are the schema of a config."""
 
 from contextlib import suppress
 from dataclasses import fields
@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from bfit.errors import find_name, fold
 from bfit.measurements.entries import SignConvention
-from bfit.parsing.document import Entries
+from bfit.parsing.document import Entries, PythonCallable
 from bfit.parsing.priors import ParameterEntry
 from bfit.parsing.schema import (
     AsList,
@@ -17,6 +17,7 @@ from bfit.parsing.schema import (
     Names,
     Positive,
     Section,
+    TextOrCallable,
     Whole,
     WithoutNulls,
     proper_keys,
@@ -29,11 +30,15 @@ MAX_PREDICTIONS = 1000
 
 
 class DensitySection(Section):
+    """The sections that estimate densities share these keys."""
+
     per_mode: bool = False
     histogram: Annotated[Whole, Field(ge=5, le=500)] | None = None
 
 
 class MarginalsSection(DensitySection):
+    """This is the section `marginals`."""
+
     parameters: Annotated[Names, Field(min_length=1, max_length=12)] | None = None
     panels: Names = []
     """Further parameters to draw beside their priors, or `all`."""
@@ -41,15 +46,20 @@ class MarginalsSection(DensitySection):
 
 
 class PredictSection(DensitySection):
+    """This is the section `predict`."""
+
     observables: Annotated[list[str | None], AsList, Field(max_length=MAX_PREDICTIONS)]
     samples: Annotated[Whole, Field(ge=1000, le=10**8)] = 100_000
 
     @classmethod
     def expand(cls, data: Any) -> Any:
+        """Return the section as a mapping, where it was written as just the observables."""
         return data if isinstance(data, dict) else {"observables": data}
 
 
 class GofSection(Section):
+    """This is the section `gof`."""
+
     thesis: bool = False
     """Whether to add the statistics of the thesis' section 7.3."""
 
@@ -74,20 +84,27 @@ def _settings(kind: type) -> BeforeValidator:
 
 
 class FunctionSection(Section):
-    function: str
+    """This names a user's function and its parameters, as the section `coefficients` does."""
+
+    function: TextOrCallable
     parameters: Annotated[Names, Field(max_length=MAX_PARAMETERS)] | None = None
     """Those that it gets; by default all that the config lists."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
-        return {"function": data} if isinstance(data, str) else data
+        """Return the section as a mapping, where it was written as just the function."""
+        return {"function": data} if isinstance(data, str | PythonCallable) else data
 
 
 class LikelihoodSection(FunctionSection):
+    """This is the section `likelihood`, whose function may get predictions too."""
+
     observables: Annotated[Names, Field(max_length=MAX_PREDICTIONS)] = []
 
 
 class ConfigFile(Section):
+    """These are the top-level keys of a config."""
+
     extends: None = None
     title: Annotated[str, Field(max_length=500)] | None = None
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
@@ -123,7 +140,7 @@ class ConfigFile(Section):
 
     @classmethod
     def expand(cls, data: Any) -> Any:
-        """Fill in the thesis' recipe, where the config asks for it."""
+        """Return the entries with the thesis' recipe filled in, where the config asks for it."""
         if isinstance(data, Entries) and fold(str(data.get(find_name("sampler", data) or ""))) == "thesis":
             for name, recipe in THESIS_RECIPE.items():
                 key = find_name(name, data) or name

@@ -6,14 +6,15 @@ and neither the arXiv number `0904.0770` nor the name `no` turns into something 
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from numbers import Real
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 import yaml
@@ -60,6 +61,22 @@ class Items(list[Any]):
     def __init__(self) -> None:
         super().__init__()
         self.places: list[Place] = []
+
+
+@dataclass(frozen=True)
+class PythonCallable:
+    """A dict config has this callable in place of "file.py:function". The token tells it from any other."""
+
+    function: Callable[..., Any] = field(compare=False)
+    token: str = field(default_factory=lambda: uuid4().hex)
+
+    @property
+    def name(self) -> str:
+        """Return the function's name, or else that of its class."""
+        return str(getattr(self.function, "__name__", type(self.function).__name__))
+
+    def __str__(self) -> str:
+        return f"the callable {self.name}"
 
 
 class _Builder:
@@ -161,11 +178,10 @@ def as_nodes(data: Any, file: Path) -> Any:
             return items
         if isinstance(value, str | Real | PathLike):
             return fspath(value) if isinstance(value, PathLike) else str(value).strip()
+        if callable(value):
+            return PythonCallable(value)
         if value is not None:
-            advice = "; name a function as 'file.py:function'" * callable(value)
-            raise error_at(
-                place, f"expected text, a number, a list or a dict, not {type(value).__name__}{advice}"
-            )
+            raise error_at(place, f"expected text, a number, a list or a dict, not {type(value).__name__}")
         return None
 
     return convert(data, "", 0)

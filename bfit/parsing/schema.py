@@ -10,13 +10,16 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetPydanticSchema,
+    PlainSerializer,
     TypeAdapter,
     ValidationError,
+    WrapValidator,
     model_validator,
 )
 
 from bfit.errors import InputError, at, error_at, find_name, fold, known_name
-from bfit.parsing.document import Entries, Items, Place
+from bfit.parsing.document import Entries, Items, Place, PythonCallable
 
 T = TypeVar("T")
 
@@ -60,6 +63,13 @@ AsList = BeforeValidator(lambda value: [value] if isinstance(value, str) else va
 WithoutNulls = AfterValidator(lambda entries: {key: value for key, value in entries.items() if value})
 Names = Annotated[list[str], AsList]
 Whole = Annotated[int, BeforeValidator(read_number)]
+TextOrCallable = Annotated[
+    str | PythonCallable,
+    GetPydanticSchema(lambda _, schema_of: schema_of(str)),
+    WrapValidator(lambda value, as_text: value if isinstance(value, PythonCallable) else as_text(value)),
+    PlainSerializer(str),
+]
+"""The type of every key that takes "file.py:function"."""
 
 
 def proper_keys(data: Any, keys: Iterable[str]) -> Any:

@@ -18,7 +18,16 @@ from bfit.measurements.reader import check_bins, read_measurements
 from bfit.parsing.csv_tables import SUFFIXES, read_table
 from bfit.parsing.document import Items, Place
 from bfit.parsing.priors import ParameterEntry
-from bfit.parsing.schema import AsList, Folded, Positive, Section, place_of, read_number, validate
+from bfit.parsing.schema import (
+    AsList,
+    Folded,
+    Positive,
+    Section,
+    TextOrCallable,
+    place_of,
+    read_number,
+    validate,
+)
 from bfit.physics.observables import Observable, parse_observable
 from bfit.physics.theory import Theory
 from bfit.reference_priors import posterior as reference
@@ -51,7 +60,7 @@ class Counting(Section):
 
 class LookalikeEntry(Section):
     parameters: Annotated[list[str], AsList, Field(min_length=1, max_length=MAX_DIMENSION)]
-    observable: str
+    observable: TextOrCallable
     column: str | None = None
     surface: Annotated[Literal["computed", "constant"], Folded] = "computed"
     truncate: bool = False
@@ -201,14 +210,14 @@ def read_reference(
             )
     signal: UserFunction | Observable | GridSignal
     with at(where := place_of(data, place, "lookalike", "observable")):
-        if entry.observable.lower().endswith(SUFFIXES):
+        if isinstance(entry.observable, str) and entry.observable.lower().endswith(SUFFIXES):
             files.append(where.file.parent / Path(entry.observable).expanduser())
             signal = _grid(
                 files[-1], names, entry.column, [entries[name].uniform or (0, 0) for name in names]
             )
-        elif ":" in entry.observable or "(" not in entry.observable:
+        elif not isinstance(entry.observable, str) or ":" in entry.observable or "(" not in entry.observable:
             signal = UserFunction.read(entry.observable, where.file.parent, names)
-            files += [signal.file, *signal.local_modules()]
+            files += signal.source_files()
         elif theory is None:
             raise InputError("a built-in observable needs a `theory`")
         else:

@@ -1,1 +1,1 @@
-"""Where code runs: process pools, clusters, and the users' own Python files."""
+"""This package runs code: in process pools, on clusters, and from the users' own files and sessions."""

@@ -1,4 +1,4 @@
-"""Tasks on a dask.distributed cluster.
+"""Tasks can run on a dask.distributed cluster.
 
 joblib's backend for it parks large arguments on one worker, which may be lost, and waits for ever on a task that
 the cluster has given up.
@@ -14,16 +14,18 @@ from bfit.errors import InputError, QualityError
 from bfit.runtime.workers import SerialisedTask, TaskResult
 
 
-def _on_worker(parcel: SerialisedTask, identify: Callable[[], str], expected: str) -> TaskResult | None:
+def _on_worker(task: SerialisedTask, identify: Callable[[], str], expected: str) -> TaskResult | None:
     if identify() != expected:
         raise InputError(
             "a worker of the cluster has another version of bfit; install the same one everywhere"
         )
     with threadpool_limits(1):
-        return parcel.run()
+        return task.run()
 
 
 class Cluster:
+    """This `Pool` is a client of the scheduler at an address. `identify` must give the same text on each worker."""
+
     def __init__(self, scheduler: str, identify: Callable[[], str]) -> None:
         try:
             self._client, self._identify = Client(scheduler, timeout=10), identify
@@ -32,17 +34,19 @@ class Cluster:
         self.size: int = sum(self._client.nthreads().values())
 
     def reserve(self, size: int) -> None:
-        """Its workers are not ours to start."""
+        """Do nothing, as a cluster's workers are not ours to start."""
 
-    def submit(self, parcel: SerialisedTask) -> Future:
+    def submit(self, task: SerialisedTask) -> Future:
+        """Send a task to the scheduler, and return its future."""
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
-                return self._client.submit(_on_worker, parcel, self._identify, self._identify(), pure=False)
+                return self._client.submit(_on_worker, task, self._identify, self._identify(), pure=False)
         except Exception as error:
             raise _failure(error) from None
 
     def result(self, future: Future) -> TaskResult | None:
+        """Return what a finished task gave. A failure of the cluster is raised as an InputError."""
         try:
             return future.result()
         except (InputError, QualityError):
@@ -51,12 +55,14 @@ class Cluster:
             raise _failure(error) from None
 
     def check(self) -> None:
-        """The cluster replaces what it loses, and fails our tasks if it cannot."""
+        """Do nothing: the cluster replaces what it loses, and fails our tasks if it cannot."""
 
     def abandon(self, future: Future) -> None:
+        """Tell the scheduler that a task's result is no longer wanted."""
         future.release()
 
     def close(self) -> None:
+        """Disconnect, and leave the cluster running."""
         self._client.close()
 
 

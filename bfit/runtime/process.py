@@ -1,4 +1,4 @@
-"""The processes that bfit owns, the command and its workers: their settings and their limits."""
+"""The processes that bfit owns, the command and its workers, get their settings and their limits here."""
 
 import gc
 import mmap
@@ -19,9 +19,12 @@ PR_SET_PDEATHSIG = 1
 
 board: mmap.mmap | None = None
 """Shared with the supervisor: the user's file whose code is running, up to a zero byte."""
+has_user_code = False
+"""Whether any user's code has run in this process."""
 
 
 def tune() -> None:
+    """Set this process's garbage collector and allocator for bfit's work."""
     # Imports and figures make many small objects, and the default would search them for cycles all the time.
     gc.set_threshold(50_000)
     # Once it has freed a block this large, glibc reuses smaller ones instead of asking for fresh pages.
@@ -29,12 +32,15 @@ def tune() -> None:
 
 
 def announce(file: bytes) -> None:
+    """Record that the user's code in `file` is running, so that a crash can be blamed on it. Empty bytes end that."""
+    global has_user_code
+    has_user_code = True
     if board:
         board[: len(file) + 1] = file + b"\0"
 
 
 def end_with(parent: int) -> None:
-    """This process must not outlive its parent, however that ends."""
+    """Make this process end when the one with the id `parent` does, however that ends."""
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -70,6 +76,6 @@ def _cgroup_limits() -> Iterator[int]:
 
 
 def memory_limit() -> int:
-    """In bytes: the least of the machine's memory, the cgroup's and `ulimit -v`."""
+    """Return the least of the machine's memory, the cgroup's and `ulimit -v`, in bytes."""
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), *_cgroup_limits()]
     return min(limit for limit in (*limits, resource.getrlimit(resource.RLIMIT_AS)[0]) if limit > 0)

@@ -1,29 +1,29 @@
 # ruff: noqa: PTH100, PTH111, PTH116
-"""Which files a user's code reads, found by listening to the interpreter's audit events (PEP 578)."""
+"""The interpreter's audit events (PEP 578) show which files a user's code opens through Python.
+
+They serve `bfit check --deps`, the first test of staleness, and the workers of a cluster. What compiled code or
+another program reads is not seen; the test by values covers that.
+"""
 
 import os
-import re
-import shlex
 import stat
 import sys
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from hashlib import file_digest, sha256
+from hashlib import file_digest
+from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
 from uuid import uuid4
 from weakref import WeakValueDictionary
 
 from bfit.errors import InputError
 
-HDF5_FLAGS_END = 48
 CLOCK_TICK = 0.01
-"""A file's time may lag the clock by this much."""
-_PACKAGE = Path(__file__).resolve().parent
+"""A file's time may lag the clock by this many seconds."""
+_PACKAGE = Path(__file__).resolve().parents[1]
 _NOT_THE_USERS = tuple(
     f"{os.path.realpath(str(folder))}/"
     for folder in (
@@ -40,7 +40,7 @@ _NOT_THE_USERS = tuple(
 
 @lru_cache(20_000)
 def is_installed(path: str) -> bool:
-    """Whether this absolute path belongs to the system or to an installed package."""
+    """Return whether an absolute path belongs to the system or to an installed package."""
     real = f"{os.path.realpath(path)}/"
     return real.startswith(_NOT_THE_USERS) or "/site-packages/" in real or "/dist-packages/" in real
 
@@ -53,41 +53,15 @@ def _signature(path: str) -> tuple[float, int] | None:
 
 
 def content_digest(path: Path) -> str:
-    """Of a file or, for `folder/*.suffix`, of the names that match."""
-    try:
-        if path.stem == "*":
-            return sha256(repr(sorted(p.name for p in path.parent.glob(path.name))).encode()).hexdigest()[:20]
-        with path.open("rb") as stream:
-            return file_digest(stream, "sha256").hexdigest()[:20]
-    except OSError:
-        return "missing"
-
-
-def _body_digest(path: str) -> bytes:
-    """Without the start of an HDF5 file, which says whether it is open."""
-    with suppress(OSError), Path(path).open("rb") as stream:
-        stream.seek(HDF5_FLAGS_END if stream.read(4) == b"\x89HDF" else 0)
-        return file_digest(stream, "sha256").digest()
-    return b""
-
-
-@dataclass(frozen=True)
-class _Before:
-    """A file that was opened for reading and writing, as it was then."""
-
-    digest: str
-    body: bytes
-    appends: bool
-
-    def is_output(self, path: str) -> bool:
-        # A log that is kept open may not have been flushed yet.
-        held = map(os.path.realpath, Path("/proc/self/fd").glob("*")) if self.appends else ()
-        return _body_digest(path) != self.body or os.path.realpath(path) in held
+    """Return a digest of a file's content, or "missing" if it cannot be read."""
+    with suppress(OSError), path.open("rb") as stream:
+        return file_digest(stream, "sha256").hexdigest()[:20]
+    return "missing"
 
 
 @dataclass
 class Usage:
-    """Files by their absolute paths."""
+    """These are the files that some code has read and written, by their absolute paths."""
 
     read: dict[str, str] = field(default_factory=dict)
     """With the digest of each when it was first read."""
@@ -95,6 +69,7 @@ class Usage:
     """Logs, caches and the files of other programs that the code starts. They are not its inputs."""
 
     def add(self, other: "Usage") -> None:
+        """Merge another usage into this one. An input with two different digests raises an InputError."""
         self.written |= other.written
         for path, digest in other.read.items():
             if self.read.setdefault(path, digest) != digest and path not in self.written:
@@ -106,109 +81,80 @@ class Usage:
 
 
 class FileAccessLog:
-    """The files used by one import of a user's Python file and by the calls of its function."""
+    """This logs the files used by one import of a user's Python file and by the calls of its function."""
 
     def __init__(self, token: str | None = None) -> None:
-        """A worker's ledger has the token of the one that it reports to."""
-        self.token = token or uuid4().hex
-        self.usage, self.uses_relative_paths = Usage(), False
+        """A worker's log has the token of the one that it reports to."""
+        self.token, self.usage, self._unreported = token or uuid4().hex, Usage(), Usage()
         self.mirror = ""
         """A folder that stands for the root of another machine's files."""
-        self._unreported = Usage()
         self._opened: dict[str, tuple[float, int] | None] = {}
         self._written: set[str] = set()
-        self._updated: dict[str, _Before] = {}
-        self._sizes: dict[str, int] = {}
-        self._listed: set[str] = set()
-        self._start, self._spawned = 0.0, False
+        self._start = 0.0
         self._outer: FileAccessLog | None = None
         # A copy that was unpickled beside its original must not take the workers' reports.
-        (_REPORTING if token else _LEDGERS)[self.token] = self
+        (_REPORTING if token else _RECEIVING)[self.token] = self
 
     def start(self) -> None:
+        """Begin to listen, before a call of the user's code."""
         global _listening
         _install()
-        self._outer, _listening, self._start, self._spawned = _listening, self, time.time(), False
+        self._outer, _listening, self._start = _listening, self, time.time()
 
     def stop(self) -> None:
+        """Stop listening, and add the call's files to `usage`."""
         global _listening
         _listening = None
         try:
-            if self._opened or self._written or self._listed or self._sizes:
+            if self._opened or self._written:
                 self._settle()
         finally:
             _listening = self._outer
 
-    def note(self, name: Any, flags: int = os.O_RDONLY) -> None:
-        global _listening
+    def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """Take an audit event with its arguments, and note the file that it names, if any."""
+        if event == "open":
+            self._note(arguments[0], arguments[2])
+        elif event == "import":
+            # Only an extension module comes with its file.
+            self._note(arguments[1])
+        elif event in ("ctypes.dlopen", "sqlite3.connect"):
+            self._note(arguments[0])
+        elif event == "os.rename":
+            self._note(arguments[1], os.O_WRONLY)
+        elif event in ("subprocess.Popen", "os.system"):
+            # Only its time shows that the other program wrote a file.
+            self._start = min(self._start, time.time() - CLOCK_TICK)
+
+    def _note(self, name: Any, flags: int = os.O_RDONLY) -> None:
         if not isinstance(name, str | bytes | os.PathLike):
             return
-        text = os.fsdecode(name)
-        if is_installed(path := os.path.abspath(text)):
+        if is_installed(path := os.path.abspath(os.fsdecode(name))):
             return
-        updates = bool(flags & os.O_RDWR) and not flags & os.O_TRUNC and (before := _signature(path))
-        if updates and before:
-            self._sizes.setdefault(path, before[1])
-            if path not in self.usage.read and path not in self.usage.written and path not in self._updated:
-                listening, _listening = _listening, None
-                try:
-                    digests = content_digest(Path(path)), _body_digest(path)
-                finally:
-                    _listening = listening
-                self._updated[path] = _Before(*digests, bool(flags & os.O_APPEND))
-        if not updates and flags & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC):
-            self._written.add(path)
-        elif path.endswith(".pyc") and "__pycache__" in path:
-            # Cached bytecode goes by the second, and would hide a quick edit. Python now reads the source.
-            raise FileNotFoundError(path)
-        elif path not in self._opened and path not in self.usage.read:
-            self._opened[path] = _signature(path)
-            self.uses_relative_paths |= bool(self._opened[path]) and not text.startswith("/")
-
-    def note_command(self, words: Iterable[Any], folder: Any = None) -> None:
-        """Of another program, only the files on its command line can be seen."""
-        self._spawned = True
-        for word in map(os.fsdecode, words):
+        if path.endswith(".pyc"):
             with suppress(ValueError):
-                for part in {
-                    word,
-                    word.rpartition("=")[2],
-                    *re.split(r"[\s<>|;&()=]+", word),
-                    *shlex.split(word),
-                }:
-                    self.note(Path(os.fsdecode(folder or ""), part))
-
-    def note_listing(self, name: Any) -> None:
-        if isinstance(name, str | os.PathLike | None):
-            self._listed.add(os.path.abspath(name or "."))
+                path = source_from_cache(path)
+        if flags & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC):
+            self._written.add(path)
+        elif path not in self._opened and (path not in self.usage.read or flags & os.O_RDWR):
+            self._opened[path] = _signature(path)
 
     def _settle(self) -> None:
         """Files that are gone by the end of a call were temporary, and those that it changed are outputs."""
-        found = Usage(written={path for path in self._written if _signature(path)})
-        found.written.update(
-            p for p, size in self._sizes.items() if (now := _signature(p)) and now[1] != size
-        )
-        start, end = self._start - CLOCK_TICK * self._spawned, time.time()
+        found, end = Usage(written=set(filter(_signature, self._written - self.usage.written))), time.time()
         for path, before in self._opened.items():
             if not (now := _signature(path)) or path in found.written or path in self.usage.written:
                 continue
-            updated, touched = self._updated.get(path), now != before or start < now[0] <= end
-            if updated.is_output(path) if updated else touched and not path.endswith(".py"):
+            if (now != before or self._start < now[0] <= end) and not path.endswith(".py"):
                 found.written.add(path)
-                continue
-            file = Path(path)
-            found.read[path] = updated.digest if updated else content_digest(file)
-            if str(file.parent) in self._listed and file.suffix:
-                found.read[str(file.with_stem("*"))] = content_digest(file.with_stem("*"))
-        self._opened, self._written, self._listed = {}, set(), set()
-        self._updated, self._sizes = {}, {}
-        found.read = {path: digest for path, digest in found.read.items() if path not in self.usage.read}
-        found.written -= self.usage.written
+            elif path not in self.usage.read:
+                found.read[path] = content_digest(Path(path))
+        self._opened, self._written = {}, set()
         self.usage.add(found)
         self._unreported.add(found)
 
     def report(self) -> Usage:
-        """What is new since the last report. The copies in a mirror are known to their sender."""
+        """Return what is new since the last report, less the copies in a mirror, which their sender knows."""
         news, self._unreported = self._unreported, Usage()
         if self.mirror:
             news.read = {
@@ -217,61 +163,23 @@ class FileAccessLog:
         return news
 
 
-_LEDGERS: WeakValueDictionary[str, FileAccessLog] = WeakValueDictionary()
+_RECEIVING: WeakValueDictionary[str, FileAccessLog] = WeakValueDictionary()
 _REPORTING: WeakValueDictionary[str, FileAccessLog] = WeakValueDictionary()
 _listening: FileAccessLog | None = None
 
 
-def has_listened() -> bool:
-    """Whether any user's code has run in this process."""
-    return _install.cache_info().currsize > 0
-
-
 def reports() -> dict[str, Usage]:
-    """On a worker, after a task."""
-    return {token: ledger.report() for token, ledger in list(_REPORTING.items())}
+    """Return each log's news by its token. A worker sends them back after a task."""
+    return {token: log.report() for token, log in list(_REPORTING.items())}
 
 
 def receive(news: dict[str, Usage]) -> None:
+    """Add a worker's `reports` to the logs in this process."""
     for token, usage in news.items():
-        if ledger := _LEDGERS.get(token):
-            ledger.usage.add(usage)
-
-
-def _hear(event: str, arguments: tuple[Any, ...]) -> None:
-    if (ledger := _listening) is None:
-        return
-    if event == "open":
-        ledger.note(arguments[0], arguments[2])
-    elif event == "import":
-        # Only an extension module comes with its file.
-        ledger.note(arguments[1])
-    elif event == "ctypes.dlopen":
-        ledger.note(arguments[0])
-    elif event == "sqlite3.connect":
-        is_uri = isinstance(name := arguments[0], str) and name.startswith("file:")
-        ledger.note(unquote(urlsplit(name).path) if is_uri else name)
-    elif event == "os.rename":
-        ledger.note(arguments[1], os.O_WRONLY)
-    elif event == "subprocess.Popen":
-        ledger.note_command(arguments[1], arguments[2])
-    elif event == "os.system":
-        ledger.note_command(arguments)
-    elif event in ("os.listdir", "os.scandir") and "importlib" not in sys._getframe(1).f_code.co_filename:
-        ledger.note_listing(arguments[0])
+        if log := _RECEIVING.get(token):
+            log.usage.add(usage)
 
 
 @cache
 def _install() -> None:
-    import h5py
-
-    sys.addaudithook(_hear)
-    # The HDF5 library opens its files in C, which raises no event.
-    open_hdf5 = h5py.h5f.open
-
-    def audited(name: bytes, flags: int = h5py.h5f.ACC_RDWR, *arguments: Any, **options: Any) -> Any:
-        if _listening:
-            _listening.note(name, os.O_RDWR if flags & h5py.h5f.ACC_RDWR else os.O_RDONLY)
-        return open_hdf5(name, flags, *arguments, **options)
-
-    h5py.h5f.open = audited
+    sys.addaudithook(lambda event, arguments: log.hear(event, arguments) if (log := _listening) else None)

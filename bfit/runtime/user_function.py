@@ -1,4 +1,4 @@
-"""A function from the user's own Python file, and the checks on what it returns."""
+"""A user's function, from a Python file or given as a callable, is called and checked here."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -13,9 +13,9 @@ import numpy as np
 
 from bfit.arrays import Array
 from bfit.errors import InputError, known_name, point_text
-from bfit.parsing.document import read_bytes
+from bfit.parsing.document import PythonCallable, read_bytes
 from bfit.runtime.tracking import Usage
-from bfit.runtime.user_module import FileBundle, UserModule, describe, neighbours
+from bfit.runtime.user_module import CallableModule, FileBundle, UserModule, describe, neighbours
 
 FLOOR = -1e29
 """Lower values of ln L stand for −inf."""
@@ -30,7 +30,7 @@ _on_worker: dict[tuple[int, str], UserModule] = {}
 
 @contextmanager
 def without_running() -> Iterator[None]:
-    """Read configs, but execute none of the Python files that they name."""
+    """Inside `with`, configs are read without executing the Python files that they name."""
     token = _imports.set(False)
     try:
         yield
@@ -39,6 +39,7 @@ def without_running() -> Iterator[None]:
 
 
 def may_run() -> bool:
+    """Return whether a user's Python files may be executed, which is so outside `without_running`."""
     return _imports.get()
 
 
@@ -50,7 +51,7 @@ class _Checked:
 
 @dataclass(frozen=True)
 class UserFunction:
-    """Every call takes an array (n, d) whose columns are `columns`, and perhaps more arrays of n rows.
+    """This calls a user's function with an array (n, d) of `columns`, and perhaps more arrays of n rows.
 
     The first calls are repeated in part, to refuse a function that gives one point two values.
     """
@@ -66,11 +67,14 @@ class UserFunction:
     @classmethod
     def read(
         cls,
-        reference: str,
+        reference: str | PythonCallable,
         folder: Path,
         columns: tuple[str, ...],
         ranges: Mapping[str, tuple[float, float]] | None = None,
     ) -> "UserFunction":
+        """Return the function that `reference` gives: a callable, or "file.py:function" with a path from `folder`."""
+        if isinstance(reference, PythonCallable):
+            return cls(CallableModule(reference), reference.name, columns, ranges or {})
         path, _, name = (part.strip() for part in reference.rpartition(":"))
         if not path or not name.isidentifier():
             raise InputError(f"expected file.py:function, not '{reference}'")
@@ -83,40 +87,60 @@ class UserFunction:
         return cls(module, name, columns, ranges or {})
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.name}"
+        return str(self.given or f"{self.file}:{self.name}")
+
+    @property
+    def given(self) -> PythonCallable | None:
+        """Return the callable that a dict config gave, or None for a function in a file."""
+        return self.module.given if isinstance(self.module, CallableModule) else None
 
     @property
     def file(self) -> Path:
+        """Return the path of its file, which is `<dict>` for a callable."""
         return self.module.file
 
     @property
     def source(self) -> bytes:
+        """Return the text of its file, or for a callable some bytes that no other has."""
         return self.module.source
 
     @property
     def usage(self) -> Usage:
-        """The files that it has used so far, here and on the workers."""
-        return self.module.ledger.usage
+        """Return the files that it has used so far, here and on the workers."""
+        return self.module.usage
+
+    @property
+    def named_files(self) -> list[Path]:
+        """Return the files whose paths stand in its source, less those that it is known to write."""
+        return [path for path in self.module.named_files if str(path) not in self.module.log.usage.written]
 
     def local_modules(self) -> list[Path]:
+        """Return the files in its folder that its file imports, directly or not."""
         seen = {self.file}
-        neighbours(self.file, seen)
+        if not self.given:
+            neighbours(self.file, seen)
         return sorted(seen - {self.file})
 
+    def source_files(self) -> list[Path]:
+        """Return its file and its local modules. A callable has none."""
+        return [] if self.given else [self.file, *self.local_modules()]
+
     def packed(self, files: list[Path]) -> "UserFunction":
-        """For workers that cannot see our disk: with these files on board, and those that it has read."""
+        """Return a copy that takes these files, and those that it uses, to workers that cannot see our disk."""
         return replace(self, travels_with=tuple(files))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        luggage = None if self.travels_with is None else FileBundle.of(self.module, self.travels_with)
-        module = self.file, self.source, self.module.ledger.token, luggage
+        if self.given:
+            return _arrive, (self.given, self.name, self.columns, self.ranges, None, self.checked)
+        bundle = None if self.travels_with is None else FileBundle.of(self.module, self.travels_with)
+        module = self.file, self.source, self.module.log.token, bundle
         return _arrive, (module, self.name, self.columns, self.ranges, None, self.checked)
 
     def __deepcopy__(self, _: object) -> "UserFunction":
         return self
 
     def __call__(self, points: Array, *more: Array) -> Array:
-        """An array (n,). Masked and hugely negative values become −inf; NaN and +inf stop the run."""
+        """Return an array (n,). Masked and hugely negative values become −inf; NaN and +inf stop the run."""
         arrays = self._off_edges(points), *more
         values = self._values(*arrays)
         if not self.checked.batches:
@@ -124,7 +148,7 @@ class UserFunction:
         return values
 
     def by_name(self, points: Array) -> dict[str, Array]:
-        """For a function that takes a dict of columns and returns one. Each result is a finite array (n,)."""
+        """Call a function that takes a dict of the points' columns, and return its dict of finite arrays (n,)."""
         points = self._off_edges(points)
         results = self._named(points)
         if results and not self.checked.batches:
@@ -137,7 +161,7 @@ class UserFunction:
         return results
 
     def call(self, arrange: Callable[..., tuple[Any, ...]], points: Array, *more: Array) -> Any:
-        """Whatever the function returns for `arrange(points, *more)`. An exception is refused with its point."""
+        """Return whatever the function does for `arrange(points, *more)`. An exception is refused with its point."""
         function = self.module.members[self.name]
 
         def attempt(rows: slice) -> Any:
@@ -284,8 +308,12 @@ def _is_round(sizes: Array) -> Array:
     return exact | (sizes == nearest.astype(np.float32)) | (sizes + 1 == nearest)
 
 
-def _arrive(packed: tuple[Path, bytes, str, FileBundle | None], *members: Any) -> UserFunction:
+def _arrive(
+    packed: tuple[Path, bytes, str, FileBundle | None] | PythonCallable, *members: Any
+) -> UserFunction:
     """Each process imports the file for itself, and once for each time that a config was read."""
+    if isinstance(packed, PythonCallable):
+        return UserFunction(CallableModule(packed), *members)
     key = os.getpid(), packed[2]
     module = _on_worker[key] = _on_worker.pop(key) if key in _on_worker else UserModule(*packed)
     for old in list(_on_worker)[:-KEPT_MODULES]:

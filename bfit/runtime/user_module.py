@@ -1,33 +1,38 @@
 # ruff: noqa: PTH100, PTH109
-"""A user's Python file, imported afresh and kept apart from the process that runs it.
+"""A user's Python file is imported afresh, and kept apart from the process that runs it.
 
 Its own modules, its `sys.path` and its working directory are in place only while its code runs. So two configs
 can each have a `helper.py`, an edited module is never served from memory, and `os.chdir` does not move the run.
 """
 
 import ast
+import copyreg
 import importlib
 import os
+import pickle
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.machinery import EXTENSION_SUFFIXES
+from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, NamespaceLoader, PathFinder, SourceFileLoader
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
+import cloudpickle
+
 from bfit.errors import InputError
-from bfit.parsing.document import read_bytes
+from bfit.parsing.document import ORIGIN, PythonCallable, read_bytes
 from bfit.runtime import process
-from bfit.runtime.tracking import FileAccessLog, content_digest, is_installed
+from bfit.runtime.tracking import FileAccessLog, Usage, content_digest, is_installed
 
 MAX_BUNDLE = 20_000_000
-READ_IN_C = (".root", ".nc", ".parquet", ".feather", ".arrow", ".fits", ".slha")
+READ_IN_C = (".h5", ".hdf5", ".root", ".nc", ".parquet", ".feather", ".arrow", ".fits", ".slha")
 """Libraries open these unseen, so one that the source names counts as read."""
 
 _turn = threading.Condition()
@@ -36,7 +41,7 @@ _this_thread = threading.local()
 
 
 def describe(error: BaseException, file: Path) -> str:
-    """In one line, with the last place in the user's own files."""
+    """Return an exception as one line, with its last place in `file` or in the user's other files."""
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
@@ -56,7 +61,7 @@ def _nodes(source: bytes) -> Iterator[ast.AST]:
 
 
 def neighbours(file: Path, seen: set[Path]) -> None:
-    """Add the modules in the same folder that a file imports, wherever in it the imports stand."""
+    """Add to `seen` the modules in the same folder that `file` imports, wherever in it the imports stand."""
     for node in _nodes(read_bytes(file)):
         names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
         names += [node.module] if isinstance(node, ast.ImportFrom) and node.module else []
@@ -77,39 +82,70 @@ def _is_local(name: str, module: object) -> bool:
             file.startswith("/") and not is_installed(file) and not file.endswith(tuple(EXTENSION_SUFFIXES))
         )
     # A folder without __init__.py.
-    folders = getattr(members.get("__path__"), "_path", None)
-    return isinstance(folders, list) and not any(map(is_installed, folders))
+    with suppress(KeyError):
+        if isinstance(members.get("__loader__"), NamespaceLoader):
+            return not any(map(is_installed, members["__path__"]))
+    return False
+
+
+def _local_modules() -> dict[str, ModuleType]:
+    return {name: module for name, module in list(sys.modules.items()) if _is_local(name, module)}
+
+
+class _SourceImporter(SourceFileLoader):
+    """Imports local modules from their source. Cached bytecode goes by the second, and would hide a quick edit."""
+
+    @classmethod
+    def find_spec(cls, *arguments: Any) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(*arguments)
+        if spec and type(spec.loader) is SourceFileLoader and not is_installed(spec.loader.path):
+            spec.loader = cls(spec.name, spec.loader.path)
+        return spec
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
 
 
 @dataclass(frozen=True)
 class FileBundle:
-    """What a worker on another machine needs to see the user's files as we do."""
+    """A worker on another machine needs this to see the user's files as we do."""
 
     digests: dict[str, str]
     contents: dict[str, bytes]
     """Empty if they are too large to send."""
-    directory: str | None
-    """Our working directory, if the code opens files relative to it."""
+    directory: str
+    """Our working directory."""
 
     @classmethod
     def of(cls, module: "UserModule", files: tuple[Path, ...]) -> "FileBundle":
+        """Bundle a module's file, all that it has read and these further files, and if there is room all it names."""
         digests = {os.path.abspath(path): content_digest(path) for path in (module.file, *files)}
-        digests |= module.ledger.usage.read
-        paths = [path for path in map(Path, digests) if path.is_file()]
-        fits = sum(path.stat().st_size for path in paths) <= MAX_BUNDLE
-        contents = {str(path): path.read_bytes() for path in paths if fits}
-        return cls(digests, contents, module.home if module.ledger.uses_relative_paths else None)
+        digests |= module.log.usage.read
+        named = set(map(str, module.named_files)) - module.log.usage.written
+        for wanted in (named.union(digests), set(digests)):
+            paths = [path for path in map(Path, wanted) if path.is_file()]
+            if sum(path.stat().st_size for path in paths) <= MAX_BUNDLE:
+                digests |= {name: content_digest(Path(name)) for name in wanted - digests.keys()}
+                return cls(digests, {str(path): path.read_bytes() for path in paths}, module.home)
+        return cls(digests, {}, module.home)
 
 
 class UserModule:
-    """Inside `with`, the process is as the user's code left it, and prints go to stderr."""
+    """This is one import of a user's `file`, whose text is `source`. A worker's copy has a `token`.
+
+    Inside `with`, the process is as the user's code left it, and prints go to stderr.
+    """
 
     def __init__(
-        self, file: Path, source: bytes, token: str | None = None, luggage: FileBundle | None = None
+        self, file: Path, source: bytes, token: str | None = None, bundle: FileBundle | None = None
     ) -> None:
-        self.file, self.source, self.ledger, self._luggage = file, source, FileAccessLog(token), luggage
+        self.file, self.source, self.log, self._bundle = file, source, FileAccessLog(token), bundle
         self.home = self._directory = os.getcwd()
-        self._label = str(file).encode()
+        self.named_files: list[Path] = []
+        """The files whose paths stand in its source or in that of its modules. The import finds them."""
+        self._data: dict[Path, tuple[float, str]] = {}
+        """The time and the digest of each of those that counts as read."""
+        self._label, self._on_worker = str(file).encode(), token is not None
         self._path: list[str] = []
         self._modules: dict[str, ModuleType] = {}
         self._foreign: list[str] = []
@@ -118,53 +154,72 @@ class UserModule:
 
     @cached_property
     def members(self) -> dict[str, Any]:
-        """Imports the file."""
-        folder = self._unpack(self._luggage) if self._luggage else self.file.parent
-        module = ModuleType(f"bfit_user_{self.ledger.token}")
+        """Import the file, once, and return its names with their values. A failure raises an InputError."""
+        folder = self._unpack(self._bundle) if self._bundle else self.file.parent
+        module = ModuleType(f"bfit_user_{self.log.token}")
         module.__file__ = str(folder / self.file.name)
         self._modules = {module.__name__: module}
         # Packages come before the file's neighbours, and these before the folder that Python was started in.
         starts = [entry for entry in sys.path[:1] if not is_installed(str(Path(entry).absolute()))]
         self._path = [*sys.path[len(starts) :], str(folder), *starts]
         importlib.invalidate_caches()
+        start = time.time()
         try:
             with self:
                 exec(compile(self.source, str(self.file), "exec"), vars(module))
-                self._note_named_files(folder)
         except (Exception, SystemExit) as error:
             raise InputError(f"{self.file} failed to load: {describe(error, self.file)}") from None
+        if not self._on_worker:
+            self.named_files = self._find_named_files()
+            times = {path: path.stat().st_mtime for path in self.named_files if path.suffix in READ_IN_C}
+            # The import itself has written the others.
+            self._data = {p: (t, content_digest(p)) for p, t in times.items() if not start < t <= time.time()}
         return vars(module)
 
-    def _note_named_files(self, folder: Path) -> None:
-        helpers = [vars(m).get("__file__") for m in self._local_modules().values()]
-        sources = [
-            (Path(f).parent, Path(f).read_bytes()) for f in helpers if f and Path(f).name != self.file.name
-        ]
-        for place, source in [(folder, self.source), *sources]:
-            if any(suffix.encode() in source for suffix in READ_IN_C):
-                for node in _nodes(source):
-                    if isinstance(node, ast.Constant) and str(node.value).endswith(READ_IN_C):
-                        self.ledger.note(place / str(node.value))
-                        self.ledger.note(node.value)
+    @property
+    def usage(self) -> Usage:
+        """Return the files that it has used so far, here and on the workers, with the data files that it names."""
+        usage = Usage(dict(self.log.usage.read), set(self.log.usage.written))
+        for path, (modified, digest) in self._data.items():
+            # One that has changed since the import is taken for a cache or a log.
+            if not path.exists() or (path.stat().st_mtime != modified and content_digest(path) != digest):
+                usage.add(Usage(written={str(path)}))
+            else:
+                usage.add(Usage({str(path): usage.read.get(str(path), digest)}))
+        return usage
 
-    def _unpack(self, luggage: FileBundle) -> Path:
+    def _find_named_files(self) -> list[Path]:
+        helpers = [Path(file) for m in self._modules.values() if (file := vars(m).get("__file__"))]
+        sources = [(file.parent, file.read_bytes()) for file in helpers if file.is_file()]
+        named = {
+            os.path.abspath(start / node.value)
+            for place, source in sources
+            for node in _nodes(source)
+            if isinstance(node, ast.Constant) and isinstance(node.value, str)
+            for start in (place, Path(self.home), Path(self._directory))
+        }
+        # A script may well name the results of its own fit.
+        return [
+            path
+            for path in map(Path, sorted(filter(os.path.isfile, named)))
+            if not is_installed(str(path))
+            and not (path.suffix == ".h5" and path.with_name(".owner").exists())
+        ]
+
+    def _unpack(self, bundle: FileBundle) -> Path:
         """The file's folder: the real one if this machine sees the same files there, or else a copy."""
         root = ""
-        if luggage.contents and any(content_digest(Path(p)) != d for p, d in luggage.digests.items()):
+        if bundle.contents and any(content_digest(Path(p)) != d for p, d in bundle.digests.items()):
             self._copies = TemporaryDirectory(prefix="bfit-")
-            root = self.ledger.mirror = os.path.realpath(self._copies.name)
-            for path, content in luggage.contents.items():
+            root = self.log.mirror = os.path.realpath(self._copies.name)
+            for path, content in bundle.contents.items():
                 Path(root + path).parent.mkdir(parents=True, exist_ok=True)
                 Path(root + path).write_bytes(content)
                 Path(root + path).chmod(0o700)
-            Path(root + (luggage.directory or "")).mkdir(parents=True, exist_ok=True)
-        if luggage.directory and Path(root + luggage.directory).is_dir():
-            self._directory = root + luggage.directory
+            Path(root + bundle.directory).mkdir(parents=True, exist_ok=True)
+        if Path(root + bundle.directory).is_dir():
+            self._directory = root + bundle.directory
         return Path(root + str(self.file.parent))
-
-    @staticmethod
-    def _local_modules() -> dict[str, ModuleType]:
-        return {name: module for name, module in list(sys.modules.items()) if _is_local(name, module)}
 
     def __enter__(self) -> None:
         # The threads of a cluster's worker may be in one module together, but not in two.
@@ -187,7 +242,7 @@ class UserModule:
 
     def _move_in(self) -> None:
         if len(sys.modules) != self._module_count:
-            self._foreign = list(self._local_modules())
+            self._foreign = list(_local_modules())
         hidden = {name: sys.modules.pop(name) for name in self._foreign if name in sys.modules}
         sys.modules.update(self._modules)
         directory = os.getcwd()
@@ -196,11 +251,13 @@ class UserModule:
         if directory != self._directory:
             with suppress(OSError):
                 os.chdir(self._directory)
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), _SourceImporter)
         process.announce(self._label)
-        self.ledger.start()
+        self.log.start()
 
     def _move_out(self) -> None:
         self._path = sys.path
+        sys.meta_path.remove(_SourceImporter)
         hidden, count, directory, sys.path, sys.stdout, sys.dont_write_bytecode = self._saved
         with suppress(OSError):
             self._directory = ""
@@ -208,10 +265,64 @@ class UserModule:
         if directory != self._directory:
             os.chdir(directory)
         if len(sys.modules) != count:
-            self._modules = self._local_modules()
+            self._modules = _local_modules()
         for name in self._modules:
             sys.modules.pop(name, None)
         sys.modules.update(hidden)
         self._module_count = len(sys.modules)
         process.announce(b"")
-        self.ledger.stop()
+        self.log.stop()
+
+
+class CallableModule(UserModule):
+    """This holds one callable of the user's session, which runs in the process as it is.
+
+    It has no file. The callable's token stands for its source, so no two have the same fingerprint.
+    """
+
+    def __init__(self, given: PythonCallable) -> None:
+        super().__init__(ORIGIN, given.token.encode())
+        self.given, self.members = given, {given.name: given.function}
+        # It may have started threads before it came here.
+        process.has_user_code = True
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+
+def _pickled(function: Any) -> bytes:
+    """Local modules go as they are in memory. A worker's own import would miss what the session has changed."""
+    with suppress(Exception), _turn, ExitStack() as registered:
+        for name, module in _local_modules().items():
+            if name not in cloudpickle.list_registry_pickle_by_value():
+                cloudpickle.register_pickle_by_value(module)
+                registered.callback(cloudpickle.unregister_pickle_by_value, module)
+        return cloudpickle.dumps(function)
+    return cloudpickle.dumps(function)
+
+
+def _unsendable(name: str, error: Exception) -> InputError:
+    return InputError(
+        f"{name} cannot be sent to worker processes ({type(error).__name__}: {error}). "
+        "Pass jobs=1, or put it in a file and name it as 'file.py:function'"
+    )
+
+
+def _send(given: PythonCallable) -> tuple[Any, ...]:
+    try:
+        return _receive, (str(given), _pickled(given.function), given.token)
+    except Exception as error:
+        raise _unsendable(str(given), error) from None
+
+
+def _receive(name: str, content: bytes, token: str) -> PythonCallable:
+    try:
+        return PythonCallable(pickle.loads(content), token)
+    except Exception as error:
+        raise _unsendable(name, error) from None
+
+
+copyreg.pickle(PythonCallable, _send)

@@ -1,6 +1,9 @@
-"""Run tasks in a process pool, in threads or on a cluster. Where they run never changes a result."""
+"""Tasks run in a process pool, in threads or on a cluster. Where they run never changes a result."""
 
+import multiprocessing
+import os
 import pickle
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -34,18 +37,22 @@ def _stand_in(token: str) -> Target:
 
 @dataclass(frozen=True)
 class TaskResult:
+    """A worker answers with the task's result, and with the files that each user's module has newly used."""
+
     result: Any
     files: dict[str, tracking.Usage]
 
 
 @dataclass(frozen=True)
 class SerialisedTask:
+    """This is a pickled function with its arguments. Targets are pickled apart, so that a worker can keep them."""
+
     task: bytes
     targets: dict[str, bytes | None]
     """None for one that the worker probably has."""
 
     def run(self) -> TaskResult | None:
-        """On a worker. None asks for the parcel again, with its targets."""
+        """Run the task on a worker, and return its result. None asks for the task again, with its targets."""
         with _unpacking:
             if any(content is None and token not in _kept for token, content in self.targets.items()):
                 return None
@@ -65,7 +72,7 @@ class _Packed:
 
 
 class TaskSerialiser:
-    """Knows a target by its identity, so none may change once it has been sent."""
+    """This pickles tasks. It knows a target by its identity, so none may change once it has been sent."""
 
     def __init__(self) -> None:
         self._packed: dict[int, _Packed] = {}
@@ -73,7 +80,7 @@ class TaskSerialiser:
     def pack(
         self, function: Callable[..., Any], arguments: tuple[Any, ...], workers: int
     ) -> tuple[SerialisedTask, SerialisedTask]:
-        """The parcel to try first, and a complete one."""
+        """Pickle a call for a pool of this many workers, and return the task to try first and a complete one."""
         pickler = _Pickler(stream := BytesIO(), self._packed)
         pickler.dump((function, arguments))
         whole = SerialisedTask(stream.getvalue(), {target.token: target.content for target in pickler.found})
@@ -108,30 +115,49 @@ MAX_THREADS = 4
 
 
 class Pool(Protocol):
+    """`Workers` needs these methods of a local pool or a cluster, which runs `size` tasks at once."""
+
     size: int
 
-    def reserve(self, size: int) -> None: ...
+    def reserve(self, size: int) -> None:
+        """Have at least `size` workers, if they are ours to start."""
 
-    def submit(self, parcel: SerialisedTask) -> Any: ...
+    def submit(self, task: SerialisedTask) -> Any:
+        """Queue a task, and return a future that has `add_done_callback`."""
 
-    def result(self, future: Any) -> TaskResult | None: ...
+    def result(self, future: Any) -> TaskResult | None:
+        """Return what a finished task gave, or raise what it raised."""
 
-    def check(self) -> None: ...
+    def check(self) -> None:
+        """Raise an InputError if the tasks can no longer finish."""
 
-    def abandon(self, future: Any) -> None: ...
+    def abandon(self, future: Any) -> None:
+        """Give up a task whose result is no longer wanted."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release the workers."""
 
 
 def _cores() -> int:
-    """As far as affinity and cgroups allow."""
+    """Return the number of cores that affinity, cgroups and Slurm allow."""
     from joblib import cpu_count
 
-    return int(cpu_count())
+    granted = os.environ.get("SLURM_CPUS_PER_TASK", "")
+    return min(cpu_count(), int(granted) if granted.isdecimal() and int(granted) else sys.maxsize)
+
+
+def _jobs(wanted: int | None) -> int:
+    """A daemon may have no children. In any other pool's worker, the pool has shared out the cores already."""
+    if multiprocessing.current_process().daemon:
+        return 1
+    return wanted or (1 if multiprocessing.parent_process() else _cores())
 
 
 class Workers:
-    """Inside `with`, this process and each worker have one BLAS thread. No worker starts before it has a task."""
+    """This runs tasks on `jobs` cores, by default all, or on the cluster at the address `scheduler`.
+
+    Inside `with`, this process and each worker have one BLAS thread. No worker starts before there is a task.
+    """
 
     def __init__(
         self,
@@ -144,8 +170,8 @@ class Workers:
 
         `built_in` promises that no task calls a user's code.
         """
-        self.jobs, self.scheduler, self.built_in = jobs or _cores(), scheduler, built_in
-        self._identify, self._context, self._packer = identify, ExitStack(), TaskSerialiser()
+        self.jobs, self.scheduler, self.built_in = _jobs(jobs), scheduler, built_in
+        self._identify, self._context, self._serialiser = identify, ExitStack(), TaskSerialiser()
         self._pool: Pool | None = None
 
     def __enter__(self) -> Self:
@@ -171,15 +197,15 @@ class Workers:
         return Cluster(scheduler, self._identify)
 
     def restart(self) -> None:
-        """Local workers start anew with the next task. Forked ones then share what has been imported here."""
+        """Let local workers start anew with the next task. Forked ones then share what has been imported here."""
         if self._pool and not self.scheduler:
             self._pool.close()
             self._pool = None
 
     def map(self, function: Callable[..., T], tasks: Sequence[Task], threads: bool = False) -> list[T]:
-        """The results in the order of the tasks.
+        """Call `function` with each tuple of arguments in `tasks`, and return the results in their order.
 
-        With `threads`, the tasks spend their time without the GIL if the likelihood is a built-in one.
+        `threads` promises that the tasks spend their time without the GIL if the likelihood is a built-in one.
         """
         if self._suits_threads(threads):
             return list(self.stream(function, tasks, threads))
@@ -187,19 +213,22 @@ class Workers:
         return [results[index] for index in range(len(results))]
 
     def stream(self, function: Callable[..., T], tasks: Iterable[Task], threads: bool = False) -> Iterator[T]:
-        """Like `map`, with only a few tasks begun ahead of the result that is read."""
+        """Yield the results of `map`, with only a few tasks begun ahead of the result that is read."""
         if self._suits_threads(threads):
             return map(c_ordered, self.in_threads(function, tasks))
         return (result for _, result in self._run(function, iter(tasks), 3 * self.jobs, ordered=True))
 
     def as_finished(self, function: Callable[..., T], tasks: Sequence[Task]) -> Iterator[tuple[int, T]]:
-        """Each task's index and result, as soon as it is done."""
+        """Call `function` as `map` does, and yield each task's index and result as soon as it is done."""
         # More workers may yet join a cluster.
         ahead = len(tasks) if self.scheduler else 3 * self.jobs
         return self._run(function, iter(tasks), ahead, ordered=False)
 
     def in_threads(self, function: Callable[..., T], tasks: Iterable[Task]) -> Iterator[T]:
-        """Like `stream`, for array work that would take longer to send than to do. Never for users' code."""
+        """Yield the results of `map` from threads, for array work that is quicker done than sent.
+
+        A user's code must never run this way.
+        """
         threads, remaining = 1 if self.jobs == 1 else min(self.jobs, _cores(), MAX_THREADS), iter(tasks)
         if threads == 1:
             yield from starmap(function, remaining)
@@ -233,14 +262,14 @@ class Workers:
         running: dict[int, tuple[Any, SerialisedTask]] = {}
         ready: dict[int, T] = {}
 
-        def send(index: int, parcel: SerialisedTask, whole: SerialisedTask) -> None:
-            running[index] = pool.submit(parcel), whole
+        def send(index: int, task: SerialisedTask, whole: SerialisedTask) -> None:
+            running[index] = pool.submit(task), whole
             running[index][0].add_done_callback(lambda _: finished.put(index))
 
         try:
             while True:
                 for index, task in islice(numbered, max(0, ahead - len(running) - len(ready))):
-                    send(index, *self._packer.pack(function, task, pool.size))
+                    send(index, *self._serialiser.pack(function, task, pool.size))
                 if not running:
                     return
                 try:
@@ -248,11 +277,11 @@ class Workers:
                 except Empty:
                     pool.check()
                     continue
-                if (receipt := pool.result(future)) is None:
+                if (outcome := pool.result(future)) is None:
                     send(index, whole, whole)
                     continue
-                tracking.receive(receipt.files)
-                ready[index] = c_ordered(receipt.result)
+                tracking.receive(outcome.files)
+                ready[index] = c_ordered(outcome.result)
                 while ready and not (ordered and running and min(running) < min(ready)):
                     yield (index := min(ready)), ready.pop(index)
         finally:

@@ -1,4 +1,4 @@
-"""Digests of all that a result depends on."""
+"""A fingerprint has a digest of each thing that a result depends on, under a name that users recognise."""
 
 import json
 from dataclasses import astuple
@@ -11,17 +11,20 @@ import bfit
 from bfit.config.checked import Config
 from bfit.reference_priors.section import Reference
 from bfit.runtime.tracking import content_digest
+from bfit.runtime.user_function import UserFunction
 
 NOT_NUMERICAL = ("cli", "report", "shipped")
 SHARING = "the names of the normalisations"
 
 
 def digest(content: Any) -> str:
+    """Return a short hash of plain data, which may hold arrays."""
     return sha256(json.dumps(content, default=lambda array: array.tolist()).encode()).hexdigest()[:20]
 
 
 @cache
 def own_code() -> str:
+    """Return a digest of the parts of bfit's source that can change a number."""
     package = Path(bfit.__file__).parent
     files = sorted(
         path for path in package.rglob("*") if path.suffix in (".py", ".pyx", ".pxd", ".pxi", ".h")
@@ -33,18 +36,19 @@ def own_code() -> str:
 
 def _reference(reference: Reference, depends: list[Path]) -> str:
     code = [path for path in reference.files + depends if path.suffix != ".yaml"] if reference.signal else []
-    section = reference.section.model_dump(exclude={"measured"})
+    section, signal = reference.section.model_dump(exclude={"measured"}), reference.signal
     return digest(
         [
             section,
             [*(density.numbers() for density in reference.densities), *reference.sizes],
             [content_digest(path) for path in code],
+            *([signal.given.token] if isinstance(signal, UserFunction) and signal.given else []),
         ]
     )
 
 
 def of_model(config: Config) -> dict[str, str]:
-    """The theory, the priors and the seed. Content counts, not comments or the order of keys."""
+    """Return the fingerprint of a config's theory, priors and seed. Comments and the order of keys do not count."""
     parts = {"bfit's code": own_code(), "the seed": digest(config.sections.seed)}
     if config.theory:
         parts["the theory"] = digest(config.theory.identity)
@@ -62,7 +66,7 @@ def of_model(config: Config) -> dict[str, str]:
 
 
 def of_data(config: Config) -> dict[str, str]:
-    """What the likelihood is made of."""
+    """Return the fingerprint of what a config's likelihood is made of."""
     parts = {}
     if config.box:
         parts["the box"] = digest(config.box)
@@ -81,7 +85,7 @@ def of_data(config: Config) -> dict[str, str]:
 
 
 def of_evidence(config: Config) -> dict[str, str]:
-    """What two runs must share for a Bayes factor: the data, in whatever order."""
+    """Return the fingerprint that two configs must share for a Bayes factor: their data, in whatever order."""
     own = [
         value
         for name, value in of_data(config).items()
@@ -96,9 +100,8 @@ def of_evidence(config: Config) -> dict[str, str]:
         )
     if function := config.likelihood:
         named = {path.resolve() for path in (function.file, *config.depends)}
-        own += sorted(
-            value for path, value in function.usage.read.items() if Path(path).resolve() not in named
-        )
+        used = {str(path): content_digest(path) for path in function.named_files} | function.usage.read
+        own += sorted(value for path, value in used.items() if Path(path).resolve() not in named)
     source = config.likelihood and [
         sha256(config.likelihood.source).hexdigest(),
         config.likelihood.name,
@@ -108,4 +111,5 @@ def of_evidence(config: Config) -> dict[str, str]:
 
 
 def changes(old: dict[str, str], new: dict[str, str]) -> list[str]:
+    """Return the names under which two fingerprints differ."""
     return [name for name in new | old if old.get(name) != new.get(name)]

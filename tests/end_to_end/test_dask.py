@@ -8,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from conftest import BFIT, SMALL, TWO_MODES, bfit, dataset, sample, write
@@ -15,6 +16,7 @@ from conftest import BFIT, SMALL, TWO_MODES, bfit, dataset, sample, write
 from bfit.runtime.user_function import UserFunction
 
 SLOW = """
+import sys
 import time
 from pathlib import Path
 
@@ -23,7 +25,7 @@ import helper
 inner = log_likelihood
 
 def log_likelihood(points):
-    if not Path("fit.yaml").exists():
+    if "worker" in sys.argv:
         Path("called").touch()
         time.sleep(helper.DELAY)
     return inner(points)
@@ -65,7 +67,7 @@ def cluster(tmp_path_factory):
         while not (file := folder / "address.json").exists() or not file.read_text().endswith("}"):
             assert processes[0].poll() is None
             time.sleep(0.1)
-        yield json.loads(file.read_text())["address"], processes[1:], folder
+        yield json.loads(file.read_text())["address"], processes[1:]
     finally:
         for process in processes:
             process.kill()
@@ -73,13 +75,13 @@ def cluster(tmp_path_factory):
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_sample(cluster):
-    address, workers, elsewhere = cluster
+    address, workers = cluster
     write("helper.py", "DELAY = 0.001\n")
     write("model.py", TWO_MODES + SLOW)
     config = write("fit.yaml", SMALL.replace("chains: 32", "chains: 128"))
     assert sample(config, "-o", "local").status == 0
     run = subprocess.Popen([*BFIT, "run", config, "--scheduler", address], stderr=subprocess.PIPE, text=True)
-    while not (elsewhere / "called").exists():
+    while not Path("called").exists():
         assert run.poll() is None, run.stderr.read()
         time.sleep(0.05)
     time.sleep(0.3)
@@ -93,11 +95,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_sample(cluster):
 
 
 def test_a_failing_likelihood_is_reported_from_the_cluster(cluster, small):
-    failing = (
-        '\nimport os\n\ndef log_likelihood(points):\n    return points[:, 0] * os.stat("fit.yaml").st_nlink\n'
-    )
+    failing = "import sys\n\ndef log_likelihood(p):\n    return p[:, 0] * (1 / ('worker' not in sys.argv))\n"
     write("model.py", failing)
-    assert bfit("prerun", small, "--scheduler", cluster[0]).refused("model.py", "FileNotFoundError", "x = ")
+    assert bfit("prerun", small, "--scheduler", cluster[0]).refused("model.py", "ZeroDivisionError", "x = ")
 
 
 def test_workers_follow_an_edit_of_any_file_that_the_code_reads(cluster):
@@ -126,8 +126,32 @@ def test_a_worker_without_our_disk_gets_copies():
     write("shift.txt", "2")
     function = UserFunction.read("model.py:log_likelihood", Path("fit"), ("x", "y"))
     expected = function(points := np.array([[0.0, 0.0], [1.0, 3.0]]))
-    parcel = pickle.dumps(function.packed([]))
+    sent = pickle.dumps(function.packed([]))
     for name in ("fit", "lib"):
         shutil.rmtree(name)
     write("shift.txt", "7")
-    assert pickle.loads(parcel)(points).tolist() == expected.tolist() == [-2.5, -0.5]
+    assert pickle.loads(sent)(points).tolist() == expected.tolist() == [-2.5, -0.5]
+
+
+UNSEEN = """
+import subprocess
+from pathlib import Path
+
+import h5py
+
+def f(points):
+    with h5py.File(Path(__file__).parent / "a.h5") as a, h5py.File("c" + ".hdf") as c:
+        return points[:, 0] * a["x"][()] * c["x"][()] * int(subprocess.check_output(["cat", "b.txt"]))
+"""
+
+
+def test_files_that_are_named_or_listed_travel_too():
+    write("fit/model.py", UNSEEN)
+    write("b.txt", "3")
+    for name, value in (("fit/a.h5", 2), ("c.hdf", 5)):
+        with h5py.File(name, "w") as file:
+            file["x"] = value
+    sent = pickle.dumps(UserFunction.read("model.py:f", Path("fit"), ("x",)).packed([Path("c.hdf")]))
+    for name in ("fit/a.h5", "b.txt", "c.hdf"):
+        Path(name).unlink()
+    assert pickle.loads(sent)(np.ones((1, 1))) == 30

@@ -1,7 +1,9 @@
 """The command as a process: crashes, prints, closed pipes, lost workers, and the pool itself."""
 
 import json
+import multiprocessing
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -101,22 +103,81 @@ def test_a_process_with_other_threads_is_not_forked():
 
 
 def test_a_target_travels_only_with_its_first_tasks():
-    target, packer = load(model("pass")).target, TaskSerialiser()
-    parcels = [packer.pack(type(target).log_density, (target, np.zeros((1, 1))), 1) for _ in range(3)]
-    light, whole = parcels[-1]
+    target, serialiser = load(model("pass")).target, TaskSerialiser()
+    tasks = [serialiser.pack(type(target).log_density, (target, np.zeros((1, 1))), 1) for _ in range(3)]
+    light, whole = tasks[-1]
     assert list(light.targets.values()) == [None] and light.run() is None
     assert whole.run().result == light.run().result == target.log_density(np.zeros((1, 1)))
 
 
 def die_while_answering(dies):
     if dies:
-        os.write(sys._getframe(3).f_locals["result_queue"]._writer.fileno(), b"\0\0\1\0half")
-        time.sleep(0.1)
+        os.write(sys._getframe(3).f_locals["pipe"].fileno(), b"\0\0\1\0half")
         os.kill(os.getpid(), signal.SIGKILL)
 
 
-@pytest.mark.parametrize("function", [os._exit, die_while_answering])
+def die_and_leave_a_child(dies):
+    if dies:
+        os._exit(1 if os.fork() else after("over", 0))
+
+
+@pytest.mark.parametrize("function", [os._exit, die_while_answering, die_and_leave_a_child])
 def test_a_lost_worker_has_one_message(forking, function, monkeypatch):
     monkeypatch.setattr(parallel, "PATIENCE", 0.2)
-    with pytest.raises(InputError, match="a worker process died"), Workers(2) as workers:
-        workers.map(function, [(0,), (1,)])
+    try:
+        with pytest.raises(InputError, match=r"a worker process died \((SIGK|status)"), Workers(2) as workers:
+            workers.map(function, [(0,), (1,)])
+    finally:
+        Path("over").touch()
+
+
+def test_a_failure_ends_what_the_other_workers_have_started(forking):
+    def task(fails):
+        if fails:
+            raise InputError(after("started", "made up"))
+        subprocess.run("exec 3>held; touch started; exec sleep 60", shell=True, check=False)
+
+    os.mkfifo("held")
+    held = os.open("held", os.O_RDONLY | os.O_NONBLOCK)
+    with pytest.raises(InputError, match="made up"), Workers(2) as workers:
+        workers.map(task, [(False,), (True,)])
+    assert select.select([held], [], [], 20)[0] and os.read(held, 1) == b""
+    os.close(held)
+
+
+def test_a_likelihoods_own_pool_ends_in_silence():
+    statement = "with __import__('multiprocessing').get_context('fork').Pool(1) as own: own.apply(abs, [1])"
+    outcome = bfit_process("check", model(statement), "--deps")
+    assert (outcome.status, outcome.err) == (0, "")
+
+
+@pytest.mark.parametrize(("granted", "jobs"), [("1", 1), ("64", 4), ("", 4), ("0", 4), ("2(x3)", 4)])
+def test_slurms_share_limits_the_default_jobs(granted, jobs, monkeypatch):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 4)
+    monkeypatch.setattr(multiprocessing, "parent_process", lambda: None)
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", granted)
+    assert (Workers().jobs, Workers(3).jobs) == (jobs, 3)
+
+
+IN_POOLS = """
+import concurrent.futures, multiprocessing, joblib, bfit
+from bfit.runtime.workers import Workers
+
+def one(jobs):
+    config = {"likelihood": lambda p: -p[:, 0] ** 2, "parameters": {"x": {"uniform": [-8, 8]}}}
+    config |= {"prerun": {"chains": 8, "scouts": 16}, "pmc": {"final_samples": 3000, "chunk_samples": 1000}}
+    return Workers(jobs).jobs, bfit.fit(config, jobs=jobs).log_evidence
+
+_, expected = one(1)
+fork = multiprocessing.get_context("fork")
+with fork.Pool(1) as pool:
+    assert pool.map(one, [None, 2]) == [(1, expected), (1, expected)]
+with concurrent.futures.ProcessPoolExecutor(1, fork) as pool:
+    assert list(pool.map(one, [None, 2])) == [(1, expected), (2, expected)]
+assert joblib.Parallel(2)([joblib.delayed(one)(None)]) == [(1, expected)]
+"""
+
+
+def test_a_fit_runs_inside_another_pool():
+    done = subprocess.run([sys.executable, "-c", IN_POOLS], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (0, "")

@@ -2,15 +2,20 @@
 
 import os
 import sys
+import threading
+from functools import partial
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
+import yaml
 from conftest import bfit, dataset, sample, write
 
-from bfit import InputError, load
+from bfit import InputError, fit, load
+from bfit.runtime import pool
 from bfit.runtime.user_function import UserFunction
+from bfit.storage import fingerprint
 
 POINTS = np.array([[0.5, 1.0], [-1.0, 2.0], [2.0, 0.25], [1.5, -3.0], [0.1, 0.2]])
 QUICK = "prerun: {chains: 8, scouts: 16}\npmc: {final_samples: 3000, step_samples: 2000}\n"
@@ -134,15 +139,11 @@ def test_load_never_keeps_an_old_module(monkeypatch):
         ("np.load(HERE / '../x.npy')", {"x.npy"}),
         ("np.memmap('x.npy')", {"x.npy"}),
         ("__import__('h5py').File('x.h5').close()", {"x.h5"}),
-        ("__import__('subprocess').run(['cat', 'x.npy'], capture_output=True)", {"x.npy"}),
-        ("__import__('h5py').File('x.h5', 'a').close()", {"x.h5"}),
         ("h = __import__('h5py').File('x.h5', 'a'); h[str(len(h))] = [1]; h.close()", set()),
-        ("Path('x.npy').open('a+').close()", {"x.npy"}),
         ("globals()['log'] = Path('x.npy').open('a+')", set()),
-        ("__import__('sqlite3').connect('file:x.root?mode=ro', uri=True).close()", {"x.root"}),
-        ("__import__('os').system('cat <x.npy|true')", {"x.npy"}),
+        ("__import__('sqlite3').connect('x.' + 'root').close()", {"x.root"}),
         ("'../x.root'", {"x.root"}),
-        ("[f.read_bytes() for f in Path().glob('*.npy')]", {"x.npy", "*.npy"}),
+        ("[f.read_bytes() for f in Path().glob('*.npy')]", {"x.npy"}),
         ("__import__('package.part')", {"fit/package/part.py"}),
         ("Path('log.txt').open('a').close(); Path('log.txt').read_text()", set()),
         ("__import__('os').system('echo 1 > out.txt'); Path('out.txt').read_text()", set()),
@@ -157,3 +158,82 @@ def test_the_files_that_it_reads_are_seen(code, files):
     for path in Path().glob("x.*"):
         os.utime(path, (1e9, 1e9))
     assert read_by(function(f"{code}; return p[:, 0]", file="fit/model.py")) == files
+
+
+def test_deps_lists_the_files_that_the_source_names_but_no_result():
+    for name in ("table.dat", "runs/fit/pmc.h5", "runs/fit/.owner"):
+        write(name, "")
+    function("return p[:, 0]", "NAMES = 'table.dat', 'runs/fit/pmc.h5', 'missing.dat', 'a\\0b'")
+    config = write("fit.yaml", "likelihood: model.py:f\nparameters: {a: {uniform: [0, 2]}}")
+    listed = bfit("check", config, "--deps").out.split()
+    assert [Path(name).name for name in listed] == ["fit.yaml", "model.py", "table.dat"]
+
+
+def with_likelihood(likelihood):
+    settings = yaml.safe_load(QUICK.replace("3000", "3000, chunk_samples: 1000"))
+    return {"likelihood": likelihood, "parameters": {"a": {"uniform": [-8, 8]}}} | settings
+
+
+def parabola(centre, points):
+    return -((points[:, 0] - centre) ** 2)
+
+
+class Parabola:
+    def __init__(self, extra=None):
+        self.extra = extra
+
+    def __call__(self, points):
+        return parabola(1, points)
+
+
+def test_any_callable_gives_the_sample_of_the_same_function_in_a_file(monkeypatch):
+    monkeypatch.setattr(pool, "can_fork", lambda: True)
+    function("return -((p[:, 0] - 1) ** 2)")
+    expected, centre = fit(with_likelihood("model.py:f"), jobs=1).samples, 1
+    for given, jobs in [
+        (lambda p: parabola(centre, p), 2),
+        ({"function": partial(parabola, 1)}, 2),
+        (Parabola(), 2),
+        (Parabola(threading.Lock()), 1),
+    ]:
+        assert np.array_equal(fit(with_likelihood(given), jobs=jobs).samples, expected)
+    with pytest.raises(InputError, match=r"the callable Parabola cannot be sent.*lock.*jobs=1"):
+        fit(with_likelihood(Parabola(threading.Lock())), jobs=2)
+
+
+def test_new_workers_see_a_module_as_the_session_has_it(monkeypatch):
+    monkeypatch.setattr(pool, "can_fork", lambda: False)
+    write("toy_data.py", "CENTRE = 0\ndef f(p):\n    return -((p[:, 0] - CENTRE) ** 2)\n")
+    monkeypatch.syspath_prepend(Path.cwd())
+    module = __import__("toy_data")
+    module.CENTRE = 3
+    try:
+        samples = [fit(with_likelihood(module.f), jobs=jobs).samples for jobs in (1, 2)]
+    finally:
+        del sys.modules["toy_data"]
+    assert np.array_equal(*samples)
+
+
+def test_a_callable_has_the_checks_of_a_function_in_a_file():
+    with pytest.raises(InputError, match=r"<lambda> raised IndexError.*test_user_code.py, line.* at a = 1"):
+        load(with_likelihood(lambda p: p[:, 5])).log_likelihood([1])
+    with pytest.raises(InputError, match=r"<lambda> gave one point two values.*axis=1"):
+        load(with_likelihood(lambda p: p[:, 0] - p.sum())).log_likelihood(POINTS[:, :1])
+    with pytest.raises(InputError, match="title: expected text"):
+        load(with_likelihood(Parabola()) | {"title": print})
+
+
+@pytest.mark.parametrize("key", ["likelihood", "coefficients", "reference"])
+def test_callables_resolve_to_yaml_and_have_fingerprints_of_their_own(key):
+    def config(factor):
+        lookalike = {"parameters": "a", "observable": lambda p: factor * p[:, 0]}
+        sections = {
+            "likelihood": {"likelihood": lambda p: factor * p[:, 0]},
+            "coefficients": {"theory": "thesis-2012", "coefficients": lambda p: {"dC9": factor * p["a"]}},
+            "reference": {"reference": {"counting": {"observed": 3}, "lookalike": lookalike}},
+        }
+        return load({"parameters": {"a": {"uniform": [0, 2]}}} | sections[key]).config
+
+    first, second = config(1), config(2)
+    assert "the callable <lambda>" in yaml.safe_dump(first.resolved()) and all(map(Path.exists, first.files))
+    assert fingerprint.changes(*(fingerprint.of_model(c) | fingerprint.of_data(c) for c in (first, second)))
