@@ -1,4 +1,4 @@
-"""The sample of a run, for other programs. A stale artifact is welcome here."""
+"""The sample of a run is written here for other programs. A stale artifact is welcome."""
 
 import csv
 import re
@@ -18,10 +18,19 @@ from bfit.parsing.priors import ParameterEntry
 from bfit.pipeline.finished import Run
 from bfit.report.labels import getdist_label
 from bfit.report.markup import csv_text
+from bfit.stats.credible_sets import EmpiricalCdf
 from bfit.storage.artifacts import open_artifact, read_header, replacing, restore_names, write_bytes
+from bfit.storage.folder import OutputManifest, keep_aside
 
 CHUNK = 20_000
 DIGITS = "%.12g"
+EDGE_SHARES = np.array([[0.005, 0.02], [0.05, 0.2]])
+EDGE_RATIO = 0.25
+"""At a hard edge, the shares of the weight in the first row take less than this of the room of those below them.
+
+The ratio is 0.1 where a density ends flat, and 0.4 or more in a Gaussian's tail. The gap between two modes can
+imitate an edge for one pair of shares, but hardly for both.
+"""
 
 
 class _Sample:
@@ -54,8 +63,17 @@ def _distinct(names: Iterable[str], taken: Iterable[str] = (), form: str = "{}_"
     return found
 
 
+def _free_path(artifact: Path, stem: Path, suffix: str) -> Path:
+    """Under the default name, a file that bfit did not write as it is now is kept aside."""
+    name, path = f"export/samples{suffix}", Path(f"{stem}{suffix}")
+    if path == artifact.parent / name and not OutputManifest(artifact.parent).is_ours(name):
+        keep_aside(path)
+    return path
+
+
 def to_csv(artifact: Path, stem: Path) -> list[Path]:
-    path = Path(f"{stem}.csv")
+    """Write the weighted sample in the pmc.h5 `artifact` to `stem`.csv, and return that path in a list."""
+    path = _free_path(artifact, stem, ".csv")
     with (
         open_artifact(artifact) as file,
         replacing(path) as partial,
@@ -77,6 +95,21 @@ def to_csv(artifact: Path, stem: Path) -> list[Path]:
     return [path]
 
 
+def _hard_edges(values: Array, weights: Array) -> list[float]:
+    """Return a derived parameter's range, which is infinite where its sample thins out.
+
+    Only the sample can show it, as the parameter may come from a user's function, which an export never runs.
+    """
+    values, weights, edges = values[weights > 0], weights[weights > 0], [-np.inf, np.inf]
+    cdf = EmpiricalCdf.of(values, weights)
+    for k, (end, shares) in enumerate([(values.min(), EDGE_SHARES), (values.max(), 1 - EDGE_SHARES)]):
+        near, far = np.abs(cdf.quantile(shares) - end)
+        if (near <= EDGE_RATIO * far).all():
+            # An edge that cannot be told from zero is there.
+            edges[k] = 0.0 if 0 <= (end, -end)[k] < near[0] else float(end)
+    return edges
+
+
 def _getdist_metadata(sample: _Sample, config: str, root: Path) -> None:
     from getdist import IniFile, ParamInfo, ParamNames
     from getdist.parampriors import ParamBounds
@@ -91,15 +124,19 @@ def _getdist_metadata(sample: _Sample, config: str, root: Path) -> None:
         names.names.append(ParamInfo(name=tag, label=label, derived=name not in sample.sampled))
         if prior := entry.prior():
             bounds.setRange(tag, (prior.low, prior.high, entry.is_periodic))
+        elif name not in sample.sampled:
+            values = sample.file["derived"][:, sample.names.index(name) - len(sample.sampled)]
+            bounds.setRange(tag, _hard_edges(values, sample.weights(slice(None))))
     names.saveAsText(f"{root}.paramnames")
     bounds.saveToFile(f"{root}.ranges")
     IniFile({"sampler": "uncorrelated", "burn_removed": True}).saveFile(f"{root}.properties.ini")
 
 
 def to_getdist(artifact: Path, stem: Path) -> list[Path]:
+    """Write the weighted sample in the pmc.h5 `artifact` as GetDist's files `stem`.*, and return their paths."""
     from getdist import WeightedSamples
 
-    paths = [Path(f"{stem}.{suffix}") for suffix in ("txt", "paramnames", "ranges", "properties.ini")]
+    paths = [_free_path(artifact, stem, s) for s in (".txt", ".paramnames", ".ranges", ".properties.ini")]
     with open_artifact(artifact) as file, TemporaryDirectory() as folder, replacing(paths[0]) as partial:
         sample, root = _Sample(file), Path(folder) / "part"
         _getdist_metadata(sample, read_header(artifact).config, root)
@@ -123,10 +160,17 @@ def to_getdist(artifact: Path, stem: Path) -> list[Path]:
 
 
 def to_arviz(artifact: Path, stem: Path) -> list[Path]:
-    """As many draws of equal weight as the effective sample size, by systematic resampling."""
+    """Write draws of equal weight from the pmc.h5 `artifact` to `stem`.nc, and return that path in a list.
+
+    Systematic resampling gives as many as the effective sample size.
+    """
     import xarray
 
-    summary, path, rng = read_header(artifact).summary, Path(f"{stem}.nc"), np.random.default_rng(0)
+    summary, path, rng = (
+        read_header(artifact).summary,
+        _free_path(artifact, stem, ".nc"),
+        np.random.default_rng(0),
+    )
     with open_artifact(artifact) as file:
         sample, n = _Sample(file), min(int(summary["ess"]), 1_000_000)
         cumulative = np.cumsum(sample.weights(slice(None)))
@@ -160,12 +204,13 @@ def to_arviz(artifact: Path, stem: Path) -> list[Path]:
 
 
 def to_wcxf(artifact: Path, stem: Path) -> list[Path]:
-    """The best fit of the heaviest mode."""
-    gof, path = Run.at(artifact).header("gof"), Path(f"{stem}.wcxf.yaml")
+    """Write the heaviest mode's best fit, from beside `artifact`, to `stem`.wcxf.yaml; return that path in a list."""
+    gof = Run.at(artifact).header("gof")
     if not gof or "wcxf" not in gof.summary["modes"][0]:
         raise InputError(
             f"WCxf holds the best fit of a theory, and {artifact.parent} has none; run `bfit gof` first"
         )
+    path = _free_path(artifact, stem, ".wcxf.yaml")
     write_bytes(path, yaml.safe_dump(gof.summary["modes"][0]["wcxf"], sort_keys=False).encode())
     return [path]
 

@@ -1,14 +1,17 @@
-"""A run folder. It belongs to one config and to one command at a time, and shows one fit."""
+"""A run folder belongs to one config and to one command at a time, and shows one fit."""
 
 import errno
 import fcntl
 import json
 import os
-import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import asdict, dataclass
 from hashlib import sha256
+from io import BytesIO
+from itertools import count
 from pathlib import Path
 from typing import IO
 
@@ -21,27 +24,14 @@ RECORD = ".owner"
 SAMPLING = ("prerun", "cluster", "pmc")
 """Their artifacts are costly, so they stay until they are replaced."""
 MARKED_BYTES = 4_000_000
-UNRECORDED = re.compile(
-    r"(triangle|parameters|predictions|bands|pulls|reference|contours|adaptation)(-mode-\d\d?)?\.(png|pdf)"
-    r"|tables/((parameters|predictions)(-in-mode-\d+)?|modes|scales|best-fits|pulls|reference)\.(csv|tex)"
-    r"|export/samples\.(txt|paramnames|ranges|properties\.ini|nc|csv|wcxf\.yaml)"
-    r"|boxes/\d+/(prerun|cluster|pmc)(\.failed)?\.h5|report\.html"
-)
-"""What release 0.1 wrote without keeping a record."""
-FURTHER_PAGE = re.compile(r"((?:parameters|predictions|bands)(?:-mode-\d\d?)?)-\d\d?(\.png|\.pdf)")
+"""A file's mark is its size and a digest of each part of this length. Release 0.2 marked the first part alone."""
 
-
-def _is_further_page(path: Path) -> bool:
-    """A user's copy may have such a name too, but was not written together with the first page."""
-    if (match := FURTHER_PAGE.fullmatch(path.name)) and (
-        first := path.with_name(match[1] + match[2])
-    ).exists():
-        return abs(path.stat().st_mtime - first.stat().st_mtime) < 5 and _mark_of(path) != _mark_of(first)
-    return False
+_notify: ContextVar[Callable[[str], None]] = ContextVar("notify")
+"""The command that holds a folder's lock speaks to the user through this."""
 
 
 def artifacts_in(folder: Path) -> dict[str, Header]:
-    """By the file's name without `.h5`. A user's copy under another name is not among them."""
+    """Return the header of each artifact in a folder, by its name without `.h5`. A renamed copy is left out."""
     found = {}
     for path in sorted(folder.glob("*.h5")):
         with suppress(UnreadableError):
@@ -52,7 +42,7 @@ def artifacts_in(folder: Path) -> dict[str, Header]:
 
 
 def superseded(stem: str, artifacts: Mapping[str, Header]) -> str | None:
-    """Why an artifact is no longer part of the folder's fit, whatever the config says now."""
+    """Return why the artifact `stem` no longer belongs with the others in its folder, or None if it does."""
     header = artifacts[stem]
     for stage, identity in header.parents.items():
         if f"{stage}.failed" in artifacts:
@@ -62,18 +52,31 @@ def superseded(stem: str, artifacts: Mapping[str, Header]) -> str | None:
     return f"{stem} has failed its checks since" if f"{stem}.failed" in artifacts else None
 
 
-def _mark(start: bytes, size: int) -> str:
-    return f"{size}:{sha256(start[:MARKED_BYTES]).hexdigest()[:12]}"
+def _mark(stream: IO[bytes]) -> str:
+    digests = [sha256(part).hexdigest()[:12] for part in iter(lambda: stream.read(MARKED_BYTES), b"")]
+    return ":".join([str(stream.tell()), *digests])
 
 
 def _mark_of(path: Path) -> str | None:
     with suppress(OSError), path.open("rb") as stream:
-        return _mark(stream.read(MARKED_BYTES), path.stat().st_size)
+        return _mark(stream)
     return None
+
+
+def keep_aside(path: Path) -> None:
+    """Rename a file that is in the way, if there is one, to the first free `NAME.kept-N.SUFFIX`, and say so."""
+    if not path.is_file():
+        return
+    names = (path.with_suffix(f".kept-{k}{path.suffix}") for k in count(1))
+    kept = path.rename(next(name for name in names if not os.path.lexists(name)))
+    notify = _notify.get(lambda text: print(f"bfit: {text}", file=sys.stderr))
+    notify(f"{path} was edited, or is not on record as bfit's; it is kept as {kept}")
 
 
 @dataclass(frozen=True)
 class Output:
+    """The manifest has this entry for each figure, table, page or export. `maker` names what wrote it."""
+
     maker: str
     sources: dict[str, str]
     """The identity of each artifact that it shows."""
@@ -84,7 +87,7 @@ class Output:
 
 
 class OutputManifest:
-    """The folder's `.owner`: the names of its config, an empty line, and the list of what bfit wrote there."""
+    """This is a folder's `.owner`: the names of its config, an empty line, and the list of what bfit wrote there."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, text = folder, ""
@@ -96,6 +99,7 @@ class OutputManifest:
 
     @property
     def outputs(self) -> dict[str, Output]:
+        """Return the entries by their paths from the folder. A list that is missing or damaged has none."""
         if self._outputs is None:
             try:
                 self._outputs = {
@@ -104,28 +108,16 @@ class OutputManifest:
                     if (self.folder / name).resolve().is_relative_to(self.folder.resolve())
                 }
             except (AttributeError, TypeError, ValueError):
-                self._outputs = self._adopted() if self.owner else {}
+                self._outputs = {}
         return self._outputs
 
-    def _adopted(self) -> dict[str, Output]:
-        if not (sources := {stem: header.identity for stem, header in artifacts_in(self.folder).items()}):
-            return {}
-        paths = (
-            p for pattern in ("*", "tables/*", "export/*", "boxes/*/*") for p in self.folder.glob(pattern)
-        )
-        names = {path.relative_to(self.folder).as_posix(): path for path in paths}
-        return {
-            n: Output("0.1", sources, _mark_of(p))
-            for n, p in names.items()
-            if UNRECORDED.fullmatch(n) or (p.name == n and _is_further_page(p))
-        }
-
     def save(self) -> None:
+        """Write the manifest to the folder."""
         listing = json.dumps({name: asdict(output) for name, output in self.outputs.items()})
         write_bytes(self.folder / RECORD, "\n".join([*self.owner, "", listing, ""]).encode())
 
     def has(self, name: str, sources: dict[str, str], look: str) -> bool:
-        """Whether this file is there, and was made from these artifacts."""
+        """Return whether the file `name` is there, and was made from these artifacts with this look."""
         output = self.outputs.get(name)
         return (
             output is not None
@@ -133,37 +125,49 @@ class OutputManifest:
             and (self.folder / name).exists()
         )
 
+    def is_ours(self, name: str) -> bool:
+        """Return whether the file of this name is there as bfit wrote it."""
+        output = self.outputs.get(name)
+        return output is not None and f"{_mark_of(self.folder / name)}:".startswith(f"{output.mark}:")
+
     def write(self, files: Mapping[str, bytes], maker: str, sources: dict[str, str], look: str = "") -> None:
-        """They are recorded first, so that a kill leaves none that looks like the user's."""
+        """Write files by their names and contents, and keep aside any of the user's that is in the way.
+
+        They are recorded first, so that a kill leaves none that looks like the user's.
+        """
         if not files:
             return
         self.remove(files, save=False)
-        self.outputs.update(
-            {n: Output(maker, sources, _mark(data, len(data)), look) for n, data in files.items()}
-        )
+        for name, data in files.items():
+            self.outputs[name] = Output(maker, sources, mark := _mark(BytesIO(data)), look)
+            if _mark_of(self.folder / name) != mark:
+                keep_aside(self.folder / name)
         self.save()
         for name, data in files.items():
             (self.folder / name).parent.mkdir(exist_ok=True)
             write_bytes(self.folder / name, data)
 
     def add(self, paths: Iterable[Path], maker: str, sources: dict[str, str]) -> None:
-        """Files in the folder that have been written already."""
+        """Record files in the folder that `maker` has written already, from the artifacts in `sources`."""
         for path in paths:
             self.outputs[path.relative_to(self.folder).as_posix()] = Output(maker, sources, _mark_of(path))
         self.save()
 
     def keep_only(self, names: Iterable[str], maker: str) -> None:
+        """Remove the files of `maker` that are not among `names`."""
         kept = set(names)
         self.remove([name for name, out in self.outputs.items() if out.maker == maker and name not in kept])
 
     def remove(self, names: Iterable[str], save: bool = True) -> None:
-        recorded = [name for name in names if name in self.outputs]
+        """Drop these files from the manifest, and delete those that the user has not edited."""
+        recorded = self.outputs.keys() & names
         for name in recorded:
-            if _mark_of(path := self.folder / name) == self.outputs.pop(name).mark:
-                path.unlink(missing_ok=True)
+            if self.is_ours(name):
+                (self.folder / name).unlink(missing_ok=True)
                 with suppress(OSError):
                     for parent in Path(name).parents[:-1]:
                         (self.folder / parent).rmdir()
+            del self.outputs[name]
         if recorded and save:
             self.save()
 
@@ -183,6 +187,7 @@ SEARCHED = (RECORD, f"*/{RECORD}", f"*/*/{RECORD}", f"runs/**/{RECORD}")
 
 
 def default_folder(source: Source) -> Path:
+    """Return the run folder of a config for which the user has chosen none."""
     return Path("runs", source.shipped_name or source.file.stem)
 
 
@@ -195,7 +200,7 @@ def _spellings(source: Source, folder: Path) -> list[str]:
 
 
 def owner_of(folder: Path) -> Source | None:
-    """The config that filled the folder, if it is still there."""
+    """Return the config that filled a folder, or None if it is no longer there."""
     for name in reversed(OutputManifest(folder).owner):
         if not name.startswith((".", "/")):
             if (file := shipped.CONFIGS / f"{name}.yaml").is_file():
@@ -206,7 +211,7 @@ def owner_of(folder: Path) -> Source | None:
 
 
 def folder_of(source: Source) -> Path:
-    """The folder that a config has filled: the default one, or the only one near here or near the config."""
+    """Return the folder that a config has filled: the default one, or the only one near here or near the config."""
 
     def is_ours(folder: Path) -> bool:
         return not set(OutputManifest(folder).owner).isdisjoint(_spellings(source, folder))
@@ -228,7 +233,7 @@ def folder_of(source: Source) -> Path:
 
 @contextmanager
 def locked(folder: Path, notify: Callable[[str], None]) -> Iterator[None]:
-    """Wait until no other command works in the folder."""
+    """Hold a folder's lock inside `with`. `notify` hears of a wait for another command, and of files kept aside."""
     waiting = f"another bfit is running in {folder}; waiting for it"
     with ExitStack() as held:
         try:
@@ -246,6 +251,7 @@ def locked(folder: Path, notify: Callable[[str], None]) -> Iterator[None]:
                 held.callback(_soft_lock(marker, lambda: notify(advice)))
         except OSError as error:
             raise InputError(f"cannot write to the run folder {folder}: {error.strerror}") from None
+        held.callback(_notify.reset, _notify.set(notify))
         yield
 
 
@@ -276,6 +282,7 @@ def _soft_lock(marker: Path, before_waiting: Callable[[], None]) -> Callable[[],
 
 @contextmanager
 def claimed(folder: Path, source: Source, force: bool, notify: Callable[[str], None]) -> Iterator[None]:
+    """Lock a folder as `locked` does, and make it the config's. Only `force` takes another config's results."""
     ours = _spellings(source, folder)
 
     def checked() -> OutputManifest:

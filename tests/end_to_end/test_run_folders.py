@@ -15,7 +15,7 @@ from conftest import REFERENCE, bfit, sample, write
 from bfit.pipeline import sampling
 from bfit.report.drawing import FORMATS, Drawing
 from bfit.runtime import process
-from bfit.storage.folder import locked
+from bfit.storage.folder import MARKED_BYTES, OutputManifest, locked
 
 FIT = """
 likelihood: model.py:f
@@ -131,15 +131,42 @@ def test_predictions_from_the_prior_keep_apart_and_go_with_their_section():
     assert not [name for name in files() if "predict" in name] and "tables/parameters.csv" in files()
 
 
-def test_a_folder_of_the_first_release_is_cleared_too(fit):
+def test_a_folder_of_the_first_release_is_run_again_and_loses_no_figure(fit):
     shutil.copytree(REFERENCE / "format-1", RUN)
     write(RUN / ".owner", f"{fit.resolve()}\n./../../a/fit.yaml\n")
-    for name in ("bands-2.pdf", "tables/scales.tex", "export/samples.nc", "report.html", "bands-mine.pdf"):
+    for name in ("bands.pdf", "report.html"):
         write(RUN / name, "old")
-    for name in ("bands.pdf", "bands-3.pdf", "triangle-2.pdf"):
-        write(RUN / name, "the first page, and copies of it")
-    assert bfit("prerun", fit).status == 0
-    assert files() == {"prerun.h5", "pmc.h5", "bands-mine.pdf", "bands-3.pdf", "triangle-2.pdf"}
+    assert mean(fit) == pytest.approx(2, abs=0.05)
+    assert {name for name in files() if (RUN / name).read_bytes() == b"old"} == {
+        "bands.pdf",
+        "report.kept-1.html",
+    }
+
+
+def test_what_the_user_has_edited_is_kept_under_another_name(fit):
+    commands = [("run", fit), ("export", fit, "-f", "csv"), ("compare", fit, fit, "-o", RUN / "both")]
+    assert not any("kept" in bfit(*command).err for command in commands * 2)
+    names = ["tables/parameters.tex", "triangle.pdf", "export/samples.csv", "both/bayes-factors.csv"]
+    for turn in (1, 2):
+        for name in names:
+            write(RUN / name, f"edit {turn}")
+        write(fit, FIT + f"seed: {turn}")
+        said = "".join(bfit(*command).err for command in commands)
+        for name in names:
+            kept = RUN / name.replace(".", f".kept-{turn}.")
+            assert f"it is kept as {kept}" in said and (RUN / name).read_bytes() != kept.read_bytes()
+    assert [path.read_text() for path in sorted(RUN.glob("tables/*.kept*"))] == ["edit 1", "edit 2"]
+
+
+def test_an_edit_at_the_end_of_a_long_file_is_seen(capsys):
+    long = bytes(MARKED_BYTES + 1)
+    for content in (long, long[:-1] + b"x"):
+        OutputManifest(Path()).write({"page.html": long}, "report", {})
+        Path("page.html").write_bytes(content)
+    OutputManifest(Path()).write({"page.html": b"new"}, "report", {})
+    assert (
+        Path("page.kept-1.html").read_bytes()[-1:] == b"x" and capsys.readouterr().err.count("kept as") == 1
+    )
 
 
 def test_compare_and_export_find_the_folder_of_a_config(fit):

@@ -119,6 +119,27 @@ def test_derived_parameters_follow_the_sampled_ones():
         assert np.array(columns["square"]) == approx(np.array(columns["x"]) ** 2)
 
 
+def test_a_derived_parameter_has_a_range_only_at_a_hard_edge():
+    import getdist
+
+    write("model.py", "def f(p): return -2 * p[:, 0] ** 2")
+    derived = {
+        "size": "abs(x)",
+        "below": "1 - abs(x)",
+        "double": "2 * x",
+        "split": "x + 20 * tanh(1e6 * (x - 0.6))",
+    }
+    parameters = {"x": {"uniform": [-4, 4]}} | derived
+    content = {"likelihood": "model.py:f", "parameters": parameters} | QUICK | {"pmc": {"ess": 20000}}
+    write("fit.yaml", yaml.safe_dump(content, sort_keys=False))
+    assert sample("fit.yaml").status == bfit("export", "runs/fit", "-f", "getdist").status == 0
+    chains = getdist.loadMCSamples("runs/fit/export/samples", no_cache=True)
+    assert chains.ranges.lower == {"x": -4, "size": 0}
+    assert chains.ranges.upper == approx({"x": 4, "below": 1}, abs=1e-3)
+    size, double = (chains.getMargeStats().parWithName(name).limits[1] for name in ("size", "double"))
+    assert (size.limitTag(), double.limitTag()) == (">", "two") and size.upper == approx(0.98, abs=0.02)
+
+
 def test_artifacts_of_format_1_still_open():
     """The files are kept as they were written. Never make them anew."""
     shutil.copytree(REFERENCE / "format-1", "old")
