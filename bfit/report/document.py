@@ -1,4 +1,4 @@
-"""A page that needs no other file: a verdict, the main result beside its figure, and sections."""
+"""An HTML page needs no other file. It has a verdict, the main result beside its figure, and sections."""
 
 from base64 import b64encode
 from collections.abc import Sequence
@@ -15,6 +15,8 @@ SCREEN_DPI = 112
 
 @dataclass(frozen=True)
 class Verdict:
+    """This opens a page, and says whether its result can be trusted."""
+
     level: Literal["good", "warning", "bad"]
     headline: str
     findings: Sequence[str] = ()
@@ -25,22 +27,28 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Image:
+    """This is a PNG figure with its caption."""
+
     name: str
     caption: str
     png: bytes
 
     @property
     def data(self) -> str:
+        """Return the PNG in base64, to embed it."""
         return b64encode(self.png).decode()
 
     @property
     def width(self) -> int:
-        """On a screen, so that the letters of all figures have one size. A PNG's header gives its pixels."""
+        """Return the width on a screen in pixels, such that the letters of all figures have one size."""
+        # A PNG's header gives its pixels.
         return int.from_bytes(self.png[16:20]) * SCREEN_DPI // DPI
 
 
 @dataclass(frozen=True)
 class PageSection:
+    """This is a heading with the tables and figures under it."""
+
     heading: str
     items: Sequence[Table | Image]
     folded: Sequence[str] = ()
@@ -49,6 +57,8 @@ class PageSection:
 
 @dataclass(frozen=True)
 class HtmlPage:
+    """This is all that a page shows, down to the text of the config at its end."""
+
     title: str
     verdict: Verdict
     opening: Sequence[Table | Image]
@@ -56,6 +66,7 @@ class HtmlPage:
     config: str
 
     def html(self) -> str:
+        """Return the page as HTML, without its empty sections."""
         from jinja2 import Environment, StrictUndefined
 
         environment = Environment(

@@ -1,4 +1,4 @@
-"""A figure as a task for a worker, and the densities that it shows. Only that worker imports matplotlib."""
+"""A figure is described here as a task for a worker, so that only that worker imports matplotlib."""
 
 import warnings
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Layer:
-    """The densities of one fit. A variable that is constant has None."""
+    """These are the densities of one fit in a figure. A variable that is constant has None."""
 
     label: str
     singles: dict[str, MarginalDensity | None]
@@ -25,26 +25,35 @@ class Layer:
 
 FORMATS = ("png", "pdf")
 DPI = 150
+FIXED_SETTINGS: dict[Any, Any] = {
+    "text.usetex": False,
+    "savefig.bbox": None,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+}
+"""A user's matplotlibrc could otherwise send labels through LaTeX, or lay out and crop each figure anew."""
 
 
 class Drawing:
-    """A function of bfit.report.figures, named as `module.function`, and its arguments."""
+    """This holds a function of bfit.report.figures, named as `module.function`, and its arguments."""
 
     def __init__(self, function: str, *arguments: Any) -> None:
         self.function, self.arguments = function, arguments
 
     def figure(self) -> "Figure":
-        """Draw it."""
+        """Call the function, and return its figure."""
         module, _, name = self.function.partition(".")
         return getattr(import_module(f"bfit.report.figures.{module}"), name)(*self.arguments)
 
     def render(self) -> list[bytes]:
-        """The file in each of FORMATS."""
+        """Draw the figure, and return its file in each of FORMATS."""
         import matplotlib
 
+        from bfit.report.figures.sheet import FALLBACK_FONT
+
         png, pdf = BytesIO(), BytesIO()
-        # A user's matplotlibrc could otherwise send labels through LaTeX, or draw each figure once more to crop it.
-        with matplotlib.rc_context({"text.usetex": False, "savefig.bbox": None}), warnings.catch_warnings():
+        with matplotlib.rc_context(FIXED_SETTINGS), warnings.catch_warnings():
+            matplotlib.rcParams["font.family"] = [*matplotlib.rcParams["font.family"], FALLBACK_FONT]
             warnings.filterwarnings("ignore", "Glyph|constrained_layout")
             figure = self.figure()
             figure.savefig(png, format="png", dpi=DPI, pil_kwargs={"compress_level": 2})

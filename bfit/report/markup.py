@@ -1,4 +1,4 @@
-"""A user's text for LaTeX and for matplotlib. It stays text, but for plain mathematics between dollar signs."""
+"""A user's text is made safe for LaTeX and matplotlib. It stays text, but for plain mathematics in dollar signs."""
 
 import re
 import unicodedata
@@ -147,17 +147,19 @@ def _letters(text: str) -> str:
 
 
 def latex_text(text: str) -> str:
-    """For pdflatex, without any package. A character that it lacks is given by its number in Unicode."""
+    """Return text escaped for pdflatex without any package. A character that it lacks becomes its Unicode number."""
     return "-{}".join(map(_letters, re.split("-(?=-)", text)))
 
 
 @cache
 def latex_label(label: str) -> str:
+    """Return a user's label for LaTeX, with its text escaped and its plain mathematics kept."""
     return "".join(piece if k % 2 else latex_text(piece) for k, piece in enumerate(_pieces(label)))
 
 
 @cache
 def figure_text(label: str) -> str:
+    """Return a user's label for matplotlib, with its text escaped and its plain mathematics kept."""
     return "".join(
         piece if k % 2 else re.sub(r"\\$", r"\\ ", re.sub(r"[\x00-\x1f]", " ", piece)).replace("$", r"\$")
         for k, piece in enumerate(_pieces(label))
@@ -165,5 +167,5 @@ def figure_text(label: str) -> str:
 
 
 def csv_text(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula."""
+    """Return text for a cell, with an apostrophe in front if a spreadsheet would run it as a formula."""
     return "'" + text if text.lstrip()[:1] in ("=", "+", "-", "@") or text[:1] in ("\t", "\r") else text

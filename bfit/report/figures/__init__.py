@@ -1,1 +1,1 @@
-"""The functions that draw figures with matplotlib."""
+"""These functions draw the figures with matplotlib."""

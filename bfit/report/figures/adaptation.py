@@ -1,4 +1,4 @@
-"""How the proposal adapted: its convergence (thesis Fig. 4.6) and its components before and after (Fig. 7.7)."""
+"""This figure shows the proposal's convergence (thesis Fig. 4.6), and its components before and after (Fig. 7.7)."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -40,6 +40,7 @@ def _outlines(means: Array, covariances: Array) -> Array:
 def draw_adaptation(
     summary: Mapping[str, Any], names: Sequence[str], ellipses: Mapping[str, Ellipses]
 ) -> Figure:
+    """Return the figure for a summary of `pmc`, with a panel in the two `names` for each proposal in `ellipses`."""
     sheet, steps = Sheet(WIDTH * (1 + len(ellipses)), HEIGHT), [*summary["steps"], summary]
     sheet.legend(0.18, list(CURVES.values()))
     # Room for three steps keeps the ticks whole.

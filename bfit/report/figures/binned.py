@@ -1,4 +1,4 @@
-"""Figures over q²: data beside the SM and the fit, predictions (thesis Fig. 7.8), and shifts of C9."""
+"""These figures run over q²: data beside the SM and the fit, predictions (thesis Fig. 7.8), and shifts of C9."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -36,6 +36,8 @@ def _gap(bins: Sequence[Range]) -> Range:
 
 
 class Grid:
+    """This is a sheet for `count` panels over q², under a title and a legend."""
+
     def __init__(self, count: int, title: str, legend: Sequence[tuple[str, Look]]) -> None:
         self.count, self.columns = count, 2 if count == 4 else min(count, 3) if count <= 9 else 4
         self.scale = 1.6 if count == 1 else 1.25 if self.columns == 2 else 1.0
@@ -49,7 +51,7 @@ class Grid:
     def panel(
         self, index: int, series: str, label: str, bins: Sequence[Range], values: Sequence[float]
     ) -> Panel:
-        """One that holds these bins and these values."""
+        """Draw the frame of the panel at `index` for a series, to hold these bins and values, and return the panel."""
         row, column = divmod(index, self.columns)
         width, height = self.scale * WIDTH, self.scale * HEIGHT
         left, top = column * width, self.top + row * height
@@ -77,6 +79,7 @@ class Grid:
 
 
 def unit_of(series: str, edges: Range) -> float:
+    """Return what a series' value in a bin is divided by: the bin's width for a rate, or else one."""
     return edges[1] - edges[0] if is_rate(series) else 1.0
 
 
@@ -87,7 +90,7 @@ MODE: Look = {"linewidth": 1.2}
 
 
 def draw_bands(series: Mapping[str, Mapping[tuple[float, float], Mapping[str, Any]]]) -> Figure:
-    """For each quantity, the description of each bin."""
+    """Return a figure of the smallest sets over q². `series` has, for each quantity, the description of each bin."""
     grid = Grid(
         len(series), "", [*((f"{level} %", look) for level, look in SETS.items()), ("most probable", MODE)]
     )
@@ -155,6 +158,7 @@ def _draw_data(panel: Panel, rows: Sequence[Row], looks: Mapping[str, Look]) -> 
 def draw_data(
     series: Mapping[str, Sequence[Row]], bands: Bands, experiments: Sequence[str], signs: str
 ) -> Figure:
+    """Return a figure of each series' measurements over the SM's and the fit's `bands`. `signs` ends its title."""
     looks = experiment_looks(experiments, 3.4)
     present = {row["experiment"] for rows in series.values() for row in rows}
     legend = [(name or "data", look) for name, look in looks.items() if name in present]
@@ -188,7 +192,7 @@ MEAN: Look = {"marker": "o", "markersize": 3.5, "color": "black"}
 
 
 def draw_shifts(shifts: Mapping[str, Any]) -> Figure:
-    """`shifts` is the entry `charm_shifts` of the summary of marginals."""
+    """Return a figure of the shifts of C9 in each bin, from the entry `charm_shifts` of the marginals' summary."""
     common, panels = shifts["common"], dict[str, list[Any]]()
     for entry in shifts["bins"]:
         panels.setdefault(entry["label"], []).append(entry)

@@ -1,4 +1,4 @@
-"""Figures of marginal densities: a grid of panels, and the triangle plot."""
+"""These figures show marginal densities, as a grid of panels or as a triangle plot."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,7 +15,16 @@ from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator
 
 from bfit.arrays import Array
 from bfit.report.drawing import Layer
-from bfit.report.figures.sheet import Look, Panel, Range, Sheet, legend_height, times_power
+from bfit.report.figures.sheet import (
+    Look,
+    Panel,
+    Range,
+    Sheet,
+    font_scale,
+    legend_height,
+    themed,
+    times_power,
+)
 from bfit.report.labels import parameter_label
 from bfit.report.markup import figure_text
 from bfit.stats.marginals import MarginalDensity
@@ -29,6 +38,7 @@ PRIOR: dict[str, Any] = {"color": "#555555", "linestyle": ":"}
 
 
 def style(index: int, layer: Layer) -> dict[str, Any]:
+    """Return the colour and the dashes of the layer at this index."""
     return (
         PRIOR
         if layer.is_prior
@@ -37,6 +47,7 @@ def style(index: int, layer: Layer) -> dict[str, Any]:
 
 
 def is_alone(layers: Sequence[Layer]) -> bool:
+    """Return whether the layers hold just one fit, priors aside."""
     return sum(not layer.is_prior for layer in layers) == 1
 
 
@@ -51,7 +62,10 @@ def _extent(density: MarginalDensity, probability: float) -> list[float]:
 def view(
     layers: Sequence[Layer], name: str, probability: float, also: float | None = None
 ) -> tuple[float, float] | None:
-    """The range that holds nearly all of each fit's density."""
+    """Return the range of `name` that holds this probability of each fit, and `also` if that is near.
+
+    It is None if no fit has a density of that name.
+    """
     densities = [density for layer in layers if not layer.is_prior and (density := layer.singles.get(name))]
     if not densities:
         return None
@@ -65,7 +79,7 @@ def view(
 
 
 def set_ticks(axis: Axis, limits: tuple[float, float], labelled: bool = True) -> str:
-    """Fixed ticks, which are quicker to draw. Returns the power of ten that their labels leave out, if any."""
+    """Give an axis fixed ticks, which are quick to draw. Return the power of ten that their labels omit, if any."""
     low, high = sorted(limits)
     size = max(abs(low), abs(high))
     power = 0 if 1e-2 <= size < 1e4 else int(np.floor(np.log10(size)))
@@ -92,7 +106,7 @@ def _outline(density: MarginalDensity, low: float, high: float) -> Array:
 
 
 def single_shapes(layers: Sequence[Layer], name: str, limits: Range) -> tuple[Shapes, Shapes, float]:
-    """Within these limits: the shaded sets, the curves, and the height of a panel for them."""
+    """Return the shaded sets and the curves of `name` within these limits, and the height of a panel for them."""
     fills, curves, top = Shapes(), Shapes(), 0.0
     for index, layer in enumerate(layers):
         if not (density := layer.singles.get(name)):
@@ -111,6 +125,7 @@ def single_shapes(layers: Sequence[Layer], name: str, limits: Range) -> tuple[Sh
 
 
 def draw_singles(axes: Axes, layers: Sequence[Layer], name: str, limits: Range) -> None:
+    """Draw each layer's density of `name` on the axes, within these limits."""
     fills, curves, top = single_shapes(layers, name, limits)
     for corners, look in fills:
         axes.add_artist(Polygon(corners, **look))
@@ -121,6 +136,7 @@ def draw_singles(axes: Axes, layers: Sequence[Layer], name: str, limits: Range) 
 
 
 def draw_pairs(axes: Axes, layers: Sequence[Layer], x: str, y: str) -> None:
+    """Draw each layer's smallest sets in the plane of `x` and `y` on the axes."""
     for index, layer in enumerate(layers):
         if not (density := layer.pairs.get((x, y))):
             continue
@@ -137,6 +153,7 @@ def draw_pairs(axes: Axes, layers: Sequence[Layer], x: str, y: str) -> None:
 
 
 def legend_entries(layers: Sequence[Layer]) -> list[Artist]:
+    """Return the handles of a legend for these layers."""
     entries: list[Artist] = []
     for index, layer in enumerate(layers):
         if is_alone(layers) and not layer.is_prior:
@@ -164,6 +181,7 @@ def _legend(layers: Sequence[Layer]) -> list[tuple[str, Look]]:
 
 
 def draw_grid(layers: Sequence[Layer], labels: Mapping[str, str], title: str) -> Figure:
+    """Return a figure with a panel of the layers' densities for each name in `labels`."""
     columns = min(4 if len(labels) <= 20 else 5, len(labels))
     width, legend = max(5.0, WIDTH * columns), _legend(layers)
     start, step = 0.4 + legend_height(legend, width), width / columns
@@ -218,15 +236,15 @@ def draw_triangle(
     ranges: Mapping[str, tuple[float, float]],
     labels: Mapping[str, str] | None = None,
 ) -> Figure:
-    """`ranges` replace the limits of some axes. `labels` are the user's own."""
-    count = len(names)
+    """Return the triangle plot of `names`. `ranges` replace the limits of some axes; `labels` are the user's own."""
+    count, scale = len(names), font_scale()
     side = max(2.0, 4.0 / count)
     left, top = (LEFT, RIM) if count > 1 else (2 * RIM, 0.5)
     # The legend stands right of the first column, and long names of fits need more than the empty panels.
     legend = LEGEND_MARK + LETTER * min(60, max(len(layer.label) for layer in layers))
     right = RIM + (max(0, legend - (count - 1) * side) if count > 1 else 0)
     width, height = left + count * side + right, BOTTOM + count * side + top - (count == 1)
-    figure = Figure(figsize=(width, height))
+    figure = Figure(figsize=(width * scale, height * scale))
     grid = figure.add_gridspec(
         count,
         count,
@@ -243,13 +261,15 @@ def draw_triangle(
     }
     marks = [
         *((point, BEST_FIT) for layer in layers for point in layer.best_fits),
-        (standard_model, STANDARD_MODEL),
+        (standard_model, themed(STANDARD_MODEL)),
     ]
 
     def mark_axis(axis: Axis, name: str, labelled: bool, place: tuple[float, float]) -> None:
         power = set_ticks(axis, limits[name], labelled)
         if labelled:
-            axis.set_label_text(parameter_label(name, labels) + f" / {power}" * bool(power), fontsize=13)
+            axis.set_label_text(
+                parameter_label(name, labels) + f" / {power}" * bool(power), fontsize=13 * scale
+            )
         axis.set_label_coords(*place)
 
     for row, y in enumerate(names):
@@ -258,7 +278,7 @@ def draw_triangle(
             if column == row:
                 draw_singles(axes, layers, x, limits[x])
                 if x in standard_model:
-                    axes.axvline(standard_model[x], **SM_LINE)
+                    axes.axvline(standard_model[x], **themed(SM_LINE))
             else:
                 draw_pairs(axes, layers, x, y)
                 for point, look in marks:
@@ -270,7 +290,7 @@ def draw_triangle(
             # A title with a place of its own spares matplotlib the search for one.
             axes.set_title("", y=1)
     handles = legend_entries(layers)
-    look = STANDARD_MODEL if count > 1 else SM_LINE
+    look = themed(STANDARD_MODEL if count > 1 else SM_LINE)
     handles += [Line2D([], [], label="SM", **look)] * any(name in standard_model for name in names)
     handles += [Line2D([], [], label="best fit", **BEST_FIT)] * (len(marks) > 1 and len(names) > 1)
     title = "smallest sets" if is_alone(layers) else "68 % and 95 %" if len(layers) <= 2 else "95 %"

@@ -1,4 +1,4 @@
-"""The pull of each measured number, against the SM and against the best fit."""
+"""This figure shows the pull of each measured number, against the SM and against the best fit."""
 
 from collections.abc import Mapping, Sequence
 from math import ceil
@@ -6,7 +6,7 @@ from math import ceil
 import numpy as np
 from matplotlib.figure import Figure
 
-from bfit.report.figures.sheet import Look, Panel, Sheet, experiment_looks, legend_height
+from bfit.report.figures.sheet import Look, Panel, Sheet, experiment_looks, legend_height, tint
 from bfit.report.labels import decay_label, quantity_symbol
 from bfit.report.series import Row, parts
 
@@ -56,7 +56,10 @@ def _draw_column(panel: Panel, column: Sequence[Row | str], looks: Mapping[str, 
         y = panel.y(place)
         if isinstance(row, str):
             sheet.box(
-                (left + 0.08, panel.across[1]), (y - LINE / 2, y + LINE / 2), facecolor="#d5e5f2", zorder=2.1
+                (left + 0.08, panel.across[1]),
+                (y - LINE / 2, y + LINE / 2),
+                facecolor=tint("#2d7dbe", 0.2),
+                zorder=2.1,
             )
             sheet.text(left + 0.12, y, decay_label(row) if row else "charm loop", 9)
             last = None
@@ -76,6 +79,7 @@ def _draw_column(panel: Panel, column: Sequence[Row | str], looks: Mapping[str, 
 
 
 def draw_pulls(rows: Sequence[Row], experiments: Sequence[str]) -> Figure:
+    """Return the figure for these rows of pulls. The order of `experiments` decides their colours."""
     looks, columns = experiment_looks(experiments, 4.4), _columns(rows)
     present, grey = (
         {row["experiment"] for row in rows},

@@ -1,4 +1,4 @@
-"""A reference posterior and, for a look-alike prior, its surface term and its plane: Pierini et al., Figs. 2, 3."""
+"""This figure shows a reference posterior, its surface term and its look-alike prior (Pierini et al., Figs. 2, 3)."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -23,6 +23,7 @@ def draw_reference(
     surface: tuple[Array, Array] | None,
     plane: Plane | None,
 ) -> Figure:
+    """Return the figure of a posterior with its summary, and of the surface term and the plane if they are given."""
     rows, columns = 1 + bool(plane), 1 + bool(surface)
     figure = Figure(figsize=(4.9 * columns, 3.8 * rows), layout="constrained")
     first, *others = figure.subplots(rows, columns, squeeze=False).ravel()

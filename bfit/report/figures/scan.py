@@ -1,4 +1,4 @@
-"""The figures of a scan: intervals across its fits, planes of two parameters, and profile likelihoods."""
+"""The figures of a scan show intervals across its fits, planes of two parameters, and profile likelihoods."""
 
 from collections.abc import Mapping, Sequence
 from itertools import accumulate, groupby
@@ -16,7 +16,7 @@ from matplotlib.patches import Patch
 from bfit.arrays import Array
 from bfit.report.drawing import Layer
 from bfit.report.figures.densities import BEST_FIT, COLOURS, DASHES, SHADES, STANDARD_MODEL, set_ticks, view
-from bfit.report.figures.sheet import CHARACTER, Look, Panel, Sheet, legend_height, padded
+from bfit.report.figures.sheet import CHARACTER, Look, Panel, Sheet, font_scale, legend_height, padded, themed
 from bfit.report.labels import parameter_label
 from bfit.report.markup import figure_text
 from bfit.report.scan import IntervalLine
@@ -66,6 +66,7 @@ def _panel(
 def draw_intervals(
     lines: Sequence[IntervalLine], standard_model: Mapping[str, float], labels: Mapping[str, str]
 ) -> Figure:
+    """Return a figure of the intervals in `lines`, with a panel for each parameter and the SM's value in it."""
     groups = [list(group) for _, group in groupby(lines, lambda line: line.parameter)]
     heights = [LINE * (len(group) + 0.4) + AXIS for group in groups]
     # A tall figure is folded into two columns of about the same height.
@@ -134,14 +135,17 @@ def draw_plane(
     standard_model: Mapping[str, float],
     labels: Mapping[str, str],
 ) -> Figure:
-    """Each part comes with the parameters that it leaves unconstrained."""
+    """Return the plane of two `names`, with the fit to all data over its `parts`.
+
+    Each part comes with the parameters that it leaves unconstrained.
+    """
     x, y = names
     texts = [
         f"{layer.label}, 68 %" if len(free) < 2 else f"{layer.label}: no constraint" for layer, free in parts
     ]
     width = LEFT + SIDE + 0.8 + 0.08 * max(map(len, [*texts, "all data, 95 %"]))
     height = max(BOTTOM + SIDE + RIM, 0.22 * (len(parts) + 5))
-    figure = Figure(figsize=(width, height))
+    figure = Figure(figsize=(width * font_scale(), height * font_scale()))
     axes = figure.add_axes((LEFT / width, 1 - (RIM + SIDE) / height, SIDE / width, SIDE / height))
     handles: list[Artist] = []
     for index, ((layer, free), text) in enumerate(zip(parts, texts, strict=True)):
@@ -163,14 +167,16 @@ def draw_plane(
             handles.insert(0, Patch(facecolor=shade, edgecolor=GLOBAL["68"], label=f"all data, {level} %"))
     for point, look, label in (
         (whole.best_fits[0], BEST_FIT, "best fit"),
-        (standard_model, STANDARD_MODEL, "SM"),
+        (standard_model, themed(STANDARD_MODEL), "SM"),
     ):
         if x in point and y in point:
             handles.append(axes.add_artist(Line2D([point[x]], [point[y]], label=label, zorder=4, **look)))
     for name, axis, set_limits in ((x, axes.xaxis, axes.set_xlim), (y, axes.yaxis, axes.set_ylim)):
         limits = set_limits(_limits(whole, [layer for layer, _ in parts], name, standard_model.get(name)))
         power = set_ticks(axis, limits)
-        axis.set_label_text(parameter_label(name, labels) + f" / {power}" * bool(power), fontsize=13)
+        axis.set_label_text(
+            parameter_label(name, labels) + f" / {power}" * bool(power), fontsize=13 * font_scale()
+        )
     axes.legend(handles=handles, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, borderaxespad=0)
     return figure
 
@@ -205,7 +211,7 @@ def draw_profiles(
     standard_model: Mapping[str, float],
     labels: Mapping[str, str],
 ) -> Figure:
-    """Each curve has its scenario, its parameter, the marginal and the profile."""
+    """Return a figure with a panel for each curve, which has its scenario, parameter, marginal and profile."""
     across = min(COLUMNS, len(curves))
     legend: list[tuple[str, Look]] = [
         (f"{level} % set", {"facecolor": shade}) for level, shade in SHADES.items()
