@@ -100,9 +100,6 @@ def config_of(document: ConfigDocument, source: Source, seed: int | None = None)
         left_out=reader.left_out,
         seed_overridden=seed is not None,
     )
-    known = {path.resolve() for path in config.files}
-    named = dict.fromkeys(path for function in config.functions for path in function.named_files)
-    config.files.extend(path for path in named if path.resolve() not in known)
     for left_out in reader.left_out:
         left_out.check(config.observables)
     if point and not any(moves(name, config.observables) for name in point.coefficients):

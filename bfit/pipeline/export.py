@@ -24,6 +24,7 @@ from bfit.storage.folder import OutputManifest, keep_aside
 
 CHUNK = 20_000
 DIGITS = "%.12g"
+DEFAULT_STEM = "export/samples"
 EDGE_SHARES = np.array([[0.005, 0.02], [0.05, 0.2]])
 EDGE_RATIO = 0.25
 """At a hard edge, the shares of the weight in the first row take less than this of the room of those below them.
@@ -65,7 +66,7 @@ def _distinct(names: Iterable[str], taken: Iterable[str] = (), form: str = "{}_"
 
 def _free_path(artifact: Path, stem: Path, suffix: str) -> Path:
     """Under the default name, a file that bfit did not write as it is now is kept aside."""
-    name, path = f"export/samples{suffix}", Path(f"{stem}{suffix}")
+    name, path = DEFAULT_STEM + suffix, Path(f"{stem}{suffix}")
     if path == artifact.parent / name and not OutputManifest(artifact.parent).is_ours(name):
         keep_aside(path)
     return path
@@ -137,6 +138,9 @@ def to_getdist(artifact: Path, stem: Path) -> list[Path]:
     from getdist import WeightedSamples
 
     paths = [_free_path(artifact, stem, s) for s in (".txt", ".paramnames", ".ranges", ".properties.ini")]
+    # Only an existing sample has needed --force, so files that lie there without one are the user's.
+    for path in () if paths[0].exists() or stem == artifact.parent / DEFAULT_STEM else paths[1:]:
+        keep_aside(path)
     with open_artifact(artifact) as file, TemporaryDirectory() as folder, replacing(paths[0]) as partial:
         sample, root = _Sample(file), Path(folder) / "part"
         _getdist_metadata(sample, read_header(artifact).config, root)

@@ -75,7 +75,7 @@ def can_fork() -> bool:
 
 
 class LocalPool:
-    """This `Pool` runs tasks in processes on this machine. A thread here waits for each busy worker."""
+    """This runs `size` tasks at once in processes on this machine. A thread here waits for each busy worker."""
 
     def __init__(self) -> None:
         self.size = 0

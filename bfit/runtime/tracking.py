@@ -9,11 +9,13 @@ import os
 import stat
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from hashlib import file_digest
 from importlib.util import source_from_cache
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -89,6 +91,7 @@ class FileAccessLog:
         self.mirror = ""
         """A folder that stands for the root of another machine's files."""
         self._opened: dict[str, tuple[float, int] | None] = {}
+        self._named: dict[str, tuple[float, int] | None] = {}
         self._written: set[str] = set()
         self._start = 0.0
         self._outer: FileAccessLog | None = None
@@ -106,10 +109,16 @@ class FileAccessLog:
         global _listening
         _listening = None
         try:
-            if self._opened or self._written:
+            if self._opened or self._written or self._named:
                 self._settle()
         finally:
             _listening = self._outer
+
+    def watch(self, files: Iterable[Path]) -> None:
+        """Count these files as read, though no event may show it, until they are seen to change."""
+        for path in filterfalse(is_installed, set(map(os.path.abspath, files)) - self._opened.keys()):
+            self._note(path)
+            self._named[path] = _signature(path)
 
     def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         """Take an audit event with its arguments, and note the file that it names, if any."""
@@ -134,13 +143,15 @@ class FileAccessLog:
         if path.endswith(".pyc"):
             with suppress(ValueError):
                 path = source_from_cache(path)
+        may_change = self._named.pop(path, None) or flags & os.O_RDWR
         if flags & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC):
             self._written.add(path)
-        elif path not in self._opened and (path not in self.usage.read or flags & os.O_RDWR):
+        elif path not in self._opened and (path not in self.usage.read or may_change):
             self._opened[path] = _signature(path)
 
     def _settle(self) -> None:
         """Files that are gone by the end of a call were temporary, and those that it changed are outputs."""
+        self._written.update(path for path, before in self._named.items() if _signature(path) != before)
         found, end = Usage(written=set(filter(_signature, self._written - self.usage.written))), time.time()
         for path, before in self._opened.items():
             if not (now := _signature(path)) or path in found.written or path in self.usage.written:

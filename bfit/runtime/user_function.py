@@ -107,12 +107,7 @@ class UserFunction:
     @property
     def usage(self) -> Usage:
         """Return the files that it has used so far, here and on the workers."""
-        return self.module.usage
-
-    @property
-    def named_files(self) -> list[Path]:
-        """Return the files whose paths stand in its source, less those that it is known to write."""
-        return [path for path in self.module.named_files if str(path) not in self.module.log.usage.written]
+        return self.module.log.usage
 
     def local_modules(self) -> list[Path]:
         """Return the files in its folder that its file imports, directly or not."""

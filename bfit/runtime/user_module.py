@@ -1,4 +1,4 @@
-# ruff: noqa: PTH100, PTH109
+# ruff: noqa: PTH100, PTH109, PTH113
 """A user's Python file is imported afresh, and kept apart from the process that runs it.
 
 Its own modules, its `sys.path` and its working directory are in place only while its code runs. So two configs
@@ -12,10 +12,9 @@ import os
 import pickle
 import sys
 import threading
-import time
 import traceback
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, NamespaceLoader, PathFinder, SourceFileLoader
@@ -29,11 +28,11 @@ import cloudpickle
 from bfit.errors import InputError
 from bfit.parsing.document import ORIGIN, PythonCallable, read_bytes
 from bfit.runtime import process
-from bfit.runtime.tracking import FileAccessLog, Usage, content_digest, is_installed
+from bfit.runtime.tracking import FileAccessLog, content_digest, is_installed
 
 MAX_BUNDLE = 20_000_000
-READ_IN_C = (".h5", ".hdf5", ".root", ".nc", ".parquet", ".feather", ".arrow", ".fits", ".slha")
-"""Libraries open these unseen, so one that the source names counts as read."""
+NOT_DATA = (".png", ".pdf", ".svg", ".html", ".log", ".yaml", ".yml")
+"""A source that names such a file is unlikely to read it in compiled code."""
 
 _turn = threading.Condition()
 _entered: list["UserModule"] = []
@@ -60,6 +59,14 @@ def _nodes(source: bytes) -> Iterator[ast.AST]:
         yield from ast.walk(ast.parse(source))
 
 
+def _strings(source: bytes) -> set[str]:
+    """Return the string literals of a module, less those that it uses only when it runs as a script."""
+    nodes = list(_nodes(source))
+    scripts = [node for node in nodes if isinstance(node, ast.If) and "__main__" in ast.dump(node.test)]
+    kept = set(nodes).difference(*map(ast.walk, scripts))
+    return {node.value for node in kept if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+
+
 def neighbours(file: Path, seen: set[Path]) -> None:
     """Add to `seen` the modules in the same folder that `file` imports, wherever in it the imports stand."""
     for node in _nodes(read_bytes(file)):
@@ -81,10 +88,10 @@ def _is_local(name: str, module: object) -> bool:
         return (
             file.startswith("/") and not is_installed(file) and not file.endswith(tuple(EXTENSION_SUFFIXES))
         )
-    # A folder without __init__.py.
+    # The path of a folder without __init__.py raises a KeyError while its parent is not imported.
+    is_folder = isinstance(members.get("__loader__"), NamespaceLoader)
     with suppress(KeyError):
-        if isinstance(members.get("__loader__"), NamespaceLoader):
-            return not any(map(is_installed, members["__path__"]))
+        return is_folder and not any(map(is_installed, members["__path__"]))
     return False
 
 
@@ -118,16 +125,12 @@ class FileBundle:
 
     @classmethod
     def of(cls, module: "UserModule", files: tuple[Path, ...]) -> "FileBundle":
-        """Bundle a module's file, all that it has read and these further files, and if there is room all it names."""
+        """Return the bundle of a module's file, of all that it has read, and of these further files."""
         digests = {os.path.abspath(path): content_digest(path) for path in (module.file, *files)}
         digests |= module.log.usage.read
-        named = set(map(str, module.named_files)) - module.log.usage.written
-        for wanted in (named.union(digests), set(digests)):
-            paths = [path for path in map(Path, wanted) if path.is_file()]
-            if sum(path.stat().st_size for path in paths) <= MAX_BUNDLE:
-                digests |= {name: content_digest(Path(name)) for name in wanted - digests.keys()}
-                return cls(digests, {str(path): path.read_bytes() for path in paths}, module.home)
-        return cls(digests, {}, module.home)
+        paths = [path for path in map(Path, digests) if path.is_file()]
+        fits = sum(path.stat().st_size for path in paths) <= MAX_BUNDLE
+        return cls(digests, {str(path): path.read_bytes() for path in paths if fits}, module.home)
 
 
 class UserModule:
@@ -141,10 +144,6 @@ class UserModule:
     ) -> None:
         self.file, self.source, self.log, self._bundle = file, source, FileAccessLog(token), bundle
         self.home = self._directory = os.getcwd()
-        self.named_files: list[Path] = []
-        """The files whose paths stand in its source or in that of its modules. The import finds them."""
-        self._data: dict[Path, tuple[float, str]] = {}
-        """The time and the digest of each of those that counts as read."""
         self._label, self._on_worker = str(file).encode(), token is not None
         self._path: list[str] = []
         self._modules: dict[str, ModuleType] = {}
@@ -163,48 +162,24 @@ class UserModule:
         starts = [entry for entry in sys.path[:1] if not is_installed(str(Path(entry).absolute()))]
         self._path = [*sys.path[len(starts) :], str(folder), *starts]
         importlib.invalidate_caches()
-        start = time.time()
         try:
             with self:
                 exec(compile(self.source, str(self.file), "exec"), vars(module))
+                self.log.watch(() if self._on_worker else list(self._named_files()))
         except (Exception, SystemExit) as error:
             raise InputError(f"{self.file} failed to load: {describe(error, self.file)}") from None
-        if not self._on_worker:
-            self.named_files = self._find_named_files()
-            times = {path: path.stat().st_mtime for path in self.named_files if path.suffix in READ_IN_C}
-            # The import itself has written the others.
-            self._data = {p: (t, content_digest(p)) for p, t in times.items() if not start < t <= time.time()}
         return vars(module)
 
-    @property
-    def usage(self) -> Usage:
-        """Return the files that it has used so far, here and on the workers, with the data files that it names."""
-        usage = Usage(dict(self.log.usage.read), set(self.log.usage.written))
-        for path, (modified, digest) in self._data.items():
-            # One that has changed since the import is taken for a cache or a log.
-            if not path.exists() or (path.stat().st_mtime != modified and content_digest(path) != digest):
-                usage.add(Usage(written={str(path)}))
-            else:
-                usage.add(Usage({str(path): usage.read.get(str(path), digest)}))
-        return usage
-
-    def _find_named_files(self) -> list[Path]:
-        helpers = [Path(file) for m in self._modules.values() if (file := vars(m).get("__file__"))]
-        sources = [(file.parent, file.read_bytes()) for file in helpers if file.is_file()]
-        named = {
-            os.path.abspath(start / node.value)
-            for place, source in sources
-            for node in _nodes(source)
-            if isinstance(node, ast.Constant) and isinstance(node.value, str)
-            for start in (place, Path(self.home), Path(self._directory))
-        }
-        # A script may well name the results of its own fit.
-        return [
-            path
-            for path in map(Path, sorted(filter(os.path.isfile, named)))
-            if not is_installed(str(path))
-            and not (path.suffix == ".h5" and path.with_name(".owner").exists())
-        ]
+    def _named_files(self) -> Iterator[Path]:
+        """Yield the files whose paths stand in the source of its modules. Compiled code may open them unseen."""
+        files = (vars(module).get("__file__") or "" for module in _local_modules().values())
+        for file in map(Path, filter(os.path.isfile, files)):
+            for text in _strings(self.source if file == self.file else file.read_bytes()):
+                for path in {file.parent / text, Path(self.home, text), Path(text)}:
+                    # A script may well name the results of its own fit.
+                    is_result = path.suffix == ".h5" and os.path.isfile(path.parent / ".owner")
+                    if os.path.isfile(path) and path.suffix not in NOT_DATA and not is_result:
+                        yield path
 
     def _unpack(self, bundle: FileBundle) -> Path:
         """The file's folder: the real one if this machine sees the same files there, or else a copy."""
@@ -287,10 +262,10 @@ class CallableModule(UserModule):
         process.has_user_code = True
 
     def __enter__(self) -> None:
-        pass
+        """Leave the process as it is."""
 
     def __exit__(self, *_: object) -> None:
-        pass
+        """There is nothing to restore."""
 
 
 def _pickled(function: Any) -> bytes:
@@ -304,25 +279,23 @@ def _pickled(function: Any) -> bytes:
     return cloudpickle.dumps(function)
 
 
-def _unsendable(name: str, error: Exception) -> InputError:
-    return InputError(
-        f"{name} cannot be sent to worker processes ({type(error).__name__}: {error}). "
-        "Pass jobs=1, or put it in a file and name it as 'file.py:function'"
-    )
+@contextmanager
+def _sending(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        cause = f"{name} cannot be sent to worker processes ({type(error).__name__}: {error})"
+        raise InputError(f"{cause}. Pass jobs=1, or name it as 'file.py:function'") from None
 
 
 def _send(given: PythonCallable) -> tuple[Any, ...]:
-    try:
+    with _sending(str(given)):
         return _receive, (str(given), _pickled(given.function), given.token)
-    except Exception as error:
-        raise _unsendable(str(given), error) from None
 
 
 def _receive(name: str, content: bytes, token: str) -> PythonCallable:
-    try:
+    with _sending(name):
         return PythonCallable(pickle.loads(content), token)
-    except Exception as error:
-        raise _unsendable(name, error) from None
 
 
 copyreg.pickle(PythonCallable, _send)

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from io import BytesIO
 from itertools import chain, islice, starmap
 from queue import Empty, SimpleQueue
-from typing import Any, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 from uuid import uuid4
 from weakref import finalize
 
@@ -24,6 +24,10 @@ from bfit.arrays import c_ordered
 from bfit.errors import InputError
 from bfit.runtime import tracking
 from bfit.sampling.target import Target
+
+if TYPE_CHECKING:
+    from bfit.runtime.dask_cluster import Cluster
+    from bfit.runtime.pool import LocalPool
 
 KEPT_TARGETS = 8
 
@@ -114,30 +118,6 @@ MAX_THREADS = 4
 """More would wait for the GIL, and each holds a few columns of the sample."""
 
 
-class Pool(Protocol):
-    """`Workers` needs these methods of a local pool or a cluster, which runs `size` tasks at once."""
-
-    size: int
-
-    def reserve(self, size: int) -> None:
-        """Have at least `size` workers, if they are ours to start."""
-
-    def submit(self, task: SerialisedTask) -> Any:
-        """Queue a task, and return a future that has `add_done_callback`."""
-
-    def result(self, future: Any) -> TaskResult | None:
-        """Return what a finished task gave, or raise what it raised."""
-
-    def check(self) -> None:
-        """Raise an InputError if the tasks can no longer finish."""
-
-    def abandon(self, future: Any) -> None:
-        """Give up a task whose result is no longer wanted."""
-
-    def close(self) -> None:
-        """Release the workers."""
-
-
 def _cores() -> int:
     """Return the number of cores that affinity, cgroups and Slurm allow."""
     from joblib import cpu_count
@@ -172,7 +152,7 @@ class Workers:
         """
         self.jobs, self.scheduler, self.built_in = _jobs(jobs), scheduler, built_in
         self._identify, self._context, self._serialiser = identify, ExitStack(), TaskSerialiser()
-        self._pool: Pool | None = None
+        self._pool: LocalPool | Cluster | None = None
 
     def __enter__(self) -> Self:
         if self.scheduler:
@@ -187,7 +167,7 @@ class Workers:
             if pool:
                 pool.close()
 
-    def _connect(self, scheduler: str) -> Pool:
+    def _connect(self, scheduler: str) -> "Cluster":
         try:
             from bfit.runtime.dask_cluster import Cluster
         except ImportError:

@@ -100,8 +100,9 @@ def of_evidence(config: Config) -> dict[str, str]:
         )
     if function := config.likelihood:
         named = {path.resolve() for path in (function.file, *config.depends)}
-        used = {str(path): content_digest(path) for path in function.named_files} | function.usage.read
-        own += sorted(value for path, value in used.items() if Path(path).resolve() not in named)
+        own += sorted(
+            value for path, value in function.usage.read.items() if Path(path).resolve() not in named
+        )
     source = config.likelihood and [
         sha256(config.likelihood.source).hexdigest(),
         config.likelihood.name,

@@ -33,7 +33,6 @@ SHADES = {"68": "#4292c6", "95": "#c6dbef"}
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
 """Okabe and Ito's palette, which readers with any common colour blindness can tell apart."""
 DASHES: list[Any] = ["-", "--", "-.", (0, (3, 1, 1, 1, 1, 1)), (0, (6, 2))]
-MARKERS = "osD^vPX"
 PRIOR: dict[str, Any] = {"color": "#555555", "linestyle": ":"}
 
 
@@ -150,20 +149,6 @@ def draw_pairs(axes: Axes, layers: Sequence[Layer], x: str, y: str) -> None:
             fill = SHADES[name] if is_alone(layers) else to_rgba(look["color"], 0.18 * (name == "95"))
             region = axes.contourf(*grid, [level, top], colors=[fill], antialiased=True)
             region.set(edgecolor=look["color"], linestyle=[look["linestyle"]], linewidth=1.0)
-
-
-def legend_entries(layers: Sequence[Layer]) -> list[Artist]:
-    """Return the handles of a legend for these layers."""
-    entries: list[Artist] = []
-    for index, layer in enumerate(layers):
-        if is_alone(layers) and not layer.is_prior:
-            entries += [
-                Patch(facecolor=shade, edgecolor=COLOURS[0], label=f"{n} %") for n, shade in SHADES.items()
-            ]
-        else:
-            # matplotlib hides a label that starts with an underscore.
-            entries.append(Line2D([], [], label="\u200b" + figure_text(layer.label), **style(index, layer)))
-    return entries
 
 
 WIDTH, HEIGHT = 2.5, 1.7
@@ -289,7 +274,14 @@ def draw_triangle(
             mark_axis(axes.xaxis, x, row == count - 1, (0.5, -0.33 / (side - (count == 1))))
             # A title with a place of its own spares matplotlib the search for one.
             axes.set_title("", y=1)
-    handles = legend_entries(layers)
+    default_width: Look = {"linewidth": None}
+    # matplotlib hides a label that starts with an underscore.
+    handles: list[Artist] = [
+        Patch(edgecolor=COLOURS[0], label=label, **look)
+        if "facecolor" in look
+        else Line2D([], [], label="\u200b" + figure_text(label), **look | default_width)
+        for label, look in _legend(layers)
+    ]
     look = themed(STANDARD_MODEL if count > 1 else SM_LINE)
     handles += [Line2D([], [], label="SM", **look)] * any(name in standard_model for name in names)
     handles += [Line2D([], [], label="best fit", **BEST_FIT)] * (len(marks) > 1 and len(names) > 1)
