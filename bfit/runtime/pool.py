@@ -97,6 +97,7 @@ class LocalPool:
         # Unlike "spawn", loky's way does not run the user's script again in each worker.
         context = multiprocessing.get_context("fork") if forks else get_context("loky")
         options: dict[str, Any] = {} if forks else {"env": process.ONE_THREAD}
+        process.forks_workers = forks
         if not forks:
             # A resource tracker that started later would lift the mask below.
             resource_tracker.ensure_running()

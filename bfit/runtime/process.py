@@ -21,6 +21,8 @@ board: mmap.mmap | None = None
 """Shared with the supervisor: the user's file whose code is running, up to a zero byte."""
 has_user_code = False
 """Whether any user's code has run in this process."""
+forks_workers = False
+"""Whether the latest local workers are forks, and so have this process's modules as they are in memory."""
 
 
 def tune() -> None:

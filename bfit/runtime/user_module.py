@@ -272,7 +272,7 @@ def _pickled(function: Any) -> bytes:
     """Local modules go as they are in memory. A worker's own import would miss what the session has changed."""
     with suppress(Exception), _turn, ExitStack() as registered:
         for name, module in _local_modules().items():
-            if name not in cloudpickle.list_registry_pickle_by_value():
+            if not process.forks_workers and name not in cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(module)
                 registered.callback(cloudpickle.unregister_pickle_by_value, module)
         return cloudpickle.dumps(function)

@@ -204,14 +204,16 @@ def test_any_callable_gives_the_sample_of_the_same_function_in_a_file(monkeypatc
         fit(with_likelihood(Parabola(threading.Lock())), jobs=2)
 
 
-def test_new_workers_see_a_module_as_the_session_has_it(monkeypatch):
-    monkeypatch.setattr(pool, "can_fork", lambda: False)
+@pytest.mark.parametrize("forks", [False, True])
+def test_workers_see_a_module_as_the_session_has_it(forks, monkeypatch):
+    monkeypatch.setattr(pool, "can_fork", lambda: forks)
     write("toy_data.py", "CENTRE = 0\ndef f(p):\n    return -((p[:, 0] - CENTRE) ** 2)\n")
     monkeypatch.syspath_prepend(Path.cwd())
     module = __import__("toy_data")
     module.CENTRE = 3
+    given = (lambda p: setattr(module, "CENTRE", p[:, 0] / 2) or module.f(p)) if forks else module.f
     try:
-        samples = [fit(with_likelihood(module.f), jobs=jobs).samples for jobs in (1, 2)]
+        samples = [fit(with_likelihood(given), jobs=jobs).samples for jobs in (1, 2)]
     finally:
         del sys.modules["toy_data"]
     assert np.array_equal(*samples)
