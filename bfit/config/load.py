@@ -100,6 +100,8 @@ def config_of(document: ConfigDocument, source: Source, seed: int | None = None)
         left_out=reader.left_out,
         seed_overridden=seed is not None,
     )
+    named = {path for function in config.functions for path in function.module.named_files}
+    config.files.extend(sorted(named.difference(map(Path.resolve, config.files))))
     for left_out in reader.left_out:
         left_out.check(config.observables)
     if point and not any(moves(name, config.observables) for name in point.coefficients):

@@ -170,11 +170,8 @@ def to_arviz(artifact: Path, stem: Path) -> list[Path]:
     """
     import xarray
 
-    summary, path, rng = (
-        read_header(artifact).summary,
-        _free_path(artifact, stem, ".nc"),
-        np.random.default_rng(0),
-    )
+    path = _free_path(artifact, stem, ".nc")
+    summary, rng = read_header(artifact).summary, np.random.default_rng(0)
     with open_artifact(artifact) as file:
         sample, n = _Sample(file), min(int(summary["ess"]), 1_000_000)
         cumulative = np.cumsum(sample.weights(slice(None)))

@@ -15,7 +15,6 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from hashlib import file_digest
 from importlib.util import source_from_cache
-from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -115,8 +114,8 @@ class FileAccessLog:
             _listening = self._outer
 
     def watch(self, files: Iterable[Path]) -> None:
-        """Count these files as read, though no event may show it, until they are seen to change."""
-        for path in filterfalse(is_installed, set(map(os.path.abspath, files)) - self._opened.keys()):
+        """Count the files at these absolute paths as read, though no event may show it, until they are seen to change."""
+        for path in set(map(str, files)) - self._opened.keys():
             self._note(path)
             self._named[path] = _signature(path)
 

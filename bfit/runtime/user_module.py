@@ -31,8 +31,8 @@ from bfit.runtime import process
 from bfit.runtime.tracking import FileAccessLog, content_digest, is_installed
 
 MAX_BUNDLE = 20_000_000
-NOT_DATA = (".png", ".pdf", ".svg", ".html", ".log", ".yaml", ".yml")
-"""A source that names such a file is unlikely to read it in compiled code."""
+READ_IN_C = (".h5", ".hdf5", ".root", ".nc", ".parquet", ".feather", ".arrow", ".fits", ".slha")
+"""Libraries open these unseen, so one that the source names counts as read. Any other may be a rare output."""
 
 _turn = threading.Condition()
 _entered: list["UserModule"] = []
@@ -119,18 +119,21 @@ class FileBundle:
 
     digests: dict[str, str]
     contents: dict[str, bytes]
-    """Empty if they are too large to send."""
+    """Both are empty if the files are too large to send."""
     directory: str
     """Our working directory."""
 
     @classmethod
     def of(cls, module: "UserModule", files: tuple[Path, ...]) -> "FileBundle":
-        """Return the bundle of a module's file, of all that it has read, and of these further files."""
-        digests = {os.path.abspath(path): content_digest(path) for path in (module.file, *files)}
-        digests |= module.log.usage.read
-        paths = [path for path in map(Path, digests) if path.is_file()]
-        fits = sum(path.stat().st_size for path in paths) <= MAX_BUNDLE
-        return cls(digests, {str(path): path.read_bytes() for path in paths if fits}, module.home)
+        """Return the bundle of a module's file, of all that it reads or names, and of these further files."""
+        read = module.log.usage.read
+        # Files that are only named stay behind if they would not fit.
+        for wanted in ([module.file, *files, *module.named_files], [module.file, *files]):
+            paths = [path for path in map(Path, {*map(os.path.abspath, wanted), *read}) if path.is_file()]
+            if sum(path.stat().st_size for path in paths) <= MAX_BUNDLE:
+                digests = {str(path): content_digest(path) for path in paths} | read
+                return cls(digests, {str(path): path.read_bytes() for path in paths}, module.home)
+        return cls({}, {}, module.home)
 
 
 class UserModule:
@@ -145,6 +148,7 @@ class UserModule:
         self.file, self.source, self.log, self._bundle = file, source, FileAccessLog(token), bundle
         self.home = self._directory = os.getcwd()
         self._label, self._on_worker = str(file).encode(), token is not None
+        self._named: list[Path] = []
         self._path: list[str] = []
         self._modules: dict[str, ModuleType] = {}
         self._foreign: list[str] = []
@@ -165,12 +169,18 @@ class UserModule:
         try:
             with self:
                 exec(compile(self.source, str(self.file), "exec"), vars(module))
-                self.log.watch(() if self._on_worker else list(self._named_files()))
+                self._named = [] if self._on_worker else sorted(set(self._find_named_files()))
+                self.log.watch(path for path in self._named if path.suffix in READ_IN_C)
         except (Exception, SystemExit) as error:
             raise InputError(f"{self.file} failed to load: {describe(error, self.file)}") from None
         return vars(module)
 
-    def _named_files(self) -> Iterator[Path]:
+    @property
+    def named_files(self) -> list[Path]:
+        """Return the files whose paths stand in its source, less those that it is known to write."""
+        return [path for path in self._named if str(path) not in self.log.usage.written]
+
+    def _find_named_files(self) -> Iterator[Path]:
         """Yield the files whose paths stand in the source of its modules. Compiled code may open them unseen."""
         files = (vars(module).get("__file__") or "" for module in _local_modules().values())
         for file in map(Path, filter(os.path.isfile, files)):
@@ -178,13 +188,17 @@ class UserModule:
                 for path in {file.parent / text, Path(self.home, text), Path(text)}:
                     # A script may well name the results of its own fit.
                     is_result = path.suffix == ".h5" and os.path.isfile(path.parent / ".owner")
-                    if os.path.isfile(path) and path.suffix not in NOT_DATA and not is_result:
-                        yield path
+                    if (
+                        os.path.isfile(path)
+                        and not is_result
+                        and not is_installed(name := os.path.abspath(path))
+                    ):
+                        yield Path(name)
 
     def _unpack(self, bundle: FileBundle) -> Path:
         """The file's folder: the real one if this machine sees the same files there, or else a copy."""
         root = ""
-        if bundle.contents and any(content_digest(Path(p)) != d for p, d in bundle.digests.items()):
+        if any(content_digest(Path(p)) != d for p, d in bundle.digests.items()):
             self._copies = TemporaryDirectory(prefix="bfit-")
             root = self.log.mirror = os.path.realpath(self._copies.name)
             for path, content in bundle.contents.items():

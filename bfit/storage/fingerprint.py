@@ -100,9 +100,8 @@ def of_evidence(config: Config) -> dict[str, str]:
         )
     if function := config.likelihood:
         named = {path.resolve() for path in (function.file, *config.depends)}
-        own += sorted(
-            value for path, value in function.usage.read.items() if Path(path).resolve() not in named
-        )
+        used = {str(path): content_digest(path) for path in function.module.named_files} | function.usage.read
+        own += sorted(value for path, value in used.items() if Path(path).resolve() not in named)
     source = config.likelihood and [
         sha256(config.likelihood.source).hexdigest(),
         config.likelihood.name,

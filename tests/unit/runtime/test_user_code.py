@@ -142,13 +142,13 @@ def test_load_never_keeps_an_old_module(monkeypatch):
         ("h = __import__('h5py').File('x.h5', 'a'); h[str(len(h))] = [1]; h.close()", set()),
         ("globals()['log'] = Path('x.npy').open('a+')", set()),
         ("__import__('sqlite3').connect('x.' + 'root').close()", {"x.root"}),
-        ("__import__('subprocess').run(['cat', 'x.npy'], capture_output=True)", {"x.npy"}),
+        ("p is None and np.save('x.npy', p)", set()),
         ("'../x.root'", {"x.root"}),
         ("[f.read_bytes() for f in Path().glob('*.npy')]", {"x.npy"}),
         ("__import__('package.part')", {"fit/package/part.py"}),
         ("Path('log.txt').open('a').close(); Path('log.txt').read_text()", set()),
         ("__import__('os').system('echo 1 > out.txt'); Path('out.txt').read_text()", set()),
-        ("__import__('os').system('echo 1 > x.npy'); Path('x.npy').read_text()", set()),
+        ("__import__('os').system('echo 1 > x.root'); Path('x.root').read_text()", set()),
         ("__import__('tempfile').TemporaryFile().close(); __import__('colorsys')", set()),
     ],
 )
@@ -163,9 +163,9 @@ def test_the_files_that_it_reads_are_seen(code, files):
 
 
 def test_deps_lists_the_files_that_the_source_names_but_no_result():
-    for name in ("table.dat", "runs/fit/pmc.h5", "runs/fit/.owner", "plot.pdf", "best.txt"):
+    for name in ("table.dat", "runs/fit/pmc.h5", "runs/fit/.owner", "best.txt"):
         os.utime(write(name, ""), (1e9, 1e9))
-    names = "NAMES = 'table.dat', 'runs/fit/pmc.h5', 'plot.pdf', 'missing.dat', 'a\\0b', 'long' * 99"
+    names = "NAMES = 'table.dat', 'runs/fit/pmc.h5', 'missing.dat', 'a\\0b', 'long' * 99"
     function("return p[:, 0]", names + "\nif __name__ == '__main__': print('best.txt')")
     config = write("fit.yaml", "likelihood: model.py:f\nparameters: {a: {uniform: [0, 2]}}")
     listed = bfit("check", config, "--deps").out.split()
