@@ -36,13 +36,16 @@ def _supersedes(new: Measurement, old: Measurement) -> bool:
 
 
 def refuse_double_counting(measurements: list[Measurement]) -> None:
-    """A forecast stands for events yet to come, so it may stand beside the data that it is modelled on."""
+    """Raise an InputError if two measurements count the same events.
+
+    A forecast stands for events yet to come, so it may stand beside the data that it is modelled on.
+    """
     _refuse_among([measurement for measurement in measurements if measurement.entry.asimov is None])
     _refuse_among([measurement for measurement in measurements if measurement.entry.asimov is not None])
 
 
 def likely_repeats(measurements: list[Measurement]) -> list[str]:
-    """A notice if entries whose labels tell them apart share several values. One shared value may be chance."""
+    """Return a notice for each pair of differently labelled analyses that share several values. One may be chance."""
     seen, repeats, places = dict[object, Measurement](), defaultdict(list), dict[object, str]()
     for measurement in (m for m in measurements if m.entry.asimov is None):
         for observable, value in zip(measurement.observables, measurement.density.centre, strict=True):
@@ -59,21 +62,21 @@ def likely_repeats(measurements: list[Measurement]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class _Number:
+class _MeasuredNumber:
     observable: Observable
     measurement: Measurement
     block: int
     """Numbers that one matrix joins have the same, since it accounts for the events that they share."""
 
 
-def _numbers(measurements: list[Measurement]) -> Iterator[_Number]:
+def _numbers(measurements: list[Measurement]) -> Iterator[_MeasuredNumber]:
     block = 0
     for measurement in measurements:
         entry = measurement.entry
         is_joined = not isinstance(entry, Correlated) or bool(entry.correlation or entry.covariance)
         for k, observable in enumerate(measurement.observables):
             block += k == 0 or not is_joined
-            yield _Number(observable, measurement, block)
+            yield _MeasuredNumber(observable, measurement, block)
 
 
 def _refuse_repeats(measurements: list[Measurement]) -> None:
@@ -93,7 +96,9 @@ def _refuse_repeats(measurements: list[Measurement]) -> None:
                 )
 
 
-def _dependent(own: list[_Number], others: list[_Number]) -> tuple[_Number, list[_Number]] | None:
+def _dependent(
+    own: list[_MeasuredNumber], others: list[_MeasuredNumber]
+) -> tuple[_MeasuredNumber, list[_MeasuredNumber]] | None:
     """One of `own` that follows from the rest only with some of `others`, and those."""
     directions = [direction(replace(number.observable, bin=None, sign=1)) for number in others + own]
     keys = list(dict.fromkeys(key for one in directions for key in one))
@@ -145,7 +150,7 @@ def _refuse_among(measurements: list[Measurement]) -> None:
                 raise error_at(found[0].measurement, _cause(*found))
 
 
-def _cause(number: _Number, others: list[_Number]) -> str:
+def _cause(number: _MeasuredNumber, others: list[_MeasuredNumber]) -> str:
     name, names = str(number.observable), listed([str(other.observable) for other in others])
     second, first = number.measurement, others[0].measurement
     for new, old in ((first, second), (second, first)):

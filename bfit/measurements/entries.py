@@ -1,6 +1,9 @@
 """The forms in which a config writes a measurement, each of which gives a likelihood."""
 
 import re
+from abc import abstractmethod
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from math import hypot
 from statistics import NormalDist
 from typing import Annotated, Any, Literal, Self
@@ -10,7 +13,7 @@ import scipy
 from pydantic import AfterValidator, BeforeValidator, Field, model_serializer, model_validator
 
 from bfit.arrays import Array
-from bfit.errors import InputError, fold
+from bfit.errors import InputError, find_name, fold
 from bfit.measurements.gaussians import MeasurementLikelihood, MultivariateGaussian, SplitGaussian
 from bfit.measurements.normalisations import Normalisations
 from bfit.measurements.tabulated import Amoroso, Tabulated
@@ -19,8 +22,8 @@ from bfit.parsing.schema import AsList, Folded, Fraction, Positive, Probability,
 from bfit.physics.observables import Convention
 
 NotNegative = Annotated[Real, Field(ge=0)]
-Axis = Annotated[list[Real], Field(min_length=3)]
-Grid = Annotated[
+TableAxis = Annotated[list[Real], Field(min_length=3)]
+TableValues = Annotated[
     list[list[Real]],
     BeforeValidator(lambda v: [x if isinstance(x, list) else [x] for x in v] if isinstance(v, list) else v),
 ]
@@ -30,12 +33,15 @@ HEIGHTS = ("likelihood", "log_likelihood", "chi2")
 
 
 class AmorosoEntry(Section):
+    """The key `amoroso`: the parameters of an Amoroso density, or three of its quantiles."""
+
     scale: Positive | None = None
     a: Positive | None = None
     b: Positive | None = None
     quantiles: dict[Probability, Positive] | None = None
 
     def density(self) -> Amoroso:
+        """Return the likelihood, solved from the quantiles if those are given."""
         if self.scale and self.a and self.b and not self.quantiles:
             return Amoroso(self.scale, self.a, self.b)
         if self.quantiles and len(self.quantiles) == 3 and not self.given("scale", "a", "b"):
@@ -46,11 +52,13 @@ class AmorosoEntry(Section):
 
 
 class TableEntry(Section):
-    x: Axis
-    y: Axis | None = None
-    likelihood: Grid | None = None
-    log_likelihood: Grid | None = None
-    chi2: Grid | None = None
+    """The key `table`: a likelihood, its logarithm or χ² on a grid of one or two observables."""
+
+    x: TableAxis
+    y: TableAxis | None = None
+    likelihood: TableValues | None = None
+    log_likelihood: TableValues | None = None
+    chi2: TableValues | None = None
 
     @model_validator(mode="after")
     def _valid(self) -> Self:
@@ -71,12 +79,14 @@ class TableEntry(Section):
 
     @classmethod
     def of(cls, density: Tabulated) -> Self:
+        """Return the entry that gives a tabulated likelihood of one observable."""
         x, chi2 = density.axes[0].tolist(), density.values[:, None]
         if np.isinf(chi2).any():
             return cls(x=x, likelihood=np.exp((chi2.min() - chi2) / 2).tolist())
         return cls(x=x, chi2=chi2.tolist())
 
     def density(self) -> Tabulated:
+        """Return the interpolated likelihood, with its axes sorted."""
         with np.errstate(divide="ignore"):
             logs = np.log(self.likelihood) if self.likelihood else self.log_likelihood
         chi2 = np.array(self.chi2) if logs is None else -2 * np.array(logs)
@@ -86,12 +96,14 @@ class TableEntry(Section):
 
 
 class Counts(Section):
+    """The key `counts`: the events behind an upper limit, and their expected background."""
+
     observed: Annotated[NotNegative, Field(le=1e9)]
     background: Annotated[NotNegative, Field(le=1e9)]
     background_error: NotNegative = 0.0
 
     def _likelihood(self, n: float, lowest: float) -> Tabulated:
-        """Of the number of signal events from `lowest` on: Poisson, averaged over a Gaussian background."""
+        """Return the likelihood of the signal events from `lowest` on: Poisson, averaged over a Gaussian background."""
         error = self.background_error
         width, excess = np.hypot(np.sqrt(n + 1), error), max(n - self.background, 0)
         signal = np.linspace(max(excess - 12 * width, lowest), excess + 16 * width, 241)
@@ -106,7 +118,7 @@ class Counts(Section):
         return Tabulated((signal,), -2 * np.logaddexp.reduce(logs, axis=1))
 
     def _rate_of_one_event(self, limit: float, confidence: float) -> Array:
-        """With it, a flat prior gives the limit."""
+        """Return the rate (1,) per signal event with which a flat prior gives the limit."""
         shape = self._likelihood(self.observed, 0.0)
         fine = np.linspace(shape.axes[0][0], shape.axes[0][-1], 4001)
         heights = np.exp(-shape.chi2(fine[None]) / 2)
@@ -114,10 +126,14 @@ class Counts(Section):
         return np.array([limit / np.interp(confidence * below[-1], below, fine)])
 
     def density(self, limit: float, confidence: float) -> Tabulated:
+        """Return the likelihood of the rate, scaled so that a flat prior gives this `limit` at this `confidence`."""
         return self._likelihood(self.observed, 0.0).scaled(self._rate_of_one_event(limit, confidence))
 
     def expected(self, limit: float, confidence: float, rate: float) -> Tabulated:
-        """For the counts that this rate gives on average. It goes on below zero, since a forecast may narrow it."""
+        """Return the likelihood for the counts that a true `rate` gives on average, in the units that the limit sets.
+
+        It goes on below zero, since a forecast may narrow it.
+        """
         unit = self._rate_of_one_event(limit, confidence)
         return self._likelihood(self.background + rate / unit[0], -self.background).scaled(unit)
 
@@ -140,11 +156,13 @@ def _point(data: Any) -> Any:
 
 SignConvention = Annotated[Convention, Folded]
 DataConvention = Annotated[Literal["lhcb", "theory", "cms"], Folded]
-Source = Annotated[str, AfterValidator(_one_spelling)]
+Citation = Annotated[str, AfterValidator(_one_spelling)]
 Factor = Annotated[Real, Field(ge=1e-6, le=1e6)]
 
 
 class AsymmetricError(Section):
+    """An error, written as one number or as {minus, plus}."""
+
     minus: Positive
     plus: Positive
 
@@ -160,22 +178,26 @@ class AsymmetricError(Section):
 
 
 class Systematic(AsymmetricError):
-    """Beside a statistical error, it may have been rounded to zero."""
+    """A systematic error, which beside a statistical one may have been rounded to zero."""
 
     minus: NotNegative
     plus: NotNegative
 
 
 class Forecast(Section):
+    """The keys that turn a measurement into a forecast."""
+
     asimov: Annotated[dict[str, Real], BeforeValidator(_point)] | None = None
     """The point whose predictions replace the measured values."""
     scale_errors: Factor | None = None
 
 
 class Labelled(Forecast):
+    """The keys that any entry may have beside its numbers, and that a file may give as defaults."""
+
     experiment: str | None = None
-    source: Source | None = None
-    supersedes: Annotated[list[Source], AsList] | None = None
+    source: Citation | None = None
+    supersedes: Annotated[list[Citation], AsList] | None = None
     """Older papers whose events this one uses again."""
     convention: DataConvention | None = None
     per_GeV2: bool | None = None
@@ -184,7 +206,31 @@ class Labelled(Forecast):
     """Whether a single asymmetric error has the thesis' step at the measured value."""
 
 
+def _gaussian(value: float, *errors: AsymmetricError) -> SplitGaussian:
+    return SplitGaussian(value, hypot(*(e.minus for e in errors)), hypot(*(e.plus for e in errors)))
+
+
+def _limit(limit: float, confidence: float) -> SplitGaussian:
+    sigma = limit / NormalDist().inv_cdf((1 + confidence) / 2)
+    return SplitGaussian(0.0, sigma, sigma)
+
+
+FORMS: dict[tuple[str, ...], Callable[..., MeasurementLikelihood]] = {
+    ("value", "error"): _gaussian,
+    ("value", "stat"): _gaussian,
+    ("value", "stat", "syst"): _gaussian,
+    ("upper_limit", "confidence"): _limit,
+    ("counts", "upper_limit", "confidence"): Counts.density,
+    ("table",): TableEntry.density,
+    ("amoroso",): AmorosoEntry.density,
+}
+"""The forms of one measured number: their keys in `Measured`, and the function of those keys' values, in this
+order, that gives the likelihood. Any other combination of keys is refused."""
+
+
 class Measured(Labelled):
+    """One measured number, in any of the `FORMS`. It need not be of a built-in observable."""
+
     value: Real | None = None
     error: AsymmetricError | None = None
     stat: AsymmetricError | None = None
@@ -195,16 +241,16 @@ class Measured(Labelled):
     table: TableEntry | None = None
     amoroso: AmorosoEntry | None = None
 
+    def form(self) -> tuple[str, ...]:
+        """Return the keys of its row in `FORMS`, or refuse the entry if it has none."""
+        given = set(self.given(*Measured.model_fields)) - Labelled.model_fields.keys()
+        if keys := next((keys for keys in FORMS if set(keys) == given), None):
+            return keys
+        raise InputError("give " + ", or ".join(" and ".join(keys) for keys in FORMS))
+
     @model_validator(mode="after")
     def _one_form(self) -> Self:
-        keys = " ".join(
-            self.given(*(key for key in Measured.model_fields if key not in Labelled.model_fields))
-        )
-        limits = "upper_limit confidence", "upper_limit confidence counts"
-        if keys not in ("value error", "value stat", "value stat syst", *limits, "table", "amoroso"):
-            raise InputError(
-                "give value and error, or value, stat and syst, or upper_limit and confidence, or table, or amoroso"
-            )
+        self.form()
         if type(self) is Measured and self.given("asimov", "scale_errors"):
             raise InputError("a forecast needs a built-in `observable`")
         if self.table and self.table.y:
@@ -212,29 +258,22 @@ class Measured(Labelled):
         return self
 
     def density(self) -> MeasurementLikelihood:
-        if shape := self.amoroso or self.table:
-            return shape.density()
-        if self.upper_limit and self.confidence:
-            if self.counts:
-                return self.counts.density(self.upper_limit, self.confidence)
-            sigma = self.upper_limit / NormalDist().inv_cdf((1 + self.confidence) / 2)
-            return SplitGaussian(0.0, sigma, sigma)
-        assert self.value is not None
-        errors = [error for error in (self.error, self.stat, self.syst) if error]
-        minus, plus = hypot(*(e.minus for e in errors)), hypot(*(e.plus for e in errors))
-        return SplitGaussian(self.value, minus, plus, bool(self.step))
+        """Return the likelihood of the number as it is written, by its row of `FORMS`."""
+        density = FORMS[self.form()](*(getattr(self, key) for key in self.form()))
+        return replace(density, step=True) if self.step and isinstance(density, SplitGaussian) else density
 
 
 class Observed(Labelled):
-    """Numbers that stand for built-in observables."""
+    """An entry whose numbers stand for built-in observables."""
 
     normalisation: Normalisations | None = None
     rescale: Factor | None = None
     """It multiplies the rates and their errors, as when their normalisation has been measured again."""
 
     @property
+    @abstractmethod
     def names(self) -> list[str]:
-        raise NotImplementedError
+        """The names of the observables, as they were written."""
 
     @model_validator(mode="after")
     def _sizes(self) -> Self:
@@ -256,6 +295,8 @@ class Observed(Labelled):
 
 
 class Single(Measured, Observed):
+    """An entry with one `observable`."""
+
     observable: str
 
     @property
@@ -264,12 +305,22 @@ class Single(Measured, Observed):
 
 
 class Several(Observed):
+    """An entry with a list of `observables` and one joint likelihood."""
+
     observables: Annotated[list[str], Field(min_length=1, max_length=500)]
     scale_errors: Factor | list[Factor] | None = None  # type: ignore[assignment]
 
     @property
     def names(self) -> list[str]:
         return self.observables
+
+    @abstractmethod
+    def density(self) -> MeasurementLikelihood:
+        """Return the likelihood of the numbers as they are written."""
+
+    @abstractmethod
+    def subset(self, kept: list[int]) -> "Entry":
+        """Return the entry for the marginal likelihood of the observables with the indices `kept`."""
 
     def _check_lengths(self, *keys: str) -> None:
         for key in (*keys, "scale_errors"):
@@ -278,7 +329,7 @@ class Several(Observed):
 
 
 class Surface(Several):
-    """A likelihood of two observables, on a grid."""
+    """An entry with a likelihood of two observables on a grid."""
 
     table: TableEntry
 
@@ -305,6 +356,8 @@ ErrorList = Annotated[list[AsymmetricError], AsList]
 
 
 class Correlated(Several):
+    """An entry with correlated Gaussian errors."""
+
     values: list[Real]
     errors: ErrorList | None = None
     stat: ErrorList | None = None
@@ -342,7 +395,7 @@ class Correlated(Several):
         return MultivariateGaussian.with_sides(values, covariance, sides)
 
     def subset(self, kept: list[int]) -> Self:
-        """The marginal of some of the observables."""
+        """Return the entry with only the rows and columns `kept`, which is their marginal."""
         keys = "observables", "values", "errors", "stat", "syst", "scale_errors"
         changes: dict[str, Any] = {
             key: [own[i] for i in kept] for key in keys if isinstance(own := getattr(self, key), list)
@@ -352,4 +405,11 @@ class Correlated(Several):
         return self.model_copy(update=changes | {"normalisation": self._sources_of(kept)})
 
 
-Entry = Single | Correlated | Surface
+Entry = Single | Several
+
+
+def entry_class(keys: Collection[str]) -> type[Entry]:
+    """Return the class that reads an entry with these keys, however they are spelt."""
+    if find_name("observables", keys) and find_name("table", keys):
+        return Surface
+    return Correlated if find_name("observables", keys) or find_name("values", keys) else Single

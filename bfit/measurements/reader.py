@@ -1,4 +1,4 @@
-"""The list `measurements:`, with the sets and files that it includes."""
+"""Read the list `measurements:`, with the sets and files that it includes."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
@@ -12,16 +12,7 @@ from typing import Any
 from bfit.errors import InputError, at, error_at, find_name, known_name
 from bfit.measurements import files as spreadsheets
 from bfit.measurements.double_counting import likely_repeats, refuse_double_counting
-from bfit.measurements.entries import (
-    Correlated,
-    DataConvention,
-    Entry,
-    Forecast,
-    Labelled,
-    Observed,
-    Single,
-    Surface,
-)
+from bfit.measurements.entries import DataConvention, Entry, Forecast, Labelled, Observed, Single, entry_class
 from bfit.measurements.files import TableFile, read_table_file
 from bfit.measurements.filters import Filters, Selection
 from bfit.measurements.hepdata.cells import HepdataEntry
@@ -47,6 +38,8 @@ MAX_DEPTH = 8
 
 
 class Include(Selection, Forecast):
+    """An entry that includes a shipped `set` or a `file`, with filters and the keys of a forecast."""
+
     set: str | None = None
     file: str | None = None
     convention: DataConvention | None = None
@@ -54,7 +47,7 @@ class Include(Selection, Forecast):
 
 
 class MeasurementFile(Labelled):
-    """Its labels are the defaults of its entries."""
+    """A YAML file of measurements. Its labels are the defaults of its entries."""
 
     measurements: list[Any]
     on_request: dict[str, Filters] = {}
@@ -82,7 +75,7 @@ def _parted(data: Entries, *keys: str) -> tuple[Entries, Entries]:
 
 
 @dataclass(frozen=True)
-class _Context:
+class _Inherited:
     """What a list of entries inherits from the file and the inclusions around it."""
 
     defaults: dict[str, Any] = field(default_factory=dict)
@@ -98,16 +91,10 @@ def _subjects(names: list[str], theory: Theory) -> Subjects:
             return parse_name(label, theory)
         return key_of(label)
 
-    aliases = [
-        {
-            o,
-            Key(plain(o.quantity)),
-            Key(plain(o.quantity), o.bin),
-            Key(bin=o.bin),
-            Key(plain(f"{o.quantity}({o.decay})")),
-        }
-        for o in (parse_name(name, theory) for name in names)
-    ]
+    aliases: list[set[Hashable]] = []
+    for o in (parse_name(name, theory) for name in names):
+        quantity, full = plain(o.quantity), plain(f"{o.quantity}({o.decay})")
+        aliases.append({o, Key(quantity), Key(quantity, o.bin), Key(bin=o.bin), Key(full)})
     return Subjects(names, aliases, key)
 
 
@@ -123,7 +110,7 @@ class _MeasurementReader:
     """By `origin`, the entries that read one table of HEPData in one way."""
     count: int = 0
 
-    def items(self, items: Items, context: _Context) -> list[Measurement]:
+    def items(self, items: Items, context: _Inherited) -> list[Measurement]:
         if len(items) > MAX_MEASUREMENTS:
             raise error_at(items.places[MAX_MEASUREMENTS], f"more than {MAX_MEASUREMENTS} measurements")
         measurements = []
@@ -155,20 +142,16 @@ class _MeasurementReader:
         data = with_matrix_files(
             data, MATRICES, lambda: _subjects(self.names(data, place), self.theory), self.files
         )
-        if _has(data, "observables") and _has(data, "table"):
-            return validate(Surface, data, place)
-        if _has(data, "observables", "values"):
-            return validate(Correlated, data, place)
-        return validate(Single, data, place)
+        return validate(entry_class(data if isinstance(data, dict) else ()), data, place)
 
-    def measurement(self, entry: Entry, place: Place, context: _Context) -> Measurement:
+    def measurement(self, entry: Entry, place: Place, context: _Inherited) -> Measurement:
         self.count += 1
         if self.count > MAX_MEASUREMENTS:
             raise error_at(place, f"more than {MAX_MEASUREMENTS} measurements")
         defaults = {key: value for key, value in context.defaults.items() if not entry.given(key)}
         return Measurement.of(entry.model_copy(update=defaults), place, self.theory)
 
-    def whole(self, entry: Entry, place: Place, context: _Context) -> Measurement:
+    def whole(self, entry: Entry, place: Place, context: _Inherited) -> Measurement:
         """Kept, in case several entries each take a part of it."""
         measurement = self.measurement(entry, place, context)
         if isinstance(entry, Single):
@@ -184,7 +167,7 @@ class _MeasurementReader:
         self.notices += [f"{place}: {text}" for text in selection.notices(measurements)]
         return selection.apply(measurements)
 
-    def hepdata(self, data: Entries, place: Place, context: _Context) -> list[Measurement]:
+    def hepdata(self, data: Entries, place: Place, context: _Inherited) -> list[Measurement]:
         def read(entries: list[HepdataEntry]) -> list[Measurement]:
             found, files = read_hepdata(entries, place.file.parent)
             self.files += files
@@ -211,7 +194,7 @@ class _MeasurementReader:
                 measurements = [replace(measurement, origin=origin) for measurement in measurements]
             return self.selected(validate(Selection, filters, place), measurements, place)
 
-    def spreadsheet(self, data: Entries, place: Place, context: _Context) -> list[Measurement]:
+    def spreadsheet(self, data: Entries, place: Place, context: _Inherited) -> list[Measurement]:
         proper_keys(data, ["file", *MATRICES, *Observed.model_fields, *Selection.model_fields])
         filters, rest = _parted(data, *Selection.model_fields)
         shared = _parted(rest, "file")[1]
@@ -238,7 +221,7 @@ class _MeasurementReader:
         with at(place):
             return self.selected(validate(Selection, filters, place), measurements, place)
 
-    def included(self, include: Include, place: Place, context: _Context) -> list[Measurement]:
+    def included(self, include: Include, place: Place, context: _Inherited) -> list[Measurement]:
         if len(include.given("set", "file")) != 1:
             raise InputError("give either a set or a file")
         if include.set:
@@ -248,7 +231,7 @@ class _MeasurementReader:
         start = len(self.offered)
         convention = include.convention or (None if include.set else context.defaults.get("convention"))
         extras = context.extras.union(include.extras)
-        measurements = self.file(file, convention, _Context({}, extras, context.within))
+        measurements = self.file(file, convention, _Inherited({}, extras, context.within))
         for name in include.extras:
             if len(self.offered) == start:
                 raise InputError(f"{include.set or include.file} has no extras")
@@ -259,7 +242,7 @@ class _MeasurementReader:
             for m in self.selected(include, measurements, place)
         ]
 
-    def file(self, file: Path, convention: str | None, context: _Context) -> list[Measurement]:
+    def file(self, file: Path, convention: str | None, context: _Inherited) -> list[Measurement]:
         if file.resolve() in context.within:
             raise InputError(f"{file} includes itself")
         if len(context.within) == MAX_DEPTH or len(self.files) >= MAX_FILES:
@@ -277,7 +260,7 @@ class _MeasurementReader:
         defaults = labels | {"convention": content.convention or convention}
         items = document if isinstance(document, Items) else document[find_name("measurements", document)]
         measurements = self.items(
-            items, _Context(defaults, context.extras, (*context.within, file.resolve()))
+            items, _Inherited(defaults, context.extras, (*context.within, file.resolve()))
         )
         if not measurements:
             raise error_at(file, "it holds no measurement")
@@ -290,24 +273,30 @@ class _MeasurementReader:
 
 
 @dataclass(frozen=True)
-class Data:
+class MeasurementList:
+    """The measurements of a config, with the notices that reading them gave."""
+
     measurements: list[Measurement]
     files: list[Path]
-    """Those that they were read from."""
+    """The files that they were read from."""
     notices: list[str]
 
 
-def read_measurements(items: Items, theory: Theory) -> Data:
-    """Only the theory's names matter here. `check_bins` needs its inputs."""
+def read_measurements(items: Items, theory: Theory) -> MeasurementList:
+    """Return the measurements that the entries `items` give, or refuse them if they are wrong or count events twice.
+
+    Only the theory's names matter here. `check_bins` needs its inputs.
+    """
     reader = _MeasurementReader(theory)
-    measurements = with_named_normalisations(rejoined(reader.items(items, _Context()), reader.wholes))
+    measurements = with_named_normalisations(rejoined(reader.items(items, _Inherited()), reader.wholes))
     refuse_double_counting(measurements)
-    return Data(
+    return MeasurementList(
         measurements, list(dict.fromkeys(reader.files)), reader.notices + likely_repeats(measurements)
     )
 
 
 def check_bins(measurements: list[Measurement], theory: Theory) -> None:
+    """Raise an InputError if the theory does not hold in the bin of a measured observable."""
     for measurement in measurements:
         with at(measurement):
             for observable in measurement.observables:

@@ -29,6 +29,8 @@ COMMENT = re.compile(r"\s*#(?!N/A$|[A-Z/0]+[!?]$)")
 
 @dataclass(frozen=True)
 class NumericTable:
+    """The numeric columns `names` of a file, as `values` (rows, columns)."""
+
     names: list[str]
     values: Array
     lines: Integers
@@ -39,18 +41,20 @@ class NumericTable:
 
 @dataclass(frozen=True)
 class Line:
+    """One line of a file, cut into cells, with its line number."""
+
     number: int
     cells: list[str]
     separator: str
     is_comment: bool = False
 
     def decimal(self, cell: str) -> str:
-        """One of its cells that holds a number, with a decimal point."""
+        """Return the text of one of its numeric cells, with any decimal comma turned into a point."""
         return _decimal(cell, self.separator)
 
 
 @dataclass(frozen=True)
-class _Header:
+class _HeaderLine:
     line: int
     cells: list[str]
     separator: str
@@ -69,6 +73,7 @@ def _rows(lines: Iterable[str], separator: str, start: int = 0) -> Iterator[tupl
 
 
 def is_number(text: str) -> bool:
+    """Return whether a text is a number, with a decimal point or comma."""
     with suppress(InputError):
         return read_number(text.replace(",", ".")) is not None
     return False
@@ -79,7 +84,7 @@ def _column(heading: str, known: Collection[str]) -> str | None:
     return find_name(heading, known) or find_name(re.sub(r"[\s-]+", "_", heading), known)
 
 
-def _headers(lines: list[str], known: Collection[str]) -> Iterator[tuple[tuple[int, ...], _Header]]:
+def _headers(lines: list[str], known: Collection[str]) -> Iterator[tuple[tuple[int, ...], _HeaderLine]]:
     """Each line that may be the header, with its rank. A title may come first."""
     has_rows: bool = False
     for index, text in enumerate(lines[:MAX_TITLE_LINES]):
@@ -107,7 +112,7 @@ def _headers(lines: list[str], known: Collection[str]) -> Iterator[tuple[tuple[i
                 order = index if is_comment else -index
                 rank = (not is_comment, count, bool(fitting), separator != " ", order, len(cells))
                 has_rows |= bool(fitting)
-                yield rank, _Header(index + 1, cells, fitting[0] if fitting else separator)
+                yield rank, _HeaderLine(index + 1, cells, fitting[0] if fitting else separator)
             if count == len(cells) and fitting and not is_comment:
                 return
 
@@ -120,7 +125,7 @@ def _may_be_data(line: str) -> bool:
     return bool(line.strip(SEPARATORS + "\r\n")) and not re.match(r"\s*#(?!\d)", line)
 
 
-def _header(lines: list[str], known: Collection[str]) -> _Header:
+def _header(lines: list[str], known: Collection[str]) -> _HeaderLine:
     if best := max(_headers(lines, known), key=lambda candidate: candidate[0], default=None):
         return best[1]
     raise InputError(
@@ -142,6 +147,7 @@ def _lines_of(file: Path, limit: int) -> Iterator[list[str]]:
 
 
 def has_column(file: Path, name: str) -> bool:
+    """Return whether a line that may be the file's header has this name."""
     with _lines_of(file, MAX_BYTES) as lines:
         return any(_headers(lines, [name]))
 
@@ -153,7 +159,7 @@ def _numbers_over_text(line: str, separator: str) -> int:
 
 
 def read_grid(file: Path) -> list[Line]:
-    """The lines that are not empty, of a file whose headings are not known. A comment comes without its #."""
+    """Return the lines that are not empty, of a file whose headings are not known. A comment comes without its #."""
     with _lines_of(file, MAX_TEXT_BYTES) as lines:
         start = [line for line in lines if _may_be_data(line)][: 2 * MAX_TITLE_LINES]
         separator = max(SEPARATORS, key=lambda own: sum(_numbers_over_text(line, own) for line in start))
@@ -170,7 +176,7 @@ def read_grid(file: Path) -> list[Line]:
 
 
 def read_text(file: Path, known: Collection[str]) -> tuple[dict[str, int], list[str], list[Line]]:
-    """The index of each column whose heading is among `known`, all headings, and the rows as text."""
+    """Return the index of each column whose heading is among `known`, all headings, and the rows as text."""
     with _lines_of(file, MAX_TEXT_BYTES) as lines:
         header = _header(lines, known)
         columns = _columns(header, known)
@@ -179,7 +185,7 @@ def read_text(file: Path, known: Collection[str]) -> tuple[dict[str, int], list[
 
 
 def read_table(file: Path, known: Collection[str]) -> NumericTable:
-    """The numbers in the columns whose headings are among `known`, in the file's order."""
+    """Return the finite numbers in the columns whose headings are among `known`, in the file's order."""
     values, numbers = list[Array](), list[int]()
     with _lines_of(file, MAX_BYTES) as lines:
         header = _header(lines, known)
@@ -199,7 +205,7 @@ def read_table(file: Path, known: Collection[str]) -> NumericTable:
     return NumericTable(list(columns), table, np.array(numbers), skipped)
 
 
-def _columns(header: _Header, known: Collection[str]) -> dict[str, int]:
+def _columns(header: _HeaderLine, known: Collection[str]) -> dict[str, int]:
     columns: dict[str, int] = {}
     for index, heading in enumerate(header.cells):
         if (name := _column(heading, known)) and columns.setdefault(name, index) != index:
@@ -208,7 +214,7 @@ def _columns(header: _Header, known: Collection[str]) -> dict[str, int]:
 
 
 def _data(
-    file: Path, lines: list[str], header: _Header, columns: dict[str, int], known: Collection[str]
+    file: Path, lines: list[str], header: _HeaderLine, columns: dict[str, int], known: Collection[str]
 ) -> Iterator[tuple[int, list[str]]]:
     """The rows below the header, without the comments."""
     headings, has_rows = header.cells, False
@@ -243,6 +249,7 @@ def _decimal(text: str, separator: str) -> str:
 
 
 def read_cell(text: str, place: Place) -> float:
+    """Return the finite number in a cell's text, or raise an InputError that names its `place`."""
     with at(place):
         if not text:
             raise InputError("the cell is empty")

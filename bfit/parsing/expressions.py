@@ -14,29 +14,11 @@ from bfit.errors import InputError, known_name
 MAX_LENGTH = 1000
 MAX_DEPTH = 100
 
+_AS_IN_NUMPY = "sqrt", "exp", "log", "log10", "sin", "cos", "tan", "sinh", "cosh", "tanh", "hypot", "sign"
+_INVERTED = "sin", "cos", "tan", "tan2"
 FUNCTIONS: dict[str, np.ufunc] = {
-    **{
-        name: getattr(np, name)
-        for name in (
-            "sqrt",
-            "exp",
-            "log",
-            "log10",
-            "sin",
-            "cos",
-            "tan",
-            "sinh",
-            "cosh",
-            "tanh",
-            "hypot",
-            "sign",
-        )
-    },
-    **{
-        prefix + name: getattr(np, f"arc{name}")
-        for prefix in ("a", "arc")
-        for name in ("sin", "cos", "tan", "tan2")
-    },
+    **{name: getattr(np, name) for name in _AS_IN_NUMPY},
+    **{prefix + name: getattr(np, f"arc{name}") for prefix in ("a", "arc") for name in _INVERTED},
     "ln": np.log,
     "abs": np.absolute,
     "min": np.minimum,
@@ -62,6 +44,8 @@ Tree = float | str | tuple[Any, ...]
 
 @dataclass(frozen=True)
 class Expression:
+    """A parsed formula. Called with a mapping that has numbers or arrays for its `names`, it returns its value."""
+
     text: str
     tree: Tree
     names: tuple[str, ...]
@@ -78,7 +62,10 @@ def _value(tree: Tree, values: Mapping[str, Number]) -> Number:
 
 
 def parse_expression(text: str, meaning: Callable[[str], str | float]) -> Expression:
-    """`meaning` gives the proper name of a parameter or the value of a constant, or refuses the word."""
+    """Return the expression in a text, or refuse it.
+
+    `meaning` turns a word into the proper name of a parameter or the value of a constant, or refuses it.
+    """
     if len(text) > MAX_LENGTH:
         raise InputError(f"an expression has at most {MAX_LENGTH} characters; use `coefficients:` for more")
     words: dict[str, re.Match[str]] = {}

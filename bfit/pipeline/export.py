@@ -19,6 +19,7 @@ from bfit.pipeline.finished import Run
 from bfit.report.labels import getdist_label
 from bfit.report.markup import csv_text
 from bfit.stats.credible_sets import EmpiricalCdf
+from bfit.stats.weights import systematic_resample
 from bfit.storage.artifacts import open_artifact, read_header, replacing, restore_names, write_bytes
 from bfit.storage.folder import OutputManifest, keep_aside
 
@@ -174,8 +175,7 @@ def to_arviz(artifact: Path, stem: Path) -> list[Path]:
     summary, rng = read_header(artifact).summary, np.random.default_rng(0)
     with open_artifact(artifact) as file:
         sample, n = _Sample(file), min(int(summary["ess"]), 1_000_000)
-        cumulative = np.cumsum(sample.weights(slice(None)))
-        picks = np.searchsorted(cumulative, (np.arange(n) + 0.5) / n * cumulative[-1])
+        picks = systematic_resample(sample.weights(slice(None)), n)
         parts = [
             (rows, picks[(picks >= rows.start) & (picks < rows.stop)] - rows.start)
             for rows in slices(sample.size, 10 * CHUNK)

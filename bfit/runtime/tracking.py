@@ -114,7 +114,7 @@ class FileAccessLog:
             _listening = self._outer
 
     def watch(self, files: Iterable[Path]) -> None:
-        """Count the files at these absolute paths as read, though no event may show it, until they are seen to change."""
+        """Count the files at these absolute paths as read, without any event, until they are seen to change."""
         for path in set(map(str, files)) - self._opened.keys():
             self._note(path)
             self._named[path] = _signature(path)

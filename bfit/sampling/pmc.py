@@ -1,4 +1,4 @@
-"""Population Monte Carlo: draw, weigh, refit, until the proposal stops improving (thesis Algorithm 3)."""
+"""Population Monte Carlo (PMC): draw, weigh and refit, until the proposal stops improving (thesis Algorithm 3)."""
 
 from dataclasses import dataclass, field, replace
 
@@ -13,10 +13,10 @@ from bfit.sampling.groups import MAJOR, Group
 from bfit.sampling.modes.pcn import short_walk
 from bfit.sampling.proposal.cluster import cluster_group, evaluations_per_group
 from bfit.sampling.proposal.density import Draws, GroupDensity, Proposal, chunk_size, draw
-from bfit.sampling.proposal.initial import enough
+from bfit.sampling.proposal.initial import min_ess_fraction
 from bfit.sampling.proposal.transport import fit_transport_map
 from bfit.sampling.results import AdaptationStep
-from bfit.sampling.rules import SHARES, STOP_RULES
+from bfit.sampling.rules import MIXTURE_WEIGHTS, STOP_RULES
 from bfit.sampling.settings import ClusterSettings, PmcSettings
 from bfit.sampling.target import Target
 from bfit.stats.weights import clipped, effective_size, normalised, perplexity
@@ -25,7 +25,7 @@ TAIL_WALKERS = 128
 TAIL_STEPS = 100
 TAIL_THIN = 5
 HARD = 0.75
-"""The perplexity below which a group gets more care."""
+"""The perplexity below which a group is refitted with more effort."""
 VERY_HARD, MANY, CURVED = 0.35, 100, 28
 """Below this perplexity, in more than so many dimensions, the map is quadratic in so many. The rings of many
 complex amplitudes, as in the agnostic charm model, need that."""
@@ -33,18 +33,20 @@ complex amplitudes, as in the agnostic charm model, need that."""
 
 @dataclass(frozen=True)
 class StepDraws:
+    """One group's draws (n, d) in one step, and their log weights (n,)."""
+
     points: Array
     log_weights: Array
 
 
 @dataclass(frozen=True)
 class RefitPolicy:
-    """How a group is refitted. One that the density imitates badly loses most to its few heaviest draws."""
+    """The settings of one group's refit. Where the density is poor, they lean the fit towards the heaviest draws."""
 
     tilt: float = 1.0
     """A power of the weights. One minimises the Kullback-Leibler divergence, and two the weights' variance."""
     dof: float | None = None
-    """Student-t components."""
+    """The degrees of freedom of Student-t components, or None for Gaussians."""
     effort: int = 1
     """A factor on the EM iterations."""
     quadratic: int = 0
@@ -52,6 +54,7 @@ class RefitPolicy:
 
     @classmethod
     def of(cls, latest: StepDraws, settings: PmcSettings) -> "RefitPolicy":
+        """Return the policy for a group, from the perplexity of its `latest` draws."""
         if not (settings.clip and len(latest.log_weights)):
             return cls()
         evenness = perplexity(normalised(clipped(latest.log_weights)))
@@ -60,12 +63,12 @@ class RefitPolicy:
 
 
 def heaviest(sample: StepDraws) -> Array:
-    """The draws that mark where the density is too thin."""
+    """Return the heaviest draws (n, d) of a sample, which mark where the proposal is too thin."""
     return sample.points[np.argsort(-sample.log_weights, kind="stable")[:TAIL_WALKERS]]
 
 
 def tail_walk(target: Target, group: Group, starts: Array, seed: Seed) -> tuple[Array, int]:
-    """The states of short chains, and the evaluations."""
+    """Run short chains in a group's mode from `starts` (chains, d); return their states (n, d) and the evaluations."""
     if group.gaussian:
         return short_walk(target, group.gaussian, starts, seed)
     k, d = starts.shape
@@ -82,13 +85,14 @@ def pool(
     tilt: float,
     rng: np.random.Generator,
 ) -> tuple[Array, Array, float]:
-    """Points, their normalised weights, and their effective number."""
+    """Pool a group's recent draws, its chains' states and its tail walks, with the draws' weights to the power `tilt`.
+
+    Returns the points (n, d), their normalised weights (n,), and their effective number.
+    """
     log_weights = np.concatenate([sample.log_weights for sample in samples])
-    weights = (
-        normalised(tilt * clipped(log_weights) if settings.clip else log_weights)
-        if len(log_weights)
-        else log_weights
-    )
+    weights = log_weights
+    if len(log_weights):
+        weights = normalised(tilt * clipped(log_weights) if settings.clip else log_weights)
     size = effective_size(weights)
     weights = weights * size
     # Light points cost as much as heavy ones, so few of them stand for all.
@@ -105,14 +109,12 @@ def pool(
     if len(tails):
         parts.append(tails)
         masses.append(np.full(len(tails), settings.tail_weight * total / len(tails)))
-        sizes.append(
-            len(tails) / 3
-            if group.gaussian
-            else len(tails) * TAIL_THIN * (1 / TAIL_STEPS + 1 / (3 * tails.shape[1]))
-        )
+        walked = len(tails) * TAIL_THIN * (1 / TAIL_STEPS + 1 / (3 * tails.shape[1]))
+        sizes.append(len(tails) / 3 if group.gaussian else walked)
     weights = np.concatenate(masses)
-    shares = np.array([part.sum() for part in masses]) / weights.sum()
-    return np.concatenate(parts), weights / weights.sum(), float(1 / (shares**2 / np.maximum(sizes, 1)).sum())
+    fractions = np.array([part.sum() for part in masses]) / weights.sum()
+    size = float(1 / (fractions**2 / np.maximum(sizes, 1)).sum())
+    return np.concatenate(parts), weights / weights.sum(), size
 
 
 def refit(
@@ -125,15 +127,20 @@ def refit(
     shrinkage: float,
     min_weight: float,
 ) -> GroupDensity:
+    """Return the density refitted to points (n, d) whose weights sum to one, and whose effective number is `size`.
+
+    The transport map becomes quadratic in at least `quadratic` coordinates. The mixture takes `updates` EM
+    steps, with `shrinkage` pseudo-draws per dimension, and loses components below `min_weight`.
+    """
     mixture, m = density.mixture, density.mixture.dimension
     if density.warp:
-        warp = density.warp.refitted(points, weights)
-        density, points = replace(density, warp=warp), warp.forward(points)[0]
+        box_cox = density.warp.refitted(points, weights)
+        density, points = replace(density, warp=box_cox), box_cox.forward(points)[0]
     if density.bending:
         whitening = density.whitening.refitted(points, weights, size)
         quadratic = max(quadratic, density.bending.quadratic)
-        bending, y = fit_transport_map(whitening.forward(points), weights, size, quadratic)
-        density = replace(density, whitening=whitening, bending=bending)
+        transport, y = fit_transport_map(whitening.forward(points), weights, size, quadratic)
+        density = replace(density, whitening=whitening, bending=transport)
     else:
         y = density.whitening.forward(points)
     for _ in range(updates):
@@ -144,14 +151,14 @@ def refit(
 MAX_RETRIES = 2
 RETRY_STEPS = 3
 SETTLED_DRAWS = 10_000
-"""A step that only has to weigh Gaussians against each other."""
+"""The draws of a step that only has to weigh Gaussians against each other."""
 LIGHT = 1e-3
 """The mass of a group whose shape hardly matters to the whole."""
 
 
 @dataclass(frozen=True)
 class AdaptationProblem:
-    """What stays the same throughout an adaptation."""
+    """The target, groups, settings and workers, which stay the same throughout an adaptation."""
 
     target: Target
     groups: list[Group]
@@ -161,6 +168,7 @@ class AdaptationProblem:
 
 
 def draws_per_step(proposal: Proposal, settings: PmcSettings) -> int:
+    """Return the number of draws for one update of this proposal."""
     if settings.samples_per_component:
         return settings.samples_per_component * sum(len(group.mixture.weights) for group in proposal.groups)
     if all(group.settled for group in proposal.groups):
@@ -173,7 +181,7 @@ def draws_per_step(proposal: Proposal, settings: PmcSettings) -> int:
 
 @dataclass
 class Adaptation:
-    """The state of the updates. Call `advance` until `finished`."""
+    """The state of PMC's updates. Call `advance` until `finished`."""
 
     proposal: Proposal
     masses: Array
@@ -189,12 +197,13 @@ class Adaptation:
 
     @classmethod
     def of(cls, proposal: Proposal) -> "Adaptation":
+        """Return the state before the first update of this proposal."""
         n, d = len(proposal.groups), len(proposal.groups[0].whitening.mean)
         return cls(proposal, proposal.shares, [[] for _ in range(n)], [np.empty((0, d))] * n)
 
     def advance(self, problem: AdaptationProblem, seed: Seed) -> None:
-        """Draw once, and refit."""
-        target, settings, rule = problem.target, problem.settings, SHARES[problem.settings.shares]
+        """Take one step: draw from the proposal, weigh the draws, and refit each group's density."""
+        target, settings, rule = problem.target, problem.settings, MIXTURE_WEIGHTS[problem.settings.shares]
         seed = seed.child(len(self.steps))
         # A number for each component holds for the first step, and stays as components die.
         fixed = self.steps and settings.samples_per_component
@@ -202,9 +211,8 @@ class Adaptation:
         parts = slices(n, chunk_size(n, target.dimension, settings))
         tasks = [(target, self.proposal, c.stop - c.start, seed.child("draw", c.start)) for c in parts]
         self._record(problem.workers.map(draw, tasks, threads=True), settings)
-        self._unsettle(
-            problem, [g for g in range(len(self.masses)) if self._disappoints(g, target.dimension)]
-        )
+        poor = [g for g in range(len(self.masses)) if self._disappoints(g, target.dimension)]
+        self._unsettle(problem, poor)
 
         densities, worth = list(self.proposal.groups), rule.worth_fitting(self.masses, n)
         fitted = [g for g, density in enumerate(densities) if worth[g] and not density.settled]
@@ -217,30 +225,29 @@ class Adaptation:
 
         def improve(g: int) -> GroupDensity:
             rng, density = seed.child(g).generator(), self.proposal.groups[g]
-            care = RefitPolicy.of(self.recent[g][-1], settings) if density.bending else RefitPolicy()
+            policy = RefitPolicy.of(self.recent[g][-1], settings) if density.bending else RefitPolicy()
             points, weights, size = pool(
-                self.recent[g], problem.groups[g], self.tails[g], settings, care.tilt, rng
+                self.recent[g], problem.groups[g], self.tails[g], settings, policy.tilt, rng
             )
             if density.bending and size < 10 * target.dimension:
                 return density
-            density = replace(density, mixture=replace(density.mixture, dof=problem.cluster.dof or care.dof))
-            least, updates = rule.min_weight(self.masses[g], n), settings.updates * care.effort
-            return refit(
-                density, points, weights, size, updates, care.quadratic, problem.cluster.shrinkage, least
-            )
+            mixture = replace(density.mixture, dof=problem.cluster.dof or policy.dof)
+            density = replace(density, mixture=mixture)
+            least, updates = rule.min_weight(self.masses[g], n), settings.updates * policy.effort
+            shrinkage = problem.cluster.shrinkage
+            return refit(density, points, weights, size, updates, policy.quadratic, shrinkage, least)
 
         for g, improved in zip(fitted, problem.workers.in_threads(improve, zip(fitted)), strict=True):
             densities[g] = improved
-        shares = rule.adapting(self.masses, n)
-        self.proposal = Proposal(densities, shares / shares.sum(), self.masses)
+        weights = rule.adapting(self.masses, n)
+        self.proposal = Proposal(densities, weights / weights.sum(), self.masses)
         if self.attempt:
             self.finished = len(self.steps) >= self.last_step
         else:
             settled = self.masses[[not density.settled for density in densities]].sum() < LIGHT / 10
+            stop = STOP_RULES[settings.stop_rule]
             self.finished = (
-                settled
-                or len(self.steps) >= settings.max_steps
-                or STOP_RULES[settings.stop_rule](self.steps, target.dimension)
+                settled or len(self.steps) >= settings.max_steps or stop(self.steps, target.dimension)
             )
         if self.finished:
             self.recent = [[] for _ in self.recent]
@@ -251,23 +258,23 @@ class Adaptation:
         log_weights = self.recent[g][-1].log_weights
         if not (self.proposal.groups[g].settled and self.masses[g] > LIGHT):
             return False
-        return effective_size(normalised(log_weights)) < enough(d) / 1.5 * len(log_weights)
+        return effective_size(normalised(log_weights)) < min_ess_fraction(d) / 1.5 * len(log_weights)
 
     def _unsettle(self, problem: AdaptationProblem, indices: list[int]) -> None:
-        """Give these groups the map and the mixture after all."""
-        tasks = [
-            (problem.target, problem.groups[g], problem.cluster.components, problem.cluster) for g in indices
-        ]
+        """Replace the Gaussians of these groups by a transport map and a mixture."""
+        cluster = problem.cluster
+        tasks = [(problem.target, problem.groups[g], cluster.components, cluster) for g in indices]
         mapped = dict(zip(indices, problem.workers.map(cluster_group, tasks), strict=True))
         densities = [mapped.get(g, density) for g, density in enumerate(self.proposal.groups)]
         self.proposal = replace(self.proposal, groups=densities)
         self.evaluations += sum(evaluations_per_group(problem.groups[g], problem.cluster) for g in indices)
 
     def may_retry(self, settings: PmcSettings) -> bool:
+        """Return whether a final sample that a few draws dominate may be thrown away, to adapt further."""
         return settings.tail_weight > 0 and self.attempt < MAX_RETRIES
 
     def reopen(self, problem: AdaptationProblem, outliers: Array, owners: Array, seed: Seed) -> None:
-        """Explore the holes that the outliers point to, and allow some more steps."""
+        """Run tail walks from the `outliers` (n, d) of a final sample, in the groups `owners`, and allow more steps."""
         self.attempt, self.finished, self.last_step = self.attempt + 1, False, len(self.steps) + RETRY_STEPS
         shape = TAIL_WALKERS, problem.target.dimension
         walks = {
@@ -285,29 +292,26 @@ class Adaptation:
             self.evaluations += evaluations
 
     def final_proposal(self, settings: PmcSettings) -> Proposal:
-        shares = SHARES[settings.shares].final(self.masses, self.proposal.shares)
-        return Proposal(self.proposal.groups, shares / shares.sum(), self.masses)
+        """Return the adapted proposal, with the mixture weights for the final sample."""
+        weights = MIXTURE_WEIGHTS[settings.shares].final(self.masses, self.proposal.shares)
+        return Proposal(self.proposal.groups, weights / weights.sum(), self.masses)
 
     def _record(self, parts: list[Draws], settings: PmcSettings) -> None:
         log_weights = np.concatenate([chunk.log_weights for chunk in parts])
         if not np.isfinite(log_weights).any():
             raise QualityError("every draw from the proposal has zero probability; run the prerun longer")
         weights, n = normalised(log_weights), len(log_weights)
-        tame = normalised(clipped(log_weights))
+        robust = perplexity(normalised(clipped(log_weights)))
         alive = sum(
-            len(g.mixture.weights)
-            for g, s in zip(self.proposal.groups, self.proposal.shares, strict=True)
-            if s
+            len(self.proposal.groups[g].mixture.weights) for g in np.flatnonzero(self.proposal.shares)
         )
-        self.steps.append(
-            AdaptationStep(n, perplexity(weights), effective_size(weights) / n, perplexity(tame), alive)
-        )
+        self.steps.append(AdaptationStep(n, perplexity(weights), effective_size(weights) / n, robust, alive))
         self.evaluations += n
         self.masses = np.bincount(np.concatenate([chunk.group for chunk in parts]), weights, len(self.masses))
         for g, samples in enumerate(self.recent):
             rows = [(chunk.group == g) & (chunk.log_weights > -np.inf) for chunk in parts]
             points = np.concatenate([chunk.points[r] for chunk, r in zip(parts, rows, strict=True)])
-            # Relative to the group's share, so that steps with different shares can be pooled.
+            # Relative to the group's mixture weight, so that steps with different ones can be pooled.
             offset = np.log(self.proposal.shares[g]) if self.proposal.shares[g] else 0.0
             samples.append(StepDraws(points, log_weights[np.concatenate(rows)] + offset))
             del samples[: -settings.recycle]

@@ -1,6 +1,6 @@
 """A whole fit in memory, and its three steps, which the stages run one at a time."""
 
-from bfit.errors import QualityError
+from bfit.errors import QualityError, failure
 from bfit.runtime.workers import Workers
 from bfit.sampling import final_sample
 from bfit.sampling.budgeted import steps as budgeted
@@ -14,19 +14,23 @@ from bfit.sampling.target import Target
 
 
 def find_modes(target: Target, settings: Settings, context: Context) -> ModeSearchResult:
+    """Do the first step: return the target's modes, with any failed checks in their `problems`."""
     return (budgeted if settings.budget else search).find_modes(target, settings, context)
 
 
 def propose(target: Target, found: ModeSearchResult, settings: Settings, context: Context) -> InitialProposal:
+    """Do the second step: return a first proposal for the modes that were `found`."""
     return (budgeted if settings.budget else initial).propose(target, found, settings, context)
 
 
 def sample(
     target: Target, first: InitialProposal, settings: Settings, context: Context, sink: Sink
 ) -> ImportanceResult:
-    return (budgeted if settings.budget else final_sample).importance_sample(
-        target, first, settings, context, sink
-    )
+    """Do the third step: adapt the `first` proposal, write the weighted sample to `sink`, and return its
+    description.
+    """
+    module = budgeted if settings.budget else final_sample
+    return module.importance_sample(target, first, settings, context, sink)
 
 
 def fit(
@@ -36,9 +40,10 @@ def fit(
     workers: Workers | None = None,
     progress: Progress | None = None,
 ) -> SamplerResult:
-    """The same sample as the stages give with this seed. `workers` must be entered; without, one core works.
+    """Sample the target in memory, and return the same sample as the stages give with this seed.
 
-    A search that fails its checks raises a QualityError. A sample that fails is returned, with its `problems`.
+    `workers` must be entered; without them, one core works. A search that fails its checks raises a
+    QualityError. A sample that fails is returned, with its `problems`.
     """
     if workers is None:
         with Workers(1) as own:
@@ -46,6 +51,6 @@ def fit(
     context, sink = Context(seed if isinstance(seed, Seed) else Seed(seed), workers, progress), MemorySink()
     found = find_modes(target, settings, context)
     if found.problems:
-        raise QualityError(f"prerun failed its checks: {'. Also, '.join(found.problems)}")
+        raise QualityError(failure("prerun", found.problems))
     result = sample(target, propose(target, found, settings, context), settings, context, sink)
     return SamplerResult(found, result, sink.parts[0])

@@ -21,14 +21,17 @@ from bfit.stats.credible_sets import EmpiricalCdf
 from bfit.stats.weights import capped, effective_size
 
 STEPS = 12
-"""To either side."""
+"""The steps along a ridge to either side of a node."""
 LONGEST_STEP = 0.01
-"""As a fraction of the grid's side."""
+"""The longest of those steps, as a fraction of the grid's side."""
 MIN_COHERENCE = 0.8
 
 
 def ridge_average(values: Array, xx: Array, yy: Array, xy: Array, chosen: Array) -> Array:
-    """At the chosen nodes. The direction comes from local means of the products of the gradient's components."""
+    """Return a grid of `values` with the nodes in the mask `chosen` averaged along the ridge through each.
+
+    Its direction comes from xx, yy and xy, the local means of the products of the gradient's components.
+    """
     # Twice the angle of the gradient; the length says how nearly all gradients nearby share it.
     cosine, sine = (xx - yy) / (xx + yy + 1e-300), 2 * xy / (xx + yy + 1e-300)
     nodes = np.nonzero(chosen & (cosine**2 + sine**2 > MIN_COHERENCE**2))
@@ -85,20 +88,23 @@ BLOCK = 64
 
 
 def rough_sample(columns: Sequence[Array], weights: Array) -> tuple[list[Array], Array]:
-    """A few of the draws, with the largest weights lowered: one heavy draw would pass for a narrow peak."""
+    """Return a few draws of each column, and their capped weights: one heavy draw would pass for a narrow peak."""
     step = max(1, int(effective_size(weights) / ROUGH_SIZE))
     return [column[::step] for column in columns], capped(weights[::step])
 
 
 def axis_for(values: Array, weights: Array, dimension: int) -> Array | None:
-    """Nodes that are even across each peak, and spread out geometrically in gaps and tails. None for a constant."""
+    """Return the nodes of one axis of a grid with this `dimension`, for weighted draws (n,); None for a constant.
+
+    They are even across each peak, and spread out geometrically in gaps and tails.
+    """
     low, high = values.min(), values.max()
     if high - low <= max(1e-12 * abs(low), 1e-12 * abs(high), 1e-140):
         return None
     (rough,), rough_weights = rough_sample([values], weights)
-    ranked = EmpiricalCdf.of(rough, rough_weights)
+    ecdf = EmpiricalCdf.of(rough, rough_weights)
     span = int(WINDOW * QUANTILES)
-    knots = ranked.quantile(np.linspace(0, 1, QUANTILES + 1))
+    knots = ecdf.quantile(np.linspace(0, 1, QUANTILES + 1))
     # A value that many draws share has no width.
     wide, narrow = (
         np.where(d > 0, d, 1e-7 * (high - low)) for d in (knots[span:] - knots[:-span], np.diff(knots))
@@ -107,7 +113,7 @@ def axis_for(values: Array, weights: Array, dimension: int) -> Array | None:
     stretches = np.array([knots[:-span] - reach, knots[span:] + reach, reach / CELLS[dimension]])
     # A peak too light to fill a window shows as one spacing far below those of all the windows around it.
     around = sliding_window_view(np.pad(wide, span - 1, "edge"), span).min(axis=1) / span
-    sharp = (narrow < around / 10) & (ranked.size > 8 * QUANTILES)
+    sharp = (narrow < around / 10) & (ecdf.size > 8 * QUANTILES)
     peaks = np.array([knots[:-1] - narrow, knots[1:] + narrow, narrow])[:, sharp]
     starts, ends, steps = np.ascontiguousarray(np.hstack([stretches, peaks]))
     nodes = march(low, high, starts, ends, steps, GROWTH[dimension])
@@ -214,23 +220,26 @@ def _along_ridges(values: Array, relevant: Array) -> Array:
 
 
 class Estimate(NamedTuple):
+    """A density on the grid of `axes`, and whether that grid has `resolved` its peaks."""
+
     axes: list[Array]
     values: Array
     positions: list[Array]
-    """Of the draws, on the axes."""
+    """The draws' positions on each axis, counted in nodes."""
     resolved: bool
 
 
 def kernel_estimate(axes: list[Array], columns: Sequence[Array], weights: Array, squares: Array) -> Estimate:
-    """On these axes or finer ones. The weights sum to one; their squares measure the noise."""
+    """Return the density of one or two columns of draws (n,), on these axes or finer ones.
+
+    The weights sum to one, and their `squares` measure the noise.
+    """
     axes, dimension, unit = list(axes), len(axes), float(squares.sum())
     positions = [locate(nodes, column) for nodes, column in zip(axes, columns, strict=True)]
     deposit: Callable[..., Array] = deposit_1d if dimension == 1 else deposit_2d
     # The spacing of the nodes is itself a rough estimate.
-    masses = reduce(
-        np.outer,
-        [_cell_sizes(x) / np.exp(_average(np.log(np.gradient(x)), CELLS[dimension] / 8)) for x in axes],
-    )
+    spacings = [np.exp(_average(np.log(np.gradient(x)), CELLS[dimension] / 8)) for x in axes]
+    masses = reduce(np.outer, [_cell_sizes(x) / step for x, step in zip(axes, spacings, strict=True)])
     masses = masses / masses.sum()
     widths = FINEST * 2.0 ** np.arange(int(np.log2(max(masses.shape) / 4 / FINEST) + 1))[::-1]
     first_size = masses.size
@@ -325,7 +334,10 @@ def _estimate(
 
 
 def sheared_estimate(axes: Sequence[Array], columns: Sequence[Array], weights: Array) -> Estimate | None:
-    """None unless one variable is nearly a smooth function of the other. `axes` are those of the plain grid."""
+    """Return the density of two columns of draws (n,), estimated along and across the thin band that they form.
+
+    It is None unless one is nearly a smooth function of the other. `axes` are those of the plain grid.
+    """
     rough, rough_weights = rough_sample(columns, weights)
     if len(rough_weights) < 10 * MAX_DEGREE:
         return None

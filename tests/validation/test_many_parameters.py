@@ -10,7 +10,7 @@ from pytest import approx
 from scipy import special, stats
 
 import bfit as package
-from bfit.pipeline.sampling import fit_settings
+from bfit.inference.fit import fit_settings
 from bfit.runtime.workers import Workers
 from bfit.sampling.context import Context, Seed
 from bfit.sampling.diagnostics import missable_basin
@@ -167,7 +167,7 @@ def test_a_product_of_log_uniform_parameters_is_one_straight_band():
     assert done.rows.weights @ (done.rows.samples[:, 0] > 50**0.5) == approx(0.25, abs=0.02)
 
 
-def test_single_mode_sends_no_scouts():
+def test_single_mode_makes_no_further_starts():
     assert quick(among_nuisances(lambda x: peak(x, 0)), single_mode=True).found.starts < 10
 
 

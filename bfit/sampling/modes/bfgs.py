@@ -1,7 +1,7 @@
-"""Climb ln P from many points at once, by BFGS with short steps.
+"""A BFGS optimiser with short steps, which maximises ln P from many starts at once.
 
-A random walk needs of order d² steps to do what this does in d, and on a thin ridge it hardly moves.
-Where ln P has steps or noise the climb simply stalls, and the random walk takes over.
+A random walk needs of order d² steps to do what this does in d, and on a thin ridge it hardly moves. Where ln P
+has steps or noise the optimiser simply stalls, and the random walk takes over.
 """
 
 from collections.abc import Sequence
@@ -25,51 +25,56 @@ MARGIN = 1e-9
 
 
 class Objective(Protocol):
-    """A target, or a slice through one."""
+    """What the optimiser needs of a `Target`, or of a slice through one."""
 
     bounds: Array
     centre: Array
     spread: Array
     nuisance: Array
 
-    def log_density(self, u: Array) -> Array: ...
+    def log_density(self, u: Array) -> Array:
+        """Return ln P (n,) at the points (n, d)."""
 
 
 @dataclass(frozen=True)
-class Guide:
-    """What is known of the modes already, which saves a climb most of its steps."""
+class KnownModes:
+    """What is known of the modes already, which saves the optimiser most of its steps."""
 
     covariance: Array
-    """A guess, for any mode."""
+    """A guess of any mode's covariance, which is the first inverse Hessian."""
     known: Sequence[tuple[Array, Array, Array]] = ()
-    """Summits, each with the standard deviations of its mode and a matrix that whitens it."""
+    """Local maxima, each with the standard deviations of its mode and a matrix that whitens it."""
 
     def arrived(self, points: Array) -> Array:
-        """Whether each point is so close to a known summit that a look along the line to it will do."""
+        """Return whether each of the points (n, d) is so close to a known maximum that a hill–valley test will do."""
         arrived, d = np.zeros(len(points), dtype=bool), points.shape[1]
-        for summit, widths, whitening in self.known:
-            close = np.square((points - summit) @ whitening.T).sum(axis=1) < 12 + d / 4
-            arrived |= close & (np.abs(points - summit) < 2.5 * widths).all(axis=1)
+        for maximum, widths, whitening in self.known:
+            close = np.square((points - maximum) @ whitening.T).sum(axis=1) < 12 + d / 4
+            arrived |= close & (np.abs(points - maximum) < 2.5 * widths).all(axis=1)
         return arrived
 
 
 @dataclass(frozen=True)
 class BfgsState:
+    """The ends of runs of the optimiser, with a row for each, and the evaluations that all of them took."""
+
     position: Array
     log_density: Array
     inverse_hessian: Array
     expected_gain: Array
-    """What the quadratic model says is left to climb."""
+    """The rise of ln P that the quadratic model says is left."""
     evaluations: int
 
     def log_mass(self) -> Array:
-        """A generous Laplace estimate, on the scale of Group.log_mass."""
-        # Where a summit is very narrow, the updates cancel to nothing.
+        """Return a generous Laplace estimate for each run, on the scale of `Group.log_mass`."""
+        # Where a mode is very narrow, the updates cancel to nothing.
         volume = np.linalg.slogdet(self.inverse_hessian + 1e-24 * np.eye(self.position.shape[1]))[1] / 2
         return self.log_density + 2 * self.expected_gain - self.position.shape[1] / 2 + volume
 
     def chains(self, rows: Array | slice = slice(None)) -> Chains:
-        """No direction of a proposal may be wider than the prior, or negative by rounding."""
+        """Return Markov chains at the ends in `rows`, which propose by the inverse Hessians, cut to the prior's
+        width.
+        """
         values, vectors = np.linalg.eigh(self.inverse_hessian[rows])
         values = np.minimum(np.abs(values), 1.0)
         values = np.maximum(values, 1e-14 * values.max(axis=1, keepdims=True) + 1e-24)
@@ -125,34 +130,37 @@ def _update(inverse: Array, step: Array, change: Array) -> None:
 
 
 def evaluations_per_iteration(d: int) -> int:
+    """Return the cost of one iteration of one run in d dimensions: a gradient and a line search."""
     return d + len(TRIALS)
 
 
-def ascend(
+def local_maximise(
     target: Objective,
     position: Array,
     value: Array,
     max_iterations: int,
-    guide: Guide | None = None,
+    modes: KnownModes | None = None,
     enough: float = ENOUGH,
 ) -> BfgsState:
-    """Climb from each row of `position`, where ln P is `value`."""
+    """Maximise ln P by BFGS from each row of `position` (n, d), where it is `value` (n,), and return the ends.
+
+    A run stops when less than `enough` is left to gain, or when it arrives at one of the known `modes`.
+    """
     (k, d), low, high = position.shape, target.bounds[0] + MARGIN, target.bounds[1] - MARGIN
     position, value, inverses, expected = position.copy(), value.copy(), np.empty((k, d, d)), np.empty(k)
     rows, metric = np.arange(k), _metric(target)
-    inverse = np.tile(guide.covariance if guide else np.eye(d), (k, 1, 1))
+    inverse = np.tile(modes.covariance if modes else np.eye(d), (k, 1, 1))
     if max_iterations == 0:
         return BfgsState(position, value, inverse, np.zeros(k), 0)
     gradient, evaluations = _gradient(target, position, value), k * d
     reach, gains = np.full(k, MAX_STEP), np.full((k, PATIENCE), np.inf)
     for iteration in range(max_iterations + 1):
-        direction = _direction(
-            inverse, gradient, position[rows] <= low + MARGIN, position[rows] >= high - MARGIN
-        )
+        at_low, at_high = position[rows] <= low + MARGIN, position[rows] >= high - MARGIN
+        direction = _direction(inverse, gradient, at_low, at_high)
         expected[rows] = np.abs(np.einsum("kd,kd->k", direction, gradient)) / 2
         going = (expected[rows] > enough) & (gains.sum(axis=1) > enough) & (iteration < max_iterations)
-        if guide:
-            going &= ~guide.arrived(position[rows])
+        if modes:
+            going &= ~modes.arrived(position[rows])
         if not going.all():
             inverses[rows[~going]] = inverse[~going]
             rows, inverse, gradient, direction, reach, gains = (
@@ -166,41 +174,38 @@ def ascend(
         # A step ends at the first edge that it meets.
         room = np.where(direction == 0, np.inf, room).min(axis=1) * length
         tried = np.minimum(np.minimum(length, reach), room * (1 + 1e-12))[:, None] * TRIALS
-        points = (position[rows, None] + (tried / length[:, None])[:, :, None] * direction[:, None]).clip(
-            low, high
-        )
+        steps = (tried / length[:, None])[:, :, None] * direction[:, None]
+        points = (position[rows, None] + steps).clip(low, high)
         values = target.log_density(points.reshape(-1, d)).reshape(tried.shape)
         best = np.arange(len(rows)), values.argmax(axis=1)
         gains[:, iteration % PATIENCE] = gain = np.maximum(values[best] - value[rows], 0)
         reached = np.where((gain > 0)[:, None], points[best], position[rows])
-        step, position[rows], value[rows] = (
-            reached - position[rows],
-            reached,
-            np.maximum(value[rows], values[best]),
-        )
-        reach = np.where(
-            gain > 0, np.minimum(MAX_STEP, np.maximum(10 * tried[best], reach / 3)), tried[:, -1] / 10
-        )
+        step = reached - position[rows]
+        position[rows] = reached
+        value[rows] = np.maximum(value[rows], values[best])
+        longer = np.minimum(MAX_STEP, np.maximum(10 * tried[best], reach / 3))
+        reach = np.where(gain > 0, longer, tried[:, -1] / 10)
         previous, gradient = gradient, _gradient(target, reached, value[rows])
         _update(inverse, step, previous - gradient)
         evaluations += len(rows) * evaluations_per_iteration(d)
     return BfgsState(position, value, inverses, expected, evaluations)
 
 
-def ascend_fully(
-    target: Objective, position: Array, value: Array, max_iterations: int, guide: Guide | None
+def maximise_with_restarts(
+    target: Objective, position: Array, value: Array, max_iterations: int, modes: KnownModes | None
 ) -> BfgsState:
-    """With a guide, start afresh while that gains: after a steep stretch BFGS takes all for steep, and stalls."""
-    ends = ascend(target, position, value, max_iterations, guide)
+    """Do as `local_maximise` and, if `modes` are known, restart each run for as long as that gains.
+
+    After a steep stretch, BFGS takes everything for steep, and stalls.
+    """
+    ends = local_maximise(target, position, value, max_iterations, modes)
     rows, evaluations = np.arange(len(value)), ends.evaluations
     for _ in range(RESTARTS):
-        if not (guide and len(rows := rows[~guide.arrived(ends.position[rows])])):
+        if not (modes and len(rows := rows[~modes.arrived(ends.position[rows])])):
             break
-        more = ascend(target, ends.position[rows], ends.log_density[rows], max_iterations, guide)
-        gained, evaluations = (
-            more.log_density > ends.log_density[rows] + ENOUGH,
-            evaluations + more.evaluations,
-        )
+        more = local_maximise(target, ends.position[rows], ends.log_density[rows], max_iterations, modes)
+        gained = more.log_density > ends.log_density[rows] + ENOUGH
+        evaluations += more.evaluations
         rows = rows[gained]
         for name in ("position", "log_density", "inverse_hessian", "expected_gain"):
             getattr(ends, name)[rows] = getattr(more, name)[gained]
