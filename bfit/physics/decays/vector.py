@@ -1,4 +1,4 @@
-"""B → Vℓℓ, tagged by the final state as for the K*, or untagged and mixing as for the φ."""
+"""These families are B → Vℓℓ, tagged by the final state as for the K*, or untagged and mixing as for the φ."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -9,17 +9,18 @@ from numpy import pi, sqrt
 
 from bfit.arrays import Array, Number
 from bfit.physics.decays import exclusive
-from bfit.physics.decays.decay import Kinematics
+from bfit.physics.decays.decay import Kinematics, TransitionKind
 from bfit.physics.decays.family import (
     ACP,
     ASYMMETRY,
     BR,
     FRACTION,
+    LEPTON_PAIRS,
     LEPTON_RATIO,
     POSITIVE,
-    Binned,
     Family,
     Formula,
+    Integrals,
     KernelCall,
     Local,
 )
@@ -46,12 +47,12 @@ def _P_prime(J: str, limit: float, flips: bool = False) -> Formula:
     return Formula(lambda j: getattr(j, J) / (2 * sqrt(-j.J2s * j.J2c)), (-limit, limit), flips=flips)
 
 
-def _AT5(j: Binned) -> Array:
+def _AT5(j: Integrals) -> Array:
     # The radicand is never negative but for rounding.
     return sqrt(np.maximum(16 * j.J2s**2 - j.J6s**2 - 4 * (j.J3**2 + j.J9**2), 0)) / (8 * j.J2s)
 
 
-def _forward(j: Binned) -> Array:
+def _forward(j: Integrals) -> Array:
     return 3 / 4 * j.J6s + 3 / 8 * j.J6c
 
 
@@ -96,7 +97,7 @@ UNTAGGED_FORMULAS = {
 def unread(
     perp: tuple[str, ...], par: tuple[str, ...], zero: tuple[str, ...], t: tuple[str, ...]
 ) -> dict[str, tuple[str, ...]]:
-    """From the fields that enter one amplitude alone. The amplitude t stands for A_S too."""
+    """Return the fields that each J_i does not read, given those that enter one amplitude alone. `t` includes A_S."""
     return {
         **dict.fromkeys(("J1s", "J2s", "J3", "J6s", "J9"), zero + t),
         **dict.fromkeys(("J1c", "J6c"), perp + par),
@@ -107,6 +108,7 @@ def unread(
 
 
 def local(k: Kinematics, f: Mapping[str, Number], m_b: Number) -> dict[str, Local]:
+    """Return v and t of the three amplitudes, from the kinematics `k`, the form factors `f` and `m_b`."""
     return {
         "perp": Local(k.sqrt_lambda / (k.M + k.m) * f["V"], 2 * k.sqrt_lambda / k.q2 * f["T1"] * m_b, +1),
         "par": Local((k.M + k.m) * f["A1"], 2 * k.Delta / k.q2 * f["T2"] * m_b, -1),
@@ -127,7 +129,7 @@ def _spectator(at: Nodes, loop: Callable[[str], Term]) -> dict[str, Term]:
 
 
 def normalisation(at: Nodes) -> Number:
-    """N² of 0805.2525, without |λ_t|²."""
+    """Return N² of 0805.2525 at the nodes `at`, without |λ_t|²."""
     return (
         at.rate_unit
         * at.inputs["alpha_e"] ** 2
@@ -149,7 +151,14 @@ def _call(kernel: str, at: Nodes) -> KernelCall:
 
 SUMS = {"rate": {"J1s": 3 / 2, "J1c": 3 / 4, "J2s": -1 / 2, "J2c": -1 / 4}}
 _TIMELIKE = ("A0", "scalars")
+PHOTON_POLE = {0.1: 2.8, 1.0: 1.4}
+"""Bordone, Isidori and Pattori, 1605.07633, give 0.028 from 0.045 GeV², 0.014 from 0.1 GeV² and 0.01 from 1.1 GeV²."""
+KIND = TransitionKind(
+    "vector", exclusive.MESON_KEYS, ("V", "A0", "A1", "A12", "T1", "T2", "T23"), polarised=True
+)
 VECTOR = Family(
+    KIND,
+    LEPTON_PAIRS,
     FORMULAS,
     Dilepton(),
     partial(_call, "vector"),
@@ -159,10 +168,13 @@ VECTOR = Family(
     unread(("perp",), ("par",), ("zero",), _TIMELIKE),
     SUMS,
     ("J6c",),
+    labels={"AFBCP": r"A_\mathrm{FB}^\mathrm{CP}", "ATimCP": r"A_T^\mathrm{(im,CP)}"},
+    photon_pole=PHOTON_POLE,
 )
 UNTAGGED = replace(
     VECTOR,
     formulas=UNTAGGED_FORMULAS,
     call=partial(_call, "untagged"),
     sources=(*VECTOR.sources, "arXiv:1502.05509"),
+    untagged=True,
 )

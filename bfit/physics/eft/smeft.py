@@ -1,4 +1,4 @@
-"""Coefficients of the Warsaw basis at a high scale, as a linear map to our shifts."""
+"""This module maps coefficients of the Warsaw basis at a high scale linearly to our shifts."""
 
 from collections.abc import Collection, Mapping
 from functools import lru_cache, partial
@@ -13,7 +13,7 @@ from bfit.parsing.schema import Real, Section
 from bfit.physics.eft import running
 from bfit.physics.eft.running import Constants
 from bfit.physics.eft.shift_map import SHIFTS, ShiftMap
-from bfit.physics.neglected import NeglectedOperators, noticeable, size
+from bfit.physics.neglected import NeglectedOperators, noticeable
 
 STEP = 0.01
 """A slope is taken at this share of a coefficient's range, so that the map is best near the SM."""
@@ -22,12 +22,14 @@ TOLERANCE = 0.005
 
 
 class SmeftSection(Section):
+    """This is the section `smeft` of a config."""
+
     scale: Annotated[Real, AfterValidator(partial(running.check_scale, "SMEFT"))]
     """In GeV."""
 
 
 def warsaw_names() -> frozenset[str]:
-    """With `_im` for the imaginary part of each that has one."""
+    """Return the names of the Warsaw basis, with `_im` for the imaginary part of each that has one."""
     is_real = running.basis_names("SMEFT", "Warsaw")
     return frozenset(is_real) | {f"{name}_im" for name, real in is_real.items() if not real}
 
@@ -63,7 +65,10 @@ def _corners(points: Array) -> Array:
 def smeft_map(
     scale: float, allowed: Mapping[str, Array], known: Collection[str], constants: Constants, place: object
 ) -> tuple[ShiftMap, NeglectedOperators]:
-    """`allowed` has each Warsaw coefficient at points that span the prior, and `known` the theory's parameters."""
+    """Return the map from the Warsaw basis at `scale` in GeV, and the operators that it leaves out.
+
+    `allowed` has each Warsaw coefficient at points that span the prior, and `known` the theory's parameters.
+    """
     if not allowed:
         raise InputError("`parameters` has no coefficient of the Warsaw basis, such as lq1_2223")
     names, points = tuple(allowed), np.column_stack(list(allowed.values()))
@@ -80,11 +85,11 @@ def smeft_map(
         ]
         for own in (constants, running.with_other_ckm(constants))
     )
-    sizes = {}
+    lacking = {}
     for key in sorted(set().union(*slopes, *exact)):
         slope, found = (np.array([row.get(key, 0j) for row in rows]) for rows in (slopes, exact))
         if SHIFTS.get(key) not in known:
-            sizes[key] = max(size(key, points @ slope).max(), size(key, found).max())
+            lacking[key] = np.append(points @ slope, found)
             continue
         linear, largest = corners @ slope, max(reach @ np.abs(slope), np.abs(found).max())
         worst = np.abs(found - linear).argmax()
@@ -99,4 +104,4 @@ def smeft_map(
     )
     if not shifts.outputs:
         raise InputError(f"within these ranges, {listed(names)} would move none of this theory's operators")
-    return shifts, NeglectedOperators.of(sizes, f"smeft, over the ranges of {listed(names)}")
+    return shifts, NeglectedOperators.of(lacking, f"smeft, over the ranges of {listed(names)}")
