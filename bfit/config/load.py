@@ -55,6 +55,7 @@ def load_config(config: str | PathLike[str] | Mapping[str, Any], seed: int | Non
 
 
 def config_of(document: ConfigDocument, source: Source, seed: int | None = None) -> Config:
+    """Return the checked config for a document that has been read from `source`. A `seed` replaces its own."""
     sections = validate(ConfigFile, document.entries, Place(source.file))
     if seed is not None:
         sections = sections.model_copy(update={"seed": seed})
@@ -104,6 +105,8 @@ def config_of(document: ConfigDocument, source: Source, seed: int | None = None)
         left_out=reader.left_out,
         seed_overridden=seed is not None,
     )
+    named = {path for function in config.functions for path in function.module.named_files}
+    config.files.extend(sorted(named.difference(map(Path.resolve, config.files))))
     for left_out in reader.left_out:
         left_out.check(config.observables)
     if point and not any(moves(name, config.observables) for name in point.coefficients):
@@ -267,7 +270,7 @@ class _ConfigReader:
         ranges = {name: (prior.low, prior.high) for name in columns if (prior := parameters[name].prior)}
         with at(where := self.place(key, "function")):
             function = UserFunction.read(section.function, where.file.parent, columns, ranges)
-        self.files.extend([function.file, *function.local_modules()])
+        self.files.extend(function.source_files())
         return function
 
     def reference(
