@@ -50,7 +50,7 @@ OWN_OPTIONS = {
 
 
 @dataclass(frozen=True)
-class _Call:
+class _Invocation:
     command: str
     config: str
     output: Path | None
@@ -67,16 +67,16 @@ def _run(**options: Any) -> None:
     from bfit.config.load import document_of
     from bfit.config.scan import has_scan
 
-    call = _Call(str(click.get_current_context().command.name), **options)
+    call = _Invocation(str(click.get_current_context().command.name), **options)
     is_scan = call.command == "scan" or (call.command == "run" and has_scan(document_of(call.config)[0]))
     (_scan if is_scan else _stages)(call)
 
 
-def _stages(call: _Call) -> None:
+def _stages(call: _Invocation) -> None:
+    from bfit.config.fingerprint import own_code
     from bfit.pipeline.plan import execute
     from bfit.pipeline.stage import Job
     from bfit.runtime.workers import Workers
-    from bfit.storage.fingerprint import own_code
     from bfit.storage.folder import default_folder
 
     loaded, progress, results = load_and_warn(call.config, call.seed), TerminalProgress(), sys.stdout
@@ -104,7 +104,7 @@ def _stages(call: _Call) -> None:
     note(f"results are in {folder}")
 
 
-def _scan(call: _Call) -> None:
+def _scan(call: _Invocation) -> None:
     from bfit.config.load import document_of
     from bfit.pipeline.scan import Scan, run_scan, write_row_config
     from bfit.report.scan import scan_text

@@ -102,7 +102,7 @@ def recheck_sample(analysis: "Analysis", file: Mapping[str, Any]) -> None:
     if not len(rows := np.sort(rows[:: max(1, len(rows) // RECHECKED)][:RECHECKED])):
         return
     points = file["samples"][rows][:, : len(analysis.names)].astype(float)
-    _compare(analysis, points, stored[rows])
+    asked_again(analysis, points, stored[rows])
 
 
 def look_for_noise(analysis: "Analysis") -> None:
@@ -115,11 +115,12 @@ def look_for_noise(analysis: "Analysis") -> None:
     for _ in range(CONTRACTIONS):
         values = analysis.log_likelihood(points)
         best = np.argsort(-values, kind="stable")[: CLOUD // 4]
-        _compare(analysis, points[best[:RECHECKED]], values[best[:RECHECKED]])
+        asked_again(analysis, points[best[:RECHECKED]], values[best[:RECHECKED]])
         points = rng.normal(points[best[0]], points[best].std(axis=0), points.shape).clip(*edges)
 
 
-def _compare(analysis: "Analysis", points: Array, before: Array) -> None:
+def asked_again(analysis: "Analysis", points: Array, before: Array) -> Array:
+    """Return ln L at points (n, d). A likelihood that is far from what it gave `before` is refused as noisy."""
     again = analysis.log_likelihood(points)
     if (differs := ~np.isclose(again, before, rtol=1e-5, atol=1e-2)).any():
         k = differs.argmax()
@@ -129,3 +130,4 @@ def _compare(analysis: "Analysis", points: Array, before: Array) -> None:
             f"{point_text(analysis.names, points[k], form='')}. It is noisy there, depends on the other points in "
             "the array, or differs between processes. Draw any random numbers once, with a fixed seed",
         )
+    return again

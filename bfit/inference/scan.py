@@ -12,6 +12,7 @@ import numpy as np
 from bfit.arrays import Array
 from bfit.config.checked import Config
 from bfit.config.derived import Derivation, sources
+from bfit.config.fingerprint import digest
 from bfit.config.parameters import Parameter
 from bfit.config.scan import Case, Label
 from bfit.errors import QualityError, at, error_at, find_name
@@ -28,7 +29,6 @@ from bfit.sampling.context import Seed
 from bfit.sampling.optimise import Maximum, maximise
 from bfit.stats.distributions import significance
 from bfit.stats.marginals import MarginalDensity, describe, estimate_density
-from bfit.storage.fingerprint import digest
 
 POINTS_PER_INTERVAL, MAX_INTERVALS = 11, 4
 MARGIN = 0.3

@@ -15,12 +15,13 @@ import h5py
 import numpy as np
 
 from bfit.arrays import Array, Integers, slices
+from bfit.config.fingerprint import digest
 from bfit.pipeline.inputs import InputTracker
 from bfit.sampling.final_sample import Sums
 from bfit.sampling.results import WeightedSample
 from bfit.storage.artifacts import (
-    Inputs,
     UnreadableError,
+    UserInputs,
     Witness,
     creating,
     open_artifact,
@@ -29,7 +30,6 @@ from bfit.storage.artifacts import (
     store,
     write_bytes,
 )
-from bfit.storage.fingerprint import digest
 
 T = TypeVar("T")
 
@@ -54,13 +54,13 @@ class Checkpoint:
         self._announce = announce
         self._interval = float(os.environ.get("BFIT_CHECKPOINT_SECONDS", "5"))
         self._next = time.monotonic() + self._interval
-        self._tracker, self._witness, self.inputs = tracker, witness, Inputs()
+        self._tracker, self._witness, self.inputs = tracker, witness, UserInputs()
         """The user's files that went into the saved states."""
         with suppress(OSError):
-            self.inputs = Inputs(**json.loads((self.folder / "inputs.json").read_bytes()))
+            self.inputs = UserInputs(**json.loads((self.folder / "inputs.json").read_bytes()))
         if self.folder.exists() and (tracker.changed(self.inputs) or tracker.changed_values(self.inputs)):
             self.remove()
-            self.inputs = Inputs()
+            self.inputs = UserInputs()
 
     @property
     def due(self) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from bfit.config import fingerprint
 from bfit.inference import goodness
 from bfit.inference.analysis import Analysis
 from bfit.inference.descriptions import fit_warnings
@@ -19,7 +20,6 @@ from bfit.report import tables, text
 from bfit.report.drawing import Drawing
 from bfit.report.series import data_pages, pull_pages
 from bfit.sampling.results import WeightedSample
-from bfit.storage import fingerprint
 from bfit.storage.artifacts import open_artifact, read_header, store_names
 
 

@@ -1,20 +1,22 @@
 """What went into the user's code for a result: the files that it was seen to read, and its values at a few points."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bfit.arrays import Array
 from bfit.config.checked import Config
 from bfit.config.rules import CoefficientMap
 from bfit.inference.analysis import Analysis
+from bfit.inference.checks import asked_again
 from bfit.inference.points import NamedPoints
 from bfit.runtime.tracking import content_digest
 from bfit.runtime.user_function import UserFunction, may_run
-from bfit.storage.artifacts import Inputs, Witness
+from bfit.storage.artifacts import UserInputs, Witness
 
 WITNESSES, WITNESSES_UNDER_BUDGET = 8, 2
 LIKELIHOOD = "the values of your likelihood"
@@ -30,6 +32,10 @@ def _witness_points(analysis: Analysis, posterior: Array | None) -> Array:
             np.unique(np.linspace(0, len(posterior) - 1, count if budget else count // 2, dtype=int))
         ]
         points[: len(near)] = near
+        if analysis.config.likelihood:
+            # Where it is slightly noisy, a result would never be up to date.
+            first = analysis.log_likelihood(points)
+            return points[_same(first, asked_again(analysis, points, first), LIKELIHOOD)]
     return points
 
 
@@ -58,17 +64,9 @@ def _witness_values(
     return {label: own.ravel().tolist() for label, own in values.items()}
 
 
-def _changed_values(before: Mapping[str, list[float]], now: Mapping[str, list[float]]) -> list[str]:
-    """Return the labels of the witness' values that differ by more than the check for noise lets pass."""
-    return [
-        label
-        for label, values in before.items()
-        if label in now
-        and not (
-            len(values) == len(now[label])
-            and np.allclose(values, now[label], rtol=1e-9, atol=1e-6 * (label == LIKELIHOOD), equal_nan=True)
-        )
-    ]
+def _same(before: ArrayLike, now: ArrayLike, label: str) -> Array:
+    """Within what the first calls' check for noise lets pass."""
+    return np.isclose(before, now, rtol=1e-9, atol=1e-6 * (label == LIKELIHOOD), equal_nan=True)
 
 
 @contextmanager
@@ -94,10 +92,10 @@ class InputTracker:
         self._at_start = self.so_far()
         self._digests = dict(self._at_start.read)
 
-    def so_far(self, *earlier: Inputs) -> Inputs:
+    def so_far(self, *earlier: UserInputs) -> UserInputs:
         """Return the files that this command has used, with those of the `earlier` results that it builds on."""
         parts = [
-            Inputs(
+            UserInputs(
                 {self._name(path): digest for path, digest in function.usage.read.items()},
                 [self._name(path) for path in function.usage.written],
             )
@@ -105,26 +103,29 @@ class InputTracker:
         ] + list(earlier)
         written = {name for part in parts for name in part.written}
         read = {name: digest for part in parts for name, digest in part.read.items() if name not in written}
-        return Inputs(dict(sorted(read.items())), sorted(written))
+        return UserInputs(dict(sorted(read.items())), sorted(written))
 
-    def changed(self, stored: Inputs) -> list[str]:
+    def changed(self, stored: UserInputs) -> list[str]:
         """Return the files that differ from those stored, or that the code has begun to read."""
         names = [name for name, digest in stored.read.items() if self._digest(name) != digest]
         names += self._at_start.read.keys() - stored.read.keys() - set(stored.written)
         return [f"the file {name}" for name in sorted(names)]
 
-    def changed_values(self, stored: Inputs) -> list[str]:
+    def changed_values(self, stored: UserInputs) -> list[str]:
         """Return the user's functions that give other values than at the stored witness' points.
 
         This sees every input, however it was read. Nothing is found where the user's code may not run.
         """
         if not (stored.witness and may_run()):
             return []
-        before, now = (
-            stored.witness["values"],
-            self.witness(LIKELIHOOD in stored.witness["values"], stored.witness),
-        )
-        return _changed_values(before, now["values"]) if now else []
+        before = stored.witness["values"]
+        now = witness["values"] if (witness := self.witness(LIKELIHOOD in before, stored.witness)) else {}
+        return [
+            label
+            for label, values in before.items()
+            if label in now
+            and not (len(values) == len(now[label]) and _same(values, now[label], label).all())
+        ]
 
     def witness(
         self, likelihood: bool, earlier: Witness | None, posterior: Callable[[], Array | None] | None = None
@@ -141,7 +142,9 @@ class InputTracker:
             earlier["points"] if earlier else _witness_points(analysis, posterior and posterior()).tolist()
         )
         if (key := repr((names, points, likelihood))) not in self._values:
-            self._values[key] = _witness_values(analysis, names, np.array(points), likelihood)
+            self._values[key] = _witness_values(
+                analysis, names, np.reshape(points, (len(points), len(names))), likelihood
+            )
         return Witness(names=names, points=points, values=self._values[key])
 
     def paths(self) -> Iterable[Path]:

@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 
 from bfit.arrays import Array, slices
+from bfit.config import fingerprint
 from bfit.errors import at, error_at, known_name
 from bfit.inference.analysis import Analysis
 from bfit.inference.descriptions import (
@@ -31,7 +32,6 @@ from bfit.report.drawing import Drawing, Layer
 from bfit.report.labels import parameter_label
 from bfit.runtime.workers import Workers
 from bfit.stats.marginals import MarginalDensity, estimate_density
-from bfit.storage import fingerprint
 from bfit.storage.artifacts import open_artifact, restore, restore_names, store_names
 
 SHOWN_NUISANCES = 4

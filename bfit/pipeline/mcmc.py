@@ -6,6 +6,7 @@ import h5py
 import numpy as np
 
 from bfit.arrays import Array
+from bfit.config import fingerprint
 from bfit.config.checked import Config
 from bfit.inference.fit import Needs
 from bfit.inference.summaries import McmcSummary
@@ -22,7 +23,6 @@ from bfit.sampling.proposal.density import Proposal
 from bfit.sampling.results import ModeSearchResult
 from bfit.sampling.settings import McmcSettings
 from bfit.stats.weights import effective_size, largest_cdf_difference
-from bfit.storage import fingerprint
 from bfit.storage.artifacts import open_artifact, restore, store_names
 
 BURN_IN = 0.2

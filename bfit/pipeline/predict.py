@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 
 from bfit.arrays import Array, slices
+from bfit.config import fingerprint
 from bfit.errors import error_at
 from bfit.inference.analysis import Analysis
 from bfit.inference.fit import Needs
@@ -25,7 +26,6 @@ from bfit.report.labels import observable_label
 from bfit.sampling.context import Seed
 from bfit.stats.marginals import Description, MarginalDensity
 from bfit.stats.weights import effective_size, normalised
-from bfit.storage import fingerprint
 from bfit.storage.artifacts import open_artifact, restore, store_names
 
 VALUES_PER_TASK = 1_000_000

@@ -9,6 +9,7 @@ from typing import Any, cast
 
 import yaml
 
+from bfit.config.fingerprint import digest
 from bfit.errors import QualityError, failure
 from bfit.inference.checks import look_for_noise, recheck_sample
 from bfit.inference.fit import diagnosed
@@ -19,7 +20,6 @@ from bfit.pipeline.staleness import is_due, require, staleness
 from bfit.report.drawing import FORMATS, Drawing
 from bfit.runtime.workers import Workers
 from bfit.storage.artifacts import Header, commit, creating, partial_name, read_header, writing_to
-from bfit.storage.fingerprint import digest
 from bfit.storage.folder import OutputManifest, artifacts_in, superseded, sweep
 
 

@@ -6,6 +6,7 @@ import h5py
 import numpy as np
 
 from bfit.arrays import Array, slices
+from bfit.config import fingerprint
 from bfit.inference.analysis import Analysis
 from bfit.inference.fit import Fit
 from bfit.inference.summaries import MAX_SHOWN, ClusterSummary, PmcSummary, PrerunSummary
@@ -17,7 +18,6 @@ from bfit.sampling.final_sample import centre
 from bfit.sampling.groups import relative_log_masses
 from bfit.sampling.proposal.density import Proposal
 from bfit.sampling.results import InitialProposal, ModeSearchResult
-from bfit.storage import fingerprint
 from bfit.storage.artifacts import open_artifact, restore, store, store_names
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import h5py
 
+from bfit.config import fingerprint
 from bfit.config.checked import Config
 from bfit.config.scan import STANDARD_MODEL, Case, Label, cases_of
 from bfit.errors import InputError, error_at
@@ -25,7 +26,6 @@ from bfit.pipeline.runner import config_text
 from bfit.pipeline.scan_report import labels_of, write_scan_report
 from bfit.report.scan import scan_warnings
 from bfit.runtime.workers import Workers
-from bfit.storage import fingerprint
 from bfit.storage.artifacts import (
     Header,
     UnreadableError,

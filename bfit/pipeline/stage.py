@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 import h5py
 
 from bfit.arrays import Array
+from bfit.config import fingerprint
 from bfit.config.checked import Config
 from bfit.inference.analysis import Analysis
 from bfit.inference.fit import Fit, Needs, Progress
@@ -20,7 +21,6 @@ from bfit.report.cells import Table
 from bfit.report.drawing import Drawing
 from bfit.runtime.workers import Workers
 from bfit.sampling.context import NoCheckpoints, Seed
-from bfit.storage import fingerprint
 
 S = TypeVar("S", bound=Summary)
 T = TypeVar("T", bound=Section)

@@ -3,9 +3,9 @@
 import shlex
 from typing import Any
 
+from bfit.config import fingerprint
 from bfit.errors import InputError, listed
 from bfit.pipeline.stage import Job, Stage
-from bfit.storage import fingerprint
 from bfit.storage.artifacts import Header, UnreadableError, read_header
 from bfit.storage.folder import artifacts_in, default_folder, superseded
 

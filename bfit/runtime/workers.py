@@ -23,7 +23,6 @@ from threadpoolctl import threadpool_limits
 from bfit.arrays import c_ordered
 from bfit.errors import InputError
 from bfit.runtime import tracking
-from bfit.sampling.target import Target
 
 if TYPE_CHECKING:
     from bfit.runtime.dask_cluster import Cluster
@@ -31,11 +30,16 @@ if TYPE_CHECKING:
 
 KEPT_TARGETS = 8
 
-_kept: dict[str, Target] = {}
+
+class SentOnce:
+    """A base class of large objects, such as a target, that workers keep. None may change once it has been sent."""
+
+
+_kept: dict[str, SentOnce] = {}
 _unpacking = threading.Lock()
 
 
-def _stand_in(token: str) -> Target:
+def _stand_in(token: str) -> SentOnce:
     return _kept[token]
 
 
@@ -76,7 +80,7 @@ class _Packed:
 
 
 class TaskSerialiser:
-    """This pickles tasks. It knows a target by its identity, so none may change once it has been sent."""
+    """This pickles tasks. It knows a target by its identity."""
 
     def __init__(self) -> None:
         self._packed: dict[int, _Packed] = {}
@@ -100,7 +104,7 @@ class _Pickler(cloudpickle.Pickler):
         self.packed, self.found = packed, list[_Packed]()
 
     def reducer_override(self, value: Any) -> Any:
-        if type(value) is not Target:
+        if not isinstance(value, SentOnce):
             return super().reducer_override(value)
         if id(value) not in self.packed:
             self.packed[id(value)] = _Packed(uuid4().hex, cloudpickle.dumps(value))

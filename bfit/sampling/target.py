@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bfit.arrays import Array, slices
+from bfit.runtime.workers import SentOnce
 from bfit.stats.distributions import LogUniform, Uniform
 from bfit.stats.priors import JointPrior, straight_cubics
 
@@ -38,7 +39,7 @@ def _no_mask() -> Array:
 
 
 @dataclass(eq=False)
-class Target:
+class Target(SentOnce):
     """Likelihood times prior, as a density P in u whose integral is the evidence.
 
     `log_likelihood` and the factors take points (n, d) in the user's parameters, and return arrays (n,).

@@ -121,7 +121,7 @@ class Witness(TypedDict):
 
 
 @dataclass(frozen=True)
-class Inputs:
+class UserInputs:
     """What went into the user's code: its files, by their paths from the config's folder, and a witness of the rest."""
 
     read: dict[str, str] = field(default_factory=dict)
@@ -142,7 +142,7 @@ class Header:
     """A digest of each thing that the artifact depends on, by a name that users recognise."""
     parents: dict[str, str] = field(default_factory=dict)
     """The identity of each artifact that it was computed from, directly or not."""
-    inputs: Inputs = field(default_factory=Inputs)
+    inputs: UserInputs = field(default_factory=UserInputs)
     identity: str = field(default_factory=lambda: uuid4().hex[:16])
     """New for each computation."""
 
@@ -201,8 +201,10 @@ def read_header(path: Path) -> Header:
             stage, summary = attrs["stage"], json.loads(attrs["summary"])
             first = stage, attrs["config"], summary, json.loads(attrs["depends"])
             if "identity" not in attrs:
-                return Header(*first, _unnamed_parents(stage, summary), Inputs(), UNNAMED)
-            inputs = Inputs(**json.loads(attrs["inputs"]), witness=json.loads(attrs.get("witness", "null")))
+                return Header(*first, _unnamed_parents(stage, summary), UserInputs(), UNNAMED)
+            inputs = UserInputs(
+                **json.loads(attrs["inputs"]), witness=json.loads(attrs.get("witness", "null"))
+            )
             return Header(*first, json.loads(attrs["parents"]), inputs, attrs["identity"])
         except (KeyError, OSError, RuntimeError, TypeError, json.JSONDecodeError):
             raise UnreadableError(

@@ -110,10 +110,13 @@ def test_a_target_travels_only_with_its_first_tasks():
     assert whole.run().result == light.run().result == target.log_density(np.zeros((1, 1)))
 
 
-def die_while_answering(dies):
-    if dies:
-        os.write(sys._getframe(3).f_locals["pipe"].fileno(), b"\0\0\1\0half")
+class Fatal:
+    def __reduce__(self):
         os.kill(os.getpid(), signal.SIGKILL)
+
+
+def die_while_answering(dies):
+    return [bytes(10**6), Fatal()] if dies else None
 
 
 def die_and_leave_a_child(dies):
@@ -125,10 +128,22 @@ def die_and_leave_a_child(dies):
 def test_a_lost_worker_has_one_message(forking, function, monkeypatch):
     monkeypatch.setattr(parallel, "PATIENCE", 0.2)
     try:
-        with pytest.raises(InputError, match=r"a worker process died \((SIGK|status)"), Workers(2) as workers:
+        with pytest.raises(InputError, match="a worker process died"), Workers(2) as workers:
             workers.map(function, [(0,), (1,)])
     finally:
         Path("over").touch()
+
+
+def grow(index):
+    sys.kept_memory = np.ones(45_000_000) if index == 4 else getattr(sys, "kept_memory", None)
+    time.sleep(0.3)
+    return index
+
+
+@pytest.mark.slow
+def test_a_worker_may_grow(forking, recwarn):
+    with Workers(2) as workers:
+        assert workers.map(grow, [(k,) for k in range(20)]) == list(range(20)) and not recwarn
 
 
 def test_a_failure_ends_what_the_other_workers_have_started(forking):

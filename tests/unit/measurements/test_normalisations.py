@@ -10,8 +10,8 @@ from test_hepdata import binned, cell, variable
 from test_measurement_forms import file, refused
 
 from bfit import InputError, load
+from bfit.config.fingerprint import of_evidence
 from bfit.inference import goodness
-from bfit.storage.fingerprint import of_evidence
 
 K, BS = "BR(B+->Kmumu)", "BR(Bs->mumu)"
 NAMES = [f"{K}[2,4]", f"{K}[4,6]", "FL(B0->K*mumu)[4,6]"]

@@ -13,9 +13,9 @@ import yaml
 from conftest import bfit, dataset, sample, write
 
 from bfit import InputError, fit, load
+from bfit.config import fingerprint
 from bfit.runtime import pool
 from bfit.runtime.user_function import UserFunction
-from bfit.storage import fingerprint
 
 POINTS = np.array([[0.5, 1.0], [-1.0, 2.0], [2.0, 0.25], [1.5, -3.0], [0.1, 0.2]])
 QUICK = "prerun: {chains: 8, scouts: 16}\npmc: {final_samples: 3000, step_samples: 2000}\n"
