@@ -14,11 +14,12 @@ Number = Any
 
 
 def slices(n: int, size: int) -> list[slice]:
+    """Return the slices that cut `n` rows into blocks of this size."""
     return [slice(start, min(start + size, n)) for start in range(0, n, size)]
 
 
 def c_ordered(value: Any) -> Any:
-    """With every array inside it in C order, as a file gives it back. Sums round differently in another order."""
+    """Return a value with every array in it in C order, as a file gives it back. Sums round by the order."""
     if isinstance(value, np.ndarray):
         return np.asarray(value, order="C")
     if isinstance(value, list | tuple):

@@ -83,14 +83,16 @@ def cases_of(document: ConfigDocument, source: Source, seed: int | None = None) 
         reader.case(replace(label, scenario=name), piece) for label, piece, names in groups for name in names
     ]
     known = {name: None for case in cases for name in case.config.parameters}
+    # A row that runs as a whole fit keeps those of these names that it has.
     for config in (case.config for case in cases):
         shown, boxes = config.sections.marginals, config.sections.boxes.values()
-        with at(config.place("marginals")):
-            for name in [*(shown.parameters or ()), *shown.panels]:
+        named = {
+            "marginals": [*(shown.parameters or ()), *shown.panels],
+            "boxes": [n for box in boxes for n in box or ()],
+        }
+        for key, name in ((key, name) for key, names in named.items() for name in names):
+            with at(config.place(key)):
                 known_name(name, [*known, "all"], "parameter")
-        with at(config.place("boxes")):
-            for name in (name for box in boxes for name in box or ()):
-                known_name(name, known, "parameter")
     return cases
 
 
@@ -188,14 +190,16 @@ class _ScanReader:
         # The config's other keys need the scenario's parameters, as the user's functions and the SMEFT may.
         assert config.theory_set
         written, left = self._scenarios[label.scenario], config.in_standard_model().parameters
-        stated = self._document.entries.get(find_name("parameters", self._document.entries) or "") or {}
-        names = {key: name for key in written if (name := find_name(key, config.parameters)) in left}
         coefficients = {*config.standard_model, *(name for rule in config.shift_maps for name in rule.names)}
-        names = {key: name for key, name in names.items() if name not in coefficients}
+        spelt = {key: find_name(key, config.parameters) for key in written}
+        names = {key: name for key, name in spelt.items() if name in left and name not in coefficients}
+        entries = self._document.entries.get(find_name("parameters", self._document.entries) or "") or {}
+        stated = {find_name(key, config.parameters) for key, entry in entries.items() if entry is not None}
+        # The theory's own priors hold too, unless the likelihood's columns are all that the config lists.
         section = config.sections.likelihood
         implicit = _columns(config) if section and section.parameters is None else ()
-        defaults = config.theory_set.parameters.keys() - implicit
-        outside = [key for key, name in names.items() if name in defaults or _is_in(name, stated, config)]
+        stated |= config.theory_set.parameters.keys() - implicit
+        outside = [key for key, name in names.items() if name in stated]
         base = self._config(label.variation, variation, label.scenario, outside)
         left = base.in_standard_model().parameters
         for key, name in names.items():
@@ -206,12 +210,6 @@ class _ScanReader:
                     "outside `scan`, give the SM's value or prior of it, or of what follows from it",
                 )
         return base
-
-
-def _is_in(name: str, stated: Mapping[str, Any], config: Config) -> bool:
-    return any(
-        find_name(key, config.parameters) == name for key, value in stated.items() if value is not None
-    )
 
 
 def _without_likelihood(config: Config) -> Config:

@@ -39,6 +39,7 @@ class Bound:
         return self.factor(self.derivation(points))
 
     def numbers(self, points: Array) -> list[Array]:
+        """Return for each bound the numbers at these points whose squares it sums."""
         return self.factor.bounded(self.derivation(points))
 
 
@@ -126,6 +127,7 @@ class BoundedPrior:
 
     @property
     def tilts(self) -> Array:
+        """The exponential tilt of each bound's sum of squares in the proposal."""
         return self._proposal.tilts
 
     @cached_property

@@ -23,10 +23,12 @@ class Predictions:
 
     @property
     def observables(self) -> tuple[Observable, ...]:
+        """Those of the rows of a result."""
         return self.predictor.observables
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """The parameters of a point."""
         return self.derivation.columns
 
     def __call__(self, points: Array) -> Array:

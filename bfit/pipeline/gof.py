@@ -32,7 +32,6 @@ def _settings(job: Job) -> dict[str, str]:
     own = {
         "the boxes": sections.boxes,
         "the labels": [labels, sections.convention],
-        "the gof settings": sections.gof.model_dump(),
     }
     return {name: fingerprint.digest(value) for name, value in own.items()}
 

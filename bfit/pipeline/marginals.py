@@ -10,7 +10,6 @@ import h5py
 import numpy as np
 
 from bfit.arrays import Array, slices
-from bfit.config import fingerprint
 from bfit.errors import at, error_at, known_name
 from bfit.inference.analysis import Analysis
 from bfit.inference.descriptions import (
@@ -38,10 +37,6 @@ SHOWN_NUISANCES = 4
 NUISANCE_PANELS = DERIVED_PANELS = 12
 PANELS_PER_FIGURE = 35
 PRIOR_DRAWS = 20_000
-
-
-def _settings(job: Job) -> dict[str, str]:
-    return {"the marginals settings": fingerprint.digest(job.config.sections.marginals.model_dump())}
 
 
 def _listed(analysis: Analysis, key: str, names: Sequence[str]) -> list[str]:
@@ -221,7 +216,6 @@ STAGE = Stage(
     sampling.PMC,
     _compute,
     text.marginals_text,
-    digests=_settings,
     check=chosen_parameters,
     tables=_tables,
     figures=_figures,

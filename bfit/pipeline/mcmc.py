@@ -1,12 +1,10 @@
 """A Markov chain main run, as a cross-check of the importance sample."""
 
-from dataclasses import asdict
 
 import h5py
 import numpy as np
 
 from bfit.arrays import Array
-from bfit.config import fingerprint
 from bfit.config.checked import Config
 from bfit.inference.fit import Needs
 from bfit.inference.summaries import McmcSummary
@@ -35,10 +33,9 @@ def _of(config: Config) -> McmcSettings:
 
 def _settings(job: Job) -> dict[str, str]:
     # With local moves pmc.h5 is optional, but the summary compares with it if it is there.
-    compared = (
+    return (
         {} if staleness(sampling.PMC, job) and _of(job.config).moves == "local" else sampling.PMC.depends(job)
     )
-    return compared | {"the mcmc settings": fingerprint.digest(asdict(_of(job.config)))}
 
 
 def _needs(job: Job) -> Needs:

@@ -42,13 +42,10 @@ def _settings(job: Job, source: str) -> dict[str, str]:
     if not config.predictions or not config.sections.predict:
         raise error_at(config.source, "there is nothing to predict; list observables under `predict:`")
     wanted = [(str(observable), observable.sign) for observable in config.predictions]
-    own = {
-        "the predictions": fingerprint.digest(
-            [wanted, config.sections.predict.model_dump(exclude={"observables"}), config.sections.convention]
-        ),
+    return job.model_digests | {
+        "the predictions": fingerprint.digest([wanted, config.sections.convention]),
         "--prior": source,
     }
-    return job.model_digests | own
 
 
 def _needs(job: Job) -> Needs:

@@ -1,8 +1,8 @@
 """Run a stage if it is stale, and keep its artifact whole."""
 
-import functools
 import shutil
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, cast
@@ -59,22 +59,22 @@ def _builds_on(stage: Stage[Any], job: Job, depends: dict[str, str]) -> dict[str
 
 
 def _compute(stage: Stage[Any], job: Job, path: Path) -> Header:
-    depends, partial, failed = stage.depends(job), partial_name(path), path.with_suffix(".failed.h5")
+    depends, hidden, failed = stage.depends(job), partial_name(path), path.with_suffix(".failed.h5")
     earlier, parents = _builds_on(stage, job, depends), dict[str, str]()
     for name, parent in earlier.items():
         parents |= parent.parents | {name: parent.identity}
     inherited = next((parent.inputs.witness for parent in earlier.values()), None)
-    witness = functools.partial(job.inputs.witness, stage.calls_likelihood or bool(stage.parent), inherited)
-    resuming = functools.partial(job.progress, stage.name, "resuming from a checkpoint")
+    witness = partial(job.inputs.witness, stage.calls_likelihood or bool(stage.parent), inherited)
+    resuming = partial(job.progress, stage.name, "resuming from a checkpoint")
     checkpoint = Checkpoint(job.folder, stage.stem, depends | parents, resuming, job.inputs, witness)
     try:
-        with creating(partial) as file:
+        with creating(hidden) as file:
             with diagnosed(job.analysis):
                 summary = stage.compute(job, file, checkpoint)
             if summary.get("problems"):
                 look_for_noise(job.analysis)
             recheck_sample(job.analysis, file)
-            values = witness(stage.posterior_points and functools.partial(stage.posterior_points, job, file))
+            values = witness(stage.posterior_points and partial(stage.posterior_points, job, file))
             files = job.inputs.so_far(checkpoint.inputs, *(parent.inputs for parent in earlier.values()))
             inputs = replace(files, witness=values)
             header = Header(stage.name, resolved_text(job), summary, depends, parents, inputs)
@@ -82,9 +82,9 @@ def _compute(stage: Stage[Any], job: Job, path: Path) -> Header:
             file.attrs["current_set"] = shipped.NEWEST_SET
         if not (problems := summary.get("problems")):
             failed.unlink(missing_ok=True)
-        commit(partial, failed if problems else path)
+        commit(hidden, failed if problems else path)
     finally:
-        partial.unlink(missing_ok=True)
+        hidden.unlink(missing_ok=True)
     checkpoint.remove()
     sweep(job.folder)
     if problems:
@@ -101,8 +101,9 @@ def figures_of(stage: Stage[Any], job: Job, header: Header) -> Figures:
 def draw_missing(
     folder: Path, makers: dict[str, tuple[Figures, dict[str, str]]], labels: dict[str, str], workers: Workers
 ) -> None:
-    """Draw the figures that the folder lacks. Each maker has its figures, and the identities of the artifacts that
-    they show; its other files go.
+    """Draw the figures that the folder lacks.
+
+    Each maker has its figures, and the identities of the artifacts that they show. Its other files go.
     """
     record, drawings = OutputManifest(folder), dict[tuple[str, str], Drawing]()
     look = digest(labels)

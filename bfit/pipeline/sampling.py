@@ -22,12 +22,8 @@ from bfit.storage.artifacts import open_artifact, restore, store, store_names
 
 
 def _prerun_depends(job: Job) -> dict[str, str]:
-    sections = job.config.sections
-    own = {"the prerun settings": asdict(sections.prerun), "the budget": sections.budget}
     return (
-        job.model_digests
-        | job.data_digests
-        | {name: fingerprint.digest(value) for name, value in own.items()}
+        job.model_digests | job.data_digests | {"the budget": fingerprint.digest(job.config.sections.budget)}
     )
 
 
@@ -74,10 +70,6 @@ PRERUN = Stage(
 )
 
 
-def _cluster_depends(job: Job) -> dict[str, str]:
-    return {"the cluster settings": fingerprint.digest(asdict(job.config.sections.cluster))}
-
-
 def _cluster(job: Job, out: h5py.File, checkpoint: Checkpoint) -> ClusterSummary:
     with open_artifact(job.artifact("prerun")) as file:
         found = restore(file, "chains", ModeSearchResult)
@@ -93,11 +85,7 @@ def _cluster(job: Job, out: h5py.File, checkpoint: Checkpoint) -> ClusterSummary
     }
 
 
-CLUSTER = Stage("cluster", PRERUN, _cluster, text.cluster_text, digests=_cluster_depends)
-
-
-def _pmc_depends(job: Job) -> dict[str, str]:
-    return {"the pmc settings": fingerprint.digest(asdict(job.config.sections.pmc))}
+CLUSTER = Stage("cluster", PRERUN, _cluster, text.cluster_text)
 
 
 def _store_derived(out: h5py.File, analysis: Analysis) -> None:
@@ -148,7 +136,6 @@ PMC = Stage(
     CLUSTER,
     _pmc,
     text.pmc_text,
-    digests=_pmc_depends,
     needs=lambda job: job.fit().sample_needs(),
     tables=lambda job, summary: [tables.modes_table(summary, summary["shown"], job.config.labels)],
     headline=text.pmc_headline,

@@ -92,9 +92,9 @@ class Stage(Generic[S]):
     text: Callable[[S], str]
     """What the terminal shows of that summary."""
     section: type[Section] | None = None
-    """The schema of its key in the config, unless `ConfigFile` has that. A change there makes the artifact stale."""
+    """The schema of its key in the config, unless `ConfigFile` has that."""
     digests: Callable[[Job], dict[str, str]] = lambda _: {}
-    """Of what else it depends on, beyond what its parent does."""
+    """Of what it depends on, beyond that key and its parent."""
     applies: Callable[[Config], object] | None = None
     """Whether `bfit run` runs it. By default always, or with a `section` where the config has that key."""
     check: Callable[[Analysis], object] = lambda _: None
@@ -124,8 +124,9 @@ class Stage(Generic[S]):
 
     def depends(self, job: Job) -> dict[str, str]:
         """Return a digest of each thing that its artifact depends on, under a name that users recognise."""
-        found = (self.parent.depends(job) if self.parent else {}) | self.digests(job)
         if self.section:
             settings = section_of(job.config, self.name, self.section).model_dump(mode="json")
-            found[f"the {self.name} settings"] = fingerprint.digest(settings)
-        return found
+        else:
+            settings = job.config.sections.model_dump(mode="json", include={self.name})
+        inherited = self.parent.depends(job) if self.parent else {}
+        return inherited | self.digests(job) | {f"the {self.name} settings": fingerprint.digest(settings)}
