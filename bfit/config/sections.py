@@ -153,8 +153,7 @@ class ConfigFile(Section):
         return data
 
 
-# Every other stage has a key too, which its own `section` checks.
-if not TYPE_CHECKING and (
-    _others := {name: (Any, None) for name in STAGES if name not in ConfigFile.model_fields}
-):
-    ConfigFile = create_model("ConfigFile", __base__=ConfigFile, __module__=__name__, **_others)
+STAGE_KEYS = {name: (Any, None) for name in STAGES if name not in ConfigFile.model_fields}
+"""Every other stage has a key too, which its own `section` checks."""
+if STAGE_KEYS and not TYPE_CHECKING:
+    ConfigFile = create_model("ConfigFile", __base__=ConfigFile, __module__=__name__, **STAGE_KEYS)

@@ -1,6 +1,5 @@
 """A Markov chain main run, as a cross-check of the importance sample."""
 
-
 import h5py
 import numpy as np
 

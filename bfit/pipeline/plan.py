@@ -94,6 +94,8 @@ def execute(command: str, job: Job, prior: bool = False) -> Iterator[tuple[Stage
     stages = stages_for(command, job.config, prior)
     with job.workers:
         check_stages(job.analysis)
+        for stage in stages:
+            stage.depends(job)
         with claimed(job.folder, job.config.source, job.force, job.progress.warn):
             due = [] if command == "report" else _keeping_both_predictions(stages, job)
             _prepare(due, job)

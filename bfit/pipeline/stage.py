@@ -11,6 +11,7 @@ import h5py
 from bfit.arrays import Array
 from bfit.config import fingerprint
 from bfit.config.checked import Config
+from bfit.config.sections import STAGE_KEYS
 from bfit.inference.analysis import Analysis
 from bfit.inference.fit import Fit, Needs, Progress
 from bfit.inference.summaries import Summary
@@ -110,6 +111,12 @@ class Stage(Generic[S]):
     """Some from its artifact, at which the user's functions are asked again before it is reused."""
     suffix: str = ""
     """Sets its files apart from those of another stage of the same name."""
+
+    def __post_init__(self) -> None:
+        if self.section and self.name not in STAGE_KEYS:
+            raise ValueError(
+                f"the stage '{self.name}' needs a line in STAGES, and a name that is no other key of a config"
+            )
 
     @property
     def stem(self) -> str:
