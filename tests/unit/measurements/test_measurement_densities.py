@@ -130,7 +130,8 @@ def test_the_members_of_each_form_agree(keys):
     assert 0.5 < 2 * density.gaussian().sigma[0] / (minus + plus) < 3
     offsets = density.offsets(4000, np.random.default_rng(0))
     assert offsets.shape == (1, 4000)
-    assert 0.4 < np.mean((-minus < offsets) & (offsets < plus)) < 0.8
+    # The share is 0.68 for a Gaussian, and 0.39 for a Laplace distribution.
+    assert 0.35 < np.mean((-minus < offsets) & (offsets < plus)) < 0.8
 
 
 @each
