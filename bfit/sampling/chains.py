@@ -8,6 +8,7 @@ import numpy as np
 
 from bfit.arrays import Array, slices
 from bfit.sampling.context import Seed
+from bfit.sampling.rows import RowWise
 from bfit.sampling.target import Target
 
 SEGMENT = 25
@@ -20,7 +21,7 @@ def optimal_scale(d: int) -> float:
 
 
 @dataclass(frozen=True)
-class Chains:
+class Chains(RowWise):
     """The current state of Markov chains, with a row for each. A chain proposes N(position, scale × covariance)."""
 
     position: Array
@@ -31,20 +32,11 @@ class Chains:
     def __len__(self) -> int:
         return len(self.position)
 
-    def take(self, rows: Array | slice) -> Self:
-        """Return the chains in these rows."""
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
-
     def replaced(self, rows: Array, others: Self) -> Self:
         """Return the chains with those in `rows` replaced by `others`."""
         order = np.arange(len(self))
         order[rows] = len(self) + np.arange(len(others))
         return self.join([self, others]).take(order)
-
-    @classmethod
-    def join(cls, parts: list[Self]) -> Self:
-        """Return the chains of all parts, in their order."""
-        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The third step of a fit: adapt the proposal, draw the weighted sample chunk by chunk, and check it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from math import ceil
 from typing import Protocol
 
@@ -153,9 +153,7 @@ class MemorySink:
         self.parts.append(rows)
 
     def close(self, mode_of_group: Integers, log_factor: float) -> None:
-        rows = WeightedSample(
-            *(np.concatenate([getattr(part, f.name) for part in self.parts]) for f in fields(WeightedSample))
-        )
+        rows = WeightedSample.join(self.parts)
         self.parts = [replace(rows, log_weights=rows.log_weights + log_factor, mode=mode_of_group[rows.mode])]
 
     def log_weights(self, limit: int) -> Array:

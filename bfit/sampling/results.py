@@ -7,6 +7,7 @@ import numpy as np
 from bfit.arrays import Array, Integers
 from bfit.sampling.groups import Group
 from bfit.sampling.proposal.density import Proposal
+from bfit.sampling.rows import RowWise
 from bfit.sampling.target import Coordinates, Target
 from bfit.stats.weights import normalised
 
@@ -95,7 +96,7 @@ class ImportanceResult:
 
 
 @dataclass(frozen=True)
-class WeightedSample:
+class WeightedSample(RowWise):
     """Weighted draws (n, d), in the user's parameters and in random order. The mean weight is the evidence."""
 
     samples: Array

@@ -17,6 +17,7 @@ from bfit.sampling.modes.laplace import GaussianFitter
 from bfit.sampling.modes.multistart import Multistart, MultistartBatch
 from bfit.sampling.modes.pcn import PcnSampler
 from bfit.sampling.modes.random_walks import WalkProblem
+from bfit.sampling.rows import RowWise
 from bfit.sampling.target import Target
 
 LINE_POINTS = np.array([0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 1.0])
@@ -77,7 +78,7 @@ MAX_GROUPS = 16
 
 
 @dataclass(frozen=True)
-class LocalMaxima:
+class LocalMaxima(RowWise):
     """Ends of the optimiser that await examination, with a row for each."""
 
     position: Array
@@ -90,15 +91,6 @@ class LocalMaxima:
     def of(cls, ends: BfgsState, starts: Array) -> "LocalMaxima":
         """Return the `ends` of runs, each of which stands for so many `starts` from the prior."""
         return cls(ends.position, ends.log_density, ends.log_mass(), starts)
-
-    def take(self, rows: Array | slice) -> "LocalMaxima":
-        """Return those in these rows."""
-        return LocalMaxima(*(column[rows] for column in vars(self).values()))
-
-    @classmethod
-    def join(cls, parts: list["LocalMaxima"]) -> "LocalMaxima":
-        """Return those of all parts, in their order."""
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
 def _multistart_batch(
@@ -173,7 +165,7 @@ class LaplaceSearch:
         batches = self.multistart.batches(target, self.groups, search.settings, seed)
         tasks = [(batch, target, outlines, modes) for batch in batches]
         ends, full_starts, evaluations = zip(*search.workers.map(_multistart_batch, tasks), strict=True)
-        found = LocalMaxima.join(list(ends))
+        found = LocalMaxima.join(ends)
         self.starts += round(found.starts.sum())
         self.full_starts += sum(full_starts)
         self.multistart.evaluations += sum(evaluations)

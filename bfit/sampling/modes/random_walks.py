@@ -220,7 +220,7 @@ class RandomWalkSearch:
         self.full_starts += sum(full_starts)
         self.multistart.evaluations += sum(evaluations)
         self.evaluations += sum(evaluations)
-        return Batch.of("multistart", Chains.join(list(strays)), np.concatenate(starts))
+        return Batch.of("multistart", Chains.join(strays), np.concatenate(starts))
 
     def _credit(self, arrivals: Array) -> None:
         self.groups = [

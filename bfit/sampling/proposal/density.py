@@ -1,6 +1,6 @@
 """The density that importance sampling draws from, with one part for each group of chains, and its draws."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from bfit.arrays import Array, Integers, slices
 from bfit.sampling.context import Seed
 from bfit.sampling.proposal.mixture import Mixture, log_student_norm
 from bfit.sampling.proposal.transport import CHUNK, BoxCox, TransportMap, Whitening
+from bfit.sampling.rows import RowWise
 from bfit.sampling.settings import PmcSettings
 from bfit.sampling.target import BATCH, Target
 
@@ -169,7 +170,7 @@ class Proposal:
 
 
 @dataclass(frozen=True)
-class Draws:
+class Draws(RowWise):
     """Points (n, d) from the proposal, each with ln(P/q), ln L and ln P."""
 
     points: Array
@@ -181,18 +182,9 @@ class Draws:
     rival: Integers
     """A second such draw. It differs from the first where groups overlap."""
 
-    def take(self, rows: Array) -> "Draws":
-        """Return the draws with these indices."""
-        return Draws(*(getattr(self, field.name).take(rows, axis=0) for field in fields(self)))
-
     def heaviest(self, count: int) -> "Draws":
         """Return the `count` draws with the largest weights, heaviest first."""
         return self.take(np.argsort(-self.log_weights, kind="stable")[:count])
-
-    @classmethod
-    def join(cls, parts: list["Draws"]) -> "Draws":
-        """Return the draws of all parts, in their order."""
-        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
 
 def chunk_size(n: int, d: int, settings: PmcSettings) -> int:
