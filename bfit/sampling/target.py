@@ -186,3 +186,31 @@ class Target(SentOnce):
         if len(u) <= 2 * BATCH:
             return self.evaluate(u)[2]
         return np.concatenate([self.evaluate(u[rows])[2] for rows in slices(len(u), BATCH)])
+
+
+class Slice:
+    """The target as a function of the fitted parameters, with the nuisances as in `point` (d,)."""
+
+    def __init__(self, target: Target, point: Array) -> None:
+        self._target, self._point, self._free = target, point, np.flatnonzero(~target.nuisance)
+        self.dimension = len(self._free)
+        self.bounds, self.nuisance = target.bounds[:, self._free], target.nuisance[self._free]
+        self.centre, self.spread = target.centre[self._free], target.spread[self._free]
+
+    def whole(self, u: Array) -> Array:
+        """Return the points (n, d) of the whole target for points (n, fitted)."""
+        points = np.tile(self._point, (len(u), 1))
+        points[:, self._free] = u
+        return points
+
+    def draw_from_prior(self, n: int, rng: np.random.Generator) -> Array:
+        """Return n points (n, fitted) from the prior."""
+        return self._target.draw_from_prior(n, rng)[:, self._free]
+
+    def log_density(self, u: Array) -> Array:
+        """Return ln P (n,) at the points (n, fitted)."""
+        return self._target.log_density(self.whole(u))
+
+
+Objective = Target | Slice
+"""What an optimiser climbs."""

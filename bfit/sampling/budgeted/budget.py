@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from math import ceil, floor, log, log10
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from bfit.errors import InputError
 from bfit.runtime.workers import Workers
 from bfit.sampling.diagnostics import SURE
 from bfit.sampling.settings import Settings
-from bfit.sampling.target import Target
+from bfit.sampling.target import Objective, Target
 
 MISSABLE = 0.02
 """The largest basin that a search under a budget may miss."""
@@ -114,19 +114,6 @@ WAVE_SECONDS = 10.0
 """A batch that takes longer goes out in waves, with a checkpoint after each."""
 
 
-class LogDensity(Protocol):
-    """The part of a `Target` that a budgeted search needs."""
-
-    dimension: int
-    bounds: Array
-
-    def draw_from_prior(self, n: int, rng: np.random.Generator) -> Array:
-        """Return n points (n, d) from the prior."""
-
-    def log_density(self, u: Array) -> Array:
-        """Return ln P (n,) at the points (n, d)."""
-
-
 class BudgetSpentError(Exception):
     """The next batch of points does not fit into the budget."""
 
@@ -138,7 +125,7 @@ class EvaluationCache:
     rows: Array
 
 
-def _evaluate(target: LogDensity, chunks: list[Array]) -> tuple[Array, float]:
+def _evaluate(target: Objective, chunks: list[Array]) -> tuple[Array, float]:
     start = time.perf_counter()
     return np.concatenate([target.log_density(chunk) for chunk in chunks]), time.perf_counter() - start
 
@@ -173,7 +160,7 @@ class Budget:
         """The evaluations so far, for a checkpoint."""
         return EvaluationCache(self._rows[: self._known])
 
-    def log_density(self, target: LogDensity, points: Array) -> Array:
+    def log_density(self, target: Objective, points: Array) -> Array:
         """Return the target's ln P (n,) at the points (n, d), or raise BudgetSpentError if they are too many."""
         if len(points) > self.left:
             raise BudgetSpentError
@@ -195,7 +182,7 @@ class Budget:
             self._keep(self.cache)
         return self._rows[first : self.spent, 1].copy()
 
-    def _wave(self, target: LogDensity, chunks: list[Array]) -> Array:
+    def _wave(self, target: Objective, chunks: list[Array]) -> Array:
         """Return ln P in as many of the first chunks as take about WAVE_SECONDS."""
         jobs, seconds = self._workers.jobs, self._seconds_per_call * len(chunks[0])
         if seconds * len(chunks) < NOT_WORTH_SENDING and not self._workers.scheduler:
@@ -209,7 +196,7 @@ class Budget:
         self._seconds_per_call = sum(times) / len(values) + 1e-9
         return values
 
-    def run_batched(self, target: LogDensity, works: Sequence[Requests[T]]) -> list[T]:
+    def run_batched(self, target: Objective, works: Sequence[Requests[T]]) -> list[T]:
         """Run the generators `works` side by side, so that their points make large batches, and return their
         results.
         """

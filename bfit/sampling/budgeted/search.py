@@ -16,11 +16,11 @@ from bfit.sampling.budgeted.bfgs import (
     local_maximise,
     unit_steps,
 )
-from bfit.sampling.budgeted.budget import STARTS, Budget, BudgetSpentError, LogDensity, Requests
+from bfit.sampling.budgeted.budget import STARTS, Budget, BudgetSpentError, Requests
 from bfit.sampling.context import Seed
 from bfit.sampling.groups import NEGLIGIBLE
 from bfit.sampling.settings import PrerunSettings
-from bfit.sampling.target import Coordinates, Target
+from bfit.sampling.target import Coordinates, Objective, Slice, Target
 from bfit.stats.distributions import Uniform
 
 RESTARTS = 8
@@ -31,7 +31,7 @@ MAX_MAXIMA = 64
 class BudgetedMultistart:
     """The local maxima found so far, in the coordinates of `target`, and the optimiser runs that led to each."""
 
-    target: LogDensity
+    target: Objective
     budget: Budget
     seed: Seed
     negligible: float = NEGLIGIBLE
@@ -159,26 +159,6 @@ class CostlySearchError(Exception):
         self.starts, self.calls = starts, calls
 
 
-class FittedSubspace:
-    """A target as a function of its fitted parameters, with the nuisances held at the medians of their priors."""
-
-    def __init__(self, whole: Target) -> None:
-        self._whole, self._free = whole, ~whole.nuisance
-        self.dimension, self.bounds = int(self._free.sum()), whole.bounds[:, self._free]
-
-    def filled(self, u: Array) -> Array:
-        """Return the points (n, d) of the whole target for points (n, fitted)."""
-        points = np.zeros((len(u), self._whole.dimension))
-        points[:, self._free] = u
-        return points
-
-    def draw_from_prior(self, n: int, rng: np.random.Generator) -> Array:
-        return self._whole.draw_from_prior(n, rng)[:, self._free]
-
-    def log_density(self, u: Array) -> Array:
-        return self._whole.log_density(self.filled(u))
-
-
 @dataclass(frozen=True)
 class BudgetedSearch:
     """A finished search, with the target in the coordinates that it chose."""
@@ -270,11 +250,11 @@ def _search_subspace(
     report: Callable[[BudgetedMultistart], None],
 ) -> int:
     """Run a multistart in the fitted parameters alone, free the nuisances at its maxima, and return its starts."""
-    subspace, budget = FittedSubspace(target), search.budget
+    subspace, budget = Slice(target, np.zeros(target.dimension)), search.budget
     held = BudgetedMultistart(subspace, budget, search.seed.child("held"), NEGLIGIBLE_IF_HELD)
     _run_starts(held, STARTS, wanted, spare, 1.0, report)
     ends = [
-        BfgsResult(subspace.filled(s.centre[None]), np.array([s.log_posterior]), search.best.root, True)
+        BfgsResult(subspace.whole(s.centre[None]), np.array([s.log_posterior]), search.best.root, True)
         for s in held.maxima
     ]
     runs = budget.run_batched(target, [search.continued(end, end.root) for end in ends])

@@ -6,12 +6,12 @@ has steps or noise the optimiser simply stalls, and the random walk takes over.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import numpy as np
 
 from bfit.arrays import Array, slices
 from bfit.sampling.chains import Chains, optimal_scale, regular
+from bfit.sampling.target import Objective
 
 MAX_STEP = 0.5
 """The prior's width is about one. Longer steps would hop out of the basins of narrow modes."""
@@ -22,18 +22,6 @@ PATIENCE = 6
 RESTARTS = 10
 MARGIN = 1e-9
 """The likelihood need not be defined on the very edge of the prior."""
-
-
-class Objective(Protocol):
-    """What the optimiser needs of a `Target`, or of a slice through one."""
-
-    bounds: Array
-    centre: Array
-    spread: Array
-    nuisance: Array
-
-    def log_density(self, u: Array) -> Array:
-        """Return ln P (n,) at the points (n, d)."""
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from bfit.arrays import Array, Integers, slices
 from bfit.sampling.chains import beside_modes, from_prior
 from bfit.sampling.context import Seed
 from bfit.sampling.groups import MAJOR, Group, relative_log_masses
-from bfit.sampling.modes.bfgs import BfgsState, KnownModes, Objective, local_maximise, maximise_with_restarts
+from bfit.sampling.modes.bfgs import BfgsState, KnownModes, local_maximise, maximise_with_restarts
 from bfit.sampling.settings import PrerunSettings
-from bfit.sampling.target import MIN_NUISANCES, Target
+from bfit.sampling.target import MIN_NUISANCES, Objective, Slice, Target
 
 BATCH = 1024
 FEWER = 5 / 16
@@ -27,24 +27,6 @@ ENOUGH_STARTS = 5
 MAX_FACTOR = 8
 ALLOWANCE = 1000
 """The evaluations for each start asked for. Where runs are cheaper, the rest goes into more starts."""
-
-
-class Slice:
-    """The target as a function of the fitted parameters, with the nuisances as in `point`."""
-
-    def __init__(self, target: Target, point: Array) -> None:
-        self._target, self._point, self._free = target, point, np.flatnonzero(~target.nuisance)
-        self.bounds, self.nuisance = target.bounds[:, self._free], target.nuisance[self._free]
-        self.centre, self.spread = target.centre[self._free], target.spread[self._free]
-
-    def whole(self, u: Array) -> Array:
-        """Return the points (n, d) of the whole target for points (n, fitted)."""
-        points = np.tile(self._point, (len(u), 1))
-        points[:, self._free] = u
-        return points
-
-    def log_density(self, u: Array) -> Array:
-        return self._target.log_density(self.whole(u))
 
 
 @dataclass(frozen=True)
