@@ -120,11 +120,7 @@ def _updated(covariance: Array, step: Array, change: Array, rescale: bool) -> Ar
 
 
 def local_maximise(
-    x: Array,
-    value: float,
-    bounds: Array,
-    root: Array | None = None,
-    arrived: Callable[[Array, float, Array], bool] = lambda *_: False,
+    x: Array, value: float, bounds: Array, root: Array | None, arrived: Callable[[Array, float, Array], bool]
 ) -> Requests[BfgsResult]:
     """Maximise ln P by BFGS within `bounds` (2, d), from x (d,), where it is `value`, and return the run.
 

@@ -1,6 +1,5 @@
 """The search for modes under a budget: a multistart optimisation whose runs stop once their maximum is known."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -17,7 +16,7 @@ from bfit.sampling.budgeted.bfgs import (
     unit_steps,
 )
 from bfit.sampling.budgeted.budget import STARTS, Budget, BudgetSpentError, Requests
-from bfit.sampling.context import Seed
+from bfit.sampling.context import Context, Seed
 from bfit.sampling.groups import NEGLIGIBLE
 from bfit.sampling.settings import PrerunSettings
 from bfit.sampling.target import Coordinates, Objective, Slice, Target
@@ -25,6 +24,20 @@ from bfit.stats.distributions import Uniform
 
 RESTARTS = 8
 MAX_MAXIMA = 64
+PILOTS = 4
+WAVE = 32
+SINGLE_MODE_STARTS = 32
+TIGHT = 0.25
+"""A parameter is well measured if, with the others fixed, it is known to this fraction of its prior's width."""
+NEGLIGIBLE_IF_HELD = -200.0
+"""With the nuisances held, a mode that needs them to move seems far lighter than it is."""
+
+
+class CostlySearchError(Exception):
+    """The search ran out of budget after so many `starts`; all that it needs would take about so many `calls`."""
+
+    def __init__(self, starts: int, calls: float) -> None:
+        self.starts, self.calls = starts, calls
 
 
 @dataclass
@@ -41,6 +54,8 @@ class BudgetedMultistart:
     arrivals: list[int] = field(default_factory=list)
     """For each maximum, the number of starts from the prior that led to it."""
     starts: int = 0
+    held_starts: int = 0
+    """Those of the starts that were made with the nuisances held."""
     waves: int = 0
     unsettled: int = 0
     paths: OptimiserPaths = field(init=False)
@@ -58,9 +73,28 @@ class BudgetedMultistart:
         """Whether there are more local maxima than a budgeted fit can follow."""
         return len(self.maxima) > MAX_MAXIMA
 
-    def run_starts(self, count: int) -> None:
-        """Run the optimiser from `count` more draws from the prior, and record where the runs end."""
-        self.record(self.maximise_from_prior(count))
+    def run_starts(self, needed: int, wanted: int, spare: int, cost: float, context: Context) -> None:
+        """Make `needed` starts, and go on towards `wanted` until `spare` calls are spent. One takes about `cost`."""
+        budget = self.budget
+        while self.starts < wanted and not self.is_full:
+            # Small waves at first, so that the later ones meet earlier paths.
+            goal = needed if self.starts < needed else wanted
+            count = min(WAVE, max(self.starts, PILOTS), goal - self.starts)
+            total, before = budget.spent + cost * (needed - self.starts), budget.spent
+            if self.starts >= needed:
+                count = min(count, int((spare - budget.spent) / cost))
+            elif total > (1.25 if self.starts > WAVE else 10) * budget.limit:
+                raise CostlySearchError(self.starts, total)
+            if count < 1:
+                return
+            try:
+                self.record(self.maximise_from_prior(count))
+            except BudgetSpentError:
+                # Even past the needed starts: the wave that was cut may have found a mode.
+                raise CostlySearchError(self.starts, max(total, 1.2 * budget.limit)) from None
+            cost = (budget.spent - before) / count
+            text = f"{self.starts} starts, {len(self.maxima)} local maxima, {budget.spent:,} evaluations"
+            context.tell("prerun", text)
 
     def _arrived(self, u: Array, value: float, root: Array) -> bool:
         explained = any(maximum.explains(u, value) for maximum in self.maxima)
@@ -143,32 +177,6 @@ class BudgetedMultistart:
         return not self.maxima or bool(log_mass > self.best.log_mass + self.negligible)
 
 
-PILOTS = 4
-WAVE = 32
-SINGLE_MODE_STARTS = 32
-TIGHT = 0.25
-"""A parameter is well measured if, with the others fixed, it is known to this fraction of its prior's width."""
-NEGLIGIBLE_IF_HELD = -200.0
-"""With the nuisances held, a mode that needs them to move seems far lighter than it is."""
-
-
-class CostlySearchError(Exception):
-    """The search ran out of budget after so many `starts`; all that it needs would take about so many `calls`."""
-
-    def __init__(self, starts: int, calls: float) -> None:
-        self.starts, self.calls = starts, calls
-
-
-@dataclass(frozen=True)
-class BudgetedSearch:
-    """A finished search, with the target in the coordinates that it chose."""
-
-    target: Target
-    search: BudgetedMultistart
-    held_starts: int
-    """Those of the search's starts that were made with the nuisances held."""
-
-
 def _coordinates(pilot: Target, best: BfgsResult, space: str, budget: Budget) -> Coordinates:
     """Keep well-measured parameters linear, except at an edge, where the probit map makes the mode nearly Gaussian."""
     linear, phases = np.full(pilot.dimension, space == "original"), pilot.periodic
@@ -206,36 +214,6 @@ def _begin(target: Target, space: str, budget: Budget, seed: Seed) -> tuple[Targ
     return target, search
 
 
-def _run_starts(
-    search: BudgetedMultistart,
-    needed: int,
-    wanted: int,
-    spare: int,
-    cost: float,
-    report: Callable[[BudgetedMultistart], None],
-) -> None:
-    """Make `needed` starts, and go on towards `wanted` until `spare` calls are spent. One takes about `cost`."""
-    budget = search.budget
-    while search.starts < wanted and not search.is_full:
-        # Small waves at first, so that the later ones meet earlier paths.
-        goal = needed if search.starts < needed else wanted
-        count = min(WAVE, max(search.starts, PILOTS), goal - search.starts)
-        total, before = budget.spent + cost * (needed - search.starts), budget.spent
-        if search.starts >= needed:
-            count = min(count, int((spare - budget.spent) / cost))
-        elif total > (1.25 if search.starts > WAVE else 10) * budget.limit:
-            raise CostlySearchError(search.starts, total)
-        if count < 1:
-            return
-        try:
-            search.run_starts(count)
-        except BudgetSpentError:
-            # Even past the needed starts: the wave that was cut may have found a mode.
-            raise CostlySearchError(search.starts, max(total, 1.2 * budget.limit)) from None
-        cost = (budget.spent - before) / count
-        report(search)
-
-
 def _can_be_held(target: Target, search: BudgetedMultistart) -> bool:
     """Return whether the likelihood is above zero with the nuisances at their medians."""
     held = np.where(target.nuisance, 0, search.best.centre)
@@ -243,16 +221,12 @@ def _can_be_held(target: Target, search: BudgetedMultistart) -> bool:
 
 
 def _search_subspace(
-    target: Target,
-    search: BudgetedMultistart,
-    wanted: int,
-    spare: int,
-    report: Callable[[BudgetedMultistart], None],
-) -> int:
-    """Run a multistart in the fitted parameters alone, free the nuisances at its maxima, and return its starts."""
+    target: Target, search: BudgetedMultistart, wanted: int, spare: int, context: Context
+) -> None:
+    """Run a multistart in the fitted parameters alone, and free the nuisances at its maxima."""
     subspace, budget = Slice(target, np.zeros(target.dimension)), search.budget
     held = BudgetedMultistart(subspace, budget, search.seed.child("held"), NEGLIGIBLE_IF_HELD)
-    _run_starts(held, STARTS, wanted, spare, 1.0, report)
+    held.run_starts(STARTS, wanted, spare, 1.0, context)
     ends = [
         BfgsResult(subspace.whole(s.centre[None]), np.array([s.log_posterior]), search.best.root, True)
         for s in held.maxima
@@ -260,31 +234,25 @@ def _search_subspace(
     runs = budget.run_batched(target, [search.continued(end, end.root) for end in ends])
     search.record(runs, held.arrivals)
     search.starts += held.starts - sum(held.arrivals)
-    return held.starts
+    search.held_starts = held.starts
 
 
 def search_modes(
-    target: Target,
-    settings: PrerunSettings,
-    budget: Budget,
-    spare: int,
-    seed: Seed,
-    report: Callable[[BudgetedMultistart], None],
-) -> BudgetedSearch:
-    """Choose coordinates and find the target's local maxima, calling `report` after each wave of starts.
+    target: Target, settings: PrerunSettings, budget: Budget, spare: int, context: Context
+) -> tuple[Coordinates, BudgetedMultistart]:
+    """Return the coordinates that it chose, and the finished search for the target's local maxima in them.
 
     Past the starts that it needs, it goes on until `spare` calls are spent. It raises CostlySearchError if the
     budget does not cover the needed ones.
     """
     needed = 1 if settings.single_mode else STARTS
     wanted = SINGLE_MODE_STARTS if settings.single_mode else max(STARTS, settings.scouts)
-    held = 0
     try:
-        target, search = _begin(target, settings.space, budget, seed)
+        target, search = _begin(target, settings.space, budget, context.seed.child("prerun"))
         cost = budget.spent / search.starts
         if target.holds_nuisances and not settings.single_mode and _can_be_held(target, search):
-            held = _search_subspace(target, search, wanted, budget.spent + spare // 4, report)
+            _search_subspace(target, search, wanted, budget.spent + spare // 4, context)
     except BudgetSpentError:
         raise CostlySearchError(0, 3 * budget.limit) from None
-    _run_starts(search, needed, wanted + held, spare, cost, report)
-    return BudgetedSearch(target, search, held)
+    search.run_starts(needed, wanted + search.held_starts, spare, cost, context)
+    return target.map, search

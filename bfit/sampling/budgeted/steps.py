@@ -18,11 +18,12 @@ from bfit.sampling.budgeted.budget import (
     rounded_up,
 )
 from bfit.sampling.budgeted.density_fit import gaussian
-from bfit.sampling.budgeted.search import MAX_MAXIMA, BudgetedMultistart, CostlySearchError, search_modes
+from bfit.sampling.budgeted.search import MAX_MAXIMA, CostlySearchError, search_modes
+from bfit.sampling.chains import regular
 from bfit.sampling.context import Context
 from bfit.sampling.diagnostics import check_modes
 from bfit.sampling.final_sample import Sink, finish
-from bfit.sampling.groups import Group, relative_log_masses, worth_keeping
+from bfit.sampling.groups import Group, heaviest_first, relative_log_masses
 from bfit.sampling.results import ImportanceResult, InitialProposal, ModeSearchResult
 from bfit.sampling.settings import Settings
 from bfit.sampling.target import Target
@@ -45,7 +46,7 @@ def _group(maximum: LocalQuadratic, runs: list[BfgsResult], starts: int) -> Grou
     high = np.flatnonzero(log_posteriors > maximum.log_posterior - d / 2 - 3 * np.sqrt(d) - 5)
     high = high[:: -(-len(high) // MAX_STATES)]
     group = Group.of(path[None, high], log_posteriors[None, high], 3 * d, starts)
-    covariance = maximum.root @ maximum.root.T * (1 + 1e-13 * np.eye(d))
+    covariance = regular(maximum.root @ maximum.root.T)
     height, spread = maximum.log_posterior - d / 2, float(np.sqrt(d / 2))
     return replace(group, mean=maximum.centre, covariance=covariance, height=height, height_spread=spread)
 
@@ -57,13 +58,8 @@ def find_modes(target: Target, settings: Settings, context: Context) -> ModeSear
     assert total
     budget = _budget(min(int(SEARCH_FRACTION * total), own.max_evaluations or total), context)
     spare = min(total // (10 if own.single_mode else 4), budget.limit // 2)
-
-    def report(search: BudgetedMultistart) -> None:
-        text = f"{search.starts} starts, {len(search.maxima)} local maxima, {budget.spent:,} evaluations"
-        context.tell("prerun", text)
-
     try:
-        done = search_modes(target, own, budget, spare, context.seed.child("prerun"), report)
+        coordinates, search = search_modes(target, own, budget, spare, context)
     except CostlySearchError as error:
         key = "prerun.max_evaluations" if budget.limit == own.max_evaluations else "the budget"
         aim = f", but it takes {STARTS} to find every mode that attracts {100 * MISSABLE:g} % of them"
@@ -72,16 +68,15 @@ def find_modes(target: Target, settings: Settings, context: Context) -> ModeSear
             f"the search for modes is costly here: {budget.spent:,} evaluations made {error.starts} starts"
             f"{'' if own.single_mode else aim}. Raise {key} to about {enough:,}"
         ) from None
-    search = done.search
     groups = sorted(map(_group, search.maxima, search.runs, search.arrivals), key=lambda g: -g.log_mass)
     problems = check_modes(groups, search.unsettled, MAX_MAXIMA)
     if search.is_full:
         problems = [
             f"ln P has more than {MAX_MAXIMA} local maxima, too many for a fit under a budget. Narrow the priors"
         ]
-    kept = [group for group, keep in zip(groups, worth_keeping(groups), strict=True) if keep]
-    spent, full_starts = budget.spent + RESERVED, search.starts - done.held_starts
-    return ModeSearchResult(done.target.map, kept, spent, search.starts, full_starts, search.waves, problems)
+    kept = heaviest_first(groups)
+    spent, full_starts = budget.spent + RESERVED, search.starts - search.held_starts
+    return ModeSearchResult(coordinates, kept, spent, search.starts, full_starts, search.waves, problems)
 
 
 def propose(target: Target, found: ModeSearchResult, settings: Settings, context: Context) -> InitialProposal:

@@ -55,48 +55,6 @@ def distinct_maxima(objective: Objective, ends: BfgsState) -> tuple[Integers, in
     return np.where(valley, np.arange(len(leader)), leader), len(leader)
 
 
-def _maximise_in_all(
-    target: Target, centres: Array, count: int, iterations: int, modes: KnownModes | None, seed: Seed
-) -> MultistartResult:
-    drawn, drawing = from_prior(target, count, seed.child("prior"))
-    free = np.ones(target.dimension, bool)
-    placed = beside_modes(target, centres, (count + 1) // 2, free, seed.child("guided"))
-    values = target.log_density(placed)
-    possible = values > -np.inf
-    position = np.vstack([drawn.position, placed[possible]])
-    value = np.r_[drawn.log_density, values[possible]]
-    ends = maximise_with_restarts(target, position, value, iterations, modes)
-    starts = 1.0 * (np.arange(len(value)) < len(drawn))
-    return MultistartResult(ends, starts, len(drawn), drawing + len(placed) + ends.evaluations)
-
-
-def _maximise_in_fitted(
-    target: Target,
-    centres: Array,
-    count: int,
-    iterations: int,
-    modes: KnownModes | None,
-    seed: Seed,
-    held: Array,
-) -> MultistartResult:
-    fitted, part = ~target.nuisance, Slice(target, held)
-    drawn = target.draw_from_prior(count, seed.child("prior").generator())
-    placed = beside_modes(target, centres, (count + 1) // 2, fitted, seed.child("guided"))
-    position = np.vstack([drawn, placed])[:, fitted]
-    value = part.log_density(position)
-    # Where the likelihood is mostly zero, only the full search tries until it has enough starts.
-    if (possible := value > -np.inf)[:count].mean() < 0.5:
-        result = _maximise_in_all(target, centres, count, iterations, modes, seed)
-        return replace(result, evaluations=result.evaluations + len(value))
-    maxima = local_maximise(part, position[possible], value[possible], iterations)
-    leader, checks = distinct_maxima(part, maxima)
-    rows = np.unique(leader)
-    starts = np.bincount(leader, np.flatnonzero(possible) < count)[rows]
-    points = part.whole(maxima.position[rows])
-    ends = maximise_with_restarts(target, points, maxima.log_density[rows], iterations, modes)
-    return MultistartResult(ends, starts, 0, len(value) + maxima.evaluations + checks + ends.evaluations)
-
-
 @dataclass(frozen=True)
 class MultistartBatch:
     """One worker's task: `count` starts from the prior, and half as many beside the known modes."""
@@ -112,8 +70,42 @@ class MultistartBatch:
         """Run BFGS for at most so many `iterations` from each start, given the `groups` so far, and return the ends."""
         centres = np.array([group.mean for group in groups])[relative_log_masses(groups) > MAJOR]
         if self.held is None:
-            return _maximise_in_all(target, centres, self.count, iterations, modes, self.seed)
-        return _maximise_in_fitted(target, centres, self.count, iterations, modes, self.seed, self.held)
+            return self._maximise_in_all(target, centres, iterations, modes)
+        return self._maximise_in_fitted(target, centres, iterations, modes, self.held)
+
+    def _maximise_in_all(
+        self, target: Target, centres: Array, iterations: int, modes: KnownModes | None
+    ) -> MultistartResult:
+        drawn, drawing = from_prior(target, self.count, self.seed.child("prior"))
+        free = np.ones(target.dimension, bool)
+        placed = beside_modes(target, centres, (self.count + 1) // 2, free, self.seed.child("guided"))
+        values = target.log_density(placed)
+        possible = values > -np.inf
+        position = np.vstack([drawn.position, placed[possible]])
+        value = np.r_[drawn.log_density, values[possible]]
+        ends = maximise_with_restarts(target, position, value, iterations, modes)
+        starts = 1.0 * (np.arange(len(value)) < len(drawn))
+        return MultistartResult(ends, starts, len(drawn), drawing + len(placed) + ends.evaluations)
+
+    def _maximise_in_fitted(
+        self, target: Target, centres: Array, iterations: int, modes: KnownModes | None, held: Array
+    ) -> MultistartResult:
+        fitted, part = ~target.nuisance, Slice(target, held)
+        drawn = target.draw_from_prior(self.count, self.seed.child("prior").generator())
+        placed = beside_modes(target, centres, (self.count + 1) // 2, fitted, self.seed.child("guided"))
+        position = np.vstack([drawn, placed])[:, fitted]
+        value = part.log_density(position)
+        # Where the likelihood is mostly zero, only the full search tries until it has enough starts.
+        if (possible := value > -np.inf)[: self.count].mean() < 0.5:
+            result = self._maximise_in_all(target, centres, iterations, modes)
+            return replace(result, evaluations=result.evaluations + len(value))
+        maxima = local_maximise(part, position[possible], value[possible], iterations)
+        leader, checks = distinct_maxima(part, maxima)
+        rows = np.unique(leader)
+        starts = np.bincount(leader, np.flatnonzero(possible) < self.count)[rows]
+        points = part.whole(maxima.position[rows])
+        ends = maximise_with_restarts(target, points, maxima.log_density[rows], iterations, modes)
+        return MultistartResult(ends, starts, 0, len(value) + maxima.evaluations + checks + ends.evaluations)
 
 
 @dataclass
