@@ -1,7 +1,8 @@
 """The third step of a fit: adapt the proposal, draw the weighted sample chunk by chunk, and check it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from math import ceil
 from typing import Protocol
 
@@ -9,19 +10,19 @@ import numpy as np
 
 from bfit.arrays import Array, Integers
 from bfit.errors import QualityError, point_text
-from bfit.runtime.workers import Workers
 from bfit.sampling.context import Context, Seed
 from bfit.sampling.diagnostics import check_sample, largest_chain_weight, pareto_k
 from bfit.sampling.groups import Group, components
 from bfit.sampling.pmc import Adaptation, AdaptationProblem
 from bfit.sampling.proposal.density import Draws, Proposal, chunk_size, draw
 from bfit.sampling.results import AdaptationStep, ImportanceResult, InitialProposal, Mode, WeightedSample
-from bfit.sampling.settings import PmcSettings, Settings
+from bfit.sampling.settings import Settings
 from bfit.sampling.target import Target
 
 OVERLAP = 0.02
 """Two groups are one mode if they exchange this share of the lighter one's mass."""
 OUTLIERS = 8
+MAX_PARETO_DRAWS = 1_000_000
 ROWS_PER_EFFECTIVE = 1.45
 """Rejection control drops light draws until this many rows hold one effective sample."""
 
@@ -195,50 +196,103 @@ def _apply_floors(draws: Draws, floors: Array, rng: np.random.Generator) -> Draw
     return replace(draws, log_weights=np.maximum(draws.log_weights, floors)).take(order[survives[order]])
 
 
-def _chunk(target: Target, proposal: Proposal, n: int, seed: Seed) -> Draws:
-    """Return n draws in the user's parameters. A draw outside the prior is on its edge, with no weight."""
-    return draw(target, proposal, n, seed, parameters=True)
-
-
-def final_sample(
-    target: Target,
-    proposal: Proposal,
-    reject: bool,
-    settings: PmcSettings,
-    total: Sums | None,
-    seed: Seed,
-    workers: Workers,
-) -> Iterator[tuple[WeightedSample, Sums]]:
-    """Yield chunks of the weighted sample, each with the sums so far, until it is as large as `settings` ask.
-
-    It resumes after the draws in `total`, and with `reject` it applies rejection control. Where it ends depends
-    on the chunks alone, not on how many the workers draw at a time.
-    """
-    limit, goal = settings.most_draws, np.inf if settings.final_samples else settings.ess
-    size = chunk_size(settings.final_samples or settings.ess // 2, target.dimension, settings)
-    while (done := total.count if total else 0) < limit and (ess := total.ess if total else 0) < goal:
-        missing = min(limit - done, (goal - ess) * (done / ess if ess else 1))
-        starts = range(done, done + size * min(ceil(missing / size), 8 * workers.jobs), size)
-        tasks = [(target, proposal, min(size, limit - start), seed.child(start)) for start in starts]
-        for start, draws in zip(starts, workers.stream(_chunk, tasks, threads=True), strict=True):
-            floors = _floors(draws, total, proposal.shares) if reject else np.full(len(draws.group), -np.inf)
-            kept = _apply_floors(draws, floors, seed.child(start, "rows").generator())
-            log_prior = target.log_prior(kept.points)
-            unturned = replace(kept, points=target.turned(kept.points, -1))
-            sums = Sums.of(unturned, len(proposal.groups), draws.log_weights)
-            total = total + sums if total else sums
-            rows = WeightedSample(kept.points, kept.log_weights, kept.log_likelihood, log_prior, kept.group)
-            yield rows, total
-            if total.ess >= goal:
-                return
-
-
-MAX_PARETO_DRAWS = 1_000_000
-
-
 def centre(target: Target, group: Group) -> Array:
     """Return the mean (d,) of a group's states, in the user's parameters."""
     return target.turned(target.turned(target.parameters(group.points), -1).mean(axis=0))
+
+
+@dataclass(frozen=True)
+class FinalSampler:
+    """Writes the final sample of a target, which is in the coordinates of its `groups`, to a `sink`."""
+
+    target: Target
+    groups: list[Group]
+    settings: Settings
+    context: Context
+    sink: Sink
+
+    def _chunks(
+        self, proposal: Proposal, reject: bool, total: Sums | None, seed: Seed
+    ) -> Iterator[tuple[WeightedSample, Sums]]:
+        """Yield chunks of the weighted sample, each with the sums so far, until it is as large as the settings ask.
+
+        It resumes after the draws in `total`. Where it ends depends on the chunks alone, not on how many the
+        workers draw at a time.
+        """
+        target, pmc, workers = self.target, self.settings.pmc, self.context.workers
+        limit, goal = pmc.most_draws, np.inf if pmc.final_samples else pmc.ess
+        size = chunk_size(pmc.final_samples or pmc.ess // 2, target.dimension, pmc)
+        while (done := total.count if total else 0) < limit and (ess := total.ess if total else 0) < goal:
+            missing = min(limit - done, (goal - ess) * (done / ess if ess else 1))
+            starts = range(done, done + size * min(ceil(missing / size), 8 * workers.jobs), size)
+            tasks = [(target, proposal, min(size, limit - start), seed.child(start)) for start in starts]
+            # In the user's parameters, a draw outside the prior is on its edge, with no weight.
+            chunks = workers.stream(partial(draw, parameters=True), tasks, threads=True)
+            for start, draws in zip(starts, chunks, strict=True):
+                floors = (
+                    _floors(draws, total, proposal.shares) if reject else np.full(len(draws.group), -np.inf)
+                )
+                kept = _apply_floors(draws, floors, seed.child(start, "rows").generator())
+                log_prior = target.log_prior(kept.points)
+                unturned = replace(kept, points=target.turned(kept.points, -1))
+                sums = Sums.of(unturned, len(proposal.groups), draws.log_weights)
+                total = total + sums if total else sums
+                rows = WeightedSample(
+                    kept.points, kept.log_weights, kept.log_likelihood, log_prior, kept.group
+                )
+                yield rows, total
+                if total.ess >= goal:
+                    return
+
+    def write(self, proposal: Proposal, reject: bool, attempt: int = 0, may_give_up: bool = False) -> Sums:
+        """Write this attempt at the sample, with rejection control if `reject`, and return its sums."""
+        pmc = self.settings.pmc
+        total, seed = self.sink.open(attempt), self.context.seed.child("final").child(attempt)
+        for rows, total in self._chunks(proposal, reject, total, seed):  # noqa: B020
+            # More draws would take long to outweigh these.
+            if may_give_up and not pmc.final_samples and total.count > 2 * pmc.ess and total.dominated:
+                break
+            self.sink.add(rows, total)
+            of_ess = 0 if pmc.final_samples else total.ess / pmc.ess
+            done = max(total.count / pmc.most_draws, of_ess)
+            text = f"final sample: {total.count:,} draws, {total.ess:,.0f} effective"
+            self.context.tell("pmc", text, min(done, 1.0))
+        if total is None or not total.squares.any():
+            raise QualityError("every draw of the final sample has zero probability; raise pmc.step_samples")
+        return total
+
+    def finish(
+        self, proposal: Proposal, sums: Sums, steps: list[AdaptationStep], evaluations: int, attempts: int = 1
+    ) -> ImportanceResult:
+        """Close the sink, and return the sample's description. `steps` and `evaluations` are the whole fit's."""
+        target = self.target
+        mode_of_group, masses, means, errors = sums.modes()
+        self.sink.close(mode_of_group, np.log(sums.rows / sums.count))
+        chain_weight, group = largest_chain_weight(self.groups, proposal, sums.log_evidence)
+        shown = list(self.settings.names[:4]) or [f"x{j + 1}" for j in range(min(4, target.dimension))]
+        where = point_text(shown, centre(target, self.groups[group])[:4].tolist(), ".3g")
+        modes = zip(masses.tolist(), errors.tolist(), target.turned(means), strict=True)
+        return ImportanceResult(
+            proposal=proposal,
+            mode_of_group=mode_of_group,
+            modes=[
+                Mode(mass, sums.log_evidence + float(np.log(mass)), error, mean)
+                for mass, error, mean in modes
+            ],
+            log_evidence=sums.log_evidence,
+            log_evidence_error=sums.log_evidence_error,
+            samples=sums.rows,
+            draws=sums.count,
+            ess=sums.ess,
+            ess_fraction=sums.ess_fraction,
+            perplexity=sums.perplexity,
+            pareto_k=pareto_k(self.sink.log_weights(MAX_PARETO_DRAWS)),
+            largest_chain_weight=chain_weight,
+            evaluations=evaluations,
+            attempts=attempts,
+            steps=steps,
+            problems=check_sample(sums.ess, sums.count, chain_weight, where),
+        )
 
 
 def importance_sample(
@@ -248,10 +302,10 @@ def importance_sample(
 
     If a few draws dominate that sample, the proposal adapts to them and it is drawn again.
     """
-    found, seed, workers = start.found, context.seed, context.workers
-    pmc = settings.pmc
+    found, seed, pmc = start.found, context.seed, settings.pmc
     target = found.target(target)
-    problem = AdaptationProblem(target, found.groups, pmc, settings.cluster, workers)
+    problem = AdaptationProblem(target, found.groups, pmc, settings.cluster, context.workers)
+    sampler = FinalSampler(target, found.groups, settings, context, sink)
     adaptation = context.checkpoint.load(Adaptation) or Adaptation.of(start.proposal)
     while True:
         while not adaptation.finished:
@@ -261,7 +315,7 @@ def importance_sample(
             context.checkpoint.offer(adaptation)
         context.checkpoint.save(adaptation)
         proposal, retry = adaptation.final_proposal(pmc), adaptation.may_retry(pmc)
-        sums = _draw(target, proposal, not pmc.final_samples, pmc, context, sink, adaptation.attempt, retry)
+        sums = sampler.write(proposal, not pmc.final_samples, adaptation.attempt, retry)
         adaptation.evaluations += sums.count
         if not (retry and sums.dominated):
             break
@@ -269,87 +323,4 @@ def importance_sample(
         outliers = target.coordinates(target.turned(sums.heaviest.points))
         adaptation.reopen(problem, outliers, sums.heaviest.group, seed.child("retry"))
     spent = found.evaluations + adaptation.evaluations
-    result = _describe(target, found.groups, proposal, sums, adaptation.steps, spent, settings.names, sink)
-    return replace(result, attempts=adaptation.attempt + 1)
-
-
-def finish(
-    target: Target,
-    start: InitialProposal,
-    proposal: Proposal,
-    steps: list[AdaptationStep],
-    evaluations: int,
-    settings: Settings,
-    context: Context,
-    sink: Sink,
-) -> ImportanceResult:
-    """Write the final sample of an adapted `proposal` to `sink`, keeping every draw, and return its description.
-
-    `steps` and `evaluations` are those that the fit has taken so far.
-    """
-    target, groups = start.found.target(target), start.found.groups
-    sums = _draw(target, proposal, False, settings.pmc, context, sink)
-    return _describe(target, groups, proposal, sums, steps, evaluations + sums.count, settings.names, sink)
-
-
-def _draw(
-    target: Target,
-    proposal: Proposal,
-    reject: bool,
-    settings: PmcSettings,
-    context: Context,
-    sink: Sink,
-    attempt: int = 0,
-    may_give_up: bool = False,
-) -> Sums:
-    total, seed = sink.open(attempt), context.seed.child("final").child(attempt)
-    for rows, total in final_sample(target, proposal, reject, settings, total, seed, context.workers):  # noqa: B020
-        # More draws would take long to outweigh these.
-        if may_give_up and not settings.final_samples and total.count > 2 * settings.ess and total.dominated:
-            break
-        sink.add(rows, total)
-        of_ess = 0 if settings.final_samples else total.ess / settings.ess
-        done = max(total.count / settings.most_draws, of_ess)
-        text = f"final sample: {total.count:,} draws, {total.ess:,.0f} effective"
-        context.tell("pmc", text, min(done, 1.0))
-    if total is None or not total.squares.any():
-        raise QualityError("every draw of the final sample has zero probability; raise pmc.step_samples")
-    return total
-
-
-def _describe(
-    target: Target,
-    groups: list[Group],
-    proposal: Proposal,
-    sums: Sums,
-    steps: list[AdaptationStep],
-    evaluations: int,
-    names: Sequence[str],
-    sink: Sink,
-) -> ImportanceResult:
-    mode_of_group, masses, means, errors = sums.modes()
-    sink.close(mode_of_group, np.log(sums.rows / sums.count))
-    chain_weight, group = largest_chain_weight(groups, proposal, sums.log_evidence)
-    shown = list(names[:4]) or [f"x{j + 1}" for j in range(min(4, target.dimension))]
-    where = point_text(shown, centre(target, groups[group])[:4].tolist(), ".3g")
-    return ImportanceResult(
-        proposal=proposal,
-        mode_of_group=mode_of_group,
-        modes=[
-            Mode(mass, sums.log_evidence + float(np.log(mass)), error, mean)
-            for mass, mean, error in zip(masses.tolist(), target.turned(means), errors.tolist(), strict=True)
-        ],
-        log_evidence=sums.log_evidence,
-        log_evidence_error=sums.log_evidence_error,
-        samples=sums.rows,
-        draws=sums.count,
-        ess=sums.ess,
-        ess_fraction=sums.ess_fraction,
-        perplexity=sums.perplexity,
-        pareto_k=pareto_k(sink.log_weights(MAX_PARETO_DRAWS)),
-        largest_chain_weight=chain_weight,
-        evaluations=evaluations,
-        attempts=1,
-        steps=steps,
-        problems=check_sample(sums.ess, sums.count, chain_weight, where),
-    )
+    return sampler.finish(proposal, sums, adaptation.steps, spent, adaptation.attempt + 1)

@@ -22,7 +22,7 @@ from bfit.sampling.budgeted.search import MAX_MAXIMA, CostlySearchError, search_
 from bfit.sampling.chains import regular
 from bfit.sampling.context import Context
 from bfit.sampling.diagnostics import check_modes
-from bfit.sampling.final_sample import Sink, finish
+from bfit.sampling.final_sample import FinalSampler, Sink
 from bfit.sampling.groups import Group, heaviest_first, relative_log_masses
 from bfit.sampling.results import ImportanceResult, InitialProposal, ModeSearchResult
 from bfit.sampling.settings import Settings
@@ -112,8 +112,10 @@ def importance_sample(
     draws = min(left - budget.spent, own.most_draws)
     # Small tasks keep many cores busy, and the checkpoints recent.
     final = replace(own, max_samples=draws, chunk_samples=own.chunk_samples or max(50, draws // 256))
-    spent, proposal = found.evaluations + budget.spent, amis.final_proposal()
-    result = finish(target, start, proposal, amis.steps, spent, replace(settings, pmc=final), context, sink)
+    sampler = FinalSampler(amis.target, found.groups, replace(settings, pmc=final), context, sink)
+    proposal = amis.final_proposal()
+    sums = sampler.write(proposal, reject=False)
+    result = sampler.finish(proposal, sums, amis.steps, found.evaluations + budget.spent + sums.count)
     if result.problems or amis.explored or result.ess_fraction > GOOD or result.ess >= min(SAFE_ESS, own.ess):
         return result
     problem = (
