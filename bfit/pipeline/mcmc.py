@@ -17,8 +17,8 @@ from bfit.pipeline.stage import Job, Stage
 from bfit.pipeline.staleness import staleness
 from bfit.report.text import mcmc_text
 from bfit.sampling.diagnostics import cdf_tolerance
-from bfit.sampling.groups import r_value
-from bfit.sampling.mcmc import CYCLE, MainRun, Moves, major_groups
+from bfit.sampling.groups import major_groups, r_value
+from bfit.sampling.mcmc import CYCLE, MainRun, Moves
 from bfit.sampling.proposal.density import Proposal
 from bfit.sampling.results import ModeSearchResult
 from bfit.sampling.settings import McmcSettings

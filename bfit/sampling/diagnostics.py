@@ -3,7 +3,7 @@
 import numpy as np
 
 from bfit.arrays import Array
-from bfit.sampling.groups import MAJOR, Group, relative_log_masses, worth_keeping
+from bfit.sampling.groups import MAJOR, Group, major_groups, relative_log_masses, worth_keeping
 from bfit.sampling.proposal.density import Proposal
 from bfit.stats.weights import normalised
 
@@ -39,8 +39,7 @@ def check_modes(groups: list[Group], unsettled: int, most: int) -> list[str]:
             "Raise prerun.round_steps (without a budget), or narrow the priors to fewer modes"
         ]
     # Good and Turing: modes that were hit once tell how many were never hit.
-    masses = relative_log_masses(groups)
-    once = sum(round(g.starts) == 1 and mass > MAJOR for g, mass in zip(groups, masses, strict=True))
+    once = sum(round(group.starts) == 1 for group in major_groups(groups))
     if once >= MAX_LONE_MODES:
         return [
             f"the chains have not converged: {once} heavy modes were each found from one start alone, so others "
@@ -58,7 +57,7 @@ def largest_chain_weight(groups: list[Group], proposal: Proposal, log_evidence: 
         chains, length, d = group.states.shape
         picked = np.linspace(0, length - 1, 16).astype(int)
         states = group.states[:, picked].reshape(-1, d)
-        log_proposal = proposal.log_density(states, np.full(len(states), index)).reshape(chains, -1)
+        log_proposal = proposal.log_density(states, index).reshape(chains, -1)
         medians = np.median(group.log_density[:, picked] - log_proposal, axis=1) - log_evidence
         worst = max(worst, (float(medians.max()), index))
     return worst

@@ -92,6 +92,11 @@ def relative_log_masses(groups: list[Group]) -> Array:
     return masses - masses.max()
 
 
+def major_groups(groups: list[Group]) -> list[Group]:
+    """Return the groups that are heavy enough to show in the posterior."""
+    return [group for group, mass in zip(groups, relative_log_masses(groups), strict=True) if mass > MAJOR]
+
+
 def worth_keeping(groups: list[Group]) -> Array:
     """Return a mask of the groups that may matter. Few chains underestimate a volume, so a high ln P counts too."""
     masses, log_posteriors = relative_log_masses(groups), np.array([group.height for group in groups])

@@ -9,7 +9,7 @@ from bfit.arrays import Array, Integers, slices
 from bfit.runtime.workers import Workers
 from bfit.sampling.chains import metropolis, optimal_scale
 from bfit.sampling.context import Seed
-from bfit.sampling.groups import MAJOR, Group, relative_log_masses
+from bfit.sampling.groups import Group
 from bfit.sampling.proposal.density import Proposal, draw
 from bfit.sampling.settings import McmcSettings
 from bfit.sampling.target import Target
@@ -66,11 +66,6 @@ class Moves:
         return self.centres[end] - self.centres[start]
 
 
-def major_groups(groups: list[Group]) -> list[Group]:
-    """Return the groups that are heavy enough to get chains in the main run."""
-    return [group for group, mass in zip(groups, relative_log_masses(groups), strict=True) if mass > MAJOR]
-
-
 def _global_jumps(
     proposal: Proposal,
     position: Array,
@@ -79,7 +74,7 @@ def _global_jumps(
     rng: np.random.Generator,
 ) -> int:
     """Independence steps (thesis section 4.5), in place: the Hastings ratio is the ratio of weights."""
-    log_weight = log_density - proposal.log_density(position, np.full(len(position), -1))
+    log_weight = log_density - proposal.log_density(position)
     accepted = 0
     for point, offered_weight, offered_density in zip(*offers, strict=True):
         accept = offered_weight + rng.standard_exponential(len(position)) > log_weight
@@ -95,6 +90,10 @@ def _run(moves: Moves, start: Array, home: Integers, cycles: int, seed: Seed) ->
     rng, (k, d), target = seed.generator(), start.shape, moves.target
     position, log_density = start.copy(), target.log_density(start)
     states, accepted = np.empty((k, cycles, d)), np.zeros(2)
+
+    def symmetric_steps(jumps: Array) -> int:
+        return sum(map(np.sum, metropolis(target, position, log_density, jumps, rng)))
+
     if moves.settings.moves == "global":
         assert moves.proposal
         shape = cycles, moves.jumps, k
@@ -102,16 +101,12 @@ def _run(moves: Moves, start: Array, home: Integers, cycles: int, seed: Seed) ->
         columns = draws.points, draws.log_weights, draws.log_density
         offers = [column.reshape(*shape, *column.shape[1:]) for column in columns]
     for cycle in range(cycles):
-        accepted[0] += sum(
-            map(np.sum, metropolis(target, position, log_density, moves.local(home, rng), rng))
-        )
+        accepted[0] += symmetric_steps(moves.local(home, rng))
         if moves.proposal and moves.settings.moves == "global":
             offered = tuple(column[cycle] for column in offers)
             accepted[1] += _global_jumps(moves.proposal, position, log_density, offered, rng)
         elif moves.jumps:
-            accepted[1] += sum(
-                map(np.sum, metropolis(target, position, log_density, moves.long(k, rng), rng))
-            )
+            accepted[1] += symmetric_steps(moves.long(k, rng))
         states[:, cycle] = position
     return states, accepted
 

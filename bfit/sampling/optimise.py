@@ -27,34 +27,33 @@ def cma_es(
     bounds: Array,
     generations: int,
     rng: np.random.Generator,
-) -> tuple[Array, float, bool]:
+) -> bool:
     """CMA-ES with its rank-μ update alone (Hansen, arXiv:1604.00772), which a large population allows.
 
     It maximises a `function` from points (n, d) to values (n,) within `bounds` (2, d), starting from a `mean`
-    and a `covariance`. Returns the best point, its value, and whether the search converged.
+    and a `covariance`. Returns whether the search converged; the function keeps its own best point.
     """
     d, size = len(mean), population(len(mean))
     ranks = np.log(size / 4 + 0.5) - np.log(np.arange(1, size // 4 + 1))
     ranks /= ranks.sum()
     root, widths = np.linalg.cholesky(covariance), np.sqrt(np.diag(covariance))
-    best, best_value = mean, -np.inf
+    best_value = -np.inf
     for _ in range(generations):
         steps = rng.standard_normal((size, d))
         wanted = mean + steps @ root.T
         points = wanted.clip(*bounds)
         values = function(points)
-        if values.max() > best_value:
-            best, best_value = points[values.argmax()], float(values.max())
+        best_value = max(best_value, float(values.max()))
         # Points beyond an edge count a little less than the edge, or the search would drift out there.
         scores = values - 0.01 * (((wanted - points) / widths) ** 2).sum(axis=1)
         order = np.argsort(-scores, kind="stable")[: len(ranks)]
         if np.isfinite(scores[order[-1]]) and best_value - scores[order[-1]] < TOLERANCE:
-            return best, best_value, True
+            return True
         chosen = steps[order]
         mean = mean + root @ (ranks @ chosen)
         update = (1 - LEARNING_RATE) * np.eye(d) + LEARNING_RATE * (chosen.T * ranks) @ chosen
         root = root @ np.linalg.cholesky(update)
-    return best, best_value, False
+    return False
 
 
 STEP = 1e-6
@@ -205,6 +204,5 @@ def maximise(
             break
     if not (converged and target.smooth) and (generations := affordable(population(d), GENERATIONS)) > 0:
         rng = (seed or Seed(0)).generator()
-        *_, settled = cma_es(objective, objective.best, within, objective.bounds, generations, rng)
-        converged = settled
+        converged = cma_es(objective, objective.best, within, objective.bounds, generations, rng)
     return Maximum(objective.point, objective.value, converged, objective.evaluations)

@@ -300,13 +300,11 @@ class Adaptation:
         log_weights = np.concatenate([chunk.log_weights for chunk in parts])
         if not np.isfinite(log_weights).any():
             raise QualityError("every draw from the proposal has zero probability; run the prerun longer")
-        weights, n = normalised(log_weights), len(log_weights)
-        robust = perplexity(normalised(clipped(log_weights)))
-        alive = sum(
-            len(self.proposal.groups[g].mixture.weights) for g in np.flatnonzero(self.proposal.shares)
-        )
-        self.steps.append(AdaptationStep(n, perplexity(weights), effective_size(weights) / n, robust, alive))
-        self.evaluations += n
+        groups = self.proposal.groups
+        alive = sum(len(groups[g].mixture.weights) for g in np.flatnonzero(self.proposal.shares))
+        self.steps.append(AdaptationStep.of(log_weights, alive))
+        self.evaluations += len(log_weights)
+        weights = normalised(log_weights)
         self.masses = np.bincount(np.concatenate([chunk.group for chunk in parts]), weights, len(self.masses))
         for g, samples in enumerate(self.recent):
             rows = [(chunk.group == g) & (chunk.log_weights > -np.inf) for chunk in parts]

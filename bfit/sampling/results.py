@@ -9,7 +9,7 @@ from bfit.sampling.groups import Group
 from bfit.sampling.proposal.density import Proposal
 from bfit.sampling.rows import RowWise
 from bfit.sampling.target import Coordinates, Target
-from bfit.stats.weights import normalised
+from bfit.stats.weights import clipped, effective_size, normalised, perplexity
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,15 @@ class AdaptationStep:
     ess_fraction: float
     clipped_perplexity: float
     components: int
+
+    @classmethod
+    def of(cls, log_weights: Array, components: int) -> "AdaptationStep":
+        """Return the step whose draws have these log weights (n,), from a proposal with so many `components`."""
+        n = len(log_weights)
+        if not np.isfinite(log_weights).any():
+            return cls(n, 0.0, 0.0, 0.0, components)
+        weights, robust = normalised(log_weights), perplexity(normalised(clipped(log_weights)))
+        return cls(n, perplexity(weights), effective_size(weights) / n, robust, components)
 
 
 @dataclass(frozen=True)

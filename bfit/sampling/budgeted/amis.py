@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bfit.arrays import Array, Integers
+from bfit.arrays import Array
 from bfit.sampling.budgeted.budget import Budget
 from bfit.sampling.budgeted.density_fit import WIDE, fit_density, gaussian, widened
 from bfit.sampling.budgeted.surrogate import (
@@ -23,7 +23,7 @@ from bfit.sampling.context import Seed
 from bfit.sampling.proposal.density import GroupDensity, Proposal
 from bfit.sampling.results import AdaptationStep
 from bfit.sampling.target import Target
-from bfit.stats.weights import clipped, effective_size, normalised, perplexity
+from bfit.stats.weights import clipped, effective_size, normalised
 
 LIFT = 0.5
 """A point is lifted by S to the power −LIFT, where S is the posterior mass below its ln P."""
@@ -104,7 +104,7 @@ class Amis:
         points, log_density = points[log_density > -np.inf], log_density[log_density > -np.inf]
         coverage = np.full(len(points), -np.inf)
         for n, proposal in self.past if len(points) else ():
-            coverage = np.logaddexp(coverage, np.log(n) + proposal.log_density(points, _no_origin(points)))
+            coverage = np.logaddexp(coverage, np.log(n) + proposal.log_density(points))
         self.points, self.log_density = np.vstack([self.points, points]), np.r_[self.log_density, log_density]
         self.drawn = np.r_[self.drawn, np.full(len(points), drawn)]
         self.log_coverage = np.r_[self.log_coverage, coverage]
@@ -114,9 +114,10 @@ class Amis:
         rng, proposal = seed.generator(), self.proposal
         u, origin = proposal.draw(n, rng)
         log_density = self.budget.log_density(self.target, u)
-        self.steps.append(_step(log_density - proposal.log_density(u, origin), proposal))
+        components = sum(len(group.mixture.weights) for group in proposal.groups)
+        self.steps.append(AdaptationStep.of(log_density - proposal.log_density(u, origin), components))
         self.add(u, log_density, drawn=True)
-        latest, responsibilities = proposal.evaluate(self.points, _no_origin(self.points))
+        latest, responsibilities = proposal.evaluate(self.points)
         self.log_coverage = np.logaddexp(self.log_coverage, np.log(n) + latest)
         self.past.append((n, proposal))
         if not self.drawn.any():
@@ -181,7 +182,7 @@ class Amis:
     def _surrogate_states(self, g: int, network: Network, starts: Array, rng: np.random.Generator) -> Array:
         """Return states of chains on group g's surrogate, or none if the likelihood disagrees with it in the tails."""
         states = sample_surrogate(network, starts, self.target.bounds, rng).reshape(-1, starts.shape[1])
-        log_proposal, responsibilities = self.proposal.evaluate(states, _no_origin(states))
+        log_proposal, responsibilities = self.proposal.evaluate(states)
         own = np.flatnonzero(responsibilities[g] >= responsibilities.max(axis=0) - 1)
         ends = own[-WALKERS:]
         if len(ends) < CHECKED:
@@ -195,23 +196,11 @@ class Amis:
         return states[own]
 
 
-def _step(log_weights: Array, proposal: Proposal) -> AdaptationStep:
-    n, components = len(log_weights), sum(len(group.mixture.weights) for group in proposal.groups)
-    if not np.isfinite(log_weights).any():
-        return AdaptationStep(n, 0.0, 0.0, 0.0, components)
-    weights, robust = normalised(log_weights), perplexity(normalised(clipped(log_weights)))
-    return AdaptationStep(n, perplexity(weights), effective_size(weights) / n, robust, components)
-
-
 def _mass_below(log_density: Array, weights: Array) -> Array:
     order = np.argsort(log_density, kind="stable")
     below = np.empty(len(weights))
     below[order] = np.cumsum(weights[order])
     return below
-
-
-def _no_origin(points: Array) -> Integers:
-    return np.full(len(points), -1)
 
 
 def _rejection_control(weights: Array, most: int, rng: np.random.Generator) -> tuple[Array, Array]:

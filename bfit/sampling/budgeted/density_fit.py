@@ -25,12 +25,8 @@ MAX_SKEW_DIMENSION = 64
 def gaussian(mean: Array, covariance: Array) -> GroupDensity:
     """Return a mode's density for a mean (d,) and a covariance (d, d): that Gaussian, with wide tails added."""
     d = len(mean)
-    mixture = _with_wide(_unit(min(d, LEADING)))
+    mixture = _with_wide(Mixture.unit(min(d, LEADING)))
     return GroupDensity(Whitening.of(mean, regular(covariance), np.eye(d)), None, mixture, DEFENSIVE)
-
-
-def _unit(m: int) -> Mixture:
-    return Mixture(np.ones(1), np.zeros((1, m)), np.eye(m)[None])
 
 
 def _with_wide(mixture: Mixture) -> Mixture:
@@ -166,7 +162,7 @@ def _split(mixture: Mixture) -> Mixture:
 def _mixture(y: Array, weights: Array, size: float, rng: np.random.Generator) -> Mixture:
     """Double the components while Akaike's criterion, which charges for each coefficient, improves."""
     m = len(y)
-    best = current = _unit(m)
+    best = current = Mixture.unit(m)
     record, price = float(weights @ best.log_density(y)), 1.3 * (m + 1) * (m + 2) / 2 / size
     for count in 2 ** np.arange(1, int(np.log2(MAX_COMPONENTS)) + 1):
         if count * price > 0.5:
@@ -188,7 +184,7 @@ def _mixture(y: Array, weights: Array, size: float, rng: np.random.Generator) ->
 
 
 def _score(density: GroupDensity, u: Array, weights: Array) -> float:
-    return float(weights @ density.log_densities(u, np.ones(len(u), dtype=bool))[1])
+    return float(weights @ density.log_densities(u, own=True)[1])
 
 
 def fit_density(old: GroupDensity, u: Array, weights: Array, rng: np.random.Generator) -> GroupDensity:

@@ -12,7 +12,7 @@ import numpy as np
 from bfit.arrays import Array, Integers, slices
 from bfit.sampling.chains import beside_modes, from_prior
 from bfit.sampling.context import Seed
-from bfit.sampling.groups import MAJOR, Group, relative_log_masses
+from bfit.sampling.groups import Group, major_groups, relative_log_masses
 from bfit.sampling.modes.bfgs import BfgsState, KnownModes, local_maximise, maximise_with_restarts
 from bfit.sampling.settings import PrerunSettings
 from bfit.sampling.target import MIN_NUISANCES, Objective, Slice, Target
@@ -68,7 +68,7 @@ class MultistartBatch:
         self, target: Target, groups: list[Group], iterations: int, modes: KnownModes | None = None
     ) -> MultistartResult:
         """Run BFGS for at most so many `iterations` from each start, given the `groups` so far, and return the ends."""
-        centres = np.array([group.mean for group in groups])[relative_log_masses(groups) > MAJOR]
+        centres = np.array([group.mean for group in major_groups(groups)])
         if self.held is None:
             return self._maximise_in_all(target, centres, iterations, modes)
         return self._maximise_in_fitted(target, centres, iterations, modes, self.held)
@@ -144,8 +144,8 @@ class Multistart:
         """Return whether to make more starts: too few were made, they are cheap, or a heavy mode is new or
         rarely hit.
         """
-        wanted, masses = self.wanted(target, settings), relative_log_masses(groups)
-        rare = any(g.starts < ENOUGH_STARTS and mass > MAJOR for g, mass in zip(groups, masses, strict=True))
+        wanted = self.wanted(target, settings)
+        rare = any(group.starts < ENOUGH_STARTS for group in major_groups(groups))
         cheap = self.evaluations < ALLOWANCE * wanted and target.nuisance.sum() < MIN_NUISANCES
         cheap = cheap and not settings.max_evaluations
         return self.started < wanted * (MAX_FACTOR if rare or self.found_major or cheap else 1)

@@ -8,7 +8,7 @@ from bfit.arrays import Array
 from bfit.sampling.chains import from_prior
 from bfit.sampling.context import Context, Seed
 from bfit.sampling.diagnostics import check_modes
-from bfit.sampling.groups import MAJOR, Group, relative_log_masses
+from bfit.sampling.groups import Group, major_groups
 from bfit.sampling.modes.bfgs import local_maximise
 from bfit.sampling.modes.laplace_search import LaplaceSearch
 from bfit.sampling.modes.random_walks import MAX_GROUPS, RandomWalkSearch, WalkProblem
@@ -98,8 +98,7 @@ def better_turns(target: Target, groups: list[Group]) -> Coordinates | None:
     """Return other coordinates if the ends of a phase's range cut through a heavy group and need not; else None."""
     if not target.periodic.any():
         return None
-    major = [group for group, mass in zip(groups, relative_log_masses(groups), strict=True) if mass > MAJOR]
-    points = [group.points[:: len(group.points) // 2000 + 1] for group in major]
+    points = [group.points[:: len(group.points) // 2000 + 1] for group in major_groups(groups)]
     weights = np.concatenate([np.full(len(part), 1 / len(part)) for part in points])
     turns = _turns(target, target.parameters(np.concatenate(points)), weights, 8)
     return None if np.array_equal(turns, target.map.turn) else replace(target.map, turn=turns)

@@ -90,7 +90,7 @@ class GroupDensity:
             fitted[columns[chunk]] = self._log_straightened(y.clip(-1e12, 1e12)) + log_jacobian
         return fitted
 
-    def log_densities(self, u: Array, own: Array) -> tuple[Array, Array]:
+    def log_densities(self, u: Array, own: Array | bool) -> tuple[Array, Array]:
         """Return the log densities (n,) at u (n, d) of the fitted part alone, and of the whole.
 
         Far from the group the first is taken as −inf, except where the mask `own` is true.
@@ -143,7 +143,7 @@ class Proposal:
         for g in np.flatnonzero(self.shares).tolist():
             for rows in (slice(0, edges[g]), slice(edges[g + 1], n)):
                 if rows.stop > rows.start:
-                    logs[:, g, rows] = self.groups[g].log_densities(u[rows], np.zeros(1, dtype=bool))
+                    logs[:, g, rows] = self.groups[g].log_densities(u[rows], own=False)
         return u, *self._combined(*logs)
 
     def _combined(self, fitted: Array, whole: Array) -> tuple[Array, Array]:
@@ -152,11 +152,11 @@ class Proposal:
         log_proposal = largest + np.log(np.exp(terms - largest).sum(axis=0))
         return log_proposal, fitted + np.log(self.masses + 1e-300)[:, None]
 
-    def evaluate(self, u: Array, origin: Integers) -> tuple[Array, Array]:
+    def evaluate(self, u: Array, origin: Integers | int = -1) -> tuple[Array, Array]:
         """Return ln q (n,) at u (n, d), and the unnormalised log responsibilities (groups, n): ln(mass × fitted
         density).
 
-        `origin` has the group that drew each point, or −1. The defensive parts have no say in the
+        `origin` is the group that drew each point, or all; −1 for none. The defensive parts have no say in the
         responsibilities, as they reach into other modes.
         """
         logs = np.full((2, len(self.groups), len(u)), -np.inf)
@@ -164,8 +164,8 @@ class Proposal:
             logs[:, g] = self.groups[g].log_densities(u, origin == g)
         return self._combined(*logs)
 
-    def log_density(self, u: Array, origin: Integers) -> Array:
-        """Return ln q (n,) at u (n, d). `origin` has the group that drew each point, or −1."""
+    def log_density(self, u: Array, origin: Integers | int = -1) -> Array:
+        """Return ln q (n,) at u (n, d). `origin` is as in `evaluate`."""
         return self.evaluate(u, origin)[0]
 
 

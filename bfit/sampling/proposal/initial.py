@@ -29,12 +29,6 @@ def min_ess_fraction(d: int) -> float:
     return float(np.interp(d, [10, 60, 130], [0.8, 0.35, 0.15]))
 
 
-def _plain(whitening: Whitening, defensive: float) -> GroupDensity:
-    m = min(DEFENDED, len(whitening.mean))
-    unit = Mixture(np.ones(1), np.zeros((1, m)), np.eye(m)[None])
-    return GroupDensity(whitening, None, unit, defensive, True)
-
-
 def _log_weights(whitening: Whitening, z: Array, log_density: Array) -> Array:
     """Up to a constant that depends on d alone."""
     return log_density + np.einsum("dn,dn->n", z, z) / 2 - whitening.log_jacobian
@@ -59,9 +53,8 @@ def gaussian_density(
     whitening = Whitening.of(group.mean, group.covariance, basis)
     # At the states of a mode whose weights would be log-normal, ln w has the variance −ln(ESS fraction).
     low, high = np.quantile(_log_weights(whitening, whitening.forward(points), values), [0.16, 0.84])
-    if ((high - low) / 2) ** 2 > -2 * np.log(min_ess_fraction(d)) + d**2 / group.effective_size * (
-        not group.gaussian
-    ):
+    noise = 0 if group.gaussian else d**2 / group.effective_size
+    if ((high - low) / 2) ** 2 > -2 * np.log(min_ess_fraction(d)) + noise:
         return None, 0
     if not group.gaussian:
         whitening = fitter.refine(ModeGaussian(group.mean, np.linalg.cholesky(group.covariance).T)).whitening
@@ -83,7 +76,8 @@ def gaussian_density(
     fraction = min(fraction, 1.2 / np.exp(np.minimum(at_states, np.log(300))).mean())
     heavy, holes = (at_states > HEAVY).mean(), (at_states > HOLE).mean()
     good = fraction >= min_ess_fraction(d) and heavy < 0.001 + 0.05 * (1 - fraction) ** 2 and holes < 0.001
-    return (_plain(best, defensive) if good else None), fitter.evaluations
+    density = GroupDensity(best, None, Mixture.unit(min(DEFENDED, d)), defensive, settled=True)
+    return (density if good else None), fitter.evaluations
 
 
 def first_density(

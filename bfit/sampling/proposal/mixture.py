@@ -42,6 +42,11 @@ class Mixture:
     """An array (k, m, m). For Student's t these are the scale matrices."""
     dof: float | None = None
 
+    @classmethod
+    def unit(cls, m: int) -> "Mixture":
+        """Return the standard normal in m coordinates."""
+        return cls(np.ones(1), np.zeros((1, m)), np.eye(m)[None])
+
     @property
     def dimension(self) -> int:
         """The number m of coordinates."""
