@@ -11,12 +11,12 @@ import numpy as np
 from bfit.arrays import Array, c_ordered
 from bfit.sampling.chains import from_prior
 from bfit.sampling.context import Seed
-from bfit.sampling.groups import MAJOR, NEGLIGIBLE, Group, heaviest_first, relative_log_masses
+from bfit.sampling.groups import MAJOR, NEGLIGIBLE, Group, relative_log_masses
 from bfit.sampling.modes.bfgs import BfgsState, KnownModes, local_maximise
 from bfit.sampling.modes.laplace import GaussianFitter
-from bfit.sampling.modes.multistart import Multistart, MultistartBatch
+from bfit.sampling.modes.multistart import MultistartBatch
 from bfit.sampling.modes.pcn import PcnSampler
-from bfit.sampling.modes.random_walks import WalkProblem
+from bfit.sampling.modes.random_walks import ModeSearch, WalkProblem
 from bfit.sampling.rows import RowWise
 from bfit.sampling.target import Target
 
@@ -101,29 +101,17 @@ def _multistart_batch(
 
 
 @dataclass
-class LaplaceSearch:
+class LaplaceSearch(ModeSearch):
     """The state of the search by optimisation. Call `advance` until `finished`."""
 
-    evaluations: int = 0
-    groups: list[Group] = field(default_factory=list)
     maxima: list[Array] = field(default_factory=list)
     """The local maximum of each group, and of the mode whose chains are running."""
     heaviest: float = -np.inf
     """The largest Laplace estimate of a mode's log mass."""
     pending: LocalMaxima | None = None
     pcn: PcnSampler | None = None
-    multistart: Multistart = field(default_factory=Multistart)
-    starts: int = 0
-    full_starts: int = 0
-    rounds: int = 0
-    finished: bool = False
     failed: bool = False
     """Whether a mode has no useful Gaussian, or there are too many modes."""
-
-    @property
-    def kept(self) -> list[Group]:
-        """The groups that may matter, heaviest first."""
-        return heaviest_first(self.groups)
 
     @property
     def running(self) -> int:
@@ -166,10 +154,7 @@ class LaplaceSearch:
         tasks = [(batch, target, outlines, modes) for batch in batches]
         ends, full_starts, evaluations = zip(*search.workers.map(_multistart_batch, tasks), strict=True)
         found = LocalMaxima.join(ends)
-        self.starts += round(found.starts.sum())
-        self.full_starts += sum(full_starts)
-        self.multistart.evaluations += sum(evaluations)
-        self.evaluations += sum(evaluations)
+        self._count_multistart(found.starts.sum(), sum(full_starts), sum(evaluations))
         self._queue(found, target)
 
     def _queue(self, ends: LocalMaxima, target: Target, first: int = 0) -> None:

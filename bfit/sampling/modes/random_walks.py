@@ -150,11 +150,10 @@ def _multistart_batch(
     return chains, starts[strays], arrivals, result.full_starts, result.evaluations
 
 
-@dataclass
-class RandomWalkSearch:
-    """The state of the search by random walks. Call `advance` until `finished`."""
+@dataclass(kw_only=True)
+class ModeSearch:
+    """What any search has found and spent so far."""
 
-    batch: Batch | None = None
     groups: list[Group] = field(default_factory=list)
     starts: int = 0
     full_starts: int = 0
@@ -162,13 +161,26 @@ class RandomWalkSearch:
     rounds: int = 0
     evaluations: int = 0
     finished: bool = False
-    unsettled: int = 0
-    """The number of chains whose ln P was still rising when the search had to stop."""
 
     @property
     def kept(self) -> list[Group]:
         """The groups that may matter, heaviest first."""
         return heaviest_first(self.groups)
+
+    def _count_multistart(self, starts: float, full_starts: int, evaluations: int) -> None:
+        self.starts += round(starts)
+        self.full_starts += full_starts
+        self.multistart.evaluations += evaluations
+        self.evaluations += evaluations
+
+
+@dataclass
+class RandomWalkSearch(ModeSearch):
+    """The state of the search by random walks. Call `advance` until `finished`."""
+
+    batch: Batch | None = None
+    unsettled: int = 0
+    """The number of chains whose ln P was still rising when the search had to stop."""
 
     @property
     def running(self) -> int:
@@ -216,10 +228,8 @@ class RandomWalkSearch:
         results = search.workers.map(_multistart_batch, tasks)
         strays, starts, arrivals, full_starts, evaluations = zip(*results, strict=True)
         self._credit(np.sum(arrivals, axis=0)[:-1])
-        self.starts += round(np.sum(arrivals) + np.concatenate(starts).sum())
-        self.full_starts += sum(full_starts)
-        self.multistart.evaluations += sum(evaluations)
-        self.evaluations += sum(evaluations)
+        made = np.sum(arrivals) + np.concatenate(starts).sum()
+        self._count_multistart(made, sum(full_starts), sum(evaluations))
         return Batch.of("multistart", Chains.join(strays), np.concatenate(starts))
 
     def _credit(self, arrivals: Array) -> None:

@@ -116,7 +116,8 @@ class SearchState:
     @classmethod
     def of(cls, coordinates: Coordinates, settings: PrerunSettings, evaluations: int) -> "SearchState":
         """Return the state of a new search in these coordinates, after so many `evaluations`."""
-        laplace = LaplaceSearch(evaluations) if settings.optimises_first(len(coordinates.linear)) else None
+        d = len(coordinates.linear)
+        laplace = LaplaceSearch(evaluations=evaluations) if settings.optimises_first(d) else None
         return cls(coordinates, laplace, RandomWalkSearch(evaluations=evaluations))
 
     @property
