@@ -90,23 +90,17 @@ def as_one_entry(rows: list[Entries], place: Place) -> Entries:
     """Return the entries of `read_rows` as one correlated set written at `place`, still without its matrix."""
     entry = Entries(place)
     for row in rows:
-        for key in (
-            row.keys() ^ rows[0].keys()
-            | {k for k in LABELS if row.get(k) != rows[0].get(k)}
-            | row.keys() & LIMIT
-        ):
+        unlike = {label for label in LABELS if row.get(label) != rows[0].get(label)}
+        for key in row.keys() ^ rows[0].keys() | unlike | row.keys() & LIMIT:
             cause = "the rows of a correlated set need values, the same kinds of error and the same labels"
             raise error_at(Place(row.place.file, row.place.line, key), cause)
     plurals: dict[str, Any] = {"observable": "observables", "value": "values", "error": "errors"}
     for key, first in rows[0].items():
-        column = Items()
-        column.extend(row[key] for row in rows)
-        column.places.extend(row.places[key] for row in rows)
-        entry.put(
-            plurals.get(key, key),
-            first if key in LABELS else column,
-            rows[0].places[key] if key in LABELS else Place(rows[0].place.file),
-        )
+        if key in LABELS:
+            entry.put(key, first, rows[0].places[key])
+        else:
+            column = Items((row[key] for row in rows), (row.places[key] for row in rows))
+            entry.put(plurals.get(key, key), column, Place(rows[0].place.file))
     return entry
 
 

@@ -50,15 +50,8 @@ class Line:
 
     def decimal(self, cell: str) -> str:
         """Return the text of one of its numeric cells, with any decimal comma turned into a point."""
-        return _decimal(cell, self.separator)
-
-
-@dataclass(frozen=True)
-class _HeaderLine:
-    line: int
-    cells: list[str]
-    separator: str
-    """That of the rows below."""
+        # Semicolons are how spreadsheets make room for decimal commas.
+        return cell.replace(",", ".") if self.separator == ";" else cell
 
 
 def _rows(lines: Iterable[str], separator: str, start: int = 0) -> Iterator[tuple[int, list[str]]]:
@@ -84,8 +77,8 @@ def _column(heading: str, known: Collection[str]) -> str | None:
     return find_name(heading, known) or find_name(re.sub(r"[\s-]+", "_", heading), known)
 
 
-def _headers(lines: list[str], known: Collection[str]) -> Iterator[tuple[tuple[int, ...], _HeaderLine]]:
-    """Each line that may be the header, with its rank. A title may come first."""
+def _headers(lines: list[str], known: Collection[str]) -> Iterator[tuple[tuple[int, ...], Line]]:
+    """Each line that may be the header, with its rank and the separator of the rows below. A title may come first."""
     has_rows: bool = False
     for index, text in enumerate(lines[:MAX_TITLE_LINES]):
         if (
@@ -112,7 +105,7 @@ def _headers(lines: list[str], known: Collection[str]) -> Iterator[tuple[tuple[i
                 order = index if is_comment else -index
                 rank = (not is_comment, count, bool(fitting), separator != " ", order, len(cells))
                 has_rows |= bool(fitting)
-                yield rank, _HeaderLine(index + 1, cells, fitting[0] if fitting else separator)
+                yield rank, Line(index + 1, cells, fitting[0] if fitting else separator)
             if count == len(cells) and fitting and not is_comment:
                 return
 
@@ -125,7 +118,7 @@ def _may_be_data(line: str) -> bool:
     return bool(line.strip(SEPARATORS + "\r\n")) and not re.match(r"\s*#(?!\d)", line)
 
 
-def _header(lines: list[str], known: Collection[str]) -> _HeaderLine:
+def _header(lines: list[str], known: Collection[str]) -> Line:
     if best := max(_headers(lines, known), key=lambda candidate: candidate[0], default=None):
         return best[1]
     raise InputError(
@@ -180,8 +173,7 @@ def read_text(file: Path, known: Collection[str]) -> tuple[dict[str, int], list[
     with _lines_of(file, MAX_TEXT_BYTES) as lines:
         header = _header(lines, known)
         columns = _columns(header, known)
-        rows = _data(file, lines, header, columns, known)
-        return columns, header.cells, [Line(number, cells, header.separator) for number, cells in rows]
+        return columns, header.cells, list(_data(file, lines, header, columns, known))
 
 
 def read_table(file: Path, known: Collection[str]) -> NumericTable:
@@ -190,14 +182,14 @@ def read_table(file: Path, known: Collection[str]) -> NumericTable:
     with _lines_of(file, MAX_BYTES) as lines:
         header = _header(lines, known)
         columns = _columns(header, known)
-        for number, cells in _data(file, lines, header, columns, known):
-            texts = [_decimal(cells[index], header.separator) for index in columns.values()]
+        for line in _data(file, lines, header, columns, known):
+            texts = [line.decimal(line.cells[index]) for index in columns.values()]
             try:
                 values.append(np.array(texts, dtype=float))
             except ValueError:
-                places = (Place(file, number, name) for name in columns)
+                places = (Place(file, line.number, name) for name in columns)
                 values.append(np.array(list(map(read_cell, texts, places))))
-            numbers.append(number)
+            numbers.append(line.number)
     table = np.array(values)
     for row, column in np.argwhere(~np.isfinite(table))[:1]:
         raise error_at(Place(file, numbers[row], list(columns)[column]), "must be a finite number")
@@ -205,7 +197,7 @@ def read_table(file: Path, known: Collection[str]) -> NumericTable:
     return NumericTable(list(columns), table, np.array(numbers), skipped)
 
 
-def _columns(header: _HeaderLine, known: Collection[str]) -> dict[str, int]:
+def _columns(header: Line, known: Collection[str]) -> dict[str, int]:
     columns: dict[str, int] = {}
     for index, heading in enumerate(header.cells):
         if (name := _column(heading, known)) and columns.setdefault(name, index) != index:
@@ -214,12 +206,12 @@ def _columns(header: _HeaderLine, known: Collection[str]) -> dict[str, int]:
 
 
 def _data(
-    file: Path, lines: list[str], header: _HeaderLine, columns: dict[str, int], known: Collection[str]
-) -> Iterator[tuple[int, list[str]]]:
+    file: Path, lines: list[str], header: Line, columns: dict[str, int], known: Collection[str]
+) -> Iterator[Line]:
     """The rows below the header, without the comments."""
     headings, has_rows = header.cells, False
     width = max(index for index, heading in enumerate(headings) if heading) + 1
-    for line, cells in _rows(lines, header.separator, header.line):
+    for line, cells in _rows(lines, header.separator, header.number):
         if COMMENT.match(cells[0]):
             again = [_column(word, known) for word in re.split(f"[#{SEPARATORS}]+", " ".join(cells)) if word]
             if has_rows and len(again) == len(headings) and all(again) and again != list(columns):
@@ -238,14 +230,9 @@ def _data(
         if len(cells) < width or any(cells[len(headings) :]):
             raise error_at(Place(file, line), f"the row has {len(cells)} cells, but the header has {width}")
         has_rows = True
-        yield line, cells
+        yield Line(line, cells, header.separator)
     if not has_rows:
         raise InputError("there are no rows below the header")
-
-
-def _decimal(text: str, separator: str) -> str:
-    """Semicolons are how spreadsheets make room for decimal commas."""
-    return text.replace(",", ".") if separator == ";" else text
 
 
 def read_cell(text: str, place: Place) -> float:

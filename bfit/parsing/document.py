@@ -6,7 +6,7 @@ and neither the arXiv number `0904.0770` nor the name `no` turns into something 
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field
 from itertools import count
@@ -66,9 +66,9 @@ class Entries(dict[str, Any]):
 class Items(list[Any]):
     """A list that remembers the `places` of its items."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.places: list[Place] = []
+    def __init__(self, values: Iterable[Any] = (), places: Iterable[Place] = ()) -> None:
+        super().__init__(values)
+        self.places = list(places)
 
 
 @dataclass(frozen=True)

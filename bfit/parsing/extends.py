@@ -58,10 +58,8 @@ class ConfigDocument:
         if added_key := find_name(ADDED, merged):
             del merged[added_key]
         if added:
-            both = Items()
-            for part in (_measurements(merged, "measurements"), added):
-                both.extend(part)
-                both.places += part.places
+            first = _measurements(merged, "measurements")
+            both = Items(first + added, first.places + added.places)
             merged.put(find_name("measurements", merged) or "measurements", both, added.places[0])
         return ConfigDocument(merged, self.files, notices)
 
@@ -98,12 +96,6 @@ def read_config(file: Path, children: tuple[Path, ...] = (), find: Finder = loca
         raise error_at(file, "expected lines of the form `key: value`")
     document = extended(entries, (*children, file), find)
     return replace(document, files=(file, *document.files))
-
-
-def read_extended(file: Path, find: Finder = locate) -> tuple[Entries, list[Path]]:
-    """Return a file's entries merged over those that it extends, and all the files that went into them."""
-    document = read_config(file, (), find)
-    return document.entries, list(document.files)
 
 
 def _merge(base: Entries, changes: Entries, section: str | None = None) -> Entries:

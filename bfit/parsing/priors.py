@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from bfit.arrays import Array
 from bfit.errors import InputError, error_at, find_name, known_name
+from bfit.parsing.csv_tables import is_number
 from bfit.parsing.document import Entries, Items, Place
 from bfit.parsing.expressions import CONSTANTS, parse_expression
 from bfit.parsing.matrices import CorrelationMatrix, CovarianceMatrix, Subjects, with_matrix_files
@@ -31,15 +32,6 @@ def _multiples_of_pi(edges: Any) -> Any:
         return parse_expression(re.sub(r"(?<=\d)\s*(?=[pPπ])", "*", edge), constant)({}) if has_pi else edge
 
     return [number(edge) for edge in edges] if isinstance(edges, list) else edges
-
-
-def _is_number(text: str) -> bool:
-    """Also if it is a misspelt one, such as 0,5, which deserves that advice."""
-    try:
-        read_number(text.replace(",", "").replace(" ", ""))
-    except InputError:
-        return False
-    return True
 
 
 class GaussianEntry(Section):
@@ -79,7 +71,8 @@ class ParameterEntry(Section):
     def expand(cls, data: Any) -> Any:
         if isinstance(data, list):
             raise InputError("expected a number or a prior; a flat prior is written {uniform: [low, high]}")
-        if isinstance(data, str) and not _is_number(data):
+        # A misspelt number, such as 0,5, is no expression: it deserves the advice for a number.
+        if isinstance(data, str) and not is_number(data.replace(",", "").replace(" ", "")):
             return {"expression": data}
         return data if isinstance(data, dict | Section) else {"value": data}
 

@@ -22,7 +22,7 @@ from bfit.arrays import Array
 from bfit.errors import InputError, at, error_at, find_name, known_name
 from bfit.parsing import shipped
 from bfit.parsing.document import Entries, Place, read_document
-from bfit.parsing.extends import Source, read_extended
+from bfit.parsing.extends import Source, read_config
 from bfit.parsing.priors import CorrelationEntry, TheoryParameter, read_correlations
 from bfit.parsing.schema import (
     Interval,
@@ -438,7 +438,8 @@ def load_theory(
     `models` is that section of a config as it was read, and `place` where it stands.
     """
     source = _locate(name, folder)
-    document, files = read_extended(source.file, _locate)
+    merged = read_config(source.file, find=_locate)
+    document, files = merged.entries, list(merged.files)
     content = validate(TheoryFile, document, Place(source.file))
     transitions, decays = dict[str, Transition](), dict[str, Decay]()
     for key, entry in content.decays.items():

@@ -143,10 +143,7 @@ def _measured(
             return [validate(Measured, data, place).density()], [], []
     if theory is None:
         raise error_at(place, "a measurement of a built-in observable needs a `theory`")
-    items = Items()
-    items.append(data)
-    items.places.append(place)
-    read = read_measurements(items, theory)
+    read = read_measurements(Items([data], [place]), theory)
     check_bins(measurements := read.measurements, theory)
     if any(measurement.entry.asimov is not None for measurement in measurements):
         raise error_at(place, "a reference prior cannot be built on Asimov data")
