@@ -191,8 +191,7 @@ def read_table_file(source: TableFile, folder: Path, names: list[str], files: li
     file = folder / Path(source.file).expanduser()
     if file.is_dir() or file.suffix.lower() in HEPDATA_SUFFIXES:
         record = HepdataRecord(file)
-        table = record.table(record.proper_name(source.table))
-        axes, heights = variables_of(table, record.reactions(table.name))
+        axes, heights = variables_of(record.table(record.proper_name(source.table)))
         files += record.files
     else:
         if source.table:

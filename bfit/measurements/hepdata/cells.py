@@ -67,14 +67,17 @@ class TableCell:
     column: Column
     settings: list[Setting]
     content: Entries
+    reactions: list[str]
+    """Those of its table."""
 
     def __str__(self) -> str:
         return f"'{self.label}'" + (f" in {bin_text(self.bin)}" if self.bin else "")
 
-    def is_half_rate(self, reactions: list[str]) -> bool:
-        """Return whether it is a rate to K_S or K_L, by its qualifiers, its label or the table's `reactions`."""
+    @property
+    def is_half_rate(self) -> bool:
+        """Whether it is a rate to K_S or K_L, by its qualifiers, its label or the table's `reactions`."""
         qualifiers = (str(qualifier.value) for qualifier in self.column.qualifiers)
-        return is_half_rate(self.observable, [*qualifiers, self.label, *reactions])
+        return is_half_rate(self.observable, [*qualifiers, self.label, *self.reactions])
 
     @property
     def name(self) -> str:
@@ -90,7 +93,7 @@ def labels_of(table: HepdataTable) -> list[str]:
     return list(dict.fromkeys([column.name for column in table.columns] + [str(value) for value in rows]))
 
 
-def q2_of(settings: list[Setting], variable: str | None = None) -> Bin | None:
+def q2_of(settings: list[Setting], variable: str | None) -> Bin | None:
     """Return the q² bin among a cell's settings, or None. `variable` names the one that is q², if the user said so."""
     binned = [setting for setting in settings if setting.bin]
     if variable is not None:
@@ -165,7 +168,7 @@ def _candidates(entry: HepdataEntry, table: HepdataTable, wanted: dict[str, str]
                     f"the table gives the bins, so write {wanted[label].partition('[')[0]} without one"
                 )
             if not entry.bins or edges in entry.bins:
-                yield TableCell(label, wanted[label], edges, row, column, settings, content)
+                yield TableCell(label, wanted[label], edges, row, column, settings, content, table.reactions)
 
 
 def _only(cells: list[TableCell]) -> TableCell:

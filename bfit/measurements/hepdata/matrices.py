@@ -175,7 +175,7 @@ def from_csv(matrix: MatrixFile) -> Matrix:
 def read_matrices(document: Entries, name: str, description: str) -> list[Matrix]:
     """Return the matrices in a HEPData table, or in a resource as pandas writes one: columns and data, or mappings."""
     if any(part in document for part in PARTS):
-        return matrices_in(read_table(document, name, description))
+        return matrices_in(read_table(document, name, description, []))
     columns, data = document.get("columns"), document.get("data")
     rows = document.get("index", columns)
     if isinstance(columns, list) and isinstance(data, list) and isinstance(rows, list):

@@ -57,9 +57,9 @@ class DataPoint:
         """Return the symmetrised error of the sources with these labels, or of all, in quadrature."""
         return hypot(*(shift.mean for shift in self.shifts if labels is None or shift.label in labels))
 
-    def sides(self, labels: list[str] | None = None) -> tuple[float, float]:
-        """Return the errors below and above of the sources with these labels, or of all."""
-        own = [shift for shift in self.shifts if labels is None or shift.label in labels]
+    def sides(self, labels: list[str]) -> tuple[float, float]:
+        """Return the errors below and above of the sources with these labels."""
+        own = [shift for shift in self.shifts if shift.label in labels]
         return hypot(*(shift.down for shift in own)), hypot(*(shift.up for shift in own))
 
 
@@ -89,18 +89,10 @@ def _default_labels(labels: list[str]) -> list[str]:
     return labels
 
 
-def _units(cell: TableCell) -> str:
+def _unit_of(entry: HepdataEntry, cell: TableCell) -> float:
     qualifiers = (str(q.value) for q in cell.column.qualifiers if plain(q.name) in ("unit", "units"))
-    return cell.column.units or next(qualifiers, "")
-
-
-def stated_unit(cell: TableCell) -> float | None:
-    """Return the factor that the table gives for a cell's value, or None if that is not clear."""
-    return unit_factor(cell.column.name, _units(cell)) and unit_factor(cell.label, _units(cell))
-
-
-def _unit_of(entry: HepdataEntry, cell: TableCell, reactions: list[str]) -> float:
-    units, stated = _units(cell), stated_unit(cell)
+    units = cell.column.units or next(qualifiers, "")
+    stated = unit_factor(cell.column.name, units) and unit_factor(cell.label, units)
     if isinstance(entry.unit, dict):
         own = [factor for label, factor in entry.unit.items() if plain(label) == plain(cell.label)]
         if own:
@@ -111,7 +103,7 @@ def _unit_of(entry: HepdataEntry, cell: TableCell, reactions: list[str]) -> floa
                 f"`unit` is {entry.unit:g}, but the table gives '{cell.label}' in units of {stated:g}. "
                 f"Leave `unit` out or, to overrule the table, write `unit: {{'{cell.label}': {entry.unit:g}}}`"
             )
-        if cell.is_half_rate(reactions):
+        if cell.is_half_rate:
             raise InputError(
                 f"'{cell.label}' is a rate to K_S or K_L, and bfit's K⁰ has twice that. Give the whole factor, "
                 f"as in `unit: {{'{cell.label}': {2 * entry.unit:g}}}`"
@@ -124,7 +116,7 @@ def _unit_of(entry: HepdataEntry, cell: TableCell, reactions: list[str]) -> floa
             + " does not make clear what its "
             "values are to be multiplied by; give that factor with `unit:`"
         )
-    return stated * (2 if cell.is_half_rate(reactions) else 1)
+    return stated * (2 if cell.is_half_rate else 1)
 
 
 def _size(text: str | None, value: float) -> float:
@@ -182,18 +174,15 @@ def _refuse_hidden_sums(points: list[DataPoint]) -> None:
                 )
 
 
-def read_points(entry: HepdataEntry, cells: list[TableCell], reactions: list[str]) -> list[DataPoint]:
-    """Return each cell's value, with the errors that the entry chooses, in bfit's units.
-
-    `reactions` are the table's.
-    """
+def read_points(entry: HepdataEntry, cells: list[TableCell]) -> list[DataPoint]:
+    """Return each cell's value, with the errors that the entry chooses, in bfit's units."""
     known = error_labels(cells)
     labels = [known_label(label, known, "label in `errors`,") for label in entry.errors or []]
     for label in entry.unit if isinstance(entry.unit, dict) else ():
         known_label(label, (cell.label for cell in cells), "label in `unit`,")
     points = []
     for cell in cells:
-        unit = _unit_of(entry, cell, reactions)
+        unit = _unit_of(entry, cell)
         with at(cell.content.place):
             points.append(_point(cell, unit, labels))
     if not labels:

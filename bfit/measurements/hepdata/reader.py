@@ -78,7 +78,7 @@ def _matrices(name: str, table: str, record: HepdataRecord, folder: Path) -> lis
 
 def _scan(entry: HepdataEntry, record: HepdataRecord, table: HepdataTable) -> Single | Surface:
     """The labels of `observables` are those of the table's independent variables."""
-    axes, heights = variables_of(table, record.reactions(table.name))
+    axes, heights = variables_of(table)
     heights = [own for own, c in zip(heights, table.columns, strict=True) if meets(c.qualifiers, entry.where)]
     by_name = {axis.name: axis for axis in axes}
     names = {known_label(label, by_name, "variable"): name for label, name in entry.observables.items()}
@@ -124,7 +124,7 @@ def read_hepdata(entries: list[HepdataEntry], folder: Path) -> tuple[list[Entry]
         return [_scan(entry, record, table)], record.files
     chosen = (cell for own in entries for cell in chosen_cells(own, table))
     cells = list({(cell.label, cell.name): cell for cell in chosen}.values())
-    points, labels = read_points(entry, cells, record.reactions(table.name)), _labels(entry, record, cells)
+    points, labels = read_points(entry, cells), _labels(entry, record, cells)
     for key in () if entry.correlation else entry.given("correlation_column", "correlated_errors"):
         raise InputError(f"`{key}` needs a `correlation`")
     if (entry.correlation or entry.shared_errors) and len(points) > MAX_CORRELATED:

@@ -45,9 +45,8 @@ def _members(content: bytes, name: str) -> Iterator[tuple[str, bytes]]:
     limits = _Limits()
     if name.lower().endswith(".zip"):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            for entry in [
-                entry for entry in archive.infolist() if limits.wanted(entry.filename, entry.file_size)
-            ]:
+            wanted = [entry for entry in archive.infolist() if limits.wanted(entry.filename, entry.file_size)]
+            for entry in wanted:
                 if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                     raise InputError("its compression is not the usual one (deflate); unpack it first")
                 with archive.open(entry) as packed:
@@ -190,10 +189,6 @@ class HepdataRecord:
         """Return what the submission says of the table with this name or file, or None."""
         return next((listing for listing in self.listings if name in (listing.name, listing.data_file)), None)
 
-    def reactions(self, name: str) -> list[str]:
-        """Return the reactions that the submission gives for the table with this name."""
-        return listing.reactions if (listing := self.listing(name)) else []
-
     def proper_name(self, name: str | None) -> str:
         """Return the record's spelling of a table's name, or refuse it. None stands for the only table."""
         if name is None and len(self.names) != 1:
@@ -224,7 +219,8 @@ class HepdataRecord:
     def table(self, name: str) -> HepdataTable:
         """Return the table with this name, checked against HEPData's schema."""
         document, description = self.document(name)
-        return read_table(document, name, description)
+        listing = self.listing(name)
+        return read_table(document, name, description, listing.reactions if listing else [])
 
     def matrices(self, name: str) -> list[Matrix]:
         """Return the matrices in the table or resource with this name."""
@@ -237,14 +233,10 @@ class HepdataRecord:
         return [location for listing in self.listings for location in listing.resources]
 
     @property
-    def about(self) -> str:
-        """The submission's comments, as one text."""
-        return " ".join(listing.comment or "" for listing in self.listings)
-
-    @property
     def experiment(self) -> str | None:
         """The first experiment that the record's comment names, if any."""
-        found = re.search(rf"\b({'|'.join(EXPERIMENTS)})\b", self.about)
+        comments = " ".join(listing.comment or "" for listing in self.listings)
+        found = re.search(rf"\b({'|'.join(EXPERIMENTS)})\b", comments)
         return found[1] if found else None
 
     @property

@@ -44,9 +44,9 @@ def is_scan(table: HepdataTable, labels: Iterable[str]) -> bool:
     return not table.has_errors and not variables.isdisjoint(map(plain, labels))
 
 
-def variables_of(table: HepdataTable, reactions: list[str]) -> tuple[list[Variable], list[Variable]]:
+def variables_of(table: HepdataTable) -> tuple[list[Variable], list[Variable]]:
     """Return a table's independent variables, at the centres of any bins, and its dependent ones."""
-    said = (*(str(q.value) for column in table.columns for q in column.qualifiers), *reactions)
+    said = (*(str(q.value) for column in table.columns for q in column.qualifiers), *table.reactions)
     with at(table.place.file):
         independent = []
         for own in zip(*table.rows, strict=True):

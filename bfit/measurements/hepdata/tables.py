@@ -61,6 +61,8 @@ class HepdataTable:
     place: Place
     rows: list[list[Setting]]
     columns: list[Column]
+    reactions: list[str]
+    """Those that the submission gives for it."""
 
     @property
     def has_errors(self) -> bool:
@@ -124,7 +126,7 @@ def _row_value(cell: Entries) -> str | Bin:
     return _number(cell["low"]), _number(cell["high"])
 
 
-def read_table(document: Entries, name: str, description: str) -> HepdataTable:
+def read_table(document: Entries, name: str, description: str, reactions: list[str]) -> HepdataTable:
     """Return the table in a parsed document, or refuse one that breaks HEPData's schema."""
     _check(document)
     independent, dependent = (document[part] for part in PARTS)
@@ -142,4 +144,4 @@ def read_table(document: Entries, name: str, description: str) -> HepdataTable:
         written = variable.get("qualifiers", [])
         qualifiers = [Setting(q["name"] or "", q.get("units") or "", q["value"] or "") for q in written]
         columns.append(Column(*_header(variable), qualifiers, variable["values"]))
-    return HepdataTable(name, description, document.place, rows, columns)
+    return HepdataTable(name, description, document.place, rows, columns, reactions)

@@ -187,7 +187,7 @@ class _ConfigTemplate:
         cells, unknown, named, lacking = [], [], True, dict[str, None]()
         for label in labels_of(table):
             columns = [column for column in table.columns if column.name == label] or table.columns
-            reactions = [label, *self.record.reactions(table.name)]
+            reactions = [label, *table.reactions]
             decay = columns[0].decay or next(filter(None, map(decay_in, reactions)), None)
             is_filled = any(has_value(content) for column in columns for content in column.cells)
             if is_filled and (name := _name(label, decay or USUAL_DECAY, self.theory)):
@@ -225,13 +225,13 @@ class _ConfigTemplate:
         """Its bin is that of a qualifier, or the only one in its description."""
         ranges, observables = ranges_in(table.description), {}
         edges = table.columns[0].q2 or (ranges.pop() if len(ranges) == 1 else None)
-        reactions = [table.columns[0].decay, *map(decay_in, self.record.reactions(table.name))]
+        reactions = [table.columns[0].decay, *map(decay_in, table.reactions)]
         for label in (setting.name for setting in table.rows[0]):
             decay = next(filter(None, [decay_in(label), *reactions]), None)
             if not (name := decay and _name(label, decay, self.theory)):
                 raise InputError(f"No observable of bfit was recognised in the likelihood scan of '{label}'.")
             observables[label] = name + (bin_text(edges).replace(" ", "") if edges else "")
-        axes = variables_of(table, self.record.reactions(table.name))[0]
+        axes = variables_of(table)[0]
         is_half = any(is_half_rate(observables[axis.name], [axis.name, *axis.reactions]) for axis in axes)
         draft = self._draft(table, observables, [DOUBLED] * is_half)
         draft.content |= self._origin
@@ -259,7 +259,7 @@ class _ConfigTemplate:
                 content["correlation"] = names if len(names) > 1 else names[0]
             elif shared := [label for label in error_labels(group) if _NORMALISATION.search(plain(label))]:
                 content["shared_errors"] = shared
-            if any(cell.is_half_rate(self.record.reactions(table.name)) for cell in group):
+            if any(cell.is_half_rate for cell in group):
                 draft.notes.append(DOUBLED)
             experiment = self.record.experiment
             if experiment or not any(
