@@ -7,7 +7,7 @@ from itertools import zip_longest
 import numpy as np
 
 from bfit.arrays import Array
-from bfit.errors import InputError, error_at
+from bfit.errors import InputError, at, error_at
 from bfit.measurements.hepdata.cells import HepdataEntry, meets
 from bfit.measurements.hepdata.matrices import Matrix
 from bfit.measurements.hepdata.points import DataPoint, Shift
@@ -52,39 +52,39 @@ def _block(matrix: Matrix, points: list[DataPoint], rows: int) -> _Block | None:
             matrix.name,
             "it does not tell these values apart; give an entry to each bin (with `bins:`) or to each observable",
         )
-    numbers, header = matrix.between(own), plain(matrix.column.name)
+    with at(matrix.name):
+        numbers, is_covariance = _interpreted(matrix, matrix.between(own), [points[k] for k in members])
+    return _Block(matrix, members, numbers, is_covariance)
+
+
+def _interpreted(matrix: Matrix, numbers: Array, points: list[DataPoint]) -> tuple[Array, bool]:
+    """Its `numbers` for these points, as correlations or as a covariance in our units; and whether the latter."""
+    header, diagonal = plain(matrix.column.name), np.diag(numbers)
     words = header if re.search("cov|corr", header) else plain(f"{matrix.name} {matrix.description}")
-    diagonal = np.diag(numbers)
     if "corr" in words and np.isnan(diagonal).all():
         in_percent = unit_factor("", matrix.column.units) == 0.01 or "%" in header
         np.fill_diagonal(numbers, 100 if in_percent else 1)
     for i, j in np.argwhere(np.isnan(numbers))[:1]:
-        raise error_at(
-            matrix.name, f"it has no value for {points[members[i]].cell} and {points[members[j]].cell}"
-        )
+        raise InputError(f"it has no value for {points[i].cell} and {points[j].cell}")
     for i, j in np.argwhere(~np.isclose(numbers, numbers.T, rtol=1e-6, atol=0))[:1]:
-        raise error_at(
-            matrix.name,
+        raise InputError(
             f"it is not symmetric: it has {numbers[i, j]:g} and {numbers[j, i]:g} "
-            f"for {points[members[i]].cell} and {points[members[j]].cell}",
+            f"for {points[i].cell} and {points[j].cell}"
         )
     if (diagonal <= 0).any():
-        raise error_at(matrix.name, "its diagonal must be positive")
+        raise InputError("its diagonal must be positive")
     normalised = any(np.allclose(diagonal, one, rtol=1e-3) for one in (1, 100))
     if normalised and ("corr" in words or "cov" not in words):
-        return _Block(matrix, members, numbers / np.sqrt(np.outer(diagonal, diagonal)), False)
+        return numbers / np.sqrt(np.outer(diagonal, diagonal)), False
     if "corr" in words and "cov" not in words:
-        raise error_at(matrix.name, "it is called a correlation, but its diagonal is neither 1 nor 100")
-    units = np.array([points[k].unit for k in members])
-    stated = covariance_factor(matrix.column.name, matrix.column.units)
-    if stated is None:
-        raise error_at(
-            matrix.name,
+        raise InputError("it is called a correlation, but its diagonal is neither 1 nor 100")
+    if (stated := covariance_factor(matrix.column.name, matrix.column.units)) is None:
+        raise InputError(
             "its header does not make clear what its numbers are to be multiplied by; "
-            "give it a plain name, and a power of ten as `units`",
+            "give it a plain name, and a power of ten as `units`"
         )
-    factor = stated if stated != 1 else np.outer(units, units)
-    return _Block(matrix, members, numbers * factor, True)
+    units = np.array([point.unit for point in points])
+    return numbers * (stated if stated != 1 else np.outer(units, units)), True
 
 
 def _blocks(
@@ -182,10 +182,8 @@ def _shared(
     """The normalisations, and a row of shifts for each other source. `labels` has the table's spelling of each."""
     normalisations, offsets, values = [], [], np.array([point.value for point in points])
     for written, label in labels.items():
-        sources = zip_longest(
-            *([shift for shift in point.shifts if shift.label == label] for point in points)
-        )
-        for occurrence, shifts in enumerate(sources):
+        by_point = ([shift for shift in point.shifts if shift.label == label] for point in points)
+        for occurrence, shifts in enumerate(zip_longest(*by_point)):
             means = np.array([shift.mean if shift else 0.0 for shift in shifts])
             if _is_normalisation(points, list(shifts), is_named := bool(entry.shared_errors[written])):
                 shares = np.array([shift.share if shift else 0.0 for shift in shifts])

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from bfit.arrays import Array
-from bfit.errors import InputError, at, error_at
+from bfit.errors import InputError, error_at
 from bfit.measurements.hepdata.cells import TableCell
 from bfit.measurements.hepdata.tables import (
     PARTS,
@@ -83,9 +83,8 @@ class Matrix:
 
     def between(self, rows: list[int]) -> Array:
         """Return the numbers between these rows, with NaN for a missing one. A triangle is mirrored."""
-        with at(self.name):
-            texts = [[self.elements.get((i, j)) for j in rows] for i in rows]
-            numbers = np.array([[np.nan if text is None else finite(text) for text in row] for row in texts])
+        texts = [[self.elements.get((i, j)) for j in rows] for i in rows]
+        numbers = np.array([[np.nan if text is None else finite(text) for text in row] for row in texts])
         return symmetric(numbers, rows)
 
 
@@ -183,12 +182,10 @@ def read_matrices(document: Entries, name: str, description: str) -> list[Matrix
             not isinstance(row, list) or len(row) != len(columns) for row in data
         ):
             raise error_at(document.place.file, f"`data` must be {len(rows)} rows of {len(columns)} numbers")
-        tops = [key_of(str(label)) for label in columns]
-        sides = [key_of(str(label)) for label in rows]
         elements = (
-            (side, top, text)
-            for side, row in zip(sides, data, strict=True)
-            for top, text in zip(tops, row, strict=True)
+            (key_of(str(side)), key_of(str(top)), text)
+            for side, row in zip(rows, data, strict=True)
+            for top, text in zip(columns, row, strict=True)
         )
     elif all(isinstance(column, dict) for column in document.values()):
         elements = (

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bfit.errors import InputError, fold
-from bfit.measurements.entries import Correlated, Entry, Labelled, Single, Surface
+from bfit.measurements.entries import Entry, Labelled, entry_class
 from bfit.measurements.hepdata.cells import HepdataEntry, TableCell, chosen_cells, meets
 from bfit.measurements.hepdata.covariance import TableErrors, errors_of
 from bfit.measurements.hepdata.matrices import Matrix, from_csv
@@ -76,7 +76,7 @@ def _matrices(name: str, table: str, record: HepdataRecord, folder: Path) -> lis
     return record.matrices(name)
 
 
-def _scan(entry: HepdataEntry, record: HepdataRecord, table: HepdataTable) -> Single | Surface:
+def _scan(entry: HepdataEntry, record: HepdataRecord, table: HepdataTable) -> Entry:
     """The labels of `observables` are those of the table's independent variables."""
     axes, heights = variables_of(table)
     heights = [own for own, c in zip(heights, table.columns, strict=True) if meets(c.qualifiers, entry.where)]
@@ -88,11 +88,10 @@ def _scan(entry: HepdataEntry, record: HepdataRecord, table: HepdataTable) -> Si
     if isinstance(unit, dict):
         own = {known_label(label, by_name, "label in `unit`,"): factor for label, factor in unit.items()}
         unit = [own.get(label) for label in names]
-    content = {"table": as_table([by_name[label] for label in names], [*names.values()], heights, None, unit)}
-    content |= _labels(entry, record, [])
-    if len(names) == 1:
-        return validate(Single, content | {"observable": next(iter(names.values()))}, table.place)
-    return validate(Surface, content | {"observables": list(names.values())}, table.place)
+    grid = as_table([by_name[label] for label in names], [*names.values()], heights, None, unit)
+    content, observables = _labels(entry, record, []) | {"table": grid}, list(names.values())
+    content |= {"observable": observables[0]} if len(names) == 1 else {"observables": observables}
+    return validate(entry_class(content), content, table.place)
 
 
 def _sources(
@@ -145,6 +144,5 @@ def read_hepdata(entries: list[HepdataEntry], folder: Path) -> tuple[list[Entry]
             content |= {"observables": names, "values": values, "errors": sides}
             if entry.correlation or not content["normalisation"] or np.count_nonzero(covariance) > len(group):
                 content["correlation"] = (covariance / np.outer(sigma, sigma)).tolist()
-        kind: Any = Single if len(group) == 1 else Correlated
-        measurements.append(validate(kind, content, table.place))
+        measurements.append(validate(entry_class(content), content, table.place))
     return measurements, list(dict.fromkeys(record.files))

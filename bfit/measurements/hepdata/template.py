@@ -158,14 +158,11 @@ class _ConfigTemplate:
             try:
                 if (table := record.table(name)).has_errors:
                     self.tables.append(table)
-                    continue
-                if any(holds_likelihood(column.name) for column in table.columns):
+                elif any(holds_likelihood(column.name) for column in table.columns):
                     self.scans.append(table)
-                    continue
-                for matrix in matrices_in(table)[:1]:
-                    self.families[
-                        re.sub(r"[\d.]", "", plain(table.description)), frozenset(matrix.keys)
-                    ].append(matrix)
+                else:
+                    matrix, kind = matrices_in(table)[0], re.sub(r"[\d.]", "", plain(table.description))
+                    self.families[kind, frozenset(matrix.keys)].append(matrix)
             except InputError as error:
                 self.unused.append(f"{name}: {error}")
 
@@ -221,7 +218,7 @@ class _ConfigTemplate:
     def _origin(self) -> dict[str, str]:
         return {key: text for key in ("experiment", "source") if (text := getattr(self.record, key))}
 
-    def scan_drafts(self, table: HepdataTable) -> Iterator[_Draft]:
+    def scan_draft(self, table: HepdataTable) -> _Draft:
         """Its bin is that of a qualifier, or the only one in its description."""
         ranges, observables = ranges_in(table.description), {}
         edges = table.columns[0].q2 or (ranges.pop() if len(ranges) == 1 else None)
@@ -235,7 +232,7 @@ class _ConfigTemplate:
         is_half = any(is_half_rate(observables[axis.name], [axis.name, *axis.reactions]) for axis in axes)
         draft = self._draft(table, observables, [DOUBLED] * is_half)
         draft.content |= self._origin
-        yield draft
+        return draft
 
     def drafts(self, table: HepdataTable) -> Iterator[_Draft]:
         notes = list[str]()
@@ -261,10 +258,10 @@ class _ConfigTemplate:
                 content["shared_errors"] = shared
             if any(cell.is_half_rate for cell in group):
                 draft.notes.append(DOUBLED)
-            experiment = self.record.experiment
-            if experiment or not any(
-                plain(c.observable.partition("(")[0]) in DEFINED_OTHERWISE for c in group
-            ):
+            is_ambiguous = any(
+                plain(cell.observable.partition("(")[0]) in DEFINED_OTHERWISE for cell in group
+            )
+            if (experiment := self.record.experiment) or not is_ambiguous:
                 content["convention"] = "cms" if experiment == "CMS" else "lhcb"
             else:
                 draft.notes.append(
@@ -296,7 +293,7 @@ def config_template(path: Path, config: Path) -> tuple[str, int, int]:
     template, drafts = _ConfigTemplate(HepdataRecord(path), config, theory), list[_Draft]()
     for table in template.tables + template.scans:
         try:
-            drafts += template.drafts(table) if table.has_errors else template.scan_drafts(table)
+            drafts += template.drafts(table) if table.has_errors else [template.scan_draft(table)]
         except InputError as error:
             template.unused.append(f"{table.name}: {error}")
     if not drafts:
