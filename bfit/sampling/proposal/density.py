@@ -156,8 +156,8 @@ class Proposal:
         """Return ln q (n,) at u (n, d), and the unnormalised log responsibilities (groups, n): ln(mass × fitted
         density).
 
-        `origin` is the group that drew each point, or all; −1 for none. The defensive parts have no say in the
-        responsibilities, as they reach into other modes.
+        `origin` has the group that drew each point, or −1; one number stands for all points. The defensive
+        parts have no say in the responsibilities, as they reach into other modes.
         """
         logs = np.full((2, len(self.groups), len(u)), -np.inf)
         for g in np.flatnonzero(self.shares):
