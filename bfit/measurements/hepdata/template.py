@@ -158,14 +158,11 @@ class _ConfigTemplate:
             try:
                 if (table := record.table(name)).has_errors:
                     self.tables.append(table)
-                    continue
-                if any(holds_likelihood(column.name) for column in table.columns):
+                elif any(holds_likelihood(column.name) for column in table.columns):
                     self.scans.append(table)
-                    continue
-                for matrix in matrices_in(table)[:1]:
-                    self.families[
-                        re.sub(r"[\d.]", "", plain(table.description)), frozenset(matrix.keys)
-                    ].append(matrix)
+                else:
+                    matrix, kind = matrices_in(table)[0], re.sub(r"[\d.]", "", plain(table.description))
+                    self.families[kind, frozenset(matrix.keys)].append(matrix)
             except InputError as error:
                 self.unused.append(f"{name}: {error}")
 
@@ -187,7 +184,7 @@ class _ConfigTemplate:
         cells, unknown, named, lacking = [], [], True, dict[str, None]()
         for label in labels_of(table):
             columns = [column for column in table.columns if column.name == label] or table.columns
-            reactions = [label, *self.record.reactions(table.name)]
+            reactions = [label, *table.reactions]
             decay = columns[0].decay or next(filter(None, map(decay_in, reactions)), None)
             is_filled = any(has_value(content) for column in columns for content in column.cells)
             if is_filled and (name := _name(label, decay or USUAL_DECAY, self.theory)):
@@ -221,21 +218,21 @@ class _ConfigTemplate:
     def _origin(self) -> dict[str, str]:
         return {key: text for key in ("experiment", "source") if (text := getattr(self.record, key))}
 
-    def scan_drafts(self, table: HepdataTable) -> Iterator[_Draft]:
+    def scan_draft(self, table: HepdataTable) -> _Draft:
         """Its bin is that of a qualifier, or the only one in its description."""
         ranges, observables = ranges_in(table.description), {}
         edges = table.columns[0].q2 or (ranges.pop() if len(ranges) == 1 else None)
-        reactions = [table.columns[0].decay, *map(decay_in, self.record.reactions(table.name))]
+        reactions = [table.columns[0].decay, *map(decay_in, table.reactions)]
         for label in (setting.name for setting in table.rows[0]):
             decay = next(filter(None, [decay_in(label), *reactions]), None)
             if not (name := decay and _name(label, decay, self.theory)):
                 raise InputError(f"No observable of bfit was recognised in the likelihood scan of '{label}'.")
             observables[label] = name + (bin_text(edges).replace(" ", "") if edges else "")
-        axes = variables_of(table, self.record.reactions(table.name))[0]
+        axes = variables_of(table)[0]
         is_half = any(is_half_rate(observables[axis.name], [axis.name, *axis.reactions]) for axis in axes)
         draft = self._draft(table, observables, [DOUBLED] * is_half)
         draft.content |= self._origin
-        yield draft
+        return draft
 
     def drafts(self, table: HepdataTable) -> Iterator[_Draft]:
         notes = list[str]()
@@ -259,12 +256,12 @@ class _ConfigTemplate:
                 content["correlation"] = names if len(names) > 1 else names[0]
             elif shared := [label for label in error_labels(group) if _NORMALISATION.search(plain(label))]:
                 content["shared_errors"] = shared
-            if any(cell.is_half_rate(self.record.reactions(table.name)) for cell in group):
+            if any(cell.is_half_rate for cell in group):
                 draft.notes.append(DOUBLED)
-            experiment = self.record.experiment
-            if experiment or not any(
-                plain(c.observable.partition("(")[0]) in DEFINED_OTHERWISE for c in group
-            ):
+            is_ambiguous = any(
+                plain(cell.observable.partition("(")[0]) in DEFINED_OTHERWISE for cell in group
+            )
+            if (experiment := self.record.experiment) or not is_ambiguous:
                 content["convention"] = "cms" if experiment == "CMS" else "lhcb"
             else:
                 draft.notes.append(
@@ -296,7 +293,7 @@ def config_template(path: Path, config: Path) -> tuple[str, int, int]:
     template, drafts = _ConfigTemplate(HepdataRecord(path), config, theory), list[_Draft]()
     for table in template.tables + template.scans:
         try:
-            drafts += template.drafts(table) if table.has_errors else template.scan_drafts(table)
+            drafts += template.drafts(table) if table.has_errors else [template.scan_draft(table)]
         except InputError as error:
             template.unused.append(f"{table.name}: {error}")
     if not drafts:

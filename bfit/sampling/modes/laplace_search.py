@@ -11,12 +11,13 @@ import numpy as np
 from bfit.arrays import Array, c_ordered
 from bfit.sampling.chains import from_prior
 from bfit.sampling.context import Seed
-from bfit.sampling.groups import MAJOR, NEGLIGIBLE, Group, heaviest_first, relative_log_masses
+from bfit.sampling.groups import MAJOR, NEGLIGIBLE, Group, relative_log_masses
 from bfit.sampling.modes.bfgs import BfgsState, KnownModes, local_maximise
 from bfit.sampling.modes.laplace import GaussianFitter
-from bfit.sampling.modes.multistart import Multistart, MultistartBatch
+from bfit.sampling.modes.multistart import MultistartBatch
 from bfit.sampling.modes.pcn import PcnSampler
-from bfit.sampling.modes.random_walks import WalkProblem
+from bfit.sampling.modes.random_walks import ModeSearch, WalkProblem
+from bfit.sampling.rows import RowWise
 from bfit.sampling.target import Target
 
 LINE_POINTS = np.array([0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 1.0])
@@ -77,7 +78,7 @@ MAX_GROUPS = 16
 
 
 @dataclass(frozen=True)
-class LocalMaxima:
+class LocalMaxima(RowWise):
     """Ends of the optimiser that await examination, with a row for each."""
 
     position: Array
@@ -91,15 +92,6 @@ class LocalMaxima:
         """Return the `ends` of runs, each of which stands for so many `starts` from the prior."""
         return cls(ends.position, ends.log_density, ends.log_mass(), starts)
 
-    def take(self, rows: Array | slice) -> "LocalMaxima":
-        """Return those in these rows."""
-        return LocalMaxima(*(column[rows] for column in vars(self).values()))
-
-    @classmethod
-    def join(cls, parts: list["LocalMaxima"]) -> "LocalMaxima":
-        """Return those of all parts, in their order."""
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
-
 
 def _multistart_batch(
     batch: MultistartBatch, target: Target, groups: list[Group], modes: KnownModes
@@ -109,29 +101,17 @@ def _multistart_batch(
 
 
 @dataclass
-class LaplaceSearch:
+class LaplaceSearch(ModeSearch):
     """The state of the search by optimisation. Call `advance` until `finished`."""
 
-    evaluations: int = 0
-    groups: list[Group] = field(default_factory=list)
     maxima: list[Array] = field(default_factory=list)
     """The local maximum of each group, and of the mode whose chains are running."""
     heaviest: float = -np.inf
     """The largest Laplace estimate of a mode's log mass."""
     pending: LocalMaxima | None = None
     pcn: PcnSampler | None = None
-    multistart: Multistart = field(default_factory=Multistart)
-    starts: int = 0
-    full_starts: int = 0
-    rounds: int = 0
-    finished: bool = False
     failed: bool = False
     """Whether a mode has no useful Gaussian, or there are too many modes."""
-
-    @property
-    def kept(self) -> list[Group]:
-        """The groups that may matter, heaviest first."""
-        return heaviest_first(self.groups)
 
     @property
     def running(self) -> int:
@@ -173,11 +153,8 @@ class LaplaceSearch:
         batches = self.multistart.batches(target, self.groups, search.settings, seed)
         tasks = [(batch, target, outlines, modes) for batch in batches]
         ends, full_starts, evaluations = zip(*search.workers.map(_multistart_batch, tasks), strict=True)
-        found = LocalMaxima.join(list(ends))
-        self.starts += round(found.starts.sum())
-        self.full_starts += sum(full_starts)
-        self.multistart.evaluations += sum(evaluations)
-        self.evaluations += sum(evaluations)
+        found = LocalMaxima.join(ends)
+        self._count_multistart(found.starts.sum(), sum(full_starts), sum(evaluations))
         self._queue(found, target)
 
     def _queue(self, ends: LocalMaxima, target: Target, first: int = 0) -> None:

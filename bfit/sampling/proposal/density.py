@@ -1,6 +1,6 @@
 """The density that importance sampling draws from, with one part for each group of chains, and its draws."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from bfit.arrays import Array, Integers, slices
 from bfit.sampling.context import Seed
 from bfit.sampling.proposal.mixture import Mixture, log_student_norm
 from bfit.sampling.proposal.transport import CHUNK, BoxCox, TransportMap, Whitening
+from bfit.sampling.rows import RowWise
 from bfit.sampling.settings import PmcSettings
 from bfit.sampling.target import BATCH, Target
 
@@ -89,7 +90,7 @@ class GroupDensity:
             fitted[columns[chunk]] = self._log_straightened(y.clip(-1e12, 1e12)) + log_jacobian
         return fitted
 
-    def log_densities(self, u: Array, own: Array) -> tuple[Array, Array]:
+    def log_densities(self, u: Array, own: Array | bool) -> tuple[Array, Array]:
         """Return the log densities (n,) at u (n, d) of the fitted part alone, and of the whole.
 
         Far from the group the first is taken as −inf, except where the mask `own` is true.
@@ -142,7 +143,7 @@ class Proposal:
         for g in np.flatnonzero(self.shares).tolist():
             for rows in (slice(0, edges[g]), slice(edges[g + 1], n)):
                 if rows.stop > rows.start:
-                    logs[:, g, rows] = self.groups[g].log_densities(u[rows], np.zeros(1, dtype=bool))
+                    logs[:, g, rows] = self.groups[g].log_densities(u[rows], own=False)
         return u, *self._combined(*logs)
 
     def _combined(self, fitted: Array, whole: Array) -> tuple[Array, Array]:
@@ -151,25 +152,25 @@ class Proposal:
         log_proposal = largest + np.log(np.exp(terms - largest).sum(axis=0))
         return log_proposal, fitted + np.log(self.masses + 1e-300)[:, None]
 
-    def evaluate(self, u: Array, origin: Integers) -> tuple[Array, Array]:
+    def evaluate(self, u: Array, origin: Integers | int = -1) -> tuple[Array, Array]:
         """Return ln q (n,) at u (n, d), and the unnormalised log responsibilities (groups, n): ln(mass × fitted
         density).
 
-        `origin` has the group that drew each point, or −1. The defensive parts have no say in the
-        responsibilities, as they reach into other modes.
+        `origin` has the group that drew each point, or −1; one number stands for all points. The defensive
+        parts have no say in the responsibilities, as they reach into other modes.
         """
         logs = np.full((2, len(self.groups), len(u)), -np.inf)
         for g in np.flatnonzero(self.shares):
             logs[:, g] = self.groups[g].log_densities(u, origin == g)
         return self._combined(*logs)
 
-    def log_density(self, u: Array, origin: Integers) -> Array:
-        """Return ln q (n,) at u (n, d). `origin` has the group that drew each point, or −1."""
+    def log_density(self, u: Array, origin: Integers | int = -1) -> Array:
+        """Return ln q (n,) at u (n, d). `origin` is as in `evaluate`."""
         return self.evaluate(u, origin)[0]
 
 
 @dataclass(frozen=True)
-class Draws:
+class Draws(RowWise):
     """Points (n, d) from the proposal, each with ln(P/q), ln L and ln P."""
 
     points: Array
@@ -181,18 +182,9 @@ class Draws:
     rival: Integers
     """A second such draw. It differs from the first where groups overlap."""
 
-    def take(self, rows: Array) -> "Draws":
-        """Return the draws with these indices."""
-        return Draws(*(getattr(self, field.name).take(rows, axis=0) for field in fields(self)))
-
     def heaviest(self, count: int) -> "Draws":
         """Return the `count` draws with the largest weights, heaviest first."""
         return self.take(np.argsort(-self.log_weights, kind="stable")[:count])
-
-    @classmethod
-    def join(cls, parts: list["Draws"]) -> "Draws":
-        """Return the draws of all parts, in their order."""
-        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
 
 def chunk_size(n: int, d: int, settings: PmcSettings) -> int:
