@@ -1,13 +1,20 @@
-"""What report.html says about one fit, and in which order."""
+"""HTML pages that need no other file, and what report.html says about one fit.
+
+A page has a verdict, the main result beside its figure, and sections.
+"""
 
 import re
-from collections.abc import Mapping
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
 
+from bfit import __version__
 from bfit.errors import probability
 from bfit.inference.summaries import BestFit, Summary
 from bfit.report.cells import Table
-from bfit.report.document import HtmlPage, Image, PageSection, Verdict
+from bfit.report.drawing import DPI
 
 CAPTIONS = {
     "reference": "The reference posterior",
@@ -32,6 +39,70 @@ SECTIONS = {
 }
 """Each name stands for all the tables or figures whose names start with it."""
 OPEN_ROWS = 40
+SCREEN_DPI = 112
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """This opens a page, and says whether its result can be trusted."""
+
+    level: Literal["good", "warning", "bad"]
+    headline: str
+    findings: Sequence[str] = ()
+    """What went wrong, or what the reader must know."""
+    lines: Sequence[str] = ()
+    notices: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Image:
+    """This is a PNG figure with its caption."""
+
+    name: str
+    caption: str
+    png: bytes
+
+    @property
+    def data(self) -> str:
+        """Return the PNG in base64, to embed it."""
+        return b64encode(self.png).decode()
+
+    @property
+    def width(self) -> int:
+        """Return the width on a screen in pixels, such that the letters of all figures have one size."""
+        # A PNG's header gives its pixels.
+        return int.from_bytes(self.png[16:20]) * SCREEN_DPI // DPI
+
+
+@dataclass(frozen=True)
+class PageSection:
+    """This is a heading with the tables and figures under it."""
+
+    heading: str
+    items: Sequence[Table | Image]
+    folded: Sequence[str] = ()
+    """The names of the tables that open on a click."""
+
+
+def html_page(
+    title: str,
+    verdict: Verdict,
+    opening: Sequence[Table | Image],
+    sections: Sequence[PageSection],
+    config: str,
+) -> str:
+    """Return a page as HTML, without its empty sections. The text of the `config` stands at its end."""
+    from jinja2 import Environment, StrictUndefined
+
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.tests["table"] = lambda item: isinstance(item, Table)
+    template = environment.from_string(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
+    sections = [section for section in sections if section.items]
+    return template.render(
+        title=title, verdict=verdict, opening=opening, sections=sections, config=config, version=__version__
+    )
 
 
 @dataclass(frozen=True)
@@ -51,9 +122,8 @@ class ReportContent:
 
     def warnings(self) -> list[str]:
         """Return those of the stages that have not failed."""
-        return [
-            text for s in self.summaries.values() if not s.get("problems") for text in s.get("warnings", ())
-        ]
+        passed = (summary for summary in self.summaries.values() if not summary.get("problems"))
+        return [text for summary in passed for text in summary.get("warnings", ())]
 
     def verdict(self) -> Verdict:
         """Return whether the results can be quoted, and why not."""
@@ -92,8 +162,7 @@ def _image(name: str, png: bytes) -> Image:
 
 def render_page(results: ReportContent, figures: Mapping[str, bytes]) -> str:
     """Return the page as HTML, with these figures as PNG by their names."""
-    listed = results.tables
-    items: dict[str, Table | Image] = {table.name: table for table in listed}
+    items: dict[str, Table | Image] = {table.name: table for table in results.tables}
     items |= {f"{name}.png": _image(name, png) for name, png in figures.items()}
     main = [name for name in ("contours.png", "triangle.png", "reference.png", "bands.png") if name in items]
     opening = [items.pop(name) for name in ("intervals", "largest-pulls", *main[:1]) if name in items]
@@ -103,10 +172,10 @@ def render_page(results: ReportContent, figures: Mapping[str, bytes]) -> str:
         names = [name for name in items if name.startswith(stem) and name.endswith(".png") == is_figure]
         return [items.pop(name) for name in names]
 
-    folded = [table.name for table in listed if len(table.rows) > OPEN_ROWS and table.name != "pulls"]
+    folded = [table.name for table in results.tables if len(table.rows) > OPEN_ROWS and table.name != "pulls"]
     sections = [
         PageSection(heading, [item for pattern in patterns for item in take(pattern)], folded)
         for heading, patterns in SECTIONS.items()
     ]
     sections.append(PageSection("More", list(items.values()), folded))
-    return HtmlPage(results.title, results.verdict(), opening, sections, results.config).html()
+    return html_page(results.title, results.verdict(), opening, sections, results.config)

@@ -20,7 +20,7 @@ from bfit.report.cells import (
     rounded,
     sets,
 )
-from bfit.report.document import HtmlPage, Image, PageSection, Verdict
+from bfit.report.page import Image, PageSection, Verdict, html_page
 from bfit.report.tables import papers_table
 
 SHOWN_DERIVED = 4
@@ -204,4 +204,4 @@ def page(
         PageSection("What to cite", [papers_table(papers)] * bool(papers)),
     ]
     opening = [scan_table(summary["rows"], labels)]
-    return HtmlPage(title, _verdict(summary, notices), opening, sections, config).html()
+    return html_page(title, _verdict(summary, notices), opening, sections, config)
