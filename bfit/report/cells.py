@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from io import StringIO
 from math import floor, log10
 
+from bfit.errors import probability
 from bfit.report.labels import parameter_math
 from bfit.report.markup import csv_text, latex_label, latex_text
 from bfit.stats.marginals import Description
 
 
 def rounded(value: float, scale: float, digits: int = 3, like: float = 0.0) -> str:
-    """The value, to the decimal place of the last of `digits` digits of the scale.
+    """Return the value as text, to the decimal place of the last of `digits` digits of the scale.
 
     Its power of ten is at least that of `like`, so that numbers side by side can share one.
     """
@@ -27,17 +28,24 @@ def rounded(value: float, scale: float, digits: int = 3, like: float = 0.0) -> s
 
 
 def with_error(value: float, error: float) -> str:
+    """Return `value ± error`, with two digits of the error, which is taken to be at least 1e-4."""
     error = max(error, 1e-4)
     return f"{rounded(value, error, 2)} ± {rounded(error, error, 2)}"
 
 
 def percent(fraction: float) -> str:
+    """Return a fraction as text in percent, with a power of ten if it would round to zero."""
     return f"{100 * fraction:.1f} %" if fraction >= 5e-4 or fraction == 0 else f"{100 * fraction:.1e} %"
 
 
+def _width(description: Description) -> float:
+    """Of the widest interval in the 68 % set. It says how many digits mean something."""
+    return max(high - low for low, high in description["intervals"]["68"])
+
+
 def sets(description: Description) -> list[str]:
-    """The smallest 68 % and 95 % sets."""
-    scale = max(high - low for low, high in description["intervals"]["68"])
+    """Return the smallest 68 % and 95 % sets of a distribution as text."""
+    scale = _width(description)
     return [
         " ∪ ".join(f"[{rounded(low, scale)}, {rounded(high, scale)}]" for low, high in intervals)
         for intervals in description["intervals"].values()
@@ -45,6 +53,7 @@ def sets(description: Description) -> list[str]:
 
 
 def aligned(rows: Iterable[Sequence[object]], indent: str = "  ") -> str:
+    """Return rows of equal length as indented lines, with their columns aligned to the left."""
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
@@ -83,12 +92,15 @@ Cell = str | Number | Symbol
 
 @dataclass(frozen=True)
 class Table:
+    """Rows of cells, with the name of their files and the caption that a page shows."""
+
     name: str
     caption: str
     rows: Sequence[Sequence[Cell]]
     """The first is the header."""
 
     def csv(self) -> str:
+        """Return it as CSV, with ten digits of each number. A repeated heading gets a count."""
         stream, header = StringIO(), list[str]()
         for heading in map(_csv, self.rows[0]):
             candidates = (heading, *(f"{heading} ({k + 2})" for k in range(len(header))))
@@ -98,7 +110,7 @@ class Table:
         return stream.getvalue()
 
     def latex(self) -> str:
-        """A tabular cannot break over pages, so a long table becomes several."""
+        """Return it as LaTeX. A tabular cannot break over pages, so a long table becomes several."""
         # The braces keep a row that starts with [ or * from being read as an option of \\.
         header, *rows = ("{}" + " & ".join(map(_latex, row)) + " \\\\\n" for row in self.rows)
         columns = "".join("r" if numeric else "l" for numeric in self.numeric)
@@ -131,12 +143,20 @@ def _latex(cell: Cell) -> str:
 
 
 def number(value: float | None, form: str) -> Number:
+    """Return the cell of a value in the format `form`, which is empty for None."""
     return Number(value, "" if value is None else format(value, form))
 
 
-def fraction(value: float | None) -> Number:
-    return Number(value, "" if value is None else percent(value))
+def p_cell(p: float | None) -> Number:
+    """Return the cell of a p value, which is empty for None."""
+    return Number(p, "" if p is None else probability(p))
+
+
+def best_fit_cell(value: float | None, description: Description) -> Number:
+    """Return the cell of a best fit, with as many digits as the `sets` of its distribution, or empty for None."""
+    return Number(value, "" if value is None else rounded(value, _width(description)))
 
 
 def parameter(name: str, labels: Labels | None = None) -> Symbol:
+    """Return the cell of a parameter's name, with its label from `labels` or else the shipped one."""
     return Symbol(name, (labels or {}).get(name) or parameter_math(name))

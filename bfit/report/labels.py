@@ -8,7 +8,7 @@ from functools import cache
 from bfit.physics.decays.decay import RATIO
 from bfit.physics.decays.family import LABELS, RATIO_STATE
 from bfit.physics.registry import FAMILIES
-from bfit.report.markup import figure_text, latex_label
+from bfit.report.markup import figure_text
 
 _SUBSCRIPTS = {"perp": r"\perp", "par": r"\parallel"}
 _PARAMETERS = {"rhobar": r"$\bar\rho$", "etabar": r"$\bar\eta$", "m0": "$m_0$", "m12": "$m_{1/2}$"}
@@ -41,11 +41,6 @@ _PARTICLE = re.compile("|".join(map(re.escape, _PARTICLES)))
 _OBSERVABLE = re.compile(r"([\w*]+)\(([A-Za-z\d+*/>-]*->[A-Za-z\d+*/>-]*)\)(\[.*\])?")
 
 
-def plain(text: str) -> str:
-    """Return `text` escaped so that matplotlib does not read it as mathematics."""
-    return text.replace("$", r"\$")
-
-
 @cache
 def _shipped() -> dict[str, str]:
     from bfit.physics.theory_files import load_theory
@@ -53,14 +48,14 @@ def _shipped() -> dict[str, str]:
     return _PARAMETERS | load_theory("thesis-corrected").labels | load_theory("current").labels
 
 
-def parameter_math(name: str, own: Mapping[str, str] | None = None) -> str | None:
-    """Return the LaTeX label of the parameter `name`, or None. `own` has a config's labels by name."""
-    return latex_label(own[name]) if own and name in own else _shipped().get(name)
+def parameter_math(name: str) -> str | None:
+    """Return the shipped LaTeX label of the parameter `name`, or None."""
+    return _shipped().get(name)
 
 
 def parameter_label(name: str, own: Mapping[str, str] | None = None) -> str:
     """Return matplotlib's label of the parameter `name`. `own` has a config's labels by name."""
-    return figure_text(own[name]) if own and name in own else _shipped().get(name) or plain(name)
+    return figure_text(own[name]) if own and name in own else _shipped().get(name) or name.replace("$", r"\$")
 
 
 def quantity_symbol(quantity: str) -> str:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bfit.config.scan import Case
-from bfit.errors import probability
 from bfit.inference.descriptions import POOR_FIT
 from bfit.inference.summaries import ScanRow, ScanSummary
 from bfit.report.cells import (
@@ -15,9 +14,10 @@ from bfit.report.cells import (
     Symbol,
     Table,
     aligned,
+    best_fit_cell,
     number,
+    p_cell,
     parameter,
-    rounded,
     sets,
 )
 from bfit.report.page import Image, PageSection, Verdict, html_page
@@ -51,7 +51,7 @@ def interval_lines(rows: Sequence[ScanRow]) -> list[IntervalLine]:
     lines = [
         IntervalLine(
             name,
-            ": ".join(filter(None, (row["scenario"], row["subset"], row["variation"]))),
+            _name(row, ": "),
             "subset" if row["subset"] else "variation" if row["variation"] else "base",
             row["parameters"][name]["intervals"],
             best,
@@ -74,16 +74,11 @@ def _parameter_cells(row: ScanRow, name: str, labels: Labels) -> list[Cell]:
     description, best = row["parameters"][name], row["best_fit"][name]
     if name in row["unconstrained"]:
         return [parameter(name, labels), Number(None, ""), "unconstrained", ""]
-    scale = max(high - low for low, high in description["intervals"]["68"])
-    return [
-        parameter(name, labels),
-        Number(best, "" if best is None else rounded(best, scale)),
-        *sets(description),
-    ]
+    return [parameter(name, labels), best_fit_cell(best, description), *sets(description)]
 
 
-def _name(row: ScanRow) -> str:
-    return " | ".join(filter(None, (row["scenario"], row["subset"], row["variation"])))
+def _name(row: ScanRow, separator: str = " | ") -> str:
+    return separator.join(filter(None, (row["scenario"], row["subset"], row["variation"])))
 
 
 def _is_poor(row: ScanRow) -> bool:
@@ -106,17 +101,10 @@ def scan_warnings(rows: Sequence[ScanRow]) -> list[str]:
 
 
 def _statistics(row: ScanRow, complete: bool) -> list[Cell]:
-    p, pull = row["p_value"], row["pull_sigma"]
-    cells: list[Cell] = [
-        number(row["delta_chi2"], "z.1f"),
-        number(pull, ".1f"),
-        Number(p, "" if p is None else probability(p)),
-        number(row["log_bayes_factor"], "z.2f"),
-    ]
+    cells: list[Cell] = [number(row["delta_chi2"], "z.1f"), number(row["pull_sigma"], ".1f")]
+    cells += [p_cell(row["p_value"]), number(row["log_bayes_factor"], "z.2f")]
     if complete:
-        cells += [
-            number(x, "g") for x in (row["log_bayes_factor_error"], row["pull_dof"], row["chi2"], row["dof"])
-        ]
+        cells += [number(row[key], "g") for key in ("log_bayes_factor_error", "pull_dof", "chi2", "dof")]
     marks = {"FAILED": row["problems"], "poor fit": _is_poor(row), "warning": _other_warnings(row)}
     return [*cells, ", ".join(mark for mark, applies in marks.items() if applies)]
 
@@ -148,15 +136,12 @@ def scan_table(rows: Sequence[ScanRow], labels: Labels, complete: bool = False) 
 
 def describe_scan(cases: Sequence[Case]) -> str:
     """Return what `bfit check` prints of a scan."""
-    rows = [
-        (
-            case.label,
-            sum(len(measurement.observables) for measurement in case.config.measurements),
-            ", ".join(name for name, p in case.config.parameters.items() if p.prior and not p.nuisance),
-        )
-        for case in cases
-    ]
-    return "A scan of these fits, each against the SM:\n" + aligned([("fit", "numbers", "parameters"), *rows])
+    rows: list[Sequence[object]] = [("fit", "numbers", "parameters")]
+    for case in cases:
+        numbers = sum(len(measurement.observables) for measurement in case.config.measurements)
+        fitted = [name for name, p in case.config.parameters.items() if p.prior and not p.nuisance]
+        rows.append((case.label, numbers, ", ".join(fitted)))
+    return f"A scan of these fits, each against the SM:\n{aligned(rows)}"
 
 
 def scan_text(summary: ScanSummary, labels: Labels) -> str:
@@ -166,14 +151,12 @@ def scan_text(summary: ScanSummary, labels: Labels) -> str:
 
 
 def _verdict(summary: ScanSummary, notices: Sequence[str]) -> Verdict:
-    rows = summary["rows"]
+    rows, problems, warnings = summary["rows"], summary["problems"], summary["warnings"]
     lines = [f"{sum(not row['problems'] for row in rows)} of {len(rows)} fits passed their quality checks"]
-    if summary["problems"]:
-        return Verdict("bad", "Some fits failed their quality checks", summary["problems"], lines, notices)
-    if summary["warnings"]:
-        return Verdict(
-            "warning", "Read these warnings before you quote these fits", summary["warnings"], lines, notices
-        )
+    if problems:
+        return Verdict("bad", "Some fits failed their quality checks", problems, lines, notices)
+    if warnings:
+        return Verdict("warning", "Read these warnings before you quote these fits", warnings, lines, notices)
     return Verdict("good", "Passed all quality checks", [], lines, notices)
 
 

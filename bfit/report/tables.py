@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from bfit.errors import probability
 from bfit.inference.summaries import (
     BayesFactor,
     BestFit,
@@ -23,9 +22,11 @@ from bfit.report.cells import (
     Number,
     Symbol,
     Table,
-    fraction,
+    best_fit_cell,
     number,
+    p_cell,
     parameter,
+    percent,
     rounded,
     sets,
     with_error,
@@ -34,6 +35,7 @@ from bfit.report.labels import observable_label
 
 MODES_WITH_PULLS = 4
 LOG_Z: list[Cell] = [Symbol("log Z", r"$\ln Z$"), "error"]
+LOG_B: list[Cell] = [Symbol("log B", r"$\ln B$"), "error"]
 STATISTICS = {
     "chi2": (Symbol("χ²", r"$\chi^2$"), ".1f"),
     "chi2_data": (Symbol("χ² data", r"$\chi^2_\mathrm{data}$"), ".1f"),
@@ -50,15 +52,17 @@ THESIS_STATISTICS = {
 }
 
 
-def evidence(entry: Evidence) -> list[Cell]:
-    """Return the cells of ln Z and its error."""
-    value, error = with_error(entry["log_evidence"], entry["log_evidence_error"]).split(" ± ")
-    return [Number(entry["log_evidence"], value), Number(entry["log_evidence_error"], error)]
+def _estimate(value: float, error: float) -> list[Cell]:
+    """The cells of a logarithm, such as ln Z, and of its error."""
+    return list(map(Number, (value, error), with_error(value, error).split(" ± ")))
 
 
-def p_cell(p: float | None) -> Number:
-    """Return the cell of a p value, which is empty for None."""
-    return Number(p, "" if p is None else probability(p))
+def _evidence(entry: Evidence) -> list[Cell]:
+    return _estimate(entry["log_evidence"], entry["log_evidence_error"])
+
+
+def _pull(value: float) -> Number:
+    return number(value, "+z.1f")
 
 
 def observable(name: str, labels: Labels | None = None) -> Symbol:
@@ -71,7 +75,7 @@ def modes_table(pmc: PmcSummary, names: Sequence[str], labels: Labels | None = N
     rows: list[list[Cell]] = [["mode", "mass", *LOG_Z, *(parameter(name, labels) for name in names)]]
     for index, mode in enumerate(pmc["modes"], 1):
         means = (number(mode["mean"][name], ".4g") for name in names)
-        rows.append([str(index), fraction(mode["mass"]), *evidence(mode), *means])
+        rows.append([str(index), Number(mode["mass"], percent(mode["mass"])), *_evidence(mode), *means])
     return Table("modes", "Modes, with the mean of the first parameters in each", rows)
 
 
@@ -94,8 +98,7 @@ def intervals_table(described: Described, best: Mapping[str, float], labels: Lab
     header: list[Cell] = ["parameter", *["best fit"] * bool(best), "smallest 68 % set", "smallest 95 % set"]
     rows = [header]
     for name, d in described.items():
-        scale = max(high - low for low, high in d["intervals"]["68"])
-        fit = Number(best[name], rounded(best[name], scale)) if name in best else Number(None, "")
+        fit = best_fit_cell(best.get(name), d)
         rows.append([parameter(name, labels), *[fit] * bool(best), *sets(d)])
     return Table("intervals", "Intervals", rows)
 
@@ -114,9 +117,8 @@ def scales_table(marginals: MarginalsSummary, labels: Labels | None = None) -> T
             is_limit, scale = e.get("lower_limit", False), number(e["scale_TeV"], ".0f")
             ends = number(e["value"], ".3g"), number(e["shift"], ".3g")
             shown = Number(scale.value, "> " * is_limit + scale.text)
-            rows.append(
-                [parameter(name, labels), *ends, shown, "lower limit" if is_limit else "end of a range"]
-            )
+            kind = "lower limit" if is_limit else "end of a range"
+            rows.append([parameter(name, labels), *ends, shown, kind])
     return Table("scales", "The scale of tree-level new physics that the 95 % sets stand for", rows)
 
 
@@ -141,7 +143,7 @@ def gof_table(gof: GofSummary, names: Sequence[str], labels: Labels | None = Non
     for fit in gof["modes"] + gof["boxes"]:
         point = best_point(fit)
         values = (Number(point[name], rounded(point[name], gof["widths"][name])) for name in names)
-        rows.append([_fit_name(fit), *evidence(fit), *values, *_statistics(fit, columns)])
+        rows.append([_fit_name(fit), *_evidence(fit), *values, *_statistics(fit, columns)])
     return Table("best-fits", "Best fits and their goodness", rows)
 
 
@@ -154,26 +156,20 @@ def thesis_table(gof: GofSummary) -> Table:
 
 def _measured(row: NumberPull) -> list[Cell]:
     """The value and its error, the SM and its error, and the fit. Those of one size share their power of ten."""
+    measured, sm, fit = row["measured"], row["sm"], row["fit"]
     minus, plus = row["error_minus"], row["error_plus"]
-    size, standard = abs(row["measured"]) + plus, abs(row["sm"]) + row["sm_error"]
+    size, standard = abs(measured) + plus, abs(sm) + row["sm_error"]
     alike = standard == 0 or 1 / 30 < size / standard < 30
     theory = min(plus, max(row["sm_error"], plus / 10)) if alike else row["sm_error"] or standard / 100
-    size, standard = (
-        (max(abs(row["measured"]), abs(row["sm"])),) * 2 if alike else (abs(row["measured"]), abs(row["sm"]))
-    )
-    cells = [Number(x, rounded(x, plus, 2, size)) for x in (row["measured"], row["error"])]
-    cells += [Number(x, rounded(x, theory, 2, standard)) for x in (row["sm"], row["sm_error"])]
-    cells.append(
-        Number(row["fit"], rounded(row["fit"], plus if alike else abs(row["fit"]) / 10, 2, standard))
-    )
+    size, standard = (max(abs(measured), abs(sm)),) * 2 if alike else (abs(measured), abs(sm))
+    value, error = (rounded(x, plus, 2, size) for x in (measured, row["error"]))
     if row["limit"] is not None:
-        cells[:2] = (
-            Number(row["measured"], f"< {rounded(row['limit'], abs(row['limit']), 2)}"),
-            Number(row["error"], ""),
-        )
+        value, error = f"< {rounded(row['limit'], abs(row['limit']), 2)}", ""
     elif (down := rounded(minus, plus, 2, size)) != (up := rounded(plus, plus, 2, size)):
-        cells[1] = Number(row["error"], f"-{down} +{up}")
-    return list(cells)
+        error = f"-{down} +{up}"
+    cells: list[Cell] = [Number(measured, value), Number(row["error"], error)]
+    cells += [Number(x, rounded(x, theory, 2, standard)) for x in (sm, row["sm_error"])]
+    return [*cells, Number(fit, rounded(fit, plus if alike else abs(fit) / 10, 2, standard))]
 
 
 def pulls_table(gof: GofSummary, labels: Labels | None = None) -> Table:
@@ -183,17 +179,9 @@ def pulls_table(gof: GofSummary, labels: Labels | None = None) -> Table:
     rows = [[*header, "fit pull", *(f"pull in mode {fit['mode']}" for fit in others)]]
     for index, row in enumerate(first["observables"]):
         *numbers, fit = _measured(row)
-        pulls = (number(mode["observables"][index]["fit_pull"], "+z.1f") for mode in (first, *others))
-        rows.append(
-            [
-                observable(row["name"], labels),
-                row["experiment"],
-                *numbers,
-                number(row["sm_pull"], "+z.1f"),
-                fit,
-                *pulls,
-            ]
-        )
+        pulls = (_pull(mode["observables"][index]["fit_pull"]) for mode in (first, *others))
+        name = observable(row["name"], labels)
+        rows.append([name, row["experiment"], *numbers, _pull(row["sm_pull"]), fit, *pulls])
     return Table("pulls", "Each measured number against the SM and the best fit", rows)
 
 
@@ -203,23 +191,15 @@ def largest_pulls_table(fit: BestFit, count: int, labels: Labels | None = None) 
     pulls = [(row["sm_pull"], row["fit_pull"]) for row in numbers]
     rows: list[list[Cell]] = [["observable", "experiment", "SM pull", "fit pull"]]
     for k in dict.fromkeys(np.argsort(-np.abs(pulls), axis=0, kind="stable")[:count].T.flat):
-        rows.append(
-            [
-                observable(numbers[k]["name"], labels),
-                numbers[k]["experiment"],
-                *(number(p, "+z.1f") for p in pulls[k]),
-            ]
-        )
+        rows.append([observable(numbers[k]["name"], labels), numbers[k]["experiment"], *map(_pull, pulls[k])])
     return Table("largest-pulls", "Farthest from the SM, and from the best fit", rows)
 
 
 def sources_table(fit: BestFit) -> Table:
     """Return the table of each paper's share of a best fit's χ²."""
     rows: list[list[Cell]] = [["source", "experiment", "numbers", STATISTICS["chi2"][0]]]
-    rows += [
-        [s["source"], s["experiment"], number(s["numbers"], "d"), number(s["chi2"], ".1f")]
-        for s in fit["sources"]
-    ]
+    for s in fit["sources"]:
+        rows.append([s["source"], s["experiment"], number(s["numbers"], "d"), number(s["chi2"], ".1f")])
     return Table("chi2-by-source", "Each paper's share of χ² at the best fit, the least probable first", rows)
 
 
@@ -228,7 +208,7 @@ def nuisances_table(fit: BestFit, labels: Labels | None = None) -> Table:
     rows: list[list[Cell]] = [["parameter", "prior's peak", "best fit", "pull"]]
     for row in fit["nuisances"]:
         values = (Number(x, rounded(x, row["width"], 2)) for x in (row["prior"], row["fit"]))
-        rows.append([parameter(row["name"], labels), *values, number(row["pull"], "+z.1f")])
+        rows.append([parameter(row["name"], labels), *values, _pull(row["pull"])])
     return Table("nuisance-pulls", "The most pulled nuisance parameters", rows)
 
 
@@ -254,30 +234,12 @@ def papers_table(papers: Sequence[tuple[str, str, str]]) -> Table:
 
 def bayes_table(factors: Sequence[BayesFactor]) -> Table:
     """Return the table of these Bayes factors."""
-    rows: list[list[Cell]] = [
-        [
-            "for",
-            "against",
-            Symbol("log B", r"$\ln B$"),
-            "error",
-            Symbol("B", "$B$"),
-            Symbol("B error", "error"),
-        ]
-    ]
+    rows: list[list[Cell]] = [["for", "against", *LOG_B, Symbol("B", "$B$"), Symbol("B error", "error")]]
     for f in factors:
         against = f["against"] + (f", mode {f['mode']}" if f["mode"] else "")
-        logs = evidence(
-            {"log_evidence": f["log_bayes_factor"], "log_evidence_error": f["log_bayes_factor_error"]}
-        )
-        rows.append(
-            [
-                f["for"],
-                against,
-                *logs,
-                number(f["bayes_factor"], ".4g"),
-                number(f["bayes_factor_error"], ".2g"),
-            ]
-        )
+        logs = _estimate(f["log_bayes_factor"], f["log_bayes_factor_error"])
+        factor = number(f["bayes_factor"], ".4g"), number(f["bayes_factor_error"], ".2g")
+        rows.append([f["for"], against, *logs, *factor])
     return Table("bayes-factors", "Bayes factors", rows)
 
 

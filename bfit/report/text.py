@@ -97,10 +97,8 @@ def marginals_text(summary: MarginalsSummary) -> str:
         return aligned([row[0], *row[4:]] for row in shown.rows)
 
     cropped = f", without the {summary['cropped']} heaviest draws" if summary["cropped"] else ""
-    parts = [f"whole posterior{cropped}\n{rows(summary['parameters'])}"]
-    return "\n".join(
-        parts + [f"  within mode {m['mode']}\n{rows(m['parameters'])}" for m in summary["modes"]]
-    )
+    modes = (f"\n  within mode {m['mode']}\n{rows(m['parameters'])}" for m in summary["modes"])
+    return f"whole posterior{cropped}\n{rows(summary['parameters'])}{''.join(modes)}"
 
 
 def predict_text(summary: PredictSummary) -> str:
@@ -109,20 +107,15 @@ def predict_text(summary: PredictSummary) -> str:
     def rows(described: Described) -> str:
         return aligned(row[:5] for row in tables.predictions_table(described).rows)
 
-    parts = [
-        f"from the {summary['source']}, signs of the {summary['convention']} convention\n{rows(summary['observables'])}"
-    ]
-    return "\n".join(
-        parts + [f"  within mode {m['mode']}\n{rows(m['observables'])}" for m in summary["modes"]]
-    )
+    head = f"from the {summary['source']}, signs of the {summary['convention']} convention"
+    modes = (f"\n  within mode {m['mode']}\n{rows(m['observables'])}" for m in summary["modes"])
+    return f"{head}\n{rows(summary['observables'])}{''.join(modes)}"
 
 
 def gof_text(summary: GofSummary) -> str:
     """Return the best fits and the largest pulls."""
-    best, parts = (
-        summary["modes"][0],
-        ["best fits", aligned(tables.gof_table(summary, summary["shown"]).rows)],
-    )
+    best = summary["modes"][0]
+    parts = ["best fits", aligned(tables.gof_table(summary, summary["shown"]).rows)]
     if "r_like" in best:
         parts.append(aligned(tables.thesis_table(summary).rows))
     if "observables" in best:
@@ -145,7 +138,7 @@ def reference_text(summary: ReferenceSummary) -> str:
     return text
 
 
-FOLDERS = {"configs": shipped.CONFIGS, "theories": shipped.THEORIES, "measurements": shipped.MEASUREMENTS}
+FOLDERS = {"configs": shipped.CONFIGS, "theories": shipped.THEORIES}
 
 
 def listing(topic: str, theory: str) -> str:
@@ -164,19 +157,18 @@ def _measurements() -> str:
     files = {name: shipped.MEASUREMENTS / f"{name}.yaml" for name in shipped.names(shipped.MEASUREMENTS)}
     documents = {name: read_document(file) for name, file in files.items()}
     lines = [f"Measurements (`current` is {shipped.NEWEST_SET}; each paper below a set is a set too):"]
+    indent = " " * 6
     for name in sorted(files, key=lambda name: name != shipped.NEWEST_SET):
         if "source" in documents[name]:
             continue
         entries = documents[name]["measurements"]
         lines.append(f"  {name}  {shipped.description(files[name])}")
         if parts := [entry["set"] for entry in entries if "set" in entry]:
-            lines.append(
-                aligned(([part, shipped.description(files[part])] for part in parts), indent=" " * 6)
-            )
+            lines.append(aligned(([part, shipped.description(files[part])] for part in parts), indent))
         else:
             sources = ", ".join(dict.fromkeys(entry["source"] for entry in entries))
             lines.append(
-                textwrap.fill(f"from {sources}", 110, initial_indent=" " * 6, subsequent_indent=" " * 6)
+                textwrap.fill(f"from {sources}", 110, initial_indent=indent, subsequent_indent=indent)
             )
     return "\n".join(lines)
 
@@ -233,11 +225,7 @@ def describe_analysis(analysis: Analysis) -> str:
     text = f"{config.source} is valid.\n{aligned(facts)}\n{priors}".rstrip()
     if not analysis.derived_names:
         return text
-    origin = "from " + " or ".join(
-        f"`{key}`" for key in config.sections.given("smeft", "wcxf", "coefficients")
-    )
+    origin = "from " + " or ".join(map("`{}`".format, config.sections.given("smeft", "wcxf", "coefficients")))
     parameters = {name: config.parameters[name] for name in analysis.derived_names}
-    derived = aligned(
-        ([name, str(p.entry) if p.place else origin] for name, p in parameters.items()), indent="    "
-    )
-    return f"{text}\n  derived parameters  {len(parameters)}\n{derived}"
+    derived = ([name, str(p.entry) if p.place else origin] for name, p in parameters.items())
+    return f"{text}\n  derived parameters  {len(parameters)}\n" + aligned(derived, indent="    ")
