@@ -1,12 +1,12 @@
 """This figure shows the proposal's convergence (thesis Fig. 4.6), and its components before and after (Fig. 7.7)."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from bfit.arrays import Array
+from bfit.inference.summaries import PmcSummary
 from bfit.report.figures.densities import COLOURS
 from bfit.report.figures.sheet import Look, Panel, Range, Sheet, padded, power_of_ten, times_power
 from bfit.report.labels import parameter_label
@@ -22,9 +22,8 @@ CURVES: dict[str, tuple[str, Look]] = {
 
 
 def _panel(sheet: Sheet, index: int, title: str, x_limits: Range, y_limits: Range) -> Panel:
-    panel = Panel(
-        sheet, (index * WIDTH + 0.8, (index + 1) * WIDTH - 0.15), (0.6, HEIGHT - 0.5), x_limits, y_limits
-    )
+    across = index * WIDTH + 0.8, (index + 1) * WIDTH - 0.15
+    panel = Panel(sheet, across, (0.6, HEIGHT - 0.5), x_limits, y_limits)
     panel.border()
     panel.title(title)
     return panel
@@ -37,11 +36,10 @@ def _outlines(means: Array, covariances: Array) -> Array:
     return means[:, None] + np.column_stack([np.cos(angles), np.sin(angles)]) @ axes.swapaxes(1, 2)
 
 
-def draw_adaptation(
-    summary: Mapping[str, Any], names: Sequence[str], ellipses: Mapping[str, Ellipses]
-) -> Figure:
+def draw_adaptation(summary: PmcSummary, names: Sequence[str], ellipses: Mapping[str, Ellipses]) -> Figure:
     """Return the figure for a summary of `pmc`, with a panel in the two `names` for each proposal in `ellipses`."""
-    sheet, steps = Sheet(WIDTH * (1 + len(ellipses)), HEIGHT), [*summary["steps"], summary]
+    final = {"perplexity": summary["perplexity"], "ess_fraction": summary["ess_fraction"]}
+    sheet, steps = Sheet(WIDTH * (1 + len(ellipses)), HEIGHT), [*summary["steps"], final]
     sheet.legend(0.18, list(CURVES.values()))
     # Room for three steps keeps the ticks whole.
     panel = _panel(sheet, 0, "convergence", padded([0, max(len(steps) - 1, 3)]), (0, 1.03))

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from bfit.report.figures.densities import SHADES
+from bfit.inference.summaries import BinShift, CharmShifts
+from bfit.report.figures.densities import SETS, SHADES
 from bfit.report.figures.sheet import (
     Look,
     Panel,
@@ -21,6 +21,7 @@ from bfit.report.figures.sheet import (
 )
 from bfit.report.labels import decay_label, observable_label, quantity_symbol
 from bfit.report.series import Row, is_rate, parts
+from bfit.stats.marginals import Description
 
 WIDTH, HEIGHT = 3.0, 2.1
 """Of a panel with its margins, in inches."""
@@ -55,16 +56,9 @@ class Grid:
         row, column = divmod(index, self.columns)
         width, height = self.scale * WIDTH, self.scale * HEIGHT
         left, top = column * width, self.top + row * height
-        limits = padded(values)
-        q2 = 0.0, 1.02 * max(high for _, high in bins)
-        panel = Panel(
-            self.sheet,
-            (left + 0.6, left + width - 0.12),
-            (top + 0.32, top + height - 0.25),
-            q2,
-            limits,
-            _gap(bins),
-        )
+        across, down = (left + 0.6, left + width - 0.12), (top + 0.32, top + height - 0.25)
+        q2, limits = (0.0, 1.02 * max(high for _, high in bins)), padded(values)
+        panel = Panel(self.sheet, across, down, q2, limits, _gap(bins))
         power = power_of_ten(limits)
         unit = " ".join([times_power(power)] * bool(power) + ["GeV⁻²"] * is_rate(series))
         if label.startswith(r"$\mathcal{B}"):
@@ -83,17 +77,13 @@ def unit_of(series: str, edges: Range) -> float:
     return edges[1] - edges[0] if is_rate(series) else 1.0
 
 
-SETS: dict[str, Look] = {
-    level: {"facecolor": SHADES[level], "zorder": 2 - int(level) / 100} for level in SHADES
-}
 MODE: Look = {"linewidth": 1.2}
 
 
-def draw_bands(series: Mapping[str, Mapping[tuple[float, float], Mapping[str, Any]]]) -> Figure:
+def draw_bands(series: Mapping[str, Mapping[Range, Description]]) -> Figure:
     """Return a figure of the smallest sets over q². `series` has, for each quantity, the description of each bin."""
-    grid = Grid(
-        len(series), "", [*((f"{level} %", look) for level, look in SETS.items()), ("most probable", MODE)]
-    )
+    legend = [(f"{level} %", look) for level, look in SETS.items()] + [("most probable", MODE)]
+    grid = Grid(len(series), "", legend)
     for index, (name, bins) in enumerate(series.items()):
         values = [
             end / unit_of(name, edges) for edges, d in bins.items() for end in np.ravel(d["intervals"]["95"])
@@ -191,19 +181,17 @@ COMMON_BANDS: dict[str, Look] = {
 MEAN: Look = {"marker": "o", "markersize": 3.5, "color": "black"}
 
 
-def draw_shifts(shifts: Mapping[str, Any]) -> Figure:
+def draw_shifts(shifts: CharmShifts) -> Figure:
     """Return a figure of the shifts of C9 in each bin, from the entry `charm_shifts` of the marginals' summary."""
-    common, panels = shifts["common"], dict[str, list[Any]]()
+    common, panels = shifts["common"], dict[str, list[BinShift]]()
     for entry in shifts["bins"]:
         panels.setdefault(entry["label"], []).append(entry)
-    legend = [
-        ("in a bin: mean, 68 % set", MEAN),
-        *((f"common: {level} %", look) for level, look in COMMON_BANDS.items()),
-    ]
+    legend = [("in a bin: mean, 68 % set", MEAN)]
+    legend += [(f"common: {level} %", look) for level, look in COMMON_BANDS.items()]
     grid = Grid(len(panels), "", legend)
     sets = [common["intervals"]["95"], *(entry["intervals"]["68"] for entry in shifts["bins"])]
     values = [0.0, *np.concatenate([np.ravel(intervals) for intervals in sets])]
-    bins = [tuple(entry["bin"]) for entry in shifts["bins"]]
+    bins = [(entry["bin"][0], entry["bin"][1]) for entry in shifts["bins"]]
     for index, (label, entries) in enumerate(panels.items()):
         panel = grid.panel(index, "", rf"$\Delta\mathcal{{C}}_9({label})$", bins, values)
         for level, look in COMMON_BANDS.items():

@@ -30,6 +30,9 @@ from bfit.report.markup import figure_text
 from bfit.stats.marginals import MarginalDensity
 
 SHADES = {"68": "#4292c6", "95": "#c6dbef"}
+SETS: dict[str, Look] = {
+    level: {"facecolor": SHADES[level], "zorder": 2 - int(level) / 100} for level in SHADES
+}
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
 """Okabe and Ito's palette, which readers with any common colour blindness can tell apart."""
 DASHES: list[Any] = ["-", "--", "-.", (0, (3, 1, 1, 1, 1, 1)), (0, (6, 2))]
@@ -38,11 +41,9 @@ PRIOR: dict[str, Any] = {"color": "#555555", "linestyle": ":"}
 
 def style(index: int, layer: Layer) -> dict[str, Any]:
     """Return the colour and the dashes of the layer at this index."""
-    return (
-        PRIOR
-        if layer.is_prior
-        else {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
-    )
+    if layer.is_prior:
+        return PRIOR
+    return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
 
 
 def is_alone(layers: Sequence[Layer]) -> bool:
@@ -58,9 +59,7 @@ def _extent(density: MarginalDensity, probability: float) -> list[float]:
     return [inside.min(), inside.max(), *(end for ends in density.sets.values() for end in ends.flat)]
 
 
-def view(
-    layers: Sequence[Layer], name: str, probability: float, also: float | None = None
-) -> tuple[float, float] | None:
+def view(layers: Sequence[Layer], name: str, probability: float, also: float | None = None) -> Range | None:
     """Return the range of `name` that holds this probability of each fit, and `also` if that is near.
 
     It is None if no fit has a density of that name.
@@ -77,31 +76,36 @@ def view(
     return low, high
 
 
-def set_ticks(axis: Axis, limits: tuple[float, float], labelled: bool = True) -> str:
-    """Give an axis fixed ticks, which are quick to draw. Return the power of ten that their labels omit, if any."""
+def mark_axis(axis: Axis, limits: Range, label: str | None) -> None:
+    """Give an axis fixed ticks, which are quick to draw. Without a `label` they have no numbers."""
     low, high = sorted(limits)
     size = max(abs(low), abs(high))
     power = 0 if 1e-2 <= size < 1e4 else int(np.floor(np.log10(size)))
     # Long labels need room, and one on a panel's edge would run into its neighbour's.
-    ticks = np.asarray(
-        MaxNLocator(3 if high - low < 0.02 * size else 5, steps=[1, 2, 5, 10]).tick_values(low, high)
-    )
+    locator = MaxNLocator(3 if high - low < 0.02 * size else 5, steps=[1, 2, 5, 10])
+    ticks = np.asarray(locator.tick_values(low, high))
     digits = max(0, int(np.ceil(power - np.log10(ticks[1] - ticks[0]) - 1e-3)))
     ticks = ticks[(ticks >= low - 1e-3 * (high - low)) & (ticks <= high - 0.04 * (high - low))]
     axis.set_major_locator(FixedLocator(ticks.tolist()))
     texts = [f"{round(tick / 10.0**power, digits) + 0:.{digits}f}".replace("-", "−") for tick in ticks]
-    axis.set_major_formatter(FixedFormatter(texts if labelled else []))
-    return times_power(power) if power else ""
+    axis.set_major_formatter(FixedFormatter([] if label is None else texts))
+    if label is not None:
+        axis.set_label_text(label + f" / {times_power(power)}" * bool(power), fontsize=13 * font_scale())
 
 
 Shapes = list[tuple[Array, dict[str, Any]]]
 
 
+def curve(x: Array, values: Array, low: float, high: float) -> Array:
+    """Return the points (n, 2) of the curve through `values` on the grid `x`, from `low` to `high`."""
+    inside = np.r_[low, x[(x > low) & (x < high)], high]
+    return np.column_stack([inside, np.interp(inside, x, values)])
+
+
 def _outline(density: MarginalDensity, low: float, high: float) -> Array:
     x = density.axes[0]
     low, high = max(low, x[0]), min(high, x[-1])
-    inside = np.r_[low, x[(x > low) & (x < high)], high] if low < high else np.empty(0)
-    return np.column_stack([inside, np.interp(inside, x, density.values)])
+    return curve(x, density.values, low, high) if low < high else np.empty((0, 2))
 
 
 def single_shapes(layers: Sequence[Layer], name: str, limits: Range) -> tuple[Shapes, Shapes, float]:
@@ -113,9 +117,7 @@ def single_shapes(layers: Sequence[Layer], name: str, limits: Range) -> tuple[Sh
         for level, intervals in density.sets.items() if is_alone(layers) and not layer.is_prior else ():
             for low, high in np.clip(intervals, *limits):
                 corners = np.vstack([(low, 0), _outline(density, low, high), (high, 0)])
-                fills.append(
-                    (corners, {"facecolor": SHADES[level], "linewidth": 0, "zorder": 2 - int(level) / 100})
-                )
+                fills.append((corners, SETS[level] | {"linewidth": 0}))
         curves.append((_outline(density, *limits), style(index, layer) | {"linewidth": 1.3}))
         # A spike too thin to see would flatten all else.
         height = np.interp(np.linspace(*limits, 2000)[1:-1], density.axes[0], density.values, 0, 0).max()
@@ -230,33 +232,14 @@ def draw_triangle(
     right = RIM + (max(0, legend - (count - 1) * side) if count > 1 else 0)
     width, height = left + count * side + right, BOTTOM + count * side + top - (count == 1)
     figure = Figure(figsize=(width * scale, height * scale))
-    grid = figure.add_gridspec(
-        count,
-        count,
-        left=left / width,
-        right=1 - right / width,
-        bottom=BOTTOM / height,
-        top=1 - top / height,
-        wspace=GAP / side,
-        hspace=GAP / side,
-    )
+    grid = figure.add_gridspec(count, count, wspace=GAP / side, hspace=GAP / side)
+    grid.update(left=left / width, right=1 - right / width, bottom=BOTTOM / height, top=1 - top / height)
     limits = {
         name: ranges.get(name) or view(layers, name, 0.995, standard_model.get(name)) or (0, 1)
         for name in names
     }
-    marks = [
-        *((point, BEST_FIT) for layer in layers for point in layer.best_fits),
-        (standard_model, themed(STANDARD_MODEL)),
-    ]
-
-    def mark_axis(axis: Axis, name: str, labelled: bool, place: tuple[float, float]) -> None:
-        power = set_ticks(axis, limits[name], labelled)
-        if labelled:
-            axis.set_label_text(
-                parameter_label(name, labels) + f" / {power}" * bool(power), fontsize=13 * scale
-            )
-        axis.set_label_coords(*place)
-
+    marks = [(point, BEST_FIT) for layer in layers for point in layer.best_fits]
+    marks.append((standard_model, themed(STANDARD_MODEL)))
     for row, y in enumerate(names):
         for column, x in enumerate(names[: row + 1]):
             axes = figure.add_subplot(grid[row, column])
@@ -270,8 +253,10 @@ def draw_triangle(
                     if x in point and y in point:
                         axes.add_artist(Line2D([point[x]], [point[y]], **look))
                 axes.set(xlim=limits[x], ylim=limits[y])
-                mark_axis(axes.yaxis, y, column == 0, (-0.68 / side, 0.5))
-            mark_axis(axes.xaxis, x, row == count - 1, (0.5, -0.33 / (side - (count == 1))))
+                mark_axis(axes.yaxis, limits[y], parameter_label(y, labels) if column == 0 else None)
+                axes.yaxis.set_label_coords(-0.68 / side, 0.5)
+            mark_axis(axes.xaxis, limits[x], parameter_label(x, labels) if row == count - 1 else None)
+            axes.xaxis.set_label_coords(0.5, -0.33 / (side - (count == 1)))
             # A title with a place of its own spares matplotlib the search for one.
             axes.set_title("", y=1)
     default_width: Look = {"linewidth": None}
@@ -284,13 +269,8 @@ def draw_triangle(
     ]
     look = themed(STANDARD_MODEL if count > 1 else SM_LINE)
     handles += [Line2D([], [], label="SM", **look)] * any(name in standard_model for name in names)
-    handles += [Line2D([], [], label="best fit", **BEST_FIT)] * (len(marks) > 1 and len(names) > 1)
+    handles += [Line2D([], [], label="best fit", **BEST_FIT)] * (len(marks) > 1 and count > 1)
     title = "smallest sets" if is_alone(layers) else "68 % and 95 %" if len(layers) <= 2 else "95 %"
-    figure.legend(
-        handles=handles,
-        title=title if len(names) > 1 else None,
-        loc="upper right",
-        frameon=False,
-        ncols=1 if len(names) > 1 else 3,
-    )
+    layout: Look = {"title": title} if count > 1 else {"ncols": 3}
+    figure.legend(handles=handles, loc="upper right", frameon=False, **layout)
     return figure

@@ -52,45 +52,36 @@ def _draw_column(
     panel: Panel, column: Sequence[Row | str], looks: Mapping[str, Look], labels: Mapping[str, str]
 ) -> None:
     sheet, left, last = panel.sheet, panel.across[0] - LABELS, None
+    span = left + 0.08, panel.across[1]
     for sigma, shade in ((2, "#f0f0f0"), (1, "#dedede")):
         panel.box((-sigma, sigma), panel.y_limits, facecolor=shade)
     panel.line([(0, y) for y in panel.y_limits], color="#555555", linewidth=0.6)
     for place, row in enumerate(column):
         y = panel.y(place)
         if isinstance(row, str):
-            sheet.box(
-                (left + 0.08, panel.across[1]),
-                (y - LINE / 2, y + LINE / 2),
-                facecolor=tint("#2d7dbe", 0.2),
-                zorder=2.1,
-            )
+            sheet.box(span, (y - LINE / 2, y + LINE / 2), facecolor=tint("#2d7dbe", 0.2), zorder=2.1)
             sheet.text(left + 0.12, y, decay_label(row) if row else "other", 9)
             last = None
             continue
         quantity, _, edges = parts(row["name"])
         if quantity != last:
             label = figure_text(labels.get(row["name"], "")) or f"${quantity_symbol(quantity)}$"
-            sheet.line([(left + 0.08, y - LINE / 2), (panel.across[1], y - LINE / 2)], "#bbbbbb", 0.4)
+            sheet.line([(x, y - LINE / 2) for x in span], "#bbbbbb", 0.4)
             sheet.text(left + 0.12, y, label, 9 if len(quantity) < 4 else 7.5)
         if edges:
-            sheet.text(
-                panel.across[0] - 0.04, y, "[{:.4g}, {:.4g}]".format(*np.round(edges, 4)), 7.5, "right"
-            )
+            label = "[{:.4g}, {:.4g}]".format(*np.round(edges, 4))
+            sheet.text(panel.across[0] - 0.04, y, label, 7.5, "right")
         last = quantity
         _draw_row(panel, place, row, looks[row["experiment"]])
     panel.border()
     panel.x_axis("(measured − predicted) / σ", 7)
 
 
-def draw_pulls(
-    rows: Sequence[Row], experiments: Sequence[str], labels: Mapping[str, str] | None = None
-) -> Figure:
+def draw_pulls(rows: Sequence[Row], experiments: Sequence[str], labels: Mapping[str, str]) -> Figure:
     """Return the figure for these rows of pulls. The order of `experiments` decides their colours."""
     looks, columns = experiment_looks(experiments, 4.4), _columns(rows)
-    present, grey = (
-        {row["experiment"] for row in rows},
-        {"marker": "o", "color": "#555555", "markersize": 4.4},
-    )
+    present = {row["experiment"] for row in rows}
+    grey = {"marker": "o", "color": "#555555", "markersize": 4.4}
     legend = [("against the best fit", grey), ("against the SM, with its error", grey | OPEN)]
     legend += [(name or "unnamed", look) for name, look in looks.items() if name in present and any(present)]
     width = WIDTH * {1: 1.6, 2: 1.35}.get(len(columns), 1)
@@ -101,10 +92,6 @@ def draw_pulls(
     reach = float(np.clip(largest + 0.4, 3.3, MAX_REACH))
     for k, column in enumerate(columns):
         across, down = (k * width + LABELS, (k + 1) * width - 0.1), (top, top + LINE * len(column))
-        _draw_column(
-            Panel(sheet, across, down, (-reach, reach), (len(column) - 0.5, -0.5)),
-            column,
-            looks,
-            labels or {},
-        )
+        panel = Panel(sheet, across, down, (-reach, reach), (len(column) - 0.5, -0.5))
+        _draw_column(panel, column, looks, labels)
     return sheet.figure()

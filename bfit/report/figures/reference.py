@@ -1,6 +1,6 @@
 """This figure shows a reference posterior, its surface term and its look-alike prior (Pierini et al., Figs. 2, 3)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from bfit.arrays import Array
+from bfit.inference.summaries import ReferenceSummary
 from bfit.reference_priors.posterior import SignalPosterior
 from bfit.report.figures.densities import COLOURS, SHADES
 from bfit.report.labels import parameter_label
@@ -19,7 +20,7 @@ Plane = tuple[Sequence[str], Sequence[Array], Array, Array]
 
 def draw_reference(
     posterior: SignalPosterior,
-    summary: Mapping[str, Any],
+    summary: ReferenceSummary,
     surface: tuple[Array, Array] | None,
     plane: Plane | None,
 ) -> Figure:
@@ -29,41 +30,39 @@ def draw_reference(
     first, *others = figure.subplots(rows, columns, squeeze=False).ravel()
     _draw_posterior(first, posterior, summary)
     if surface:
-        knots, values = surface
-        shown = (knots >= first.get_xlim()[0]) & (knots <= first.get_xlim()[1])
-        shown |= np.roll(shown, 1) & (knots > knots[0]) | (shown.sum() < 2)
-        others[0].plot(knots[shown], values[shown], color=COLOURS[0])
-        unused = " (not used)" * (summary["lookalike"]["surface"] == "constant")
-        others[0].set(
-            xlabel="signal $x$",
-            ylabel=r"$\int d\theta\ \delta(x - x(\theta))$",
-            title="surface term" + unused,
-        )
-        others[0].ticklabel_format(scilimits=(-3, 4), useMathText=True)
-        if values[shown].max() > 100 * values[shown].min():
-            others[0].set_yscale("log")
+        _draw_surface(others[0], *surface, first.get_xlim())
+        others[0].set_title("surface term" + " (not used)" * (summary["lookalike"]["surface"] == "constant"))
     if plane:
-        names, grid, signal, prior = plane
-        positive = signal[signal > 0]
-        steep = len(positive) and positive.max() > 100 * np.median(positive)
-        norm = (
-            LogNorm(max(positive.min(), 1e-8 * positive.max()), positive.max(), clip=True) if steep else None
-        )
-        for axes, values, title in zip(
-            others[1:],
-            (signal, prior),
-            (r"signal $x(\theta)$", r"look-alike prior $\pi(\theta)$"),
-            strict=True,
-        ):
-            look: dict[str, Any] = {"norm": norm, "cmap": "viridis"}
-            if values is prior:
-                look = {"cmap": "Blues", "vmin": 0, "vmax": max(np.quantile(prior, 0.999), prior.max() / 100)}
-            figure.colorbar(axes.pcolormesh(*grid, values, rasterized=True, **look))
-            axes.set(xlabel=parameter_label(names[0]), ylabel=parameter_label(names[1]), title=title)
+        _draw_plane(figure, others[1:], plane)
     return figure
 
 
-def _draw_posterior(axes: Axes, posterior: SignalPosterior, summary: Mapping[str, Any]) -> None:
+def _draw_surface(axes: Axes, knots: Array, values: Array, limits: tuple[float, float]) -> None:
+    shown = (knots >= limits[0]) & (knots <= limits[1])
+    shown |= np.roll(shown, 1) & (knots > knots[0]) | (shown.sum() < 2)
+    axes.plot(knots[shown], values[shown], color=COLOURS[0])
+    axes.set(xlabel="signal $x$", ylabel=r"$\int d\theta\ \delta(x - x(\theta))$")
+    axes.ticklabel_format(scilimits=(-3, 4), useMathText=True)
+    if values[shown].max() > 100 * values[shown].min():
+        axes.set_yscale("log")
+
+
+def _draw_plane(figure: Figure, panels: Sequence[Axes], plane: Plane) -> None:
+    names, grid, signal, prior = plane
+    positive = signal[signal > 0]
+    steep = len(positive) and positive.max() > 100 * np.median(positive)
+    norm = LogNorm(max(positive.min(), 1e-8 * positive.max()), positive.max(), clip=True) if steep else None
+
+    def draw(axes: Axes, values: Array, title: str, **look: Any) -> None:
+        figure.colorbar(axes.pcolormesh(*grid, values, rasterized=True, **look))
+        axes.set(xlabel=parameter_label(names[0]), ylabel=parameter_label(names[1]), title=title)
+
+    draw(panels[0], signal, r"signal $x(\theta)$", norm=norm, cmap="viridis")
+    top = max(np.quantile(prior, 0.999), prior.max() / 100)
+    draw(panels[1], prior, r"look-alike prior $\pi(\theta)$", cmap="Blues", vmin=0, vmax=top)
+
+
+def _draw_posterior(axes: Axes, posterior: SignalPosterior, summary: ReferenceSummary) -> None:
     low, start, high = posterior.quantile(np.array([1e-4, 0.1, 0.9995]))
     x = np.linspace(low, high, 1000)
     density, quantiles = np.exp(posterior.log_in_x(x)), summary["quantiles"]
@@ -73,12 +72,7 @@ def _draw_posterior(axes: Axes, posterior: SignalPosterior, summary: Mapping[str
     axes.axvline(quantiles["0.95"], color=COLOURS[1], linestyle="--", label="95 % upper limit")
     # The prior's spike at zero would flatten all else.
     top = min(density.max(), 1.5 * density[x >= start].max())
-    axes.set(
-        xlim=(low, high),
-        ylim=(0, 1.3 * top),
-        xlabel="signal $x$",
-        ylabel="$P(x)$",
-        title="reference posterior",
-    )
+    axes.set(xlim=(low, high), ylim=(0, 1.3 * top))
+    axes.set(xlabel="signal $x$", ylabel="$P(x)$", title="reference posterior")
     axes.ticklabel_format(scilimits=(-3, 5), useMathText=True)
     axes.legend(loc="upper right", framealpha=1)

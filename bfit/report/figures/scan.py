@@ -13,9 +13,18 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from bfit.arrays import Array
+from bfit.inference.summaries import Profile
 from bfit.report.drawing import Layer
-from bfit.report.figures.densities import BEST_FIT, COLOURS, DASHES, SHADES, STANDARD_MODEL, set_ticks, view
+from bfit.report.figures.densities import (
+    BEST_FIT,
+    COLOURS,
+    DASHES,
+    SHADES,
+    STANDARD_MODEL,
+    curve,
+    mark_axis,
+    view,
+)
 from bfit.report.figures.sheet import CHARACTER, Look, Panel, Sheet, font_scale, legend_height, padded, themed
 from bfit.report.labels import parameter_label
 from bfit.report.markup import figure_text
@@ -93,9 +102,8 @@ def draw_intervals(
         sheet.text(left + room + PLOT + 0.42, top - 0.08, "pull", 8.5, "right")
         for k in column:
             name = groups[k][0].parameter
-            _panel(sheet, (left, top), room, groups[k], standard_model.get(name)).x_axis(
-                parameter_label(name, labels)
-            )
+            panel = _panel(sheet, (left, top), room, groups[k], standard_model.get(name))
+            panel.x_axis(parameter_label(name, labels))
             top += heights[k]
         left += room + PLOT + PULL
     return sheet.figure()
@@ -173,10 +181,7 @@ def draw_plane(
             handles.append(axes.add_artist(Line2D([point[x]], [point[y]], label=label, zorder=4, **look)))
     for name, axis, set_limits in ((x, axes.xaxis, axes.set_xlim), (y, axes.yaxis, axes.set_ylim)):
         limits = set_limits(_limits(whole, [layer for layer, _ in parts], name, standard_model.get(name)))
-        power = set_ticks(axis, limits)
-        axis.set_label_text(
-            parameter_label(name, labels) + f" / {power}" * bool(power), fontsize=13 * font_scale()
-        )
+        mark_axis(axis, limits, parameter_label(name, labels))
     axes.legend(handles=handles, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, borderaxespad=0)
     return figure
 
@@ -184,21 +189,15 @@ def draw_plane(
 COLUMNS, WIDTH, HEIGHT = 4, 2.3, 1.9
 """Of a panel with its margins, in inches."""
 PROFILE: Look = {"color": COLOURS[1], "linestyle": "--", "linewidth": 1.3, "zorder": 2.2}
-Profile = Mapping[str, Sequence[float]]
-
-
-def _curve(x: Array, values: Array, low: float, high: float) -> Array:
-    inside = np.r_[low, x[(x > low) & (x < high)], high]
-    return np.column_stack([inside, np.interp(inside, x, values)])
 
 
 def _draw_one(panel: Panel, density: MarginalDensity, profile: Profile | None) -> None:
     (low, high), x, values = panel.x_limits, density.axes[0], density.values / density.values.max()
     for order, (level, intervals) in enumerate(reversed(density.sets.items())):
         for start, end in intervals:
-            outline = np.vstack([(start, 0), _curve(x, values, start, end), (end, 0)])
+            outline = np.vstack([(start, 0), curve(x, values, start, end), (end, 0)])
             panel.polygon(outline, facecolor=SHADES[level], zorder=1 + order / 10)
-    panel.line(_curve(x, values, max(low, x[0]), min(high, x[-1])), color=COLOURS[0], linewidth=1.1)
+    panel.line(curve(x, values, max(low, x[0]), min(high, x[-1])), color=COLOURS[0], linewidth=1.1)
     if profile and len(knots := profile["values"]) > 2:
         grid = np.linspace(max(low, knots[0]), min(high, knots[-1]), 200)
         # Akima's curve is exact for a parabola on an even grid, and does not swing at a kink.
@@ -212,22 +211,21 @@ def draw_profiles(
     labels: Mapping[str, str],
 ) -> Figure:
     """Return a figure with a panel for each curve, which has its scenario, parameter, marginal and profile."""
-    across = min(COLUMNS, len(curves))
+    columns = min(COLUMNS, len(curves))
     legend: list[tuple[str, Look]] = [
         (f"{level} % set", {"facecolor": shade}) for level, shade in SHADES.items()
     ]
-    legend += [("profile, exp(−Δχ²/2)", PROFILE)] * any(curve[3] for curve in curves) + [("SM", STANDARD)]
-    width = 0.3 + across * WIDTH
+    legend += [("profile, exp(−Δχ²/2)", PROFILE)] * any(own for *_, own in curves) + [("SM", STANDARD)]
+    width = 0.3 + columns * WIDTH
     start = 0.15 + legend_height(legend, width)
-    sheet = Sheet(width, start + HEIGHT * -(-len(curves) // across))
+    sheet = Sheet(width, start + HEIGHT * -(-len(curves) // columns))
     sheet.legend(0.18, legend)
     for k, (scenario, name, density, profile) in enumerate(curves):
-        left, top = 0.25 + WIDTH * (k % across), start + HEIGHT * (k // across)
+        left, top = 0.25 + WIDTH * (k % columns), start + HEIGHT * (k // columns)
         standard = standard_model.get(name)
         limits = view([Layer("", {name: density})], name, 0.998, standard) or (0, 1)
-        panel = Panel(
-            sheet, (left, left + WIDTH - 0.25), (top + 0.22, top + HEIGHT - 0.52), limits, (0, 1.08)
-        )
+        across, down = (left, left + WIDTH - 0.25), (top + 0.22, top + HEIGHT - 0.52)
+        panel = Panel(sheet, across, down, limits, (0, 1.08))
         _draw_one(panel, density, profile)
         if standard is not None and limits[0] < standard < limits[1]:
             panel.line([(standard, 0), (standard, 1.08)], **STANDARD)

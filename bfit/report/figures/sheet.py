@@ -41,9 +41,8 @@ def _fonts() -> tuple[FontProperties, ...]:
     fonts = []
     for family in [*rcParams["font.family"], FALLBACK_FONT]:
         with suppress(ValueError):
-            fonts.append(
-                FontProperties(fname=findfont(FontProperties(family=[family]), fallback_to_default=False))
-            )
+            file = findfont(FontProperties(family=[family]), fallback_to_default=False)
+            fonts.append(FontProperties(fname=file))
     return tuple(fonts)
 
 
@@ -196,9 +195,8 @@ class Sheet:
                 look.setdefault("zorder", 2.5)
                 self._figure.add_artist(Line2D(*np.transpose(shapes), linestyle="", **look))
             else:
-                self._figure.add_artist(
-                    (LineCollection if kind == "line" else PolyCollection)(shapes, **look)
-                )
+                collection = LineCollection if kind == "line" else PolyCollection
+                self._figure.add_artist(collection(shapes, **look))
         return self._figure
 
 
@@ -265,11 +263,8 @@ class Panel:
         (left, right), (low, high), (start, end) = self.across, self.x_limits, self.gap
         strip, skipped = GAP * (end > start), end - start
         passed = np.clip((value - start) / skipped, 0, 1) if skipped else 0
-        return (
-            left
-            + strip * passed
-            + (right - left - strip) * (value - low - skipped * passed) / (high - low - skipped)
-        )
+        along = (right - left - strip) * (value - low - skipped * passed) / (high - low - skipped)
+        return left + strip * passed + along
 
     def y(self, value: Any) -> Any:
         """Return the position on the sheet of a value of y, or of an array of them."""
@@ -302,9 +297,8 @@ class Panel:
 
     def title(self, text: str) -> None:
         """Draw a label above the panel."""
-        self.sheet.text(
-            sum(self.across) / 2, self.down[0] - 0.14, text, 11 if len(text) < 40 else 9.5, "center"
-        )
+        size = 11 if len(text) < 40 else 9.5
+        self.sheet.text(sum(self.across) / 2, self.down[0] - 0.14, text, size, "center")
 
     def x_axis(self, label: str = "", count: int = 5) -> None:
         """Draw about `count` ticks along the bottom, with their numbers and a label."""
