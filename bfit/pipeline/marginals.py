@@ -9,7 +9,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from bfit.arrays import Array, slices
+from bfit.arrays import Array
 from bfit.config import fingerprint
 from bfit.errors import at, error_at, known_name
 from bfit.inference.analysis import Analysis
@@ -30,6 +30,7 @@ from bfit.report import tables, text
 from bfit.report.cells import Table
 from bfit.report.drawing import Drawing, Layer
 from bfit.report.labels import parameter_label
+from bfit.report.series import paged
 from bfit.runtime.workers import Workers
 from bfit.stats.marginals import MarginalDensity, estimate_density
 from bfit.storage.artifacts import open_artifact, restore, restore_names, store_names
@@ -192,11 +193,8 @@ def _beside_priors(job: Job, path: Path, names: list[str]) -> Drawing:
 
 
 def _figures(job: Job, path: Path, summary: MarginalsSummary) -> Figures:
-    names = summary["panels"]
-    figures: Figures = {
-        "parameters" + f"-{page + 1}" * (page > 0): partial(_beside_priors, job, path, names[rows])
-        for page, rows in enumerate(slices(len(names), PANELS_PER_FIGURE))
-    }
+    pages = paged("parameters", summary["panels"], PANELS_PER_FIGURE)
+    figures: Figures = {name: partial(_beside_priors, job, path, page) for name, page in pages.items()}
     figures["triangle"] = partial(triangle, job, path, summary)
     for mode in summary["modes"]:
         figures[f"triangle-mode-{mode['mode']}"] = partial(

@@ -23,6 +23,7 @@ from bfit.report import tables, text
 from bfit.report.cells import Table
 from bfit.report.drawing import Drawing, Layer
 from bfit.report.labels import observable_label
+from bfit.report.series import paged
 from bfit.sampling.context import Seed
 from bfit.stats.marginals import Description, MarginalDensity
 from bfit.stats.weights import effective_size, normalised
@@ -160,15 +161,11 @@ def _figures(job: Job, path: Path, summary: PredictSummary) -> Figures:
     for suffix, group, described in _parts(summary):
         source = summary["source"] + suffix.replace("-mode-", ", mode ")
         title = f"Predictions from the {source} (signs: {summary['convention']})"
-        names, series = list(described), list(_series(job.config.predictions, described).items())
-        for page, rows in enumerate(slices(len(names), PANELS_PER_FIGURE)):
-            figures[f"predictions{suffix}" + f"-{page + 1}" * (page > 0)] = partial(
-                _panels, path, group, names[rows], title, job.config.labels
-            )
-        for page, rows in enumerate(slices(len(series), BANDS_PER_FIGURE)):
-            figures[f"bands{suffix}" + f"-{page + 1}" * (page > 0)] = partial(
-                Drawing, "binned.draw_bands", dict(series[rows])
-            )
+        series = list(_series(job.config.predictions, described).items())
+        for name, names in paged(f"predictions{suffix}", list(described), PANELS_PER_FIGURE).items():
+            figures[name] = partial(_panels, path, group, names, title, job.config.labels)
+        for name, page in paged(f"bands{suffix}", series, BANDS_PER_FIGURE).items():
+            figures[name] = partial(Drawing, "binned.draw_bands", dict(page))
     return figures
 
 

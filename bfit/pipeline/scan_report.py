@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bfit.arrays import slices
 from bfit.config.checked import Config
 from bfit.inference.summaries import MAX_SHOWN, ScanRow, ScanSummary
 from bfit.pipeline.report import cited_papers
@@ -14,6 +13,7 @@ from bfit.pipeline.runner import draw_missing
 from bfit.pipeline.stage import Figures
 from bfit.report import scan as report
 from bfit.report.drawing import Drawing, Layer
+from bfit.report.series import page_name, paged
 from bfit.runtime.workers import Workers
 from bfit.stats.marginals import MarginalDensity
 from bfit.storage.artifacts import Header, open_artifact, restore
@@ -39,13 +39,9 @@ def _stored_layer(artifact: Path, row: int, label: str) -> Layer:
         )
 
 
-def _paged(name: str, page: int) -> str:
-    return name + f"-{page + 1}" * (page > 0)
-
-
 def _file_name(scenario: str, taken: Figures, kind: str) -> str:
     stem = f"{kind}-" + "-".join(re.findall(r"[^\W_]+", re.sub("['′]", "p", scenario)))
-    names = (_paged(stem.rstrip("-"), k) for k in range(len(taken) + 1))
+    names = (page_name(stem.rstrip("-"), k) for k in range(len(taken) + 1))
     return next(name for name in names if name.lower() not in map(str.lower, taken))
 
 
@@ -75,10 +71,8 @@ def _scan_figures(
 
     figures: Figures = {}
     lines = report.interval_lines(list(good.values()))
-    for page, part in enumerate(slices(len(lines), LINES_PER_FIGURE)):
-        figures[_paged("intervals", page)] = partial(
-            Drawing, "scan.draw_intervals", lines[part], standard, labels
-        )
+    for name, page in paged("intervals", lines, LINES_PER_FIGURE).items():
+        figures[name] = partial(Drawing, "scan.draw_intervals", page, standard, labels)
     base = [k for k, row in good.items() if not (row["subset"] or row["variation"])]
     for k in base:
         if (count := len(rows[k]["fitted"])) > 1:
@@ -87,8 +81,8 @@ def _scan_figures(
     panels = [
         (k, n) for k in base for n in rows[k]["fitted"][:MAX_SHOWN] if rows[k]["parameters"][n]["sd"] > 0
     ]
-    for page, part in enumerate(slices(len(panels), PANELS_PER_FIGURE)):
-        figures[_paged("profiles", page)] = partial(profiles, panels[part])
+    for name, part in paged("profiles", panels, PANELS_PER_FIGURE).items():
+        figures[name] = partial(profiles, part)
     return figures
 
 

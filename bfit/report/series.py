@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
+from bfit.arrays import slices
 from bfit.inference.summaries import NumberPull
 
 Row = NumberPull
+T = TypeVar("T")
 
 OWN_PAGE = 12
 """A decay with fewer binned numbers shares a page with others."""
@@ -41,16 +43,19 @@ def by_decay(rows: Sequence[Row]) -> dict[str, list[Row]]:
     }
 
 
-def _paged(stem: str, items: Sequence[Any], size: int) -> dict[str, Sequence[Any]]:
-    return {
-        stem + f"-{start // size + 1}" * (start > 0): items[start : start + size]
-        for start in range(0, len(items), size)
-    }
+def page_name(stem: str, page: int) -> str:
+    """Return the name of a figure's page, counted from 0: `stem`, then `stem-2` and so on."""
+    return f"{stem}-{page + 1}" if page else stem
 
 
-def pull_pages(rows: Sequence[Row]) -> dict[str, Sequence[Row]]:
+def paged(stem: str, items: list[T], size: int) -> dict[str, list[T]]:
+    """Return the `items` of each page of the figure `stem` by the page's name, with at most `size` on one."""
+    return {page_name(stem, page): items[rows] for page, rows in enumerate(slices(len(items), size))}
+
+
+def pull_pages(rows: Sequence[Row]) -> dict[str, list[Row]]:
     """Return the rows of each figure of pulls, by its name."""
-    return _paged("pulls", [row for own in by_decay(rows).values() for row in own], PULLS_PER_PAGE)
+    return paged("pulls", [row for own in by_decay(rows).values() for row in own], PULLS_PER_PAGE)
 
 
 def data_pages(rows: Sequence[Row]) -> dict[str, dict[str, list[Row]]]:
@@ -65,7 +70,6 @@ def data_pages(rows: Sequence[Row]) -> dict[str, dict[str, list[Row]]]:
     pages: dict[str, dict[str, list[Row]]] = {}
     for decay, series in decays.items():
         stem = "data-" + re.sub(r"\W+", "-", decay.replace("+", "plus").replace("*", "star"))
-        pages |= {
-            name: dict(page) for name, page in _paged(stem, list(series.items()), PANELS_PER_PAGE).items()
-        }
+        for name, page in paged(stem, list(series.items()), PANELS_PER_PAGE).items():
+            pages[name] = dict(page)
     return pages
