@@ -232,14 +232,22 @@ def draw_triangle(
     right = RIM + (max(0, legend - (count - 1) * side) if count > 1 else 0)
     width, height = left + count * side + right, BOTTOM + count * side + top - (count == 1)
     figure = Figure(figsize=(width * scale, height * scale))
-    grid = figure.add_gridspec(count, count, wspace=GAP / side, hspace=GAP / side)
-    grid.update(left=left / width, right=1 - right / width, bottom=BOTTOM / height, top=1 - top / height)
+    grid = figure.add_gridspec(
+        count,
+        count,
+        left=left / width,
+        right=1 - right / width,
+        bottom=BOTTOM / height,
+        top=1 - top / height,
+        wspace=GAP / side,
+        hspace=GAP / side,
+    )
     limits = {
         name: ranges.get(name) or view(layers, name, 0.995, standard_model.get(name)) or (0, 1)
         for name in names
     }
-    marks = [(point, BEST_FIT) for layer in layers for point in layer.best_fits]
-    marks.append((standard_model, themed(STANDARD_MODEL)))
+    best_fits = [(point, BEST_FIT) for layer in layers for point in layer.best_fits]
+    marks = [*best_fits, (standard_model, themed(STANDARD_MODEL))]
     for row, y in enumerate(names):
         for column, x in enumerate(names[: row + 1]):
             axes = figure.add_subplot(grid[row, column])
@@ -269,7 +277,7 @@ def draw_triangle(
     ]
     look = themed(STANDARD_MODEL if count > 1 else SM_LINE)
     handles += [Line2D([], [], label="SM", **look)] * any(name in standard_model for name in names)
-    handles += [Line2D([], [], label="best fit", **BEST_FIT)] * (len(marks) > 1 and count > 1)
+    handles += [Line2D([], [], label="best fit", **BEST_FIT)] * (bool(best_fits) and count > 1)
     title = "smallest sets" if is_alone(layers) else "68 % and 95 %" if len(layers) <= 2 else "95 %"
     layout: Look = {"title": title} if count > 1 else {"ncols": 3}
     figure.legend(handles=handles, loc="upper right", frameon=False, **layout)
