@@ -1,7 +1,6 @@
 """A `Config` is what remains once a config has been read and checked."""
 
 from dataclasses import dataclass, field, replace
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +22,9 @@ from bfit.physics.theory_files import TheorySet
 from bfit.reference_priors.section import Reference
 from bfit.runtime.user_function import UserFunction
 from bfit.stats.priors import Correlation
+
+REWRITTEN = {"extends", "wcxf", "scale_priors", "parameters", "correlations", "measurements", "predict"}
+"""The keys that a resolved config has in another form than they were written in, or not at all."""
 
 
 @dataclass(frozen=True)
@@ -86,12 +88,8 @@ class Config:
         """Return all the observables that it measures, predicts or otherwise uses."""
         signal = self.reference and self.reference.signal
         measured = [observable for measurement in self.measurements for observable in measurement.observables]
-        others = (
-            self.predictions
-            + self.likelihood_observables
-            + ([signal] if isinstance(signal, Observable) else [])
-        )
-        return list(dict.fromkeys(measured + others))
+        signals = [signal] if isinstance(signal, Observable) else []
+        return list(dict.fromkeys(measured + self.predictions + self.likelihood_observables + signals))
 
     @property
     def functions(self) -> list[UserFunction]:
@@ -104,25 +102,6 @@ class Config:
     def shift_maps(self) -> list[ShiftMap]:
         """Return the rules of its SMEFT, and of a WCxf file with dimensionful coefficients."""
         return [rule for rule in self.rules if isinstance(rule, ShiftMap)]
-
-    @property
-    def digests(self) -> dict[str, Any]:
-        """Return what else a fit depends on, as plain data under names that users recognise."""
-        parts: dict[str, Any] = {
-            "the scale of the SMEFT": self.sections.smeft and self.sections.smeft.scale,
-            "the matching": [
-                (r.outputs, r.direct.view(float), r.induced.view(float)) for r in self.shift_maps
-            ],
-            "theory_errors": self.sections.theory_errors == "fixed",
-            "the likelihood's observables": [(str(o), o.sign) for o in self.likelihood_observables],
-        }
-        if function := self.coefficients:
-            parts[f"the coefficients in {function.file.name}"] = [
-                sha256(function.source).hexdigest(),
-                function.name,
-                function.columns,
-            ]
-        return {name: part for name, part in parts.items() if part}
 
     def in_standard_model(self) -> "Config":
         """Return the config of the SM with the same data and nuisance parameters.
@@ -168,35 +147,20 @@ class Config:
         reference = self.reference
         if reference and isinstance(reference.signal, UserFunction):
             reference = replace(reference, signal=reference.signal.packed(reference.files + self.depends))
-        coefficients = self.coefficients and self.coefficients.packed(
-            self.coefficients.local_modules() + self.depends
-        )
-        rules = [
-            replace(rule, function=coefficients)
-            if coefficients and isinstance(rule, CoefficientMap)
-            else rule
-            for rule in self.rules
-        ]
         likelihood = self.likelihood and self.likelihood.packed(self.depends)
-        return replace(
-            self, likelihood=likelihood, reference=reference, coefficients=coefficients, rules=rules
-        )
+        config = replace(self, likelihood=likelihood, reference=reference)
+        if not self.coefficients:
+            return config
+        packed = self.coefficients.packed(self.coefficients.local_modules() + self.depends)
+        rules = [replace(r, function=packed) if isinstance(r, CoefficientMap) else r for r in self.rules]
+        return replace(config, coefficients=packed, rules=rules)
 
     def resolved(self) -> dict[str, Any]:
         """Return plain data that give the same fit from any folder, with all defaults and includes written out.
 
         A callable appears by its name alone, and must be given again.
         """
-        rewritten = {
-            "extends",
-            "wcxf",
-            "scale_priors",
-            "parameters",
-            "correlations",
-            "measurements",
-            "predict",
-        }
-        content = self.sections.model_dump(mode="json", exclude=rewritten)
+        content = self.sections.model_dump(mode="json", exclude=REWRITTEN)
         given = {name for rule in self.rules for name in rule.outputs}
         # A subset of a scan has lost some measurements, and their normalisations with them.
         nuisances = self.theory_set.nuisances if self.theory_set else {}

@@ -13,8 +13,8 @@ from bfit.reference_priors.section import Reference
 from bfit.runtime.tracking import content_digest
 from bfit.runtime.user_function import UserFunction
 
+SOURCE_SUFFIXES = (".py", ".pyx", ".pxd", ".pxi", ".h")
 NOT_NUMERICAL = ("cli", "report", "shipped")
-SHARING = "the names of the normalisations"
 
 
 def digest(content: Any) -> str:
@@ -26,42 +26,44 @@ def digest(content: Any) -> str:
 def own_code() -> str:
     """Return a digest of the parts of bfit's source that can change a number."""
     package = Path(bfit.__file__).parent
-    files = sorted(
-        path for path in package.rglob("*") if path.suffix in (".py", ".pyx", ".pxd", ".pxi", ".h")
-    )
-    return digest(
-        [content_digest(path) for path in files if path.relative_to(package).parts[0] not in NOT_NUMERICAL]
-    )
+    files = sorted(path for path in package.rglob("*") if path.suffix in SOURCE_SUFFIXES)
+    numerical = (path for path in files if path.relative_to(package).parts[0] not in NOT_NUMERICAL)
+    return digest([content_digest(path) for path in numerical])
 
 
-def _reference(reference: Reference, depends: list[Path]) -> str:
+def _numbers(reference: Reference) -> list[Any]:
+    return [*(density.numbers() for density in reference.densities), *reference.sizes]
+
+
+def _reference(reference: Reference, depends: list[Path]) -> list[Any]:
     code = [path for path in reference.files + depends if path.suffix != ".yaml"] if reference.signal else []
     section, signal = reference.section.model_dump(exclude={"measured"}), reference.signal
-    return digest(
-        [
-            section,
-            [*(density.numbers() for density in reference.densities), *reference.sizes],
-            [content_digest(path) for path in code],
-            *([signal.given.token] if isinstance(signal, UserFunction) and signal.given else []),
-        ]
-    )
+    token = [signal.given.token] if isinstance(signal, UserFunction) and signal.given else []
+    return [section, _numbers(reference), [content_digest(path) for path in code], *token]
+
+
+def _function(function: UserFunction) -> str:
+    return digest([function.digest, function.name, function.columns])
 
 
 def of_model(config: Config) -> dict[str, str]:
     """Return the fingerprint of a config's theory, priors and seed. Comments and the order of keys do not count."""
-    parts = {"bfit's code": own_code(), "the seed": digest(config.sections.seed)}
-    if config.theory:
-        parts["the theory"] = digest(config.theory.identity)
-    if config.correlations:
-        parts["the priors' correlations"] = digest(
-            [astuple(correlation) for correlation in config.correlations]
-        )
-    if config.reference:
-        parts["the section reference"] = _reference(config.reference, config.depends)
-    parts |= {name: digest(content) for name, content in config.digests.items()}
-    parts["the list of fitted parameters"] = digest(
-        [name for name, p in config.parameters.items() if p.prior]
-    )
+    sections = config.sections
+    parts = {"bfit's code": own_code(), "the seed": digest(sections.seed)}
+    optional = {
+        "the theory": config.theory and config.theory.identity,
+        "the priors' correlations": [astuple(correlation) for correlation in config.correlations],
+        "the section reference": config.reference and _reference(config.reference, config.depends),
+        "the scale of the SMEFT": sections.smeft and sections.smeft.scale,
+        "the matching": [(r.outputs, r.direct.view(float), r.induced.view(float)) for r in config.shift_maps],
+        "theory_errors": sections.theory_errors == "fixed",
+        "the likelihood's observables": [(str(o), o.sign) for o in config.likelihood_observables],
+    }
+    parts |= {name: digest(content) for name, content in optional.items() if content}
+    if function := config.coefficients:
+        parts[f"the coefficients in {function.file.name}"] = _function(function)
+    fitted = [name for name, p in config.parameters.items() if p.prior]
+    parts["the list of fitted parameters"] = digest(fitted)
     return parts | {f"parameter {name}": digest(p.entry.resolved()) for name, p in config.parameters.items()}
 
 
@@ -73,11 +75,14 @@ def of_data(config: Config) -> dict[str, str]:
     if config.measurements:
         parts["the measurements"] = digest([measurement.canonical() for measurement in config.measurements])
     if any(shared := [list(measurement.normalisations) for measurement in config.measurements]):
-        parts[SHARING] = digest(shared)
+        parts["the names of the normalisations"] = digest(shared)
     if function := config.likelihood:
-        parts[f"the likelihood in {function.file.name}"] = digest(
-            [sha256(function.source).hexdigest(), function.name, function.columns]
-        )
+        parts[f"the likelihood in {function.file.name}"] = _function(function)
+    return parts | _depends(config)
+
+
+def _depends(config: Config) -> dict[str, str]:
+    parts: dict[str, str] = {}
     for path in config.depends:
         key = f"the file {path.name}"
         parts[key] = digest([parts.get(key), content_digest(path)])
@@ -86,27 +91,17 @@ def of_data(config: Config) -> dict[str, str]:
 
 def of_evidence(config: Config) -> dict[str, str]:
     """Return the fingerprint that two configs must share for a Bayes factor: their data, in whatever order."""
-    own = [
-        value
-        for name, value in of_data(config).items()
-        if name not in ("the measurements", SHARING, "the box")
-    ]
     terms = sorted(digest(measurement.canonical()) for measurement in config.measurements)
     if reference := config.reference:
         # The evidence is conditional on the data that went into the prior.
         counts = reference.section.counting and reference.section.counting.model_dump()
-        terms.append(
-            digest([counts, [*(density.numbers() for density in reference.densities), *reference.sizes]])
-        )
+        terms.append(digest([counts, _numbers(reference)]))
+    source = None
     if function := config.likelihood:
         named = {path.resolve() for path in (function.file, *config.depends)}
         used = {str(path): content_digest(path) for path in function.module.named_files} | function.usage.read
-        own += sorted(value for path, value in used.items() if Path(path).resolve() not in named)
-    source = config.likelihood and [
-        sha256(config.likelihood.source).hexdigest(),
-        config.likelihood.name,
-        own[1:],
-    ]
+        others = sorted(value for path, value in used.items() if Path(path).resolve() not in named)
+        source = [function.digest, function.name, [*_depends(config).values(), *others]]
     return {"measurements": digest(terms), "likelihood": digest(source)}
 
 

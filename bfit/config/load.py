@@ -71,13 +71,14 @@ def config_of(document: ConfigDocument, source: Source, seed: int | None = None)
         parameters[name] = replace(Parameter.fixed(value), place=parameters[name].place)
     rules, coefficients = reader.rules(parameters, correlations, theory_set, point)
     parameters = with_derived_centrals(parameters, rules, theory_set)
-    theory = reader.theory(theory_set, parameters, rules)
-    if theory:
+    listed, theory = [name for name, p in parameters.items() if p.place], None
+    if theory_set:
+        theory = theory_set.theory({name: parameter.central for name, parameter in parameters.items()})
+        with at(reader.place("parameters", "mu")):
+            theory.check_scale({*listed, *(name for rule in rules for name in rule.outputs)})
         check_bins(measurements, theory)
     depends = reader.depends()
-    likelihood = reader.function(
-        "likelihood", parameters, [name for name, p in parameters.items() if p.place]
-    )
+    likelihood = reader.function("likelihood", parameters, listed)
     depends += likelihood.local_modules() if likelihood else []
     reference = reader.reference(parameters, theory, measurements)
     if theory_set:
@@ -223,16 +224,6 @@ class _ConfigReader:
             if other := parameters[name].place or given.get(name):
                 raise error_at(self.place(key), f"this sets {name}, and so does {other}")
 
-    def theory(
-        self, theory_set: TheorySet | None, parameters: Parameters, rules: list[Rule]
-    ) -> Theory | None:
-        named = [name for name, p in parameters.items() if p.place] + [
-            name for r in rules for name in r.outputs
-        ]
-        with at(self.place("parameters", "mu")):
-            values = {name: parameter.central for name, parameter in parameters.items()}
-            return theory_set.theory(values, named) if theory_set else None
-
     def measurements(self, theory_set: TheorySet | None) -> list[Measurement]:
         if theory_set is None:
             return []
@@ -250,10 +241,8 @@ class _ConfigReader:
         return observables
 
     def depends(self) -> list[Path]:
-        paths = [
-            self.place("depends").file.parent / Path(path).expanduser() for path in self.sections.depends
-        ]
-        with at(self.place("depends")):
+        with at(where := self.place("depends")):
+            paths = [where.file.parent / Path(path).expanduser() for path in self.sections.depends]
             for path in paths:
                 if not path.is_file():
                     read_bytes(path)

@@ -111,15 +111,10 @@ def resolve_parameters(
     for name in defaults:
         shift = parameters.get(f"d{name}") if name[0] == "C" else None
         if shift and shift.prior and parameters[name].prior:
-            advice = (
-                f"; the error of the SM's value is {SM_ERRORS[name]}"
-                if SM_ERRORS.get(name) in defaults
-                else ""
-            )
-            raise error_at(
-                parameters[name].place,
-                f"{name} and d{name} are both fitted, but only their sum matters{advice}",
-            )
+            cause = f"{name} and d{name} are both fitted, but only their sum matters"
+            if (error := SM_ERRORS.get(name)) in defaults:
+                cause += f"; the error of the SM's value is {error}"
+            raise error_at(parameters[name].place, cause)
     return parameters
 
 
@@ -139,11 +134,6 @@ def _prior_scales(
         fixed = [name for name in names if entries[name].value is not None]
         factors |= {name: factor for name in wide + fixed if factor}
     return factors
-
-
-def with_centrals(parameters: Parameters, values: Mapping[str, float]) -> Parameters:
-    """Return the parameters with these central values in place of their own."""
-    return parameters | {name: replace(parameters[name], central=value) for name, value in values.items()}
 
 
 def check_parameter(name: str, setting: Prior | float, theory_set: TheorySet) -> None:
@@ -222,9 +212,8 @@ def resolve_correlations(
         # A config's set takes the place of one that it contains.
         if any(set(other.names) >= set(whole.names) for other, _ in stated):
             parameters |= {name: _outside_the_theorys_set(parameters[name]) for name in whole.names}
-        inherited.append(
-            (whole.among([name for name in whole.names if parameters[name].entry.correlated]), None)
-        )
+        kept = [name for name in whole.names if parameters[name].entry.correlated]
+        inherited.append((whole.among(kept), None))
     found, notices = [], []
     for listing, where in [*inherited, *stated]:
         correlation = listing.among(set(listing.names) - alone)
@@ -235,11 +224,8 @@ def resolve_correlations(
                     "list all of that set here, or give it `correlated: false`"
                 )
             taken.update(members := correlation.names)
-            if where and (
-                odd := [
-                    n for n in members if not (p := parameters[n]).entry.is_plain_gaussian and not p.unfixed
-                ]
-            ):
+            odd = [n for n in members if not (parameters[n].entry.is_plain_gaussian or parameters[n].unfixed)]
+            if where and odd:
                 raise InputError(f"{odd[0]} is to be correlated, {NOT_GAUSSIAN}")
             if fixed := _fixed_members(correlation, parameters):
                 kept = [name for name in members if name in fixed or parameters[name].entry.is_plain_gaussian]
@@ -250,7 +236,6 @@ def resolve_correlations(
                     notices.append(
                         f"the priors of {listed(list(changed))} are conditioned on {listed(list(fixed))}"
                     )
-        found.append(
-            correlation.among([name for name in members if parameters[name].entry.is_plain_gaussian])
-        )
+        gaussians = [name for name in members if parameters[name].entry.is_plain_gaussian]
+        found.append(correlation.among(gaussians))
     return [correlation for correlation in found if len(correlation.names) > 1], parameters, notices

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from bfit.arrays import Array
 from bfit.config.derived import ExpressionRule, Rule, apply, sources
-from bfit.config.parameters import Parameters, check_parameter, with_centrals
+from bfit.config.parameters import Parameters, check_parameter
 from bfit.errors import InputError, at, error_at, fold, known_name
 from bfit.parsing.document import Place
 from bfit.parsing.expressions import CONSTANTS, parse_expression
@@ -134,7 +134,7 @@ def with_derived_centrals(
                     )
                 for extreme in (probed[name].min(), probed[name].max()):
                     check_parameter(name, float(extreme), theory_set)
-    return with_centrals(parameters, {name: float(values[name][0]) for name in probed})
+    return parameters | {name: replace(parameters[name], central=float(values[name][0])) for name in probed}
 
 
 def check_own_names(

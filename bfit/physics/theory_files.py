@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
-from hashlib import sha256
 from importlib import import_module
 from inspect import isroutine
 from pathlib import Path
@@ -121,7 +120,7 @@ class UserModel:
 
     def __init__(self, code: UserFunction, transitions: list[Transition], options: Entries) -> None:
         self.code, self._transitions, self._options = code, transitions, options
-        self.name, self.digest = f"{code.file.name}:{code.name}", sha256(code.source).hexdigest()
+        self.name, self.digest = f"{code.file.name}:{code.name}", code.digest
         model = code.module.members[code.name]
         with _running(code, options.place):
             self._model = model(transitions, validate(model.Options, options, options.place))
@@ -386,12 +385,10 @@ class TheorySet:
         """Return the SM's value of each coefficient and shift."""
         return {name: self.defaults[name] for name in self.content.coefficients | self.shifts}
 
-    def theory(
-        self, values: Mapping[str, float] | None = None, named: Collection[str] | None = None
-    ) -> Theory:
-        """Return the theory with these `values` for its fixed inputs. `named` are the parameters that a config sets."""
+    def theory(self, values: Mapping[str, float] | None = None) -> Theory:
+        """Return the theory with these `values` for its fixed inputs."""
         content, values = self.content, values or self.defaults
-        theory = Theory(
+        return Theory(
             inputs=_Inputs({name: values[name] for name in content.inputs}),
             defaults=self.defaults,
             standard_model=self.standard_model,
@@ -409,9 +406,6 @@ class TheorySet:
             ratios_from=content.ratios_from or content.low_recoil_from,
             resonances={hadron: names or () for hadron, names in content.resonances.items()},
         )
-        if named is not None:
-            theory.check_scale(set(named))
-        return theory
 
 
 @cache

@@ -1,11 +1,13 @@
 """A user's function, from a Python file or given as a callable, is called and checked here."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -100,9 +102,9 @@ class UserFunction:
         return self.module.file
 
     @property
-    def source(self) -> bytes:
-        """Return the text of its file, or for a callable some bytes that no other has."""
-        return self.module.source
+    def digest(self) -> str:
+        """Return a hash of its file's text. That of a callable is one that no other has."""
+        return sha256(self.module.source).hexdigest()
 
     @property
     def usage(self) -> Usage:
@@ -128,7 +130,7 @@ class UserFunction:
         if self.given:
             return _arrive, (self.given, self.name, self.columns, self.ranges, None, self.checked)
         bundle = None if self.travels_with is None else FileBundle.of(self.module, self.travels_with)
-        module = self.file, self.source, self.module.log.token, bundle
+        module = self.file, self.module.source, self.module.log.token, bundle
         return _arrive, (module, self.name, self.columns, self.ranges, None, self.checked)
 
     def __deepcopy__(self, _: object) -> "UserFunction":
@@ -178,18 +180,13 @@ class UserFunction:
                 low = middle
             except (Exception, SystemExit):
                 high = middle
-        shapes = any(
-            word in cause for word in ("unpack", "broadcast", "ambiguous", "scalar", "axis", "shape")
-        )
-        raise self._failure(cause, points[low], hint * (shapes and arrange is _as_given))
+        shapes = re.search("unpack|broadcast|ambiguous|scalar|axis|shape", cause)
+        raise self._failure(cause, points[low], hint if shapes and arrange is _as_given else "")
 
     @cached_property
     def _edges(self) -> Array:
-        return (
-            np.array([self.ranges.get(name, (np.nan, np.nan)) for name in self.columns])
-            .reshape(-1, 2)
-            .T[:, None]
-        )
+        ranges = [self.ranges.get(name, (np.nan, np.nan)) for name in self.columns]
+        return np.reshape(ranges, (-1, 2)).T[:, None]
 
     def _off_edges(self, points: Array) -> Array:
         if self.ranges and np.count_nonzero(points == self._edges):
@@ -208,9 +205,8 @@ class UserFunction:
         if np.count_nonzero(np.abs(result) < -ROUND_FLOOR) == len(result):
             return result
         if not (allowed := result < np.inf).all():
-            raise self._failure(
-                f"returned {result[allowed.argmin()]:+}".replace("+nan", "NaN"), points[allowed.argmin()]
-            )
+            row = allowed.argmin()
+            raise self._failure(f"returned {result[row]:+}".replace("+nan", "NaN"), points[row])
         if result.min() <= ROUND_FLOOR:
             result[result <= FLOOR] = -np.inf
             rows = np.flatnonzero((result <= ROUND_FLOOR) & (result > FLOOR))

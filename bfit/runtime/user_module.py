@@ -188,12 +188,8 @@ class UserModule:
                 for path in {file.parent / text, Path(self.home, text), Path(text)}:
                     # A script may well name the results of its own fit.
                     is_result = path.suffix == ".h5" and os.path.isfile(path.parent / ".owner")
-                    if (
-                        os.path.isfile(path)
-                        and not is_result
-                        and not is_installed(name := os.path.abspath(path))
-                    ):
-                        yield Path(name)
+                    if os.path.isfile(path) and not is_result and not is_installed(os.path.abspath(path)):
+                        yield Path(os.path.abspath(path))
 
     def _unpack(self, bundle: FileBundle) -> Path:
         """The file's folder: the real one if this machine sees the same files there, or else a copy."""

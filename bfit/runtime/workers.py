@@ -160,7 +160,12 @@ class Workers:
 
     def __enter__(self) -> Self:
         if self.scheduler:
-            self._pool = self._connect(self.scheduler)
+            try:
+                from bfit.runtime.dask_cluster import Cluster
+            except ImportError:
+                cause = "--scheduler needs dask.distributed: install bfit with its extra `dask`"
+                raise InputError(cause) from None
+            self._pool = Cluster(self.scheduler, self._identify)
             self.jobs = max(self.jobs, self._pool.size)
         self._context.enter_context(threadpool_limits(1))
         return self
@@ -170,15 +175,6 @@ class Workers:
             pool, self._pool = self._pool, None
             if pool:
                 pool.close()
-
-    def _connect(self, scheduler: str) -> "Cluster":
-        try:
-            from bfit.runtime.dask_cluster import Cluster
-        except ImportError:
-            raise InputError(
-                "--scheduler needs dask.distributed: install bfit with its extra `dask`"
-            ) from None
-        return Cluster(scheduler, self._identify)
 
     def restart(self) -> None:
         """Let local workers start anew with the next task. Forked ones then share what has been imported here."""
