@@ -90,12 +90,8 @@ def scalar_parameters(observables: Sequence[Observable]) -> list[str]:
 
 
 def _parameters(lepton: str) -> list[str]:
-    return [
-        n + s
-        for operator in SCALARS
-        for n in coefficient_of(operator, lepton).parameters
-        for s in ("", "_im")
-    ]
+    real = [name for operator in SCALARS for name in coefficient_of(operator, lepton).parameters]
+    return [name + suffix for name in real for suffix in ("", "_im")]
 
 
 def omissions(theory: Theory, observables: Sequence[Observable], allowed: Mapping[str, Array]) -> list[str]:
@@ -106,11 +102,8 @@ def omissions(theory: Theory, observables: Sequence[Observable], allowed: Mappin
     integrals = [integral for observable in observables for integral in observable.integrals]
     found = []
     for decay in _decays(observables, "omitted"):
-        sizes = np.abs(
-            np.broadcast_arrays(
-                *(coefficient_of(o, decay.lepton).value(lambda n: allowed.get(n, 0)) for o in SCALARS)
-            )
-        )
+        values = (coefficient_of(o, decay.lepton).value(lambda n: allowed.get(n, 0)) for o in SCALARS)
+        sizes = np.abs(np.broadcast_arrays(*values))
         if not sizes.any():
             continue
         q2 = max(sum(i.bin) / 2 for i in integrals if i.decay == decay and i.bin)

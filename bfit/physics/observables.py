@@ -1,7 +1,7 @@
 """This module defines observables and reads their names. Their formulas are in the families and the models."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from difflib import get_close_matches
 from functools import cache
@@ -10,9 +10,10 @@ from zlib import crc32
 
 import numpy as np
 
+from bfit.arrays import Array, Number
 from bfit.errors import InputError, find_name, fold, known_name
 from bfit.physics.decays.decay import RATIO, Decay, find_decay, reduced
-from bfit.physics.decays.family import ANY, FRACTION, RATE_RATIO, Family, Formula, Integrals, Limits
+from bfit.physics.decays.family import ANY, FRACTION, RATE_RATIO, Formula, Integrals, Limits
 from bfit.physics.models import Model, PlainObservable
 from bfit.physics.registry import FAMILIES, families_of, spellings
 from bfit.physics.theory import Range, Theory, Variant
@@ -192,11 +193,10 @@ _NAME = re.compile(rf"([^()]+)\(([^()]+)\)(?:\[({_NUMBER}),({_NUMBER})\])?")
 
 def parse_decay(text: str, theory: Theory) -> Decay:
     """Return the decay of `theory` that `text` spells, or refuse it."""
+    if text in theory.decays:
+        return theory.decays[text]
     try:
-        decays = theory.decays
-        return (
-            decays.get(text) or decays[find_decay(text, {name: spellings(d) for name, d in decays.items()})]
-        )
+        return theory.decays[find_decay(text, {name: spellings(d) for name, d in theory.decays.items()})]
     except InputError as error:
         if theory.charm:
             raise
@@ -338,8 +338,13 @@ def _generic(key: object) -> complex:
     return complex(*np.random.default_rng(crc32(repr(key).encode())).uniform(0.5, 1.5, 2))
 
 
-def _parts(family: Family, component: str) -> dict[str, float]:
-    return dict(family.sums.get(component, {component: 1.0}))
+def _parts(integral: Integral, component: str) -> Mapping[str, float]:
+    """The independent components that add up to this one, with their factors."""
+    return FAMILIES[integral.decay.family].sums.get(component, {component: 1.0})
+
+
+def _value(formula: Formula, arguments: Iterable[Mapping[str, Number]]) -> Array:
+    return formula.value(*(Integrals(variant=Variant(), **components) for components in arguments))
 
 
 @cache
@@ -350,7 +355,7 @@ def _denominators(name: str) -> set[str]:
         for component in (reads := formula.reads())[0]:
             arguments = [{c: np.complex128(_generic(c) * (c != component)) for c in own} for own in reads]
             with np.errstate(all="ignore"):
-                value = formula.value(*(Integrals(variant=Variant(), **own) for own in arguments))
+                value = _value(formula, arguments)
             found |= set() if np.isfinite(value) else {component}
     return found
 
@@ -364,7 +369,7 @@ def direction(observable: Observable) -> Direction:
     point, weights = {}, {}
     for integral, components in reads:
         family = FAMILIES[integral.decay.family]
-        for part in (part for component in components for part in _parts(family, component)):
+        for part in (part for component in components for part in _parts(integral, component)):
             is_large = not integral.cp_odd and part in _denominators(integral.decay.family)
             key = integral.decay, integral.cp_odd, part
             point[key] = _generic(key) * (1 if is_large else SMALL)
@@ -374,16 +379,9 @@ def direction(observable: Observable) -> Direction:
     steps = 1 + STEP * np.hstack([np.eye(len(point)), -np.eye(len(point))])
     values = {key: x * row for (key, x), row in zip(point.items(), steps, strict=True)}
     arguments = [
-        {
-            c: sum(
-                f * values[i.decay, i.cp_odd, part] for part, f in _parts(FAMILIES[i.decay.family], c).items()
-            )
-            for c in components
-        }
+        {c: sum(f * values[i.decay, i.cp_odd, part] for part, f in _parts(i, c).items()) for c in components}
         for i, components in reads
     ]
-    up, down = observable.formula.value(*(Integrals(variant=Variant(), **own) for own in arguments)).reshape(
-        2, -1
-    )
+    up, down = _value(observable.formula, arguments).reshape(2, -1)
     slopes = (up - down) / np.array(list(point.values())) * list(weights.values())
     return dict(zip(point, slopes / np.linalg.norm(slopes), strict=True))

@@ -122,11 +122,8 @@ class Predictor:
                 sizes.append(size)
             else:
                 fixed[row] *= 1 + size * self.values[name]
-        return (
-            np.array(places, np.intp).reshape(-1, 2),
-            np.array(sizes),
-            fixed if (fixed != 1).any() else None,
-        )
+        factor = fixed if (fixed != 1).any() else None
+        return np.array(places, np.intp).reshape(-1, 2), np.array(sizes), factor
 
     def with_errors(self, more: Sequence[RelativeError]) -> "Predictor":
         """Return it with `more` relative errors. The two share their tape, which takes long to compile."""

@@ -315,9 +315,8 @@ class TheorySet:
 
     def with_nuisances(self, more: Mapping[str, TheoryParameter]) -> "TheorySet":
         """Return it with `more` nuisance parameters."""
-        return replace(
-            self, content=self.content.model_copy(update={"nuisances": self.nuisances | dict(more)})
-        )
+        content = self.content.model_copy(update={"nuisances": {**self.nuisances, **more}})
+        return replace(self, content=content)
 
     @cached_property
     def all_models(self) -> list[Any]:
@@ -446,16 +445,11 @@ def load_theory(
     _check_names(content, document, list(transitions.values()), used)
     nuisances = dict(content.nuisances)
     for model in used:
-        for parameter in model.parameters:
-            nuisances[parameter.name] = _declared(
-                parameter, model, nuisances.get(parameter.name), source.file
-            )
+        for p in model.parameters:
+            nuisances[p.name] = _declared(p, model, nuisances.get(p.name), source.file)
     for key, model in built["form_factors"].items():
-        papers = (
-            *transitions[key].sources,
-            *model.sources,
-            *(nuisances[p.name].source for p in model.parameters),
-        )
+        papers = [*transitions[key].sources, *model.sources]
+        papers += [nuisances[p.name].source for p in model.parameters]
         transitions[key] = replace(transitions[key], sources=tuple(dict.fromkeys(filter(None, papers))))
     correlations = read_correlations(
         CorrelationEntry, content.correlations, place_of(document, document.place, "correlations"), files
@@ -464,7 +458,7 @@ def load_theory(
     return TheorySet(
         source.shipped_name or str(source.file.resolve()),
         content.model_copy(update={"nuisances": nuisances}),
-        [*files, *(path for code in own for path in (code.file, *code.local_modules())), TWO_LOOP_CHARM],
+        [*files, *(path for code in own for path in code.source_files()), TWO_LOOP_CHARM],
         transitions,
         decays,
         built,
@@ -521,17 +515,17 @@ def _check_names(
     content: TheoryFile, document: Entries, transitions: list[Transition], models: list[Model]
 ) -> None:
     """Refuse what the decays need and the file lacks, and in a user's file what nothing would read."""
+    place = partial(place_of, document, document.place)
     for key, known in (("operators", operators.OPERATORS), ("flavours", operators.FLAVOURS)):
-        with at(place_of(document, document.place, key)):
+        with at(place(key)):
             for name in getattr(content, key):
                 if name not in known:
                     raise InputError(f"unknown entry '{name}'; choose from {', '.join(filter(None, known))}")
     if content.large_recoil[1] >= min(content.low_recoil_from, content.ratios_from or np.inf):
-        cause = "it must end below low_recoil_from and ratios_from"
-        raise error_at(place_of(document, document.place, "large_recoil"), cause)
+        raise error_at(place("large_recoil"), "it must end below low_recoil_from and ratios_from")
     for transition in transitions:
         if transition.hadron in content.resonances and not transition.kind.resonances:
-            where = place_of(document, document.place, "resonances", transition.hadron)
+            where = place("resonances", transition.hadron)
             raise error_at(where, f"the family {transition.family} has no resonances")
     resonances = [(hadron, name) for hadron, names in content.resonances.items() for name in names or ()]
     declared = [parameter for model in models for parameter in model.parameters]
@@ -544,11 +538,8 @@ def _check_names(
             "mu",
             *FOUR_QUARK,
             *(f"{quantity}_{name}" for _, name in resonances for quantity in ("M", "Gamma")),
-            *(
-                name
-                for own in [t.inputs for t in transitions] + [list(m.inputs) for m in models]
-                for name in own
-            ),
+            *(name for t in transitions for name in t.inputs),
+            *(name for model in models for name in model.inputs),
         ],
     }
     allowed = {
@@ -556,32 +547,24 @@ def _check_names(
         "nuisances": [p.name for p in declared] + [d.qed_error for t in transitions for d in decays_of(t)],
         "inputs": [],
     }
+    shipped_like = "current" if any(model.families for model in models) else "thesis-corrected"
     seen: dict[str, str] = {}
     for key in SECTIONS:
         entries, section = getattr(content, key), _section(document, key)
         if missing := [name for name in needed[key] if name not in entries]:
-            raise error_at(
-                place_of(document, document.place, key),
-                f"the decays or models need {missing[0]}, which is missing",
-            )
+            raise error_at(place(key), f"the decays or models need {missing[0]}, which is missing")
         for name, entry in entries.items():
-            with at(place := section.places[name]):
+            with at(where := section.places[name]):
                 if seen.setdefault(name, key) != key:
                     raise InputError(f"{name} is among the {seen[name]} too")
                 if entry.formula or (key != "nuisances" and entry.value is None):
                     raise InputError("expected a number" + " or a prior" * (key == "nuisances"))
-                if not place.file.resolve().is_relative_to(shipped.DATA):
-                    _check_own(
-                        name,
-                        key,
-                        entry,
-                        [*needed[key], *allowed[key]],
-                        any(model.families for model in models),
-                    )
+                if not where.file.resolve().is_relative_to(shipped.DATA):
+                    _check_own(name, key, entry, [*needed[key], *allowed[key]], shipped_like)
 
 
-def _check_own(name: str, section: str, entry: TheoryParameter, names: list[str], full: bool) -> None:
-    like = getattr(_shipped("current" if full else "thesis-corrected"), section)
+def _check_own(name: str, section: str, entry: TheoryParameter, names: list[str], theory: str) -> None:
+    like = getattr(_shipped(theory), section)
     if (proper := known_name(name, [*names, *like], section.removesuffix("s"))) != name:
         raise InputError(f"write it as {proper}")
     if section == "inputs" and entry.central() <= 0 and name in like and not like[name].signed:

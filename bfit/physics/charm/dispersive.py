@@ -108,12 +108,8 @@ class Amplitude:
         """H times b(z, z_ψ), as a row of factors for the β. For the longitudinal amplitudes it is divided by q²."""
         M, z, r = self.meson.M, conformal(q2, S_PLUS, S_0), sqrt(S_PLUS - q2)
         root, rho = sqrt(Kinematics(q2, M, self.meson.m).sqrt_lambda), sqrt(S_PLUS) + r
-        outer = (
-            4
-            * pi
-            * sqrt(2 * (S_PLUS - S_0) / (3 * CHI) * (1 + z) / (1 - z) ** 3)
-            / (sqrt(S_PLUS - S_Q) + r) ** 3
-        )
+        norm = sqrt(2 * (S_PLUS - S_0) / (3 * CHI) * (1 + z) / (1 - z) ** 3)
+        outer = 4 * pi * norm / (sqrt(S_PLUS - S_Q) + r) ** 3
         if self.X != "zero":
             outer *= M**3 * root / rho**3
         else:
@@ -142,13 +138,8 @@ class Amplitude:
         """Return its part of BR(B → M J/ψ) for `transition`, over |V_cb V_cs* R|²."""
         M, m = transition.masses(inputs)
         root = Kinematics(M_PSI**2, M, m).sqrt_lambda
-        k = (
-            inputs[f"tau_{transition.parent}"]
-            / inputs["hbar"]
-            * inputs["G_F"] ** 2
-            * root
-            / (2 * pi * (F_PSI * M_PSI) ** 2)
-        )
+        lifetime = inputs[f"tau_{transition.parent}"] / inputs["hbar"]
+        k = lifetime * inputs["G_F"] ** 2 * root / (2 * pi * (F_PSI * M_PSI) ** 2)
         return k * (M**3 if self.X != "zero" else (M**5 if self.meson.polarised else M * root**2) / M_PSI**2)
 
 
@@ -231,27 +222,22 @@ class Dispersive(Polynomial):
     @property
     def parameters(self) -> list[ModelParameter]:
         """Return the scheme, the phases θ, the ε and the w, and the polynomial model's terms at high q²."""
-        own, flat = "bfit's choice", {"uniform": [-1, 1]}
+        own, flat, circle = "bfit's choice", {"uniform": [-1, 1]}, {"uniform": [-pi, pi]}
         found = [
             ModelParameter("charm_scheme", gaussian(1), "x_m", "scheme of the quark masses at q2 < 0", own)
         ]
         for hadron in self._hadrons:
             name, label = _theta(hadron), hadron.replace("*", "^*").replace("phi", r"\phi")
             meaning = "phase of the residue at the J/psi"
-            found.append(
-                ModelParameter(
-                    name, {"uniform": [-pi, pi]}, rf"\theta_{{{label}}}", meaning, own, periodic=True
-                )
-            )
+            found.append(ModelParameter(name, circle, rf"\theta_{{{label}}}", meaning, own, periodic=True))
         for a, (errors, free) in self._coordinates.items():
             for names, letter, prior, meaning in (
                 (errors, r"\epsilon", gaussian(1), "error of the theory at q2 < 0, in units of sigma_H"),
                 (free, "w", flat, "part of beta that only the bound limits"),
             ):
                 for k, name in enumerate(names, 1):
-                    found += complex_parameter(
-                        name, prior, f"{letter}_{{{self.names[a][1]}}}^{{({k})}}", meaning, own
-                    )
+                    label = f"{letter}_{{{self.names[a][1]}}}^{{({k})}}"
+                    found += complex_parameter(name, prior, label, meaning, own)
         return found + self.declare("c")
 
     def _betas(self, a: Amplitude) -> list[str]:
@@ -266,13 +252,10 @@ class Dispersive(Polynomial):
         own = next(t for t in self.transitions if t.hadron == hadron)
         return theory.transitions.get(MESONS[hadron].transition, own)
 
-    def _form_factors(self, theory: Theory) -> list[str]:
-        models = (theory.form_factors[self._measured(hadron, theory).name] for hadron in self._hadrons)
-        return [parameter.name for model in models for parameter in model.parameters]
-
     def _maps(self, theory: Theory) -> tuple[list[str], _Maps]:
         if (key := tuple(theory.inputs.values())) not in self._known_maps:
-            names = self._form_factors(theory)
+            models = (theory.form_factors[self._measured(hadron, theory).name] for hadron in self._hadrons)
+            names = [parameter.name for model in models for parameter in model.parameters]
             each = zip(*(self._map(a, theory, names) for a in self.names), strict=True)
             self._known_maps = {key: (names, _Maps(*map(np.array, each)))}
         return self._known_maps[key]
@@ -304,14 +287,10 @@ class Dispersive(Polynomial):
             point.stack(names).reshape(len(self.names), 2, len(names) // (2 * len(self.names)), n)
             for names in self._stacked
         )
+        scheme, ones = point["charm_scheme"], np.ones(n)
         shift_7, shift_9 = (
-            np.array(
-                [
-                    delta.real[:, None] + np.outer(scheme, point["charm_scheme"]),
-                    np.outer(delta.imag, np.ones(n)),
-                ]
-            )
-            for delta, scheme in ((DELTA_7, SCHEME_7), (DELTA_9, SCHEME_9))
+            np.array([delta.real[:, None] + np.outer(change, scheme), np.outer(delta.imag, ones)])
+            for delta, change in ((DELTA_7, SCHEME_7), (DELTA_9, SCHEME_9))
         )
         shift_7 *= point["m_b"]
         parameters = point.stack(form_factors)

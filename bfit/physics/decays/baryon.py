@@ -46,7 +46,7 @@ def _local(k: Kinematics, f: Mapping[str, Number], m_b: Number) -> dict[str, Loc
 def _call(at: Nodes) -> KernelCall:
     fields = exclusive.amplitude_fields(at) | {"alpha": at.p[str(at.transition.asymmetry)]}
     N2 = at.inputs["alpha_e"] ** 2 * at.q2 * at.k.sqrt_lambda / (3 * 2**11 * pi**5 * at.k.M**3)
-    return KernelCall("baryon", fields, at.rate_unit * N2, at.p.lambda_t2)
+    return KernelCall("baryon", fields, at.rate_unit * N2, at.p.ckm["lambda_t2"])
 
 
 _FORM_FACTORS = ("fplus", "fperp", "gplus", "gperp", "hplus", "hperp", "htildeplus", "htildeperp")

@@ -188,12 +188,7 @@ class Kinematics:
     @property
     def E(self) -> Number:
         """Return the daughter's energy in the parent's rest frame."""
-        return recoil_energy(self.M, self.m, self.q2)
-
-
-def recoil_energy(M: float, m: float, q2: Number) -> Number:
-    """Return the energy of a daughter of mass `m` in the rest frame of a parent of mass `M`, at `q2`."""
-    return (M**2 + m**2 - q2) / (2 * M)
+        return (self.M**2 + self.m**2 - self.q2) / (2 * self.M)
 
 
 def conformal(q2: Number, t_plus: float, t_0: float) -> Number:

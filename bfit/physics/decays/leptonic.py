@@ -25,9 +25,8 @@ def _call(at: Nodes) -> KernelCall:
     }
     # Thesis eq. 6.29.
     normalisation = at.rate_unit * at.inputs["alpha_e"] ** 2 * at.k.M * at.m_l**2 * at.beta / (16 * pi**3)
-    return KernelCall(
-        "leptonic", fields, normalisation, f * f * (at.p.lambda_td2 if to_d else at.p.lambda_t2)
-    )
+    ckm = at.p.ckm["lambda_td2" if to_d else "lambda_t2"]
+    return KernelCall("leptonic", fields, normalisation, f * f * ckm)
 
 
 def _limits(quark: str, final: str) -> Limits:

@@ -28,7 +28,7 @@ def _call(at: Nodes) -> KernelCall:
         "A12": f.get("A12", 0),
     }
     normalisation = at.rate_unit * at.inputs["alpha_e"] ** 2 * k.sqrt_lambda / (768 * pi**5 * k.M**3)
-    return KernelCall("neutrino", fields, normalisation, at.p.lambda_t2)
+    return KernelCall("neutrino", fields, normalisation, at.p.ckm["lambda_t2"])
 
 
 def _limits(quark: str, final: str) -> Limits:

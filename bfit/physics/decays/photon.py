@@ -43,9 +43,9 @@ def _call(at: Nodes) -> KernelCall:
     fields["couplings"] |= dict.fromkeys(("C9", "C10", "C9p", "C10p"), 0)
     # 2β_s is the phase of λ_t², which the amplitudes lack. In Bs mixing it cancels.
     fields["mixing"] = (
-        1 if at.transition.spectator == "s" else at.p.mixing * np.exp(-2j * at.inputs["beta_s"])
+        1 if at.transition.spectator == "s" else at.p.ckm["mixing"] * np.exp(-2j * at.inputs["beta_s"])
     )
-    return KernelCall("photon", fields, normalisation(at), at.p.lambda_t2)
+    return KernelCall("photon", fields, normalisation(at), at.p.ckm["lambda_t2"])
 
 
 PHOTON = Family(

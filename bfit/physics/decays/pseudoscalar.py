@@ -42,7 +42,7 @@ def _call(at: Nodes) -> KernelCall:
     fields = exclusive.amplitude_fields(at, lambda loop: {"zero": 2 / at.k.M * m_b * loop("P")})
     fields["couplings"]["C9"] += _resonances(at)
     fields |= {"scalars": exclusive.scalar_fields(at), "f0": at.form_factors["f0"]}
-    return KernelCall("pseudoscalar", fields, normalisation(at), at.p.lambda_t2)
+    return KernelCall("pseudoscalar", fields, normalisation(at), at.p.ckm["lambda_t2"])
 
 
 KIND = TransitionKind("pseudoscalar", exclusive.MESON_KEYS, ("fplus", "f0", "fT"), resonances=True)

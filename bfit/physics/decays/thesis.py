@@ -201,7 +201,7 @@ def _kstar(at: Nodes) -> KernelCall:
         fields |= {name: _invariant(at, name) for name in ("perp", "par")}
         fields |= {f"zeta_{name}": _factors(at, name) for name in ("perp", "par", "0")}
     kernel = "kstar_low_recoil" if at.low_recoil else "kstar_large_recoil"
-    return KernelCall(kernel, fields, vector.normalisation(at), p.lambda_t2)
+    return KernelCall(kernel, fields, vector.normalisation(at), p.ckm["lambda_t2"])
 
 
 def _kaon(at: Nodes) -> KernelCall:
@@ -213,7 +213,7 @@ def _kaon(at: Nodes) -> KernelCall:
     else:
         fields |= {"P": _invariant(at, "P"), "sub": _subleading(at, "K_low")}
     kernel = "kaon_low_recoil" if at.low_recoil else "kaon_large_recoil"
-    return KernelCall(kernel, fields, pseudoscalar.normalisation(at), p.lambda_t2)
+    return KernelCall(kernel, fields, pseudoscalar.normalisation(at), p.ckm["lambda_t2"])
 
 
 def _photon(at: Nodes) -> KernelCall:
@@ -222,9 +222,9 @@ def _photon(at: Nodes) -> KernelCall:
         "perp": _invariant(at, "perp"),
         "right": _sectors(at, "right"),
         "zeta_perp": _factors(at, "perp"),
-        "mixing": at.p.mixing,
+        "mixing": at.p.ckm["mixing"],
     }
-    return KernelCall("soft_photon", fields, photon.normalisation(at), at.p.lambda_t2)
+    return KernelCall("soft_photon", fields, photon.normalisation(at), at.p.ckm["lambda_t2"])
 
 
 def _without_scalars(formulas: dict[str, Formula], *names: str) -> dict[str, Formula]:

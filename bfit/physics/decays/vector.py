@@ -130,14 +130,8 @@ def _spectator(at: Nodes, loop: Callable[[str], Term]) -> dict[str, Term]:
 
 def normalisation(at: Nodes) -> Number:
     """Return N² of 0805.2525 at the nodes `at`, without |λ_t|²."""
-    return (
-        at.rate_unit
-        * at.inputs["alpha_e"] ** 2
-        * at.q2
-        * at.k.sqrt_lambda
-        * at.beta
-        / (3 * 2**10 * pi**5 * at.k.M**3)
-    )
+    unit = at.rate_unit * at.inputs["alpha_e"] ** 2
+    return unit * at.q2 * at.k.sqrt_lambda * at.beta / (3 * 2**10 * pi**5 * at.k.M**3)
 
 
 def _call(kernel: str, at: Nodes) -> KernelCall:
@@ -146,7 +140,7 @@ def _call(kernel: str, at: Nodes) -> KernelCall:
     if kernel == "vector" and (scalars["CS"] or scalars["CSp"]):
         kernel = "vector_with_S"
     fields |= {"scalars": scalars, "A0": at.form_factors["A0"]}
-    return KernelCall(kernel, fields, normalisation(at), at.p.lambda_t2)
+    return KernelCall(kernel, fields, normalisation(at), at.p.ckm["lambda_t2"])
 
 
 SUMS = {"rate": {"J1s": 3 / 2, "J1c": 3 / 4, "J2s": -1 / 2, "J2c": -1 / 4}}

@@ -76,9 +76,8 @@ def known_coefficient(name: str, known: Collection[str], basis: str) -> str:
         stem, indices, part = match[1], match[2], match[3] or ""
         orders = {"10": True} if len(indices) == 2 else {"2301": False, "1032": True, "3210": True}
         for order, is_conjugate in orders.items():
-            if (
-                other := stem + "".join(indices[int(k)] for k in order) + part
-            ) in known and name not in known:
+            other = stem + "".join(indices[int(k)] for k in order) + part
+            if other in known and name not in known:
                 relation = "the complex conjugate of" if is_conjugate else "the same operator as"
                 sign = ", with the other sign" if is_conjugate and part else ""
                 raise InputError(

@@ -30,12 +30,8 @@ def _lookup(series: Series, kernel: str, x: Term, y: Term) -> Lookup:
     def function(name: Hashable) -> Term:
         if (coefficients := series.coefficients.get(name)) is None:
             return Term({})
-        return Term(
-            {
-                index: RealTerm({(row,): factor for row, factor in zip(rows, part.T, strict=True)})
-                for index, part in enumerate((coefficients.real, coefficients.imag))
-            }
-        )
+        parts = [zip(rows, part.T, strict=True) for part in (coefficients.real, coefficients.imag)]
+        return Term({k: RealTerm({(row,): factor for row, factor in part}) for k, part in enumerate(parts)})
 
     return function
 
@@ -54,9 +50,8 @@ class Symbols:
         return self._terms[name]
 
     def _parameter(self, name: str) -> Term:
-        if name not in self.theory.derived and (
-            name not in self.theory.defaults or name in self.theory.inputs
-        ):
+        is_parameter = name in self.theory.defaults and name not in self.theory.inputs
+        if not is_parameter and name not in self.theory.derived:
             raise InputError(f"the theory's decays need the parameter {name}, which it lacks")
         if name in self.free:
             return Term.of_row(PoolRow(name, frozenset([name])))
@@ -66,12 +61,11 @@ class Symbols:
 
     @cached_property
     def _read_by(self) -> dict[object, frozenset[str]]:
-        points = {
-            model: Point.central(self.theory, self.values) for model in set(self.theory.derived.values())
-        }
-        for model, point in points.items():
-            model.derive(point)
-        return {model: frozenset(point.read & self.free) for model, point in points.items()}
+        found: dict[object, frozenset[str]] = {}
+        for model in set(self.theory.derived.values()):
+            model.derive(point := Point.central(self.theory, self.values))
+            found[model] = frozenset(point.read & self.free)
+        return found
 
     def complex(self, name: str) -> Term:
         """Return `name` + i `name`_im, with a strong phase: CP conjugation leaves it alone."""
@@ -84,28 +78,14 @@ class Symbols:
         return self._terms[key]
 
     @cached_property
-    def _ckm(self) -> dict[str, Term]:
+    def ckm(self) -> dict[str, Term]:
+        """Return the CKM factors by the names that `Ckm` explains, such as lambda_t2 = |V_tb V_ts*|²."""
         return call("ckm", **{name: self[name] for name in WOLFENSTEIN})
-
-    @property
-    def lambda_t2(self) -> Term:
-        """Return |V_tb V_ts*|²."""
-        return self._ckm["lambda_t2"]
-
-    @property
-    def lambda_td2(self) -> Term:
-        """Return |V_tb V_td*|²."""
-        return self._ckm["lambda_td2"]
 
     @property
     def lambda_u(self) -> Term:
         """Return V_ub V_us*/(V_tb V_ts*), which CP conjugates."""
-        return self._ckm["lambda_u"]
-
-    @property
-    def mixing(self) -> Term:
-        """Return exp(−iφ_d)."""
-        return self._ckm["mixing"]
+        return self.ckm["lambda_u"]
 
     @cached_property
     def masses(self) -> dict[Hashable, Term]:
@@ -161,10 +141,8 @@ class Nodes:
     def form_factors(self) -> dict[str, Number]:
         """Return the form factors by name, from the transition's model."""
         model = self.theory.form_factors[self.transition.name]
-        values, needed = (
-            model.values(self.k, self.inputs, self.p.__getitem__),
-            self.transition.kind.form_factors,
-        )
+        values = model.values(self.k, self.inputs, self.p.__getitem__)
+        needed = self.transition.kind.form_factors
         if missing := [name for name in needed if name not in values]:
             raise InputError(f"the model {model.name} gives no form factor {missing[0]} for {self.decay}")
         return {name: values[name] for name in needed}

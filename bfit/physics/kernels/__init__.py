@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bfit.physics.kernels._baseline import apply_relative_errors, ckm_values, instruction_sets, structs
+from bfit.physics.kernels._baseline import instruction_sets, structs
 
 USABLE = [f"{__name__}._{name}" for name in instruction_sets() if find_spec(f"{__name__}._{name}")]
 """The builds that run here, the fastest first."""
@@ -40,5 +40,3 @@ RECORDS = {
     for name, struct in _records.items()
 }
 """The structs of a tape, as NumPy types."""
-
-__all__ = ["LAYOUTS", "RECORDS", "USABLE", "Kernel", "apply_relative_errors", "ckm_values"]

@@ -13,7 +13,7 @@ from numpy import pi
 from scipy.special import expi
 
 from bfit.arrays import Array, Number
-from bfit.physics.decays.decay import Transition, recoil_energy
+from bfit.physics.decays.decay import Kinematics, Transition
 from bfit.physics.loops import functions
 from bfit.physics.loops.functions import h
 from bfit.physics.loops.qcd import Wilson, alpha_s
@@ -147,7 +147,7 @@ class LargeRecoil:
         self.q2, self.m_b, self.m_c, self.wilson, self.replaced = q2, m_b, m_c, wilson, replaced
         self.photon = not np.any(q2)
         self.M, self.m = transition.masses(self.inputs)
-        self.E = recoil_energy(self.M, self.m, q2)
+        self.E = Kinematics(q2, self.M, self.m).E
         self.sigma = q2 / self.M**2
         self.mu = self.inputs["mu"]
         self.ell = np.log(m_b**2 / self.mu**2)

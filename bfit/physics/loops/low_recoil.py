@@ -16,11 +16,8 @@ def C7_loops(q2: Number, m_b: Number, w: Wilson, inputs: Inputs) -> Number:
     """Return 𝒞7 − C7eff at `q2`, for the Wilson coefficients `w`."""
     mu = inputs["mu"]
     s, ell = q2 / m_b**2, np.log(m_b**2 / mu**2)
-    return (
-        alpha_s(mu, inputs)
-        / (4 * np.pi)
-        * ((w.C1 - 6 * w.C2) * functions.A(s, ell) - w.C8 * functions.F87(s, ell))
-    )
+    two_loops = (w.C1 - 6 * w.C2) * functions.A(s, ell) - w.C8 * functions.F87(s, ell)
+    return alpha_s(mu, inputs) / (4 * np.pi) * two_loops
 
 
 def C9_up_sector(q2: Number, m_c: Number, w: Wilson) -> Number:
