@@ -29,7 +29,7 @@ REWRITTEN = {"extends", "wcxf", "scale_priors", "parameters", "correlations", "m
 
 @dataclass(frozen=True)
 class Config:
-    """This holds a checked config, with all that it names loaded. `load_config` makes one."""
+    """A checked config, with all that it names loaded. `load_config` makes one."""
 
     source: Source
     sections: ConfigFile

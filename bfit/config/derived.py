@@ -33,7 +33,7 @@ class Rule(Protocol):
 
 @dataclass(frozen=True)
 class ExpressionRule:
-    """This rule gives one parameter by an arithmetic expression."""
+    """The rule that gives one parameter by an arithmetic expression."""
 
     name: str
     expression: Expression
@@ -76,7 +76,7 @@ def sources(rules: Sequence[Rule], names: Iterable[str]) -> set[str]:
 
 @dataclass(frozen=True)
 class Derivation:
-    """This appends to points the parameters that follow from their columns. One that is a column stays as it is."""
+    """Appends to points the parameters that follow from their columns. One that is a column stays as it is."""
 
     rules: tuple[Rule, ...]
     columns: tuple[str, ...]

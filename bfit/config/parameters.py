@@ -18,7 +18,7 @@ from bfit.stats.priors import Correlation, Prior
 
 @dataclass(frozen=True)
 class Parameter:
-    """This is a parameter's entry, with its central value and its prior, which is None unless it is fitted."""
+    """A parameter's entry, with its central value and its prior, which is None unless it is fitted."""
 
     entry: ParameterEntry
     prior: Prior | None

@@ -161,7 +161,7 @@ def check_own_names(
 
 @dataclass(frozen=True)
 class CoefficientMap:
-    """This rule gives Wilson coefficients by the user's function."""
+    """The rule that gives Wilson coefficients by the user's function."""
 
     function: UserFunction
     parts: dict[str, tuple[str, bool]]

@@ -1,4 +1,4 @@
-"""These classes are the schema of a config."""
+"""The schema of a config."""
 
 from contextlib import suppress
 from dataclasses import fields
@@ -38,7 +38,7 @@ class DensitySection(Section):
 
 
 class MarginalsSection(DensitySection):
-    """This is the section `marginals`."""
+    """The section `marginals`."""
 
     parameters: Annotated[Names, Field(min_length=1, max_length=12)] | None = None
     panels: Names = []
@@ -47,7 +47,7 @@ class MarginalsSection(DensitySection):
 
 
 class PredictSection(DensitySection):
-    """This is the section `predict`."""
+    """The section `predict`."""
 
     observables: Annotated[list[str | None], AsList, Field(max_length=MAX_PREDICTIONS)]
     samples: Annotated[Whole, Field(ge=1000, le=10**8)] = 100_000
@@ -59,7 +59,7 @@ class PredictSection(DensitySection):
 
 
 class GofSection(Section):
-    """This is the section `gof`."""
+    """The section `gof`."""
 
     thesis: bool = False
     """Whether to add the statistics of the thesis' section 7.3."""
@@ -85,7 +85,7 @@ def _settings(kind: type) -> BeforeValidator:
 
 
 class FunctionSection(Section):
-    """This names a user's function and its parameters, as the section `coefficients` does."""
+    """A user's function and its parameters, as in the section `coefficients`."""
 
     function: TextOrCallable
     parameters: Annotated[Names, Field(max_length=MAX_PARAMETERS)] | None = None
@@ -98,13 +98,13 @@ class FunctionSection(Section):
 
 
 class LikelihoodSection(FunctionSection):
-    """This is the section `likelihood`, whose function may get predictions too."""
+    """The section `likelihood`, whose function may get predictions too."""
 
     observables: Annotated[Names, Field(max_length=MAX_PREDICTIONS)] = []
 
 
 class ConfigFile(Section):
-    """These are the top-level keys of a config."""
+    """The top-level keys of a config."""
 
     extends: None = None
     title: Annotated[str, Field(max_length=500)] | None = None

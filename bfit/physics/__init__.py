@@ -1,1 +1,1 @@
-"""This package predicts b → s decays, from formulas that fill tables and compiled kernels that read them."""
+"""Predictions of b → s decays, from formulas that fill tables and compiled kernels that read them."""

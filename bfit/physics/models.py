@@ -125,13 +125,13 @@ class Model:
 
 
 class ObservableModel(Model):
-    """This model is a set of plain observables with their parameters. Only `observables` is needed."""
+    """A set of plain observables with their parameters. Only `observables` is needed."""
 
     group = "other"
 
 
 class FormFactorModel(Model):
-    """This model gives the form factors of some transitions. It needs `families` and `values`."""
+    """A model that gives the form factors of some transitions. It needs `families` and `values`."""
 
     group = "form factors"
 
@@ -144,7 +144,7 @@ class FormFactorModel(Model):
 
 
 class CharmModel(Model):
-    """This model gives the non-local terms of some transitions. It needs `families` and `terms`."""
+    """A model that gives the non-local terms of some transitions. It needs `families` and `terms`."""
 
     group = "charm"
 

@@ -1,4 +1,4 @@
-"""This module judges whether the operators that a theory or a family leaves out would show."""
+"""Judge whether the operators that a theory or a family leaves out would show."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -35,7 +35,7 @@ def moves(name: str, observables: Iterable[Observable]) -> bool:
 
 @dataclass(frozen=True)
 class NeglectedOperators:
-    """This holds the coefficients that a WCxf file or the SMEFT gives and the theory lacks."""
+    """The coefficients that a WCxf file or the SMEFT gives and the theory lacks."""
 
     sizes: Mapping[str, float]
     """The largest modulus of each and, under its name with `_im`, of its imaginary part."""

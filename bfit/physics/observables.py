@@ -1,4 +1,4 @@
-"""This module defines observables and reads their names. Their formulas are in the families and the models."""
+"""Observables, and the reading of their names. Their formulas are in the families and the models."""
 
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -28,7 +28,7 @@ BS_MIXING: Limits = {"C[VST][LR][LR]_bsbs_im": 2e-12}
 
 @dataclass(frozen=True)
 class Integral:
-    """This names the components of a decay integrated over a bin: (X + X̄)/2, or (X − X̄)/2 if `cp_odd`."""
+    """The components of a decay integrated over a bin: (X + X̄)/2, or (X − X̄)/2 if `cp_odd`."""
 
     decay: Decay
     bin: Range | None
@@ -133,7 +133,7 @@ class ModelObservable(Observable):
 
 @dataclass(frozen=True, kw_only=True)
 class DecayObservable(Observable):
-    """This observable is a formula of a family, applied to the integrals of one of its decays."""
+    """A formula of a family, applied to the integrals of one of its decays."""
 
     decay: Decay
     other: Decay | None = None

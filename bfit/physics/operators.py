@@ -1,4 +1,4 @@
-"""This module lists the operators, and the parameters that add up to their Wilson coefficients.
+"""The operators, and the parameters that add up to their Wilson coefficients.
 
 H = −(4 G_F/√2) V_tb V_ts* Σ C_i O_i, normalised as in the basis `flavio` of WCxf (1712.05298).
 """
@@ -13,7 +13,7 @@ from bfit.physics.theory import SM_ERRORS, Inputs, Theory
 
 @dataclass(frozen=True)
 class Flavour:
-    """This holds the names of one flavour of the operators."""
+    """The names of one flavour of the operators."""
 
     wcxf: str
     label: str
@@ -61,7 +61,7 @@ def _label(operator: str, superscript: str = "") -> str:
 
 @dataclass(frozen=True)
 class Coefficient:
-    """This is the Wilson coefficient of one operator, for one flavour."""
+    """The Wilson coefficient of one operator, for one flavour."""
 
     operator: str
     flavour: str

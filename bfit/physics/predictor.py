@@ -53,7 +53,7 @@ def _index(rows: list[int]) -> Integers | slice:
 
 @dataclass(frozen=True)
 class Predictor:
-    """This computes observables from the parameters in `columns`; the others stay at `values`.
+    """Computes observables from the parameters in `columns`; the others stay at `values`.
 
     Columns that the theory does not know are ignored.
     """
@@ -271,7 +271,7 @@ def _bounds(
 
 @dataclass(frozen=True)
 class PriorFactor:
-    """This computes the log of the models' factors in the prior, at most 0, at points with these columns."""
+    """Computes the log of the models' factors in the prior, at most 0, at points with these columns."""
 
     theory: Theory
     values: Mapping[str, float]

@@ -1,4 +1,4 @@
-"""This module lists every family of decays, and finds the one for a transition and a final state."""
+"""Every family of decays, and which one serves a transition and a final state."""
 
 from dataclasses import replace
 from functools import cache

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Variant:
-    """These switches tell the thesis' two theories apart. Any value but the default is an error of its program."""
+    """The switches that tell the thesis' two theories apart. Any value but the default is an error of its program."""
 
     i1_imaginary_part_2012: bool = False
     photon_quark_loop_factor: float = 1.0
@@ -41,7 +41,7 @@ FOUR_QUARK = ("C1", "C2", "C3", "C4", "C5", "C6")
 
 @dataclass(frozen=True)
 class Theory:
-    """This is a theory file with values for its fixed inputs, as the predictions use it."""
+    """A theory file with values for its fixed inputs, as the predictions use it."""
 
     inputs: Inputs
     defaults: Mapping[str, float]

@@ -1,4 +1,4 @@
-"""This module reads a theory file: its decays, models, Wilson coefficients, nuisance priors and fixed inputs."""
+"""Read a theory file: its decays, models, Wilson coefficients, nuisance priors and fixed inputs."""
 
 import re
 from collections import defaultdict
@@ -61,7 +61,7 @@ _CLASS = re.compile(r".+\.py\s*:\s*\w+")
 
 
 class DecayEntry(Section):
-    """This is one entry of `decays`, as the file has it. `Transition` explains the keys."""
+    """One entry of `decays`, as the file has it. `Transition` explains the keys."""
 
     family: str
     finals: Annotated[Names, Field(min_length=1)]
@@ -113,7 +113,7 @@ def _running(code: UserFunction, place: Place) -> Iterator[None]:
 
 
 class UserModel:
-    """This stands in for the model whose class `code` names, built for these `transitions` and `options`.
+    """Stands in for the model whose class `code` names, built for these `transitions` and `options`.
 
     It runs the model's members in the surroundings of the user's file. Each process builds the model anew.
     """
@@ -141,7 +141,7 @@ class UserModel:
 
 
 class ModelChoice:
-    """This reads an `entry` like `polynomial`, `{model: polynomial, correlation: 0}` or `file.py:Class`.
+    """Reads an `entry` like `polynomial`, `{model: polynomial, correlation: 0}` or `file.py:Class`.
 
     `package` is a key of `BASES`. `files` collects the users' files, so that each is imported once.
     """
@@ -271,7 +271,7 @@ SECTIONS = ("coefficients", "nuisances", "inputs")
 
 
 class TheoryFile(Section):
-    """These are the keys of a theory file, which docs/extending.md explains."""
+    """The keys of a theory file, which docs/extending.md explains."""
 
     notice: str | None = None
     scale: Positive
@@ -299,7 +299,7 @@ class _Inputs(dict[str, float]):
 
 @dataclass(frozen=True)
 class TheorySet:
-    """This is a theory file that has been read and checked, with its models built."""
+    """A theory file that has been read and checked, with its models built."""
 
     name: str
     """The shipped name, or the path of a user's file."""

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Layer:
-    """These are the densities of one fit in a figure. A variable that is constant has None."""
+    """The densities of one fit in a figure. A variable that is constant has None."""
 
     label: str
     singles: dict[str, MarginalDensity | None]
@@ -35,7 +35,7 @@ FIXED_SETTINGS: dict[Any, Any] = {
 
 
 class Drawing:
-    """This holds a function of bfit.report.figures, named as `module.function`, and its arguments."""
+    """A function of bfit.report.figures, named as `module.function`, and its arguments."""
 
     def __init__(self, function: str, *arguments: Any) -> None:
         self.function, self.arguments = function, arguments

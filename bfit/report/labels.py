@@ -1,4 +1,4 @@
-"""This module gives parameters, decays and observables their mathematical labels. Other names stay plain text."""
+"""The mathematical labels of parameters, decays and observables. Other names stay plain text."""
 
 import re
 from collections.abc import Mapping

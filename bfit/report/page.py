@@ -44,7 +44,7 @@ SCREEN_DPI = 112
 
 @dataclass(frozen=True)
 class Verdict:
-    """This opens a page, and says whether its result can be trusted."""
+    """The opening of a page, which says whether its result can be trusted."""
 
     level: Literal["good", "warning", "bad"]
     headline: str
@@ -56,7 +56,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Image:
-    """This is a PNG figure with its caption."""
+    """A PNG figure with its caption."""
 
     name: str
     caption: str
@@ -76,7 +76,7 @@ class Image:
 
 @dataclass(frozen=True)
 class PageSection:
-    """This is a heading with the tables and figures under it."""
+    """A heading with the tables and figures under it."""
 
     heading: str
     items: Sequence[Table | Image]

@@ -1,1 +1,1 @@
-"""This package runs code: in process pools, on clusters, and from the users' own files and sessions."""
+"""Run code: in process pools, on clusters, and from the users' own files and sessions."""

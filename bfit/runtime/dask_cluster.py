@@ -24,7 +24,7 @@ def _on_worker(task: SerialisedTask, identify: Callable[[], str], expected: str)
 
 
 class Cluster:
-    """This has `LocalPool`'s methods for the scheduler at an address. `identify` must agree on each worker."""
+    """`LocalPool`'s methods for the scheduler at an address. `identify` must agree on each worker."""
 
     def __init__(self, scheduler: str, identify: Callable[[], str]) -> None:
         try:

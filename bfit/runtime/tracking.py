@@ -62,7 +62,7 @@ def content_digest(path: Path) -> str:
 
 @dataclass
 class Usage:
-    """These are the files that some code has read and written, by their absolute paths."""
+    """The files that some code has read and written, by their absolute paths."""
 
     read: dict[str, str] = field(default_factory=dict)
     """With the digest of each when it was first read."""
@@ -82,7 +82,7 @@ class Usage:
 
 
 class FileAccessLog:
-    """This logs the files used by one import of a user's Python file and by the calls of its function."""
+    """Logs the files used by one import of a user's Python file and by the calls of its function."""
 
     def __init__(self, token: str | None = None) -> None:
         """A worker's log has the token of the one that it reports to."""

@@ -53,7 +53,7 @@ class _Checked:
 
 @dataclass(frozen=True)
 class UserFunction:
-    """This calls a user's function with an array (n, d) of `columns`, and perhaps more arrays of n rows.
+    """Calls a user's function with an array (n, d) of `columns`, and perhaps more arrays of n rows.
 
     The first calls are repeated in part, to refuse a function that gives one point two values.
     """

@@ -137,7 +137,7 @@ class FileBundle:
 
 
 class UserModule:
-    """This is one import of a user's `file`, whose text is `source`. A worker's copy has a `token`.
+    """One import of a user's `file`, whose text is `source`. A worker's copy has a `token`.
 
     Inside `with`, the process is as the user's code left it, and prints go to stderr.
     """
@@ -260,7 +260,7 @@ class UserModule:
 
 
 class CallableModule(UserModule):
-    """This holds one callable of the user's session, which runs in the process as it is.
+    """One callable of the user's session, which runs in the process as it is.
 
     It has no file. The callable's token stands for its source, so no two have the same fingerprint.
     """

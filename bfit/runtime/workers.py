@@ -53,7 +53,7 @@ class TaskResult:
 
 @dataclass(frozen=True)
 class SerialisedTask:
-    """This is a pickled function with its arguments. Targets are pickled apart, so that a worker can keep them."""
+    """A pickled function with its arguments. Targets are pickled apart, so that a worker can keep them."""
 
     task: bytes
     targets: dict[str, bytes | None]
@@ -80,7 +80,7 @@ class _Packed:
 
 
 class TaskSerialiser:
-    """This pickles tasks. It knows a target by its identity."""
+    """Pickles tasks. It knows a target by its identity."""
 
     def __init__(self) -> None:
         self._packed: dict[int, _Packed] = {}
@@ -138,7 +138,7 @@ def _jobs(wanted: int | None) -> int:
 
 
 class Workers:
-    """This runs tasks on `jobs` cores, by default all, or on the cluster at the address `scheduler`.
+    """Runs tasks on `jobs` cores, by default all, or on the cluster at the address `scheduler`.
 
     Inside `with`, this process and each worker have one BLAS thread. No worker starts before there is a task.
     """

@@ -18,11 +18,11 @@ WIDTHS = {"a7": 0.05, "a9": 2.0, "a": 1.0, "b": 0.3}
 
 
 class Agnostic(Polynomial):
-    """This model of the charm loop has terms that can mimic a shift of C7 or C9."""
+    """A model of the charm loop with terms that can mimic a shift of C7 or C9."""
 
     @dataclass(frozen=True)
     class Options(Polynomial.Options):
-        """These keys may stand beside `model: agnostic`."""
+        """The keys that may stand beside `model: agnostic`."""
 
         high_q2: bool = False
         """Whether a7 and a9 also act above the charmonia."""

@@ -20,7 +20,7 @@ MAX_BINS = 30
 
 @dataclass(frozen=True)
 class Deviation:
-    """This describes the parameter d of one meson, amplitude and bin."""
+    """The parameter d of one meson, amplitude and bin."""
 
     name: str
     hadron: str
@@ -30,11 +30,11 @@ class Deviation:
 
 
 class Binned(Polynomial):
-    """This model of the charm loop is the polynomial one with a deviation from the common C9 in each bin."""
+    """The polynomial model of the charm loop, with a deviation from the common C9 in each bin."""
 
     @dataclass(frozen=True)
     class Options(Polynomial.Options):
-        """These keys may stand beside `model: binned`."""
+        """The keys that may stand beside `model: binned`."""
 
         width: float = 1.0
         """Of each deviation's Gaussian prior."""

@@ -42,7 +42,7 @@ SCHEME_9 = np.array([-0.01342, -0.01543, -0.01810, -0.02184])
 
 @dataclass(frozen=True)
 class Meson:
-    """This holds the masses in GeV and the J/ψ data of one B → M transition."""
+    """The masses in GeV and the J/ψ data of one B → M transition."""
 
     transition: str
     """The one whose decay to J/ψ was measured."""
@@ -88,7 +88,7 @@ def _blaschke(z: Number, pole: float) -> Number:
 
 @dataclass(frozen=True)
 class Amplitude:
-    """This is the expansion of one meson's non-local form factor H_X in the coefficients β."""
+    """The expansion of one meson's non-local form factor H_X in the coefficients β."""
 
     hadron: str
     X: str
@@ -171,11 +171,11 @@ _AT_Q2 = re.compile(r"((?:Re|Im)H_.+)\(([-+]?(?:\d+\.?\d*|\.\d+))\)", re.IGNOREC
 
 
 class Dispersive(Polynomial):
-    """This model of the charm loop is a bounded series in z at low q², and the polynomial model at high q²."""
+    """The charm loop as a bounded series in z at low q², and the polynomial model at high q²."""
 
     @dataclass(frozen=True)
     class Options(Polynomial.Options):
-        """These keys may stand beside `model: dispersive`."""
+        """The keys that may stand beside `model: dispersive`."""
 
         order: int = 5
         """The degree N of the polynomial in z."""

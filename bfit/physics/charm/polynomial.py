@@ -50,11 +50,11 @@ def _name(owner: str, amplitude: str, letter: str) -> str:
 
 
 class Polynomial(CharmModel):
-    """This is the default model of the charm loop, on which the other shipped ones build."""
+    """The default model of the charm loop, on which the other shipped ones build."""
 
     @dataclass(frozen=True)
     class Options:
-        """These keys may stand beside `model: polynomial`."""
+        """The keys that may stand beside `model: polynomial`."""
 
         correlation: float = 0.9
         """Of each term of another vector meson with that of the K*."""

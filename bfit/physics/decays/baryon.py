@@ -1,4 +1,4 @@
-"""This family is unpolarised Λb → Λ(→ pπ)ℓℓ, after Böer, Feldmann, van Dyk, 1410.2115.
+"""The family of unpolarised Λb → Λ(→ pπ)ℓℓ, after Böer, Feldmann, van Dyk, 1410.2115.
 
 It has no lepton mass, scalar operators or spectator terms.
 """

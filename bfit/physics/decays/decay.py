@@ -1,4 +1,4 @@
-"""This module describes transitions between hadrons, their decays, their spellings and their kinematics."""
+"""Transitions between hadrons, their decays, their spellings and their kinematics."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -33,7 +33,7 @@ class InclusiveRate(Section):
 
 
 class Inclusive(Section):
-    """This holds the quadratic forms of an inclusive decay."""
+    """The quadratic forms of an inclusive decay."""
 
     reference: dict[str, Real]
     """The coefficients, and α_e, for which the numbers were computed."""
@@ -44,7 +44,7 @@ class Inclusive(Section):
 
 @dataclass(frozen=True)
 class TransitionKind:
-    """This is what `family: NAME` means in a theory file. The families of its final states share it."""
+    """What `family: NAME` means in a theory file. The families of its final states share it."""
 
     name: str
     keys: tuple[str, ...]
@@ -64,7 +64,7 @@ class TransitionKind:
 
 @dataclass(frozen=True)
 class Transition:
-    """This is an entry of a theory's `decays`, such as B0->K*, without its models."""
+    """An entry of a theory's `decays`, such as B0->K*, without its models."""
 
     name: str
     kind: TransitionKind
@@ -169,7 +169,7 @@ class Decay:
 
 @dataclass(frozen=True)
 class Kinematics:
-    """This holds q² in GeV², and the masses M of the parent and m of the daughter in GeV."""
+    """The q² in GeV², and the masses M of the parent and m of the daughter in GeV."""
 
     q2: Number
     M: float

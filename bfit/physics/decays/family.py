@@ -1,4 +1,4 @@
-"""This module defines what a family of decays consists of, and the parts that many families share."""
+"""What a family of decays consists of, and the parts that many families share."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -31,7 +31,7 @@ ASYMMETRY: Range = (-1, 1)
 
 
 class FinalState(NamedTuple):
-    """This holds the LaTeX label of a final state such as mumu, and the other ways to type it."""
+    """The LaTeX label of a final state such as mumu, and the other ways to type it."""
 
     label: str
     spellings: tuple[str, ...] = ()
@@ -118,7 +118,7 @@ class Local:
 
 @dataclass(frozen=True)
 class KernelCall:
-    """This names the kernel that computes a decay, and holds its inputs."""
+    """The kernel that computes a decay, and its inputs."""
 
     kernel: str
     fields: Fields

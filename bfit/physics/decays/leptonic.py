@@ -1,4 +1,4 @@
-"""These families are B_q → ℓℓ without and with mixing, after De Bruyn et al., 1204.1737."""
+"""The families B_q → ℓℓ without and with mixing, after De Bruyn et al., 1204.1737."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""These families are B → Pνν̄ and B → Vνν̄, summed over the neutrinos, after Buras et al., 1409.4557."""
+"""The families B → Pνν̄ and B → Vνν̄, summed over the neutrinos, after Buras et al., 1409.4557."""
 
 from dataclasses import replace
 from typing import Any

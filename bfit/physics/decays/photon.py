@@ -1,4 +1,4 @@
-"""These families are B → Vγ. Here v, t and y are those of B → Vℓℓ times q², at q² = 0."""
+"""The families B → Vγ. Here v, t and y are those of B → Vℓℓ times q², at q² = 0."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace

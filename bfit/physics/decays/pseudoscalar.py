@@ -1,4 +1,4 @@
-"""This family is B → Pℓℓ, after Bobeth, Hiller, Piranishvili, 0709.4174."""
+"""The family B → Pℓℓ, after Bobeth, Hiller, Piranishvili, 0709.4174."""
 
 from collections.abc import Mapping
 from functools import partial

@@ -1,4 +1,4 @@
-"""This module knows the bins in q² in which a decay can be predicted, and their Gaussian quadrature.
+"""The bins in q² in which a decay can be predicted, and their Gaussian quadrature.
 
 Bins are cut at each other's edges, so that they share their nodes.
 """

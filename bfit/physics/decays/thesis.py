@@ -1,4 +1,4 @@
-"""These families are the decays as the thesis of 2012 has them, with soft form factors.
+"""The decays as the thesis of 2012 has them, with soft form factors.
 
 C7 stands for C7eff ± C7′.
 """
@@ -51,7 +51,7 @@ def kaon_shapes(q2: Number, inputs: Inputs) -> dict[str, Number]:
 
 
 class SoftLargeRecoil(LargeRecoil):
-    """This adds the factorisable terms that soft form factors need, and the errors of the 2012 program."""
+    """Adds the factorisable terms that soft form factors need, and the errors of the 2012 program."""
 
     @property
     def variant(self) -> Variant:

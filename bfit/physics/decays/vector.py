@@ -1,4 +1,4 @@
-"""These families are B → Vℓℓ, tagged by the final state as for the K*, or untagged and mixing as for the φ."""
+"""The families B → Vℓℓ, tagged by the final state as for the K*, or untagged and mixing as for the φ."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace

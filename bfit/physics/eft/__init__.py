@@ -1,1 +1,1 @@
-"""These modules read Wilson coefficients in other bases and at other scales: WCxf files and the SMEFT."""
+"""Read Wilson coefficients in other bases and at other scales: WCxf files and the SMEFT."""

@@ -1,4 +1,4 @@
-"""This module turns dimensionful coefficients into shifts, whose operators carry G_F, CKM elements, α_e and m_b."""
+"""Turn dimensionful coefficients into shifts, whose operators carry G_F, CKM elements, α_e and m_b."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -39,7 +39,7 @@ def _main_shifts(effects: Array) -> list[int]:
 
 @dataclass(frozen=True)
 class ShiftMap:
-    """This rule derives shifts that keep the amplitude of new physics as it is, whatever those constants are."""
+    """The rule for shifts that keep the amplitude of new physics as it is, whatever those constants are."""
 
     names: tuple[str, ...]
     """The coefficients. Without any, the matrices have one row, for a fixed point."""

@@ -1,4 +1,4 @@
-"""This module maps coefficients of the Warsaw basis at a high scale linearly to our shifts."""
+"""Map coefficients of the Warsaw basis at a high scale linearly to our shifts."""
 
 from collections.abc import Collection, Mapping
 from functools import lru_cache, partial
@@ -22,7 +22,7 @@ TOLERANCE = 0.005
 
 
 class SmeftSection(Section):
-    """This is the section `smeft` of a config."""
+    """The section `smeft` of a config."""
 
     scale: Annotated[Real, AfterValidator(partial(running.check_scale, "SMEFT"))]
     """In GeV."""

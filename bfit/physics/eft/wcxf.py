@@ -1,4 +1,4 @@
-"""This module reads a WCxf file as shifts at our scale, and writes shifts in that format."""
+"""Read a WCxf file as shifts at our scale, and write shifts in that format."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ OWN_SCALES = (4.0, 5.0)
 
 
 class Value(Section):
-    """This is one complex coefficient of a WCxf file."""
+    """One complex coefficient of a WCxf file."""
 
     Re: Real = 0.0
     Im: Real = 0.0
@@ -32,7 +32,7 @@ class Value(Section):
 
 
 class WcxfFile(Section):
-    """This is the content of a WCxf file."""
+    """The content of a WCxf file."""
 
     eft: str
     basis: str
@@ -52,7 +52,7 @@ class WcxfFile(Section):
 
 @dataclass(frozen=True)
 class WcxfPoint:
-    """This is what a WCxf file means for a theory."""
+    """What a WCxf file means for a theory."""
 
     shifts: dict[str, float]
     """Those that are not zero, under our names and at our scale."""

@@ -1,1 +1,1 @@
-"""These modules turn formulas into an evaluation tape for the compiled kernels, by way of tables and sums."""
+"""Turn formulas into an evaluation tape for the compiled kernels, by way of tables and sums."""

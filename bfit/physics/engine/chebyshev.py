@@ -1,4 +1,4 @@
-"""This module fits sparse Chebyshev series in two variables, in the form that the kernels read."""
+"""Fit sparse Chebyshev series in two variables, in the form that the kernels read."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ They may be complex, and may have an axis of q² nodes in front.
 
 @dataclass(frozen=True)
 class ChebyshevTable:
-    """This lists the terms that some series share.
+    """The terms that some series share.
 
     Each axis is cut into pieces at its edges. Term t is the product of polynomial factors[t, 0] in x and
     factors[t, 1] in y, where polynomial p × order + i is T_i on piece p and zero on the other pieces.
@@ -39,7 +39,7 @@ class ChebyshevTable:
 
 @dataclass(frozen=True)
 class Series:
-    """This holds the Chebyshev series of some functions."""
+    """The Chebyshev series of some functions."""
 
     table: ChebyshevTable
     coefficients: Mapping[Hashable, Array]

@@ -102,7 +102,7 @@ class Symbols:
 
 
 class Nodes:
-    """This is one decay at the q² nodes of one region. Arrays run over the nodes."""
+    """One decay at the q² nodes of one region. Arrays run over the nodes."""
 
     def __init__(self, p: Symbols, channel: Channel, family: Family) -> None:
         self.p, self.theory, self.inputs = p, p.theory, p.theory.inputs

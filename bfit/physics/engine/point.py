@@ -24,7 +24,7 @@ PROBE_STEP = 1e-3
 
 @dataclass(frozen=True)
 class Ckm:
-    """This is the struct of ckm.pxd, with an array over the points for each field."""
+    """The struct of ckm.pxd, with an array over the points for each field."""
 
     lambda_t2: Array
     """|V_tb V_ts*|²."""

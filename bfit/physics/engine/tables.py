@@ -39,7 +39,7 @@ def _ends(edges: Array) -> Array:
 
 
 class Tables:
-    """These are the nodes and series for `bins` of some decays, and for quark masses in the ranges `m_b` and `m_c`."""
+    """The nodes and series for `bins` of some decays, and for quark masses in the ranges `m_b` and `m_c`."""
 
     AXES: ClassVar = {False: ("m_b_large_recoil", "m_c_pole"), True: ("m_b_low_recoil", "m_c_msbar")}
     """The masses inside the loops, by whether the recoil is low."""

@@ -1,4 +1,4 @@
-"""This module compiles terms into an evaluation tape: the flat lists of sums and steps that kernels/driver.pxi runs."""
+"""Compile terms into an evaluation tape: the flat lists of sums and steps that kernels/driver.pxi runs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

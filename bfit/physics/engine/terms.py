@@ -28,7 +28,7 @@ class PoolRow:
 
 
 class RealTerm:
-    """This is a sum of factors times no row, one row or two. A factor is a number, or an array over the nodes."""
+    """A sum of factors times no row, one row or two. A factor is a number, or an array over the nodes."""
 
     def __init__(self, summands: Mapping[tuple[PoolRow, ...], Number]) -> None:
         self.summands = {
@@ -185,7 +185,7 @@ def flattened(fields: Fields, prefix: str = "") -> Iterable[tuple[str, Term]]:
 
 @dataclass(eq=False)
 class Call:
-    """This is a call of a kernel that is a function, made once for all nodes."""
+    """A call of a kernel that is a function, made once for all nodes."""
 
     kernel: str
     fields: Fields

@@ -12,15 +12,15 @@ TERMS = 3
 POLES = {"f": "vector", "g": "axial", "h": "vector", "htilde": "axial"}
 POLARISATIONS = {"plus": "+", "perp": r"\perp"}
 AT_END_POINT = {"gperp": "gplus", "htildeperp": "htildeplus"}
-"""These are equal at the end point, where z = 0."""
+"""The form factors that are equal at the end point, where z = 0."""
 
 
 class BaryonZExpansion(FormFactorModel):
-    """This model expands a baryon's form factors to second order in z."""
+    """Expands a baryon's form factors to second order in z."""
 
     @dataclass(frozen=True)
     class Options:
-        """These keys may stand beside `model: baryon_z_expansion`."""
+        """The keys that may stand beside `model: baryon_z_expansion`."""
 
         name: str
         """Stands in the names of the parameters and inputs."""

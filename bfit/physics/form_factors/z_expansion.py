@@ -20,11 +20,11 @@ _SYMBOLS = {"V": "V", "fplus": "f_+"}
 
 
 class ZExpansion(FormFactorModel):
-    """This model expands the form factors of B → P and B → V in z(q²) − z(0)."""
+    """Expands the form factors of B → P and B → V in z(q²) − z(0)."""
 
     @dataclass(frozen=True)
     class Options:
-        """These keys may stand beside `model: z_expansion`."""
+        """The keys that may stand beside `model: z_expansion`."""
 
         masses: tuple[str, str]
         """The inputs that are M and m inside z."""

@@ -1,4 +1,4 @@
-"""This package holds the compiled kernels. One source, driver.pxi, is built for each instruction set."""
+"""The compiled kernels. One source, driver.pxi, is built for each instruction set."""
 
 from dataclasses import dataclass
 from importlib import import_module
@@ -20,7 +20,7 @@ else:
 
 @dataclass(frozen=True)
 class Layout:
-    """This is the layout of one kernel. The names of its rows, such as `couplings.C9.re`, come from its structs."""
+    """The layout of one kernel. The names of its rows, such as `couplings.C9.re`, come from its structs."""
 
     number: int
     inputs: tuple[str, ...]

@@ -1,1 +1,1 @@
-"""These modules compute the perturbative matrix elements. Most import SciPy, so the others import them late."""
+"""The perturbative matrix elements. Most of these modules import SciPy, so the others import them late."""

@@ -1,4 +1,4 @@
-"""These functions are the one- and two-loop matrix elements of the four-quark operators and of O8.
+"""The one- and two-loop matrix elements of the four-quark operators and of O8.
 
 Cuts are approached as m² → m² − iε. A massless quark is the scalar m = 0.
 

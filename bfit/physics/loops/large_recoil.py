@@ -22,7 +22,7 @@ from bfit.physics.theory import Theory
 
 @dataclass(frozen=True)
 class Gegenbauer:
-    """This is a light-cone distribution amplitude Φ with two Gegenbauer moments."""
+    """A light-cone distribution amplitude Φ with two Gegenbauer moments."""
 
     a1: float
     a2: float
@@ -58,7 +58,7 @@ def rule(start: Number, stop: Number, nodes: int = 32) -> tuple[Array, Array]:
 
 @dataclass(frozen=True)
 class QuarkLoop:
-    """This holds the averages of one quark's loop functions, with ΔB0 = B0(s_u) − B0(q²) and h = h(s_u)."""
+    """The averages of one quark's loop functions, with ΔB0 = B0(s_u) − B0(q²) and h = h(s_u)."""
 
     I1_over_ubar: Number
     delta_B0_over_ubar2: Number
@@ -128,7 +128,7 @@ QuarkLoops = tuple[QuarkLoop, ...]
 
 
 class LargeRecoil:
-    """This computes the loop terms of one transition, at some q² > 0 or for the photon.
+    """Computes the loop terms of one transition, at some q² > 0 or for the photon.
 
     `replaced` may hold other values for the charm functions h, F27, F19 and F29 in Y, D7 and D9.
     """

@@ -1,4 +1,4 @@
-"""These are the effective coefficients at low recoil: Grinstein, Pirjol, hep-ph/0404250, eqs. 55 and 56.
+"""The effective coefficients at low recoil: Grinstein, Pirjol, hep-ph/0404250, eqs. 55 and 56.
 
 In this file m_b is the potential-subtracted mass and m_c is m̄_c(μ). They and q² may be arrays.
 """

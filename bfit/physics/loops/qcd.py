@@ -1,4 +1,4 @@
-"""This module runs α_s and the quark masses, in GeV, and holds the Wilson coefficients that the loops take."""
+"""The running of α_s and the quark masses, in GeV, and the Wilson coefficients that the loops take."""
 
 from dataclasses import dataclass
 
@@ -105,7 +105,7 @@ def kappa(m_b: Number, inputs: Inputs) -> Number:
 
 @dataclass(frozen=True)
 class Wilson:
-    """This holds the SM's coefficients inside the loops, and their combinations (BFS01, eqs. 5-10)."""
+    """The SM's coefficients inside the loops, and their combinations (BFS01, eqs. 5-10)."""
 
     C1: float
     C2: float

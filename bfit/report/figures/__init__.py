@@ -1,1 +1,1 @@
-"""These functions draw the figures with matplotlib."""
+"""The figures, drawn with matplotlib."""

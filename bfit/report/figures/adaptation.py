@@ -1,4 +1,4 @@
-"""This figure shows the proposal's convergence (thesis Fig. 4.6), and its components before and after (Fig. 7.7)."""
+"""The figure of the proposal's convergence (thesis Fig. 4.6), and its components before and after (Fig. 7.7)."""
 
 from collections.abc import Mapping, Sequence
 

@@ -1,4 +1,4 @@
-"""These figures run over q²: data beside the SM and the fit, predictions (thesis Fig. 7.8), and shifts of C9."""
+"""The figures over q²: data beside the SM and the fit, predictions (thesis Fig. 7.8), and shifts of C9."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -37,7 +37,7 @@ def _gap(bins: Sequence[Range]) -> Range:
 
 
 class Grid:
-    """This is a sheet for `count` panels over q², under a title and a legend."""
+    """A sheet for `count` panels over q², under a title and a legend."""
 
     def __init__(self, count: int, title: str, legend: Sequence[tuple[str, Look]]) -> None:
         self.count, self.columns = count, 2 if count == 4 else min(count, 3) if count <= 9 else 4

@@ -1,4 +1,4 @@
-"""These figures show marginal densities, as a grid of panels or as a triangle plot."""
+"""The figures of marginal densities, as a grid of panels or as a triangle plot."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

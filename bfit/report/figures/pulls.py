@@ -1,4 +1,4 @@
-"""This figure shows the pull of each measured number, against the SM and against the best fit."""
+"""A figure with the pull of each measured number, against the SM and against the best fit."""
 
 from collections.abc import Mapping, Sequence
 from math import ceil

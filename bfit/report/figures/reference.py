@@ -1,4 +1,4 @@
-"""This figure shows a reference posterior, its surface term and its look-alike prior (Pierini et al., Figs. 2, 3)."""
+"""The figure of a reference posterior, its surface term and its look-alike prior (Pierini et al., Figs. 2, 3)."""
 
 from collections.abc import Sequence
 from typing import Any

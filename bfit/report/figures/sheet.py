@@ -91,7 +91,7 @@ def themed(look: dict[str, Any]) -> dict[str, Any]:
 
 
 class Lettering(Artist):
-    """This draws many labels as outlines, in the font and the colour of matplotlibrc.
+    """Draws many labels as outlines, in the font and the colour of matplotlibrc.
 
     It takes them as matplotlib does, so a user's must have been through `figure_text`.
     """
@@ -130,7 +130,7 @@ SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Sheet:
-    """This is a figure whose positions are in inches from the top left corner, before `font_scale` enlarges it.
+    """A figure whose positions are in inches from the top left corner, before `font_scale` enlarges it.
 
     A look is a dict of matplotlib's properties. All shapes of one look become one artist.
     """
@@ -248,7 +248,7 @@ def _ticks(limits: Range, count: int, power: int) -> list[tuple[float, str]]:
 
 @dataclass(frozen=True)
 class Panel:
-    """This is a rectangle of a sheet, with the values at its sides. Its methods take values, and clip nothing."""
+    """A rectangle of a sheet, with the values at its sides. Its methods take values, and clip nothing."""
 
     sheet: Sheet
     across: Range
