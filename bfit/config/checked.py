@@ -152,7 +152,10 @@ class Config:
         if not self.coefficients:
             return config
         packed = self.coefficients.packed(self.coefficients.local_modules() + self.depends)
-        rules = [replace(r, function=packed) if isinstance(r, CoefficientMap) else r for r in self.rules]
+        rules = [
+            replace(rule, function=packed) if isinstance(rule, CoefficientMap) else rule
+            for rule in self.rules
+        ]
         return replace(config, coefficients=packed, rules=rules)
 
     def resolved(self) -> dict[str, Any]:

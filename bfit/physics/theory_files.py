@@ -445,8 +445,9 @@ def load_theory(
     _check_names(content, document, list(transitions.values()), used)
     nuisances = dict(content.nuisances)
     for model in used:
-        for p in model.parameters:
-            nuisances[p.name] = _declared(p, model, nuisances.get(p.name), source.file)
+        for parameter in model.parameters:
+            in_file = nuisances.get(parameter.name)
+            nuisances[parameter.name] = _declared(parameter, model, in_file, source.file)
     for key, model in built["form_factors"].items():
         papers = [*transitions[key].sources, *model.sources]
         papers += [nuisances[p.name].source for p in model.parameters]

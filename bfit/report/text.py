@@ -225,7 +225,8 @@ def describe_analysis(analysis: Analysis) -> str:
     text = f"{config.source} is valid.\n{aligned(facts)}\n{priors}".rstrip()
     if not analysis.derived_names:
         return text
-    origin = "from " + " or ".join(map("`{}`".format, config.sections.given("smeft", "wcxf", "coefficients")))
+    keys = config.sections.given("smeft", "wcxf", "coefficients")
+    origin = "from " + " or ".join(f"`{key}`" for key in keys)
     parameters = {name: config.parameters[name] for name in analysis.derived_names}
     derived = ([name, str(p.entry) if p.place else origin] for name, p in parameters.items())
     return f"{text}\n  derived parameters  {len(parameters)}\n" + aligned(derived, indent="    ")

@@ -131,7 +131,8 @@ def read_point(file: Path, known: Collection[str], central: Mapping[str, float])
                 at_other_ckm = [run(running.with_other_ckm(constants))] if eft == "SMEFT" else None
                 shifts, rule = {}, ShiftMap.of({}, [found], at_other_ckm, known, constants, file)
     floors = real_parts({name: negligible(key) * (1 + 1j) for key, name in SHIFTS.items()})
-    kept = {name: x for name, x in real_parts(shifts).items() if abs(x) > floors[name] and name in known}
+    parts = real_parts(shifts)
+    kept = {name: value for name, value in parts.items() if abs(value) > floors[name] and name in known}
     return WcxfPoint(kept, rule if rule and rule.outputs else None, NeglectedOperators.of(others, str(file)))
 
 
