@@ -53,7 +53,7 @@ def _index(rows: list[int]) -> Integers | slice:
 
 @dataclass(frozen=True)
 class Predictor:
-    """This computes observables from the parameters in `columns`; the others stay at `values`.
+    """Computes observables from the parameters in `columns`; the others stay at `values`.
 
     Columns that the theory does not know are ignored.
     """
@@ -122,11 +122,8 @@ class Predictor:
                 sizes.append(size)
             else:
                 fixed[row] *= 1 + size * self.values[name]
-        return (
-            np.array(places, np.intp).reshape(-1, 2),
-            np.array(sizes),
-            fixed if (fixed != 1).any() else None,
-        )
+        factor = fixed if (fixed != 1).any() else None
+        return np.array(places, np.intp).reshape(-1, 2), np.array(sizes), factor
 
     def with_errors(self, more: Sequence[RelativeError]) -> "Predictor":
         """Return it with `more` relative errors. The two share their tape, which takes long to compile."""
@@ -274,7 +271,7 @@ def _bounds(
 
 @dataclass(frozen=True)
 class PriorFactor:
-    """This computes the log of the models' factors in the prior, at most 0, at points with these columns."""
+    """Computes the log of the models' factors in the prior, at most 0, at points with these columns."""
 
     theory: Theory
     values: Mapping[str, float]

@@ -1,4 +1,4 @@
-"""This module reads a theory file: its decays, models, Wilson coefficients, nuisance priors and fixed inputs."""
+"""Read a theory file: its decays, models, Wilson coefficients, nuisance priors and fixed inputs."""
 
 import re
 from collections import defaultdict
@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
-from hashlib import sha256
 from importlib import import_module
 from inspect import isroutine
 from pathlib import Path
@@ -62,7 +61,7 @@ _CLASS = re.compile(r".+\.py\s*:\s*\w+")
 
 
 class DecayEntry(Section):
-    """This is one entry of `decays`, as the file has it. `Transition` explains the keys."""
+    """One entry of `decays`, as the file has it. `Transition` explains the keys."""
 
     family: str
     finals: Annotated[Names, Field(min_length=1)]
@@ -114,14 +113,14 @@ def _running(code: UserFunction, place: Place) -> Iterator[None]:
 
 
 class UserModel:
-    """This stands in for the model whose class `code` names, built for these `transitions` and `options`.
+    """Stands in for the model whose class `code` names, built for these `transitions` and `options`.
 
     It runs the model's members in the surroundings of the user's file. Each process builds the model anew.
     """
 
     def __init__(self, code: UserFunction, transitions: list[Transition], options: Entries) -> None:
         self.code, self._transitions, self._options = code, transitions, options
-        self.name, self.digest = f"{code.file.name}:{code.name}", sha256(code.source).hexdigest()
+        self.name, self.digest = f"{code.file.name}:{code.name}", code.digest
         model = code.module.members[code.name]
         with _running(code, options.place):
             self._model = model(transitions, validate(model.Options, options, options.place))
@@ -142,7 +141,7 @@ class UserModel:
 
 
 class ModelChoice:
-    """This reads an `entry` like `polynomial`, `{model: polynomial, correlation: 0}` or `file.py:Class`.
+    """Reads an `entry` like `polynomial`, `{model: polynomial, correlation: 0}` or `file.py:Class`.
 
     `package` is a key of `BASES`. `files` collects the users' files, so that each is imported once.
     """
@@ -272,7 +271,7 @@ SECTIONS = ("coefficients", "nuisances", "inputs")
 
 
 class TheoryFile(Section):
-    """These are the keys of a theory file, which docs/extending.md explains."""
+    """The keys of a theory file, which docs/extending.md explains."""
 
     notice: str | None = None
     scale: Positive
@@ -300,7 +299,7 @@ class _Inputs(dict[str, float]):
 
 @dataclass(frozen=True)
 class TheorySet:
-    """This is a theory file that has been read and checked, with its models built."""
+    """A theory file that has been read and checked, with its models built."""
 
     name: str
     """The shipped name, or the path of a user's file."""
@@ -316,9 +315,8 @@ class TheorySet:
 
     def with_nuisances(self, more: Mapping[str, TheoryParameter]) -> "TheorySet":
         """Return it with `more` nuisance parameters."""
-        return replace(
-            self, content=self.content.model_copy(update={"nuisances": self.nuisances | dict(more)})
-        )
+        content = self.content.model_copy(update={"nuisances": {**self.nuisances, **more}})
+        return replace(self, content=content)
 
     @cached_property
     def all_models(self) -> list[Any]:
@@ -386,12 +384,10 @@ class TheorySet:
         """Return the SM's value of each coefficient and shift."""
         return {name: self.defaults[name] for name in self.content.coefficients | self.shifts}
 
-    def theory(
-        self, values: Mapping[str, float] | None = None, named: Collection[str] | None = None
-    ) -> Theory:
-        """Return the theory with these `values` for its fixed inputs. `named` are the parameters that a config sets."""
+    def theory(self, values: Mapping[str, float] | None = None) -> Theory:
+        """Return the theory with these `values` for its fixed inputs."""
         content, values = self.content, values or self.defaults
-        theory = Theory(
+        return Theory(
             inputs=_Inputs({name: values[name] for name in content.inputs}),
             defaults=self.defaults,
             standard_model=self.standard_model,
@@ -409,9 +405,6 @@ class TheorySet:
             ratios_from=content.ratios_from or content.low_recoil_from,
             resonances={hadron: names or () for hadron, names in content.resonances.items()},
         )
-        if named is not None:
-            theory.check_scale(set(named))
-        return theory
 
 
 @cache
@@ -454,15 +447,11 @@ def load_theory(
     nuisances = dict(content.nuisances)
     for model in used:
         for parameter in model.parameters:
-            nuisances[parameter.name] = _declared(
-                parameter, model, nuisances.get(parameter.name), source.file
-            )
+            in_file = nuisances.get(parameter.name)
+            nuisances[parameter.name] = _declared(parameter, model, in_file, source.file)
     for key, model in built["form_factors"].items():
-        papers = (
-            *transitions[key].sources,
-            *model.sources,
-            *(nuisances[p.name].source for p in model.parameters),
-        )
+        papers = [*transitions[key].sources, *model.sources]
+        papers += [nuisances[p.name].source for p in model.parameters]
         transitions[key] = replace(transitions[key], sources=tuple(dict.fromkeys(filter(None, papers))))
     correlations = read_correlations(
         CorrelationEntry, content.correlations, place_of(document, document.place, "correlations"), files
@@ -471,7 +460,7 @@ def load_theory(
     return TheorySet(
         source.shipped_name or str(source.file.resolve()),
         content.model_copy(update={"nuisances": nuisances}),
-        [*files, *(path for code in own for path in (code.file, *code.local_modules())), TWO_LOOP_CHARM],
+        [*files, *(path for code in own for path in code.source_files()), TWO_LOOP_CHARM],
         transitions,
         decays,
         built,
@@ -528,17 +517,17 @@ def _check_names(
     content: TheoryFile, document: Entries, transitions: list[Transition], models: list[Model]
 ) -> None:
     """Refuse what the decays need and the file lacks, and in a user's file what nothing would read."""
+    place = partial(place_of, document, document.place)
     for key, known in (("operators", operators.OPERATORS), ("flavours", operators.FLAVOURS)):
-        with at(place_of(document, document.place, key)):
+        with at(place(key)):
             for name in getattr(content, key):
                 if name not in known:
                     raise InputError(f"unknown entry '{name}'; choose from {', '.join(filter(None, known))}")
     if content.large_recoil[1] >= min(content.low_recoil_from, content.ratios_from or np.inf):
-        cause = "it must end below low_recoil_from and ratios_from"
-        raise error_at(place_of(document, document.place, "large_recoil"), cause)
+        raise error_at(place("large_recoil"), "it must end below low_recoil_from and ratios_from")
     for transition in transitions:
         if transition.hadron in content.resonances and not transition.kind.resonances:
-            where = place_of(document, document.place, "resonances", transition.hadron)
+            where = place("resonances", transition.hadron)
             raise error_at(where, f"the family {transition.family} has no resonances")
     resonances = [(hadron, name) for hadron, names in content.resonances.items() for name in names or ()]
     declared = [parameter for model in models for parameter in model.parameters]
@@ -551,11 +540,8 @@ def _check_names(
             "mu",
             *FOUR_QUARK,
             *(f"{quantity}_{name}" for _, name in resonances for quantity in ("M", "Gamma")),
-            *(
-                name
-                for own in [t.inputs for t in transitions] + [list(m.inputs) for m in models]
-                for name in own
-            ),
+            *(name for t in transitions for name in t.inputs),
+            *(name for model in models for name in model.inputs),
         ],
     }
     allowed = {
@@ -563,32 +549,24 @@ def _check_names(
         "nuisances": [p.name for p in declared] + [d.qed_error for t in transitions for d in decays_of(t)],
         "inputs": [],
     }
+    shipped_like = "current" if any(model.families for model in models) else "thesis-corrected"
     seen: dict[str, str] = {}
     for key in SECTIONS:
         entries, section = getattr(content, key), _section(document, key)
         if missing := [name for name in needed[key] if name not in entries]:
-            raise error_at(
-                place_of(document, document.place, key),
-                f"the decays or models need {missing[0]}, which is missing",
-            )
+            raise error_at(place(key), f"the decays or models need {missing[0]}, which is missing")
         for name, entry in entries.items():
-            with at(place := section.places[name]):
+            with at(where := section.places[name]):
                 if seen.setdefault(name, key) != key:
                     raise InputError(f"{name} is among the {seen[name]} too")
                 if entry.formula or (key != "nuisances" and entry.value is None):
                     raise InputError("expected a number" + " or a prior" * (key == "nuisances"))
-                if not place.file.resolve().is_relative_to(shipped.DATA):
-                    _check_own(
-                        name,
-                        key,
-                        entry,
-                        [*needed[key], *allowed[key]],
-                        any(model.families for model in models),
-                    )
+                if not where.file.resolve().is_relative_to(shipped.DATA):
+                    _check_own(name, key, entry, [*needed[key], *allowed[key]], shipped_like)
 
 
-def _check_own(name: str, section: str, entry: TheoryParameter, names: list[str], full: bool) -> None:
-    like = getattr(_shipped("current" if full else "thesis-corrected"), section)
+def _check_own(name: str, section: str, entry: TheoryParameter, names: list[str], theory: str) -> None:
+    like = getattr(_shipped(theory), section)
     if (proper := known_name(name, [*names, *like], section.removesuffix("s"))) != name:
         raise InputError(f"write it as {proper}")
     if section == "inputs" and entry.central() <= 0 and name in like and not like[name].signed:

@@ -137,7 +137,7 @@ class FileBundle:
 
 
 class UserModule:
-    """This is one import of a user's `file`, whose text is `source`. A worker's copy has a `token`.
+    """One import of a user's `file`, whose text is `source`. A worker's copy has a `token`.
 
     Inside `with`, the process is as the user's code left it, and prints go to stderr.
     """
@@ -188,12 +188,8 @@ class UserModule:
                 for path in {file.parent / text, Path(self.home, text), Path(text)}:
                     # A script may well name the results of its own fit.
                     is_result = path.suffix == ".h5" and os.path.isfile(path.parent / ".owner")
-                    if (
-                        os.path.isfile(path)
-                        and not is_result
-                        and not is_installed(name := os.path.abspath(path))
-                    ):
-                        yield Path(name)
+                    if os.path.isfile(path) and not is_result and not is_installed(os.path.abspath(path)):
+                        yield Path(os.path.abspath(path))
 
     def _unpack(self, bundle: FileBundle) -> Path:
         """The file's folder: the real one if this machine sees the same files there, or else a copy."""
@@ -264,7 +260,7 @@ class UserModule:
 
 
 class CallableModule(UserModule):
-    """This holds one callable of the user's session, which runs in the process as it is.
+    """One callable of the user's session, which runs in the process as it is.
 
     It has no file. The callable's token stands for its source, so no two have the same fingerprint.
     """

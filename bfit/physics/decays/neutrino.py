@@ -1,4 +1,4 @@
-"""These families are B → Pνν̄ and B → Vνν̄, summed over the neutrinos, after Buras et al., 1409.4557."""
+"""The families B → Pνν̄ and B → Vνν̄, summed over the neutrinos, after Buras et al., 1409.4557."""
 
 from dataclasses import replace
 from typing import Any
@@ -28,7 +28,7 @@ def _call(at: Nodes) -> KernelCall:
         "A12": f.get("A12", 0),
     }
     normalisation = at.rate_unit * at.inputs["alpha_e"] ** 2 * k.sqrt_lambda / (768 * pi**5 * k.M**3)
-    return KernelCall("neutrino", fields, normalisation, at.p.lambda_t2)
+    return KernelCall("neutrino", fields, normalisation, at.p.ckm["lambda_t2"])
 
 
 def _limits(quark: str, final: str) -> Limits:

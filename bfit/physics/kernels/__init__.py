@@ -1,4 +1,4 @@
-"""This package holds the compiled kernels. One source, driver.pxi, is built for each instruction set."""
+"""The compiled kernels. One source, driver.pxi, is built for each instruction set."""
 
 from dataclasses import dataclass
 from importlib import import_module
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bfit.physics.kernels._baseline import apply_relative_errors, ckm_values, instruction_sets, structs
+from bfit.physics.kernels._baseline import instruction_sets, structs
 
 USABLE = [f"{__name__}._{name}" for name in instruction_sets() if find_spec(f"{__name__}._{name}")]
 """The builds that run here, the fastest first."""
@@ -20,7 +20,7 @@ else:
 
 @dataclass(frozen=True)
 class Layout:
-    """This is the layout of one kernel. The names of its rows, such as `couplings.C9.re`, come from its structs."""
+    """The layout of one kernel. The names of its rows, such as `couplings.C9.re`, come from its structs."""
 
     number: int
     inputs: tuple[str, ...]
@@ -40,5 +40,3 @@ RECORDS = {
     for name, struct in _records.items()
 }
 """The structs of a tape, as NumPy types."""
-
-__all__ = ["LAYOUTS", "RECORDS", "USABLE", "Kernel", "apply_relative_errors", "ckm_values"]

@@ -13,7 +13,7 @@ from numpy import pi
 from scipy.special import expi
 
 from bfit.arrays import Array, Number
-from bfit.physics.decays.decay import Transition, recoil_energy
+from bfit.physics.decays.decay import Kinematics, Transition
 from bfit.physics.loops import functions
 from bfit.physics.loops.functions import h
 from bfit.physics.loops.qcd import Wilson, alpha_s
@@ -22,7 +22,7 @@ from bfit.physics.theory import Theory
 
 @dataclass(frozen=True)
 class Gegenbauer:
-    """This is a light-cone distribution amplitude Φ with two Gegenbauer moments."""
+    """A light-cone distribution amplitude Φ with two Gegenbauer moments."""
 
     a1: float
     a2: float
@@ -58,7 +58,7 @@ def rule(start: Number, stop: Number, nodes: int = 32) -> tuple[Array, Array]:
 
 @dataclass(frozen=True)
 class QuarkLoop:
-    """This holds the averages of one quark's loop functions, with ΔB0 = B0(s_u) − B0(q²) and h = h(s_u)."""
+    """The averages of one quark's loop functions, with ΔB0 = B0(s_u) − B0(q²) and h = h(s_u)."""
 
     I1_over_ubar: Number
     delta_B0_over_ubar2: Number
@@ -128,7 +128,7 @@ QuarkLoops = tuple[QuarkLoop, ...]
 
 
 class LargeRecoil:
-    """This computes the loop terms of one transition, at some q² > 0 or for the photon.
+    """Computes the loop terms of one transition, at some q² > 0 or for the photon.
 
     `replaced` may hold other values for the charm functions h, F27, F19 and F29 in Y, D7 and D9.
     """
@@ -147,7 +147,7 @@ class LargeRecoil:
         self.q2, self.m_b, self.m_c, self.wilson, self.replaced = q2, m_b, m_c, wilson, replaced
         self.photon = not np.any(q2)
         self.M, self.m = transition.masses(self.inputs)
-        self.E = recoil_energy(self.M, self.m, q2)
+        self.E = Kinematics(q2, self.M, self.m).E
         self.sigma = q2 / self.M**2
         self.mu = self.inputs["mu"]
         self.ell = np.log(m_b**2 / self.mu**2)
