@@ -1,8 +1,9 @@
-"""Names for the array types in signatures, and the cutting of arrays into blocks."""
+"""Names for the array types in signatures, and the cutting and joining of arrays."""
 
-from dataclasses import fields, is_dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, is_dataclass, replace
 from operator import is_
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,3 +31,17 @@ def c_ordered(value: Any) -> Any:
         changes = {name: new for name, item in old.items() if (new := c_ordered(item)) is not item}
         return replace(value, **changes) if changes else value
     return value
+
+
+@dataclass(frozen=True)
+class RowWise:
+    """The base of a dataclass whose fields have a row for each point. It selects and joins those of all at once."""
+
+    def take(self, rows: Array | slice) -> Self:
+        """Return these rows."""
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """Return the rows of all parts, in their order."""
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from bfit.cli.progress import load_and_warn, note
+from bfit.cli.progress import TerminalProgress, load_and_warn, note
 from bfit.errors import InputError
 
 
@@ -47,19 +47,19 @@ def evaluate(config: str, points: Path | None) -> None:
 def check(config: str, deps: bool) -> None:
     """Check a config, and say what it would fit."""
     from bfit.config.load import document_of
-    from bfit.config.scan import cases_of, has_scan
+    from bfit.config.scan import has_scan
     from bfit.inference.analysis import Analysis
     from bfit.inference.checks import probe
     from bfit.pipeline.plan import check_stages, files_read
-    from bfit.pipeline.scan import check_fit
+    from bfit.pipeline.scan import Scan, check_scan
     from bfit.report.scan import describe_scan
     from bfit.report.text import describe_analysis
 
     document, source = document_of(config)
-    cases = cases_of(document, source) if has_scan(document) else []
+    cases = (
+        check_scan(Scan.of(document, source, None, 1, None, TerminalProgress())) if has_scan(document) else []
+    )
     configs = [case.config for case in cases] or [load_and_warn(config)]
-    for case in cases:
-        check_fit(case.label, case.config)
     if deps:
         if not cases and configs[0].likelihood:
             probe(Analysis(configs[0]))

@@ -68,6 +68,11 @@ class Config:
         return self.theory_set.standard_model if self.theory_set else {}
 
     @property
+    def coefficient_names(self) -> set[str]:
+        """Those of the Wilson coefficients, and of the SMEFT's that it has."""
+        return set(self.standard_model).union(*(rule.names for rule in self.shift_maps))
+
+    @property
     def settable(self) -> list[str]:
         """Return what a point may name: the parameters, and what the theory's models would compute from them."""
         return [*self.parameters, *(self.theory.derived if self.theory else ())]

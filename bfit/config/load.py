@@ -17,6 +17,7 @@ from bfit.config.rules import (
     default_inputs,
     formulas,
     matching,
+    refuse_missed_shifts,
     with_derived_centrals,
 )
 from bfit.config.sections import ConfigFile
@@ -84,6 +85,8 @@ def config_of(document: ConfigDocument, source: Source, seed: int | None = None)
     if theory_set:
         read = [name for function in (likelihood, coefficients) if function for name in function.columns]
         read += reference.names if reference else ()
+        with at(reader.place("likelihood", "parameters")):
+            refuse_missed_shifts(likelihood.columns if likelihood else (), parameters, rules)
         reader.notices.extend(check_own_names(parameters, theory_set, rules, read))
     config = Config(
         source=source,

@@ -18,6 +18,7 @@ from bfit.physics.eft import running
 from bfit.physics.eft.shift_map import ShiftMap
 from bfit.physics.eft.smeft import smeft_map, warsaw_names
 from bfit.physics.neglected import NeglectedOperators
+from bfit.physics.operators import OPERATORS
 from bfit.physics.theory_files import TheorySet
 from bfit.runtime.user_function import UserFunction
 from bfit.stats.priors import Correlation, JointPrior
@@ -135,6 +136,22 @@ def with_derived_centrals(
                 for extreme in (probed[name].min(), probed[name].max()):
                     check_parameter(name, float(extreme), theory_set)
     return parameters | {name: replace(parameters[name], central=float(values[name][0])) for name in probed}
+
+
+def refuse_missed_shifts(columns: Sequence[str], parameters: Parameters, rules: Sequence[Rule]) -> None:
+    """Refuse a function whose `columns` have a coefficient such as C10, but none of the shifts that the config adds."""
+    read, derived = sources(rules, columns), {name for rule in rules for name in rule.outputs}
+    for column in OPERATORS.keys() & columns:
+        shifts = [
+            name for name in (f"d{column}{end}" for end in ("", "_mu", "_e", "_tau")) if name in parameters
+        ]
+        moved = [
+            name for name in shifts if name in derived or parameters[name].prior or parameters[name].central
+        ]
+        if moved and read.isdisjoint(shifts):
+            raise InputError(
+                f"the column {column} lacks the shift {moved[0]}; list that too, and add the two"
+            )
 
 
 def check_own_names(

@@ -1,6 +1,6 @@
 """The section `scan`, and the config of each fit that it asks for."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
@@ -13,6 +13,7 @@ from bfit.errors import InputError, at, error_at, find_name, fold, known_name
 from bfit.measurements.filters import Selection
 from bfit.parsing.document import Entries, Place
 from bfit.parsing.extends import ConfigDocument, Source
+from bfit.parsing.priors import ParameterEntry
 from bfit.parsing.schema import Names, Section, place_of, validate
 
 STANDARD_MODEL = "SM"
@@ -140,10 +141,8 @@ class _ScanReader:
             yield Label("", variation=name), *self._restricted(entries)
 
     def _restricted(self, entries: Entries) -> tuple[Entries, list[str]]:
-        own, restriction = Entries(entries.place), Entries(entries.place)
-        for key, value in entries.items():
-            (restriction if fold(key) == "scenarios" else own).put(key, value, entries.places[key])
-        names = validate(_Restriction, restriction, entries.place).scenarios or self._scenarios
+        own = _less(entries, [key for key in entries if fold(key) == "scenarios"])
+        names = validate(_Restriction, _less(entries, own), entries.place).scenarios or self._scenarios
         with at(place_of(entries, entries.place, "scenarios")):
             wanted = {known_name(name, self._scenarios, "scenario") for name in names}
         return own, [name for name in self._scenarios if name in wanted]
@@ -166,35 +165,58 @@ class _ScanReader:
         return Case(label, configs[0], configs[1].in_standard_model())
 
     def _config(
-        self, name: str | None, variation: Entries | None, scenario: str, without: Sequence[str] = ()
+        self, name: str | None, variation: Entries | None, scenario: str, without: Sequence[str] | None = None
     ) -> Config:
-        """Of the variation of this name, with a scenario's parameters but for some."""
-        if (key := (scenario, name, *without)) not in self._configs:
+        """Of the variation of this name and a scenario. For the SM, it is `without` some of the scenario's entries."""
+        if (key := (scenario, name, repr(without))) not in self._configs:
             document = self._document
             if written := self._scenarios.get(scenario):
-                piece, parameters = Entries(written.place), Entries(written.place)
-                for parameter in (parameter for parameter in written if parameter not in without):
-                    parameters.put(parameter, written[parameter], written.places[parameter])
-                piece.put("parameters", parameters, written.place)
+                piece = Entries(written.place)
+                piece.put("parameters", _less(written, without or ()), written.place)
                 document = document.changed(piece)
+            if variation and without is not None:
+                variation = self._for_the_sm(variation)
             document = document.changed(variation) if variation else document
             self._configs[key] = config_of(document, self._source, self._seed)
         return self._configs[key]
 
+    def _for_the_sm(self, variation: Entries) -> Entries:
+        """Without its changes to the scenarios' own parameters, unless the rest of the config fits those too."""
+        key, base = find_name("parameters", variation), self._stated()
+        if not (key and isinstance(written := variation[key], Entries)):
+            return variation
+        theory_set = self._config(None, None, next(iter(self._scenarios))).theory_set
+        own = [
+            name
+            for name in written
+            if any(name in scenario for scenario in self._scenarios.values())
+            and not (theory_set and find_name(name, theory_set.parameters))
+            and not (base.get(name) and validate(ParameterEntry, base[name], base.places[name]).prior())
+        ]
+        changed = _less(variation, ())
+        changed[key] = _less(written, own)
+        return changed
+
+    def _stated(self) -> Entries:
+        entries = self._document.entries
+        return entries.get(find_name("parameters", entries) or "") or Entries(self.place())
+
     def _standard(self, label: Label, variation: Entries | None, config: Config) -> Config:
         """The config whose SM a scenario is set against. It has no number from that scenario."""
         with suppress(InputError):
-            base = self._config(label.variation, variation, STANDARD_MODEL)
+            base = self._config(label.variation, variation, STANDARD_MODEL, ())
             if _columns(base) == _columns(config):
                 return base
         # The config's other keys need the scenario's parameters, as the user's functions and the SMEFT may.
         assert config.theory_set
         written, left = self._scenarios[label.scenario], config.in_standard_model().parameters
-        coefficients = {*config.standard_model, *(name for rule in config.shift_maps for name in rule.names)}
         spelt = {key: find_name(key, config.parameters) for key in written}
-        names = {key: name for key, name in spelt.items() if name in left and name not in coefficients}
-        entries = self._document.entries.get(find_name("parameters", self._document.entries) or "") or {}
-        stated = {find_name(key, config.parameters) for key, entry in entries.items() if entry is not None}
+        names = {
+            key: name for key, name in spelt.items() if name in left and name not in config.coefficient_names
+        }
+        stated = {
+            find_name(key, config.parameters) for key, entry in self._stated().items() if entry is not None
+        }
         # The theory's own priors hold too, unless the likelihood's columns are all that the config lists.
         section = config.sections.likelihood
         implicit = _columns(config) if section and section.parameters is None else ()
@@ -210,6 +232,13 @@ class _ScanReader:
                     "outside `scan`, give the SM's value or prior of it, or of what follows from it",
                 )
         return base
+
+
+def _less(entries: Entries, keys: Collection[str]) -> Entries:
+    kept = Entries(entries.place)
+    for key in (key for key in entries if key not in keys):
+        kept.put(key, entries[key], entries.places[key])
+    return kept
 
 
 def _without_likelihood(config: Config) -> Config:

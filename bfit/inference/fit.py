@@ -13,11 +13,10 @@ from typing import Protocol
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from bfit.arrays import Array
 from bfit.errors import QualityError, at, error_at, failure
 from bfit.inference.analysis import Analysis
 from bfit.inference.checks import look_for_noise, probe, recheck_sample
-from bfit.inference.goodness import Goodness, best_fit_start
+from bfit.inference.goodness import Goodness, ModeMaximum, best_fit_start
 from bfit.inference.summaries import BestFit, Evidence, ModeSummary
 from bfit.runtime.process import memory_limit
 from bfit.runtime.workers import Workers
@@ -25,7 +24,7 @@ from bfit.sampling import steps
 from bfit.sampling.budgeted.budget import refuse_small_budget, slow_warning
 from bfit.sampling.context import Checkpoints, Context, NoCheckpoints, Seed
 from bfit.sampling.final_sample import ROWS_PER_EFFECTIVE, Sink
-from bfit.sampling.optimise import Maximum, maximise
+from bfit.sampling.optimise import maximise
 from bfit.sampling.results import ImportanceResult, InitialProposal, ModeSearchResult, WeightedSample
 from bfit.sampling.settings import Settings
 
@@ -75,15 +74,6 @@ class Needs:
             if needed > there:
                 cause = f"needs {needed / 1e9:.3g} GB of {resource}, and there are {there / 1e9:.3g} GB"
                 raise error_at(source, f"{step} {cause}; lower {self.key}")
-
-
-@dataclass(frozen=True)
-class ModeMaximum:
-    """The maximum in the mode of this index, and that mode's rough covariance."""
-
-    index: int
-    maximum: Maximum
-    covariance: Array
 
 
 @dataclass(frozen=True)
@@ -222,7 +212,7 @@ class Fit:
     def best_fit(self, found: ModeMaximum, modes: Sequence[ModeSummary]) -> BestFit:
         """Return the maximum in one of these modes, with its χ² and pulls."""
         mode = modes[found.index]
-        return self.goodness.at(found.maximum, mode) | {"mode": found.index + 1, "mass": mode["mass"]}
+        return self.goodness.at(found, mode) | {"mode": found.index + 1, "mass": mode["mass"]}
 
     def run(self, best_fits: int = MAX_MODES) -> FitResult:
         """Do every step in memory, with the maxima of so many modes. Raise a QualityError if a step fails."""
@@ -263,7 +253,7 @@ class Fit:
             np.log(part.mass / full.mass) for part, full in pairs
         )
         evidence = Evidence(log_evidence=log_evidence, log_evidence_error=done.importance.log_evidence_error)
-        return self.goodness.at(done.maxima[0].maximum, evidence) | {"name": name, "ranges": inner.config.box}
+        return self.goodness.at(done.maxima[0], evidence) | {"name": name, "ranges": inner.config.box}
 
 
 def start_rows(rows: WeightedSample, modes: int) -> WeightedSample:

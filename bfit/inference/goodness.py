@@ -3,7 +3,7 @@
 A point is an array with the columns `analysis.names`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from math import copysign, inf
@@ -31,8 +31,24 @@ BAND_DRAWS = 10_000
 ONE_SIGMA = np.array([0.1587, 0.8413])
 PSEUDO_EXPERIMENTS = 100_000
 LISTED_NUISANCES = 10
+STEP, ROUNDING = 1e-5, 1e-8
+"""Of the differences that give a rank: their step in widths, and the relative change below which they fade out."""
 FAR = 4.0
 """A pull of more standard deviations gets a warning."""
+
+
+@dataclass(frozen=True)
+class ModeMaximum:
+    """The maximum in the mode of this index, and that mode's rough covariance."""
+
+    index: int
+    maximum: Maximum
+    covariance: Array
+
+    @property
+    def widths(self) -> Array:
+        """The mode's standard deviation in each parameter."""
+        return np.sqrt(np.diag(self.covariance))
 
 
 @dataclass(frozen=True)
@@ -109,15 +125,36 @@ def _tested(analysis: Analysis) -> list[str]:
     return [name for name in analysis.names if name in influential]
 
 
-def degrees_of_freedom(analysis: Analysis) -> int:
-    """Return the count of measured numbers less that of the fitted parameters on which they depend."""
-    numbers = sum(len(measurement.observables) for measurement in analysis.measurements)
-    return numbers - len(set(_tested(analysis)) & set(analysis.of_interest))
+def directions(
+    analysis: Analysis, names: Collection[str], point: Array, widths: Array, own: bool = False
+) -> int:
+    """Return in how many independent ways these parameters move the predictions, within `widths` (d,) of a point.
+
+    That is the rank of the Jacobian, so g and M count once if only g/M² acts. With `own`, all that the user's
+    likelihood gets counts as a prediction.
+    """
+    steps = STEP * np.diag(widths)[[name in names for name in analysis.names]]
+    if not len(steps):
+        return 0
+    # At the best fit itself a slope may vanish, as that of an imaginary part does.
+    centres = point + np.random.default_rng(0).normal(0, widths / 3, (5, len(point)))
+    low, high = analysis.prior.interior.T
+    centres = centres.clip(low + STEP * widths, high - STEP * widths)
+    points = (centres[:, None] + np.vstack([steps, -steps])).reshape(-1, len(point))
+    values = analysis.normalised(points)
+    sizes = np.hypot(values, np.hstack([m.density.errors[1] for m in analysis.measurements])[:, None])
+    if own and analysis.config.likelihood:
+        arguments = np.hstack(analysis.own_likelihood(analysis.names).arguments(points)).T
+        values, sizes = np.vstack([values, arguments]), np.vstack([sizes, np.abs(arguments) + 1e-200])
+    above, below = np.split(values.reshape(len(values), len(centres), -1), 2, axis=2)
+    # Each prediction counts alike, but for one whose change is lost in its rounding.
+    scales = np.maximum(np.abs(above - below).max(axis=(1, 2)), ROUNDING * sizes.max(axis=1))
+    return int(np.median(np.linalg.matrix_rank(np.moveaxis(above - below, 1, 0) / scales[:, None], STEP)))
 
 
-def _nuisance_chi2(analysis: Analysis, point: Array) -> float:
-    """−2 ln of the whole prior over its value with the nuisances at their peaks, correlations and bounds included."""
-    nuisances = set(_tested(analysis)) - set(analysis.of_interest)
+def nuisance_chi2(analysis: Analysis, point: Array, names: Collection[str]) -> float:
+    """Return −2 ln of the prior at a point, over its value with the nuisances among `names` at their peaks."""
+    nuisances = set(names) - set(analysis.of_interest)
     if not nuisances:
         return 0.0
     # A correlated set has its maximum only with every member at its peak.
@@ -128,10 +165,12 @@ def _nuisance_chi2(analysis: Analysis, point: Array) -> float:
     return max(2 * float(highest - here), 0.0)
 
 
-def chi_squared(analysis: Analysis, point: Array) -> ChiSquared:
-    """Return the χ² of a point. Its p value holds if that is the best fit."""
+def chi_squared(analysis: Analysis, point: Array, widths: Array | None = None) -> ChiSquared:
+    """Return the χ² of a point. Its p value holds if that is the best fit, in a mode of roughly these `widths`."""
     data = float(analysis.measured_likelihood.chi2(analysis.normalised(point[None])[:, 0]))
-    nuisance, dof = _nuisance_chi2(analysis, point), degrees_of_freedom(analysis)
+    nuisance = nuisance_chi2(analysis, point, _tested(analysis))
+    widths = np.abs(analysis.target.prior_width) if widths is None else widths
+    dof = len(analysis.measured) - directions(analysis, analysis.of_interest, point, widths)
     return ChiSquared(data + nuisance, data, nuisance, dof, p_value(data + nuisance, dof))
 
 
@@ -289,9 +328,9 @@ class Goodness:
         densities = [density for density, _ in self._analysis.measured_likelihood.terms]
         return sum((_pseudo_log_densities(own, PSEUDO_EXPERIMENTS, rng) for own in densities), np.zeros(1))
 
-    def at(self, maximum: Maximum, evidence: Evidence) -> BestFit:
+    def at(self, found: ModeMaximum, evidence: Evidence) -> BestFit:
         """Return the place, χ² and pulls of a maximum, beside the evidence of its mode or box."""
-        analysis, config, point = self._analysis, self._analysis.config, maximum.point
+        analysis, config, point = self._analysis, self._analysis.config, found.maximum.point
         named = dict(zip(analysis.names, point.tolist(), strict=True))
         values = analysis.values_at(named)
         fit = BestFit(
@@ -300,13 +339,13 @@ class Goodness:
             point=named,
             derived={name: values[name] for name in analysis.derived_names},
             log_posterior=float(analysis.log_likelihood(point) + analysis.log_prior(point)),
-            converged=maximum.converged,
+            converged=found.maximum.converged,
         )
         if config.theory:
             fit["wcxf"] = as_wcxf(wilson_shifts(values, config.standard_model), values["mu"])
         if analysis.measurements:
             fit["chi2"], fit["chi2_data"], fit["chi2_nuisance"], fit["dof"], fit["p_value"] = astuple(
-                chi_squared(analysis, point)
+                chi_squared(analysis, point, found.widths)
             )
             fit["observables"] = number_pulls(analysis, point, self.standard)
             fit["sources"] = chi2_by_source(analysis, point)

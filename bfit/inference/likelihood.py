@@ -95,13 +95,15 @@ class OwnLikelihood:
         return cls(function, derivation, template, sources, places, predictor)
 
     def __call__(self, points: Array) -> Array:
+        return self.function(*self.arguments(points))
+
+    def arguments(self, points: Array) -> list[Array]:
+        """Return what the function gets at these points: its columns, and any predictions (n, observables)."""
         arguments = self.derivation(points).take(self.sources, axis=1)
         if len(self.places) < len(self.template):
             arguments, given = np.tile(self.template, (len(points), 1)), arguments
             arguments[:, self.places] = given
-        if self.predictor:
-            return self.function(arguments, self.predictor.in_chunks(points).T)
-        return self.function(arguments)
+        return [arguments, self.predictor.in_chunks(points).T] if self.predictor else [arguments]
 
 
 @dataclass(frozen=True)

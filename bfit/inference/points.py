@@ -69,8 +69,18 @@ class NamedPoints:
 
 def _by_name(points: Any, known: Collection[str]) -> Points:
     """As a dict, whatever has names: a data frame, a row or column of one, a structured array, a list of records."""
-    if isinstance(points, Mapping):
+    if isinstance(points, Mapping) or (type(points) is np.ndarray and not points.dtype.names):
         return points
+    if hasattr(points, "dims") and hasattr(points, "to_pandas"):
+        points = points.to_pandas()
+    if hasattr(points, "reset_index") and points.ndim == 2:
+        # A data frame's index may hold a parameter's values, or the parameters' names.
+        points = points.reset_index() if set(points.index.names) & set(known) else points
+        points = (
+            points.T
+            if points.index.isin(list(known)).any() and not points.columns.isin(list(known)).any()
+            else points
+        )
     if fields := getattr(points, "_fields", None):
         return dict(zip(fields, points, strict=True))
     if isinstance(points, list | tuple) and points and isinstance(_by_name(points[0], known), Mapping):

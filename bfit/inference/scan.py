@@ -19,10 +19,12 @@ from bfit.errors import QualityError, at, error_at, find_name
 from bfit.inference import goodness
 from bfit.inference.analysis import Analysis
 from bfit.inference.descriptions import edge_warnings, fit_warnings, periods
-from bfit.inference.fit import Fit, ModeMaximum
+from bfit.inference.fit import Fit
+from bfit.inference.goodness import ModeMaximum
 from bfit.inference.model import ForwardModel, Predictors, asimov_values, true_point
 from bfit.inference.summaries import MAX_SHOWN, Evidence, Profile, RowFit, ScanRow
-from bfit.measurements.measurement import recentred
+from bfit.measurements.measurement import Measurement, recentred
+from bfit.physics.eft.shift_map import ShiftMap
 from bfit.physics.theory import MASS_LIMITS
 from bfit.runtime.workers import Workers
 from bfit.sampling.context import Seed
@@ -35,17 +37,19 @@ MARGIN = 0.3
 """Beyond each end of the 95 % set, as a share of its length."""
 REACH = 5.0
 """A mode is followed for this many of its standard deviations."""
+SAME_DATA = 0.005
+"""In standard deviations of a measurement. No pull moves visibly by this."""
 KEPT_DRAWS = 8
 PRIOR_DRAWS = 1_000_000
 """The most that describe a row in which nothing is sampled."""
 
 
-def chi_squared(analysis: Analysis, point: Array) -> float:
-    """Return a point's χ² of the measurements and the nuisance parameters, with −2 ln L of the user's likelihood."""
-    chi2 = goodness.chi_squared(analysis, point).chi2
+def objective(analysis: Analysis, point: Array) -> float:
+    """Return what Δχ² compares at a point: χ² of the data and of all nuisances, with −2 ln L of the user's own."""
+    chi2 = float(analysis.measured_likelihood.chi2(analysis.normalised(point[None])[:, 0]))
+    chi2 += goodness.nuisance_chi2(analysis, point, analysis.names)
     if analysis.config.likelihood:
-        measured = analysis.measured_likelihood(analysis.normalised(point[None]))[0]
-        chi2 -= 2 * float(analysis.log_likelihood(point) - measured)
+        chi2 -= 2 * float(analysis.own_likelihood(analysis.names)(point[None])[0])
     return chi2
 
 
@@ -58,13 +62,13 @@ def profile(
     """
     column, target = analysis.names.index(name), goodness.best_fit_target(analysis.target)
     centres = np.array([mode.maximum.point[column] for mode in maxima])
-    widths = np.sqrt([mode.covariance[column, column] for mode in maxima])
+    widths = np.array([mode.widths[column] for mode in maxima])
     intervals = sorted(density.sets["95"], key=np.ptp)[-MAX_INTERVALS:]
     spans = [
         np.clip(ends + MARGIN * np.ptp(ends) * np.array([-1, 1]), *analysis.prior.interior[column])
         for ends in intervals
     ]
-    found = {float(centres[0]): chi_squared(analysis, maxima[0].maximum.point)}
+    found = {float(centres[0]): objective(analysis, maxima[0].maximum.point)}
     lows, highs = np.transpose(spans)
     for value in np.linspace(lows, highs, POINTS_PER_INTERVAL).ravel().tolist():
         # Two values close together would make the curve through them swing.
@@ -76,7 +80,7 @@ def profile(
             for k in np.flatnonzero(distances <= max(REACH, distances.min()))
         ]
         if (best := max(refits, key=lambda maximum: maximum.value)).converged and best.value > -np.inf:
-            found[value] = chi_squared(analysis, best.point)
+            found[value] = objective(analysis, best.point)
     values, least = sorted(found), min(found.values())
     return {"values": values, "delta_chi2": [found[value] - least for value in values]}
 
@@ -151,7 +155,7 @@ def standalone(config: Config, idle: Collection[str], shown: Collection[str]) ->
     return replace(config, sections=config.sections.model_copy(update=changes), parameters=parameters)
 
 
-def with_explicit_forecast(case: Case) -> tuple[Case, list[float]]:
+def with_explicit_forecast(case: Case) -> tuple[Case, list[Measurement]]:
     """Return a case whose configs name their Asimov points in the theory's own parameters, and the Asimov data.
 
     All scenarios get the same data, so their ties between coefficients do not move the point.
@@ -160,9 +164,7 @@ def with_explicit_forecast(case: Case) -> tuple[Case, list[float]]:
     if all(measurement.entry.asimov is None for measurement in config.measurements):
         return case, []
     assert config.theory
-    sm, inputs = config.standard_model, config.theory.inputs
-    rules = [rule for rule in config.rules if sm.keys().isdisjoint(sources(config.rules, rule.inputs))]
-    untied, tied = ForwardModel(replace(config, rules=rules)), ForwardModel(config)
+    sm, inputs, tied = config.standard_model, config.theory.inputs, ForwardModel(config)
     # A scenario may centre a nuisance parameter elsewhere than the SM's row does.
     moved = {
         name: p.central
@@ -173,60 +175,67 @@ def with_explicit_forecast(case: Case) -> tuple[Case, list[float]]:
     }
     own, plain = list(config.measurements), list(config.measurements)
     for k, measurement in enumerate(config.measurements):
-        if measurement.entry.asimov is not None:
+        if (point := measurement.entry.asimov) is not None:
             with at(f"{measurement.included_at or measurement.place}, asimov"):
-                truth = true_point(untied, measurement.entry.asimov)
+                truth = true_point(_untied(config, point), point)
             held = {name: sm[name] for name in tied.derivation(list(truth)).derived if name in sm}
             own[k] = measurement.with_entry(asimov=held | truth)
             plain[k] = measurement.with_entry(asimov=moved | truth)
     case = Case(case.label, replace(config, measurements=own), replace(standard, measurements=plain))
-    data, again = (_asimov_data(each) for each in (case.config, case.standard))
-    if data != again:
-        cause = f"the Asimov point gives other data in '{case.label.scenario}' than in the SM"
-        raise error_at(
-            config.place("measurements"), f"{cause}; set the theory's inputs outside the scenarios"
+    data = _asimov_data(case.config)
+    if not same_data(data, _asimov_data(case.standard)):
+        cause = (
+            f"'{case.label.scenario}' changes the Asimov data; set the theory's inputs outside the scenarios"
         )
+        raise error_at(config.place("measurements"), cause)
     return case, data
 
 
-def _asimov_data(config: Config) -> list[float]:
-    moved = recentred(
+def _untied(config: Config, point: Collection[str]) -> ForwardModel:
+    """The model without the expressions and functions that follow a coefficient which the point names."""
+    named = {find_name(key, config.parameters) for key in point} & config.coefficient_names
+    rules = [
+        r
+        for r in config.rules
+        if isinstance(r, ShiftMap) or named.isdisjoint(sources(config.rules, r.inputs))
+    ]
+    return ForwardModel(replace(config, rules=rules))
+
+
+def _asimov_data(config: Config) -> list[Measurement]:
+    return recentred(
         config.measurements, partial(asimov_values, ForwardModel(config, _shared_tables(config)))
     )
-    return [float(f"{value:.9g}") for m in moved for value in m.density.gaussian().values]
+
+
+def same_data(first: list[Measurement], second: list[Measurement]) -> bool:
+    """Return whether two forecasts agree. The SMEFT's linear map depends a little on a scenario's ranges."""
+    pairs = ((a.density.gaussian(), b.density.gaussian()) for a, b in zip(first, second, strict=True))
+    return all((np.abs(a.values - b.values) < SAME_DATA * a.sigma).all() for a, b in pairs)
 
 
 def fit_row(config: Config, profiles: bool, workers: Workers) -> RowOutcome:
     """Fit one row of a scan, perhaps with the `profiles` of its parameters. `workers` must have been entered."""
     analysis, model, idle = analysis_of(config)
-    fit, seed, shown = (
-        Fit(analysis, workers),
-        Seed(config.sections.seed),
-        analysis.names + analysis.derived_names,
-    )
-    maxima: list[ModeMaximum] = []
-    if analysis.names:
-        try:
-            done = fit.run()
-        except QualityError as error:
-            return RowOutcome(_failed(str(error)), idle, shown)
+    fit, seed = Fit(analysis, workers), Seed(config.sections.seed)
+    shown = analysis.names + analysis.derived_names
+    try:
+        done = fit.run() if analysis.names else None
+    except QualityError as error:
+        return RowOutcome(_failed(str(error)), idle, shown)
+    if done:
         maxima = sorted(done.maxima, key=lambda found: -found.maximum.value)
-        best, result, samples, weights = (
-            maxima[0].maximum,
-            done.importance,
-            done.rows.samples,
-            done.rows.weights,
-        )
+        samples, weights, result = done.rows.samples, done.rows.weights, done.importance
         log_evidence, log_evidence_error, ess = result.log_evidence, result.log_evidence_error, result.ess
     else:
         # Nothing is left to integrate over.
-        best = Maximum(np.empty(0), float(analysis.log_likelihood(np.empty(0))), True, 1)
-        log_evidence, log_evidence_error, ess, size = (
-            best.value,
-            0.0,
-            0.0,
-            min(config.sections.pmc.ess, PRIOR_DRAWS),
-        )
+        log_evidence, log_evidence_error, ess = float(analysis.log_likelihood(np.empty(0))), 0.0, 0.0
+        if log_evidence == -np.inf:
+            return RowOutcome(
+                _failed("the likelihood is zero there, so it is excluded outright"), idle, shown
+            )
+        maxima = [ModeMaximum(0, Maximum(np.empty(0), log_evidence, True, 1), np.empty((0, 0)))]
+        size = min(config.sections.pmc.ess, PRIOR_DRAWS)
         samples, weights = np.empty((size, 0)), np.full(size, 1 / size)
 
     # The posterior of a parameter that the data do not see is its prior.
@@ -238,23 +247,27 @@ def fit_row(config: Config, profiles: bool, workers: Workers) -> RowOutcome:
     phases = periods(analysis)
     described = {name: describe(column, weights, None, phases.get(name)) for name, column in columns.items()}
     open_ended = {*idle, *model.derivation(idle).derived}
-    entry = fit.goodness.at(best, Evidence(log_evidence=log_evidence, log_evidence_error=log_evidence_error))
+    entry = fit.goodness.at(
+        maxima[0], Evidence(log_evidence=log_evidence, log_evidence_error=log_evidence_error)
+    )
     values = analysis.values_at(entry["point"])
+    sampled = dict(zip(analysis.names, samples.T, strict=True))
     summary: RowFit = {
         "problems": [],
         "log_evidence": log_evidence,
         "log_evidence_error": log_evidence_error,
         "ess": ess,
-        "chi2": chi_squared(analysis, best.point),
+        "chi2": entry["chi2"],
+        "objective": objective(analysis, maxima[0].maximum.point),
         "dof": entry["dof"],
         "p_value": entry["p_value"],
         "numbers": len(entry["observables"]),
         "fitted": fitted,
         "unconstrained": idle,
-        "directions": _directions(analysis, samples, weights),
+        "directions": _directions(analysis, maxima[0]),
         "best_fit": {name: None if name in open_ended else values[name] for name in columns},
         "parameters": {name: description for name, (description, _) in described.items()},
-        "warnings": fit_warnings(entry) + edge_warnings(analysis, _sampled(analysis, samples), weights),
+        "warnings": fit_warnings(entry) + edge_warnings(analysis, sampled, weights),
     }
     singles = {name: density for name, (_, density) in described.items()}
     seen = [name for name in fitted[:MAX_SHOWN] if name not in idle]
@@ -266,10 +279,6 @@ def fit_row(config: Config, profiles: bool, workers: Workers) -> RowOutcome:
         }
     pairs = {(x, y): estimate_density([columns[x], columns[y]], weights) for x, y in combinations(seen, 2)}
     return RowOutcome(summary, idle, shown, singles, pairs, samples[:KEPT_DRAWS].copy())
-
-
-def _sampled(analysis: Analysis, samples: Array) -> dict[str, Array]:
-    return dict(zip(analysis.names, samples.T, strict=True))
 
 
 def _columns(derivation: Derivation, points: Array, names: list[str]) -> dict[str, Array]:
@@ -285,35 +294,14 @@ def _failed(problem: str) -> RowFit:
     return cast(RowFit, dict.fromkeys(RowFit.__required_keys__) | lists | {"best_fit": {}, "parameters": {}})
 
 
-def _directions(analysis: Analysis, samples: Array, weights: Array) -> int:
-    """How many independent ways the fitted parameters have of moving the theory's, or the user's likelihood.
-
-    A mass and a coupling that act only through g/M² count once.
-    """
+def _directions(analysis: Analysis, best: ModeMaximum) -> int:
+    """The SM fixes every coefficient, so one that the config marks as a nuisance parameter counts too."""
     assert analysis.config.theory_set
-    known, names = analysis.config.theory_set.parameters, analysis.names
-    # The SM fixes every coefficient, also one that the config marks as a nuisance parameter.
-    feeding = set(analysis.needed_for(analysis.config.standard_model))
-    counted = {
-        *analysis.of_interest,
-        *(n for n in feeding if n in analysis.config.standard_model or n not in known),
-    }
-    fitted = [name for name in analysis.needed_for(known) if name in names and name in counted]
-    own = len(set(analysis.of_interest) - set(fitted))
-    outputs = [k for k, name in enumerate(names + analysis.derived_names) if name in known]
-    if all(name in known for name in fitted):
-        return own + len(fitted)
-    places, ranks = [names.index(name) for name in fitted], []
-    widths = samples[:, places].std(axis=0)
-    for row in np.searchsorted(np.cumsum(weights), [0.1, 0.3, 0.5, 0.7, 0.9]):
-        steps = np.zeros((len(places), len(names)))
-        steps[range(len(places)), places] = 1e-5 * widths
-        edges = analysis.prior.interior.T
-        above, below = ((samples[row] + sign * steps).clip(*edges) for sign in (1, -1))
-        slopes = (analysis.with_derived(above) - analysis.with_derived(below))[:, outputs]
-        slopes = slopes[:, slopes.any(axis=0)]
-        ranks.append(np.linalg.matrix_rank(slopes / np.abs(slopes).max(axis=0), 1e-4) if slopes.size else 0)
-    return own + int(np.median(ranks))
+    standard, known = analysis.config.standard_model, analysis.config.theory_set.parameters
+    feeding = [name for name in analysis.needed_for(standard) if name in standard or name not in known]
+    return goodness.directions(
+        analysis, analysis.of_interest + feeding, best.maximum.point, best.widths, own=True
+    )
 
 
 def row_of(label: Label, fit: RowFit, standard: RowFit) -> ScanRow:
@@ -330,15 +318,14 @@ def row_of(label: Label, fit: RowFit, standard: RowFit) -> ScanRow:
         **fit,
     )
     row.pop("directions", None)
+    row.pop("objective", None)
     if standard["problems"] and not fit["problems"]:
         row["problems"] = ["the fit of the SM failed its checks, so there is nothing to compare with"]
     if not row["problems"]:
-        own, sm = (
-            np.array([f["chi2"], f["log_evidence"], f["log_evidence_error"]], float) for f in (fit, standard)
-        )
-        gain, dof = float(sm[0] - own[0]), fit["directions"] - standard["directions"]
-        row["delta_chi2"], row["pull_dof"], row["log_bayes_factor"] = gain, dof, float(own[1] - sm[1])
+        own, sm = (np.array([f["log_evidence"], f["log_evidence_error"]], float) for f in (fit, standard))
+        gain, dof = standard["objective"] - fit["objective"], fit["directions"] - standard["directions"]
+        row["delta_chi2"], row["pull_dof"], row["log_bayes_factor"] = gain, dof, float(own[0] - sm[0])
         # Without a parameter of its own, as for a fixed point, a scenario's Δχ² has no χ² distribution.
         row["pull_sigma"] = significance(gain, dof) if dof > 0 or abs(gain) < 0.01 else None
-        row["log_bayes_factor_error"] = 0.0 if fit is standard else hypot(own[2], sm[2])
+        row["log_bayes_factor_error"] = 0.0 if fit is standard else hypot(own[1], sm[1])
     return row

@@ -271,7 +271,7 @@ class Profile(TypedDict):
 
 
 class RowFit(TypedDict):
-    """One fit of a scan. If it has `problems`, its numbers are None."""
+    """One fit of a scan. If it has `problems`, its numbers are None. The last two serve the comparison alone."""
 
     problems: list[str]
     warnings: list[str]
@@ -288,6 +288,7 @@ class RowFit(TypedDict):
     parameters: Described
     profiles: NotRequired[dict[str, Profile]]
     directions: NotRequired[int]
+    objective: NotRequired[float]
 
 
 class ScanRow(RowFit):

@@ -23,19 +23,21 @@ LIKELIHOOD = "the values of your likelihood"
 
 
 def _witness_points(analysis: Analysis, posterior: Array | None) -> Array:
-    """Return points (n, d) at which a changed input would show: of the `posterior`, and of the prior."""
+    """Return points (n, free parameters) at which a changed input would show: of the `posterior`, and of the prior.
+
+    Parameters that are not sampled vary too, since fixed theory errors and predictions come from them.
+    """
     budget = analysis.config.sections.budget
     count = WITNESSES_UNDER_BUDGET if budget else WITNESSES
-    points = analysis.prior.sample(count, np.random.default_rng(0))
+    points = analysis.prior_of(analysis.free).sample(count, np.random.default_rng(0))
     if posterior is not None and len(posterior):
-        near = posterior[
-            np.unique(np.linspace(0, len(posterior) - 1, count if budget else count // 2, dtype=int))
-        ]
-        points[: len(near)] = near
+        rows = np.unique(np.linspace(0, len(posterior) - 1, count if budget else count // 2, dtype=int))
+        sampled = [analysis.free.index(name) for name in analysis.names]
+        points[: len(rows), sampled] = posterior[rows]
         if analysis.config.likelihood:
             # Where it is slightly noisy, a result would never be up to date.
-            first = analysis.log_likelihood(points)
-            return points[_same(first, asked_again(analysis, points, first), LIKELIHOOD)]
+            first = analysis.log_likelihood(points[:, sampled])
+            return points[_same(first, asked_again(analysis, points[:, sampled], first), LIKELIHOOD)]
     return points
 
 
@@ -137,7 +139,7 @@ class InputTracker:
         if not self._functions:
             return None
         analysis = self._analysis()
-        names = earlier["names"] if earlier else analysis.names
+        names = earlier["names"] if earlier else analysis.free
         points = (
             earlier["points"] if earlier else _witness_points(analysis, posterior and posterior()).tolist()
         )

@@ -14,7 +14,15 @@ from bfit.config.checked import Config
 from bfit.config.scan import STANDARD_MODEL, Case, Label, cases_of
 from bfit.errors import InputError, error_at
 from bfit.inference.fit import Fit, Progress
-from bfit.inference.scan import RowOutcome, analysis_of, fit_row, row_of, standalone, with_explicit_forecast
+from bfit.inference.scan import (
+    RowOutcome,
+    analysis_of,
+    fit_row,
+    row_of,
+    same_data,
+    standalone,
+    with_explicit_forecast,
+)
 from bfit.inference.summaries import RowFit, ScanSummary
 from bfit.measurements.measurement import Measurement
 from bfit.parsing import shipped
@@ -143,7 +151,7 @@ def _fit(label: Label, config: Config, profiles: bool, workers: Workers | None =
         raise InputError(f"{error} (in the fit '{label}')") from None
 
 
-def check_fit(label: Label, config: Config, progress: Progress | None = None) -> None:
+def _check_fit(label: Label, config: Config, progress: Progress | None = None) -> None:
     """Refuse now what a row would refuse when its turn comes. A scenario's parameters must all enter the data."""
     check_sections(config)
     analysis, _, idle = analysis_of(config)
@@ -155,11 +163,19 @@ def check_fit(label: Label, config: Config, progress: Progress | None = None) ->
         fit.warn_if_slow()
 
 
+def check_scan(scan: Scan) -> list[Case]:
+    """Return a scan's cases, or refuse what running it would refuse."""
+    _rows(scan)
+    for case in scan.cases:
+        _check_fit(case.label, case.config)
+    return scan.cases
+
+
 def _rows(scan: Scan) -> list[_Row]:
     """Each set of data and each variation opens with its SM."""
     rows: dict[Label, _Row] = {}
     fits: dict[str, CachedFit] = {}
-    forecasts: dict[Label, tuple[list[float], list[Measurement]]] = {}
+    forecasts: dict[Label, tuple[list[Measurement], list[Measurement]]] = {}
 
     def kept(config: Config, profiles: bool) -> CachedFit:
         fit = CachedFit(config.portable() if scan.workers.scheduler else config, profiles)
@@ -168,7 +184,7 @@ def _rows(scan: Scan) -> list[_Row]:
     for case, data in map(with_explicit_forecast, scan.cases):
         label = replace(case.label, scenario=STANDARD_MODEL)
         first, measurements = forecasts.setdefault(label, (data, case.standard.measurements))
-        if data != first:
+        if not same_data(data, first):
             cause = f"the Asimov point gives other data in '{case.label.scenario}'; give it as coefficients"
             raise error_at(case.config.place("measurements"), cause)
         # Two points that give the same data need only one fit of the SM.
@@ -204,11 +220,11 @@ def _fit_all(
     )
     checks = [(labels[fit], fit.config) for fit in due if fit.profiles or fit.config.likelihood]
     if scan.workers.built_in:
-        scan.workers.map(check_fit, checks)
+        scan.workers.map(_check_fit, checks)
     else:
         # The first call of a user's likelihood is made here, to learn which files a cluster needs.
         for index, check in enumerate(checks):
-            check_fit(*check, None if index else scan.progress)
+            _check_fit(*check, None if index else scan.progress)
     tasks = [(labels[fit], fit.config, fit.profiles) for fit in due]
     alone = len(due) == 1 and not scan.workers.scheduler
     results = [(0, _fit(*tasks[0], scan.workers))] if alone else scan.workers.as_finished(_fit, tasks)

@@ -1,6 +1,7 @@
 """A figure is described here as a task for a worker, so that only that worker imports matplotlib."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib import import_module
 from io import BytesIO
@@ -35,13 +36,15 @@ FIXED_SETTINGS: dict[Any, Any] = {
 
 
 class Drawing:
-    """A function of bfit.report.figures, named as `module.function`, and its arguments."""
+    """A function that returns a figure, and its arguments. One of bfit.report.figures may be `"module.function"`."""
 
-    def __init__(self, function: str, *arguments: Any) -> None:
+    def __init__(self, function: "str | Callable[..., Figure]", *arguments: Any) -> None:
         self.function, self.arguments = function, arguments
 
     def figure(self) -> "Figure":
         """Call the function, and return its figure."""
+        if callable(self.function):
+            return self.function(*self.arguments)
         module, _, name = self.function.partition(".")
         return getattr(import_module(f"bfit.report.figures.{module}"), name)(*self.arguments)
 

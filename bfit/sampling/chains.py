@@ -6,9 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from bfit.arrays import Array, slices
+from bfit.arrays import Array, RowWise, slices
 from bfit.sampling.context import Seed
-from bfit.sampling.rows import RowWise
 from bfit.sampling.target import Target
 
 SEGMENT = 25

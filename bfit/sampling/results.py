@@ -4,10 +4,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bfit.arrays import Array, Integers
+from bfit.arrays import Array, Integers, RowWise
 from bfit.sampling.groups import Group
 from bfit.sampling.proposal.density import Proposal
-from bfit.sampling.rows import RowWise
 from bfit.sampling.target import Coordinates, Target
 from bfit.stats.weights import clipped, effective_size, normalised, perplexity
 

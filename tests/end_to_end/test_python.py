@@ -9,6 +9,7 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+import xarray
 import yaml
 from conftest import REFERENCE, ROOT, SMALL, SMALL_LOG_EVIDENCE, TWO_MODES, dataset, sample, write
 from nbclient import NotebookClient
@@ -78,6 +79,7 @@ def test_whatever_has_names_is_read_by_name():
     assert abs(expected - analysis.log_likelihood(frame.to_numpy())).min() > 1
     tables = [frame, frame.assign(weight=1.0), frame.to_records(index=False), frame.to_dict("records")]
     tables += [list(frame.itertuples(index=False)), pd.DataFrame(frame.to_numpy()[:, ::-1])]
+    tables += [frame.set_index("dC10p"), frame.T, xarray.DataArray(frame)]
     for table in tables:
         assert analysis.log_likelihood(table) == approx(expected)
     for row in (frame.iloc[1], frame.to_records(index=False)[1], next(frame[1:].itertuples(index=False))):

@@ -150,7 +150,65 @@ def test_the_sm_of_a_scan_in_the_smeft_takes_them_too(blank):
     scan = {"scenarios": {"U1": U1 | {"lq3_3323": "-7e-7 * x"}}}
     rows = scanned(scan, likelihood=RATIO, parameters={"RD": 1}, smeft={"scale": 2000})
     plain = scanned({"scenarios": {"C10": C10}}, "-o", "b")
-    assert rows["SM",]["chi2"] == pytest.approx(plain["SM",]["chi2"] + 16, abs=0.01)
+    assert rows["SM",]["log_evidence"] == pytest.approx(plain["SM",]["log_evidence"] - 8, abs=0.01)
+    tied = {"lq1_2223": {"uniform": [-2e-9, 2e-9]}}
+    scan = {"scenarios": {"one": tied, "tied": tied | {"lq3_2223": "lq1_2223"}}}
+    forecast = [entry | {"asimov": {"lq1_2223": 6e-10}} for entry in (MUONS, KAONS)]
+    rows = scanned(scan, "-o", "c", smeft={"scale": 2000}, measurements=forecast)
+    assert [rows[name,]["best_fit"]["lq1_2223"] for name in ("one", "tied")] == pytest.approx(
+        [6e-10, 3e-10], rel=0.1, abs=0
+    )
+
+
+def test_a_nuisance_of_ones_own_likelihood_counts_in_the_pull(blank):
+    write("model.py", "def f(p):\n    return 1e3 - 0.5 * ((p[:, 0] + p[:, 1] - 1.4) / 0.02) ** 2\n")
+    stated = {"RD": 1, "syst": {"gaussian": {"mean": 0, "sigma": 0.1}, "nuisance": True}}
+    scan = {
+        "scenarios": {"RD": {"RD": {"uniform": [0, 3]}}},
+        "variations": {"narrow": {"parameters": {"RD": {"uniform": [0.5, 2.5]}}}},
+    }
+    rows, variance = scanned(scan, likelihood="model.py:f", parameters=stated), 0.1**2 + 0.02**2
+    for row in (rows["RD",], rows["RD", "narrow"]):
+        assert (row["delta_chi2"], row["pull_dof"]) == (pytest.approx(0.4**2 / variance, abs=0.01), 1)
+        assert row["p_value"] == pytest.approx(stats.chi2.sf(row["chi2"], row["dof"]))
+    profile = rows["RD",]["profiles"]["RD"]
+    assert profile["delta_chi2"] == pytest.approx(
+        (np.array(profile["values"]) - 1.4) ** 2 / variance, abs=0.01
+    )
+
+
+def test_degrees_of_freedom_are_the_rank_of_the_change(blank):
+    flat = {"uniform": [-1, 1]}
+    scenarios = {
+        "C10": C10,
+        "twice": C10 | {"dC10_mu": flat},
+        "rotated": {"a": flat, "b": flat, "dC9": "a + b", "dC10": "a - b"},
+    }
+    rows = scanned(
+        {"scenarios": scenarios, "subsets": {"muons": {"decays": ["Bs->mumu"], "scenarios": ["rotated"]}}}
+    )
+    assert [(rows[name,]["pull_dof"], rows[name,]["dof"]) for name in scenarios] == [(1, 1), (1, 1), (2, 0)]
+    assert rows["rotated", "muons"]["pull_dof"] == 1
+
+
+def test_what_would_be_a_wrong_pull_is_refused(blank):
+    write("model.py", "import numpy as np\ndef f(p):\n    return np.where(p[:, 0] > 0.1, 0.0, -np.inf)\n")
+    scan = {"scenarios": {"C10": C10}}
+    config = scan_config(scan, likelihood={"function": "model.py:f", "parameters": ["C10"]})
+    assert bfit("check", config).refused("likelihood.parameters", "lacks the shift dC10")
+    config = scan_config(scan, likelihood={"function": "model.py:f", "parameters": ["dC10"]})
+    assert bfit("scan", config).refused("SM: the likelihood is zero", status=3)
+
+
+def test_a_forecast_at_a_models_point_has_all_of_that_model(blank):
+    write("model.py", "def f(p):\n    return {'dC9': p['g']}\n")
+    model = {"g": {"uniform": [-1, 1]}, "dC10": "-dC9"}
+    scan = {"scenarios": {"model": model, "more": model | {"dC7": {"uniform": [-0.02, 0.02]}}}}
+    data = [entry | {"asimov": {"g": -0.4}} for entry in (MUONS, KAONS)]
+    rows = scanned(scan, coefficients={"function": "model.py:f", "parameters": ["g"]}, measurements=data)
+    assert [rows[name,]["best_fit"]["dC10"] for name in ("model", "more")] == pytest.approx(
+        [0.4] * 2, abs=0.005
+    )
 
 
 def test_every_row_is_a_whole_fit_of_its_own(blank):

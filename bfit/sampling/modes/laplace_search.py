@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bfit.arrays import Array, c_ordered
+from bfit.arrays import Array, RowWise, c_ordered
 from bfit.sampling.chains import from_prior
 from bfit.sampling.context import Seed
 from bfit.sampling.groups import MAJOR, NEGLIGIBLE, Group, relative_log_masses
@@ -17,7 +17,6 @@ from bfit.sampling.modes.laplace import GaussianFitter
 from bfit.sampling.modes.multistart import MultistartBatch
 from bfit.sampling.modes.pcn import PcnSampler
 from bfit.sampling.modes.random_walks import ModeSearch, WalkProblem
-from bfit.sampling.rows import RowWise
 from bfit.sampling.target import Target
 
 LINE_POINTS = np.array([0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 1.0])

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bfit.arrays import Array, Integers, slices
+from bfit.arrays import Array, Integers, RowWise, slices
 from bfit.sampling.context import Seed
 from bfit.sampling.proposal.mixture import Mixture, log_student_norm
 from bfit.sampling.proposal.transport import CHUNK, BoxCox, TransportMap, Whitening
-from bfit.sampling.rows import RowWise
 from bfit.sampling.settings import PmcSettings
 from bfit.sampling.target import BATCH, Target
 

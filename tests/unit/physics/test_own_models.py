@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from conftest import ROOT, bfit, bfit_process, config, dataset, log_likelihood, predicted, write
+from conftest import ROOT, bfit, bfit_process, config, dataset, log_likelihood, predicted, sample, write
 from pytest import approx
 from scipy.stats import multivariate_normal, norm
 
@@ -307,6 +307,18 @@ def test_an_input_that_is_no_file_makes_results_stale(monkeypatch):
         monkeypatch.setenv("FACTOR", str(factor))
         found = bfit("run", fit, "--json").json["predict"]["observables"]["X"]
         assert found["mean"] == approx(factor * 0.2303, rel=1e-3)
+
+
+def test_so_does_one_that_only_scales_a_frozen_theory_error(monkeypatch):
+    own = theory(
+        LINE.replace('p["a"] + p["c"]', 'p["c"] + float(__import__("os").environ["F"]) * (p["a"] - 1)')
+    )
+    fit = config(theory=own, theory_errors="fixed", **LINE_FIT)
+    for factor in (1, 2):
+        monkeypatch.setenv("F", str(factor))
+        assert sample(fit).status == 0
+        found = bfit("marginals", fit, "--json").json["parameters"]["c"]
+        assert found["sd"] == approx(np.hypot(0.4, 0.3 * factor), rel=0.03)
 
 
 def test_it_works_in_a_process_that_cannot_see_its_files():
