@@ -131,7 +131,7 @@ def directions(
     """Return in how many independent ways these parameters move the predictions, within `widths` (d,) of a point.
 
     That is the rank of the Jacobian, so g and M count once if only g/M² acts. With `own`, all that the user's
-    likelihood gets counts as a prediction.
+    likelihood reads counts as a prediction.
     """
     steps = STEP * np.diag(widths)[[name in names for name in analysis.names]]
     if not len(steps):
@@ -144,7 +144,9 @@ def directions(
     values = analysis.normalised(points)
     sizes = np.hypot(values, np.hstack([m.density.errors[1] for m in analysis.measurements])[:, None])
     if own and analysis.config.likelihood:
-        arguments = np.hstack(analysis.own_likelihood(analysis.names).arguments(points)).T
+        likelihood = analysis.own_likelihood(analysis.names)
+        columns, *predictions = likelihood.arguments(points)
+        arguments = np.hstack([columns[:, likelihood.reads(point, centres[0])], *predictions]).T
         values, sizes = np.vstack([values, arguments]), np.vstack([sizes, np.abs(arguments) + 1e-200])
     above, below = np.split(values.reshape(len(values), len(centres), -1), 2, axis=2)
     # Each prediction counts alike, but for one whose change is lost in its rounding.

@@ -97,6 +97,13 @@ class OwnLikelihood:
     def __call__(self, points: Array) -> Array:
         return self.function(*self.arguments(points))
 
+    def reads(self, point: Array, other: Array) -> Array:
+        """Return a mask of the function's columns that change its value, as each alone goes from a point to another."""
+        (first, second), *predictions = self.arguments(np.array([point, other]))
+        rows = np.where(np.eye(len(first) + 1, len(first), dtype=bool), second, first)
+        values = self.function(rows, *(own[[0] * len(rows)] for own in predictions))
+        return np.asarray(values[:-1] != values[-1])
+
     def arguments(self, points: Array) -> list[Array]:
         """Return what the function gets at these points: its columns, and any predictions (n, observables)."""
         arguments = self.derivation(points).take(self.sources, axis=1)

@@ -189,6 +189,11 @@ def test_degrees_of_freedom_are_the_rank_of_the_change(blank):
     )
     assert [(rows[name,]["pull_dof"], rows[name,]["dof"]) for name in scenarios] == [(1, 1), (1, 1), (2, 0)]
     assert rows["rotated", "muons"]["pull_dof"] == 1
+    write("model.py", "def f(p):\n    return -0.5 * ((p[:, 0] - 1.2) / 0.05) ** 2\n")
+    ridge = {"g": flat, "M": {"uniform": [1, 2]}, "RD": "1 + g / M**2"}
+    stated = {"RD": 1, "g": 0, "M": 1}
+    row = scanned({"scenarios": {"ridge": ridge}}, likelihood="model.py:f", parameters=stated)["ridge",]
+    assert (row["pull_dof"], row["pull_sigma"]) == (1, pytest.approx(4, abs=0.01))
 
 
 def test_what_would_be_a_wrong_pull_is_refused(blank):
