@@ -249,9 +249,9 @@ class Fit:
         except QualityError as error:
             raise QualityError(f"in the box {name}, {error}") from None
         pairs = zip(inner.prior.priors, outer.prior.priors, strict=True)
-        log_evidence = done.importance.log_evidence + sum(
-            np.log(part.mass / full.mass) for part, full in pairs
-        )
+        log_share = sum(np.log(part.mass / full.mass) for part, full in pairs)
+        log_share += inner.log_mean_of_bound(inner.names) - outer.log_mean_of_bound(outer.names)
+        log_evidence = done.importance.log_evidence + log_share
         evidence = Evidence(log_evidence=log_evidence, log_evidence_error=done.importance.log_evidence_error)
         return self.goodness.at(done.maxima[0], evidence) | {"name": name, "ranges": inner.config.box}
 

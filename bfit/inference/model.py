@@ -92,7 +92,12 @@ class ForwardModel:
     def prior_factor(self, names: Sequence[str]) -> Callable[[Array], Array] | None:
         """Return the log of what the theory's models multiply the prior of `names` by, as a function, or None."""
         bound = self._bound(names)
-        return bound and Normalised(bound, self._bounded_prior(bound, names)[1].log_normalisation)
+        return bound and Normalised(bound, self.log_mean_of_bound(names))
+
+    def log_mean_of_bound(self, names: Sequence[str]) -> float:
+        """Return the log of the mean that `prior_factor` has been divided by, which is 0 without a bound."""
+        bound = self._bound(names)
+        return self._bounded_prior(bound, names)[1].log_normalisation if bound else 0.0
 
     def rounded_factor(self, names: Sequence[str]) -> Callable[[Array], Array] | None:
         """Return a stand-in for `prior_factor`, up to a constant, with which Laplace's approximation works."""

@@ -9,6 +9,7 @@ from pytest import approx
 
 import bfit as package
 from bfit.inference.descriptions import charm_shifts
+from bfit.inference.fit import Fit
 from bfit.parsing.document import ORIGIN, as_nodes
 from bfit.physics import charm
 from bfit.physics.theory_files import load_theory
@@ -70,11 +71,31 @@ def test_prior_draws_obey_the_bound():
     assert found.std(axis=0) == approx([0.105, 0.11e-7, 0.11], rel=0.08)
 
 
-def test_the_bounded_prior_is_normalised():
-    # With all else fixed, the prior of two w is a disc with a soft edge, which a grid can sum.
+def all_but_two_w():
+    """With these fixed, the prior of two w is a disc with a soft edge, which a grid can sum."""
     nuisances = load_theory("current", models=as_nodes({"charm": "dispersive"}, ORIGIN)).nuisances
-    fixed = {n: entry.central() for n, entry in nuisances.items() if not n.startswith("charm_w_K_")}
-    analysis = load("dispersive", K_RATE, parameters=fixed)
+    return {n: entry.central() for n, entry in nuisances.items() if not n.startswith("charm_w_K_")}
+
+
+def test_a_box_inside_the_bound_has_its_share_of_the_evidence():
+    edges = [-0.25, 0.25]
+    analysis = load(
+        "dispersive",
+        K_RATE,
+        parameters=all_but_two_w(),
+        measurements=[{"observable": K_RATE, "value": 1.7e-7, "error": 0.3e-7}],
+        boxes={"centre": {"charm_w_K_1": edges, "charm_w_K_1_im": edges}},
+        prerun={"chains": 8, "scouts": 16},
+        pmc={"ess": 4000, "step_samples": 2000},
+    )
+    axis = (np.arange(40) + 0.5) / 80 - 0.25
+    grid = np.stack(np.meshgrid(axis, axis), -1).reshape(-1, 2)
+    evidence = np.exp(analysis.log_prior(grid) + analysis.log_likelihood(grid)).sum() / 80**2
+    assert Fit(analysis).box("centre")["log_evidence"] == approx(np.log(evidence), abs=0.02)
+
+
+def test_the_bounded_prior_is_normalised():
+    analysis = load("dispersive", K_RATE, parameters=all_but_two_w())
     axis = (np.arange(60) + 0.5) / 30 - 1
     density = np.exp(analysis.log_prior(np.stack(np.meshgrid(axis, axis), -1).reshape(-1, 2)))
     assert density.max() > 0.5 and density.sum() / 30**2 == approx(1, abs=0.01)
