@@ -48,11 +48,14 @@ class Analysis(ForwardModel):
         on which its measurements depend.
     """
 
-    def __init__(self, config: Config, predictors: Predictors | None = None) -> None:
+    def __init__(
+        self, config: Config, predictors: Predictors | None = None, truth: ForwardModel | None = None
+    ) -> None:
+        """A forecast gets its Asimov values from the model `truth`, by default this one."""
         super().__init__(config, predictors)
         self.given_config = config
         """As it was read. In `config`, a forecast has its Asimov values."""
-        self.measurements = recentred(config.measurements, partial(asimov_values, self))
+        self.measurements = recentred(config.measurements, partial(asimov_values, truth or self))
         self.config = replace(config, measurements=self.measurements)
         self.measured = observables_of(self.measurements)
         self.known_lookalike: Lookalike | None = None
@@ -283,26 +286,19 @@ class Analysis(ForwardModel):
 
 def evaluate(config: Config, columns: list[str], points: Array) -> dict[str, Array]:
     """Return the observables, ln L and ln prior at points (n, columns), by name. Other parameters are central."""
-    central = {name: parameter.central for name, parameter in config.parameters.items()}
-    derivation = Derivation.of(config.rules, columns, central, config.theory.inputs if config.theory else ())
-    in_tables = [
-        k for k, name in enumerate(derivation.names) if config.theory and name in config.theory.inputs
-    ]
-    if not in_tables:
+    model, inputs = ForwardModel(config), config.theory.inputs if config.theory else {}
+    derivation = model.derivation(columns, inputs)
+    in_tables = {name: k for k, name in enumerate(derivation.names) if name in inputs}
+    if not (config.theory and in_tables):
         return _evaluate(Analysis(config), columns, points)
-    # Each set of values for the inputs inside the tables needs tables of its own.
-    assert config.theory
-    settings, which = np.unique(derivation(points)[:, in_tables], axis=0, return_inverse=True)
-    which = which.ravel()
+    # Each set of values for the inputs inside the tables needs tables of its own. The data stay the config's.
+    settings, which = np.unique(derivation(points)[:, list(in_tables.values())], axis=0, return_inverse=True)
     results: dict[str, Array] = {}
     for index, values in enumerate(settings):
-        inputs = {
-            **config.theory.inputs,
-            **{derivation.names[k]: value for k, value in zip(in_tables, values, strict=True)},
-        }
-        analysis = Analysis(replace(config, theory=replace(config.theory, inputs=inputs)))
-        for name, column in _evaluate(analysis, columns, points[which == index]).items():
-            results.setdefault(name, np.empty(len(points)))[which == index] = column
+        theory = replace(config.theory, inputs={**inputs, **dict(zip(in_tables, values, strict=True))})
+        analysis, rows = Analysis(replace(config, theory=theory), truth=model), which.ravel() == index
+        for name, column in _evaluate(analysis, columns, points[rows]).items():
+            results.setdefault(name, np.empty(len(points)))[rows] = column
     return results
 
 
@@ -310,13 +306,8 @@ def _evaluate(analysis: Analysis, columns: list[str], points: Array) -> dict[str
     config = analysis.config
     measured = [observable.in_convention(config.sections.convention) for observable in analysis.measured]
     observables = list(dict.fromkeys(measured + config.predictions))
-    results = {}
-    if observables:
-        results = dict(
-            zip(map(str, observables), analysis.predictions(observables, columns, points).T, strict=True)
-        )
-    sampled = np.empty((len(points), len(analysis.names)))
-    for k, name in enumerate(analysis.names):
-        sampled[:, k] = points[:, columns.index(name)] if name in columns else analysis.central[name]
+    values = analysis.predictions(observables, columns, points).T if observables else ()
+    results = dict(zip(map(str, observables), values, strict=True))
+    sampled = NamedPoints(columns, points, slice(None)).with_columns(analysis.names, analysis.central)
     likelihood = analysis.likelihood_of(columns, analysis.ranges_covering(columns, points))
     return results | {"log_likelihood": likelihood(points), "log_prior": analysis.log_prior(sampled)}

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from conftest import config
+from conftest import bfit, config, write
 from pytest import approx
 from scipy.optimize import brentq, minimize_scalar
 from scipy.stats import poisson
@@ -40,6 +40,13 @@ def test_delta_chi2_grows_as_the_errors_shrink():
     plain, scaled = (chi2_along_dC9(entry | more) for more in ({}, {"scale_errors": 0.25}))
     assert scaled(0) - scaled(-0.8) == approx(16 * (plain(0) - plain(-0.8)))
     assert plain(0) - plain(-0.8) > 50
+
+
+def test_the_inputs_of_an_evaluated_point_leave_the_asimov_data_alone():
+    fit = config(measurements=[{"observable": BS, "value": 3e-9, "error": 1e-10, "asimov": "SM"}])
+    table = bfit("evaluate", fit, "--points", write("points.csv", "tau_Bs\n1.52e-12\n1.672e-12\n")).table
+    pull = np.diff(table[BS]) / 1e-10
+    assert pull > 3 and np.diff(table["log_likelihood"]) == approx(-(pull**2) / 2)
 
 
 def test_a_forecast_may_stand_beside_its_data_but_not_twice():
