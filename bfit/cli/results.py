@@ -122,6 +122,8 @@ def export(run: Path, formats: tuple[str, ...], output: Path | None, force: bool
     if found.pmc is None:
         raise InputError(f"{found.folder} has no pmc.h5")
     stem, formats = output or found.folder / "export" / "samples", formats or ("getdist", "arviz", "csv")
+    if stem.name in ("", ".."):
+        raise InputError(f"-o {stem} names a folder; add the files' name, as in {stem}/samples")
     stem = stem.with_suffix("") if stem.suffix in SUFFIXES.values() else stem
     for path in (Path(f"{stem}{SUFFIXES[name]}") for name in formats):
         if output and path.exists() and not force:

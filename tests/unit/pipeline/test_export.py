@@ -42,6 +42,7 @@ def test_the_csv_export(means):
     assert [np.average(table[name], weights=table["weight"]) for name in "xy"] == approx(means)
     write("mine.csv", "precious")
     assert bfit("export", "runs/fit", "-f", "csv", "-o", "mine.csv").refused("exists", "--force")
+    assert bfit("export", "runs/fit", "-o", ".").refused("names a folder", "samples")
     write("mine.ranges", "precious")
     assert "kept as mine.kept-1.ranges" in bfit("export", "runs/fit", "-f", "getdist", "-o", "mine").err
 
