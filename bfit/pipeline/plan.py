@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from bfit.config.checked import Config
+from bfit.config.scan import has_scan
 from bfit.errors import InputError, QualityError
 from bfit.inference.analysis import Analysis
 from bfit.inference.checks import probe
@@ -86,6 +87,8 @@ def _left_behind(job: Job) -> list[str]:
                 stems.append(stem)
             else:
                 stems += [stem] if changes(stage, job, header) else []
+        elif header.stage == "scan" and not has_scan(job.config.document):
+            stems.append(stem)
     return stems
 
 

@@ -304,6 +304,7 @@ def run_scan(scan: Scan, folder: Path, force: bool) -> tuple[ScanSummary, Path]:
             old = read_header(path)
         if old and old.depends == header.depends:
             header = replace(header, identity=old.identity)
+        if old and (old.identity, old.config) == (header.identity, header.config):
             path.touch()
         else:
             with replacing(path) as partial, creating(partial) as file:

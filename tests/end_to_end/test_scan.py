@@ -277,6 +277,17 @@ def test_it_redoes_only_what_changed(blank):
     assert log()[1][1]["best_fit"]["g"] == pytest.approx(first[1]["best_fit"]["g"] / 2, abs=0.01)
 
 
+def test_the_folder_follows_edits_that_touch_no_fit(blank):
+    scanned(scan := {"scenarios": {"C10": C10}}, title="old")
+    assert "up to date" in bfit("scan", scan_config(scan, title="new")).err
+    with h5py.File(RUN / "scan.h5") as file:
+        assert yaml.safe_load(file.attrs["config"])["title"] == "new"
+    assert bfit("report", "fit.yaml").status == 0
+    assert (RUN / "scan.html").exists()
+    assert bfit("run", scan_config(None, parameters=C9)).status == 0
+    assert not [*RUN.rglob("scan.*"), *RUN.glob("profiles.*")] and (RUN / "report.html").exists()
+
+
 def test_it_resumes_and_marks_a_failed_fit(blank, monkeypatch):
     config, real = scan_config({"scenarios": {"C9": C9, "C10": C10}}), Fit.run
 
