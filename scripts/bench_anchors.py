@@ -33,7 +33,7 @@ class Minimum:
 def as_in_the_reference(analysis: Analysis) -> MultivariateGaussian:
     """Its normalisation errors are fractions of the measured rates, and papers share none."""
     parts = [measurement.density.gaussian() for measurement in analysis.measurements]
-    model = analysis.in_standard_model()
+    model = analysis.in_standard_model
     names = model.influential(analysis.measured)
     draws = model.predictions(
         analysis.measured, names, model.draw_missing(names, DRAWS, np.random.default_rng(0))

@@ -61,9 +61,8 @@ class Analysis(ForwardModel):
         self.known_lookalike: Lookalike | None = None
         self.names = self._sampled_names()
         self.prior = self.prior_of(self.names)
-        refuse_idle_parameters(
-            self, self.own_likelihood(self.names) if config.likelihood else None, self.names
-        )
+        own = self.own_likelihood(self.names) if config.likelihood else None
+        refuse_idle_parameters(self, own, self.names)
         refuse_lost_powers(self, self.measurements, self.measured, self.names)
 
     def sample_prior(self, n: int, seed: int | np.random.Generator | None = None) -> Array:
@@ -95,10 +94,8 @@ class Analysis(ForwardModel):
         names = [observables] if isinstance(observables, str) else observables
         if self.config.theory is None:
             raise InputError("predictions need a theory, and the config has none")
-        parsed = [
-            parse_observable(name, self.config.theory).in_convention(self.config.sections.convention)
-            for name in names
-        ]
+        theory, convention = self.config.theory, self.config.sections.convention
+        parsed = [parse_observable(name, theory).in_convention(convention) for name in names]
         for left_out in self.config.left_out:
             left_out.check(parsed)
         return self.predictions(parsed, rows.columns, rows.values)[rows.pick]
@@ -142,12 +139,6 @@ class Analysis(ForwardModel):
     def with_derived(self, points: Array) -> Array:
         """Return points (n, d) with the columns `derived_names` appended."""
         return self._derivation(points)
-
-    def values_at(self, point: Mapping[str, float]) -> dict[str, float]:
-        """Return the value of every parameter, when some have those of this point."""
-        derivation = self.derivation(list(point))
-        values = derivation(np.array([list(point.values())], dtype=float))[0]
-        return self.central | dict(zip(derivation.names, values.tolist(), strict=True))
 
     @cached_property
     def signal(self) -> Signal:
@@ -216,7 +207,7 @@ class Analysis(ForwardModel):
         """The theory errors, if they stand in for the nuisance parameters."""
         if self.config.sections.theory_errors != "fixed" or not self.measurements:
             return None
-        return fixed_errors(self.in_standard_model(), self.measurements, self.names)
+        return fixed_errors(self.in_standard_model, self.measurements, self.names)
 
     @cached_property
     def measured_likelihood(self) -> JointLikelihood:
@@ -264,23 +255,18 @@ class Analysis(ForwardModel):
             if config.likelihood_observables:
                 cause = "your likelihood would get predictions without their errors; leave this key out"
                 raise error_at(config.place("theory_errors"), cause)
-            frozen = self.in_standard_model().influential_on(self.measurements)
+            influential = self.in_standard_model.influential_on(self.measurements)
+            frozen = {name for name in influential if config.parameters[name].nuisance}
             # A set of correlated priors is frozen as a whole, or not at all.
-            needed = set(
-                self.needed_for(needed - {name for name in frozen if config.parameters[name].nuisance})
-            )
-        needed.update(self.influential(config.likelihood_observables))
-        needed.update(self.needed_for(config.likelihood.columns if config.likelihood else ()))
-        needed.update(self.needed_for(config.reference.names if config.reference else ()))
+            needed = set(self.needed_for(needed - frozen))
+        needed |= self.needed_beside_measurements()
         if not has_data and not config.predictions:
             needed.update(self.free)
         for name in self.free:
             if name not in needed and not config.parameters[name].nuisance:
                 subject = "measurement" if has_data else "prediction"
-                raise error_at(
-                    config.parameters[name].place,
-                    f"no {subject} depends on {name}, so it cannot be fitted; fix or remove it",
-                )
+                cause = f"no {subject} depends on {name}, so it cannot be fitted; fix or remove it"
+                raise error_at(config.parameters[name].place, cause)
         return [name for name in self.free if name in needed]
 
 

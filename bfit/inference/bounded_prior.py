@@ -5,7 +5,6 @@ that are squared are nearly linear in the prior's normal coordinates, so the pri
 That Gaussian is the proposal of an importance sample.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -42,16 +41,13 @@ class Bound:
         """Return for each bound the numbers at these points whose squares it sums."""
         return self.factor.bounded(self.derivation(points))
 
+    def normalised(self, log_mean: float, points: Array) -> Array:
+        """Return the log of the factor in the prior, less that of its mean."""
+        return self(points) - log_mean
 
-@dataclass(frozen=True)
-class Rounded:
-    """−tΣ: a stand-in for the log of the factor under which the moments are about the same, but that has no plateau."""
-
-    bound: Bound
-    tilts: Array
-
-    def __call__(self, points: Array) -> Array:
-        return -self.tilts @ np.array([np.square(own).sum(axis=1) for own in self.bound.numbers(points)])
+    def rounded(self, tilts: Array, points: Array) -> Array:
+        """Return −tΣ: a stand-in for the log of the factor with about the same moments, but with no plateau."""
+        return -tilts @ np.array([np.square(own).sum(axis=1) for own in self.numbers(points)])
 
 
 @dataclass(frozen=True)
@@ -104,9 +100,8 @@ class BoundedPrior:
             fits = [_tilt(own, u, AIM) for own in self.bound.numbers(self.prior.from_normal(u))]
             covariance = np.linalg.inv(np.eye(d) + sum(2 * t * J @ J.T for t, _, J in fits))
             mean = -covariance @ sum(2 * t * J @ offset for t, offset, J in fits)
-            proposal = _TiltedGaussian(
-                mean, np.linalg.cholesky(covariance).T, np.array([t for t, _, _ in fits])
-            )
+            tilts = np.array([t for t, _, _ in fits])
+            proposal = _TiltedGaussian(mean, np.linalg.cholesky(covariance).T, tilts)
         # What is not linear moves and narrows some coordinates. Flattened weights keep these steps safe.
         for step in range(MAX_STEPS):
             z, _, log_weights = self._weighted(proposal, PILOT, rng)
@@ -117,7 +112,7 @@ class BoundedPrior:
             mean = weights @ z
             widths = np.sqrt(weights @ np.square(z - mean))
             root = np.where(np.abs(widths - 1) > 0.06, widths, 1)[:, None] * proposal.root
-            proposal = _TiltedGaussian(proposal.mean + mean @ proposal.root, root, proposal.tilts)
+            proposal = _TiltedGaussian(proposal.mean + mean @ proposal.root, root, tilts)
         if _efficiency(log_weights) < LEAST_EFFICIENCY:
             raise InputError(
                 "the priors leave next to no room inside the charm model's bound; "
@@ -145,14 +140,3 @@ class BoundedPrior:
             _, pool, log_weights = self._weighted(self._proposal, max(POOL * count, CHUNK), rng)
             points[rows] = pool[systematic_resample(np.exp(log_weights - log_weights.max()), count, rng)]
         return points
-
-
-@dataclass(frozen=True)
-class Normalised:
-    """The log of a factor in the prior, less that of its mean."""
-
-    log_factor: Callable[[Array], Array]
-    log_mean: float
-
-    def __call__(self, points: Array) -> Array:
-        return self.log_factor(points) - self.log_mean

@@ -30,9 +30,8 @@ def refuse_lost_powers(
     if not measured:
         return
     central = model.predictor(measured, [])(np.empty((1, 0)))[:, 0]
-    typical = np.abs(
-        model.predictor(measured, names)(model.draw_missing(names, 64, np.random.default_rng(0)))
-    )
+    draws = model.draw_missing(names, 64, np.random.default_rng(0))
+    typical = np.abs(model.predictor(measured, names)(draws))
     lowest, highest = np.fmin(central, typical.min(axis=1)), np.fmax(central, typical.max(axis=1))
     for measurement, rows in zip(measurements, rows_of(measurements), strict=True):
         gaussian = measurement.density.gaussian()

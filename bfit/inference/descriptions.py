@@ -89,10 +89,9 @@ def new_physics_scales(config: Config, described: Described) -> dict[str, list[N
         is_limit = bool(((intervals[:, 0] - slack <= standard) & (standard <= intervals[:, 1] + slack)).any())
         ends = intervals.ravel()
         for end in (ends[[np.abs(ends - standard).argmax()]] if is_limit else ends).tolist():
-            if scale := new_physics_scale(name, end - standard, values):
-                entry = NewPhysicsScale(
-                    value=end, shift=end - standard, scale_TeV=scale, lower_limit=is_limit
-                )
+            shift = end - standard
+            if scale := new_physics_scale(name, shift, values):
+                entry = NewPhysicsScale(value=end, shift=shift, scale_TeV=scale, lower_limit=is_limit)
                 scales.setdefault(name, []).append(entry)
     return scales
 
@@ -110,18 +109,11 @@ def charm_shifts(analysis: Analysis, columns: Columns, weights: Array) -> CharmS
     bins = []
     for model, d in fitted:
         end = max(t.end_point(theory.inputs) for t in model.transitions if t.hadron == d.hadron)
-        edges, described = (
-            [d.bin[0], min(d.bin[1], round(end, 2))],
-            describe(common + columns[d.name], weights)[0],
-        )
+        edges = [d.bin[0], min(d.bin[1], round(end, 2))]
+        shift = describe(common + columns[d.name], weights)[0]
         bins.append(
             BinShift(
-                parameter=d.name,
-                label=d.symbol,
-                meson=d.hadron,
-                amplitude=d.amplitude,
-                bin=edges,
-                **described,
+                parameter=d.name, label=d.symbol, meson=d.hadron, amplitude=d.amplitude, bin=edges, **shift
             )
         )
     return CharmShifts(common=describe(common, weights)[0], bins=bins)
@@ -140,9 +132,8 @@ def _number(row: NumberPull) -> str:
 
 def largest_pulls(pulls: Iterable[tuple[str, float]], count: int = NAMED_PULLS) -> str:
     """Return as text the `count` largest of these pairs of a name and a pull."""
-    return ", ".join(
-        f"{name} ({pull:+z.1f}σ)" for name, pull in sorted(pulls, key=lambda p: -abs(p[1]))[:count]
-    )
+    largest = sorted(pulls, key=lambda pair: -abs(pair[1]))[:count]
+    return ", ".join(f"{name} ({pull:+z.1f}σ)" for name, pull in largest)
 
 
 def fit_warnings(fit: BestFit) -> list[str]:
@@ -152,9 +143,8 @@ def fit_warnings(fit: BestFit) -> list[str]:
         return warnings
     rows = sorted(fit["observables"], key=lambda row: -abs(row["fit_pull"]))
     if fit["p_value"] is not None and fit["p_value"] < POOR_FIT:
-        worst = largest_pulls(
-            (_number(r), r["fit_pull"]) for r in rows if r is rows[0] or abs(r["fit_pull"]) > 2
-        )
+        far = [row for row in rows if row is rows[0] or abs(row["fit_pull"]) > 2]
+        worst = largest_pulls((_number(row), row["fit_pull"]) for row in far)
         warnings.append(
             f"the best fit is a poor one: χ² = {fit['chi2']:.1f} for {fit['dof']} degree{'s' * (fit['dof'] > 1)} "
             f"of freedom, p {probability(fit['p_value'], '= ')}. Farthest from it: {worst}"

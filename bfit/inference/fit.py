@@ -135,9 +135,8 @@ class Fit:
         """Return what `sample` needs, with its rows on disk. They are there twice for a moment."""
         settings, cap = self.settings.pmc, self.settings.budget or np.inf
         row = 8 * (len(self.analysis.names) + 3) + 2
-        step = (
-            settings.step_samples or (settings.samples_per_component or 0) * self.settings.cluster.components
-        )
+        components = self.settings.cluster.components
+        step = settings.step_samples or (settings.samples_per_component or 0) * components
         rows = min(settings.final_samples or ROWS_PER_EFFECTIVE * settings.ess, settings.most_draws, cap)
         memory = min(step, cap) * row * (2 * settings.recycle + 2)
         key = "pmc.final_samples" if settings.final_samples else "pmc.ess"
@@ -195,9 +194,8 @@ class Fit:
         rows, budget = start_rows(rows, modes), self.analysis.config.sections.budget
         drawn = np.bincount(rows.mode[rows.log_weights > -np.inf])
         indices = np.flatnonzero(drawn[:MAX_MODES] > 1).tolist()
-        allowed = budget and max(
-            budget // (10 * len(indices)), MIN_GRADIENTS * (len(self.analysis.names) + 1)
-        )
+        least = MIN_GRADIENTS * (len(self.analysis.names) + 1)
+        allowed = budget and max(budget // (10 * len(indices)), least)
         starts = [best_fit_start(self.analysis.target, rows, index) for index in indices[:most]]
         seed = self._context.seed.child("gof")
         tasks = [(*start, None, seed.child(k), allowed) for k, start in enumerate(starts)]
@@ -218,10 +216,9 @@ class Fit:
         """Do every step in memory, with the maxima of so many modes. Raise a QualityError if a step fails."""
         self.check()
         self._begin()
+        target, seed = self.analysis.target, self._context.seed
         with diagnosed(self.analysis):
-            done = steps.fit(
-                self.analysis.target, self.settings, self._context.seed, self.workers, self.progress
-            )
+            done = steps.fit(target, self.settings, seed, self.workers, self.progress)
             if done.problems:
                 raise QualityError(failure("pmc", done.problems))
         recheck_sample(self.analysis, vars(done.rows))
@@ -240,9 +237,8 @@ class Fit:
             "prerun": replace(prerun, scouts=min(BOX_STARTS, prerun.scouts)),
             "pmc": replace(pmc, ess=min(pmc.ess, BOX_ESS), final_samples=samples),
         }
-        inner = Analysis(
-            replace(outer.given_config, box=outer.box(name), sections=sections.model_copy(update=smaller))
-        )
+        config = replace(outer.given_config, box=outer.box(name))
+        inner = Analysis(replace(config, sections=sections.model_copy(update=smaller)))
         inner.known_lookalike = outer.lookalike.prior if outer.lookalike else None
         try:
             done = Fit(inner, self.workers, self.progress and _InBox(self.progress, name)).run(best_fits=1)
@@ -259,7 +255,7 @@ class Fit:
 def start_rows(rows: WeightedSample, modes: int) -> WeightedSample:
     """Return those first rows of a sample with so many modes from which its best fits start."""
     count = START_ROWS if modes > 1 else START_ROWS // 10
-    return WeightedSample(*(column[:count] for column in vars(rows).values()))
+    return rows.take(slice(count))
 
 
 @dataclass(frozen=True)

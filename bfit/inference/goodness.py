@@ -117,14 +117,6 @@ def best_fit_start(target: Target, rows: WeightedSample, mode: int) -> tuple[Tar
     return target, points[np.argmax(target.log_likelihood(points) + target.log_prior(points))], covariance
 
 
-def _tested(analysis: Analysis) -> list[str]:
-    """The sampled parameters, less those that only the user's likelihood sees."""
-    if not analysis.config.likelihood:
-        return analysis.names
-    influential = set(analysis.influential_on(analysis.measurements))
-    return [name for name in analysis.names if name in influential]
-
-
 def directions(
     analysis: Analysis, names: Collection[str], point: Array, widths: Array, own: bool = False
 ) -> int:
@@ -170,7 +162,9 @@ def nuisance_chi2(analysis: Analysis, point: Array, names: Collection[str]) -> f
 def chi_squared(analysis: Analysis, point: Array, widths: Array | None = None) -> ChiSquared:
     """Return the χ² of a point. Its p value holds if that is the best fit, in a mode of roughly these `widths`."""
     data = float(analysis.measured_likelihood.chi2(analysis.normalised(point[None])[:, 0]))
-    nuisance = nuisance_chi2(analysis, point, _tested(analysis))
+    # A parameter that only the user's likelihood sees is not tested.
+    tested = analysis.influential_on(analysis.measurements) if analysis.config.likelihood else analysis.names
+    nuisance = nuisance_chi2(analysis, point, set(tested).intersection(analysis.names))
     widths = np.abs(analysis.target.prior_width) if widths is None else widths
     dof = len(analysis.measured) - directions(analysis, analysis.of_interest, point, widths)
     return ChiSquared(data + nuisance, data, nuisance, dof, p_value(data + nuisance, dof))
@@ -191,12 +185,10 @@ def chi2_by_source(analysis: Analysis, point: Array) -> list[SourceChi2]:
 
 def standard_band(analysis: Analysis) -> Band:
     """Return the band of the SM under the priors of the nuisance parameters."""
-    model = analysis.in_standard_model()
+    model = analysis.in_standard_model
     names = model.influential(analysis.measured)
-    draws = model.predictions(
-        analysis.measured, names, model.draw_missing(names, BAND_DRAWS, np.random.default_rng(0))
-    )
-    return Band.of(draws)
+    points = model.draw_missing(names, BAND_DRAWS, np.random.default_rng(0))
+    return Band.of(model.predictions(analysis.measured, names, points))
 
 
 def fitted_band(analysis: Analysis, samples: Array, weights: Array) -> Band:
@@ -204,9 +196,8 @@ def fitted_band(analysis: Analysis, samples: Array, weights: Array) -> Band:
     chosen = samples[systematic_resample(weights, BAND_DRAWS)]
     draws = analysis.predictions(analysis.measured, analysis.names, chosen)
     if analysis.fixed_errors:
-        draws = draws + analysis.fixed_errors.theory_errors * np.random.default_rng(0).standard_normal(
-            (BAND_DRAWS, 1)
-        )
+        deviations = np.random.default_rng(0).standard_normal((BAND_DRAWS, 1))
+        draws = draws + analysis.fixed_errors.theory_errors * deviations
     return Band.of(draws)
 
 
@@ -223,13 +214,9 @@ def number_pulls(analysis: Analysis, point: Array, standard: Band) -> list[Numbe
     # Where no nuisance parameter is adjusted, the fit's predictions keep their theory errors.
     unfitted = analysis.fixed_errors.theory_errors if analysis.fixed_errors else np.zeros(len(fit))
     for measurement, rows in zip(analysis.measurements, rows_of(analysis.measurements), strict=True):
-        density, entry = measurement.density, measurement.entry
+        entry, centre, errors = measurement.entry, measurement.density.centre, measurement.density.errors
         sm_pulls = measurement.pulls(standard.central[rows], standard.error[rows])
-        fit_pulls, centre, errors = (
-            measurement.pulls(fit[rows], unfitted[rows]),
-            density.centre,
-            density.errors,
-        )
+        fit_pulls = measurement.pulls(fit[rows], unfitted[rows])
         for k, row in enumerate(rows):
             sign, (minus, plus) = int(signs[row]), errors[:, k].tolist()
             found.append(
@@ -258,14 +245,11 @@ def nuisance_pulls(analysis: Analysis, point: Array) -> list[NuisancePull]:
     for name, prior, value in zip(analysis.names, analysis.prior.priors, point.tolist(), strict=True):
         parameter = analysis.config.parameters[name]
         if parameter.nuisance and not (parameter.entry.uniform or parameter.entry.loguniform):
-            here, highest = prior.log_density(np.array([value, parameter.central]))
-            pull = np.copysign(np.sqrt(max(2 * (highest - here), 0)), value - parameter.central)
-            width = np.ptp(prior.from_normal(np.array([-1.0, 1.0]))) / 2
-            found.append(
-                NuisancePull(
-                    name=name, prior=parameter.central, width=float(width), fit=value, pull=float(pull)
-                )
-            )
+            centre = parameter.central
+            here, highest = prior.log_density(np.array([value, centre]))
+            pull = np.copysign(np.sqrt(max(2 * (highest - here), 0)), value - centre)
+            width = float(np.ptp(prior.from_normal(np.array([-1.0, 1.0]))) / 2)
+            found.append(NuisancePull(name=name, prior=centre, width=width, fit=value, pull=float(pull)))
     return sorted(found, key=lambda row: -abs(row["pull"]))
 
 
@@ -289,9 +273,8 @@ def _amoroso_pull(density: Amoroso, prediction: float) -> float:
         return 0.0
     if c > 0:
         other = -c * scipy.special.lambertw(-t / c * np.exp(-t / c), 0 if t > c else -1).real
-    tail = scipy.special.gammainc(density.a, min(t, other)) + scipy.special.gammaincc(
-        density.a, max(t, other)
-    )
+    low, high = min(t, other), max(t, other)
+    tail = scipy.special.gammainc(density.a, low) + scipy.special.gammaincc(density.a, high)
     return copysign(_gaussian_equivalent(tail), c - t)
 
 
@@ -346,9 +329,8 @@ class Goodness:
         if config.theory:
             fit["wcxf"] = as_wcxf(wilson_shifts(values, config.standard_model), values["mu"])
         if analysis.measurements:
-            fit["chi2"], fit["chi2_data"], fit["chi2_nuisance"], fit["dof"], fit["p_value"] = astuple(
-                chi_squared(analysis, point, found.widths)
-            )
+            chi2 = chi_squared(analysis, point, found.widths)
+            fit["chi2"], fit["chi2_data"], fit["chi2_nuisance"], fit["dof"], fit["p_value"] = astuple(chi2)
             fit["observables"] = number_pulls(analysis, point, self.standard)
             fit["sources"] = chi2_by_source(analysis, point)
             pulled = enumerate(nuisance_pulls(analysis, point))

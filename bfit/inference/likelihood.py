@@ -5,31 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bfit.arrays import Array, Integers
+from bfit.arrays import Array, Integers, slices
 from bfit.config.derived import Derivation
 from bfit.errors import InputError, point_text
 from bfit.measurements.likelihood import JointLikelihood
-from bfit.physics.observables import Observable
 from bfit.physics.predictor import CHUNK, Predictor
 from bfit.runtime.user_function import UserFunction
 
 
 @dataclass(frozen=True)
 class Predictions:
-    """Observables as functions of the parameters in `columns`, and of all that follow from those."""
+    """Observables as functions of the derivation's columns, and of all that follow from those."""
 
     predictor: Predictor
     derivation: Derivation
-
-    @property
-    def observables(self) -> tuple[Observable, ...]:
-        """Those of the rows of a result."""
-        return self.predictor.observables
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        """The parameters of a point."""
-        return self.derivation.columns
 
     def __call__(self, points: Array) -> Array:
         """Points (n, columns) in, values (observables, n) out."""
@@ -48,20 +37,18 @@ class Predictions:
 class MeasuredLikelihood:
     """The measurements' ln L at points (n, columns). An undefined prediction is refused."""
 
-    predictor: Predictions
+    predictions: Predictions
     likelihood: JointLikelihood
 
     def __call__(self, points: Array) -> Array:
         if len(points) > CHUNK:
-            return np.concatenate(
-                [self(points[start : start + CHUNK]) for start in range(0, len(points), CHUNK)]
-            )
-        predictions = self.predictor(points)
-        result = self.likelihood(predictions)
+            return np.concatenate([self(points[rows]) for rows in slices(len(points), CHUNK)])
+        values = self.predictions(points)
+        result = self.likelihood(values)
         if np.isnan(result).any():
             index = np.isnan(result).argmax()
-            observable = self.predictor.observables[np.isfinite(predictions[:, index]).argmin()]
-            where = point_text(self.predictor.columns, points[index])
+            observable = self.predictions.predictor.observables[np.isfinite(values[:, index]).argmin()]
+            where = point_text(self.predictions.derivation.columns, points[index])
             raise InputError(f"{observable} is undefined at {where or 'the central values'}")
         return result
 
@@ -87,10 +74,8 @@ class OwnLikelihood:
     ) -> "OwnLikelihood":
         """Wrap a function for the columns of `derivation`. It gets its other columns from `central`."""
         shared = [name for name in function.columns if name in derivation.names]
-        sources, places = (
-            np.array([names.index(n) for n in shared], dtype=int)
-            for names in (derivation.names, function.columns)
-        )
+        sources = np.array([derivation.names.index(name) for name in shared], dtype=int)
+        places = np.array([function.columns.index(name) for name in shared], dtype=int)
         template = np.array([central[name] for name in function.columns])
         return cls(function, derivation, template, sources, places, predictor)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import scipy
@@ -12,11 +12,11 @@ from bfit.config.checked import Config
 from bfit.config.derived import Derivation, sources
 from bfit.config.rules import joint_prior
 from bfit.errors import InputError, at, listed
-from bfit.inference.bounded_prior import Bound, BoundedPrior, Normalised, Rounded
+from bfit.inference.bounded_prior import Bound, BoundedPrior
 from bfit.inference.likelihood import Predictions
 from bfit.inference.points import NamedPoints
 from bfit.measurements.gaussians import MultivariateGaussian
-from bfit.measurements.measurement import Measurement, observables_of
+from bfit.measurements.measurement import Measurement, observables_of, rows_of
 from bfit.physics.observables import Observable
 from bfit.physics.predictor import Predictor, RelativeError, build_predictor, prior_factor
 from bfit.physics.theory import MASS_LIMITS, Range
@@ -43,12 +43,9 @@ class ForwardModel:
         self._influential: dict[tuple[Observable, ...], list[str]] = {}
         self._bounded_priors: dict[tuple[str, ...], BoundedPrior] = {}
 
-    def in_standard_model(self) -> "ForwardModel":
-        """Return the model of the same config with every Wilson coefficient at its SM value."""
-        return self._standard_model
-
     @cached_property
-    def _standard_model(self) -> "ForwardModel":
+    def in_standard_model(self) -> "ForwardModel":
+        """The model of the same config with every Wilson coefficient at its SM value."""
         return ForwardModel(self.config.in_standard_model(), self._predictors)
 
     def prior_of(self, names: Sequence[str]) -> JointPrior:
@@ -57,16 +54,15 @@ class ForwardModel:
         for name, edges in self.config.box.items():
             if prior := parameters[name].prior:
                 parameters[name] = replace(parameters[name], prior=Prior(prior.shape, *edges))
-        return joint_prior(
-            parameters, self.config.correlations, [name for name in names if parameters[name].prior]
-        )
+        free = [name for name in names if parameters[name].prior]
+        return joint_prior(parameters, self.config.correlations, free)
 
     def draw_missing(self, names: Sequence[str], n: int, rng: np.random.Generator) -> Array:
         """Return `n` draws (n, names) from the prior of `names`. They obey the bounds of the theory's models."""
         points = self.prior_of(names).sample(n, rng)
         if bound := self._bound(names):
-            own, prior = self._bounded_prior(bound, names)
-            points[:, [names.index(name) for name in own]] = prior.sample(n, rng)
+            columns = [names.index(name) for name in self.bounded_among(names)]
+            points[:, columns] = self._bounded_prior(bound, names).sample(n, rng)
         return points
 
     def needed_for(self, names: Collection[str]) -> list[str]:
@@ -89,20 +85,26 @@ class ForwardModel:
         normalisations = [name for measurement in measurements for name in measurement.normalisations]
         return self.needed_for([*self.influential(observables_of(measurements)), *normalisations])
 
+    def needed_beside_measurements(self) -> set[str]:
+        """Return the parameters with a prior on which the user's likelihood or the look-alike prior depends."""
+        likelihood, reference = self.config.likelihood, self.config.reference
+        names = [*(likelihood.columns if likelihood else ()), *(reference.names if reference else ())]
+        return {*self.influential(self.config.likelihood_observables), *self.needed_for(names)}
+
     def prior_factor(self, names: Sequence[str]) -> Callable[[Array], Array] | None:
         """Return the log of what the theory's models multiply the prior of `names` by, as a function, or None."""
         bound = self._bound(names)
-        return bound and Normalised(bound, self.log_mean_of_bound(names))
+        return bound and partial(bound.normalised, self.log_mean_of_bound(names))
 
     def log_mean_of_bound(self, names: Sequence[str]) -> float:
         """Return the log of the mean that `prior_factor` has been divided by, which is 0 without a bound."""
         bound = self._bound(names)
-        return self._bounded_prior(bound, names)[1].log_normalisation if bound else 0.0
+        return self._bounded_prior(bound, names).log_normalisation if bound else 0.0
 
     def rounded_factor(self, names: Sequence[str]) -> Callable[[Array], Array] | None:
         """Return a stand-in for `prior_factor`, up to a constant, with which Laplace's approximation works."""
         bound = self._bound(names)
-        return bound and Rounded(bound, self._bounded_prior(bound, names)[1].tilts)
+        return bound and partial(bound.rounded, self._bounded_prior(bound, names).tilts)
 
     def bounded_among(self, names: Sequence[str]) -> tuple[str, ...]:
         """Return those of the parameters `names` whose prior a bound changes."""
@@ -117,15 +119,21 @@ class ForwardModel:
         factor = prior_factor(self.config.theory, self.central, derivation.names)
         return Bound(derivation, factor) if factor else None
 
-    def _bounded_prior(self, bound: Bound, names: Sequence[str]) -> tuple[tuple[str, ...], BoundedPrior]:
+    def _bounded_prior(self, bound: Bound, names: Sequence[str]) -> BoundedPrior:
         own = self.bounded_among(names)
         if own not in self._bounded_priors:
             self._bounded_priors[own] = BoundedPrior(self.prior_of(own), self._bound(own) or bound)
-        return own, self._bounded_priors[own]
+        return self._bounded_priors[own]
 
     def derivation(self, columns: Sequence[str], wanted: Collection[str] | None = None) -> Derivation:
         """Return the map that appends to `columns` the parameters derived from them, or only those `wanted`."""
         return Derivation.of(self.config.rules, columns, self.central, wanted)
+
+    def values_at(self, point: Mapping[str, float]) -> dict[str, float]:
+        """Return the value of every parameter, when some have those of this point."""
+        derivation = self.derivation(list(point))
+        values = derivation(np.array([list(point.values())], dtype=float))[0]
+        return self.central | dict(zip(derivation.names, values.tolist(), strict=True))
 
     def predictions(self, observables: Sequence[Observable], columns: Sequence[str], points: Array) -> Array:
         """Return the values (n, observables) at `points` (n, columns)."""
@@ -138,13 +146,14 @@ class ForwardModel:
         ranges: Mapping[str, Range] | None = None,
     ) -> Predictions:
         """Return a predictor with a row for each number of `measurements`, times its normalisations."""
-        plain, errors, start = self.predictor(observables_of(measurements), columns, ranges), [], 0
-        for measurement in measurements:
-            for name, sizes in measurement.normalisations.items():
-                errors += [
-                    RelativeError(name, start + k, size) for k, size in enumerate(sizes.tolist()) if size
-                ]
-            start += len(measurement.observables)
+        plain = self.predictor(observables_of(measurements), columns, ranges)
+        errors = [
+            RelativeError(name, row, size)
+            for measurement, rows in zip(measurements, rows_of(measurements), strict=True)
+            for name, sizes in measurement.normalisations.items()
+            for row, size in zip(rows, sizes.tolist(), strict=True)
+            if size
+        ]
         return replace(plain, predictor=plain.predictor.with_errors(errors))
 
     def predictor(
@@ -159,25 +168,20 @@ class ForwardModel:
         if not ranges and key in self._compiled:
             return self._compiled[key]
         derivation = self.derivation(columns, self.config.theory_set.parameters)
-        predictor = replace(
-            self._predictor(observables, ranges), values=self.central, columns=derivation.names
-        )
-        predictions = Predictions(predictor, derivation)
+        tables = self._predictor(observables, ranges)
+        predictions = Predictions(replace(tables, values=self.central, columns=derivation.names), derivation)
         if not ranges:
             self._compiled = dict([*self._compiled.items(), (key, predictions)][-KEPT_PREDICTORS:])
         return predictions
 
     def _predictor(self, observables: Sequence[Observable], ranges: Mapping[str, Range] | None) -> Predictor:
-        assert self.config.theory
-        key = tuple(observables)
-        if ranges or key not in self._predictors:
-            with at(self.config.place("parameters")):
-                predictor = build_predictor(
-                    self.config.theory, key, self.central, ranges or self._mass_ranges
-                )
+        theory, key = self.config.theory, tuple(observables)
+        assert theory
+        with at(self.config.place("parameters")):
             if ranges:
-                return predictor
-            self._predictors[key] = predictor
+                return build_predictor(theory, key, self.central, ranges)
+            if key not in self._predictors:
+                self._predictors[key] = build_predictor(theory, key, self.central, self._mass_ranges)
         return self._predictors[key]
 
     @cached_property
@@ -189,9 +193,8 @@ class ForwardModel:
                 ranges[name] = parameter.prior.low, parameter.prior.high
             elif self.needed_for([name]):
                 # An expression has no range of its own.
-                values = self.derivation(self.free, [name])(
-                    self.prior_of(self.free).sample(100_000, np.random.default_rng(0))
-                )[:, -1]
+                draws = self.prior_of(self.free).sample(100_000, np.random.default_rng(0))
+                values = self.derivation(self.free, [name])(draws)[:, -1]
                 margin = np.ptp(values) / 2
                 ranges[name] = max(limits[0], values.min() - margin), min(limits[1], values.max() + margin)
             else:
@@ -230,10 +233,7 @@ def true_point(model: ForwardModel, asimov: Mapping[str, float]) -> dict[str, fl
     own = {name: config.parameters[name] for name in inputs(point) if name not in known}
     if unnamed := [name for name, parameter in own.items() if parameter.prior and not parameter.nuisance]:
         raise InputError(f"the coefficients depend on {listed(unnamed)} too, so give that a value as well")
-    derivation = model.derivation(list(point))
-    values = dict(
-        zip(derivation.names, derivation(np.array([list(point.values())]))[0].tolist(), strict=True)
-    )
+    values = model.values_at(point)
     return {name: values[name] for name in (*named, *moved) if name in known or name not in config.parameters}
 
 
@@ -241,11 +241,10 @@ def asimov_values(
     model: ForwardModel, measurements: Sequence[Measurement], point: Mapping[str, float]
 ) -> Array:
     """Return each number of `measurements` at `point`. Coefficients that it neither names nor moves are the SM's."""
-    truth, standard = true_point(model, point), model.in_standard_model()
+    truth, standard = true_point(model, point), model.in_standard_model
     columns, values = list(truth), np.array([list(truth.values())])
-    return standard.normalised_predictor(measurements, columns, standard.ranges_covering(columns, values))(
-        values
-    )[:, 0]
+    ranges = standard.ranges_covering(columns, values)
+    return standard.normalised_predictor(measurements, columns, ranges)(values)[:, 0]
 
 
 DRAWS = 40_000
@@ -268,9 +267,8 @@ def fixed_errors(
     """Return the errors of `measurements` at the central coefficients of `model`, from all that is not `sampled`."""
     names = [name for name in model.influential_on(measurements) if name not in sampled]
     draws = model.draw_missing(names, DRAWS, np.random.default_rng(0))
-    values = model.normalised_predictor(measurements, names, model.ranges_covering(names, draws)).in_chunks(
-        draws
-    )
+    ranges = model.ranges_covering(names, draws)
+    values = model.normalised_predictor(measurements, names, ranges).in_chunks(draws)
     plain = model.predictions(observables_of(measurements), names, draws[: DRAWS // 4])
     return FixedErrors(np.atleast_2d(np.cov(values)), plain.std(axis=0))
 

@@ -52,9 +52,8 @@ class NamedPoints:
             )
         if not np.isfinite(values).all():
             raise InputError("the points must be finite numbers")
-        return cls(
-            columns, np.ascontiguousarray(np.atleast_2d(values)), slice(None) if values.ndim == 2 else 0
-        )
+        pick = slice(None) if values.ndim == 2 else 0
+        return cls(columns, np.ascontiguousarray(np.atleast_2d(values)), pick)
 
     def with_columns(self, names: Sequence[str], central: Mapping[str, float]) -> Array:
         """Return the points with the columns `names`, where those that were not given are `central`."""
@@ -76,11 +75,8 @@ def _by_name(points: Any, known: Collection[str]) -> Points:
     if hasattr(points, "reset_index") and points.ndim == 2:
         # A data frame's index may hold a parameter's values, or the parameters' names.
         points = points.reset_index() if set(points.index.names) & set(known) else points
-        points = (
-            points.T
-            if points.index.isin(list(known)).any() and not points.columns.isin(list(known)).any()
-            else points
-        )
+        if points.index.isin(list(known)).any() and not points.columns.isin(list(known)).any():
+            points = points.T
     if fields := getattr(points, "_fields", None):
         return dict(zip(fields, points, strict=True))
     if isinstance(points, list | tuple) and points and isinstance(_by_name(points[0], known), Mapping):

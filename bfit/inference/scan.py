@@ -11,7 +11,7 @@ import numpy as np
 
 from bfit.arrays import Array
 from bfit.config.checked import Config
-from bfit.config.derived import Derivation, sources
+from bfit.config.derived import Derivation, Rule, sources
 from bfit.config.fingerprint import digest
 from bfit.config.parameters import Parameter
 from bfit.config.scan import Case, Label
@@ -99,7 +99,7 @@ class RowOutcome:
 
 
 @lru_cache(8)
-def _tables(key: str) -> dict[Any, Any]:
+def _tables(key: str) -> Predictors:
     """The predictors of one theory, which the fits in this process share."""
     return {}
 
@@ -127,9 +127,7 @@ def analysis_of(config: Config) -> tuple[Analysis, ForwardModel, list[str]]:
     Those are fixed in the analysis, and free in the model.
     """
     model = ForwardModel(config, tables := _shared_tables(config))
-    needed = {*model.influential_on(config.measurements), *model.influential(config.likelihood_observables)}
-    needed.update(model.needed_for(config.likelihood.columns if config.likelihood else ()))
-    needed.update(config.reference.names if config.reference else ())
+    needed = {*model.influential_on(config.measurements), *model.needed_beside_measurements()}
     idle = [name for name in model.free if name not in needed and not config.parameters[name].nuisance]
     return Analysis(_fixing(config, idle), tables), model, idle
 
@@ -194,18 +192,16 @@ def with_explicit_forecast(case: Case) -> tuple[Case, list[Measurement]]:
 def _untied(config: Config, point: Collection[str]) -> ForwardModel:
     """The model without the expressions and functions that follow a coefficient which the point names."""
     named = {find_name(key, config.parameters) for key in point} & config.coefficient_names
-    rules = [
-        r
-        for r in config.rules
-        if isinstance(r, ShiftMap) or named.isdisjoint(sources(config.rules, r.inputs))
-    ]
-    return ForwardModel(replace(config, rules=rules))
+
+    def is_kept(rule: Rule) -> bool:
+        return isinstance(rule, ShiftMap) or named.isdisjoint(sources(config.rules, rule.inputs))
+
+    return ForwardModel(replace(config, rules=list(filter(is_kept, config.rules))))
 
 
 def _asimov_data(config: Config) -> list[Measurement]:
-    return recentred(
-        config.measurements, partial(asimov_values, ForwardModel(config, _shared_tables(config)))
-    )
+    model = ForwardModel(config, _shared_tables(config))
+    return recentred(config.measurements, partial(asimov_values, model))
 
 
 def same_data(first: list[Measurement], second: list[Measurement]) -> bool:
@@ -222,7 +218,7 @@ def fit_row(config: Config, profiles: bool, workers: Workers) -> RowOutcome:
     try:
         done = fit.run() if analysis.names else None
     except QualityError as error:
-        return RowOutcome(_failed(str(error)), idle, shown)
+        return _failed(str(error), idle, shown)
     if done:
         maxima = sorted(done.maxima, key=lambda found: -found.maximum.value)
         samples, weights, result = done.rows.samples, done.rows.weights, done.importance
@@ -231,9 +227,7 @@ def fit_row(config: Config, profiles: bool, workers: Workers) -> RowOutcome:
         # Nothing is left to integrate over.
         log_evidence, log_evidence_error, ess = float(analysis.log_likelihood(np.empty(0))), 0.0, 0.0
         if log_evidence == -np.inf:
-            return RowOutcome(
-                _failed("the likelihood is zero there, so it is excluded outright"), idle, shown
-            )
+            return _failed("the likelihood is zero there, so it is excluded outright", idle, shown)
         maxima = [ModeMaximum(0, Maximum(np.empty(0), log_evidence, True, 1), np.empty((0, 0)))]
         size = min(config.sections.pmc.ess, PRIOR_DRAWS)
         samples, weights = np.empty((size, 0)), np.full(size, 1 / size)
@@ -247,9 +241,8 @@ def fit_row(config: Config, profiles: bool, workers: Workers) -> RowOutcome:
     phases = periods(analysis)
     described = {name: describe(column, weights, None, phases.get(name)) for name, column in columns.items()}
     open_ended = {*idle, *model.derivation(idle).derived}
-    entry = fit.goodness.at(
-        maxima[0], Evidence(log_evidence=log_evidence, log_evidence_error=log_evidence_error)
-    )
+    evidence = Evidence(log_evidence=log_evidence, log_evidence_error=log_evidence_error)
+    entry = fit.goodness.at(maxima[0], evidence)
     values = analysis.values_at(entry["point"])
     sampled = dict(zip(analysis.names, samples.T, strict=True))
     summary: RowFit = {
@@ -289,9 +282,10 @@ def _columns(derivation: Derivation, points: Array, names: list[str]) -> dict[st
     return dict(zip(names, np.vstack(parts).T.copy(), strict=True))
 
 
-def _failed(problem: str) -> RowFit:
-    lists: dict[str, Any] = {"problems": [problem], "warnings": [], "fitted": [], "unconstrained": []}
-    return cast(RowFit, dict.fromkeys(RowFit.__required_keys__) | lists | {"best_fit": {}, "parameters": {}})
+def _failed(problem: str, idle: list[str], shown: list[str]) -> RowOutcome:
+    summary: dict[str, Any] = dict.fromkeys(RowFit.__required_keys__)
+    summary.update(problems=[problem], warnings=[], fitted=[], unconstrained=[], best_fit={}, parameters={})
+    return RowOutcome(cast(RowFit, summary), idle, shown)
 
 
 def _directions(analysis: Analysis, best: ModeMaximum) -> int:
@@ -299,9 +293,8 @@ def _directions(analysis: Analysis, best: ModeMaximum) -> int:
     assert analysis.config.theory_set
     standard, known = analysis.config.standard_model, analysis.config.theory_set.parameters
     feeding = [name for name in analysis.needed_for(standard) if name in standard or name not in known]
-    return goodness.directions(
-        analysis, analysis.of_interest + feeding, best.maximum.point, best.widths, own=True
-    )
+    names = analysis.of_interest + feeding
+    return goodness.directions(analysis, names, best.maximum.point, best.widths, own=True)
 
 
 def row_of(label: Label, fit: RowFit, standard: RowFit) -> ScanRow:
