@@ -18,35 +18,24 @@ FINISHED = BOARD_SIZE - 1
 """The byte of the board that the child sets when it has said all there is to say."""
 
 
-class Outlet(io.FileIO):
-    """This stream's reader may go away, or its disk may fill, without stopping the work."""
-
-    failure: OSError | None = None
-
-    def write(self, content: Any) -> int:
-        """Write bytes and return their number. After an error, keep it as `failure` and discard all that follows."""
-        if not self.failure:
-            try:
-                return super().write(content)
-            except OSError as error:
-                self.failure = error
-        return len(content)
-
-    def as_text(self, like: Any) -> io.TextIOWrapper:
-        """Return a line-buffered text stream over this one, with the encoding of the stream `like`."""
-        encoding = like.encoding if like else "utf-8"
-        return io.TextIOWrapper(io.BufferedWriter(self), encoding, "backslashreplace", line_buffering=True)
+def _as_text(stream: io.FileIO, like: Any) -> io.TextIOWrapper:
+    """Return a line-buffered text stream over this one, with the encoding of the stream `like`."""
+    encoding = like.encoding if like else "utf-8"
+    return io.TextIOWrapper(io.BufferedWriter(stream), encoding, "backslashreplace", line_buffering=True)
 
 
-def reserve_stdout() -> Outlet:
-    """Let only `sys.stdout` reach stdout, and return its stream. What else is printed there goes to stderr."""
+def reserve_stdout() -> process.DeferringFile:
+    """Let only `sys.stdout` reach stdout, and return its stream. What else is printed there goes to stderr.
+
+    The reader of either may go away, or its disk may fill, without stopping the work.
+    """
     # A standard stream that the caller closed must not be taken by the next file that is opened.
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
         pass
     os.close(descriptor)
-    results = Outlet(os.dup(1), "w")
+    results, messages = process.DeferringFile(os.dup(1), "w"), process.DeferringFile(2, "w", closefd=False)
     os.dup2(2, 1)
-    sys.stdout, sys.stderr = results.as_text(sys.stdout), Outlet(2, "w", closefd=False).as_text(sys.stderr)
+    sys.stdout, sys.stderr = _as_text(results, sys.stdout), _as_text(messages, sys.stderr)
     return results
 
 

@@ -1,6 +1,7 @@
 """The processes that bfit owns, the command and its workers, get their settings and their limits here."""
 
 import gc
+import io
 import mmap
 import os
 import resource
@@ -11,6 +12,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
@@ -23,6 +25,31 @@ has_user_code = False
 """Whether any user's code has run in this process."""
 forks_workers = False
 """Whether the latest local workers are forks, and so have this process's modules as they are in memory."""
+
+
+class DeferringFile(io.FileIO):
+    """A file that keeps its first error as `failure`, in place of raising it, and discards all that follows."""
+
+    failure: OSError | None = None
+
+    def write(self, content: Any) -> int:
+        """Write all of these bytes, and return their number."""
+        rest = memoryview(content).cast("B")
+        size = len(rest)
+        try:
+            while rest and not self.failure:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.failure = error.with_traceback(None)
+        return size
+
+    def truncate(self, size: int | None = None) -> int:
+        """Resize the file, and return its size."""
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.failure = self.failure or error.with_traceback(None)
+            return size or 0
 
 
 def tune() -> None:

@@ -1,7 +1,6 @@
 """HDF5 artifacts: written whole or not at all, with a header, and with dataclasses of arrays as their groups."""
 
 import errno
-import io
 import json
 import os
 from collections.abc import Iterator
@@ -18,11 +17,15 @@ import numpy as np
 
 from bfit import __version__
 from bfit.errors import InputError
+from bfit.parsing import shipped
+from bfit.runtime.process import DeferringFile
 
 FORMAT_VERSION = 1
 PARTIAL = ".partial"
 UNNAMED = "0.1"
 """The identity of every artifact of that release, which gave them none."""
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+NO_ACCESS = (errno.EROFS, errno.EACCES, errno.EISDIR, errno.EEXIST, errno.ENOTDIR)
 
 
 def partial_name(path: Path) -> Path:
@@ -54,33 +57,11 @@ def write_bytes(path: Path, content: bytes) -> None:
         partial.write_bytes(content)
 
 
-class _Deferring(io.FileIO):
-    """Keeps a failure to write for later: HDF5 also writes while it closes datasets, and crashes on an error there."""
-
-    failure: OSError | None = None
-
-    def write(self, content: Any) -> int:
-        rest = memoryview(content).cast("B")
-        size = len(rest)
-        try:
-            while rest and not self.failure:
-                rest = rest[super().write(rest) :]
-        except OSError as error:
-            self.failure = error.with_traceback(None)
-        return size
-
-    def truncate(self, size: int | None = None) -> int:
-        try:
-            return super().truncate(size)
-        except OSError as error:
-            self.failure = self.failure or error.with_traceback(None)
-            return size or 0
-
-
 @contextmanager
 def creating(path: Path) -> Iterator[h5py.File]:
     """Yield a new HDF5 file. A full disk raises a plain OSError, and leaves the HDF5 library in order."""
-    with _Deferring(path, "w+") as stream:
+    # HDF5 also writes while it closes datasets, and crashes on an error there.
+    with DeferringFile(path, "w+") as stream:
         try:
             with h5py.File(stream, "w") as file:
                 yield file
@@ -95,16 +76,7 @@ def writing_to(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno not in (
-            errno.ENOSPC,
-            errno.EDQUOT,
-            errno.EFBIG,
-            errno.EROFS,
-            errno.EACCES,
-            errno.EISDIR,
-            errno.EEXIST,
-            errno.ENOTDIR,
-        ):
+        if error.errno not in NO_ROOM + NO_ACCESS:
             raise
         raise InputError(
             f"cannot write to {folder}: {os.strerror(error.errno)}. Earlier results are intact; "
@@ -151,6 +123,7 @@ class Header:
         file.attrs.update(
             format_version=FORMAT_VERSION,
             bfit_version=__version__,
+            current_set=shipped.NEWEST_SET,
             stage=self.stage,
             config=self.config,
             summary=json.dumps(self.summary, allow_nan=False),
@@ -191,20 +164,19 @@ def read_header(path: Path) -> Header:
     """Return the header of the artifact at this path, of any release, or raise an UnreadableError."""
     with open_artifact(path) as file:
         try:
-            version, release = int(file.attrs["format_version"]), file.attrs["bfit_version"]
+            attrs = file.attrs
+            version, release = int(attrs["format_version"]), attrs["bfit_version"]
             if version > FORMAT_VERSION:
                 raise UnreadableError(
                     f"{path} has format {version}, from bfit {release}, and this bfit reads up to format "
                     f"{FORMAT_VERSION}; upgrade bfit"
                 )
-            attrs = file.attrs
             stage, summary = attrs["stage"], json.loads(attrs["summary"])
             first = stage, attrs["config"], summary, json.loads(attrs["depends"])
             if "identity" not in attrs:
                 return Header(*first, _unnamed_parents(stage, summary), UserInputs(), UNNAMED)
-            inputs = UserInputs(
-                **json.loads(attrs["inputs"]), witness=json.loads(attrs.get("witness", "null"))
-            )
+            witness = json.loads(attrs.get("witness", "null"))
+            inputs = UserInputs(**json.loads(attrs["inputs"]), witness=witness)
             return Header(*first, json.loads(attrs["parents"]), inputs, attrs["identity"])
         except (KeyError, OSError, RuntimeError, TypeError, json.JSONDecodeError):
             raise UnreadableError(
@@ -234,11 +206,8 @@ def restore(parent: h5py.Group, name: str, kind: Any) -> Any:
         value = parent.attrs[name]
         return value.item() if isinstance(value, np.generic) else value
     if get_origin(kind) in (Union, UnionType):
-        return (
-            restore(parent, name, next(k for k in get_args(kind) if k is not NoneType))
-            if name in parent
-            else None
-        )
+        kind = next(member for member in get_args(kind) if member is not NoneType)
+        return restore(parent, name, kind) if name in parent else None
     node = parent[name]
     if isinstance(node, h5py.Dataset):
         return node[()]
@@ -248,11 +217,11 @@ def restore(parent: h5py.Group, name: str, kind: Any) -> Any:
     return kind(**{field.name: restore(node, field.name, hints[field.name]) for field in fields(kind)})
 
 
-def store_names(parent: h5py.Group, names: list[str]) -> None:
+def store_names(parent: h5py.Group, names: list[str], key: str = "names") -> None:
     """Store the names of a group's columns."""
-    parent.create_dataset("names", data=names, dtype=h5py.string_dtype())
+    parent.create_dataset(key, data=names, dtype=h5py.string_dtype())
 
 
-def restore_names(parent: h5py.Group) -> list[str]:
+def restore_names(parent: h5py.Group, key: str = "names") -> list[str]:
     """Return the names of a group's columns."""
-    return list(parent["names"].asstr()[()])
+    return list(parent[key].asstr()[()])

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from hashlib import sha256
 from io import BytesIO
 from itertools import count
@@ -95,21 +96,18 @@ class OutputManifest:
             text = (folder / RECORD).read_text(encoding="utf-8")
         names, _, self.listing = f"\n{text}".partition("\n\n")
         self.owner = names.strip("\n").splitlines()
-        self._outputs: dict[str, Output] | None = None
 
-    @property
+    @cached_property
     def outputs(self) -> dict[str, Output]:
         """Return the entries by their paths from the folder. A list that is missing or damaged has none."""
-        if self._outputs is None:
-            try:
-                self._outputs = {
-                    name: Output(**entry)
-                    for name, entry in json.loads(self.listing).items()
-                    if (self.folder / name).resolve().is_relative_to(self.folder.resolve())
-                }
-            except (AttributeError, TypeError, ValueError):
-                self._outputs = {}
-        return self._outputs
+        try:
+            return {
+                name: Output(**entry)
+                for name, entry in json.loads(self.listing).items()
+                if (self.folder / name).resolve().is_relative_to(self.folder.resolve())
+            }
+        except (AttributeError, TypeError, ValueError):
+            return {}
 
     def save(self) -> None:
         """Write the manifest to the folder."""
@@ -119,11 +117,8 @@ class OutputManifest:
     def has(self, name: str, sources: dict[str, str], look: str) -> bool:
         """Return whether the file `name` is there, and was made from these artifacts with this look."""
         output = self.outputs.get(name)
-        return (
-            output is not None
-            and (output.sources, output.look) == (sources, look)
-            and (self.folder / name).exists()
-        )
+        is_current = output is not None and (output.sources, output.look) == (sources, look)
+        return is_current and (self.folder / name).exists()
 
     def is_ours(self, name: str) -> bool:
         """Return whether the file of this name is there as bfit wrote it."""
