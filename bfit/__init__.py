@@ -98,9 +98,7 @@ def scan(
     from bfit.pipeline.scan import Scan, scan_in_memory
     from bfit.result import ScanResult
 
-    work = Scan.of(
-        *document_of(config), _whole("seed", seed, 0), _whole("jobs", jobs, 1), None, WarningsOnly()
-    )
+    work = Scan(*document_of(config), WarningsOnly(), _whole("seed", seed, 0), _whole("jobs", jobs, 1))
     summary = scan_in_memory(work)
     result = ScanResult(summary["rows"], summary["problems"] + summary["warnings"], work.labels)
     _warn(result.warnings)

@@ -111,7 +111,7 @@ def _scan(call: _Invocation) -> None:
     from bfit.storage.folder import default_folder
 
     progress = TerminalProgress()
-    scan = Scan.of(*document_of(call.config), call.seed, call.jobs, call.scheduler, progress)
+    scan = Scan(*document_of(call.config), progress, call.seed, call.jobs, call.scheduler)
     folder = call.output or default_folder(scan.source)
     if call.row is not None:
         # The folder of the scan itself stays the scan's.

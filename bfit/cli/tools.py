@@ -56,9 +56,7 @@ def check(config: str, deps: bool) -> None:
     from bfit.report.text import describe_analysis
 
     document, source = document_of(config)
-    cases = (
-        check_scan(Scan.of(document, source, None, 1, None, TerminalProgress())) if has_scan(document) else []
-    )
+    cases = check_scan(Scan(document, source, TerminalProgress(), jobs=1)) if has_scan(document) else []
     configs = [case.config for case in cases] or [load_and_warn(config)]
     if deps:
         if not cases and configs[0].likelihood:

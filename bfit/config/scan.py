@@ -87,11 +87,9 @@ def cases_of(document: ConfigDocument, source: Source, seed: int | None = None) 
     # A row that runs as a whole fit keeps those of these names that it has.
     for config in (case.config for case in cases):
         shown, boxes = config.sections.marginals, config.sections.boxes.values()
-        named = {
-            "marginals": [*(shown.parameters or ()), *shown.panels],
-            "boxes": [n for box in boxes for n in box or ()],
-        }
-        for key, name in ((key, name) for key, names in named.items() for name in names):
+        named = [("marginals", name) for name in (*(shown.parameters or ()), *shown.panels)]
+        named += [("boxes", name) for box in boxes for name in box or ()]
+        for key, name in named:
             with at(config.place(key)):
                 known_name(name, [*known, "all"], "parameter")
     return cases

@@ -25,13 +25,12 @@ from bfit.inference.scan import (
 )
 from bfit.inference.summaries import RowFit, ScanSummary
 from bfit.measurements.measurement import Measurement
-from bfit.parsing import shipped
 from bfit.parsing.extends import ConfigDocument, Source
 from bfit.pipeline.inputs import InputTracker
 from bfit.pipeline.plan import check_sections
 from bfit.pipeline.posterior import store_density
 from bfit.pipeline.runner import config_text
-from bfit.pipeline.scan_report import labels_of, write_scan_report
+from bfit.pipeline.scan_report import write_scan_report
 from bfit.report.scan import scan_warnings
 from bfit.runtime.workers import Workers
 from bfit.storage.artifacts import (
@@ -101,39 +100,27 @@ class CachedFit:
                 file.copy(name, group)
 
 
-@dataclass(frozen=True)
 class Scan:
     """One command's work on a config with a scan."""
 
-    source: Source
-    document: ConfigDocument
-    cases: list[Case]
-    workers: Workers
-    progress: Progress
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         document: ConfigDocument,
         source: Source,
-        seed: int | None,
-        jobs: int | None,
-        scheduler: str | None,
         progress: Progress,
-    ) -> "Scan":
+        seed: int | None = None,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+    ) -> None:
         """Read every case of a config, with the options of the command, and tell `progress` their notices."""
-        cases = cases_of(document, source, seed)
-        for notice in dict.fromkeys(notice for case in cases for notice in case.config.notices):
+        self.document, self.source, self.progress = document, source, progress
+        self.cases = cases_of(document, source, seed)
+        self.configs = [case.config for case in self.cases]
+        for notice in dict.fromkeys(notice for config in self.configs for notice in config.notices):
             progress.warn(notice)
-        built_in = not any(case.config.functions for case in cases)
-        return cls(
-            source, document, cases, Workers(jobs, scheduler, fingerprint.own_code, built_in), progress
-        )
-
-    @property
-    def labels(self) -> dict[str, str]:
-        """Those of the parameters of all cases."""
-        return labels_of(case.config for case in self.cases)
+        built_in = not any(config.functions for config in self.configs)
+        self.workers = Workers(jobs, scheduler, fingerprint.own_code, built_in)
+        self.labels = {name: label for config in self.configs for name, label in config.labels.items()}
 
 
 @dataclass(frozen=True)
@@ -215,9 +202,8 @@ def _fit_all(
     # The longest first, so that no core is left with one of them at the end.
     due = sorted((fit for fit in labels if fit not in done), key=_size, reverse=True)
     count = len(labels) - len(due)
-    scan.progress(
-        "scan", f"{len(due)} of {len(labels)} fits to do" if due else "up to date", count / len(labels)
-    )
+    text = f"{len(due)} of {len(labels)} fits to do" if due else "up to date"
+    scan.progress("scan", text, count / len(labels))
     checks = [(labels[fit], fit.config) for fit in due if fit.profiles or fit.config.likelihood]
     if scan.workers.built_in:
         scan.workers.map(_check_fit, checks)
@@ -272,7 +258,7 @@ def _plain(value: Any) -> Any:
 def _header(scan: Scan, rows: list[_Row], fits: dict[CachedFit, Header]) -> Header:
     summary = _summary(rows, {fit: header.summary for fit, header in fits.items()})
     content = _plain(scan.document.entries)
-    config = scan.cases[0].config
+    config = scan.configs[0]
     content |= {"seed": config.sections.seed} if config.seed_overridden else {}
     parts = [(vars(row.label), fits[row.fit].identity, fits[row.standard].identity) for row in rows]
     return Header("scan", config_text(content), summary, {"the fits": fingerprint.digest(parts)})
@@ -285,11 +271,7 @@ def run_scan(scan: Scan, folder: Path, force: bool) -> tuple[ScanSummary, Path]:
     """
     good, failed = folder / "scan.h5", folder / "scan.failed.h5"
     rows = _rows(scan)
-    with (
-        scan.workers,
-        claimed(folder, scan.source, force, scan.progress.warn),
-        writing_to(folder),
-    ):
+    with scan.workers, claimed(folder, scan.source, force, scan.progress.warn), writing_to(folder):
         if good.exists() and not force:
             try:
                 read_header(good)
@@ -309,12 +291,11 @@ def run_scan(scan: Scan, folder: Path, force: bool) -> tuple[ScanSummary, Path]:
         else:
             with replacing(path) as partial, creating(partial) as file:
                 header.write(file)
-                file.attrs["current_set"] = shipped.NEWEST_SET
                 for index, row in enumerate(rows):
                     row.fit.copy_to(file.create_group(f"rows/{index}"), folder)
         (good if path == failed else failed).unlink(missing_ok=True)
         sweep(folder)
         for unused in set((folder / FOLDER).iterdir()) - {fit.path(folder) for fit in fits}:
             unused.unlink()
-        write_scan_report([case.config for case in scan.cases], header, path, scan.workers)
+        write_scan_report(scan.configs, scan.labels, header, path, scan.workers)
     return header.summary, path

@@ -1,7 +1,6 @@
 """A scan's figures, table and page."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,11 +20,6 @@ from bfit.storage.folder import OutputManifest
 
 PANELS_PER_FIGURE = 32
 LINES_PER_FIGURE = 120
-
-
-def labels_of(configs: Iterable[Config]) -> dict[str, str]:
-    """Return the labels of the parameters of all these configs."""
-    return {name: label for config in configs for name, label in config.labels.items()}
 
 
 def _stored_layer(artifact: Path, row: int, label: str) -> Layer:
@@ -86,10 +80,12 @@ def _scan_figures(
     return figures
 
 
-def write_scan_report(configs: list[Config], header: Header, path: Path, workers: Workers) -> None:
+def write_scan_report(
+    configs: list[Config], labels: dict[str, str], header: Header, path: Path, workers: Workers
+) -> None:
     """Write the figures, the table and the page of the scan.h5 at this path, where they have changed."""
     summary: ScanSummary = header.summary
-    folder, labels = path.parent, labels_of(configs)
+    folder = path.parent
     standard = {name: value for config in configs for name, value in config.standard_model.items()}
     figures, made_from = _scan_figures(path, summary["rows"], standard, labels), {path.stem: header.identity}
     draw_missing(folder, {"scan": (figures, made_from)}, labels, workers)
