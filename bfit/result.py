@@ -9,8 +9,6 @@ from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import yaml
-
 from bfit.arrays import Array
 from bfit.errors import InputError, known_name, probability
 from bfit.inference.descriptions import columns_of, edge_warnings, fit_warnings
@@ -104,12 +102,8 @@ class Result:
         return Layer(label, singles, pairs, [self._best_point] if self.best_fit else [])
 
     def __repr__(self) -> str:
-        lines = [
-            *self._facts(),
-            aligned(self._intervals().rows),
-            *(f"warning: {text}" for text in self.warnings),
-        ]
-        return "\n".join([self.title, *lines])
+        warnings = [f"warning: {text}" for text in self.warnings]
+        return "\n".join([self.title, *self._facts(), aligned(self._intervals().rows), *warnings])
 
     def _repr_html_(self) -> str:
         header, *rows = self._intervals().rows
@@ -202,21 +196,15 @@ def fitted(fit: Fit) -> Result:
 def read_result(path: Path) -> Result:
     """Return the result in a run folder, given as for `Run.at`."""
     run = Run.at(path)
-    if run.pmc is None:
-        raise InputError(f"{run.folder} has no pmc.h5")
-    summary: PmcSummary = run.pmc.summary
-    config = yaml.safe_load(run.pmc.config)
+    summary: PmcSummary = run.require_sample().summary
     with open_artifact(run.folder / "pmc.h5") as file:
         names, samples, log_weights = restore_names(file), file["samples"][:], file["log_weights"][:]
-        derived = (
-            dict(zip(file["derived_names"].asstr()[()], file["derived"][:].T, strict=True))
-            if "derived" in file
-            else {}
-        )
+        derived = {}
+        if "derived" in file:
+            derived = dict(zip(restore_names(file, "derived_names"), file["derived"][:].T, strict=True))
     later = {stage: header.summary for stage in ("gof", "marginals") if (header := run.header(stage))}
-    entries = config.get("parameters", {}).items()
     return Result(
-        title=config.get("title", str(path)),
+        title=run.config.get("title", str(path)),
         names=names,
         samples=samples.astype(float, copy=False),
         weights=normalised(log_weights),
@@ -229,7 +217,5 @@ def read_result(path: Path) -> Result:
         warnings=run.warnings() + [text for stage in later.values() for text in stage.get("warnings", [])],
         shown=list(dict.fromkeys([*summary["shown"], *derived]))[:MAX_SHOWN] or names[:2],
         standard_model=summary["standard_model"],
-        labels={
-            name: entry["label"] for name, entry in entries if isinstance(entry, dict) and "label" in entry
-        },
+        labels=run.labels,
     )

@@ -77,23 +77,18 @@ def compare(
             "compare-predictions": overlaid_predictions(found),
         }
         wanted = {name: drawing for name, drawing in drawings.items() if drawing}
-        rendered = zip(wanted, render(list(wanted.values()), workers), strict=True)
-        files = {f"{name}.{suffix}": data for name, formats in rendered for suffix, data in formats.items()}
+        files = render(wanted, workers)
         if factors:
-            files |= {
-                "bayes-factors.csv": listed.csv().encode(),
-                "bayes-factors.tex": listed.latex().encode(),
-            }
+            files["bayes-factors.csv"] = listed.csv().encode()
+            files["bayes-factors.tex"] = listed.latex().encode()
         with locked(output, note):
             record = OutputManifest(output)
             record.keep_only(files, "compare")
             record.write(files, "compare", {})
-    if as_json or factors:
-        click.echo(
-            json.dumps({"bayes_factors": factors, "warnings": warnings})
-            if as_json
-            else aligned(listed.rows, "")
-        )
+    if as_json:
+        click.echo(json.dumps({"bayes_factors": factors, "warnings": warnings}))
+    elif factors:
+        click.echo(aligned(listed.rows, ""))
     note(f"figures are in {output}")
 
 
@@ -113,15 +108,14 @@ def compare(
 @click.option("--force", is_flag=True, help="Replace files that exist under the name given with -o.")
 def export(run: Path, formats: tuple[str, ...], output: Path | None, force: bool) -> None:
     """Write the sample in the run folder RUN for other programs, and print the files' names."""
-    from bfit.pipeline.export import SUFFIXES, WRITERS
+    from bfit.pipeline.export import DEFAULT_STEM, SUFFIXES, WRITERS
     from bfit.pipeline.finished import Run
     from bfit.storage.artifacts import writing_to
     from bfit.storage.folder import OutputManifest, locked
 
     found = Run.at(run)
-    if found.pmc is None:
-        raise InputError(f"{found.folder} has no pmc.h5")
-    stem, formats = output or found.folder / "export" / "samples", formats or ("getdist", "arviz", "csv")
+    found.require_sample()
+    stem, formats = output or found.folder / DEFAULT_STEM, formats or ("getdist", "arviz", "csv")
     if stem.name in ("", ".."):
         raise InputError(f"-o {stem} names a folder; add the files' name, as in {stem}/samples")
     stem = stem.with_suffix("") if stem.suffix in SUFFIXES.values() else stem
@@ -131,13 +125,13 @@ def export(run: Path, formats: tuple[str, ...], output: Path | None, force: bool
     # Files under a name of the user's choice are the user's. The others go when the fit does.
     with nullcontext() if output else locked(found.folder, note), writing_to(stem.parent):
         found, record = Run.at(found.folder), OutputManifest(found.folder)
-        assert found.pmc
+        sources = {"pmc": found.require_sample().identity}
         _warn_if_stale([found])
         stem.parent.mkdir(parents=True, exist_ok=True)
         for name in formats:
             paths = WRITERS[name](found.folder / "pmc.h5", stem)
             if not output:
-                record.add(paths, "export", {"pmc": found.pmc.identity})
+                record.add(paths, "export", sources)
             click.echo("\n".join(map(str, paths)))
 
 

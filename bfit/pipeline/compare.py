@@ -4,7 +4,6 @@ from dataclasses import replace
 from math import hypot, log
 
 import numpy as np
-import yaml
 
 from bfit.errors import InputError, find_name, known_name
 from bfit.inference.summaries import MAX_SHOWN, BayesFactor, Evidence, PmcSummary, PredictSummary
@@ -13,12 +12,12 @@ from bfit.parsing.priors import ParameterEntry
 from bfit.parsing.schema import validate
 from bfit.pipeline.finished import Run
 from bfit.pipeline.marginals import stored_layer
+from bfit.pipeline.posterior import read_densities
 from bfit.report.drawing import Drawing, Layer
 from bfit.report.labels import observable_label
 from bfit.report.tables import best_point
 from bfit.runtime.workers import Workers
 from bfit.stats.marginals import MarginalDensity
-from bfit.storage.artifacts import open_artifact, restore
 
 MAX_PREDICTIONS = 35
 
@@ -70,17 +69,14 @@ def _layer(run: Run, names: list[str], workers: Workers) -> Layer:
 
 
 def _prior_layer(run: Run, layer: Layer) -> Layer:
-    assert run.pmc
-    config, singles = yaml.safe_load(run.pmc.config), dict[str, MarginalDensity | None]()
+    config, singles = run.config, dict[str, MarginalDensity | None]()
     # A look-alike prior has no marginals of its own.
     lookalike = config.get("reference", {}).get("lookalike", {}).get("parameters", [])
     entries = {name: entry for name, entry in config["parameters"].items() if not find_name(name, lookalike)}
     for name, density in layer.singles.items():
-        if (
-            density
-            and name in entries
-            and (prior := validate(ParameterEntry, entries[name], Place(run.folder)).prior())
-        ):
+        if not density or name not in entries:
+            continue
+        if prior := validate(ParameterEntry, entries[name], Place(run.folder)).prior():
             x = prior.from_normal(np.linspace(-4, 4, 401))
             singles[name] = MarginalDensity([x], np.exp(prior.log_density(x)))
     return Layer("prior", singles, is_prior=True)
@@ -93,17 +89,12 @@ def overlaid_parameters(
     fits: list[tuple[Run, PmcSummary]] = [(run, run.pmc.summary) for run in runs if run.pmc]
     if not fits:
         return None
-    known = list(dict.fromkeys(name for _, summary in fits for name in summary["modes"][0]["mean"]))
-    derived = [
-        name for run, _ in fits if (h := run.header("marginals")) for name in h.summary.get("derived", ())
-    ]
-    known = list(dict.fromkeys(known + derived))
+    sampled = [name for _, summary in fits for name in summary["modes"][0]["mean"]]
+    marginals = [header.summary for run, _ in fits if (header := run.header("marginals"))]
+    known = list(dict.fromkeys(sampled + [name for own in marginals for name in own.get("derived", ())]))
     shown = list(dict.fromkeys(name for _, summary in fits for name in summary["shown"]))[:MAX_SHOWN]
-    names = (
-        list(dict.fromkeys(known_name(name, known, "fitted parameter") for name in wanted))
-        or shown
-        or known[:2]
-    )
+    chosen = list(dict.fromkeys(known_name(name, known, "fitted parameter") for name in wanted))
+    names = chosen or shown or known[:2]
     layers = [_layer(run, names, workers) for run, _ in fits]
     # Only the first fit that is drawn shows its best fits.
     layers = [layer for layer in layers if layer.singles]
@@ -111,16 +102,8 @@ def overlaid_parameters(
     if prior:
         layers.append(_prior_layer(fits[0][0], layers[0]))
     zoom = {known_name(name, names, "plotted parameter"): limits for name, limits in ranges.items()}
-    standard_model: dict[str, float] = next(
-        (summary["standard_model"] for _, summary in fits if summary["standard_model"]), {}
-    )
-    labels = {
-        name: entry["label"]
-        for run in reversed(runs)
-        if run.pmc
-        for name, entry in yaml.safe_load(run.pmc.config)["parameters"].items()
-        if isinstance(entry, dict) and "label" in entry
-    }
+    standard_model = next(filter(None, (summary["standard_model"] for _, summary in fits)), {})
+    labels = {name: label for run, _ in reversed(fits) for name, label in run.labels.items()}
     return Drawing("densities.draw_triangle", layers, names, standard_model, zoom, labels)
 
 
@@ -134,13 +117,7 @@ def overlaid_predictions(runs: list[Run]) -> Drawing | None:
     shared = [name for name in dict.fromkeys(listed) if listed.count(name) > 1][:MAX_PREDICTIONS]
     layers = []
     for run, summary in found:
-        with open_artifact(run.folder / f"{run.predictions}.h5") as file:
-            singles = {name: restore(file["densities"], name, MarginalDensity | None) for name in shared}
+        singles = read_densities(run.folder / f"{run.predictions}.h5", "densities", shared)
         layers.append(Layer(f"{run.label} ({summary['source']})", singles))
-    return (
-        Drawing(
-            "densities.draw_grid", layers, {name: observable_label(name) for name in shared}, "Predictions"
-        )
-        if shared
-        else None
-    )
+    labels = {name: observable_label(name) for name in shared}
+    return Drawing("densities.draw_grid", layers, labels, "Predictions") if shared else None

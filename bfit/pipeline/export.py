@@ -14,6 +14,7 @@ import yaml
 from bfit import __version__
 from bfit.arrays import Array, slices
 from bfit.errors import InputError, fold
+from bfit.inference.points import RESULTS
 from bfit.parsing.priors import ParameterEntry
 from bfit.pipeline.finished import Run
 from bfit.report.labels import getdist_label
@@ -41,7 +42,7 @@ class _Sample:
     def __init__(self, file: h5py.File) -> None:
         self.file, self.size = file, len(file["samples"])
         self.sampled = restore_names(file)
-        self.names = self.sampled + (list(file["derived_names"].asstr()[()]) if "derived" in file else [])
+        self.names = self.sampled + (restore_names(file, "derived_names") if "derived" in file else [])
         self.top = max(file["log_weights"][rows].max() for rows in slices(self.size, 50 * CHUNK))
 
     def weights(self, rows: slice) -> Array:
@@ -83,15 +84,11 @@ def to_csv(artifact: Path, stem: Path) -> list[Path]:
     ):
         sample = _Sample(file)
         # The parameters keep their names, so that `evaluate` can read the file.
-        ours = _distinct(
-            ["weight", "log_likelihood", "log_prior", "mode"], map(fold, sample.names), "sample_{}"
-        )
+        ours = _distinct(RESULTS, map(fold, sample.names), "sample_{}")
         csv.writer(stream, lineterminator="\n").writerow([*map(csv_text, sample.names), *ours])
         for rows in slices(sample.size, CHUNK):
-            weights, logs = (
-                sample.weights(rows),
-                [file[name][rows] for name in ("log_likelihood", "log_prior")],
-            )
+            weights = sample.weights(rows)
+            logs = [file[name][rows] for name in ("log_likelihood", "log_prior")]
             table = np.column_stack([sample.values(rows), weights, *logs, file["mode"][rows] + 1])
             np.savetxt(stream, table[weights > 0], DIGITS, ",")
     return [path]

@@ -1,6 +1,7 @@
 """A finished run, found from its folder or its config, and whether it still belongs to that config."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +64,25 @@ class Run:
             return cls(label, folder, None)
         failed = ": its fit failed the quality checks" if any(folder.glob("*.failed.h5")) else ""
         raise InputError(f"{path} is not a run folder with a pmc.h5{failed}")
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        """The config that its pmc.h5 holds."""
+        return yaml.safe_load(self.require_sample().config)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The labels that this config gives to parameters."""
+        entries = self.config.get("parameters", {}).items()
+        return {
+            name: entry["label"] for name, entry in entries if isinstance(entry, dict) and "label" in entry
+        }
+
+    def require_sample(self) -> Header:
+        """Return the header of its pmc.h5, or refuse a run that has none."""
+        if self.pmc is None:
+            raise InputError(f"{self.folder} has no pmc.h5")
+        return self.pmc
 
     def header(self, stage: str) -> Header | None:
         """Return the header of a later stage, if that was made from this pmc.h5 or from the prior."""

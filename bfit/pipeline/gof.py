@@ -1,6 +1,5 @@
 """The best fit in each mode and box, with its χ², p value and pulls."""
 
-from dataclasses import fields
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from bfit.inference.descriptions import fit_warnings
 from bfit.inference.fit import start_rows
 from bfit.inference.summaries import MAX_SHOWN, GofSummary, PmcSummary
 from bfit.pipeline import sampling
-from bfit.pipeline.checkpoint import Checkpoint
+from bfit.pipeline.checkpoint import DATASETS, Checkpoint
 from bfit.pipeline.stage import Figures, Job, Stage
 from bfit.report import tables, text
 from bfit.report.drawing import Drawing
@@ -29,20 +28,18 @@ def _settings(job: Job) -> dict[str, str]:
         (m.entry.experiment, m.entry.source, m.limit, [(str(o), o.sign) for o in m.observables])
         for m in job.config.measurements
     ]
-    own = {
-        "the boxes": sections.boxes,
-        "the labels": [labels, sections.convention],
+    return {
+        "the boxes": fingerprint.digest(sections.boxes),
+        "the labels": fingerprint.digest([labels, sections.convention]),
     }
-    return {name: fingerprint.digest(value) for name, value in own.items()}
 
 
 def _compute(job: Job, out: h5py.File, _: Checkpoint) -> GofSummary:
     analysis, fit = job.analysis, job.fit()
     pmc: PmcSummary = read_header(job.artifact("pmc")).summary
     with open_artifact(job.artifact("pmc")) as file:
-        rows = start_rows(
-            WeightedSample(*(file[column.name] for column in fields(WeightedSample))), len(pmc["modes"])
-        )
+        stored = WeightedSample(*(file[name] for name in DATASETS))
+        rows = start_rows(stored, len(pmc["modes"]))
     boxes = [fit.box(name) for name in job.config.sections.boxes]
     job.progress("gof", "searching for the best fit in each mode")
     modes = [fit.best_fit(found, pmc["modes"]) for found in fit.maximise(rows, len(pmc["modes"]))]

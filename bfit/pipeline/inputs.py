@@ -50,9 +50,8 @@ def _witness_values(
         if config.likelihood and likelihood:
             values[LIKELIHOOD] = analysis.own_likelihood(names)(points)
         if config.coefficients:
-            outputs = [
-                name for rule in config.rules if isinstance(rule, CoefficientMap) for name in rule.outputs
-            ]
+            maps = [rule for rule in config.rules if isinstance(rule, CoefficientMap)]
+            outputs = [name for rule in maps for name in rule.outputs]
             derivation = analysis.derivation(names)
             derived = NamedPoints(list(derivation.names), derivation(points), 0)
             values["the values of your coefficients"] = derived.with_columns(outputs, analysis.central)
@@ -139,14 +138,13 @@ class InputTracker:
         if not self._functions:
             return None
         analysis = self._analysis()
-        names = earlier["names"] if earlier else analysis.free
-        points = (
-            earlier["points"] if earlier else _witness_points(analysis, posterior and posterior()).tolist()
-        )
+        if earlier:
+            names, points = earlier["names"], earlier["points"]
+        else:
+            names, points = analysis.free, _witness_points(analysis, posterior and posterior()).tolist()
         if (key := repr((names, points, likelihood))) not in self._values:
-            self._values[key] = _witness_values(
-                analysis, names, np.reshape(points, (len(points), len(names))), likelihood
-            )
+            rows = np.reshape(points, (len(points), len(names)))
+            self._values[key] = _witness_values(analysis, names, rows, likelihood)
         return Witness(names=names, points=points, values=self._values[key])
 
     def paths(self) -> Iterable[Path]:

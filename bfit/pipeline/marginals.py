@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import combinations
+from itertools import combinations, permutations
 from pathlib import Path
 
 import h5py
@@ -23,7 +23,7 @@ from bfit.inference.descriptions import (
 from bfit.inference.summaries import MAX_SHOWN, Described, MarginalsSummary, ModeMarginals
 from bfit.pipeline import sampling
 from bfit.pipeline.checkpoint import Checkpoint
-from bfit.pipeline.posterior import Posterior, describe_columns, mode_weights, store_density
+from bfit.pipeline.posterior import Posterior, describe_columns, mode_weights, read_densities, store_density
 from bfit.pipeline.stage import Figures, Job, Stage
 from bfit.report import tables, text
 from bfit.report.cells import Table
@@ -32,7 +32,7 @@ from bfit.report.labels import parameter_label
 from bfit.report.series import paged
 from bfit.runtime.workers import Workers
 from bfit.stats.marginals import MarginalDensity, estimate_density
-from bfit.storage.artifacts import open_artifact, restore, restore_names, store_names
+from bfit.storage.artifacts import open_artifact, restore_names, store_names
 
 SHOWN_NUISANCES = 4
 NUISANCE_PANELS = DERIVED_PANELS = 12
@@ -112,19 +112,13 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> MarginalsSummary:
     return summary
 
 
-def _stored(path: Path, names: Sequence[str], group: str = "/") -> Layer:
-    with open_artifact(path) as file:
-
-        def pair(x: str, y: str) -> MarginalDensity | None:
-            flipped = restore(file[group]["2d"], f"{y}/{x}", MarginalDensity | None)
-            return (
-                flipped.transposed()
-                if flipped
-                else restore(file[group]["2d"], f"{x}/{y}", MarginalDensity | None)
-            )
-
-        singles = {name: restore(file[group]["1d"], name, MarginalDensity | None) for name in names}
-        return Layer("", singles, {(x, y): pair(x, y) for x, y in combinations(names, 2)})
+def _stored(path: Path, names: Sequence[str], group: str = "") -> Layer:
+    stored = read_densities(path, f"{group}/2d", map("/".join, permutations(names, 2)))
+    pairs = {
+        (x, y): flipped.transposed() if (flipped := stored[f"{y}/{x}"]) else stored[f"{x}/{y}"]
+        for x, y in combinations(names, 2)
+    }
+    return Layer("", read_densities(path, f"{group}/1d", names), pairs)
 
 
 def stored_layer(sample: Path, marginals: Path | None, names: Sequence[str], workers: Workers) -> Layer:
@@ -133,9 +127,7 @@ def stored_layer(sample: Path, marginals: Path | None, names: Sequence[str], wor
     # An artifact without sets has levels that were not taken from the sample's weights.
     singles = {name: density for name, density in layer.singles.items() if density and density.sets}
     pairs = {key: density for key, density in layer.pairs.items() if density and singles.keys() >= set(key)}
-    found: dict[tuple[str, ...], MarginalDensity | None] = {
-        (name,): density for name, density in singles.items()
-    }
+    found: dict[tuple[str, ...], MarginalDensity | None] = {(name,): singles[name] for name in singles}
     found.update(pairs.items())
     with open_artifact(sample) as file:
         sampled = restore_names(file)
@@ -146,35 +138,27 @@ def stored_layer(sample: Path, marginals: Path | None, names: Sequence[str], wor
         weights = posterior.weights()
         tasks = (([posterior.column(name) for name in key], weights) for key in missing)
         found.update(zip(missing, workers.in_threads(estimate_density, tasks), strict=True))
-    return Layer(
-        "",
-        {name: found[name,] for name in present},
-        {key: found.get(key) for key in combinations(present, 2)},
-    )
+    every_pair = {(x, y): found.get((x, y)) for x, y in combinations(present, 2)}
+    return Layer("", {name: found[name,] for name in present}, every_pair)
 
 
 def triangle(
     job: Job,
     path: Path,
     summary: MarginalsSummary,
-    group: str = "/",
+    group: str = "",
     best_fits: Sequence[dict[str, float]] = (),
 ) -> Drawing:
     """Return the triangle plot of one group of the marginals.h5 at this path, with these best fits marked."""
-    shown = summary["shown"]
-    points = [job.analysis.values_at(point) for point in best_fits]
-    layer = replace(
-        _stored(path, shown, group), best_fits=[{name: p[name] for name in shown} for p in points]
-    )
-    return Drawing(
-        "densities.draw_triangle", [layer], shown, job.config.standard_model, {}, job.config.labels
-    )
+    config, shown = job.config, summary["shown"]
+    points = [{name: point[name] for name in shown} for point in map(job.analysis.values_at, best_fits)]
+    layer = replace(_stored(path, shown, group), best_fits=points)
+    return Drawing("densities.draw_triangle", [layer], shown, config.standard_model, {}, config.labels)
 
 
 def _beside_priors(job: Job, path: Path, names: list[str]) -> Drawing:
     analysis, priors = job.analysis, dict[str, MarginalDensity | None]()
-    with open_artifact(path) as file:
-        singles = {name: restore(file["1d"], name, MarginalDensity | None) for name in names}
+    singles = read_densities(path, "1d", names)
     if derived := [name for name in names if name in analysis.derived_names]:
         weights = np.ones(PRIOR_DRAWS)
         columns = columns_of(analysis, analysis.sample_prior(PRIOR_DRAWS, 0), weights)
@@ -191,10 +175,8 @@ def _figures(job: Job, path: Path, summary: MarginalsSummary) -> Figures:
     pages = paged("parameters", summary["panels"], PANELS_PER_FIGURE)
     figures: Figures = {name: partial(_beside_priors, job, path, page) for name, page in pages.items()}
     figures["triangle"] = partial(triangle, job, path, summary)
-    for mode in summary["modes"]:
-        figures[f"triangle-mode-{mode['mode']}"] = partial(
-            triangle, job, path, summary, f"modes/{mode['mode']}"
-        )
+    for number in (mode["mode"] for mode in summary["modes"]):
+        figures[f"triangle-mode-{number}"] = partial(triangle, job, path, summary, f"modes/{number}")
     if "charm_shifts" in summary:
         figures["shifts"] = partial(Drawing, "binned.draw_shifts", summary["charm_shifts"])
     return figures
@@ -203,9 +185,8 @@ def _figures(job: Job, path: Path, summary: MarginalsSummary) -> Figures:
 def _tables(job: Job, summary: MarginalsSummary) -> list[Table]:
     labels = job.config.labels
     found = [tables.parameters_table(summary["parameters"], "", labels)]
-    found += [
-        tables.parameters_table(m["parameters"], f"-in-mode-{m['mode']}", labels) for m in summary["modes"]
-    ]
+    for mode in summary["modes"]:
+        found.append(tables.parameters_table(mode["parameters"], f"-in-mode-{mode['mode']}", labels))
     return found + ([tables.scales_table(summary, labels)] if summary["new_physics_scales"] else [])
 
 

@@ -32,9 +32,8 @@ def _of(config: Config) -> McmcSettings:
 
 def _settings(job: Job) -> dict[str, str]:
     # With local moves pmc.h5 is optional, but the summary compares with it if it is there.
-    return (
-        {} if staleness(sampling.PMC, job) and _of(job.config).moves == "local" else sampling.PMC.depends(job)
-    )
+    without_pmc = staleness(sampling.PMC, job) and _of(job.config).moves == "local"
+    return {} if without_pmc else sampling.PMC.depends(job)
 
 
 def _needs(job: Job) -> Needs:
@@ -46,10 +45,8 @@ def _needs(job: Job) -> Needs:
 def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> McmcSummary:
     settings, names = _of(job.config), job.analysis.names
     with open_artifact(job.artifact("prerun" if settings.moves == "local" else "pmc")) as file:
-        found, proposal = (
-            restore(file, "chains", ModeSearchResult),
-            restore(file, "proposal", Proposal | None),
-        )
+        found = restore(file, "chains", ModeSearchResult)
+        proposal = restore(file, "proposal", Proposal | None)
     target, groups = found.target(job.analysis.target), major_groups(found.groups)
     moves = Moves.of(target, settings, groups, proposal)
     run = checkpoint.load(MainRun) or MainRun.of(groups, max(settings.chains, len(groups)))
@@ -63,9 +60,8 @@ def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> McmcSummary:
     samples = target.parameters(states.reshape(-1, d)).reshape(states.shape)
     store_names(out, names)
     out["samples"], unturned = samples, target.turned(samples, -1)
-    r = dict(
-        zip(names, r_value(unturned.mean(axis=1), unturned.var(axis=1)).clip(max=1e12).tolist(), strict=True)
-    )
+    r_values = r_value(unturned.mean(axis=1), unturned.var(axis=1)).clip(max=1e12)
+    r = dict(zip(names, r_values.tolist(), strict=True))
     distances, tolerances = (None, None) if staleness(sampling.PMC, job) else _compare(job, samples)
     tries = chains * run.cycles
     return {
@@ -94,9 +90,8 @@ def _compare(job: Job, samples: Array) -> tuple[dict[str, float], dict[str, floa
         distance = largest_cdf_difference(chains.ravel(), posterior.column(name), weights)
         return distance, cdf_tolerance(chains, size, len(names))
 
-    distances, tolerances = zip(
-        *job.workers.in_threads(compare, zip(names, columns, strict=True)), strict=True
-    )
+    results = job.workers.in_threads(compare, zip(names, columns, strict=True))
+    distances, tolerances = zip(*results, strict=True)
     return dict(zip(names, distances, strict=True)), dict(zip(names, tolerances, strict=True))
 
 

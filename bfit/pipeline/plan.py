@@ -1,5 +1,6 @@
 """Which stages a command runs, and the running of them in one folder."""
 
+import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from bfit.inference.summaries import Summary
 from bfit.pipeline import predict, reference, sampling
 from bfit.pipeline.inputs import InputTracker
 from bfit.pipeline.report import write_report
-from bfit.pipeline.runner import check_needs, run_stage
+from bfit.pipeline.runner import run_stage
 from bfit.pipeline.stage import Job, Stage, section_of
 from bfit.pipeline.staleness import changes, is_due, require
 from bfit.stages import STAGES
@@ -115,8 +116,10 @@ def execute(command: str, job: Job, prior: bool = False) -> Iterator[tuple[Stage
 
 
 def _prepare(stages: list[Stage[Any]], job: Job) -> None:
-    for stage in stages:
-        check_needs(stage, job)
+    """Refuse at once what would run out of memory or disk space, or would fail at its first call."""
+    due = [stage for stage in stages if is_due(stage, job)]
+    for stage in due:
+        stage.needs(job).refuse_above(job.config.source, stage.name, shutil.disk_usage(job.folder).free)
     if job.config.reference:
         if not is_due(reference.STAGE, job):
             reference.reuse(job)
@@ -124,7 +127,7 @@ def _prepare(stages: list[Stage[Any]], job: Job) -> None:
             job.progress.warn(
                 f"the domain cannot reach {1 - factor.prior.reachable:.1%} of the reference posterior"
             )
-    if any(stage.calls_likelihood and is_due(stage, job) for stage in stages):
+    if any(stage.calls_likelihood for stage in due):
         probe(job.analysis)
 
 

@@ -14,7 +14,7 @@ from bfit.inference.summaries import Described
 from bfit.pipeline.stage import Job
 from bfit.stats.marginals import MarginalDensity, describe
 from bfit.stats.weights import effective_size, normalised
-from bfit.storage.artifacts import open_artifact, restore_names, store
+from bfit.storage.artifacts import open_artifact, restore, restore_names, store
 
 COMPRESSED_SIZE = 60_000
 MIN_MODE_SIZE = 100
@@ -35,9 +35,8 @@ class Posterior:
     def read(cls, path: Path, limit: int = MAX_SAMPLES) -> "Posterior":
         """Return the first `limit` draws of the pmc.h5 at this path."""
         with open_artifact(path) as file:
-            return cls(
-                restore_names(file), *(file[name][:limit] for name in ("samples", "log_weights", "mode"))
-            )
+            columns = (file[name][:limit] for name in ("samples", "log_weights", "mode"))
+            return cls(restore_names(file), *columns)
 
     def weights(self, crop: int = 0) -> Array:
         """Return the normalised weights, after the `crop` largest are set to zero."""
@@ -65,6 +64,12 @@ def store_density(parent: h5py.Group, name: str, density: MarginalDensity | None
         # The fine grid of a thin band is mostly zeros.
         compression = "gzip" if density.values.size > COMPRESSED_SIZE else None
         parent[name].create_dataset("values", data=density.values, compression=compression)
+
+
+def read_densities(path: Path, group: str, names: Iterable[str]) -> dict[str, MarginalDensity | None]:
+    """Return the densities with these names in a group of the artifact at this path; None where it has none."""
+    with open_artifact(path) as file:
+        return {name: restore(file[group], name, MarginalDensity | None) for name in names}
 
 
 def describe_columns(

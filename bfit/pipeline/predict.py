@@ -17,7 +17,7 @@ from bfit.inference.summaries import Described, PmcSummary, PredictSummary
 from bfit.physics.observables import Observable
 from bfit.pipeline import sampling
 from bfit.pipeline.checkpoint import Checkpoint
-from bfit.pipeline.posterior import Posterior, describe_columns, mode_weights
+from bfit.pipeline.posterior import Posterior, describe_columns, mode_weights, read_densities
 from bfit.pipeline.stage import Figures, Job, Stage
 from bfit.report import tables, text
 from bfit.report.cells import Table
@@ -25,9 +25,9 @@ from bfit.report.drawing import Drawing, Layer
 from bfit.report.labels import observable_label
 from bfit.report.series import paged
 from bfit.sampling.context import Seed
-from bfit.stats.marginals import Description, MarginalDensity
+from bfit.stats.marginals import Description
 from bfit.stats.weights import effective_size, normalised
-from bfit.storage.artifacts import open_artifact, restore, store_names
+from bfit.storage.artifacts import store_names
 
 VALUES_PER_TASK = 1_000_000
 MAX_DOUBLE = 20
@@ -52,15 +52,13 @@ def _settings(job: Job, source: str) -> dict[str, str]:
 def _needs(job: Job) -> Needs:
     section = job.config.sections.predict
     n = section.samples if section else 0
-    return Needs(
-        8 * n * (len(job.analysis.names) + 40), 8 * n * len(job.config.predictions), "predict.samples"
-    )
+    memory, disk = 8 * n * (len(job.analysis.names) + 40), 8 * n * len(job.config.predictions)
+    return Needs(memory, disk, "predict.samples")
 
 
 def _chunk(predictor: Predictions, fitted: Array, analysis: Analysis, drawn: list[str], seed: Seed) -> Array:
-    return predictor.in_chunks(
-        np.hstack([fitted, analysis.draw_missing(drawn, len(fitted), seed.generator())])
-    )
+    missing = analysis.draw_missing(drawn, len(fitted), seed.generator())
+    return predictor.in_chunks(np.hstack([fitted, missing]))
 
 
 def _compute(job: Job, out: h5py.File, _: Checkpoint, source: str) -> PredictSummary:
@@ -83,9 +81,8 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint, source: str) -> PredictSum
     names = [str(observable) for observable in observables]
     store_names(out, names)
     out["log_weights"], out["mode"] = sample.log_weights[kept], sample.modes[kept]
-    values = out.create_dataset(
-        "values", (len(names), len(kept)), float if len(names) <= MAX_DOUBLE else np.float32
-    )
+    precision = float if len(names) <= MAX_DOUBLE else np.float32
+    values = out.create_dataset("values", (len(names), len(kept)), precision)
     chunks = slices(len(kept), min(25_000, VALUES_PER_TASK // len(names)))
     tasks = (
         (predictor, sample.samples[kept[c]], analysis, drawn, job.seed("predict").child(c.start))
@@ -96,9 +93,8 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint, source: str) -> PredictSum
     for chunk, result in zip(chunks, results, strict=True):
         if not np.isfinite(result).all():
             name = names[np.isfinite(result).all(axis=1).argmin()]
-            raise error_at(
-                job.config.place("predict"), f"{name} is undefined for these parameters: it divides by zero"
-            )
+            cause = f"{name} is undefined for these parameters: it divides by zero"
+            raise error_at(job.config.place("predict"), cause)
         values[:, chunk] = result
         job.progress("predict", f"{chunk.stop:,} of {len(kept):,} points", chunk.stop / len(kept))
 
@@ -122,14 +118,9 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint, source: str) -> PredictSum
 
 
 def _panels(path: Path, group: str, names: list[str], title: str, own: dict[str, str]) -> Drawing:
-    with open_artifact(path) as file:
-        singles = {name: restore(file[group]["densities"], name, MarginalDensity | None) for name in names}
-    return Drawing(
-        "densities.draw_grid",
-        [Layer("", singles)],
-        {name: observable_label(name, own) for name in names},
-        title,
-    )
+    layer = Layer("", read_densities(path, f"{group}/densities", names))
+    labels = {name: observable_label(name, own) for name in names}
+    return Drawing("densities.draw_grid", [layer], labels, title)
 
 
 def _series(observables: list[Observable], described: Described) -> Binned:
@@ -150,7 +141,7 @@ def _series(observables: list[Observable], described: Described) -> Binned:
 def _parts(summary: PredictSummary) -> list[tuple[str, str, Described]]:
     """The whole posterior and then each mode: the end of its files' names, its group, and its predictions."""
     modes = [(f"-mode-{m['mode']}", f"modes/{m['mode']}", m["observables"]) for m in summary["modes"]]
-    return [("", "/", summary["observables"]), *modes]
+    return [("", "", summary["observables"]), *modes]
 
 
 def _figures(job: Job, path: Path, summary: PredictSummary) -> Figures:

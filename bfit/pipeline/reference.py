@@ -9,7 +9,7 @@ import numpy as np
 from bfit.errors import at, error_at
 from bfit.inference.summaries import ReferenceSummary
 from bfit.pipeline.checkpoint import Checkpoint
-from bfit.pipeline.stage import Figures, Job, Stage
+from bfit.pipeline.stage import Job, Stage
 from bfit.reference_priors.lookalike import Lookalike
 from bfit.reference_priors.posterior import SignalPosterior
 from bfit.report import tables, text
@@ -56,29 +56,18 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> ReferenceSummary:
 
 def _drawing(job: Job, path: Path, summary: ReferenceSummary) -> Drawing:
     with open_artifact(path) as file:
-        posterior, prior = (
-            restore(file, "posterior", SignalPosterior),
-            restore(file, "lookalike", Lookalike | None),
-        )
+        posterior = restore(file, "posterior", SignalPosterior)
+        prior = restore(file, "lookalike", Lookalike | None)
     plane = None
     if prior and len(names := summary["lookalike"]["parameters"]) == 2:
-        cells = prior.cells
-        edges = [
-            np.linspace(*ends, MAP_POINTS + 1)
-            for ends in zip(cells.low.min(0), (cells.low + cells.size).max(0), strict=True)
-        ]
+        low, high = prior.cells.low.min(0), (prior.cells.low + prior.cells.size).max(0)
+        edges = [np.linspace(*ends, MAP_POINTS + 1) for ends in zip(low, high, strict=True)]
         axes = [(x[1:] + x[:-1]) / 2 for x in edges]
-        signal = job.analysis.signal(np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)).reshape(
-            MAP_POINTS, -1
-        )
+        grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
+        signal = job.analysis.signal(grid).reshape(MAP_POINTS, -1)
         plane = names, axes, signal, np.exp(prior.log_density(signal))
-    return Drawing(
-        "reference.draw_reference", posterior, summary, prior and (prior.knots, prior.surface), plane
-    )
-
-
-def _figures(job: Job, path: Path, summary: ReferenceSummary) -> Figures:
-    return {"reference": partial(_drawing, job, path, summary)}
+    surface = prior and (prior.knots, prior.surface)
+    return Drawing("reference.draw_reference", posterior, summary, surface, plane)
 
 
 def reuse(job: Job) -> None:
@@ -95,6 +84,6 @@ STAGE = Stage(
     digests=_settings,
     applies=lambda config: config.reference,
     tables=lambda _, summary: [tables.reference_table(summary)],
-    figures=_figures,
+    figures=lambda job, path, summary: {"reference": partial(_drawing, job, path, summary)},
     calls_likelihood=False,
 )

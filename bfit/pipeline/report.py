@@ -11,7 +11,7 @@ from bfit.inference.summaries import BestFit, MarginalsSummary, PmcSummary
 from bfit.measurements.measurement import papers
 from bfit.physics.observables import sources
 from bfit.pipeline import marginals
-from bfit.pipeline.runner import draw_missing, figures_of, resolved_text
+from bfit.pipeline.runner import config_text, draw_missing, figures_of
 from bfit.pipeline.stage import Figures, Job, Stage
 from bfit.pipeline.staleness import staleness
 from bfit.report import tables
@@ -77,23 +77,19 @@ def _content(stages: list[Stage[Any]], job: Job, summaries: dict[str, Any]) -> R
         summary: MarginalsSummary = summaries["marginals"]
         names = job.analysis.of_interest + job.analysis.derived_names or summary["shown"]
         described = {name: summary["parameters"][name] for name in names}
-        listed.append(
-            tables.intervals_table(described, tables.best_point(best) if best else {}, config.labels)
-        )
+        point = tables.best_point(best) if best else {}
+        listed.append(tables.intervals_table(described, point, config.labels))
     listed += [tables.papers_table(cited)] if (cited := cited_papers([config])) else []
+    checked = [stage for stage in present if "problems" in summaries[stage.name]]
     return ReportContent(
         config.sections.title or str(config.source),
         config.notices,
         summaries,
-        {
-            s.name: (s.headline or s.text)(summaries[s.name])
-            for s in present
-            if "problems" in summaries[s.name]
-        },
+        {stage.name: (stage.headline or stage.text)(summaries[stage.name]) for stage in checked},
         best,
         listed,
         [stage.name for stage in stages if stage not in present],
-        resolved_text(job),
+        config_text(config.resolved()),
     )
 
 
@@ -121,10 +117,9 @@ def write_report(stages: list[Stage[Any]], job: Job) -> ReportContent:
             record = OutputManifest(job.folder)
             record.remove([name for name, output in record.outputs.items() if output.maker in makers])
         draw_missing(job.folder, makers, job.config.labels, job.workers)
-        names = [
-            n for figures, _ in makers.values() for n in figures if n != "triangle" or "contours" not in own
-        ]
-        images = {name: (job.folder / f"{name}.png").read_bytes() for name in names}
+        names = [name for figures, _ in makers.values() for name in figures]
+        hidden = "triangle" if "contours" in own else None
+        images = {name: (job.folder / f"{name}.png").read_bytes() for name in names if name != hidden}
         files = {
             f"tables/{table.name}.{suffix}": text.encode()
             for table in results.tables

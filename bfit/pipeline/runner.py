@@ -1,9 +1,9 @@
 """Run a stage if it is stale, and keep its artifact whole."""
 
-import shutil
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import chain
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,7 +13,6 @@ from bfit.config.fingerprint import digest
 from bfit.errors import QualityError, failure
 from bfit.inference.checks import look_for_noise, recheck_sample
 from bfit.inference.fit import diagnosed
-from bfit.parsing import shipped
 from bfit.pipeline.checkpoint import Checkpoint
 from bfit.pipeline.stage import Figures, Job, S, Stage
 from bfit.pipeline.staleness import is_due, require, staleness
@@ -21,12 +20,6 @@ from bfit.report.drawing import FORMATS, Drawing
 from bfit.runtime.workers import Workers
 from bfit.storage.artifacts import Header, commit, creating, partial_name, read_header, writing_to
 from bfit.storage.folder import OutputManifest, artifacts_in, superseded, sweep
-
-
-def check_needs(stage: Stage[Any], job: Job) -> None:
-    """Refuse at once a stage that is due and that would run out of memory or disk space."""
-    if is_due(stage, job):
-        stage.needs(job).refuse_above(job.config.source, stage.name, shutil.disk_usage(job.folder).free)
 
 
 def run_stage(stage: Stage[S], job: Job) -> S:
@@ -76,10 +69,9 @@ def _compute(stage: Stage[Any], job: Job, path: Path) -> Header:
             recheck_sample(job.analysis, file)
             values = witness(stage.posterior_points and partial(stage.posterior_points, job, file))
             files = job.inputs.so_far(checkpoint.inputs, *(parent.inputs for parent in earlier.values()))
-            inputs = replace(files, witness=values)
-            header = Header(stage.name, resolved_text(job), summary, depends, parents, inputs)
+            inputs, config = replace(files, witness=values), config_text(job.config.resolved())
+            header = Header(stage.name, config, summary, depends, parents, inputs)
             header.write(file)
-            file.attrs["current_set"] = shipped.NEWEST_SET
         if not (problems := summary.get("problems")):
             failed.unlink(missing_ok=True)
         commit(hidden, failed if problems else path)
@@ -98,6 +90,10 @@ def figures_of(stage: Stage[Any], job: Job, header: Header) -> Figures:
     return {name + stage.suffix: gather for name, gather in figures.items()}
 
 
+def _files_of(figures: Iterable[str]) -> list[str]:
+    return [f"{name}.{suffix}" for name in figures for suffix in FORMATS]
+
+
 def draw_missing(
     folder: Path, makers: dict[str, tuple[Figures, dict[str, str]]], labels: dict[str, str], workers: Workers
 ) -> None:
@@ -105,43 +101,31 @@ def draw_missing(
 
     Each maker has its figures, and the identities of the artifacts that they show. Its other files go.
     """
-    record, drawings = OutputManifest(folder), dict[tuple[str, str], Drawing]()
-    look = digest(labels)
+    record, look, drawings = OutputManifest(folder), digest(labels), dict[str, Drawing]()
     for maker, (figures, sources) in makers.items():
-        record.keep_only(map(".".join, product(figures, FORMATS)), maker)
-        drawings |= {
-            (maker, name): gather()
-            for name, gather in figures.items()
-            if not all(record.has(f"{name}.{suffix}", sources, look) for suffix in FORMATS)
-        }
-    rendered = dict(zip(drawings, render(list(drawings.values()), workers), strict=True))
-    for maker, (_, sources) in makers.items():
-        files = {
-            f"{name}.{suffix}": content
-            for (owner, name), contents in rendered.items()
-            for suffix, content in contents.items()
-            if owner == maker
-        }
-        record.write(files, maker, sources, look)
+        record.keep_only(_files_of(figures), maker)
+        for name, gather in figures.items():
+            if not all(record.has(file, sources, look) for file in _files_of([name])):
+                drawings[name] = gather()
+    files = render(drawings, workers)
+    for maker, (figures, sources) in makers.items():
+        record.write(
+            {name: files[name] for name in _files_of(figures) if name in files}, maker, sources, look
+        )
 
 
-def render(drawings: list[Drawing], workers: Workers) -> list[dict[str, bytes]]:
-    """Return each drawing's files, by their suffixes."""
+def render(drawings: dict[str, Drawing], workers: Workers) -> dict[str, bytes]:
+    """Return the name and content of each file of these named drawings."""
     if len(drawings) > 1 and workers.jobs > 1 and workers.built_in and not workers.scheduler:
         # Once here, in place of once in each worker.
         import matplotlib.backends.backend_agg
         import matplotlib.backends.backend_pdf  # noqa: F401
 
         workers.restart()
-    rendered = workers.map(Drawing.render, [(drawing,) for drawing in drawings])
-    return [dict(zip(FORMATS, files, strict=True)) for files in rendered]
-
-
-def resolved_text(job: Job) -> str:
-    """Return the job's config as an artifact stores it."""
-    return config_text(job.config.resolved())
+    rendered = workers.map(Drawing.render, [(drawing,) for drawing in drawings.values()])
+    return dict(zip(_files_of(drawings), chain(*rendered), strict=True))
 
 
 def config_text(content: dict[str, Any]) -> str:
-    """Return a config as YAML."""
+    """Return a config as YAML, which is how an artifact stores it."""
     return yaml.dump(content, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)

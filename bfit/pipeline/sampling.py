@@ -22,9 +22,8 @@ from bfit.storage.artifacts import open_artifact, restore, store, store_names
 
 
 def _prerun_depends(job: Job) -> dict[str, str]:
-    return (
-        job.model_digests | job.data_digests | {"the budget": fingerprint.digest(job.config.sections.budget)}
-    )
+    budget = fingerprint.digest(job.config.sections.budget)
+    return job.model_digests | job.data_digests | {"the budget": budget}
 
 
 def _prerun(job: Job, out: h5py.File, checkpoint: Checkpoint) -> PrerunSummary:
@@ -90,7 +89,7 @@ CLUSTER = Stage("cluster", PRERUN, _cluster, text.cluster_text)
 
 def _store_derived(out: h5py.File, analysis: Analysis) -> None:
     (n, d), names = out["samples"].shape, analysis.derived_names
-    out.create_dataset("derived_names", data=names, dtype=h5py.string_dtype())
+    store_names(out, names, "derived_names")
     derived = out.create_dataset("derived", (n, len(names)), float)
     for rows in slices(n, COPY_ROWS):
         derived[rows] = analysis.with_derived(out["samples"][rows])[:, d:]
@@ -98,9 +97,8 @@ def _store_derived(out: h5py.File, analysis: Analysis) -> None:
 
 def _pmc(job: Job, out: h5py.File, checkpoint: Checkpoint) -> PmcSummary:
     with open_artifact(job.artifact("cluster")) as file:
-        start = InitialProposal(
-            restore(file, "chains", ModeSearchResult), restore(file, "proposal", Proposal)
-        )
+        found = restore(file, "chains", ModeSearchResult)
+        start = InitialProposal(found, restore(file, "proposal", Proposal))
     analysis, fit = job.analysis, job.fit(checkpoint)
     result = fit.sample(start, SampleFile(out, len(analysis.names), checkpoint))
     store_names(out, analysis.names)
