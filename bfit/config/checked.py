@@ -121,9 +121,8 @@ class Config:
         kept = sources(rules, [*self.theory_set.parameters, *columns])
         parameters = {name: p for name, p in self.parameters.items() if name in kept}
         parameters |= {name: Parameter.fixed(value) for name, value in standard.items()}
-        sections = self.sections.model_copy(
-            update=dict.fromkeys(("coefficients", "smeft", "wcxf", "reference"))
-        )
+        unused = dict.fromkeys(("coefficients", "smeft", "wcxf", "reference"))
+        sections = self.sections.model_copy(update=unused)
         rules = [rule for rule in rules if kept.issuperset(rule.outputs)]
         correlations = []
         for correlation in self.correlations:

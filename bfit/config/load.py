@@ -129,9 +129,8 @@ def _limits_of_theory(config: Config) -> list[str]:
     scalars = [name for name in scalar_parameters(config.observables) if name in config.parameters]
     allowed = allowed_points(config.parameters, config.correlations, config.rules, scalars)
     with at(config.place("parameters")):
-        return notes(config.observables, config.theory) + omissions(
-            config.theory, config.observables, allowed
-        )
+        omitted = omissions(config.theory, config.observables, allowed)
+        return notes(config.observables, config.theory) + omitted
 
 
 @dataclass(frozen=True)
@@ -155,9 +154,8 @@ class _ConfigReader:
         s = self.sections
         with at(where := self.place("theory")):
             if s.theory:
-                theory_set = load_theory(
-                    s.theory, where.file.parent, self.written("models"), self.place("models")
-                )
+                models = self.written("models")
+                theory_set = load_theory(s.theory, where.file.parent, models, self.place("models"))
                 self.files.extend(theory_set.files)
                 self.notices.extend(filter(None, [theory_set.content.notice]))
                 return theory_set
@@ -169,9 +167,8 @@ class _ConfigReader:
         return None
 
     def parameters(self, theory_set: TheorySet | None) -> tuple[Parameters, list[Correlation]]:
-        own = read_correlations(
-            JointEntry, self.written("correlations"), self.place("correlations"), self.files
-        )
+        written = self.written("correlations")
+        own = read_correlations(JointEntry, written, self.place("correlations"), self.files)
         parameters = resolve_parameters(self.sections, theory_set, self.document.entries, own)
         correlations, parameters, notices = resolve_correlations(own, theory_set, parameters)
         self.notices.extend(notices)
@@ -182,9 +179,8 @@ class _ConfigReader:
             return None
         with at(where := self.place("wcxf")):
             self.files.append(file := where.file.parent / Path(self.sections.wcxf).expanduser())
-            central = centrals(
-                parameters, in_order(formulas(parameters)), [*CONSTANTS, *theory_set.content.inputs]
-            )
+            inputs = [*CONSTANTS, *theory_set.content.inputs]
+            central = centrals(parameters, in_order(formulas(parameters)), inputs)
             point = read_point(file, theory_set.parameters, central)
         self.left_out.append(point.left_out)
         return point
@@ -271,9 +267,8 @@ class _ConfigReader:
         if not (section := self.sections.reference):
             return None
         entries = {name: parameter.entry for name, parameter in parameters.items()}
-        reference = read_reference(
-            section, self.written("reference"), self.place("reference"), entries, theory
-        )
+        written = self.written("reference")
+        reference = read_reference(section, written, self.place("reference"), entries, theory)
         # The prior has used these measurements already.
         refuse_double_counting(reference.measurements + measurements)
         self.files.extend(reference.files)

@@ -127,9 +127,8 @@ def _prior_scales(
         names = [name for name in entries if fnmatchcase(fold(name), fold(pattern))]
         if not (wide := [name for name in names if entries[name].given("gaussian", "loggamma")]):
             cause = "matches no parameter with a gaussian or loggamma prior; see `bfit list parameters`"
-            raise error_at(
-                place_of(document, document.place, "scale_priors", pattern), f"'{pattern}' {cause}"
-            )
+            where = place_of(document, document.place, "scale_priors", pattern)
+            raise error_at(where, f"'{pattern}' {cause}")
         # A fixed member of a correlated set has a width too, by which it conditions the others.
         fixed = [name for name in names if entries[name].value is not None]
         factors |= {name: factor for name in wide + fixed if factor}
@@ -150,9 +149,8 @@ def check_parameter(name: str, setting: Prior | float, theory_set: TheorySet) ->
             raise InputError(
                 f"the prior of {name} needs a `range: [low, high]`, which the kernels' tables span"
             )
-        check_mass_range(
-            name, (setting.low, setting.high) if isinstance(setting, Prior) else (setting, setting)
-        )
+        ends = (setting.low, setting.high) if isinstance(setting, Prior) else (setting, setting)
+        check_mass_range(name, ends)
 
 
 NOT_GAUSSIAN = "which only a gaussian without a range can be"
@@ -233,9 +231,8 @@ def resolve_correlations(
                 parameters |= changed
                 parameters |= {name: _outside_the_theorys_set(parameters[name]) for name in members}
                 if changed:
-                    notices.append(
-                        f"the priors of {listed(list(changed))} are conditioned on {listed(list(fixed))}"
-                    )
+                    notice = f"the priors of {listed(list(changed))} are conditioned on {listed(list(fixed))}"
+                    notices.append(notice)
         gaussians = [name for name in members if parameters[name].entry.is_plain_gaussian]
         found.append(correlation.among(gaussians))
     return [correlation for correlation in found if len(correlation.names) > 1], parameters, notices

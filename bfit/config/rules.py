@@ -68,10 +68,8 @@ def joint_prior(
 ) -> JointPrior:
     """Return the marginal prior of the parameters in `names`."""
     marginals = [own for correlation in correlations if len((own := correlation.among(names)).names) > 1]
-    return JointPrior(
-        [prior for name in names if (prior := parameters[name].prior)],
-        [([names.index(name) for name in own.names], own.matrix) for own in marginals],
-    )
+    priors = [prior for name in names if (prior := parameters[name].prior)]
+    return JointPrior(priors, [([names.index(name) for name in own.names], own.matrix) for own in marginals])
 
 
 def probe(parameters: Parameters, rules: Sequence[Rule], names: Collection[str]) -> dict[str, Array]:
@@ -142,9 +140,8 @@ def refuse_missed_shifts(columns: Sequence[str], parameters: Parameters, rules: 
     """Refuse a function whose `columns` have a coefficient such as C10, but none of the shifts that the config adds."""
     read, derived = sources(rules, columns), {name for rule in rules for name in rule.outputs}
     for column in OPERATORS.keys() & columns:
-        shifts = [
-            name for name in (f"d{column}{end}" for end in ("", "_mu", "_e", "_tau")) if name in parameters
-        ]
+        spellings = (f"d{column}{end}" for end in ("", "_mu", "_e", "_tau"))
+        shifts = [name for name in spellings if name in parameters]
         moved = [
             name for name in shifts if name in derived or parameters[name].prior or parameters[name].central
         ]

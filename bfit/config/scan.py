@@ -111,9 +111,8 @@ class _ScanReader:
                 elif self._scenarios.pop(name):
                     raise InputError("the SM is added by itself; give this scenario another name")
         if not self._scenarios:
-            raise error_at(
-                self.place("scenarios"), "list a scenario besides the SM, which is added by itself"
-            )
+            cause = "list a scenario besides the SM, which is added by itself"
+            raise error_at(self.place("scenarios"), cause)
         self._configs: dict[tuple[str | None, ...], Config] = {}
 
     def place(self, *path: str) -> Place:
@@ -149,9 +148,8 @@ class _ScanReader:
         variation = piece if label.variation else None
         config = self._config(label.variation, variation, label.scenario)
         if not config.theory or not config.measurements:
-            raise error_at(
-                self.place(), "a scan compares with the SM, so it needs a `theory` and `measurements`"
-            )
+            cause = "a scan compares with the SM, so it needs a `theory` and `measurements`"
+            raise error_at(self.place(), cause)
         configs = [config, self._standard(label, variation, config)]
         if label.subset:
             with at(piece.place):
@@ -212,9 +210,8 @@ class _ScanReader:
         names = {
             key: name for key, name in spelt.items() if name in left and name not in config.coefficient_names
         }
-        stated = {
-            find_name(key, config.parameters) for key, entry in self._stated().items() if entry is not None
-        }
+        outer = self._stated().items()
+        stated = {find_name(key, config.parameters) for key, entry in outer if entry is not None}
         # The theory's own priors hold too, unless the likelihood's columns are all that the config lists.
         section = config.sections.likelihood
         implicit = _columns(config) if section and section.parameters is None else ()

@@ -91,9 +91,8 @@ def _refuse_repeats(measurements: list[Measurement]) -> None:
             entry = measurement.entry
             labels = None if entry.asimov is None else (entry.experiment, entry.source)
             if (first := seen.setdefault((mark, labels), measurement)) is not measurement:
-                raise error_at(
-                    measurement, f"this measurement of {observable} is given twice; it is also at {first}"
-                )
+                cause = f"this measurement of {observable} is given twice; it is also at {first}"
+                raise error_at(measurement, cause)
 
 
 def _dependent(
@@ -135,9 +134,8 @@ def _refuse_among(measurements: list[Measurement]) -> None:
     for indices in blocks.values():
         start, kind = indices[0], kinds[indices[0]]
         if kind not in related:
-            related[kind] = np.array(
-                [_share_events(numbers[start].measurement, m) for _, m in analyses.values()]
-            )
+            sharing = [_share_events(numbers[start].measurement, m) for _, m in analyses.values()]
+            related[kind] = np.array(sharing)
         earlier = np.flatnonzero(related[kind][kinds[:start]])
         earlier = earlier[(lows[earlier] < highs[indices].max()) & (highs[earlier] > lows[indices].min())]
         # At each q² where a bin starts, the numbers whose bins hold it.

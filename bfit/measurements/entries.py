@@ -112,9 +112,8 @@ class Counts(Section):
             signal = signal[0] + np.ptp(signal) * np.linspace(0, 1, len(signal)) ** 3
         background = np.linspace(max(self.background - 8 * error, 0), self.background + 8 * error, 401)
         mean = np.maximum(signal[:, None] + background, 0)
-        logs = (
-            scipy.special.xlogy(n, mean) - mean - 0.5 * ((background - self.background) / (error or 1)) ** 2
-        )
+        pull = (background - self.background) / (error or 1)
+        logs = scipy.special.xlogy(n, mean) - mean - 0.5 * pull**2
         return Tabulated((signal,), -2 * np.logaddexp.reduce(logs, axis=1))
 
     def _rate_of_one_event(self, limit: float, confidence: float) -> Array:

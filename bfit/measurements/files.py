@@ -57,9 +57,8 @@ def _entry(file: Path, line: Line, columns: dict[str, int]) -> Entries:
         return read_cell(line.decimal(cells.get(name, "")), place(name))
 
     for name in cells.keys() & {"observable", "value", *ERRORS, *LIMIT, *LABELS}:
-        entry.put(
-            name, cells[name] if name in ("observable", *LABELS) else line.decimal(cells[name]), place(name)
-        )
+        content = cells[name] if name in ("observable", *LABELS) else line.decimal(cells[name])
+        entry.put(name, content, place(name))
     if "observable" not in cells:
         raise error_at(place("observable"), "the cell is empty")
     if cells.keys() & {"q2_min", "q2_max"}:
@@ -133,9 +132,8 @@ def _under_any_headings(file: Path) -> list[Variable]:
     headers = [k for k, row in enumerate(rows[:first]) if len(row) > 1 and not any(map(is_number, row))]
     if not headers:
         raise InputError("expected a heading for each column, such as x and chi2, and then rows of numbers")
-    top = next(
-        (k for k in headers if len(rows[k]) >= len(rows[first]) and _names_height(rows[k])), headers[-1]
-    )
+    naming = (k for k in headers if len(rows[k]) >= len(rows[first]) and _names_height(rows[k]))
+    top = next(naming, headers[-1])
     headings, variables = rows[top], []
     for line in (line for line in lines[top + 1 :] if len(line.cells) > len(headings)):
         cause = f"the row has {len(line.cells)} cells, but the header has {len(headings)}"
@@ -163,9 +161,8 @@ def _names_height(headings: list[str]) -> bool:
 def _csv(file: Path, count: int) -> tuple[list[Variable], list[Variable]]:
     if has_column(file, "x"):
         table = read_table(file, ["x", "y", *KINDS])
-        named = {
-            name: Variable(name, "", column) for name, column in zip(table.names, table.values.T, strict=True)
-        }
+        headed = zip(table.names, table.values.T, strict=True)
+        named = {name: Variable(name, "", column) for name, column in headed}
         if heights := [named[kind] for kind in KINDS if kind in named]:
             return [named[name] for name in "xy" if name in named], heights
     variables = sorted(_under_any_headings(file), key=lambda variable: holds_likelihood(variable.name))
@@ -200,9 +197,8 @@ def read_table_file(source: TableFile, folder: Path, names: list[str], files: li
         with at(file):
             axes, heights = _csv(file, len(names))
     if len(axes) != len(names):
-        raise error_at(
-            file, f"it has {len(axes)} variables beside the likelihood, for {len(names)} observables"
-        )
+        cause = f"it has {len(axes)} variables beside the likelihood, for {len(names)} observables"
+        raise error_at(file, cause)
     axes = max(axes, axes[::-1], key=lambda order: sum(map(_likeness, order, names)))
     with at(file):
         if source.column:

@@ -303,9 +303,8 @@ class MultivariateGaussian(MeasurementLikelihood):
 
     def scaled(self, factors: Array) -> "MultivariateGaussian":
         skew = None if self.skew is None else self.skew * np.sign(factors) + 0
-        return MultivariateGaussian(
-            self.values * factors + 0, self.covariance * np.outer(factors, factors) + 0, skew
-        )
+        covariance = self.covariance * np.outer(factors, factors) + 0
+        return MultivariateGaussian(self.values * factors + 0, covariance, skew)
 
     def gaussian(self) -> "MultivariateGaussian":
         return self if self.skew is None else replace(self, skew=None)

@@ -155,9 +155,8 @@ class Measurement:
         if isinstance(entry, Single) and entry.value == 0:
             expected = self.with_entry(value=as_written[0])
         elif isinstance(entry, Correlated) and entry.normalisation:
-            expected = self.with_entry(
-                values=[x or own for x, own in zip(entry.values, as_written, strict=True)]
-            )
+            filled = [x or own for x, own in zip(entry.values, as_written, strict=True)]
+            expected = self.with_entry(values=filled)
         return replace(self, conditional=expected.conditional.moved(truth))
 
 

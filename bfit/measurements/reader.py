@@ -210,14 +210,12 @@ class _MeasurementReader:
         for row in rows:
             for key in shared:
                 if find_name(key, row):
-                    raise error_at(
-                        shared.places[key], f"{file} has a column for this too; keep one of the two"
-                    )
+                    cause = f"{file} has a column for this too; keep one of the two"
+                    raise error_at(shared.places[key], cause)
                 row.put(key, shared[key], shared.places[key])
             measurement = self.whole(self.entry(row, row.place), row.place, context)
-            measurements.append(
-                measurement if row.place == place else replace(measurement, included_at=place)
-            )
+            placed = measurement if row.place == place else replace(measurement, included_at=place)
+            measurements.append(placed)
         with at(place):
             return self.selected(validate(Selection, filters, place), measurements, place)
 
@@ -259,9 +257,8 @@ class _MeasurementReader:
         }
         defaults = labels | {"convention": content.convention or convention}
         items = document if isinstance(document, Items) else document[find_name("measurements", document)]
-        measurements = self.items(
-            items, _Inherited(defaults, context.extras, (*context.within, file.resolve()))
-        )
+        inherited = _Inherited(defaults, context.extras, (*context.within, file.resolve()))
+        measurements = self.items(items, inherited)
         if not measurements:
             raise error_at(file, "it holds no measurement")
         self.offered += content.on_request
@@ -290,9 +287,8 @@ def read_measurements(items: Items, theory: Theory) -> MeasurementList:
     reader = _MeasurementReader(theory)
     measurements = with_named_normalisations(rejoined(reader.items(items, _Inherited()), reader.wholes))
     refuse_double_counting(measurements)
-    return MeasurementList(
-        measurements, list(dict.fromkeys(reader.files)), reader.notices + likely_repeats(measurements)
-    )
+    notices = reader.notices + likely_repeats(measurements)
+    return MeasurementList(measurements, list(dict.fromkeys(reader.files)), notices)
 
 
 def check_bins(measurements: list[Measurement], theory: Theory) -> None:

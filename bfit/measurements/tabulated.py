@@ -119,9 +119,8 @@ class Tabulated(MeasurementLikelihood):
             parts = -(-FINE_POINTS[len(self.axes)] // len(axis))
             inner = np.interp(np.arange((len(axis) - 1) * parts + 1) / parts, np.arange(len(axis)), axis)
             edges = self.edge_chi2[:, d]
-            reach = (
-                self._tail_widths[:, d] * (edges > OPEN_EDGE) * np.maximum(TAIL_SIGMAS - np.sqrt(edges), 0)
-            )
+            remaining = np.maximum(TAIL_SIGMAS - np.sqrt(edges), 0)
+            reach = self._tail_widths[:, d] * (edges > OPEN_EDGE) * remaining
             tails = axis[[0, -1]] + np.linspace(0, 1, 40)[:, None] * reach * [-1, 1]
             axes.append(np.unique([*inner, *tails.ravel(), self.centre[d]]))
         return axes, self._on_grid(self.compiled, axes)
@@ -191,9 +190,8 @@ class Tabulated(MeasurementLikelihood):
         other = self._fine[0][1 - d]
         axes = [self.axes[d], other] if d == 0 else [other, self.axes[d]]
         logs = -np.moveaxis(self._on_grid(self.compiled, axes), d, 0) / 2
-        return Tabulated(
-            (self.axes[d],), -2 * scipy.special.logsumexp(logs, axis=1, b=np.diff(_edges(other)))
-        )
+        marginal = scipy.special.logsumexp(logs, axis=1, b=np.diff(_edges(other)))
+        return Tabulated((self.axes[d],), -2 * marginal)
 
     def gaussian(self) -> MultivariateGaussian:
         """Return the Gaussian with its second moments about the peak, so that half a Gaussian gives the whole one."""
@@ -256,9 +254,8 @@ class Amoroso(MeasurementLikelihood):
 
     def _log_density(self, x: Array) -> Array:
         z = np.where(x > 0, x / self.scale, 1)
-        return np.where(
-            x > 0, self.log_normalisation + (self.a * self.b - 1) * np.log(z) - z**self.b, -np.inf
-        )
+        inside = self.log_normalisation + (self.a * self.b - 1) * np.log(z) - z**self.b
+        return np.where(x > 0, inside, -np.inf)
 
     def _above(self, tail: Array) -> Array:
         """The rates above which these probabilities lie."""

@@ -215,9 +215,8 @@ def _data(
         if COMMENT.match(cells[0]):
             again = [_column(word, known) for word in re.split(f"[#{SEPARATORS}]+", " ".join(cells)) if word]
             if has_rows and len(again) == len(headings) and all(again) and again != list(columns):
-                raise error_at(
-                    Place(file, line), "a second header names other columns; give each table a file"
-                )
+                cause = "a second header names other columns; give each table a file"
+                raise error_at(Place(file, line), cause)
             # Only where the first column holds labels can a row start with #, as in #1.
             is_row = 0 not in columns.values() and len(cells) >= width and not re.match(r"#\s|#$", cells[0])
             if not (is_row and any(is_number(cells[index]) for index in columns.values())):

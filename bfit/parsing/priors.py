@@ -109,9 +109,8 @@ class ParameterEntry(Section):
         if self.gaussian:
             return Prior(Gaussian(self.gaussian.mean, self.gaussian.sigma), *self.range or ())
         if self.loggamma:
-            return Prior(
-                asymmetric(self.loggamma.mode, self.loggamma.minus, self.loggamma.plus), *self.range or ()
-            )
+            log_gamma = asymmetric(self.loggamma.mode, self.loggamma.minus, self.loggamma.plus)
+            return Prior(log_gamma, *self.range or ())
         return None
 
     def central(self, default: float | None = None) -> float:

@@ -20,9 +20,8 @@ NEWEST_SET = "b2s-2027"
 @cache
 def names(folder: Path) -> tuple[str, ...]:
     """Return the sorted names of the YAML files under a shipped folder, as paths without their suffix."""
-    return tuple(
-        sorted(path.relative_to(folder).with_suffix("").as_posix() for path in folder.rglob("*.yaml"))
-    )
+    stems = (path.relative_to(folder).with_suffix("").as_posix() for path in folder.rglob("*.yaml"))
+    return tuple(sorted(stems))
 
 
 def find(folder: Path, name: str, kind: str) -> Path:

@@ -61,9 +61,8 @@ class Cells:
         d, ratio = self.low.shape[1], 2.0
         for _ in range(30):
             ratio = (1 + ratio) ** (1 / (d + 1))
-        unit = (
-            np.outer(np.arange(per_cell), ratio ** -np.arange(1.0, d + 1)) + rng.random((len(self), 1, d))
-        ) % 1
+        lattice = np.outer(np.arange(per_cell), ratio ** -np.arange(1.0, d + 1))
+        unit = (lattice + rng.random((len(self), 1, d))) % 1
         return (self.low[:, None] + self.size[:, None] * unit).reshape(-1, d)
 
 
@@ -99,9 +98,8 @@ class Lookalike:
         value = self.posterior.log_in_x(x) - self.log_norm
         if self.constant_surface:
             return value
-        return np.where(
-            np.isin(x, self.plateaus), -np.inf, value - np.log(np.interp(x, self.knots, self.surface))
-        )
+        log_surface = np.log(np.interp(x, self.knots, self.surface))
+        return np.where(np.isin(x, self.plateaus), -np.inf, value - log_surface)
 
     def sample(self, signal: SignalFunction, n: int, rng: np.random.Generator) -> Array:
         """Return n draws (n, d) from the prior, by rejection sampling. `signal` maps points (n, d) to x (n,)."""
@@ -109,9 +107,8 @@ class Lookalike:
         while count < n:
             size = int(np.clip(1.2 * (n - count) * (tried + 1) / (count + 1), 100, 500_000))
             cell = rng.choice(len(self.cells), size, p=self.shares)
-            points = self.cells.low[cell] + self.cells.size[cell] * rng.random(
-                (size, self.cells.low.shape[1])
-            )
+            offsets = rng.random((size, self.cells.low.shape[1]))
+            points = self.cells.low[cell] + self.cells.size[cell] * offsets
             weights = np.exp(self.log_density(signal(points))) * self.cells.volumes[cell] / self.shares[cell]
             kept.append(points[rng.random(size) * self.ceiling < weights])
             count, tried = count + len(kept[-1]), tried + size
@@ -129,9 +126,8 @@ def _importance(x: Array, volumes: Array, posterior: SignalPosterior, constant_s
     blocks = np.arange(len(x)) // PROBES
     edges = posterior.cdf(x[order][PROBES::PROBES])
     shares = np.empty(len(x))
-    shares[order] = (np.diff(edges, prepend=0, append=1) / np.bincount(blocks, volumes[order]))[
-        blocks
-    ] * volumes[order]
+    per_volume = np.diff(edges, prepend=0, append=1) / np.bincount(blocks, volumes[order])
+    shares[order] = per_volume[blocks] * volumes[order]
     if constant_surface:
         plain = volumes * np.exp(np.maximum(posterior.log_in_x(x), -600))
         shares = (shares + plain / plain.sum()) / 2

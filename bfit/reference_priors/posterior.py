@@ -154,9 +154,8 @@ class SignalPosterior:
     def divided(self, factors: Sequence[Prior], power: float) -> "SignalPosterior":
         """Return the posterior of (x/Π factors)^(1/power), given each factor's prior (eq. 1 of the paper)."""
         normal = scipy.special.ndtri(scipy.stats.qmc.Sobol(max(len(factors), 1), seed=0).random(2**17))
-        draws = np.array([prior.from_normal(u) for prior, u in zip(factors, normal.T, strict=False)]).reshape(
-            -1, 2**17
-        )
+        each = [prior.from_normal(u) for prior, u in zip(factors, normal.T, strict=False)]
+        draws = np.array(each).reshape(-1, 2**17)
         if (draws <= 0).any():
             raise InputError("a factor reaches zero; give its prior a positive `range`")
         logs = np.log(draws).sum(axis=0)

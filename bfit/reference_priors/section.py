@@ -129,9 +129,8 @@ class Reference:
         fixed = np.prod([entry.central() for entry in factors if entry.value is not None])
         if fixed <= 0:
             raise InputError("the factors must be positive")
-        scaled = reference.SignalPosterior(
-            posterior.r / np.sqrt(fixed), posterior.log_density + np.log(fixed) / 2
-        )
+        log_density = posterior.log_density + np.log(fixed) / 2
+        scaled = reference.SignalPosterior(posterior.r / np.sqrt(fixed), log_density)
         return scaled.divided([prior for entry in factors if (prior := entry.prior())], self.section.power)
 
 
@@ -174,9 +173,8 @@ def _grid(
                 raise InputError(
                     f"the grid covers {name} from {axis[0]:g} to {axis[-1]:g}, but its range is [{low:g}, {high:g}]"
                 )
-        nodes, first, counts = np.unique(
-            np.column_stack(indices), axis=0, return_index=True, return_counts=True
-        )
+        cells = np.column_stack(indices)
+        nodes, first, counts = np.unique(cells, axis=0, return_index=True, return_counts=True)
         if counts.max() > 1:
             raise error_at(
                 Place(file, table.lines[first[counts.argmax()]]), "this grid point is in the table twice"
@@ -201,9 +199,8 @@ def read_reference(
     """
     densities, measurements, files = list[MeasurementLikelihood](), list[Measurement](), list[Path]()
     if section.measured is not None:
-        densities, measurements, files = _measured(
-            data[find_name("measured", data)], place_of(data, place, "measured"), theory
-        )
+        written = data[find_name("measured", data)]
+        densities, measurements, files = _measured(written, place_of(data, place, "measured"), theory)
     if not (entry := section.lookalike):
         return Reference(section, densities, measurements, (), None, files)
 
@@ -218,9 +215,8 @@ def read_reference(
     with at(where := place_of(data, place, "lookalike", "observable")):
         if isinstance(entry.observable, str) and entry.observable.lower().endswith(SUFFIXES):
             files.append(where.file.parent / Path(entry.observable).expanduser())
-            signal = _grid(
-                files[-1], names, entry.column, [entries[name].uniform or (0, 0) for name in names]
-            )
+            ranges = [entries[name].uniform or (0, 0) for name in names]
+            signal = _grid(files[-1], names, entry.column, ranges)
         elif not isinstance(entry.observable, str) or ":" in entry.observable or "(" not in entry.observable:
             signal = UserFunction.read(entry.observable, where.file.parent, names)
             files += signal.source_files()

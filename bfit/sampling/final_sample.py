@@ -229,9 +229,8 @@ class FinalSampler:
             # In the user's parameters, a draw outside the prior is on its edge, with no weight.
             chunks = workers.stream(partial(draw, parameters=True), tasks, threads=True)
             for start, draws in zip(starts, chunks, strict=True):
-                floors = (
-                    _floors(draws, total, proposal.shares) if reject else np.full(len(draws.group), -np.inf)
-                )
+                no_floors = np.full(len(draws.group), -np.inf)
+                floors = _floors(draws, total, proposal.shares) if reject else no_floors
                 kept = _apply_floors(draws, floors, seed.child(start, "rows").generator())
                 log_prior = target.log_prior(kept.points)
                 unturned = replace(kept, points=target.turned(kept.points, -1))

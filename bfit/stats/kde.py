@@ -344,9 +344,8 @@ def sheared_estimate(axes: Sequence[Array], columns: Sequence[Array], weights: A
     for order in (slice(None), slice(None, None, -1)):
         (x, y), (x_axis, y_axis) = rough[order], axes[order]
         line, spread = _centre_line(x, y, rough_weights, x_axis)
-        cell = float(
-            np.exp(np.average(np.log(np.interp(y, y_axis, np.gradient(y_axis))), weights=rough_weights))
-        )
+        log_spacings = np.log(np.interp(y, y_axis, np.gradient(y_axis)))
+        cell = float(np.exp(np.average(log_spacings, weights=rough_weights)))
         if spread < THIN * cell and (
             found := _estimate(axes[order], columns[order], weights, line, spread, cell)
         ):

@@ -69,18 +69,16 @@ def _bin_edges(ecdf: EmpiricalCdf, bins: int) -> Array:
     low, high = ecdf.values[[0, -1]]
     inner = ecdf.quantile([1e-4, 1 - 1e-4])
     margin = 0.01 * (inner[1] - inner[0]) or np.inf
-    return np.linspace(
-        low if inner[0] - low < margin else inner[0], high if high - inner[1] < margin else inner[1], bins + 1
-    )
+    start = low if inner[0] - low < margin else inner[0]
+    return np.linspace(start, high if high - inner[1] < margin else inner[1], bins + 1)
 
 
 def _staircase(edges: list[Array], columns: Sequence[Array], weights: Array) -> MarginalDensity:
     """A histogram. Each bin is two nodes, at its edges."""
     values = np.histogramdd(columns, edges, weights=weights)[0] / np.prod([x[1] - x[0] for x in edges])
     axes = [np.r_[np.column_stack([x[:-1], x[1:] - 1e-6 * np.diff(x)]).ravel()[:-1], x[-1]] for x in edges]
-    return MarginalDensity(
-        axes, reduce(lambda steps, axis: np.repeat(steps, 2, axis), range(len(edges)), values)
-    )
+    doubled = reduce(lambda steps, axis: np.repeat(steps, 2, axis), range(len(edges)), values)
+    return MarginalDensity(axes, doubled)
 
 
 def _resampled(density: MarginalDensity, axes: list[Array]) -> Array:
@@ -126,9 +124,8 @@ def _pair(columns: list[Array], weights: Array, bins: int | None) -> MarginalDen
         return None
     even = capped(weights)
     estimate = sheared_estimate(axes, columns, even) or kernel_estimate(axes, columns, even, even**2)
-    density = _centred_if_flat(
-        MarginalDensity(estimate.axes, estimate.values), flatness(effective_size(weights))
-    )
+    tolerance = flatness(effective_size(weights))
+    density = _centred_if_flat(MarginalDensity(estimate.axes, estimate.values), tolerance)
     positions = estimate.positions
     if bins:
         edges = [_bin_edges(EmpiricalCdf.of(column, weights), bins) for column in columns]

@@ -67,9 +67,8 @@ class Prior:
 
     def log_density(self, x: Array) -> Array:
         """Return the log density at each x, which is −inf outside the range."""
-        return np.where(
-            (x >= self.low) & (x <= self.high), self.shape.log_density(x) - np.log(self.mass), -np.inf
-        )
+        inside = (x >= self.low) & (x <= self.high)
+        return np.where(inside, self.shape.log_density(x) - np.log(self.mass), -np.inf)
 
     def from_normal(self, u: Array) -> Array:
         """Return the quantile at Φ(u) for each standard normal u, strictly inside the range."""

@@ -135,9 +135,8 @@ def _parent(name: str | None) -> str | None:
 
 
 def _candidates(entry: HepdataEntry, table: HepdataTable, wanted: dict[str, str]) -> Iterator[TableCell]:
-    every = [setting for row in table.rows for setting in row] + [
-        q for c in table.columns for q in c.qualifiers
-    ]
+    qualifiers = [q for c in table.columns for q in c.qualifiers]
+    every = [setting for row in table.rows for setting in row] + qualifiers
     names = [setting.name for setting in every]
     variable = entry.bin_variable and known_label(entry.bin_variable, names, "`bin_variable`")
     fixed = {known_label(name, names, "name in `where`,") for name in entry.where}
@@ -149,9 +148,8 @@ def _candidates(entry: HepdataEntry, table: HepdataTable, wanted: dict[str, str]
     for column in table.columns:
         for row, (variables, content) in enumerate(zip(table.rows, column.cells, strict=True)):
             settings = variables + column.qualifiers
-            label = next(
-                (str(key) for key in (column.name, *(v.value for v in variables)) if key in wanted), None
-            )
+            candidates = (column.name, *(v.value for v in variables))
+            label = next((str(key) for key in candidates if key in wanted), None)
             if label is None or not has_value(content) or not meets(settings, entry.where):
                 continue
             if (theirs := _parent(column.decay)) and (ours := _parent(wanted[label])) and theirs != ours:

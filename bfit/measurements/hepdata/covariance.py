@@ -94,9 +94,8 @@ def _blocks(
     for matrices in tables:
         if entry.correlation_column is not None:
             names = (matrix.column.name for matrix in matrices)
-            name = known_label(
-                entry.correlation_column, names, f"`correlation_column` of {matrices[0].name},"
-            )
+            kind = f"`correlation_column` of {matrices[0].name},"
+            name = known_label(entry.correlation_column, names, kind)
             matrices = [matrix for matrix in matrices if matrix.column.name == name]
         chosen = [matrix for matrix in matrices if meets(matrix.column.qualifiers, entry.where)]
         own = [block for matrix in chosen if (block := _block(matrix, points, rows))]
@@ -124,9 +123,8 @@ def _check_covariances(blocks: list[_Block], point: DataPoint, error: float, ent
     names, labels = " + ".join(block.matrix.name for block in blocks), quoted(s.label for s in point.shifts)
     sizes = f"it gives {point.cell} an error of {error:.3g}, and the table {point.error():.3g}"
     if not point.error() / MAX_RATIO**2 < error < MAX_RATIO * point.error():
-        raise error_at(
-            names, f"{sizes}; they cannot be in the same units. Correct `units` in the matrix's header"
-        )
+        cause = f"{sizes}; they cannot be in the same units. Correct `units` in the matrix's header"
+        raise error_at(names, cause)
     says = " ".join(block.says for block in blocks)
     is_part = ("stat" in says) != ("sys" in says) and "tot" not in says
     if entry.correlated_errors is None and (is_part or error < ROUNDING * point.error()):
@@ -163,9 +161,8 @@ class TableErrors:
 
 def _is_normalisation(points: list[DataPoint], shifts: list[Shift | None], is_named: bool) -> bool:
     """An error in percent is one. So is a rate's, unless it is an offset: alike for unlike values, or too large."""
-    own = [
-        (p, shift) for p, shift in zip(points, shifts, strict=True) if shift and (shift.mean or shift.share)
-    ]
+    pairs = zip(points, shifts, strict=True)
+    own = [(p, shift) for p, shift in pairs if shift and (shift.mean or shift.share)]
     if not own or any(abs(s.share) >= 1 if s.share else abs(s.mean) >= abs(p.value) for p, s in own):
         return False
     if is_named or all(shift.share for _, shift in own):
@@ -201,9 +198,8 @@ def _refuse_contained(
 ) -> None:
     """A covariance that is nearer to the errors with the shared ones would count those twice."""
     for block in (block for block in blocks if block.is_covariance):
-        rest, common = (
-            np.transpose([[points[k].error(own), points[k].error(shared)] for k in block.members]) ** 2
-        )
+        parts = [[points[k].error(own), points[k].error(shared)] for k in block.members]
+        rest, common = np.transpose(parts) ** 2
         if common.any() and ((np.diag(block.numbers) - rest - common / 2) / (rest + common)).sum() > 0:
             raise error_at(
                 block.matrix.name,
@@ -255,9 +251,8 @@ def errors_of(
     given = given - _in_blocks(blocks, points, *_shared(entry, points, contained))
     if (np.diag(given) < 0).any():
         raise InputError("the covariance is too small to contain the shared errors under `correlated_errors`")
-    sides = np.hypot(
-        np.transpose([point.sides(own_labels) for point in points]), np.linalg.norm(offsets, axis=0)
-    )
+    own_sides = np.transpose([point.sides(own_labels) for point in points])
+    sides = np.hypot(own_sides, np.linalg.norm(offsets, axis=0))
     for k, point in enumerate(points):
         own = [block for block in blocks if k in block.members]
         # Covariances of several sources add up. Correlations do not, and neither does a total.

@@ -58,9 +58,8 @@ class Matrix:
             return None
         for qualifier in self.column.qualifiers:
             if is_q2(qualifier.name) and not self.column.q2:
-                raise error_at(
-                    self.name, f"its qualifier {qualifier.name} is '{qualifier.value}'; write it as LOW-HIGH"
-                )
+                cause = f"its qualifier {qualifier.name} is '{qualifier.value}'; write it as LOW-HIGH"
+                raise error_at(self.name, cause)
         ranges = ranges_in(self.column.name) or ranges_in(self.description) or ranges_in(self.name)
         return self.column.q2 or (next(iter(ranges)) if len(ranges) == 1 else None)
 
@@ -154,9 +153,8 @@ def matrices_in(table: HepdataTable) -> list[Matrix]:
                 if top
             )
             return [_matrix(table.name, table.description, header, elements)]
-    raise error_at(
-        table.place.file, "this is no matrix: it needs two independent variables, of labels or bins"
-    )
+    cause = "this is no matrix: it needs two independent variables, of labels or bins"
+    raise error_at(table.place.file, cause)
 
 
 def from_csv(matrix: MatrixFile) -> Matrix:
@@ -194,7 +192,6 @@ def read_matrices(document: Entries, name: str, description: str) -> list[Matrix
             for side, text in column.items()
         )
     else:
-        raise error_at(
-            document.place.file, "this is no matrix: expected a HEPData table, or `columns` and `data`"
-        )
+        cause = "this is no matrix: expected a HEPData table, or `columns` and `data`"
+        raise error_at(document.place.file, cause)
     return [_matrix(name, description, Column("", "", [], []), elements)]

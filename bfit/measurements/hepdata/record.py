@@ -150,9 +150,8 @@ class HepdataRecord:
         """The file of the table, if the path names one and not a record."""
         if len(documents) == 1 and not (isinstance(documents[0], dict) and "data_file" in documents[0]):
             self.lone, documents = first, self._beside(first)
-        self.listings = [
-            validate(Listing, document, Place(self.folder / SUBMISSION)) for document in documents
-        ]
+        where = Place(self.folder / SUBMISSION)
+        self.listings = [validate(Listing, document, where) for document in documents]
         self.inline = {document.get("name"): document for document in documents if _is_table(document)}
 
     def _read(self, name: str) -> list[Any]:
@@ -210,9 +209,8 @@ class HepdataRecord:
         file = listing.data_file if listing and listing.data_file else name
         documents = self._read(file)
         if len(documents) > 1 or not isinstance(documents[0], Entries):
-            raise error_at(
-                self.folder / file, "expected one table, with independent_variables and dependent_variables"
-            )
+            cause = "expected one table, with independent_variables and dependent_variables"
+            raise error_at(self.folder / file, cause)
         described = (other.resources[name] for other in self.listings if name in other.resources)
         return documents[0], (listing.description or "") if listing else next(described, "")
 

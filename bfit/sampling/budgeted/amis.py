@@ -53,9 +53,8 @@ def wide_proposal(densities: list[GroupDensity], masses: Array) -> Proposal:
     draws.
     """
     weights = np.maximum(np.sqrt(masses) / np.sqrt(masses).sum(), min(0.05, 0.3 / len(masses)))
-    return Proposal(
-        [widened(density, WIDE_WHILE_ADAPTING) for density in densities], weights / weights.sum(), masses
-    )
+    wide = [widened(density, WIDE_WHILE_ADAPTING) for density in densities]
+    return Proposal(wide, weights / weights.sum(), masses)
 
 
 @dataclass

@@ -233,9 +233,8 @@ class RandomWalkSearch(ModeSearch):
         return Batch.of("multistart", Chains.join(strays), np.concatenate(starts))
 
     def _credit(self, arrivals: Array) -> None:
-        self.groups = [
-            replace(g, starts=g.starts + n) if n else g for g, n in zip(self.groups, arrivals, strict=True)
-        ]
+        arrived = zip(self.groups, arrivals, strict=True)
+        self.groups = [replace(g, starts=g.starts + n) if n else g for g, n in arrived]
 
     def _bfgs_iterations(self, chains: int, search: WalkProblem) -> int:
         d, limit = search.target.dimension, search.settings.max_evaluations
