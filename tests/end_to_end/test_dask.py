@@ -74,6 +74,7 @@ def cluster(tmp_path_factory):
             process.wait()
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_local_sample(cluster):
     address, workers = cluster
     write("helper.py", "DELAY = 0.001\n")

@@ -21,6 +21,7 @@ from bfit.reference_priors import section
 from bfit.sampling import settings
 
 PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+SLOW_PAGES = ("tutorial", "smeft", "scans", "slow-likelihoods", "artifacts")
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 ON_PATH = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
@@ -32,7 +33,7 @@ def text_of(page):
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(name, marks=[pytest.mark.slow] * (name in ("tutorial", "smeft")))
+        pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW_PAGES))
         for name, page in PAGES.items()
         if re.search("```(sh|yaml)", text_of(page))
     ],

@@ -193,6 +193,7 @@ assert joblib.Parallel(2)([joblib.delayed(one)(None)]) == [(1, expected)]
 """
 
 
+@pytest.mark.slow
 def test_a_fit_runs_inside_another_pool():
     done = subprocess.run([sys.executable, "-c", IN_POOLS], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (0, "")

@@ -78,6 +78,7 @@ def test_rows_agree_with_a_grid():
         assert file["rows/2/2d/dC9/dC10"].attrs["level_68"] > 0
 
 
+@pytest.mark.slow
 def test_a_row_is_the_fit_of_its_config_against_its_own_sm(blank):
     changes = {"theory_errors": "sampled", "measurements": [MUONS]}
     rows = scanned({"scenarios": {"C10": C10}, "variations": {"sampled": changes}}, "--jobs", 2)
@@ -216,6 +217,7 @@ def test_a_forecast_at_a_models_point_has_all_of_that_model(blank):
     )
 
 
+@pytest.mark.slow
 def test_every_row_is_a_whole_fit_of_its_own(blank):
     write("model.py", "def f(p):\n    return -0.5 * ((p[:, 0] - 1) / 0.2) ** 2\n")
     scan = {

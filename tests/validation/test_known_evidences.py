@@ -161,6 +161,7 @@ def test_a_final_sample_that_a_few_draws_dominate_is_drawn_again():
     )
 
 
+@pytest.mark.slow
 def test_more_modes_than_starts_fail_the_check():
     body = "return np.where(np.sin(2000 * x[:, 0]) > 0.999, 0, -50) - x[:, 1] ** 2"
     config = own(body, ["{uniform: [0, 1]}"] * 2, "prerun: {scouts: 0}")

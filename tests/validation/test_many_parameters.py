@@ -205,6 +205,7 @@ def skewed_pair(x):
     )
 
 
+@pytest.mark.slow
 def test_neither_interruptions_nor_workers_change_a_bit():
     target, sink = among_nuisances(skewed_pair), MemorySink()
     settings = Settings(

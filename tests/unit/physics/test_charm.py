@@ -77,6 +77,7 @@ def all_but_two_w():
     return {n: entry.central() for n, entry in nuisances.items() if not n.startswith("charm_w_K_")}
 
 
+@pytest.mark.slow
 def test_a_box_inside_the_bound_has_its_share_of_the_evidence():
     edges = [-0.25, 0.25]
     analysis = load(

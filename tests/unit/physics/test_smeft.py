@@ -51,6 +51,7 @@ def shifts(analysis, **point):
     return analysis.values_at(point)
 
 
+@pytest.mark.slow
 def test_the_map_gives_what_wilson_finds():
     from wilson import Wilson
 

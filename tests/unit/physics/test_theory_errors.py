@@ -55,6 +55,7 @@ def test_each_prior_gives_the_rate_of_its_resonance(meson, rate):
 
 
 @pytest.mark.parametrize("model", ["polynomial", "dispersive", "agnostic", "binned"])
+@pytest.mark.slow
 def test_every_charm_model_has_them_at_low_q2_alone(model):
     names = [f"{K}[0.1,0.98]", "BR(B0->Kee)[1.1,2]", f"{K}[15,22]", "BR(B0->K*mumu)[0.1,0.98]"]
     changes = (
