@@ -18,6 +18,7 @@ from tempfile import NamedTemporaryFile, TemporaryDirectory
 import cloudpickle
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from joblib.externals.loky.backend import get_context
+from joblib.externals.loky.backend.utils import kill_process_tree
 
 from bfit.errors import InputError
 from bfit.runtime import process
@@ -71,6 +72,7 @@ class LocalPool:
     def __init__(self) -> None:
         self.size, self._answers = 0, TemporaryDirectory(prefix="bfit-")
         self._executor: ProcessPoolExecutor | None = None
+        self._workers: set[multiprocessing.process.BaseProcess] = set()
         self._running: set[Future[Path]] = set()
 
     def reserve(self, size: int) -> None:
@@ -133,8 +135,12 @@ class LocalPool:
             self._stop(kill=bool(self._running))
 
     def _stop(self, kill: bool) -> None:
-        if self._executor:
-            self._executor.shutdown(kill_workers=kill)
+        if not self._executor:
+            return
+        # The pool ends in order when it loses a worker. Its own `kill_workers` trips over tasks that still wait.
+        if victim := kill and next((worker for worker in self._workers if worker.is_alive()), None):
+            kill_process_tree(victim)
+        self._executor.shutdown(kill_workers=kill and not victim)
 
 
 def _lost(error: object) -> InputError:

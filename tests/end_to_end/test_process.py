@@ -146,6 +146,12 @@ def test_a_worker_may_grow(forking, recwarn):
         assert workers.map(grow, [(k,) for k in range(20)]) == list(range(20)) and not recwarn
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_tasks_that_still_wait_are_dropped_in_silence(forking):
+    with pytest.raises(ValueError, match="non-negative"), Workers(3) as workers:
+        workers.map(time.sleep, [(-1,)] + [(60,)] * 20)
+
+
 def test_a_failure_ends_what_the_other_workers_have_started(forking):
     def task(fails):
         if fails:
