@@ -86,3 +86,11 @@ def known_name(name: str, known: Iterable[str], kind: str) -> str:
     nearest = get_close_matches(fold(name), spelling, n=1, cutoff=0.5 if few else 0.0)
     advice = f"did you mean '{spelling[nearest[0]]}'?" if nearest else f"choose from {', '.join(names)}"
     raise InputError(f"unknown {kind} '{name}'; {advice}")
+
+
+def duration(seconds: float) -> str:
+    """Return a rough length of time as text."""
+    for unit, length in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:,.0f} {unit}"
+    return f"{seconds:.0f} s"

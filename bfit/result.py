@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from html import escape
 from io import BytesIO
 from itertools import combinations
@@ -11,7 +11,15 @@ from typing import TYPE_CHECKING
 
 from bfit.arrays import Array
 from bfit.errors import InputError, known_name, probability
-from bfit.inference.descriptions import columns_of, edge_warnings, fit_warnings
+from bfit.inference.descriptions import (
+    PriorEnds,
+    columns_of,
+    fit_warnings,
+    prior_ends,
+    range_warnings,
+    sample_warnings,
+    with_prior_ends,
+)
 from bfit.inference.fit import Fit
 from bfit.inference.summaries import MAX_SHOWN, BestFit, ModeSummary, PmcSummary, ScanRow
 from bfit.parsing.document import ORIGIN
@@ -21,8 +29,9 @@ from bfit.report import tables
 from bfit.report.cells import Table, aligned, with_error
 from bfit.report.drawing import Layer
 from bfit.report.scan import scan_text
+from bfit.report.text import basin_text, pull_text
 from bfit.stats.marginals import credible_set, describe, estimate_density
-from bfit.stats.weights import normalised
+from bfit.stats.weights import effective_size, normalised
 from bfit.storage.artifacts import open_artifact, restore_names
 
 if TYPE_CHECKING:
@@ -47,6 +56,8 @@ class Result:
         The parameters that the config derives from others.
     log_evidence, log_evidence_error, ess : float
         ln Z, its Monte Carlo error, and the effective sample size.
+    missable_basin : float or None
+        A mode that attracts a larger share of the starts was found with a probability above 95 %.
     modes : list of dict
         Heaviest first, each with `mass`, `log_evidence`, `log_evidence_error` and `mean`.
     best_fit : dict or None
@@ -63,6 +74,7 @@ class Result:
     log_evidence: float
     log_evidence_error: float
     ess: float
+    missable_basin: float | None
     modes: list[ModeSummary]
     best_fit: BestFit | None
     warnings: list[str]
@@ -70,6 +82,7 @@ class Result:
     """The parameters that a table or a plot has by default."""
     standard_model: dict[str, float] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
+    prior_ends: PriorEnds = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> Array:
         name = self._proper(name)
@@ -79,7 +92,7 @@ class Result:
         """Return a parameter's smallest set that holds this probability, as (low, high) in ascending order."""
         if not 0 < probability < 1:
             raise InputError(f"a probability lies between 0 and 1, such as 0.68; not {probability}")
-        return credible_set(self[name], self.weights, probability)
+        return credible_set(self[name], self.weights, probability, self._efficiency)
 
     def plot(self, *names: str) -> "Figure":
         """Return the triangle plot of these parameters, with their smallest 68 % and 95 % sets."""
@@ -95,9 +108,12 @@ class Result:
 
     def layer(self, names: list[str], label: str = "") -> Layer:
         """Return the densities of these parameters and of their pairs, for a triangle plot."""
-        singles = {name: estimate_density([self[name]], self.weights) for name in names}
+        singles = {
+            name: estimate_density([self[name]], self.weights, efficiency=self._efficiency) for name in names
+        }
         pairs = {
-            (x, y): estimate_density([self[x], self[y]], self.weights) for x, y in combinations(names, 2)
+            (x, y): estimate_density([self[x], self[y]], self.weights, efficiency=self._efficiency)
+            for x, y in combinations(names, 2)
         }
         return Layer(label, singles, pairs, [self._best_point] if self.best_fit else [])
 
@@ -124,6 +140,11 @@ class Result:
     def _proper(self, name: str) -> str:
         return known_name(name, [*self.names, *self.derived], "sampled or derived parameter")
 
+    @cached_property
+    def _efficiency(self) -> float:
+        """Below one for the states of chains. The rounding keeps it at one for independent draws."""
+        return round(self.ess / effective_size(self.weights), 6)
+
     @property
     def _best_point(self) -> dict[str, float]:
         return tables.best_point(self.best_fit) if self.best_fit else {}
@@ -136,11 +157,19 @@ class Result:
         if (fit := self.best_fit) and (p_value := fit.get("p_value")) is not None:
             p = probability(p_value, "= ")
             facts.append(f"best fit: χ² = {fit['chi2']:.1f} for {fit['dof']} degrees of freedom, p {p}")
+        if fit and (pull := pull_text(fit)):
+            facts.append(pull)
+        if self.missable_basin is not None:
+            facts.append(basin_text(self.missable_basin))
         return facts
 
     def _intervals(self) -> Table:
-        described = {name: describe(self[name], self.weights)[0] for name in self.shown}
-        return tables.intervals_table(described, self._best_point, self.labels)
+        described = {
+            name: describe(self[name], self.weights, efficiency=self._efficiency)[0] for name in self.shown
+        }
+        return tables.intervals_table(
+            with_prior_ends(described, self.prior_ends), self._best_point, self.labels
+        )
 
 
 def _png(figure: "Figure") -> bytes:
@@ -171,10 +200,14 @@ class ScanResult:
 def fitted(fit: Fit) -> Result:
     """Run a fit, and return its result."""
     analysis, config = fit.analysis, fit.analysis.config
-    done = fit.run(best_fits=int(gof.STAGE.is_wanted(config)))
-    best = fit.best_fit(done.maxima[0], done.modes) if done.maxima else None
+    done = fit.run(maximise=gof.STAGE.is_wanted(config))
+    best = fit.best_fits(done.maxima, done.modes, 1)[0] if done.maxima else None
     samples, weights = done.rows.samples, done.rows.weights
     columns = columns_of(analysis, samples, weights)
+    ends, short = (
+        prior_ends(analysis, columns, weights),
+        sample_warnings(done.importance.ess, config.sections),
+    )
     return Result(
         title=config.sections.title or ("fit" if config.source.file == ORIGIN else str(config.source)),
         names=analysis.names,
@@ -186,7 +219,9 @@ def fitted(fit: Fit) -> Result:
         ess=done.importance.ess,
         modes=done.modes,
         best_fit=best,
-        warnings=(fit_warnings(best) if best else []) + edge_warnings(analysis, columns, weights),
+        warnings=short + (fit_warnings(best) if best else []) + range_warnings(analysis, ends),
+        missable_basin=done.missable_basin,
+        prior_ends=ends,
         shown=(analysis.of_interest + analysis.derived_names)[:MAX_SHOWN] or analysis.names[:2],
         standard_model=config.standard_model,
         labels=config.labels,
@@ -203,6 +238,7 @@ def read_result(path: Path) -> Result:
         if "derived" in file:
             derived = dict(zip(restore_names(file, "derived_names"), file["derived"][:].T, strict=True))
     later = {stage: header.summary for stage in ("gof", "marginals") if (header := run.header(stage))}
+    described = later.get("marginals", {}).get("parameters", {})
     return Result(
         title=run.config.get("title", str(path)),
         names=names,
@@ -212,9 +248,12 @@ def read_result(path: Path) -> Result:
         log_evidence=summary["log_evidence"],
         log_evidence_error=summary["log_evidence_error"],
         ess=summary["ess"],
+        missable_basin=summary.get("missable_basin"),
+        prior_ends={name: own["prior_ends"] for name, own in described.items() if "prior_ends" in own},
         modes=summary["modes"],
         best_fit=later["gof"]["modes"][0] if "gof" in later else None,
-        warnings=run.warnings() + [text for stage in later.values() for text in stage.get("warnings", [])],
+        warnings=run.warnings()
+        + [text for stage in (summary, *later.values()) for text in stage.get("warnings", [])],
         shown=list(dict.fromkeys([*summary["shown"], *derived]))[:MAX_SHOWN] or names[:2],
         standard_model=summary["standard_model"],
         labels=run.labels,

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 
 import bfit
-from bfit.sampling.optimise import maximise
+from bfit.inference.maximum import maximum
 from runs import in_processes, markdown
 
 OWN, SHARED = 0.08, 0.1
@@ -36,7 +36,7 @@ def fitted_rates(seed: int, index: int) -> list[float]:
         {"measurements": [entry | {"covariance": covariance}]},
     ):
         analysis = bfit.load({"theory": "current", "parameters": PARAMETERS, **config})
-        best = maximise(analysis.target, np.array([analysis.central[name] for name in analysis.names]))
+        best = maximum(analysis.target, np.array([[analysis.central[name] for name in analysis.names]]))
         rates.append(round(float(analysis.predict(best.point, NAMES).sum() / TRUTH.sum()), 6))
     return rates
 

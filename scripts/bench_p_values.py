@@ -12,8 +12,8 @@ from scipy import stats
 import bfit
 from bfit.inference import goodness
 from bfit.inference.analysis import Analysis
+from bfit.inference.maximum import maximum
 from bfit.measurements.measurement import rows_of
-from bfit.sampling.optimise import maximise
 from runs import markdown
 
 MODELS = {"SM": ({}, {}), "dC9": ({"dC9": {"uniform": [-3, 3]}}, {"dC9": -1.0})}
@@ -37,12 +37,11 @@ def fits(data: str, model: str, count: int, rng: np.random.Generator) -> list[go
     parameters, true_values = MODELS[model]
     analysis = bfit.load({"theory": "current", "measurements": [{"set": data}], "parameters": parameters})
     start, found = np.array([analysis.central[name] for name in analysis.names]), []
-    covariance = np.cov(analysis.sample_prior(20_000, rng).T)
     for truth in analysis.sample_prior(count, rng):
         for name, value in true_values.items():
             truth[analysis.names.index(name)] = value
         pseudo = with_pseudo_data(analysis, truth, rng)
-        best = maximise(goodness.best_fit_target(pseudo.target), start, covariance)
+        best = maximum(pseudo.target, start[None])
         found.append(goodness.chi_squared(pseudo, best.point))
     return found
 

@@ -1,4 +1,4 @@
-"""A build of the first release, to time today's code against, and the CPU time of a command."""
+"""A build of an earlier release, to time today's code against, and the CPU time of a command."""
 
 import os
 import subprocess
@@ -6,19 +6,19 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-COMMIT = "5003fcb"
+FIRST, SECOND = "5003fcb", "77802b5"
 ROOT = Path(__file__).parent.parent
 
 
-def released_bfit() -> str:
+def released_bfit(commit: str = FIRST) -> str:
     """Its `bfit` command. BFIT_RELEASE names a checkout of it with a `.venv`; else one is built under build/."""
-    folder = Path(os.environ.get("BFIT_RELEASE", ROOT / "build" / f"release-{COMMIT}")).resolve()
+    folder = Path(os.environ.get("BFIT_RELEASE", ROOT / "build" / f"release-{commit}")).resolve()
     command = folder / ".venv" / "bin" / "bfit"
     if not command.exists():
         if "BFIT_RELEASE" in os.environ:
             raise SystemExit(f"BFIT_RELEASE: there is no {command}")
         folder.mkdir(parents=True, exist_ok=True)
-        archive = subprocess.run(["git", "archive", COMMIT], cwd=ROOT, capture_output=True, check=True).stdout
+        archive = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True, check=True).stdout
         subprocess.run(["tar", "-x"], cwd=folder, input=archive, check=True)
         subprocess.run([sys.executable, "-m", "venv", ".venv"], cwd=folder, check=True)
         subprocess.run(

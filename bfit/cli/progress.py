@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING
 
 import click
 
+from bfit.errors import duration
+
 if TYPE_CHECKING:
     from rich.progress import Progress as Bar
 
     from bfit.config.checked import Config
 
-LOG_INTERVAL = 2.0
+LOG_INTERVAL, LOG_SHARE = 2.0, 0.25
+"""A log gets a line after so many seconds, or after this share of the stage's time so far if that is longer."""
 
 
 def note(text: str) -> None:
@@ -34,18 +37,29 @@ class TerminalProgress:
 
     def __init__(self) -> None:
         self._bar: Bar | None = None
-        self._last = ("", 0.0)
+        self._stage, self._began, self._logged = "", 0.0, 0.0
+        self._measured_from: tuple[float, float] | None = None
+        """The time and the fraction at which the present piece of work was first seen."""
 
     def __call__(self, stage: str, text: str, fraction: float | None = None) -> None:
+        now, is_new = time.monotonic(), stage != self._stage
+        if is_new:
+            self._stage, self._began, self._measured_from = stage, now, None
+        line = f"{stage}: {text}{self._time_left(now, fraction)}"
+        pause = max(LOG_INTERVAL, LOG_SHARE * (now - self._began))
         if sys.stderr.isatty():
-            self._show(f"{stage}: {text}", fraction)
-        elif (
-            stage != self._last[0]
-            or text.startswith("resuming")
-            or time.monotonic() > self._last[1] + LOG_INTERVAL
-        ):
-            self._last = stage, time.monotonic()
-            note(f"{stage}: {text}")
+            self._show(line, fraction)
+        elif is_new or text.startswith("resuming") or now > self._logged + pause:
+            self._logged = now
+            note(line)
+
+    def _time_left(self, now: float, fraction: float | None) -> str:
+        if fraction is None or not self._measured_from or fraction <= self._measured_from[1]:
+            self._measured_from = None if fraction is None else (now, fraction)
+            return ""
+        then, before = self._measured_from
+        seconds = (now - then) * (1 - fraction) / (fraction - before)
+        return f"; about {duration(seconds)} left" if min(seconds, now - then) > 1 else ""
 
     def warn(self, text: str) -> None:
         """Print a line that stays."""

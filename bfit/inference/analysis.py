@@ -1,6 +1,6 @@
 """The parameters that a config samples, and its prior and likelihood as functions of them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -10,6 +10,7 @@ import numpy as np
 from bfit.arrays import Array
 from bfit.config.checked import Config
 from bfit.config.derived import Derivation
+from bfit.config.parameters import Parameter
 from bfit.errors import InputError, OutsideTablesError, at, error_at, known_name
 from bfit.inference.checks import refuse_idle_parameters, refuse_lost_powers
 from bfit.inference.likelihood import LogProduct, MeasuredLikelihood, OwnLikelihood, Predictions
@@ -27,6 +28,7 @@ from bfit.measurements.measurement import observables_of, recentred, rows_of
 from bfit.physics.observables import Observable, parse_observable
 from bfit.physics.theory import Range
 from bfit.reference_priors.lookalike import Lookalike, LookalikeFactor, Signal, build_lookalike
+from bfit.sampling.optimiser.least_squares import Colouring, LeastSquares
 from bfit.sampling.target import Target
 from bfit.stats.marginals import MarginalDensity, estimate_density
 from bfit.stats.priors import Prior
@@ -108,14 +110,21 @@ class Analysis(ForwardModel):
         parameters = [self.config.parameters[name] for name in self.names]
         factors = [factor for factor in (self.lookalike, self.prior_factor(self.names)) if factor]
         rounded = self.rounded_factor(self.names)
+        nuisance = np.array([parameter.nuisance for parameter in parameters], dtype=bool)
+        least_squares = None
+        if self.measured and self.names and not self.config.likelihood:
+            predict, judge = self.normalised.in_chunks, self.measured_likelihood
+            colouring = Colouring.of(predict, self.prior, nuisance)
+            least_squares = LeastSquares(predict, judge, judge.whitening(), colouring)
         return Target(
             self.prior,
             self._likelihood,
             LogProduct(factors) if factors else None,
-            nuisance=np.array([parameter.nuisance for parameter in parameters]),
+            nuisance=nuisance,
             periodic=np.array([self.is_periodic(name) for name in self.names]),
             smooth=self.measured_likelihood.smooth,
             rounded_factor=LogProduct([*factors[:-1], rounded]) if rounded else None,
+            least_squares=least_squares,
         )
 
     def is_periodic(self, name: str) -> bool:
@@ -268,6 +277,24 @@ class Analysis(ForwardModel):
                 cause = f"no {subject} depends on {name}, so it cannot be fitted; fix or remove it"
                 raise error_at(config.parameters[name].place, cause)
         return [name for name in self.free if name in needed]
+
+
+def fixing(config: Config, names: Collection[str]) -> Config:
+    """Return the config with these parameters fixed at their central values."""
+    fixed = {
+        name: replace(Parameter.fixed(p.central), place=p.place)
+        for name, p in config.parameters.items()
+        if name in names
+    }
+    correlations = [own for own in config.correlations if fixed.keys().isdisjoint(own.names)]
+    return replace(config, parameters=config.parameters | fixed, correlations=correlations)
+
+
+def without_idle(config: Config, model: ForwardModel) -> tuple[Config, list[str]]:
+    """Return the config of a `model` with its idle parameters fixed, on which no data depend; and their names."""
+    needed = {*model.influential_on(config.measurements), *model.needed_beside_measurements()}
+    idle = [name for name in model.free if name not in needed and not config.parameters[name].nuisance]
+    return fixing(config, idle), idle
 
 
 def evaluate(config: Config, columns: list[str], points: Array) -> dict[str, Array]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from bfit.arrays import Array, slices
 from bfit.config.checked import Config
+from bfit.config.sections import ConfigFile
 from bfit.errors import probability
 from bfit.inference.analysis import Analysis
 from bfit.inference.goodness import FAR
@@ -13,7 +14,8 @@ from bfit.inference.summaries import BestFit, BinShift, CharmShifts, Described, 
 from bfit.physics.charm.binned import Binned
 from bfit.physics.eft.shift_map import new_physics_scale
 from bfit.physics.operators import coefficient_of
-from bfit.stats.marginals import describe, estimate_density
+from bfit.stats.credible_sets import EmpiricalCdf
+from bfit.stats.marginals import MarginalDensity, describe, estimate_density
 
 Columns = Mapping[str, Array]
 """The draws of each parameter."""
@@ -21,6 +23,15 @@ Columns = Mapping[str, Array]
 PRIOR_DRAWS = 4000
 PILED = 1.1
 """The density at an edge, over the flat prior's, above which the data favour that edge."""
+REACHES = 0.002
+"""The draws, or a set, reach an edge if its density would put less mass than this between them."""
+OUTER = 0.2
+"""The share of the mass next to an edge over which the density's fall is measured."""
+BEYOND = {"68": 0.2, "95": 0.05}
+"""If more than this mass would lie beyond an edge, it is the edge that ends the set."""
+
+PriorEnds = dict[str, dict[str, list[str]]]
+"""For some parameters and each level, the sides, "lower" and "upper", on which the prior's range ends the set."""
 
 
 def columns_of(analysis: Analysis, samples: Array, weights: Array) -> dict[str, Array]:
@@ -56,24 +67,73 @@ def _coefficients(analysis: Analysis) -> list[str]:
     return [name for name in analysis.names if name in feeding and not analysis.is_periodic(name)]
 
 
-def edge_warnings(analysis: Analysis, columns: Columns, weights: Array) -> list[str]:
-    """Return a sentence for each edge of a Wilson coefficient's flat prior that the posterior is piled against."""
-    warnings = []
+def _beyond_edge(density: MarginalDensity, inner: float, end: int, edge: float, span: float) -> float:
+    """The mass past an edge, if the density went on falling as it does from the point `inner` to there."""
+    x, height = density.axes[0], density.values[end]
+    if abs(x[end] - edge) * height > REACHES:
+        return 0.0
+    peak = max(density.values[(x - inner) * (edge - inner) >= 0].max(), np.interp(inner, x, density.values))
+    fall = np.log(peak / (height + 1e-300)) + 1e-300
+    piled = height * span > PILED and height * abs(density.sets["95"][end, end] - edge) < REACHES
+    return float(max(height * min(abs(edge - inner) / fall, span), piled * 2 * BEYOND["95"]))
+
+
+def prior_ends(analysis: Analysis, columns: Columns, weights: Array) -> PriorEnds:
+    """Return those ends of the Wilson coefficients' sets which the range of a flat prior sets, and not the data."""
+    found: PriorEnds = {}
     for name in _coefficients(analysis):
-        edges = analysis.config.parameters[name].entry.uniform
-        if not edges or not (density := estimate_density([columns[name]], weights)):
+        entry = analysis.config.parameters[name].entry
+        scale = np.log if entry.loguniform else np.asarray
+        if not (edges := entry.uniform or entry.loguniform) or name in analysis.config.box:
             continue
-        for end, side in ((0, "lower"), (-1, "upper")):
-            height, gap = density.values[end], abs(density.sets["95"][end, end] - edges[end])
+        values, (low, high) = scale(columns[name][weights > 0]), scale(edges)
+        if not (density := estimate_density([values], weights[weights > 0])):
+            continue
+        inner = EmpiricalCdf.of(values, weights[weights > 0]).quantile([OUTER, 1 - OUTER])
+        beyond = {
+            side: _beyond_edge(density, inner[end], end, edge, high - low)
+            for side, end, edge in (("lower", 0, low), ("upper", -1, high))
             # A coupling of the user's own that ends at zero has a limit there, which no wider range would lift.
-            if edges[end] == 0 and name not in analysis.config.standard_model:
-                continue
-            if height * (edges[1] - edges[0]) > PILED and height * gap < 0.002:
-                warnings.append(
-                    f"the posterior of {name} is piled against the {side} edge of its prior, {edges[end]:g}, "
-                    "so its intervals and the evidence depend on that edge; widen the range"
-                )
+            if edges[end] != 0 or name in analysis.config.standard_model
+        }
+        sides = {
+            level: [side for side, mass in beyond.items() if mass > most] for level, most in BEYOND.items()
+        }
+        if sides["95"]:
+            found[name] = sides
+    return found
+
+
+def with_prior_ends(described: Described, ends: PriorEnds) -> Described:
+    """Return the descriptions with their `prior_ends`, by which tables show such sets as limits."""
+    return {
+        name: own | {"prior_ends": ends[name]} if name in ends else own for name, own in described.items()
+    }
+
+
+def range_warnings(analysis: Analysis, ends: PriorEnds) -> list[str]:
+    """Return a sentence for each parameter whose 95 % set has one of these `ends`."""
+    warnings = []
+    for name, sides in ((name, levels["95"]) for name, levels in ends.items()):
+        entry = analysis.config.parameters[name].entry
+        edges = dict(zip(("lower", "upper"), entry.uniform or entry.loguniform or (), strict=True))
+        where = " and ".join(f"the {side} edge of its prior, {edges[side]:g}," for side in sides)
+        warnings.append(
+            f"the posterior of {name} is piled against {where} so its intervals and the evidence depend on that "
+            "range, which sets the limit where the data do not; widen the range"
+        )
     return warnings
+
+
+def sample_warnings(ess: float, sections: ConfigFile) -> list[str]:
+    """Return a sentence if a sample of this effective size has ended short of `pmc.ess`."""
+    pmc, is_default = sections.pmc, sections.pmc.ess == type(sections.pmc).ess
+    if pmc.final_samples or ess >= pmc.ess or (sections.budget and is_default):
+        return []
+    key = "the budget" if sections.budget else "pmc.max_samples"
+    return [
+        f"the effective sample size is {ess:,.0f}, short of the {pmc.ess:,} of pmc.ess; raise {key} for more"
+    ]
 
 
 def new_physics_scales(config: Config, described: Described) -> dict[str, list[NewPhysicsScale]]:
@@ -88,15 +148,18 @@ def new_physics_scales(config: Config, described: Described) -> dict[str, list[N
         slack = 1e-3 * np.diff(intervals)[:, 0]
         is_limit = bool(((intervals[:, 0] - slack <= standard) & (standard <= intervals[:, 1] + slack)).any())
         ends = intervals.ravel()
+        by_prior = [ends[-(side == "upper")] for side in described[name].get("prior_ends", {}).get("95", ())]
         for end in (ends[[np.abs(ends - standard).argmax()]] if is_limit else ends).tolist():
             shift = end - standard
-            if scale := new_physics_scale(name, shift, values):
+            if end not in by_prior and (scale := new_physics_scale(name, shift, values)):
                 entry = NewPhysicsScale(value=end, shift=shift, scale_TeV=scale, lower_limit=is_limit)
                 scales.setdefault(name, []).append(entry)
     return scales
 
 
-def charm_shifts(analysis: Analysis, columns: Columns, weights: Array) -> CharmShifts | None:
+def charm_shifts(
+    analysis: Analysis, columns: Columns, weights: Array, efficiency: float
+) -> CharmShifts | None:
     """Describe the binned charm model, if it is fitted. A bin's shift is the muons' common one plus its deviation."""
     theory = analysis.config.theory
     models = [model for model in theory.charm_models if isinstance(model, Binned)] if theory else []
@@ -110,13 +173,13 @@ def charm_shifts(analysis: Analysis, columns: Columns, weights: Array) -> CharmS
     for model, d in fitted:
         end = max(t.end_point(theory.inputs) for t in model.transitions if t.hadron == d.hadron)
         edges = [d.bin[0], min(d.bin[1], round(end, 2))]
-        shift = describe(common + columns[d.name], weights)[0]
+        shift = describe(common + columns[d.name], weights, efficiency=efficiency)[0]
         bins.append(
             BinShift(
                 parameter=d.name, label=d.symbol, meson=d.hadron, amplitude=d.amplitude, bin=edges, **shift
             )
         )
-    return CharmShifts(common=describe(common, weights)[0], bins=bins)
+    return CharmShifts(common=describe(common, weights, efficiency=efficiency)[0], bins=bins)
 
 
 POOR_FIT = 1e-3

@@ -16,15 +16,17 @@ from numpy.linalg import LinAlgError
 from bfit.errors import QualityError, at, error_at, failure
 from bfit.inference.analysis import Analysis
 from bfit.inference.checks import look_for_noise, probe, recheck_sample
-from bfit.inference.goodness import Goodness, ModeMaximum, best_fit_start
+from bfit.inference.goodness import Goodness
+from bfit.inference.maximum import ModeMaximum, mode_maxima
+from bfit.inference.standard import StandardModel
 from bfit.inference.summaries import BestFit, Evidence, ModeSummary
 from bfit.runtime.process import memory_limit
 from bfit.runtime.workers import Workers
 from bfit.sampling import steps
-from bfit.sampling.budgeted.budget import refuse_small_budget, slow_warning
+from bfit.sampling.budget import refuse_small_budget, slow_warning
 from bfit.sampling.context import Checkpoints, Context, NoCheckpoints, Seed
+from bfit.sampling.diagnostics import missable_basin
 from bfit.sampling.final_sample import ROWS_PER_EFFECTIVE, Sink
-from bfit.sampling.optimise import maximise
 from bfit.sampling.results import ImportanceResult, InitialProposal, ModeSearchResult, WeightedSample
 from bfit.sampling.settings import Settings
 
@@ -32,7 +34,7 @@ MAX_MODES = 20
 """Lighter modes get no best fit and no densities of their own."""
 START_ROWS = 200_000
 """The first rows of the sample, from which the optimiser starts in each mode. A single mode needs a tenth."""
-MIN_GRADIENTS = 60
+MIN_GRADIENTS = 120
 """What the search for a best fit may spend under the tightest budget."""
 BOX_STARTS, BOX_ESS, BOX_SAMPLES = 256, 40_000, 100_000
 """One mode's evidence to a percent needs less than the whole posterior does."""
@@ -84,6 +86,7 @@ class FitResult:
     rows: WeightedSample
     modes: list[ModeSummary]
     maxima: list[ModeMaximum]
+    missable_basin: float
 
 
 def fit_settings(analysis: Analysis) -> Settings:
@@ -125,7 +128,7 @@ class Fit:
     def search_needs(self) -> Needs:
         """Return what `find_modes` needs, with its result on disk."""
         settings, d = self.settings.prerun, len(self.analysis.names)
-        if self.settings.budget or settings.optimises_first(d):
+        if self.settings.budget or not settings.walks:
             return Needs()
         length = settings.steps or 12 * settings.steps_per_round(d)
         size = int(8 * settings.chains * (d + 1) * length * (1 - settings.burn_in) / settings.thinning(d))
@@ -189,31 +192,37 @@ class Fit:
             for mode in result.modes
         ]
 
-    def maximise(self, rows: WeightedSample, modes: int, most: int = MAX_MODES) -> list[ModeMaximum]:
-        """Return the maximum in the `most` heaviest of a sample's `modes`. None depends on `most`."""
-        rows, budget = start_rows(rows, modes), self.analysis.config.sections.budget
-        drawn = np.bincount(rows.mode[rows.log_weights > -np.inf])
-        indices = np.flatnonzero(drawn[:MAX_MODES] > 1).tolist()
-        least = MIN_GRADIENTS * (len(self.analysis.names) + 1)
-        allowed = budget and max(budget // (10 * len(indices)), least)
-        starts = [best_fit_start(self.analysis.target, rows, index) for index in indices[:most]]
-        seed = self._context.seed.child("gof")
-        tasks = [(*start, None, seed.child(k), allowed) for k, start in enumerate(starts)]
-        found = zip(indices, self.workers.map(maximise, tasks), starts, strict=False)
-        return [ModeMaximum(index, maximum, start[2]) for index, maximum, start in found]
+    def _calls(self, fits: int) -> int | None:
+        """What each of so many best fits, and the SM's, may spend."""
+        budget, least = self.settings.budget, MIN_GRADIENTS * (len(self.analysis.names) + 1)
+        return budget and max(budget // (10 * (fits + bool(self.analysis.config.theory))), least)
+
+    def maximise(self, rows: WeightedSample, modes: int) -> list[ModeMaximum]:
+        """Return the maximum in each of the heaviest of a sample's `modes`."""
+        rows = start_rows(rows, modes)
+        indices = np.flatnonzero(np.bincount(rows.mode[rows.log_weights > -np.inf])[:MAX_MODES] > 1).tolist()
+        seed, calls = self._context.seed.child("gof"), self._calls(len(indices))
+        return mode_maxima(self.analysis.target, rows, indices, seed, self.workers, calls)
 
     @cached_property
     def goodness(self) -> Goodness:
         """It describes any point of this analysis."""
         return Goodness(self.analysis)
 
-    def best_fit(self, found: ModeMaximum, modes: Sequence[ModeSummary]) -> BestFit:
-        """Return the maximum in one of these modes, with its χ² and pulls."""
-        mode = modes[found.index]
-        return self.goodness.at(found, mode) | {"mode": found.index + 1, "mass": mode["mass"]}
+    def best_fits(
+        self, maxima: list[ModeMaximum], modes: Sequence[ModeSummary], most: int = MAX_MODES
+    ) -> list[BestFit]:
+        """Return the first `most` of the maxima in these modes, with their χ² and pulls, and against the SM."""
+        standard, fits = StandardModel(self.analysis, maxima[0], self._calls(len(maxima))), []
+        for found in maxima[:most]:
+            mode = modes[found.index]
+            fits.append(self.goodness.at(found, mode) | {"mode": found.index + 1, "mass": mode["mass"]})
+            if self.analysis.config.theory and (pull := standard.against(found)):
+                fits[-1].update(pull)
+        return fits
 
-    def run(self, best_fits: int = MAX_MODES) -> FitResult:
-        """Do every step in memory, with the maxima of so many modes. Raise a QualityError if a step fails."""
+    def run(self, maximise: bool = True) -> FitResult:
+        """Do every step in memory, with the modes' maxima if asked. Raise a QualityError if a step fails."""
         self.check()
         self._begin()
         target, seed = self.analysis.target, self._context.seed
@@ -223,7 +232,8 @@ class Fit:
                 raise QualityError(failure("pmc", done.problems))
         recheck_sample(self.analysis, vars(done.rows))
         modes = self.modes(done.result)
-        return FitResult(done.result, done.rows, modes, self.maximise(done.rows, len(modes), best_fits))
+        maxima = self.maximise(done.rows, len(modes)) if maximise else []
+        return FitResult(done.result, done.rows, modes, maxima, missable_basin(done.found.starts))
 
     def box(self, name: str) -> BestFit:
         """Fit one of the config's boxes, and return its heaviest mode's best fit with the evidence of the whole box.
@@ -241,7 +251,7 @@ class Fit:
         inner = Analysis(replace(config, sections=sections.model_copy(update=smaller)))
         inner.known_lookalike = outer.lookalike.prior if outer.lookalike else None
         try:
-            done = Fit(inner, self.workers, self.progress and _InBox(self.progress, name)).run(best_fits=1)
+            done = Fit(inner, self.workers, self.progress and _InBox(self.progress, name)).run()
         except QualityError as error:
             raise QualityError(f"in the box {name}, {error}") from None
         pairs = zip(inner.prior.priors, outer.prior.priors, strict=True)

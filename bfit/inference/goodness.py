@@ -3,8 +3,8 @@
 A point is an array with the columns `analysis.names`.
 """
 
-from collections.abc import Callable, Collection
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Collection
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from math import copysign, inf
 
@@ -13,6 +13,7 @@ import scipy
 
 from bfit.arrays import Array
 from bfit.inference.analysis import Analysis
+from bfit.inference.maximum import ModeMaximum, is_log_uniform
 from bfit.inference.summaries import BestFit, Evidence, NuisancePull, NumberPull, SourceChi2
 from bfit.measurements.gaussians import MeasurementLikelihood, SplitGaussian
 from bfit.measurements.measurement import rows_of
@@ -20,10 +21,7 @@ from bfit.measurements.tabulated import Amoroso
 from bfit.physics.eft.wcxf import as_wcxf
 from bfit.physics.operators import wilson_shifts
 from bfit.sampling.context import Seed
-from bfit.sampling.optimise import Maximum
-from bfit.sampling.results import WeightedSample
-from bfit.sampling.target import Target
-from bfit.stats.distributions import LogUniform, p_value, significance
+from bfit.stats.distributions import p_value, significance
 from bfit.stats.weights import systematic_resample
 
 BAND_DRAWS = 10_000
@@ -35,20 +33,6 @@ STEP, ROUNDING = 1e-5, 1e-8
 """Of the differences that give a rank: their step in widths, and the relative change below which they fade out."""
 FAR = 4.0
 """A pull of more standard deviations gets a warning."""
-
-
-@dataclass(frozen=True)
-class ModeMaximum:
-    """The maximum in the mode of this index, and that mode's rough covariance."""
-
-    index: int
-    maximum: Maximum
-    covariance: Array
-
-    @property
-    def widths(self) -> Array:
-        """The mode's standard deviation in each parameter."""
-        return np.sqrt(np.diag(self.covariance))
 
 
 @dataclass(frozen=True)
@@ -78,43 +62,18 @@ class Band:
         return cls(rows.mean(axis=1), rows.std(axis=1), *np.quantile(rows, ONE_SIGMA, axis=1))
 
 
-@dataclass(frozen=True)
-class _FlatInLogs:
-    """Turns the prior's density in x into that in ln x."""
+def seen_by_data(analysis: Analysis, points: Array) -> tuple[Array, Array]:
+    """Return what the likelihood gets (rows, n) at the points (n, d), and each row's error (rows,).
 
-    columns: list[int]
-    factor: Callable[[Array], Array] | None
-
-    def __call__(self, points: Array) -> Array:
-        return np.log(points[:, self.columns]).sum(axis=1) + (self.factor(points) if self.factor else 0)
-
-
-def _is_log_uniform(target: Target) -> Array:
-    return np.array([isinstance(prior.shape, LogUniform) for prior in target.prior.priors], dtype=bool)
-
-
-def best_fit_target(target: Target) -> Target:
-    """Return the target whose maximum is the best fit.
-
-    A log-uniform prior counts as flat. It prefers no value, but its 1/x would drag a maximum to the lower end.
+    The predictions of the measurements come first. Then come the arguments of the user's likelihood, with no error.
     """
-    columns = np.flatnonzero(_is_log_uniform(target)).tolist()
-    return replace(target, log_factor=_FlatInLogs(columns, target.log_factor)) if columns else target
-
-
-def best_fit_start(target: Target, rows: WeightedSample, mode: int) -> tuple[Target, Array, Array]:
-    """Return the target, start and covariance that `maximise` needs for one mode of a sample.
-
-    In many dimensions the mean lies above every draw. In a curved mode it may lie in a valley, and a draw is better.
-    """
-    target, (mean, covariance) = best_fit_target(target), rows.moments(mode, target)
-    low, high = target.prior.bounds[target.periodic].T
-    mean[target.periodic] = low + (mean[target.periodic] - low) % (high - low)
-    values = np.where(rows.mode == mode, rows.log_likelihood + rows.log_prior, -np.inf)
-    if columns := np.flatnonzero(_is_log_uniform(target)).tolist():
-        values += np.log(rows.samples[:, columns]).sum(axis=1)
-    points = np.array([mean, rows.samples[values.argmax()]])
-    return target, points[np.argmax(target.log_likelihood(points) + target.log_prior(points))], covariance
+    parts, errors = [np.empty((0, len(points)))], [m.density.errors[1] for m in analysis.measurements]
+    if analysis.measured:
+        parts.append(analysis.normalised(points))
+    if analysis.config.likelihood:
+        parts += [own.T for own in analysis.own_likelihood(analysis.names).arguments(points)]
+    values, known = np.vstack(parts), np.hstack([[], *errors])
+    return values, np.r_[known, np.zeros(len(values) - len(known))]
 
 
 def directions(
@@ -133,13 +92,14 @@ def directions(
     low, high = analysis.prior.interior.T
     centres = centres.clip(low + STEP * widths, high - STEP * widths)
     points = (centres[:, None] + np.vstack([steps, -steps])).reshape(-1, len(point))
-    values = analysis.normalised(points)
-    sizes = np.hypot(values, np.hstack([m.density.errors[1] for m in analysis.measurements])[:, None])
+    (values, errors), measured = seen_by_data(analysis, points), len(analysis.measured)
+    counts = np.full(len(values), own) | (np.arange(len(values)) < measured)
     if own and analysis.config.likelihood:
-        likelihood = analysis.own_likelihood(analysis.names)
-        columns, *predictions = likelihood.arguments(points)
-        arguments = np.hstack([columns[:, likelihood.reads(point, centres[0])], *predictions]).T
-        values, sizes = np.vstack([values, arguments]), np.vstack([sizes, np.abs(arguments) + 1e-200])
+        reads = analysis.own_likelihood(analysis.names).reads(point, centres[0])
+        counts[measured : measured + len(reads)] = reads
+    if not counts.any():
+        return 0
+    values, sizes = values[counts], np.hypot(values, errors[:, None])[counts] + 1e-200
     above, below = np.split(values.reshape(len(values), len(centres), -1), 2, axis=2)
     # Each prediction counts alike, but for one whose change is lost in its rounding.
     scales = np.maximum(np.abs(above - below).max(axis=(1, 2)), ROUNDING * sizes.max(axis=1))
@@ -153,7 +113,7 @@ def nuisance_chi2(analysis: Analysis, point: Array, names: Collection[str]) -> f
         return 0.0
     # A correlated set has its maximum only with every member at its peak.
     nuisances = nuisances.union(*(c.names for c in analysis.config.correlations if nuisances & set(c.names)))
-    moved = np.isin(analysis.names, list(nuisances)) & ~_is_log_uniform(analysis.target)
+    moved = np.isin(analysis.names, list(nuisances)) & ~is_log_uniform(analysis.target)
     peak = np.where(moved, [analysis.central[name] for name in analysis.names], point)
     here, highest = analysis.target.log_prior(np.array([point, peak]))
     return max(2 * float(highest - here), 0.0)

@@ -37,7 +37,7 @@ class ForwardModel:
         self.free = [name for name, parameter in config.parameters.items() if parameter.prior]
         # A user's model may hold data that an earlier import of its file did not.
         own_models = config.theory_set and config.theory_set.user_code
-        self._predictors = {} if predictors is None or own_models else predictors
+        self.predictors = {} if predictors is None or own_models else predictors
         # The first call of a predictor compiles its tape, which takes far longer than a point.
         self._compiled: dict[tuple[tuple[Observable, ...], tuple[str, ...]], Predictions] = {}
         self._influential: dict[tuple[Observable, ...], list[str]] = {}
@@ -46,7 +46,7 @@ class ForwardModel:
     @cached_property
     def in_standard_model(self) -> "ForwardModel":
         """The model of the same config with every Wilson coefficient at its SM value."""
-        return ForwardModel(self.config.in_standard_model(), self._predictors)
+        return ForwardModel(self.config.in_standard_model(), self.predictors)
 
     def prior_of(self, names: Sequence[str]) -> JointPrior:
         """Return the joint prior of those of the parameters `names` that have one, cut to the config's box."""
@@ -180,9 +180,9 @@ class ForwardModel:
         with at(self.config.place("parameters")):
             if ranges:
                 return build_predictor(theory, key, self.central, ranges)
-            if key not in self._predictors:
-                self._predictors[key] = build_predictor(theory, key, self.central, self._mass_ranges)
-        return self._predictors[key]
+            if key not in self.predictors:
+                self.predictors[key] = build_predictor(theory, key, self.central, self._mass_ranges)
+        return self.predictors[key]
 
     @cached_property
     def _mass_ranges(self) -> dict[str, Range]:

@@ -13,76 +13,37 @@ from bfit.arrays import Array
 from bfit.config.checked import Config
 from bfit.config.derived import Derivation, Rule, sources
 from bfit.config.fingerprint import digest
-from bfit.config.parameters import Parameter
 from bfit.config.scan import Case, Label
-from bfit.errors import QualityError, at, error_at, find_name
-from bfit.inference import goodness
-from bfit.inference.analysis import Analysis
-from bfit.inference.descriptions import edge_warnings, fit_warnings, periods
+from bfit.errors import InputError, QualityError, at, error_at, find_name
+from bfit.inference.analysis import Analysis, fixing, without_idle
+from bfit.inference.descriptions import (
+    fit_warnings,
+    periods,
+    prior_ends,
+    range_warnings,
+    sample_warnings,
+    with_prior_ends,
+)
 from bfit.inference.fit import Fit
-from bfit.inference.goodness import ModeMaximum
+from bfit.inference.maximum import Maximum, ModeMaximum
 from bfit.inference.model import ForwardModel, Predictors, asimov_values, true_point
-from bfit.inference.summaries import MAX_SHOWN, Evidence, Profile, RowFit, ScanRow
+from bfit.inference.profile import Profiler
+from bfit.inference.standard import StandardModel, against_standard, fitted_directions, objective
+from bfit.inference.summaries import MAX_SHOWN, Evidence, RowFit, ScanRow, row_efficiency
 from bfit.measurements.measurement import Measurement, recentred
 from bfit.physics.eft.shift_map import ShiftMap
 from bfit.physics.theory import MASS_LIMITS
 from bfit.runtime.workers import Workers
 from bfit.sampling.context import Seed
-from bfit.sampling.optimise import Maximum, maximise
-from bfit.stats.distributions import significance
 from bfit.stats.marginals import MarginalDensity, describe, estimate_density
+from bfit.stats.weights import systematic_resample
 
-POINTS_PER_INTERVAL, MAX_INTERVALS = 11, 4
-MARGIN = 0.3
-"""Beyond each end of the 95 % set, as a share of its length."""
-REACH = 5.0
-"""A mode is followed for this many of its standard deviations."""
 SAME_DATA = 0.005
 """In standard deviations of a measurement. No pull moves visibly by this."""
 KEPT_DRAWS = 8
+PROFILE_DRAWS = 200
 PRIOR_DRAWS = 1_000_000
 """The most that describe a row in which nothing is sampled."""
-
-
-def objective(analysis: Analysis, point: Array) -> float:
-    """Return what Δχ² compares at a point: χ² of the data and of all nuisances, with −2 ln L of the user's own."""
-    chi2 = float(analysis.measured_likelihood.chi2(analysis.normalised(point[None])[:, 0]))
-    chi2 += goodness.nuisance_chi2(analysis, point, analysis.names)
-    if analysis.config.likelihood:
-        chi2 -= 2 * float(analysis.own_likelihood(analysis.names)(point[None])[0])
-    return chi2
-
-
-def profile(
-    analysis: Analysis, maxima: list[ModeMaximum], name: str, density: MarginalDensity, seed: Seed
-) -> Profile:
-    """Return a parameter's profile over and around the 95 % set of its density, from the modes' maxima.
-
-    A point whose search did not converge is left out.
-    """
-    column, target = analysis.names.index(name), goodness.best_fit_target(analysis.target)
-    centres = np.array([mode.maximum.point[column] for mode in maxima])
-    widths = np.array([mode.widths[column] for mode in maxima])
-    intervals = sorted(density.sets["95"], key=np.ptp)[-MAX_INTERVALS:]
-    spans = [
-        np.clip(ends + MARGIN * np.ptp(ends) * np.array([-1, 1]), *analysis.prior.interior[column])
-        for ends in intervals
-    ]
-    found = {float(centres[0]): objective(analysis, maxima[0].maximum.point)}
-    lows, highs = np.transpose(spans)
-    for value in np.linspace(lows, highs, POINTS_PER_INTERVAL).ravel().tolist():
-        # Two values close together would make the curve through them swing.
-        if np.abs(np.array(list(found)) - value).min() < 0.02 * min(map(np.ptp, spans)):
-            continue
-        distances = np.abs(centres - value) / widths
-        refits = [
-            maximise(target, maxima[k].maximum.point, maxima[k].covariance, {column: value}, seed)
-            for k in np.flatnonzero(distances <= max(REACH, distances.min()))
-        ]
-        if (best := max(refits, key=lambda maximum: maximum.value)).converged and best.value > -np.inf:
-            found[value] = objective(analysis, best.point)
-    values, least = sorted(found), min(found.values())
-    return {"values": values, "delta_chi2": [found[value] - least for value in values]}
 
 
 @dataclass(frozen=True)
@@ -111,25 +72,14 @@ def _shared_tables(config: Config) -> Predictors:
     return {} if any(set(rule.outputs) & set(MASS_LIMITS) for rule in config.rules) else _tables(key)
 
 
-def _fixing(config: Config, names: Collection[str]) -> Config:
-    fixed = {
-        name: replace(Parameter.fixed(p.central), place=p.place)
-        for name, p in config.parameters.items()
-        if name in names
-    }
-    correlations = [own for own in config.correlations if fixed.keys().isdisjoint(own.names)]
-    return replace(config, parameters=config.parameters | fixed, correlations=correlations)
-
-
 def analysis_of(config: Config) -> tuple[Analysis, ForwardModel, list[str]]:
     """Return a row's analysis, its model, and the idle parameters, on which its data do not depend.
 
     Those are fixed in the analysis, and free in the model.
     """
     model = ForwardModel(config, tables := _shared_tables(config))
-    needed = {*model.influential_on(config.measurements), *model.needed_beside_measurements()}
-    idle = [name for name in model.free if name not in needed and not config.parameters[name].nuisance]
-    return Analysis(_fixing(config, idle), tables), model, idle
+    own, idle = without_idle(config, model)
+    return Analysis(own, tables), model, idle
 
 
 def standalone(config: Config, idle: Collection[str], shown: Collection[str]) -> Config:
@@ -137,7 +87,7 @@ def standalone(config: Config, idle: Collection[str], shown: Collection[str]) ->
 
     The `idle` parameters are fixed, and `marginals` and `boxes` keep only what is among the parameters `shown`.
     """
-    config, marginals = _fixing(config, idle), config.sections.marginals
+    config, marginals = fixing(config, idle), config.sections.marginals
     assert config.theory_set
 
     def kept(names: Iterable[str]) -> list[str]:
@@ -223,12 +173,14 @@ def fit_row(config: Config, profiles: bool, workers: Workers) -> RowOutcome:
         maxima = sorted(done.maxima, key=lambda found: -found.maximum.value)
         samples, weights, result = done.rows.samples, done.rows.weights, done.importance
         log_evidence, log_evidence_error, ess = result.log_evidence, result.log_evidence_error, result.ess
+        efficiency, warnings = row_efficiency(vars(result)), sample_warnings(ess, config.sections)
     else:
         # Nothing is left to integrate over.
         log_evidence, log_evidence_error, ess = float(analysis.log_likelihood(np.empty(0))), 0.0, 0.0
         if log_evidence == -np.inf:
             return _failed("the likelihood is zero there, so it is excluded outright", idle, shown)
-        maxima = [ModeMaximum(0, Maximum(np.empty(0), log_evidence, True, 1), np.empty((0, 0)))]
+        maxima = [ModeMaximum(0, Maximum(np.empty(0), log_evidence, True), np.empty((0, 0)))]
+        efficiency, warnings = 1.0, []
         size = min(config.sections.pmc.ess, PRIOR_DRAWS)
         samples, weights = np.empty((size, 0)), np.full(size, 1 / size)
 
@@ -239,12 +191,17 @@ def fit_row(config: Config, profiles: bool, workers: Workers) -> RowOutcome:
     fitted = [name for name in model.free if name in idle or name in analysis.of_interest]
     columns = _columns(derivation, np.hstack([samples, drawn]), [*fitted, *derivation.derived])
     phases = periods(analysis)
-    described = {name: describe(column, weights, None, phases.get(name)) for name, column in columns.items()}
+    described = {
+        name: describe(column, weights, None, phases.get(name), efficiency)
+        for name, column in columns.items()
+    }
     open_ended = {*idle, *model.derivation(idle).derived}
     evidence = Evidence(log_evidence=log_evidence, log_evidence_error=log_evidence_error)
     entry = fit.goodness.at(maxima[0], evidence)
     values = analysis.values_at(entry["point"])
     sampled = dict(zip(analysis.names, samples.T, strict=True))
+    ends, best = prior_ends(analysis, sampled, weights), maxima[0]
+    directions = fitted_directions(analysis, best.maximum.point, best.widths)
     summary: RowFit = {
         "problems": [],
         "log_evidence": log_evidence,
@@ -257,20 +214,29 @@ def fit_row(config: Config, profiles: bool, workers: Workers) -> RowOutcome:
         "numbers": len(entry["observables"]),
         "fitted": fitted,
         "unconstrained": idle,
-        "directions": _directions(analysis, maxima[0]),
+        "directions": directions,
+        "nested": directions > 0 and StandardModel(analysis, best).is_nested,
         "best_fit": {name: None if name in open_ended else values[name] for name in columns},
-        "parameters": {name: description for name, (description, _) in described.items()},
-        "warnings": fit_warnings(entry) + edge_warnings(analysis, sampled, weights),
+        "parameters": with_prior_ends({name: own for name, (own, _) in described.items()}, ends),
+        "warnings": warnings + fit_warnings(entry) + range_warnings(analysis, ends),
     }
     singles = {name: density for name, (_, density) in described.items()}
     seen = [name for name in fitted[:MAX_SHOWN] if name not in idle]
     if profiles and not config.sections.budget:
-        summary["profiles"] = {
-            name: profile(analysis, maxima, name, density, seed.child("profile"))
-            for name in seen
-            if (density := singles[name])
-        }
-    pairs = {(x, y): estimate_density([columns[x], columns[y]], weights) for x, y in combinations(seen, 2)}
+        summary["profiles"] = {}
+    if seen and "profiles" in summary:
+        try:
+            draws = samples[systematic_resample(weights, PROFILE_DRAWS)]
+            profiler = Profiler(analysis, maxima, draws, seed.child("profile"))
+            summary["profiles"] = {
+                name: profiler.profile(name, own) for name in seen if (own := singles[name])
+            }
+        except InputError as error:
+            summary["warnings"].append(f"there are no profiles, which leave the bulk of the priors: {error}")
+    pairs = {
+        (x, y): estimate_density([columns[x], columns[y]], weights, None, efficiency)
+        for x, y in combinations(seen, 2)
+    }
     return RowOutcome(summary, idle, shown, singles, pairs, samples[:KEPT_DRAWS].copy())
 
 
@@ -288,15 +254,6 @@ def _failed(problem: str, idle: list[str], shown: list[str]) -> RowOutcome:
     return RowOutcome(cast(RowFit, summary), idle, shown)
 
 
-def _directions(analysis: Analysis, best: ModeMaximum) -> int:
-    """The SM fixes every coefficient, so one that the config marks as a nuisance parameter counts too."""
-    assert analysis.config.theory_set
-    standard, known = analysis.config.standard_model, analysis.config.theory_set.parameters
-    feeding = [name for name in analysis.needed_for(standard) if name in standard or name not in known]
-    names = analysis.of_interest + feeding
-    return goodness.directions(analysis, names, best.maximum.point, best.widths, own=True)
-
-
 def row_of(label: Label, fit: RowFit, standard: RowFit) -> ScanRow:
     """Return a fit set against that of the SM. If either has failed its checks, there is no comparison."""
     row = ScanRow(
@@ -312,13 +269,13 @@ def row_of(label: Label, fit: RowFit, standard: RowFit) -> ScanRow:
     )
     row.pop("directions", None)
     row.pop("objective", None)
+    row.pop("nested", None)
     if standard["problems"] and not fit["problems"]:
         row["problems"] = ["the fit of the SM failed its checks, so there is nothing to compare with"]
     if not row["problems"]:
         own, sm = (np.array([f["log_evidence"], f["log_evidence_error"]], float) for f in (fit, standard))
         gain, dof = standard["objective"] - fit["objective"], fit["directions"] - standard["directions"]
-        row["delta_chi2"], row["pull_dof"], row["log_bayes_factor"] = gain, dof, float(own[0] - sm[0])
-        # Without a parameter of its own, as for a fixed point, a scenario's Δχ² has no χ² distribution.
-        row["pull_sigma"] = significance(gain, dof) if dof > 0 or abs(gain) < 0.01 else None
+        row["log_bayes_factor"], pull = float(own[0] - sm[0]), against_standard(gain, dof, fit["nested"])
+        row["delta_chi2"], row["pull_dof"], row["pull_sigma"] = gain, dof, pull["pull_sigma"]
         row["log_bayes_factor_error"] = 0.0 if fit is standard else hypot(own[1], sm[1])
     return row

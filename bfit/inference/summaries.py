@@ -1,5 +1,6 @@
 """The types of the summaries that fits return, artifacts store and `--json` prints."""
 
+from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict
 
 from bfit.stats.marginals import Description
@@ -76,10 +77,17 @@ class PmcSummary(Summary, Evidence):
     largest_chain_weight: float
     evaluations: int
     attempts: int
+    chains: int
+    missable_basin: float
     steps: list[dict[str, float]]
     shown: list[str]
     standard_model: Point
     data: dict[str, str]
+
+
+def row_efficiency(summary: Mapping[str, Any]) -> float:
+    """Return a sample's effective size over that of its weights, which is below one for the states of chains."""
+    return summary["ess"] / summary["samples"] if summary.get("chains") else 1.0
 
 
 class McmcSummary(Summary):
@@ -218,6 +226,14 @@ class NuisancePull(TypedDict):
     pull: float
 
 
+class AgainstStandard(TypedDict):
+    """A best fit's gain over the SM's. It has no pull unless the SM is a point of its scenario."""
+
+    delta_chi2: float
+    pull_dof: int
+    pull_sigma: float | None
+
+
 class BestFit(Evidence, total=False):
     """The best fit in a `mode`, or in the box of this `name`. The keys from `chi2` on need measurements."""
 
@@ -235,6 +251,9 @@ class BestFit(Evidence, total=False):
     chi2_nuisance: float
     dof: int
     p_value: float | None
+    delta_chi2: float
+    pull_dof: int
+    pull_sigma: float | None
     observables: list[NumberPull]
     sources: list[SourceChi2]
     nuisances: list[NuisancePull]
@@ -271,7 +290,7 @@ class Profile(TypedDict):
 
 
 class RowFit(TypedDict):
-    """One fit of a scan. If it has `problems`, its numbers are None. The last two serve the comparison alone."""
+    """One fit of a scan. If it has `problems`, its numbers are None. The last three serve the comparison alone."""
 
     problems: list[str]
     warnings: list[str]
@@ -289,6 +308,7 @@ class RowFit(TypedDict):
     profiles: NotRequired[dict[str, Profile]]
     directions: NotRequired[int]
     objective: NotRequired[float]
+    nested: NotRequired[bool]
 
 
 class ScanRow(RowFit):

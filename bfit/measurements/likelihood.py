@@ -50,6 +50,14 @@ class JointLikelihood:
         """Whether no term has a step that could hold up a search along the gradient."""
         return all(density.smooth for density, _ in self.terms)
 
+    def whitening(self) -> Array:
+        """Return the matrix (observables, observables) that whitens the Gaussians which stand in for the terms."""
+        matrix = np.zeros((sum(len(rows) for _, rows in self.terms),) * 2)
+        for density, rows in self.terms:
+            gaussian = density.gaussian()
+            matrix[np.ix_(rows, rows)] = gaussian.whitening / gaussian.sigma
+        return matrix
+
     def __getstate__(self) -> dict[str, object]:
         return {"terms": self.terms}
 

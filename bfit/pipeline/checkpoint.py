@@ -147,28 +147,31 @@ class SampleFile:
         self._attempt, self._edges = 0, [0]
         _create(out, d)
 
-    def open(self, attempt: int) -> Sums | None:
+    def open(self, attempt: int, kind: type[T] | None = None) -> tuple[Sums | None, T | None]:
         self._attempt, self._edges = attempt, [0]
         for name in DATASETS:
             self._out[name].resize(0, axis=0)
         saved = self._checkpoint.load(Saved)
         if not saved or saved.attempt != attempt:
-            return None
-        self._edges = saved.edges
+            return None, None
+        self._edges, state = saved.edges, None
         for start in saved.edges[:-1]:
             with open_artifact(self._checkpoint.folder / f"rows-{attempt}-{start}.h5") as part:
                 _copy(part, 0, self._out)
-        return saved.sums
+                if kind and start == saved.edges[-2]:
+                    state = restore(part, "state", kind)
+        return saved.sums, state
 
-    def add(self, rows: WeightedSample, total: Sums) -> None:
+    def add(self, rows: WeightedSample, total: Sums, state: object = None) -> None:
         for name in DATASETS:
             _append(self._out[name], getattr(rows, name))
         if self._checkpoint.due and total.rows > (start := self._edges[-1]):
-            self._checkpoint.write(f"rows-{self._attempt}-{start}", partial(self._save_rows, start))
+            self._checkpoint.write(f"rows-{self._attempt}-{start}", partial(self._save_rows, start, state))
             self._edges = [*self._edges, total.rows]
             self._checkpoint.save(Saved(self._attempt, total, self._edges))
 
-    def _save_rows(self, start: int, part: h5py.File) -> None:
+    def _save_rows(self, start: int, state: object, part: h5py.File) -> None:
+        store(part, "state", state)
         _create(part, self._out["samples"].shape[1])
         _copy(self._out, start, part)
 

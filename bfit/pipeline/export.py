@@ -1,6 +1,7 @@
 """The sample of a run is written here for other programs. A stale artifact is welcome."""
 
 import csv
+import json
 import re
 import shutil
 from collections.abc import Iterable
@@ -15,6 +16,7 @@ from bfit import __version__
 from bfit.arrays import Array, slices
 from bfit.errors import InputError, fold
 from bfit.inference.points import RESULTS
+from bfit.inference.summaries import row_efficiency
 from bfit.parsing.priors import ParameterEntry
 from bfit.pipeline.finished import Run
 from bfit.report.labels import getdist_label
@@ -43,10 +45,13 @@ class _Sample:
         self.file, self.size = file, len(file["samples"])
         self.sampled = restore_names(file)
         self.names = self.sampled + (restore_names(file, "derived_names") if "derived" in file else [])
+        self.efficiency = row_efficiency(json.loads(file.attrs["summary"]))
         self.top = max(file["log_weights"][rows].max() for rows in slices(self.size, 50 * CHUNK))
 
     def weights(self, rows: slice) -> Array:
-        return np.exp(self.file["log_weights"][rows] - self.top)
+        """Only as many states of chains keep a weight as are effective, since readers take rows as independent."""
+        kept = np.diff(np.ceil(np.arange(*np.add(rows.indices(self.size)[:2], [0, 1])) * self.efficiency))
+        return kept * np.exp(self.file["log_weights"][rows] - self.top)
 
     def values(self, rows: slice) -> Array:
         return np.hstack([self.file[name][rows] for name in ("samples", "derived") if name in self.file])

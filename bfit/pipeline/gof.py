@@ -42,7 +42,7 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> GofSummary:
         rows = start_rows(stored, len(pmc["modes"]))
     boxes = [fit.box(name) for name in job.config.sections.boxes]
     job.progress("gof", "searching for the best fit in each mode")
-    modes = [fit.best_fit(found, pmc["modes"]) for found in fit.maximise(rows, len(pmc["modes"]))]
+    modes = fit.best_fits(fit.maximise(rows, len(pmc["modes"])), pmc["modes"])
     shown = (analysis.of_interest + analysis.derived_names)[:MAX_SHOWN]
     summary: GofSummary = {
         "shown": shown,

@@ -15,10 +15,12 @@ from bfit.inference.analysis import Analysis
 from bfit.inference.descriptions import (
     charm_shifts,
     columns_of,
-    edge_warnings,
     most_moved,
     new_physics_scales,
     periods,
+    prior_ends,
+    range_warnings,
+    with_prior_ends,
 )
 from bfit.inference.summaries import MAX_SHOWN, Described, MarginalsSummary, ModeMarginals
 from bfit.pipeline import sampling
@@ -73,27 +75,30 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> MarginalsSummary:
     posterior = Posterior.read(job.artifact("pmc"))
     if settings.crop > np.isfinite(posterior.log_weights).sum() / 100:
         raise error_at(job.config.place("marginals", "crop"), "at most 1 % of the sample can be cropped")
-    weights = posterior.weights(settings.crop)
+    weights, efficiency = posterior.weights(settings.crop), posterior.efficiency
     columns = columns_of(analysis, posterior.samples, weights)
     store_names(out, list(columns))
 
     def singles(group: h5py.Group, weights: Array) -> Described:
-        tasks = ((column, weights, settings.histogram, phases.get(name)) for name, column in columns.items())
+        tasks = (
+            (column, weights, settings.histogram, phases.get(name), efficiency)
+            for name, column in columns.items()
+        )
         return describe_columns(job, "marginals", list(columns), tasks, group.create_group("1d"))
 
     def pairs(group: h5py.Group, weights: Array) -> None:
         combined, group = list(combinations(shown, 2)), group.create_group("2d")
-        tasks = (([columns[x], columns[y]], weights, settings.histogram) for x, y in combined)
+        tasks = (([columns[x], columns[y]], weights, settings.histogram, efficiency) for x, y in combined)
         for (x, y), density in zip(combined, job.workers.in_threads(estimate_density, tasks), strict=True):
             if density:
                 store_density(group.require_group(x), y, density)
 
-    phases = periods(analysis)
-    described = singles(out, weights)
+    phases, ends = periods(analysis), prior_ends(analysis, columns, weights)
+    described = with_prior_ends(singles(out, weights), ends)
     shown = chosen_parameters(analysis) or most_moved(analysis, described, analysis.names, SHOWN_NUISANCES)
     pairs(out, weights)
     modes: list[ModeMarginals] = []
-    for mode, within in mode_weights(weights, posterior.modes) if settings.per_mode else ():
+    for mode, within in mode_weights(weights, posterior.modes, efficiency) if settings.per_mode else ():
         group = out.create_group(f"modes/{mode}")
         modes.append({"mode": mode, "parameters": singles(group, within)})
         pairs(group, within)
@@ -105,9 +110,9 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> MarginalsSummary:
         "parameters": described,
         "modes": modes,
         "new_physics_scales": new_physics_scales(job.config, described),
-        "warnings": edge_warnings(analysis, columns, weights),
+        "warnings": range_warnings(analysis, ends),
     }
-    if shifts := charm_shifts(analysis, columns, weights):
+    if shifts := charm_shifts(analysis, columns, weights, efficiency):
         summary["charm_shifts"] = shifts
     return summary
 
@@ -136,7 +141,9 @@ def stored_layer(sample: Path, marginals: Path | None, names: Sequence[str], wor
     if missing := [key for key in keys if key not in found and set(key) <= set(sampled)]:
         posterior = Posterior.read(sample)
         weights = posterior.weights()
-        tasks = (([posterior.column(name) for name in key], weights) for key in missing)
+        tasks = (
+            ([posterior.column(name) for name in key], weights, None, posterior.efficiency) for key in missing
+        )
         found.update(zip(missing, workers.in_threads(estimate_density, tasks), strict=True))
     every_pair = {(x, y): found.get((x, y)) for x, y in combinations(present, 2)}
     return Layer("", {name: found[name,] for name in present}, every_pair)

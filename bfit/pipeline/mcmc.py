@@ -84,7 +84,7 @@ def _compare(job: Job, samples: Array) -> tuple[dict[str, float], dict[str, floa
     """For each parameter, the largest difference from pmc's CDF, and the largest that chance explains."""
     posterior, names = Posterior.read(job.artifact("pmc"), 500_000), job.analysis.names
     weights, columns = posterior.weights(), np.moveaxis(samples, 2, 0)
-    size = effective_size(weights)
+    size = posterior.efficiency * effective_size(weights)
 
     def compare(name: str, chains: Array) -> tuple[float, float]:
         distance = largest_cdf_difference(chains.ravel(), posterior.column(name), weights)

@@ -10,16 +10,16 @@ import numpy as np
 
 from bfit.arrays import Array, Integers
 from bfit.inference.fit import MAX_MODES
-from bfit.inference.summaries import Described
+from bfit.inference.summaries import Described, row_efficiency
 from bfit.pipeline.stage import Job
 from bfit.stats.marginals import MarginalDensity, describe
 from bfit.stats.weights import effective_size, normalised
-from bfit.storage.artifacts import open_artifact, restore, restore_names, store
+from bfit.storage.artifacts import open_artifact, read_header, restore, restore_names, store
 
 COMPRESSED_SIZE = 60_000
 MIN_MODE_SIZE = 100
 MAX_SAMPLES = 2_000_000
-"""Draws are independent, so the first of them are a sample too; more would only cost memory."""
+"""The first draws are a sample too; more would only cost memory."""
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,17 @@ class Posterior:
     samples: Array
     log_weights: Array
     modes: Integers
+    efficiency: float = 1.0
+    """Their effective size over that of their weights, which is below one for the states of chains."""
 
     @classmethod
     def read(cls, path: Path, limit: int = MAX_SAMPLES) -> "Posterior":
         """Return the first `limit` draws of the pmc.h5 at this path."""
         with open_artifact(path) as file:
-            columns = (file[name][:limit] for name in ("samples", "log_weights", "mode"))
-            return cls(restore_names(file), *columns)
+            samples, log_weights, modes = (file[name][:limit] for name in ("samples", "log_weights", "mode"))
+            return cls(
+                restore_names(file), samples, log_weights, modes, row_efficiency(read_header(path).summary)
+            )
 
     def weights(self, crop: int = 0) -> Array:
         """Return the normalised weights, after the `crop` largest are set to zero."""
@@ -49,11 +53,11 @@ class Posterior:
         return np.ascontiguousarray(self.samples[:, self.names.index(name)])
 
 
-def mode_weights(weights: Array, modes: Integers) -> Iterator[tuple[int, Array]]:
+def mode_weights(weights: Array, modes: Integers, efficiency: float) -> Iterator[tuple[int, Array]]:
     """Yield the number, from 1, of each mode that has enough draws, and the weights within it."""
     for mode in range(min(modes.max() + 1, MAX_MODES)):
         within = weights * (modes == mode)
-        if within.any() and effective_size(within / within.max()) >= MIN_MODE_SIZE:
+        if within.any() and efficiency * effective_size(within / within.max()) >= MIN_MODE_SIZE:
             yield mode + 1, within / within.sum()
 
 

@@ -101,14 +101,18 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint, source: str) -> PredictSum
     weights, modes = normalised(sample.log_weights[kept]), sample.modes[kept]
 
     def described(group: h5py.Group, weights: Array) -> Described:
-        tasks = ((values[row], weights, section.histogram) for row in range(len(names)))
+        tasks = (
+            (values[row], weights, section.histogram, None, sample.efficiency) for row in range(len(names))
+        )
         return describe_columns(job, "predict", names, tasks, group.create_group("densities"))
 
-    per_mode = mode_weights(weights, modes) if section.per_mode and source == "posterior" else ()
+    per_mode = (
+        mode_weights(weights, modes, sample.efficiency) if section.per_mode and source == "posterior" else ()
+    )
     return {
         "source": source,
         "convention": job.config.sections.convention,
-        "ess": effective_size(weights),
+        "ess": sample.efficiency * effective_size(weights),
         "drawn_from_prior": drawn,
         "observables": described(out, weights),
         "modes": [

@@ -8,6 +8,7 @@ import numpy as np
 from bfit.arrays import Array, slices
 from bfit.config import fingerprint
 from bfit.inference.analysis import Analysis
+from bfit.inference.descriptions import sample_warnings
 from bfit.inference.fit import Fit
 from bfit.inference.summaries import MAX_SHOWN, ClusterSummary, PmcSummary, PrerunSummary
 from bfit.pipeline.checkpoint import COPY_ROWS, Checkpoint, SampleFile
@@ -121,6 +122,9 @@ def _pmc(job: Job, out: h5py.File, checkpoint: Checkpoint) -> PmcSummary:
         largest_chain_weight=result.largest_chain_weight,
         evaluations=result.evaluations,
         attempts=result.attempts,
+        chains=result.chains,
+        missable_basin=missable_basin(found.starts),
+        warnings=sample_warnings(result.ess, job.config.sections),
         steps=[asdict(step) for step in result.steps],
         problems=result.problems,
         shown=analysis.of_interest[:MAX_SHOWN],

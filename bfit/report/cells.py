@@ -44,12 +44,15 @@ def _width(description: Description) -> float:
 
 
 def sets(description: Description) -> list[str]:
-    """Return the smallest 68 % and 95 % sets of a distribution as text."""
-    scale = _width(description)
-    return [
-        " ∪ ".join(f"[{rounded(low, scale)}, {rounded(high, scale)}]" for low, high in intervals)
-        for intervals in description["intervals"].values()
-    ]
+    """Return the smallest 68 % and 95 % sets of a distribution as text. An end that the prior's range sets is open."""
+    scale, texts = _width(description), []
+    for level, intervals in description["intervals"].items():
+        sides, parts = description.get("prior_ends", {}).get(level, ()), []
+        for k, (low, high) in enumerate([rounded(end, scale) for end in ends] for ends in intervals):
+            below, above = k == 0 and "lower" in sides, k == len(intervals) - 1 and "upper" in sides
+            parts.append([[f"[{low}, {high}]", f"> {low}"], [f"< {high}", "no limit"]][below][above])
+        texts.append(" ∪ ".join(parts))
+    return texts
 
 
 def aligned(rows: Iterable[Sequence[object]], indent: str = "  ") -> str:
@@ -136,7 +139,7 @@ def _latex(cell: Cell) -> str:
     if isinstance(cell, Symbol) and cell.math:
         return latex_label(cell.math)
     text = latex_text(str(cell))
-    if isinstance(cell, Number) or re.fullmatch(r"\[[-\d.e,\[\] ∪]+", str(cell)):
+    if isinstance(cell, Number) or re.fullmatch(r"[\[<>][-\d.e,\[\]<> ∪]+", str(cell)):
         text = re.sub(r"(?<=\d)e\+?(-?)0*(\d+)", r"$\\times10^{\1\2}$", text)
         return re.sub(r"(?<!\{)-", "$-$", text)
     return text

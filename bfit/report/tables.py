@@ -43,6 +43,10 @@ STATISTICS = {
     "dof": (Symbol("dof", r"$N_\mathrm{dof}$"), "d"),
     "p_value": (Symbol("p", "$p$"), None),
 }
+AGAINST_SM = {
+    "delta_chi2": (Symbol("Δχ²", r"$\Delta\chi^2$"), "z.1f"),
+    "pull_sigma": (Symbol("pull / σ", r"pull / $\sigma$"), ".1f"),
+}
 THESIS_STATISTICS = {
     "log_posterior": (Symbol("log MAP", r"$\ln P_\mathrm{max}$"), ".2f"),
     "r_like": (Symbol("R_like", r"$R_\mathrm{like}$"), ".2f"),
@@ -132,12 +136,14 @@ def _fit_name(fit: BestFit) -> str:
 
 
 def _statistics(fit: Mapping[str, Any], columns: Mapping[str, tuple[Symbol, str | None]]) -> list[Cell]:
-    return [number(fit[key], form) if form else p_cell(fit[key]) for key, (_, form) in columns.items()]
+    return [number(fit.get(key), form) if form else p_cell(fit[key]) for key, (_, form) in columns.items()]
 
 
 def gof_table(gof: GofSummary, names: Sequence[str], labels: Labels | None = None) -> Table:
     """Return the table of the best fits in each mode and box, with these parameters."""
     columns = STATISTICS if gof["measurements"] else {"log_posterior": THESIS_STATISTICS["log_posterior"]}
+    if any(fit.get("pull_dof") for fit in gof["modes"]):
+        columns = columns | AGAINST_SM
     headings = [heading for heading, _ in columns.values()]
     rows: list[list[Cell]] = [["in", *LOG_Z, *(parameter(name, labels) for name in names), *headings]]
     for fit in gof["modes"] + gof["boxes"]:

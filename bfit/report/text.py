@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from bfit.inference.analysis import Analysis
 from bfit.inference.descriptions import largest_pulls
 from bfit.inference.summaries import (
+    BestFit,
     ClusterSummary,
     Described,
     GofSummary,
@@ -28,6 +29,21 @@ from bfit.report.cells import aligned, percent, with_error
 SHOWN_MODES = 12
 
 
+def basin_text(basin: float) -> str:
+    """Return what a search with this `missable_basin` could have missed."""
+    return f"a mode that attracts less than {100 * basin:.2f} % of the starts could have been missed"
+
+
+def pull_text(fit: BestFit) -> str | None:
+    """Return a best fit set against the SM's, or None if it is the SM's or was not compared."""
+    if "delta_chi2" not in fit or (fit["pull_dof"] == 0 and fit["pull_sigma"] is not None):
+        return None
+    gain, dof, pull = f"against the SM: Δχ² = {fit['delta_chi2']:z.1f}", fit["pull_dof"], fit["pull_sigma"]
+    if pull is None:
+        return f"{gain}; no pull, which needs a fit at least as good as the SM, with the SM within its ranges"
+    return f"{gain} for {dof} degree{'s' * (dof > 1)} of freedom, a pull of {pull:.1f}σ"
+
+
 def prerun_text(summary: PrerunSummary) -> str:
     """Return what the search found, and what it could have missed."""
     head = (
@@ -37,9 +53,7 @@ def prerun_text(summary: PrerunSummary) -> str:
     if summary.get("single_mode"):
         return f"{head}\n  no other mode was looked for (prerun.single_mode)"
     basin = summary["missable_basin"]
-    text = (
-        f"{head}\n  a mode that attracts less than {100 * basin:.2f} % of the starts could have been missed"
-    )
+    text = f"{head}\n  {basin_text(basin)}"
     if (hidden := summary.get("missable_basin_nuisances", basin)) > basin:
         text += (
             f";\n  less than {100 * hidden:.1f} % if it differs from the others in nuisance parameters alone"
@@ -54,9 +68,12 @@ def cluster_text(summary: ClusterSummary) -> str:
 
 def pmc_headline(summary: PmcSummary) -> str:
     """Return the evidence and the quality of the sample."""
+    head = f"log Z = {with_error(summary['log_evidence'], summary['log_evidence_error'])}\n"
+    head += f"  effective sample size {summary['ess']:,.0f} from "
+    if chains := summary.get("chains"):
+        return f"{head}{summary['samples']:,} states of {chains:,} tempered mixture chains"
     return (
-        f"log Z = {with_error(summary['log_evidence'], summary['log_evidence_error'])}\n"
-        f"  effective sample size {summary['ess']:,.0f} from {summary.get('draws', summary['samples']):,} draws; "
+        f"{head}{summary.get('draws', summary['samples']):,} draws; "
         f"efficiency {percent(summary['ess_fraction'])}, perplexity {percent(summary['perplexity'])}"
     )
 
@@ -116,6 +133,9 @@ def gof_text(summary: GofSummary) -> str:
     """Return the best fits and the largest pulls."""
     best = summary["modes"][0]
     parts = ["best fits", aligned(tables.gof_table(summary, summary["shown"]).rows)]
+    highest = max(summary["modes"], key=lambda fit: fit.get("delta_chi2", 0))
+    if pull := pull_text(highest):
+        parts.append("  " + f"mode {highest['mode']} " * (len(summary["modes"]) > 1) + pull)
     if "r_like" in best:
         parts.append(aligned(tables.thesis_table(summary).rows))
     if "observables" in best:

@@ -31,12 +31,6 @@ class Chains(RowWise):
     def __len__(self) -> int:
         return len(self.position)
 
-    def replaced(self, rows: Array, others: Self) -> Self:
-        """Return the chains with those in `rows` replaced by `others`."""
-        order = np.arange(len(self))
-        order[rows] = len(self) + np.arange(len(others))
-        return self.join([self, others]).take(order)
-
 
 @dataclass(frozen=True)
 class Walk:
@@ -130,6 +124,7 @@ def regular(covariance: Array) -> Array:
 
 
 MAX_ATTEMPTS = 2000
+"""The draws from the prior for each start, where the likelihood is mostly zero."""
 
 
 def chains_at(positions: Array, log_density: Array) -> Chains:
@@ -139,8 +134,8 @@ def chains_at(positions: Array, log_density: Array) -> Chains:
     return Chains(positions, log_density, np.tile(np.eye(d), (k, 1, 1)), np.full(k, 0.1 / d))
 
 
-def from_prior(target: Target, count: int, seed: Seed, budget: int | None = None) -> tuple[Chains, int]:
-    """Return up to `count` chains at prior draws where P is not zero, and the evaluations that it took.
+def from_prior(target: Target, count: int, seed: Seed, budget: int | None = None) -> tuple[Array, Array]:
+    """Return up to `count` draws (n, d) from the prior at which P is not zero, and ln P (n,) there.
 
     It spends at most about a tenth of a `budget`.
     """
@@ -152,19 +147,4 @@ def from_prior(target: Target, count: int, seed: Seed, budget: int | None = None
         possible = log_density > -np.inf
         positions, values = np.vstack([positions, draws[possible]]), np.append(values, log_density[possible])
         evaluations += count
-    return chains_at(positions[:count], values[:count]), evaluations
-
-
-def beside_modes(target: Target, centres: Array, count: int, free: Array, seed: Seed) -> Array:
-    """Return starts (count, d) at the `centres` of known modes, with some `free` coordinates redrawn or mirrored.
-
-    Modes often differ in a few coordinates only. In many dimensions, a narrow one that no draw from the prior
-    comes near is then still found from here.
-    """
-    rng, k = seed.generator(), int(free.sum())
-    bases = centres[rng.integers(len(centres), size=count)]
-    changed = np.zeros(bases.shape, dtype=bool)
-    changed[:, free] = rng.permuted(np.arange(k) < (k + 1) ** rng.random((count, 1)) // 1, axis=1)
-    mirrored = rng.random((count, 1)) < 0.25
-    replacements = np.where(mirrored, 2 * target.centre - bases, target.draw_from_prior(count, rng))
-    return np.where(changed, replacements, bases)
+    return positions[:count], values[:count]

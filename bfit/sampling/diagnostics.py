@@ -10,9 +10,14 @@ from bfit.stats.weights import normalised
 SURE = 0.95
 LOST_MODE_LIMIT = 5.0
 MAX_LONE_MODES = 16
+MAX_GROUPS = 256
 MIN_ESS = 2500
 MIN_ESS_FRACTION = 0.05
 """A small final sample passes with this fraction instead."""
+MIN_CHAIN_FRACTION = 0.2
+"""The same for states of mixture chains, which are thinned until two in five are effective."""
+HARMLESS_GAP, ISLAND_ERRORS = 0.02, 4
+"""Two islands may differ in ln Z by this much and so many errors."""
 BATCHES = 32
 FALSE_ALARM = 1e-4
 HARMLESS_DISTANCE = 0.01
@@ -20,29 +25,29 @@ HARMLESS_DISTANCE = 0.01
 
 def missable_basin(starts: int) -> float:
     """Return the fraction of the prior below which a basin escapes so many `starts` with a probability above 5 %."""
-    return 1 - (1 - SURE) ** (1 / starts)
+    return 1 - (1 - SURE) ** (1 / starts) if starts else 1.0
 
 
-def check_modes(groups: list[Group], unsettled: int, most: int) -> list[str]:
+def check_modes(groups: list[Group], unsettled: int, crowded: bool) -> list[str]:
     """Return the problems, with advice, of a search that found these groups; none if it passes.
 
-    It left `unsettled` chains with ln P still rising, and can follow at `most` so many groups.
+    It left `unsettled` chains with ln P still rising, and was `crowded` if it could not follow every maximum.
     """
     if unsettled:
         return [
             f"the chains have not converged: ln P was still rising in {unsettled} of them. "
             "Allow a longer run (prerun.max_rounds or prerun.steps, without a budget), or narrow the priors"
         ]
-    if (count := worth_keeping(groups).sum()) > most:
+    if (count := worth_keeping(groups).sum()) > (MAX_LONE_MODES if crowded else MAX_GROUPS):
         return [
-            f"the chains have not converged: they form {count} groups, and the limit is {most}. "
-            "Raise prerun.round_steps (without a budget), or narrow the priors to fewer modes"
+            f"the search has not converged: it found {count} modes and could follow no more, so others were missed. "
+            "Narrow the priors to fewer modes"
         ]
     # Good and Turing: modes that were hit once tell how many were never hit.
     once = sum(round(group.starts) == 1 for group in major_groups(groups))
     if once >= MAX_LONE_MODES:
         return [
-            f"the chains have not converged: {once} heavy modes were each found from one start alone, so others "
+            f"the search has not converged: {once} heavy modes were each found from one start alone, so others "
             "were missed. Raise prerun.scouts (or the budget), or narrow the priors to fewer modes"
         ]
     return []
@@ -78,6 +83,31 @@ def check_sample(ess: float, count: int, chain_weight: float, chain_place: str) 
         problems.append(
             f"the effective sample size is {ess:.0f} of {count:,} draws, below the {needed:.0f} needed. "
             "Raise pmc.step_samples and pmc.max_samples (or the budget), or choose less correlated parameters"
+        )
+    return problems
+
+
+def check_chains(ess: float, rows: int, rising: bool, evidences: Array, lost: list[str]) -> list[str]:
+    """Return the problems, with advice, of so many `rows` from mixture chains; none if they pass.
+
+    `evidences` (2, 2) has each island's ln Z and its error, and `lost` says where the search found what they lack.
+    """
+    advice = "Narrow the priors to fewer modes, or choose less correlated parameters"
+    problems = [
+        f"the mixture chains lack a region that the search found, near {place}. {advice}" for place in lost
+    ]
+    gap, error = abs(evidences[0, 0] - evidences[1, 0]), np.hypot(*evidences[:, 1])
+    if rising or not error < 1 or gap > HARMLESS_GAP + ISLAND_ERRORS * error:
+        cause = (
+            "log Z had not settled"
+            if rising or not error < 1
+            else f"their two halves differ by {gap:.2f} in log Z"
+        )
+        problems.append(f"the mixture chains have not reached all of the posterior: {cause}. {advice}")
+    if ess < (needed := min(MIN_ESS, MIN_CHAIN_FRACTION * rows)):
+        problems.append(
+            f"the mixture chains hardly mix: the effective sample size is {ess:.0f} of {rows:,} states, "
+            f"below the {needed:.0f} needed. {advice}"
         )
     return problems
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -12,16 +12,19 @@ from bfit.arrays import Array, Integers
 from bfit.errors import QualityError, point_text
 from bfit.sampling.context import Context, Seed
 from bfit.sampling.diagnostics import check_sample, largest_chain_weight, pareto_k
-from bfit.sampling.groups import Group, components
-from bfit.sampling.pmc import Adaptation, AdaptationProblem
+from bfit.sampling.groups import Group
 from bfit.sampling.proposal.density import Draws, Proposal, chunk_size, draw
-from bfit.sampling.results import AdaptationStep, ImportanceResult, InitialProposal, Mode, WeightedSample
+from bfit.sampling.results import AdaptationStep, ImportanceResult, Mode, WeightedSample
 from bfit.sampling.settings import Settings
 from bfit.sampling.target import Target
+
+T = TypeVar("T")
 
 OVERLAP = 0.02
 """Two groups are one mode if they exchange this share of the lighter one's mass."""
 OUTLIERS = 8
+UNEVEN = 1 / 25
+"""Below this efficiency a sample would hardly reach `pmc.ess` in its most draws, and its error is unreliable."""
 MAX_PARETO_DRAWS = 1_000_000
 ROWS_PER_EFFECTIVE = 1.45
 """Rejection control drops light draws until this many rows hold one effective sample."""
@@ -106,14 +109,30 @@ class Sums:
         """Whether the few heaviest draws halve the effective sample size."""
         return bool(np.exp(2 * (self.heaviest.log_weights - self.log_unit)).sum() > self.squares.sum() / 2)
 
-    def modes(self) -> tuple[Integers, Array, Array, Array]:
-        """Merge overlapping groups into modes, since chains that had not mixed may have sampled the same one.
+    @property
+    def is_uneven(self) -> bool:
+        """Whether the weights are too uneven to trust, in a sample that is large enough to tell."""
+        return self.ess_fraction < UNEVEN and self.count * UNEVEN > OUTLIERS
+
+    def modes(self, heaviest: float = 1.0) -> tuple[Integers, Array, Array, Array]:
+        """Merge overlapping groups into modes. For that, none counts as more than the share `heaviest` of the mass.
 
         Returns each group's mode and, for the modes with any weight, heaviest first, their masses, their means
         (modes, d) and the errors of their ln Z.
         """
-        masses = self.exchange.sum(axis=0)
-        labels = components(self.exchange + self.exchange.T > OVERLAP * np.minimum.outer(masses, masses))
+        masses, labels = self.exchange.sum(axis=0), np.arange(len(self.exchange))
+        shared, merged = self.exchange + self.exchange.T, masses.copy()
+        # The closest pair first, so that a light group between two modes joins only one of them.
+        while True:
+            np.fill_diagonal(shared, 0)
+            overlap = shared / (np.minimum.outer(merged, merged).clip(None, heaviest * masses.sum()) + 1e-300)
+            if overlap.max() <= OVERLAP:
+                break
+            a, b = divmod(int(overlap.argmax()), len(labels))
+            for sums in (shared, shared.T, merged):
+                sums[a], sums[b] = sums[a] + sums[b], 0
+            labels[labels == b] = a
+        labels = np.unique(labels, return_inverse=True)[1]
         rank = np.argsort(np.argsort(-np.bincount(labels, masses), kind="stable"))[labels]
         members = (rank == np.arange(rank.max() + 1)[:, None]).astype(float)
         members = members[members @ masses > 1e-100 * masses.sum()]
@@ -121,18 +140,28 @@ class Sums:
         errors = np.sqrt(np.maximum(members @ self.squares / sums / sums - 1 / self.count, 0))
         return rank, sums / masses.sum(), members @ self.moments / sums[:, None], errors
 
+    def listed(
+        self, target: Target, log_evidence: float, heaviest: float = 1.0
+    ) -> tuple[Integers, list[Mode]]:
+        """Return each group's mode, and the `modes` as they are reported for a sample with this ln Z."""
+        mode_of_group, masses, means, errors = self.modes(heaviest)
+        modes = zip(masses.tolist(), errors.tolist(), target.turned(means), strict=True)
+        return mode_of_group, [
+            Mode(m, log_evidence + float(np.log(m)), error, mean) for m, error, mean in modes
+        ]
+
 
 class Sink(Protocol):
     """A destination for the rows of the final sample. Until `close`, a row's `mode` holds its group."""
 
-    def open(self, attempt: int) -> Sums | None:
+    def open(self, attempt: int, kind: type[T] | None = None) -> tuple[Sums | None, T | None]:
         """Begin this attempt, and drop the rows of others.
 
-        If it was interrupted, return the sums of its rows so far.
+        If it was interrupted, return the sums of its rows so far, and the state of this `kind` that came with them.
         """
 
-    def add(self, rows: WeightedSample, total: Sums) -> None:
-        """Append a chunk of rows. `total` has the sums of all rows so far, these included."""
+    def add(self, rows: WeightedSample, total: Sums, state: object = None) -> None:
+        """Append a chunk of rows. `total` has the sums of all rows so far, and `state` what it takes to go on."""
 
     def close(self, mode_of_group: Integers, log_factor: float) -> None:
         """Replace each row's group by its mode, and add `log_factor` to its log weight."""
@@ -147,10 +176,11 @@ class MemorySink:
     def __init__(self) -> None:
         self.parts: list[WeightedSample] = []
 
-    def open(self, attempt: int) -> None:
+    def open(self, attempt: int, kind: type[T] | None = None) -> tuple[None, None]:
         self.parts = []
+        return None, None
 
-    def add(self, rows: WeightedSample, total: Sums) -> None:
+    def add(self, rows: WeightedSample, total: Sums, state: object = None) -> None:
         self.parts.append(rows)
 
     def close(self, mode_of_group: Integers, log_factor: float) -> None:
@@ -201,6 +231,12 @@ def centre(target: Target, group: Group) -> Array:
     return target.turned(target.turned(target.parameters(group.points), -1).mean(axis=0))
 
 
+def place_of(target: Target, group: Group, settings: Settings) -> str:
+    """Return in words where a group is, for a message."""
+    shown = list(settings.names[:4]) or [f"x{j + 1}" for j in range(min(4, target.dimension))]
+    return point_text(shown, centre(target, group)[:4].tolist(), ".3g")
+
+
 @dataclass(frozen=True)
 class FinalSampler:
     """Writes the final sample of a target, which is in the coordinates of its `groups`, to a `sink`."""
@@ -243,13 +279,24 @@ class FinalSampler:
                 if total.ess >= goal:
                     return
 
-    def write(self, proposal: Proposal, reject: bool, attempt: int = 0, may_give_up: bool = False) -> Sums:
-        """Write this attempt at the sample, with rejection control if `reject`, and return its sums."""
+    def write(
+        self,
+        proposal: Proposal,
+        reject: bool,
+        attempt: int = 0,
+        may_retry: bool = False,
+        may_temper: bool = False,
+    ) -> Sums:
+        """Write this attempt at the sample, with rejection control if `reject`, and return its sums.
+
+        It ends early if a few draws dominate and it `may_retry`, or if it is uneven and it `may_temper`.
+        """
         pmc = self.settings.pmc
-        total, seed = self.sink.open(attempt), self.context.seed.child("final").child(attempt)
+        total, seed = self.sink.open(attempt)[0], self.context.seed.child("final").child(attempt)
         for rows, total in self._chunks(proposal, reject, total, seed):  # noqa: B020
             # More draws would take long to outweigh these.
-            if may_give_up and not pmc.final_samples and total.count > 2 * pmc.ess and total.dominated:
+            lost = (may_retry and total.dominated) or (may_temper and total.is_uneven)
+            if lost and not pmc.final_samples and total.count > 2 * pmc.ess:
                 break
             self.sink.add(rows, total)
             of_ess = 0 if pmc.final_samples else total.ess / pmc.ess
@@ -264,20 +311,14 @@ class FinalSampler:
         self, proposal: Proposal, sums: Sums, steps: list[AdaptationStep], evaluations: int, attempts: int = 1
     ) -> ImportanceResult:
         """Close the sink, and return the sample's description. `steps` and `evaluations` are the whole fit's."""
-        target = self.target
-        mode_of_group, masses, means, errors = sums.modes()
+        mode_of_group, modes = sums.listed(self.target, sums.log_evidence)
         self.sink.close(mode_of_group, np.log(sums.rows / sums.count))
         chain_weight, group = largest_chain_weight(self.groups, proposal, sums.log_evidence)
-        shown = list(self.settings.names[:4]) or [f"x{j + 1}" for j in range(min(4, target.dimension))]
-        where = point_text(shown, centre(target, self.groups[group])[:4].tolist(), ".3g")
-        modes = zip(masses.tolist(), errors.tolist(), target.turned(means), strict=True)
+        where = place_of(self.target, self.groups[group], self.settings)
         return ImportanceResult(
             proposal=proposal,
             mode_of_group=mode_of_group,
-            modes=[
-                Mode(mass, sums.log_evidence + float(np.log(mass)), error, mean)
-                for mass, error, mean in modes
-            ],
+            modes=modes,
             log_evidence=sums.log_evidence,
             log_evidence_error=sums.log_evidence_error,
             samples=sums.rows,
@@ -292,34 +333,3 @@ class FinalSampler:
             steps=steps,
             problems=check_sample(sums.ess, sums.count, chain_weight, where),
         )
-
-
-def importance_sample(
-    target: Target, start: InitialProposal, settings: Settings, context: Context, sink: Sink
-) -> ImportanceResult:
-    """Adapt the proposal in `start` by PMC, write the final sample to `sink`, and return its description.
-
-    If a few draws dominate that sample, the proposal adapts to them and it is drawn again.
-    """
-    found, seed, pmc = start.found, context.seed, settings.pmc
-    target = found.target(target)
-    problem = AdaptationProblem(target, found.groups, pmc, settings.cluster, context.workers)
-    sampler = FinalSampler(target, found.groups, settings, context, sink)
-    adaptation = context.checkpoint.load(Adaptation) or Adaptation.of(start.proposal)
-    while True:
-        while not adaptation.finished:
-            adaptation.advance(problem, seed.child("pmc"))
-            steps = adaptation.steps
-            context.tell("pmc", f"step {len(steps)}: perplexity {steps[-1].perplexity:.0%}")
-            context.checkpoint.offer(adaptation)
-        context.checkpoint.save(adaptation)
-        proposal, retry = adaptation.final_proposal(pmc), adaptation.may_retry(pmc)
-        sums = sampler.write(proposal, not pmc.final_samples, adaptation.attempt, retry)
-        adaptation.evaluations += sums.count
-        if not (retry and sums.dominated):
-            break
-        context.tell("pmc", "a few draws dominate the final sample; adapting to them")
-        outliers = target.coordinates(target.turned(sums.heaviest.points))
-        adaptation.reopen(problem, outliers, sums.heaviest.group, seed.child("retry"))
-    spent = found.evaluations + adaptation.evaluations
-    return sampler.finish(proposal, sums, adaptation.steps, spent, adaptation.attempt + 1)

@@ -8,11 +8,16 @@ import scipy
 
 from bfit.arrays import Array, Integers
 from bfit.sampling.chains import regular
-from bfit.sampling.modes.laplace import ModeGaussian
+from bfit.sampling.modes.variational import ModeGaussian
 
 MAJOR = -7.0
 NEGLIGIBLE = -18.0
 """Bounds on the estimated log mass, relative to the heaviest group."""
+
+
+def bulk(d: int) -> float:
+    """Return the squared distance, in standard deviations, that holds nearly all of a Gaussian in d dimensions."""
+    return float(d + 4 * np.sqrt(2 * d))
 
 
 @dataclass(frozen=True)
@@ -70,20 +75,12 @@ class Group:
         noise = np.sqrt(4 * (d / 2) / self.effective_size)
         return bool(rise > 4 * noise + 0.25 + d / 100)
 
-    def contains(self, points: Array, log_density: Array, as_maximum: bool = False) -> Array:
-        """Return whether each of the points (n, d), with its ln P (n,), is typical of this group.
-
-        With `as_maximum`, ln P may be as high as at the mode's maximum.
-        """
+    def contains(self, points: Array, log_density: Array) -> Array:
+        """Return whether each of the points (n, d), with its ln P (n,), is typical of this group."""
         d, offset = points.shape[1], points - self.mean
         distance2 = np.einsum("nd,dn->n", offset, np.linalg.solve(self.covariance, offset.T))
-        excess = log_density - self.height
-        return (
-            (distance2 < d + 4 * np.sqrt(2 * d))
-            & (offset**2 < 25 * np.diag(self.covariance)).all(axis=1)
-            & (excess >= -3 * self.height_spread)
-            & (excess <= 3 * self.height_spread + as_maximum * d / 2)
-        )
+        inside = (distance2 < bulk(d)) & (offset**2 < 25 * np.diag(self.covariance)).all(axis=1)
+        return inside & (np.abs(log_density - self.height) <= 3 * self.height_spread)
 
 
 def relative_log_masses(groups: list[Group]) -> Array:
@@ -107,16 +104,6 @@ def heaviest_first(groups: list[Group]) -> list[Group]:
     """Return the groups that are worth keeping, by falling mass."""
     kept = [group for group, keep in zip(groups, worth_keeping(groups), strict=True) if keep]
     return sorted(kept, key=lambda group: -group.log_mass)
-
-
-def containing_group(
-    groups: list[Group], points: Array, log_density: Array, as_maximum: bool = False
-) -> Integers:
-    """Return for each of the points (n, d) the index of the first group that `contains` it, or −1."""
-    found = np.full(len(points), -1)
-    for index, group in reversed(list(enumerate(groups))):
-        found[group.contains(points, log_density, as_maximum)] = index
-    return found
 
 
 def without_hoppers(group: Group, groups: list[Group]) -> Group:

@@ -11,14 +11,14 @@ from bfit.sampling.chains import Chains, walk
 from bfit.sampling.context import Seed
 from bfit.sampling.groups import MAJOR, Group
 from bfit.sampling.modes.pcn import short_walk
-from bfit.sampling.proposal.cluster import cluster_group, evaluations_per_group
+from bfit.sampling.proposal.cluster import cluster_group
 from bfit.sampling.proposal.density import Draws, GroupDensity, Proposal, chunk_size, draw
 from bfit.sampling.proposal.initial import min_ess_fraction
 from bfit.sampling.proposal.transport import fit_transport_map
 from bfit.sampling.results import AdaptationStep
 from bfit.sampling.rules import MIXTURE_WEIGHTS, STOP_RULES
 from bfit.sampling.settings import ClusterSettings, PmcSettings
-from bfit.sampling.target import Target
+from bfit.sampling.target import Target, counted
 from bfit.stats.weights import clipped, effective_size, normalised, perplexity
 
 TAIL_WALKERS = 128
@@ -67,14 +67,14 @@ def heaviest(sample: StepDraws) -> Array:
     return sample.points[np.argsort(-sample.log_weights, kind="stable")[:TAIL_WALKERS]]
 
 
-def tail_walk(target: Target, group: Group, starts: Array, seed: Seed) -> tuple[Array, int]:
-    """Run short chains in a group's mode from `starts` (chains, d); return their states (n, d) and the evaluations."""
+def tail_walk(target: Target, group: Group, starts: Array, seed: Seed) -> Array:
+    """Run short chains in a group's mode from `starts` (chains, d), and return their states (n, d)."""
     if group.gaussian:
         return short_walk(target, group.gaussian, starts, seed)
     k, d = starts.shape
     covariance = np.broadcast_to(group.covariance, (k, d, d))
     chains = Chains(starts, target.log_density(starts), covariance, np.full(k, 2.25 / d))
-    return walk(target, chains, TAIL_STEPS, TAIL_THIN, 0.0, seed).states.reshape(-1, d), k * (TAIL_STEPS + 1)
+    return walk(target, chains, TAIL_STEPS, TAIL_THIN, 0.0, seed).states.reshape(-1, d)
 
 
 def pool(
@@ -148,6 +148,8 @@ def refit(
     return replace(density, mixture=mixture)
 
 
+HOPELESS = 0.02, 0.05, 0.1, 0.2
+"""The perplexity that the first, second, … step must have reached."""
 MAX_RETRIES = 2
 RETRY_STEPS = 3
 SETTLED_DRAWS = 10_000
@@ -263,11 +265,19 @@ class Adaptation:
     def _unsettle(self, problem: AdaptationProblem, indices: list[int]) -> None:
         """Replace the Gaussians of these groups by a transport map and a mixture."""
         cluster = problem.cluster
-        tasks = [(problem.target, problem.groups[g], cluster.components, cluster) for g in indices]
-        mapped = dict(zip(indices, problem.workers.map(cluster_group, tasks), strict=True))
-        densities = [mapped.get(g, density) for g, density in enumerate(self.proposal.groups)]
+        tasks = [
+            (cluster_group, problem.target, problem.groups[g], cluster.components, cluster) for g in indices
+        ]
+        densities = list(self.proposal.groups)
+        for g, (density, evaluations) in zip(indices, problem.workers.map(counted, tasks), strict=True):
+            densities[g], self.evaluations = density, self.evaluations + evaluations
         self.proposal = replace(self.proposal, groups=densities)
-        self.evaluations += sum(evaluations_per_group(problem.groups[g], problem.cluster) for g in indices)
+
+    @property
+    def is_hopeless(self) -> bool:
+        """Whether the weights are so uneven that further steps are unlikely to mend them."""
+        least = HOPELESS[min(len(self.steps), len(HOPELESS)) - 1]
+        return bool(self.steps) and max(step.clipped_perplexity for step in self.steps) < least
 
     def may_retry(self, settings: PmcSettings) -> bool:
         """Return whether a final sample that a few draws dominate may be thrown away, to adapt further."""
@@ -286,8 +296,8 @@ class Adaptation:
 
     def _walk_tails(self, problem: AdaptationProblem, walks: dict[int, tuple[Array, Seed]]) -> None:
         """Add to these groups' tails the states of chains from their starts."""
-        tasks = [(problem.target, problem.groups[g].outline(), *walk) for g, walk in walks.items()]
-        for g, (states, evaluations) in zip(walks, problem.workers.map(tail_walk, tasks), strict=True):
+        tasks = [(tail_walk, problem.target, problem.groups[g].outline(), *walk) for g, walk in walks.items()]
+        for g, (states, evaluations) in zip(walks, problem.workers.map(counted, tasks), strict=True):
             self.tails[g] = np.concatenate([self.tails[g], states])
             self.evaluations += evaluations
 

@@ -101,6 +101,8 @@ class ImportanceResult:
     attempts: int
     steps: list[AdaptationStep]
     problems: list[str]
+    chains: int = 0
+    """If the rows are states of mixture chains, their number. The `ess` is then below that of the rows' weights."""
 
 
 @dataclass(frozen=True)

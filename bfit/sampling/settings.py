@@ -10,8 +10,8 @@ Count = Annotated[int, Ge(1), Le(10**10)]
 Components = Annotated[int, Ge(1), Le(1000)]
 Weight = Annotated[float, Ge(0), Le(1000)]
 
-MAX_WALKED = 40
-"""Up to this many parameters, random walks from the prior are cheap, and they assume the least."""
+FEW_PARAMETERS = 40
+"""Up to this many, work that grows with their square is cheap: many first starts, and random walks in them all."""
 
 
 @dataclass(frozen=True)
@@ -30,18 +30,16 @@ class PrerunSettings:
     max_evaluations: Count | None = None
     burn_in: Annotated[float, Ge(0), Le(0.9)] = 0.5
     ascent: bool = True
-    """Whether the BFGS optimiser is used."""
+    """Whether the optimiser finds the modes. Without it, random walks from the prior do."""
     neighbours: Count = 16
     scale_rule: Literal["continuous", "thesis"] = "continuous"
     grouping: Literal["pairs", "thesis"] = "pairs"
     r_critical: Annotated[float, Gt(1), Le(1000)] = 2.0
 
-    def optimises_first(self, d: int) -> bool:
-        """Return whether a search in d dimensions begins with BFGS.
-
-        Settings of the random walks ask for those instead.
-        """
-        return d > MAX_WALKED and self.ascent and not (self.steps or self.round_steps or self.max_evaluations)
+    @property
+    def walks(self) -> bool:
+        """Whether the settings ask for the thesis' random walks, in the place of each mode's own chains."""
+        return bool(not self.ascent or self.steps or self.round_steps or self.max_evaluations)
 
     def steps_per_round(self, d: int) -> int:
         """Return the steps of a chain between two adaptations, in d dimensions."""
@@ -87,6 +85,8 @@ class PmcSettings:
     chain_weight: Weight = 0.3
     tail_weight: Weight = 0.15
     updates: Annotated[int, Ge(1), Le(100)] = 2
+    tempering: Literal["auto", "always", "never"] = "auto"
+    """When mixture chains take over from importance sampling."""
 
     @property
     def most_draws(self) -> int:
@@ -150,6 +150,7 @@ THESIS_RECIPE: dict[str, dict[str, object]] = {
         "chain_weight": 0,
         "tail_weight": 0,
         "updates": 1,
+        "tempering": "never",
     },
 }
 """The defaults under `sampler: thesis`: chapters 3 and 4 with every refinement off."""

@@ -1,21 +1,25 @@
 """A whole fit in memory, and its three steps, which the stages run one at a time."""
 
+from dataclasses import dataclass, replace
+
 from bfit.errors import QualityError, failure
 from bfit.runtime.workers import Workers
-from bfit.sampling import final_sample
 from bfit.sampling.budgeted import steps as budgeted
 from bfit.sampling.context import Context, Progress, Seed
-from bfit.sampling.final_sample import MemorySink, Sink
+from bfit.sampling.diagnostics import LOST_MODE_LIMIT
+from bfit.sampling.final_sample import FinalSampler, MemorySink, Sink
 from bfit.sampling.modes import search
+from bfit.sampling.pmc import Adaptation, AdaptationProblem
 from bfit.sampling.proposal import initial
 from bfit.sampling.results import ImportanceResult, InitialProposal, ModeSearchResult, SamplerResult
 from bfit.sampling.settings import Settings
 from bfit.sampling.target import Target
+from bfit.sampling.tempering.chain_sample import chain_sample
 
 
 def find_modes(target: Target, settings: Settings, context: Context) -> ModeSearchResult:
     """Do the first step: return the target's modes, with any failed checks in their `problems`."""
-    return (budgeted if settings.budget else search).find_modes(target, settings, context)
+    return search.find_modes(target, settings, context)
 
 
 def propose(target: Target, found: ModeSearchResult, settings: Settings, context: Context) -> InitialProposal:
@@ -23,14 +27,67 @@ def propose(target: Target, found: ModeSearchResult, settings: Settings, context
     return (budgeted if settings.budget else initial).propose(target, found, settings, context)
 
 
+@dataclass(frozen=True)
+class _GivenUp:
+    """The checkpoint that importance sampling has been given up, after so many evaluations."""
+
+    evaluations: int
+
+
+def _importance_sample(
+    problem: AdaptationProblem, adaptation: Adaptation, sampler: FinalSampler, spent: int
+) -> ImportanceResult | None:
+    """Adapt by PMC and draw the final sample; again if a few draws dominate it. None leaves it to mixture chains."""
+    target, pmc, context = problem.target, problem.settings, sampler.context
+    may_temper = pmc.tempering == "auto"
+    while True:
+        while not (adaptation.finished or (may_temper and adaptation.is_hopeless)):
+            adaptation.advance(problem, context.seed.child("pmc"))
+            step = len(adaptation.steps), pmc.max_steps, adaptation.steps[-1].perplexity
+            context.tell(
+                "pmc", "adapting the proposal, step {} of at most {}: perplexity {:.0%}".format(*step)
+            )
+            context.checkpoint.offer(adaptation)
+        context.checkpoint.save(adaptation)
+        if may_temper and adaptation.is_hopeless:
+            return None
+        proposal, retry = adaptation.final_proposal(pmc), adaptation.may_retry(pmc)
+        sums = sampler.write(proposal, not pmc.final_samples, adaptation.attempt, retry, may_temper)
+        adaptation.evaluations += sums.count
+        if not (retry and sums.dominated):
+            break
+        context.tell("pmc", "a few draws dominate the final sample; adapting to them")
+        outliers = target.coordinates(target.turned(sums.heaviest.points))
+        adaptation.reopen(problem, outliers, sums.heaviest.group, context.seed.child("retry"))
+    result = sampler.finish(
+        proposal, sums, adaptation.steps, spent + adaptation.evaluations, adaptation.attempt + 1
+    )
+    return (
+        None if may_temper and (sums.is_uneven or result.largest_chain_weight > LOST_MODE_LIMIT) else result
+    )
+
+
 def sample(
     target: Target, first: InitialProposal, settings: Settings, context: Context, sink: Sink
 ) -> ImportanceResult:
-    """Do the third step: adapt the `first` proposal, write the weighted sample to `sink`, and return its
-    description.
+    """Do the third step: adapt the `first` proposal, write the sample to `sink`, and return its description.
+
+    Where the importance weights stay too uneven, the sample comes from tempered mixture chains instead.
     """
-    module = budgeted if settings.budget else final_sample
-    return module.importance_sample(target, first, settings, context, sink)
+    if settings.budget:
+        return budgeted.importance_sample(target, first, settings, context, sink)
+    found, target = first.found, first.found.target(target)
+    adaptation = context.checkpoint.load(Adaptation) or Adaptation.of(first.proposal)
+    if not (given_up := context.checkpoint.load(_GivenUp)):
+        problem = AdaptationProblem(target, found.groups, settings.pmc, settings.cluster, context.workers)
+        sampler = FinalSampler(target, found.groups, settings, context, sink)
+        if settings.pmc.tempering != "always" and (
+            result := _importance_sample(problem, adaptation, sampler, found.evaluations)
+        ):
+            return result
+        context.checkpoint.save(given_up := _GivenUp(found.evaluations + adaptation.evaluations))
+    result = chain_sample(target, found, adaptation.proposal, settings, context, sink)
+    return replace(result, evaluations=given_up.evaluations + result.evaluations)
 
 
 def fit(

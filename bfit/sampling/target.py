@@ -1,17 +1,23 @@
 """The posterior, in the coordinates u in which it is sampled."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
 from bfit.arrays import Array, slices
 from bfit.runtime.workers import SentOnce
+from bfit.sampling.optimiser.least_squares import LeastSquares
 from bfit.stats.distributions import LogUniform, Uniform
 from bfit.stats.priors import JointPrior, straight_cubics
 
+T = TypeVar("T")
+
 BATCH = 1504
+"""So many points at a time stay in the processor's cache."""
 MIN_NUISANCES = 4
 """With fewer nuisance parameters, a search saves little by holding them fixed."""
 
@@ -57,6 +63,8 @@ class Target(SentOnce):
     """False if the likelihood is known to have steps."""
     rounded_factor: Callable[[Array], Array] | None = None
     """If `log_factor` is a wall, a smooth stand-in with about the same moments. It only guides the search."""
+    least_squares: LeastSquares | None = None
+    """The same likelihood, if it is that of measured predictions."""
     chosen: Coordinates | None = None
 
     def __post_init__(self) -> None:
@@ -160,20 +168,27 @@ class Target(SentOnce):
         rescaled = (self._straight(parameters) - self._middle) / self._width
         return np.where(self.linear, rescaled, self.prior.to_normal(parameters))
 
+    def log_prior_of(self, u: Array, parameters: Array | None = None) -> Array:
+        """Return the log prior (n,) as a density in u (n, d), whatever the bounds. Knowing `parameters` saves time."""
+        log_prior = np.square(u) @ self._normal + self._log_norm
+        if len(self._shaped) or self.log_factor:
+            parameters = self.parameters(u) if parameters is None else parameters
+            for j in self._shaped:
+                log_prior += self.prior.priors[j].log_density(parameters[:, j])
+            if self.log_factor:
+                log_prior += self.log_factor(parameters)
+        return log_prior
+
     def evaluate(self, u: Array) -> tuple[Array, Array, Array]:
         """Return the parameters (n, d), ln L (n,) and ln P (n,) at u (n, d).
 
         The likelihood is not asked outside the prior.
         """
         parameters = self.parameters(u)
-        log_prior = np.square(u) @ self._normal + self._log_norm
-        for j in self._shaped:
-            log_prior += self.prior.priors[j].log_density(parameters[:, j])
-        if self.log_factor:
-            log_prior += self.log_factor(parameters)
+        log_prior = self.log_prior_of(u, parameters)
         edged = u.take(self._columns, axis=1)
         inside = (edged >= self._edges[0]) & (edged <= self._edges[1])
-        if inside.all():
+        if inside.all() and len(u):
             log_likelihood = self.log_likelihood(parameters)
         else:
             log_likelihood, rows = np.full(len(u), -np.inf), np.flatnonzero(inside.all(axis=1))
@@ -188,29 +203,21 @@ class Target(SentOnce):
         return np.concatenate([self.evaluate(u[rows])[2] for rows in slices(len(u), BATCH)])
 
 
-class Slice:
-    """The target as a function of the fitted parameters, with the nuisances as in `point` (d,)."""
+class _Counter:
+    def __init__(self, function: Callable[[Array], Array]) -> None:
+        self.function, self.points = function, 0
 
-    def __init__(self, target: Target, point: Array) -> None:
-        self._target, self._point, self._free = target, point, np.flatnonzero(~target.nuisance)
-        self.dimension = len(self._free)
-        self.bounds, self.nuisance = target.bounds[:, self._free], target.nuisance[self._free]
-        self.centre, self.spread = target.centre[self._free], target.spread[self._free]
-
-    def whole(self, u: Array) -> Array:
-        """Return the points (n, d) of the whole target for points (n, fitted)."""
-        points = np.tile(self._point, (len(u), 1))
-        points[:, self._free] = u
-        return points
-
-    def draw_from_prior(self, n: int, rng: np.random.Generator) -> Array:
-        """Return n points (n, fitted) from the prior."""
-        return self._target.draw_from_prior(n, rng)[:, self._free]
-
-    def log_density(self, u: Array) -> Array:
-        """Return ln P (n,) at the points (n, fitted)."""
-        return self._target.log_density(self.whole(u))
+    def __call__(self, points: Array) -> Array:
+        self.points += len(points)
+        return self.function(points)
 
 
-Objective = Target | Slice
-"""What an optimiser climbs."""
+def counted(function: Callable[..., T], target: Target, *arguments: Any) -> tuple[T, int]:
+    """Return `function(target, *arguments)`, and at how many points it evaluated the likelihood."""
+    own, counters = copy(target), [_Counter(target.log_likelihood)]
+    own.log_likelihood = counters[0]
+    vars(own).pop("rounded", None)
+    if model := target.least_squares:
+        counters.append(_Counter(model.predict))
+        own.least_squares = replace(model, predict=counters[1])
+    return function(own, *arguments), sum(counter.points for counter in counters)

@@ -302,6 +302,7 @@ def _estimate(
     axes: Sequence[Array],
     columns: Sequence[Array],
     weights: Array,
+    squares: Array,
     line: Legendre,
     spread: float,
     cell: float,
@@ -315,7 +316,7 @@ def _estimate(
     across = np.random.default_rng(0).normal(0, 1.5 * side / LINE_SIDE, len(x)) if is_line else y - line(x)
     if (across_axis := axis_for(across, weights, 2)) is None:
         return None
-    band = kernel_estimate([axes[0], across_axis], [x, across], weights, weights**2)
+    band = kernel_estimate([axes[0], across_axis], [x, across], weights, squares)
     sigma = _sigma_across(band)
     step = side / LINE_SIDE if is_line else max(sigma / CELLS_PER_SIGMA, side / MAX_SIDE)
     # The band then runs along the diagonals of the cells, where linear interpolation blurs it least.
@@ -333,7 +334,9 @@ def _estimate(
     return Estimate(list(axes), values, list(map(locate, axes, columns)), resolved)
 
 
-def sheared_estimate(axes: Sequence[Array], columns: Sequence[Array], weights: Array) -> Estimate | None:
+def sheared_estimate(
+    axes: Sequence[Array], columns: Sequence[Array], weights: Array, squares: Array
+) -> Estimate | None:
     """Return the density of two columns of draws (n,), estimated along and across the thin band that they form.
 
     It is None unless one is nearly a smooth function of the other. `axes` are those of the plain grid.
@@ -347,7 +350,7 @@ def sheared_estimate(axes: Sequence[Array], columns: Sequence[Array], weights: A
         log_spacings = np.log(np.interp(y, y_axis, np.gradient(y_axis)))
         cell = float(np.exp(np.average(log_spacings, weights=rough_weights)))
         if spread < THIN * cell and (
-            found := _estimate(axes[order], columns[order], weights, line, spread, cell)
+            found := _estimate(axes[order], columns[order], weights, squares, line, spread, cell)
         ):
             values = np.ascontiguousarray(found.values.T) if order.step else found.values
             return Estimate(found.axes[order], values, found.positions[order], found.resolved)

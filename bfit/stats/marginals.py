@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
@@ -59,9 +59,10 @@ def _significant(columns: Sequence[Array], weights: Array) -> tuple[list[Array],
     return [np.ascontiguousarray(column, dtype=float) for column in columns], weights / weights.sum()
 
 
-def _ecdf(values: Array, weights: Array, axis: Array) -> EmpiricalCdf:
+def _ecdf(values: Array, weights: Array, axis: Array, efficiency: float) -> EmpiricalCdf:
     fine = np.interp(np.arange(SUBDIVISIONS * (len(axis) - 1) + 1) / SUBDIVISIONS, np.arange(len(axis)), axis)
-    return EmpiricalCdf.binned(values, weights, np.unique(fine))
+    ecdf = EmpiricalCdf.binned(values, weights, np.unique(fine))
+    return replace(ecdf, squares=ecdf.squares / efficiency)
 
 
 def _bin_edges(ecdf: EmpiricalCdf, bins: int) -> Array:
@@ -103,12 +104,14 @@ def _centred_if_flat(density: MarginalDensity, tolerance: float) -> MarginalDens
     return MarginalDensity(density.axes, height * (1 - 1e-3 * np.maximum.outer(x, y)))
 
 
-def _single(values: Array, weights: Array, bins: int | None) -> tuple[MarginalDensity, EmpiricalCdf] | None:
+def _single(
+    values: Array, weights: Array, bins: int | None, efficiency: float
+) -> tuple[MarginalDensity, EmpiricalCdf] | None:
     if (axis := axis_for(values, weights, 1)) is None:
         return None
-    ecdf = _ecdf(values, weights, axis)
+    ecdf = _ecdf(values, weights, axis, efficiency)
     # The shape comes from capped weights, so that a heavy draw leaves no bump. The size of a set never does.
-    even = ecdf if (lowered := capped(weights)) is weights else _ecdf(values, lowered, axis)
+    even = ecdf if (lowered := capped(weights)) is weights else _ecdf(values, lowered, axis, efficiency)
     estimate = kernel_estimate([axis], [even.values], even.weights, even.squares)
     shown, histogram = MarginalDensity(estimate.axes, estimate.values), None
     if bins:
@@ -118,13 +121,16 @@ def _single(values: Array, weights: Array, bins: int | None) -> tuple[MarginalDe
     return MarginalDensity(shown.axes, shown.values, set_68=inner, set_95=outer), ecdf
 
 
-def _pair(columns: list[Array], weights: Array, bins: int | None) -> MarginalDensity | None:
+def _pair(
+    columns: list[Array], weights: Array, bins: int | None, efficiency: float
+) -> MarginalDensity | None:
     axes = [axis for column in columns if (axis := axis_for(column, weights, 2)) is not None]
     if len(axes) < 2:
         return None
     even = capped(weights)
-    estimate = sheared_estimate(axes, columns, even) or kernel_estimate(axes, columns, even, even**2)
-    tolerance = flatness(effective_size(weights))
+    squares = even**2 / efficiency
+    estimate = sheared_estimate(axes, columns, even, squares) or kernel_estimate(axes, columns, even, squares)
+    tolerance = flatness(efficiency * effective_size(weights))
     density = _centred_if_flat(MarginalDensity(estimate.axes, estimate.values), tolerance)
     positions = estimate.positions
     if bins:
@@ -137,23 +143,25 @@ def _pair(columns: list[Array], weights: Array, bins: int | None) -> MarginalDen
 
 
 def estimate_density(
-    columns: Sequence[Array], weights: Array, bins: int | None = None
+    columns: Sequence[Array], weights: Array, bins: int | None = None, efficiency: float = 1.0
 ) -> MarginalDensity | None:
     """Return the density of one or two columns of weighted draws (n,), or None if one is constant.
 
-    With `bins`, it is a histogram.
+    With `bins`, it is a histogram. Draws that are correlated count for `efficiency` times their effective size.
     """
     kept, weights = _significant(columns, weights)
     if len(kept) == 2:
-        return _pair(kept, weights, bins)
-    found = _single(kept[0], weights, bins)
+        return _pair(kept, weights, bins, efficiency)
+    found = _single(kept[0], weights, bins, efficiency)
     return found[0] if found else None
 
 
-def credible_set(values: Array, weights: Array, probability: float) -> list[tuple[float, float]]:
+def credible_set(
+    values: Array, weights: Array, probability: float, efficiency: float = 1.0
+) -> list[tuple[float, float]]:
     """Return the smallest set of weighted draws (n,) that holds this probability, as ascending (low, high)."""
     (values,), weights = _significant([values], weights)
-    if not (found := _single(values, weights, None)):
+    if not (found := _single(values, weights, None, efficiency)):
         return [(float(values[0]), float(values[0]))]
     (ends,) = hpd_regions(found[0].curve, found[1], [probability])
     return [(low, high) for low, high in ends.tolist()]
@@ -178,17 +186,26 @@ class Description(TypedDict):
     q84: float
     mode: float
     intervals: dict[str, list[list[float]]]
+    prior_ends: NotRequired[dict[str, list[str]]]
+    """For each set, the sides on which the prior's range ends it, and not the data."""
 
 
 def describe(
-    values: Array, weights: Array, bins: int | None = None, period: tuple[float, float] | None = None
+    values: Array,
+    weights: Array,
+    bins: int | None = None,
+    period: tuple[float, float] | None = None,
+    efficiency: float = 1.0,
 ) -> tuple[Description, MarginalDensity | None]:
     """Return the moments, quantiles and smallest sets of weighted draws (n,), and their density.
 
     The density is a histogram with `bins`, and None for a constant. A phase has its range as `period`.
     """
     (kept,), kept_weights = _significant([values], weights)
-    density, ecdf = _single(kept, kept_weights, bins) or (None, EmpiricalCdf.of(kept[:1], kept_weights[:1]))
+    density, ecdf = _single(kept, kept_weights, bins, efficiency) or (
+        None,
+        EmpiricalCdf.of(kept[:1], kept_weights[:1]),
+    )
     # In a long tail, the lightest draws still count towards the moments.
     whole = len(kept) == len(values)
     values, weights = (

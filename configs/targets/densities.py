@@ -98,3 +98,10 @@ def phases(x: np.ndarray) -> np.ndarray:
 def wide_ranges(x: np.ndarray) -> np.ndarray:
     """A correlated Gaussian of ordinary size, for priors that are up to 10¹⁰ times as wide."""
     return _normal(x[:, 0] - 2e5, 2.0) + _normal(x[:, 1] - x[:, 0] + 2e5, 0.1) + _normal(x[:, 2] - x[:, 1])
+
+
+def nearly_gaussian(x: np.ndarray) -> np.ndarray:
+    """Rotated, with widths from 1 down to 0.1, and with four directions bent a little by four others."""
+    y = (x - 1) @ _rotation(x.shape[1]) / (widths := np.logspace(0, -1, x.shape[1]))
+    y[:, -4:] -= 0.1 * (y[:, :4] ** 2 - 1)
+    return _normal(y).sum(axis=1) - np.log(widths).sum()

@@ -11,9 +11,9 @@ from scipy import stats
 
 from bfit.errors import QualityError
 from bfit.runtime.workers import Workers
+from bfit.sampling.budget import Budget, BudgetSpentError
 from bfit.sampling.budgeted import amis, steps
 from bfit.sampling.budgeted import budget as cost
-from bfit.sampling.budgeted.budget import Budget, BudgetSpentError
 from bfit.sampling.context import Context, Seed
 from bfit.sampling.final_sample import MemorySink
 from bfit.sampling.settings import PrerunSettings, Settings

@@ -15,7 +15,7 @@ from bfit.runtime.workers import Workers
 from bfit.sampling.context import Context, Seed
 from bfit.sampling.diagnostics import missable_basin
 from bfit.sampling.final_sample import MemorySink, importance_sample
-from bfit.sampling.modes.laplace import GaussianFitter, ModeGaussian
+from bfit.sampling.modes.variational import GaussianFitter, ModeGaussian
 from bfit.sampling.settings import PmcSettings, PrerunSettings, Settings
 from bfit.sampling.steps import find_modes, fit, propose
 from bfit.sampling.target import Target

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bfit.arrays import Array
-from bfit.sampling.budgeted.budget import Budget
+from bfit.sampling.budget import Budget
 from bfit.sampling.budgeted.density_fit import WIDE, fit_density, gaussian, widened
 from bfit.sampling.budgeted.surrogate import (
     MAX_DIMENSION,
@@ -112,7 +112,7 @@ class Amis:
         """Take one step: draw and evaluate n points, reweight all points, and refit each mode's density."""
         rng, proposal = seed.generator(), self.proposal
         u, origin = proposal.draw(n, rng)
-        log_density = self.budget.log_density(self.target, u)
+        log_density = self.target.log_density(u)
         components = sum(len(group.mixture.weights) for group in proposal.groups)
         self.steps.append(AdaptationStep.of(log_density - proposal.log_density(u, origin), components))
         self.add(u, log_density, drawn=True)
@@ -187,7 +187,7 @@ class Amis:
         if len(ends) < CHECKED:
             return states[:0]
         checked = states[ends[np.argsort(log_proposal[ends] - network(states[ends]))[:CHECKED]]]
-        truth = self.budget.log_density(self.target, checked)
+        truth = self.target.log_density(checked)
         self.add(checked, truth)
         if np.mean(np.abs(truth - network(checked)) < 1.5) < 0.75:
             return states[:0]

@@ -150,15 +150,6 @@ def _bases(z: Array, weights: Array, size: float, root: Array) -> list[Array]:
     return [plain, np.vstack([_ordered(lead @ z, weights, size, axes @ lead.T) @ lead, skewed[LEADING:]])]
 
 
-def _split(mixture: Mixture) -> Mixture:
-    """Halve each component along its longest axis."""
-    values, vectors = np.linalg.eigh(mixture.covariances)
-    shift = 0.7 * vectors[:, :, -1] * np.sqrt(values[:, -1:])
-    covariances = mixture.covariances - shift[:, :, None] * shift[:, None]
-    means = np.vstack([mixture.means + shift, mixture.means - shift])
-    return Mixture(np.tile(mixture.weights / 2, 2), means, np.tile(covariances, (2, 1, 1)))
-
-
 def _mixture(y: Array, weights: Array, size: float, rng: np.random.Generator) -> Mixture:
     """Double the components while Akaike's criterion, which charges for each coefficient, improves."""
     m = len(y)
@@ -172,7 +163,7 @@ def _mixture(y: Array, weights: Array, size: float, rng: np.random.Generator) ->
             scales = np.array([0.6, 2.0])[:, None, None]
             current = Mixture(np.array([0.7, 0.3]), 0.1 * rng.standard_normal((2, m)), scales * np.eye(m))
         else:
-            current = _split(current)
+            current = current.split()
         for _ in range(EM_STEPS):
             current = current.updated(y, weights, size, m / 2, 1e-3)
         score = float(weights @ current.log_density(y)) - price * len(current.weights)

@@ -1,151 +1,188 @@
-"""Multistart optimisation: BFGS from many starts, to find the modes that the first search missed.
+"""Multistart optimisation: runs from the prior and from beside the known modes, in waves, until enough are made.
 
 Where there are nuisance parameters, most runs move in the fitted ones alone, and only their distinct maxima are
 then optimised in all. A few move in all parameters from the start, for modes that the nuisances make.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from math import ceil
 
 import numpy as np
 
-from bfit.arrays import Array, Integers, slices
-from bfit.sampling.chains import beside_modes, from_prior
+from bfit.arrays import Array, slices
+from bfit.sampling.chains import from_prior
 from bfit.sampling.context import Seed
-from bfit.sampling.groups import Group, major_groups, relative_log_masses
-from bfit.sampling.modes.bfgs import BfgsState, KnownModes, local_maximise, maximise_with_restarts
-from bfit.sampling.settings import PrerunSettings
-from bfit.sampling.target import MIN_NUISANCES, Objective, Slice, Target
+from bfit.sampling.modes.maxima import DIP, RESTARTS, LocalMaximum, Maxima, modes_of
+from bfit.sampling.optimiser.newton import ENOUGH, Ends, maximise
+from bfit.sampling.settings import FEW_PARAMETERS, PrerunSettings
+from bfit.sampling.target import MIN_NUISANCES, Target
 
-BATCH = 1024
+PILOTS = 4
+"""The first starts, which have no known mode to guide them."""
+WAVE = 1024
 FEWER = 5 / 16
 """The factor on the starts with very many fitted parameters or none. They still find a basin of 1 % of the prior."""
 MANY_FITTED = 64
 FULL_EVERY = 8
 """Among nuisances, one start in so many is optimised in all parameters."""
+HOLDS = 4
+MAX_RELEASED = 16
+"""Of the distinct maxima at one setting of the nuisances. Starts that led to lower ones do not count."""
 ENOUGH_STARTS = 5
+"""A heavy mode that fewer starts reached shows that others like it may have been missed."""
 MAX_FACTOR = 8
-ALLOWANCE = 1000
-"""The evaluations for each start asked for. Where runs are cheaper, the rest goes into more starts."""
+CHEAP, AFFORDABLE = 400, 2000
+"""The evaluations for each start asked for, up to which more starts are made: in any case, and in doubt."""
+ROUGHLY = 0.1
+"""The gain at which a run stops if another follows it, or if Gauss-Newton leads it. BFGS alone would stop too soon."""
+GUIDES = 16
+"""A run stops on arriving at one of so many known maxima."""
+MIRRORED = 0.25
+"""The share of the starts beside a mode that flip signs, as the solutions of a quadratic observable do."""
+
+
+def beside_modes(target: Target, centres: Array, count: int, free: Array, rng: np.random.Generator) -> Array:
+    """Return starts (count, d) at the `centres` of known modes, with some `free` coordinates redrawn or mirrored.
+
+    Modes often differ in a few coordinates only. In many dimensions, a narrow one that no draw from the prior
+    comes near is then still found from here.
+    """
+    k, bases = int(free.sum()), centres[rng.integers(len(centres), size=count)]
+    changed = np.zeros(bases.shape, dtype=bool)
+    changed[:, free] = rng.permuted(np.arange(k) < (k + 1) ** rng.random((count, 1)) // 1, axis=1)
+    mirrored = rng.random((count, 1)) < MIRRORED
+    replacements = np.where(mirrored, 2 * target.centre - bases, target.draw_from_prior(count, rng))
+    return np.where(changed, replacements, bases)
+
+
+def _arrived(known: list[LocalMaximum], points: Array, values: Array) -> Array:
+    return np.any([maximum.explains(points, values) for maximum in known], axis=0)
+
+
+def _guided(target: Target, starts: Array, known: list[LocalMaximum]) -> Ends:
+    """Runs with the first known maximum's curvature. After a steep stretch BFGS may stall, so they are restarted."""
+    arrived, enough = partial(_arrived, known), ROUGHLY if target.least_squares else ENOUGH
+    ends = maximise(target, starts, known[0].root, arrived=arrived, enough=enough)
+    rows = np.arange(len(starts))
+    for _ in range(RESTARTS):
+        if not len(rows := rows[~arrived(ends.position[rows], ends.log_density[rows])]):
+            break
+        more = maximise(target, ends.position[rows], known[0].root, arrived=arrived, enough=enough)
+        gained = more.log_density > ends.log_density[rows] + DIP
+        rows = rows[gained]
+        for name, column in vars(more).items():
+            getattr(ends, name)[rows] = column[gained]
+    return ends
+
+
+def distinct(target: Target, ends: Ends, most: int) -> tuple[Array, Array]:
+    """Return the rows of the `most` highest distinct maxima among `ends`, and each run's index among those or −1."""
+    pending, rows, owner = (
+        np.argsort(-ends.log_density, kind="stable"),
+        list[int](),
+        np.full(len(ends.root), -1),
+    )
+    while len(pending) and len(rows) < most:
+        maximum = LocalMaximum(ends.position[row := pending[0]], ends.log_density[row], ends.root[row])
+        same = maximum.claims(target, ends.position[pending], ends.log_density[pending])
+        owner[pending[same]], pending = len(rows), pending[~same]
+        rows.append(row)
+    return np.array(rows, dtype=int), owner
 
 
 @dataclass(frozen=True)
-class MultistartResult:
-    """The ends of one batch of optimiser runs, and what they cost."""
-
-    ends: BfgsState
-    starts: Array
-    """How many starts from the prior each end stands for."""
-    full_starts: int
-    evaluations: int
-
-
-def distinct_maxima(objective: Objective, ends: BfgsState) -> tuple[Integers, int]:
-    """Return for each run the index of the highest that ended at the same local maximum, and the evaluations."""
-    leader = np.full(len(ends.position), -1)
-    for row in np.argsort(-ends.log_density, kind="stable"):
-        if leader[row] < 0:
-            rest = np.flatnonzero(leader < 0)
-            offset = ends.position[rest] - ends.position[row]
-            precision = np.linalg.pinv(ends.inverse_hessian[row], rcond=1e-14, hermitian=True)
-            close = np.abs(((offset @ precision) * offset).sum(axis=1)) < 9
-            leader[rest[close & (ends.log_density[rest] > ends.log_density[row] - 4)]] = leader[row] = row
-    # A hill–valley test at the midpoint, since BFGS may overrate the width of the leader's mode.
-    valley = objective.log_density((ends.position + ends.position[leader]) / 2) < ends.log_density - 0.5
-    return np.where(valley, np.arange(len(leader)), leader), len(leader)
-
-
-@dataclass(frozen=True)
-class MultistartBatch:
-    """One worker's task: `count` starts from the prior, and half as many beside the known modes."""
+class Scouts:
+    """One worker's task: `count` starts from the prior, and so many `beside` the `known` maxima."""
 
     count: int
+    beside: int
+    known: list[LocalMaximum]
     seed: Seed
     held: Array | None = None
     """A point with the values at which the nuisances are held, or None if they are free."""
 
-    def run(
-        self, target: Target, groups: list[Group], iterations: int, modes: KnownModes | None = None
-    ) -> MultistartResult:
-        """Run BFGS for at most so many `iterations` from each start, given the `groups` so far, and return the ends."""
-        centres = np.array([group.mean for group in major_groups(groups)])
-        if self.held is None:
-            return self._maximise_in_all(target, centres, iterations, modes)
-        return self._maximise_in_fitted(target, centres, iterations, modes, self.held)
 
-    def _maximise_in_all(
-        self, target: Target, centres: Array, iterations: int, modes: KnownModes | None
-    ) -> MultistartResult:
-        drawn, drawing = from_prior(target, self.count, self.seed.child("prior"))
-        free = np.ones(target.dimension, bool)
-        placed = beside_modes(target, centres, (self.count + 1) // 2, free, self.seed.child("guided"))
-        values = target.log_density(placed)
-        possible = values > -np.inf
-        position = np.vstack([drawn.position, placed[possible]])
-        value = np.r_[drawn.log_density, values[possible]]
-        ends = maximise_with_restarts(target, position, value, iterations, modes)
-        starts = 1.0 * (np.arange(len(value)) < len(drawn))
-        return MultistartResult(ends, starts, len(drawn), drawing + len(placed) + ends.evaluations)
-
-    def _maximise_in_fitted(
-        self, target: Target, centres: Array, iterations: int, modes: KnownModes | None, held: Array
-    ) -> MultistartResult:
-        fitted, part = ~target.nuisance, Slice(target, held)
-        drawn = target.draw_from_prior(self.count, self.seed.child("prior").generator())
-        placed = beside_modes(target, centres, (self.count + 1) // 2, fitted, self.seed.child("guided"))
-        position = np.vstack([drawn, placed])[:, fitted]
-        value = part.log_density(position)
-        # Where the likelihood is mostly zero, only the full search tries until it has enough starts.
-        if (possible := value > -np.inf)[: self.count].mean() < 0.5:
-            result = self._maximise_in_all(target, centres, iterations, modes)
-            return replace(result, evaluations=result.evaluations + len(value))
-        maxima = local_maximise(part, position[possible], value[possible], iterations)
-        leader, checks = distinct_maxima(part, maxima)
-        rows = np.unique(leader)
-        starts = np.bincount(leader, np.flatnonzero(possible) < self.count)[rows]
-        points = part.whole(maxima.position[rows])
-        ends = maximise_with_restarts(target, points, maxima.log_density[rows], iterations, modes)
-        return MultistartResult(ends, starts, 0, len(value) + maxima.evaluations + checks + ends.evaluations)
+def run_scouts(target: Target, scouts: Scouts) -> tuple[Ends, Array, bool]:
+    """Return the ends of a task's runs, how many starts from the prior each stands for, and whether all were free."""
+    rng, known, count = scouts.seed.generator(), scouts.known, scouts.count
+    centres, fitted = np.array([maximum.position for maximum in known]), ~target.nuisance
+    if scouts.held is not None:
+        drawn = target.draw_from_prior(count, rng), beside_modes(target, centres, scouts.beside, fitted, rng)
+        starts = np.where(fitted, np.vstack(drawn), scouts.held)
+        ends = maximise(target, starts, free=fitted, enough=ROUGHLY)
+        # Where the likelihood is mostly zero, only the runs in all parameters try until they have enough starts.
+        if (possible := ends.log_density > -np.inf)[:count].mean() >= 0.5:
+            rows, owner = distinct(target, ends := ends.take(possible), MAX_RELEASED)
+            counts = np.bincount(owner + 1, np.flatnonzero(possible) < count, len(rows) + 1)[1:]
+            return _guided(target, ends.position[rows], known), counts, False
+    starts = from_prior(target, count, scouts.seed.child("prior"))[0]
+    if not known:
+        return maximise(target, starts), np.ones(len(starts)), True
+    beside = beside_modes(target, centres, scouts.beside, np.ones(target.dimension, dtype=bool), rng)
+    return (
+        _guided(target, np.vstack([starts, beside]), known),
+        np.r_[np.ones(len(starts)), 0 * beside[:, 0]],
+        True,
+    )
 
 
 @dataclass
 class Multistart:
-    """The count of the starts made so far, which decides whether more are needed."""
+    """The maxima so far, and the count of the starts, which decides whether more are needed."""
 
+    maxima: Maxima = field(default_factory=Maxima)
     started: int = 0
-    evaluations: int = 0
-    found_major: bool = False
+    full_starts: float = 0
+    """Those of `maxima.reached` that moved in the nuisance parameters too."""
+    heavy_modes: int = 0
+    in_doubt: bool = False
+    """Whether a heavy mode was new in the last wave, or has been reached only rarely."""
 
     @staticmethod
     def wanted(target: Target, settings: PrerunSettings) -> int:
-        """Return the number of starts from the prior that the settings ask for on this target."""
-        if settings.single_mode:
-            return 0
+        """Return the number of starts from the prior that the settings ask for on this target, beyond the first."""
         few = not 0 < (~target.nuisance).sum() <= MANY_FITTED
-        return ceil(settings.scouts * (FEWER if few else 1))
+        return 0 if settings.single_mode else ceil(settings.scouts * (FEWER if few else 1))
 
-    def batches(
-        self, target: Target, groups: list[Group], settings: PrerunSettings, seed: Seed
-    ) -> list[MultistartBatch]:
-        """Return the tasks of the next round of starts, and count those as made."""
-        count = min(self.wanted(target, settings), BATCH)
-        block = int(np.clip(4096 // target.dimension, 16, 128))
-        self.started, self.found_major = self.started + count, False
-        full = -(-count // FULL_EVERY) if target.holds_nuisances and settings.ascent else count
-        batches = [MultistartBatch(b.stop - b.start, seed.child(b.start)) for b in slices(full, block)]
-        # The nuisances are held in turn at their priors' medians, in the heaviest mode, and at two random draws.
-        heaviest, rng = groups[int(relative_log_masses(groups).argmax())], seed.child("held").generator()
-        for index, rows in enumerate(slices(count - full, -(-(count - full) // 4) or 1)):
-            held = [target.centre, heaviest.mean, *target.draw_from_prior(2, rng)][index]
-            batches.append(MultistartBatch(rows.stop - rows.start, seed.child("fitted", index), held))
-        return batches
-
-    def needed(self, target: Target, groups: list[Group], settings: PrerunSettings) -> bool:
-        """Return whether to make more starts: too few were made, they are cheap, or a heavy mode is new or
-        rarely hit.
-        """
+    def next_wave(self, target: Target, settings: PrerunSettings, evaluations: int) -> int:
+        """Return the size of the next wave, or 0. More are made if they are cheap, or a heavy mode is new or rare."""
+        first = max(settings.chains if target.dimension <= FEW_PARAMETERS else 0, PILOTS)
+        if self.started < first:
+            return first - self.started if self.started else PILOTS
         wanted = self.wanted(target, settings)
-        rare = any(group.starts < ENOUGH_STARTS for group in major_groups(groups))
-        cheap = self.evaluations < ALLOWANCE * wanted and target.nuisance.sum() < MIN_NUISANCES
-        cheap = cheap and not settings.max_evaluations
-        return self.started < wanted * (MAX_FACTOR if rare or self.found_major or cheap else 1)
+        cheap = evaluations < CHEAP * wanted and target.nuisance.sum() < MIN_NUISANCES
+        doubt = self.in_doubt and evaluations < AFFORDABLE * wanted
+        goal = first + wanted * (MAX_FACTOR if doubt or cheap else 1)
+        return min(wanted, WAVE) if self.started < goal else 0
+
+    def tasks(self, target: Target, count: int, beside: bool, seed: Seed) -> list[Scouts]:
+        """Return the tasks of a wave of `count` starts, perhaps with half as many `beside` the known modes."""
+        if not self.maxima.found:
+            return [Scouts(count, 0, [], seed)]
+        known, block = self.maxima.above(-np.inf)[:GUIDES], int(np.clip(8192 // target.dimension, 16, 512))
+        full = -(-count // FULL_EVERY) if target.holds_nuisances else count
+        # The nuisances are held in turn at their priors' medians, in the heaviest mode, and at two random draws.
+        holds = [target.centre, known[0].position, *target.draw_from_prior(HOLDS - 2, seed.generator())]
+        parts: list[tuple[slice, Array | None]] = [(rows, None) for rows in slices(full, block)]
+        parts += zip(slices(count - full, -(-(count - full) // HOLDS) or 1), holds, strict=False)
+        tasks = [Scouts(r.stop - r.start, 0, known, seed.child(k), held) for k, (r, held) in enumerate(parts)]
+        return [replace(task, beside=beside * (task.count + 1) // 2) for task in tasks]
+
+
+def record(target: Target, state: Multistart, count: int, results: list[tuple[Ends, Array, bool]]) -> None:
+    """Add to the `state` the `results` of a wave of `count` starts."""
+    ends, starts, full = zip(*results, strict=True)
+    weights = np.concatenate(starts)
+    reached = state.maxima.add(target, Ends.join(ends), weights)
+    state.full_starts += weights @ (reached & np.repeat(full, list(map(len, starts))))
+    state.started += count
+
+
+def look_for_doubt(target: Target, state: Multistart) -> None:
+    """Set `in_doubt` after a wave. The maxima of one ridge count together."""
+    heavy = state.maxima.above()
+    starts = np.bincount(modes_of(target, heavy), [maximum.starts + 1e-9 for maximum in heavy])
+    starts, before = starts[starts > 0], state.heavy_modes
+    state.heavy_modes = len(starts)
+    state.in_doubt = bool(len(starts) > before or starts.min() < ENOUGH_STARTS)

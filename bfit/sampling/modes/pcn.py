@@ -5,72 +5,102 @@ the mode's Gaussian. In all others they propose z → √(1 − β²) z + β ξ,
 the step β is as long as the mode's departure from the Gaussian allows, whatever d is.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bfit.arrays import Array, slices
-from bfit.runtime.workers import Workers
+from bfit.arrays import Array
 from bfit.sampling.chains import Chains, Walk, learn_covariance, optimal_scale, regular
 from bfit.sampling.context import Seed
-from bfit.sampling.groups import Group
-from bfit.sampling.modes.laplace import NON_GAUSSIAN, ModeGaussian
+from bfit.sampling.groups import Group, bulk
+from bfit.sampling.modes.maxima import LocalMaximum
+from bfit.sampling.modes.variational import NON_GAUSSIAN, GaussianFitter, ModeGaussian
 from bfit.sampling.proposal.transport import significant
+from bfit.sampling.settings import FEW_PARAMETERS, PrerunSettings
 from bfit.sampling.target import Target
 from bfit.stats.weights import normalised
 
-BLOCK = 128
 STATES = 32
 """The states that each chain keeps in each round."""
 FIRST_THIN = 3
-MAX_THIN = 24
+LIGHT_THIN, MAX_THIN = 6, 12
+ACCEPTANCE = 0.27
+FIRST_BETA = 0.7
 STRETCHES = (2.0, 4.0, 8.0, 16.0, 32.0)
 STRETCHED_DRAWS = 128
+WIDE_BASE = 0.02
+"""If copies of the Gaussian that are wide in all directions have more of the mass, the chains walk in all."""
 REACH = 8.0
 """No start lies further from the mode than this, in widths of the prior."""
 SETTLED = 0.15
 """The chains have stopped spreading if no variance grows by more than this share while their age doubles."""
+FAR_SPREAD = 2.5
+"""With a larger variance of a leading z, they may be on a curved ridge, and spread too slowly for that to show."""
+GAUSSIAN_SPREAD, GAUSSIAN_SCATTER = 1.6, 1.3
+"""With no larger variance of any z, and no larger scatter of ln(P/q), one round is enough."""
+FENCED = 8
+"""The chains stay out of the bulk of so many of the nearest other modes."""
+
+
+@dataclass(frozen=True)
+class _Fence:
+    """Keeps chains from hopping into other modes, whose own chains are there."""
+
+    target: Target
+    own: LocalMaximum
+    others: list[LocalMaximum]
+
+    def log_density(self, u: Array, reach: float | None = None) -> Array:
+        """ln P, but −inf where another mode is nearer than the own and within the squared distance `reach`."""
+        values = self.target.log_density(u)
+        if self.others:
+            nearest = np.min([other.distance2(u) for other in self.others], axis=0)
+            if (close := nearest < (reach or 2 * bulk(u.shape[1]))).any():
+                values[close & (nearest < self.own.distance2(u))] = -np.inf
+        return values
 
 
 def _walk(
-    target: Target, gaussian: ModeGaussian, leading: Chains, rest: Array, beta: Array, thin: int, seed: Seed
-) -> tuple[Walk, Array, Array, int]:
-    """Return the walk in the leading z, the states in the other z, the retuned steps β, and the evaluations."""
-    rng, (k, m) = seed.generator(), leading.position.shape
-    lead, rest, value = leading.position.copy(), rest.copy(), leading.log_density.copy()
-    scale, beta, roots = leading.scale.copy(), beta.copy(), np.linalg.cholesky(leading.covariance)
+    log_density: Callable[[Array], Array],
+    gaussian: ModeGaussian,
+    leading: Chains,
+    rest: Array,
+    beta: float,
+    thin: int,
+    rng: np.random.Generator,
+) -> tuple[Walk, Array, float]:
+    """Return the walk in the leading z, its states (chains, states, d) in all z, and the retuned step β."""
+    (k, m), roots = leading.position.shape, np.linalg.cholesky(leading.covariance)
+    lead, rest, value, scale = leading.position.copy(), rest.copy(), leading.log_density.copy(), leading.scale
     base, others = gaussian.mean + lead @ gaussian.axes[:m], rest @ gaussian.axes[m:]
-    states = np.empty((k, STATES, m))
-    rests = np.empty((k, STATES, rest.shape[1]))
-    values = np.empty((k, STATES))
-    evaluations = 0
+    states, values = np.empty((k, STATES, len(gaussian.mean))), np.empty((k, STATES))
     for state in range(STATES):
         moved = np.zeros((2, k))
         # Where the other z are as good as drawn afresh in one step, they need fewer steps.
-        every = FIRST_THIN if beta.mean() > 0.8 and thin > FIRST_THIN else 1
+        every = FIRST_THIN if beta > FIRST_BETA and thin > FIRST_THIN else 1
         for step in range(thin):
             proposed = lead + np.sqrt(scale)[:, None] * (roots @ rng.standard_normal((k, m, 1)))[:, :, 0]
             image = gaussian.mean + proposed @ gaussian.axes[:m]
-            new = target.log_density(image + others)
+            new = log_density(image + others)
             accept = new + rng.standard_exponential(k) > value
             lead[accept], base[accept], value[accept] = proposed[accept], image[accept], new[accept]
             moved[0] += accept
-            if step % every:
+            if step % every or not rest.size:
                 continue
-            proposed = np.sqrt(1 - beta**2)[:, None] * rest + beta[:, None] * rng.standard_normal(rest.shape)
+            proposed = np.sqrt(1 - beta**2) * rest + beta * rng.standard_normal(rest.shape)
             image = proposed @ gaussian.axes[m:]
-            new = target.log_density(base + image)
+            new = log_density(base + image)
             hastings = np.einsum("kd,kd->k", proposed + rest, proposed - rest) / 2
             accept = new + hastings + rng.standard_exponential(k) > value
             rest[accept], others[accept], value[accept] = proposed[accept], image[accept], new[accept]
             moved[1] += every * accept
-        evaluations += k * (thin + thin // every)
-        # One factor for the block: a chain that tuned its own steps would linger where they are short.
-        factors = np.exp(moved.mean(axis=1) / thin - 0.27)
-        scale, beta = scale * factors[0] ** 2, np.minimum(beta * factors[1], 1.0)
-        states[:, state], rests[:, state], values[:, state] = lead, rest, value
-    walked = Walk(Chains(lead, value, leading.covariance, scale), states, values, moved[0] / thin)
-    return walked, rests, beta, evaluations
+        # One factor for all: a chain that tuned its own steps would linger where they are short.
+        factors = np.exp(moved.mean(axis=1) / thin - ACCEPTANCE)
+        scale, beta = scale * factors[0] ** 2, min(beta * factors[1], 1.0)
+        states[:, state], values[:, state] = np.hstack([lead, rest]), value
+    walked = Walk(Chains(lead, value, leading.covariance, scale), states[..., :m], values, moved[0] / thin)
+    return walked, states, beta
 
 
 def _unit_chains(z: Array, values: Array) -> Chains:
@@ -78,124 +108,112 @@ def _unit_chains(z: Array, values: Array) -> Chains:
     return Chains(z, values, np.tile(np.eye(m), (k, 1, 1)), np.full(k, optimal_scale(m)))
 
 
-def short_walk(target: Target, gaussian: ModeGaussian, starts: Array, seed: Seed) -> tuple[Array, int]:
-    """Run one round of chains from `starts` (chains, d), and return their states (n, d) and the evaluations."""
+def short_walk(target: Target, gaussian: ModeGaussian, starts: Array, seed: Seed) -> Array:
+    """Run one round of chains from `starts` (chains, d), and return their states (n, d)."""
     z, m = (starts - gaussian.mean) @ np.linalg.inv(gaussian.axes), gaussian.leading
     chains = _unit_chains(z[:, :m], target.log_density(starts))
-    walked, rest, _, evaluations = _walk(target, gaussian, chains, z[:, m:], np.full(len(z), 0.7), 1, seed)
-    states = np.concatenate([walked.states, rest], axis=2)[:, 1::2]
-    return gaussian.points(states.reshape(-1, z.shape[1])), evaluations + len(z)
+    states = _walk(target.log_density, gaussian, chains, z[:, m:], FIRST_BETA, 1, seed.generator())[1]
+    return gaussian.points(states[:, 1::2].reshape(-1, z.shape[1]))
 
 
-def _stretched_draws(
-    target: Target, gaussian: ModeGaussian, count: int, rng: np.random.Generator
-) -> tuple[Array, Array, Array, Array]:
-    """z, ln P and the weights of draws from the Gaussian and from wider copies; and which are wide in all z."""
-    d, m = target.dimension, gaussian.leading
+def _starts(
+    fence: _Fence, gaussian: ModeGaussian, chains: int, rng: np.random.Generator
+) -> tuple[Array, bool]:
+    """Up to so many z, drawn by weight from the Gaussian and wider copies of it; and whether it has a wide base."""
+    d, m = len(gaussian.mean), gaussian.leading
     # A base that is wide in the fitted parameters alone gets no draw that is also wide in other directions.
-    sizes = sorted({max(1, (m - NON_GAUSSIAN) // 2), m, d})
+    sizes = sorted(
+        {min(m, max(1, int((~fence.target.nuisance).sum()))), max(1, (m - NON_GAUSSIAN) // 2), m, d}
+    )
     widths = np.array([np.ones(d), *(np.where(np.arange(d) < n, s, 1) for n in sizes for s in STRETCHES)])
-    counts = np.r_[count, np.full(len(widths) - 1, STRETCHED_DRAWS)]
+    counts = np.r_[16 * chains, np.full(len(widths) - 1, STRETCHED_DRAWS)]
     z = rng.standard_normal((counts.sum(), d)) * np.repeat(widths, counts, axis=0)
     terms = np.log(counts) - np.log(widths).sum(axis=1) - np.square(z) @ widths.T**-2.0 / 2
     u, values = gaussian.points(z), np.full(len(z), -np.inf)
     # A likelihood need not be defined absurdly far out in the priors' tails.
-    sane = (np.abs(u - gaussian.mean) < REACH * target.spread).all(axis=1)
-    values[sane] = target.log_density(u[sane])
-    wide = np.repeat(widths[:, -1] > 1, counts)
-    return z, values, values - np.logaddexp.reduce(terms, axis=1), wide
+    sane = (np.abs(u - gaussian.mean) < REACH * fence.target.spread).all(axis=1)
+    values[sane] = fence.log_density(u[sane], np.inf)
+    log_weights = values - np.logaddexp.reduce(terms, axis=1)
+    # Each point once, so that a heavy one does not take all the chains.
+    rows = np.argsort(-(log_weights + rng.gumbel(size=len(z))), kind="stable")[:chains]
+    rows = rows[values[rows] > -np.inf]
+    return z[rows], not len(rows) or normalised(log_weights)[
+        np.repeat(widths[:, -1] > 1, counts)
+    ].sum() > WIDE_BASE
 
 
-@dataclass
-class PcnSampler:
-    """The pCN chains of one mode. Call `advance` until `finished`."""
+def _sizes(states: Array) -> Array:
+    """The effective number of states in each z, from how much the chains' means scatter."""
+    scatter = states.mean(axis=1).var(axis=0) + 1e-300
+    return np.clip(len(states) * states.var(axis=(0, 1)) / scatter, 1, states[..., 0].size)
 
-    gaussian: ModeGaussian
-    leading: Chains
-    states: Array
-    """The whitened states z of the last round, as (chains, states, d)."""
-    log_density: Array
-    beta: Array
-    """Each chain's step β."""
-    evaluations: int
-    thin: int = 0
-    finished: bool = False
-    rising: bool = False
 
-    @classmethod
-    def of(cls, target: Target, gaussian: ModeGaussian, chains: int, seed: Seed) -> "PcnSampler | None":
-        """Start so many `chains` at weighted draws from the mode's Gaussian and from wider copies of it.
+def _have_mixed(walked: Walk, states: Array, before: tuple[Walk, Array] | None) -> bool:
+    """After a first round, whether the Gaussian describes the states; later, whether they have stopped spreading."""
+    spreads, values = np.square(states).mean(axis=(0, 1)), walked.log_density
+    if before is None:
+        scatter = (values + np.square(states).sum(axis=2) / 2).std()
+        return bool(scatter < GAUSSIAN_SCATTER and spreads.max() < GAUSSIAN_SPREAD)
+    sizes, variances = _sizes(states), [z.var(axis=(0, 1)) + 1e-300 for z in (states, before[1])]
+    spreading = ((variances[0] / variances[1] - 1) * (1 - SETTLED) > SETTLED + 3 / np.sqrt(sizes)).any()
+    rising = (
+        values.mean() - before[0].log_density.mean() > 1 + 6 * values.mean(axis=1).std() / len(values) ** 0.5
+    )
+    far = spreads[: walked.states.shape[2]].max() > FAR_SPREAD
+    return not (spreading or rising or far or sizes.min() < 2 * len(values))
 
-        Returns None if the Gaussian is no guide: it has no allowed draws, or a far wider copy has the mass.
-        """
-        rng, m = seed.generator(), gaussian.leading
-        z, values, log_weights, wide = _stretched_draws(target, gaussian, 16 * chains, rng)
-        if log_weights.max() == -np.inf or normalised(log_weights)[wide].sum() > 0.02:
-            return None
-        # Drawn by weight, but each point once, so that a heavy one does not take all the chains.
-        rows = np.argsort(-(log_weights + rng.gumbel(size=len(z))), kind="stable")[:chains]
-        rows = np.resize(rows[values[rows] > -np.inf], chains)
-        leading = _unit_chains(z[rows, :m], values[rows])
-        return cls(gaussian, leading, z[rows, None], values[rows, None], np.full(chains, 0.7), len(z))
 
-    def advance(self, target: Target, neighbours: int, seed: Seed, workers: Workers) -> None:
-        """Run a round twice as long as the last, retune the steps, and finish if the chains have stopped spreading."""
-        m, first = self.gaussian.leading, not self.thin
-        self.thin = 2 * self.thin or FIRST_THIN
-        rest, blocks = self.states[:, -1, m:], slices(len(self.beta), BLOCK)
-        shared, lead = (target, self.gaussian), self.leading
-        tasks = [
-            (*shared, lead.take(b), rest[b], self.beta[b], self.thin, seed.child(b.start)) for b in blocks
-        ]
-        walks, rests, betas, evaluations = zip(*workers.map(_walk, tasks), strict=True)
-        walked, before, mean_before = Walk.join(list(walks)), self.states, self.log_density.mean()
-        self.leading = learn_covariance(walked, 2, neighbours, rescale=False)
-        self.beta = np.concatenate(betas)
-        self.states = np.concatenate([walked.states, np.concatenate(rests)], axis=2)
-        self.log_density = walked.log_density
-        self.evaluations += sum(evaluations)
-        rise = self.log_density.mean() - mean_before
-        chance = self.log_density.mean(axis=1).std() / len(self.beta) ** 0.5
-        self.rising = not first and bool(rise > 1 + 6 * chance)
-        if first:
-            self.finished = self._is_gaussian()
-        else:
-            growth = (self.states.var(axis=(0, 1)) / before.var(axis=(0, 1)) - 1) * (1 - SETTLED)
-            spreading = (growth > SETTLED + 3 / np.sqrt(self._sizes())).any()
-            # Along a curved ridge they spread too slowly for that to show.
-            spreading |= np.square(self.states[..., :m]).mean(axis=(0, 1)).max() > 2.5
-            unmixed = spreading or self.rising or self._sizes().min() < 2 * len(self.beta)
-            self.finished = self.thin >= MAX_THIN or not unmixed
+def explore(
+    target: Target,
+    mode: list[LocalMaximum],
+    others: list[LocalMaximum],
+    light: bool,
+    settings: PrerunSettings,
+    seed: Seed,
+) -> Group:
+    """Return the group of chains in the `mode` with these maxima, which keep out of the `others`.
 
-    def _is_gaussian(self) -> bool:
-        """Whether the chains have stayed where the Gaussian puts them, and it describes what they saw."""
-        log_weights = self.log_density + np.square(self.states).sum(axis=2) / 2
-        return bool(log_weights.std() < 1.3 and np.square(self.states).mean(axis=(0, 1)).max() < 1.6)
+    They run in rounds of doubling length, until they have mixed. A `light` mode gets fewer chains and rounds.
+    """
+    rng, first, d = seed.generator(), mode[0], target.dimension
+    chains = settings.min_chains if light else settings.chains
+    places = np.array([maximum.position for maximum in mode])
+    gaussian = GaussianFitter(target.rounded, rng).refine(
+        ModeGaussian(first.position, first.root.T), places[1:]
+    )
+    fence = _Fence(target, first, sorted(others, key=lambda other: other.distance2(places[:1])[0])[:FENCED])
+    z, wide = _starts(fence, gaussian, chains, rng)
+    gaussian = replace(gaussian, leading=d) if wide else gaussian
+    # The chains are shared out among the maxima of a ridge.
+    at_maxima = (places - gaussian.mean) @ gaussian.whitening.matrix.T
+    drawn = np.resize(z if len(z) else at_maxima[0], (-(-chains // len(mode)), d))
+    z = np.vstack([drawn, np.resize(at_maxima[1:], (chains - len(drawn), d))])
+    m, beta, thin, before = gaussian.leading, FIRST_BETA, FIRST_THIN, None
+    leading, rest = _unit_chains(z[:, :m], target.log_density(gaussian.points(z))), z[:, m:]
+    while True:
+        walked, states, beta = _walk(fence.log_density, gaussian, leading, rest, beta, thin, rng)
+        if thin >= (LIGHT_THIN if light else max(MAX_THIN, min(m, FEW_PARAMETERS))) or _have_mixed(
+            walked, states, before
+        ):
+            return _group(gaussian, states, walked.log_density, sum(maximum.starts for maximum in mode))
+        leading, rest = learn_covariance(walked, 2, settings.neighbours, rescale=False), states[:, -1, m:]
+        thin, before = 2 * thin, (walked, states)
 
-    def _sizes(self) -> Array:
-        """The effective number of states in each z, from how much the chains' means scatter."""
-        scatter = self.states.mean(axis=1).var(axis=0) + 1e-300
-        sizes = len(self.beta) * self.states.var(axis=(0, 1)) / scatter
-        return np.minimum(sizes, self.log_density.size)
 
-    def group(self, starts: float) -> Group:
-        """Return the chains as a group that so many `starts` led to.
-
-        Its moments are the Gaussian's, except where the chains show a significant difference.
-        """
-        (k, n, d), sizes = self.states.shape, self._sizes()
-        z = self.states.reshape(-1, d)
-        mean, covariance = z.mean(axis=0), np.cov(z.T)
-        widths, m = np.sqrt(np.diag(covariance) + 1e-12), self.gaussian.leading
-        # The leading directions keep their own covariance, and the others are regressed on them.
-        root = np.linalg.cholesky(regular(covariance[:m, :m]) + 1e-12 * np.eye(m))
-        cross = np.linalg.solve(root, covariance[:m, m:])
-        cross = significant(cross, 4 / sizes[m:])
-        left = np.maximum(widths[m:] ** 2 - np.square(cross).sum(axis=0), 0.01)
-        scales = np.exp(significant(np.log(left), 4 / sizes[m:]) / 2)
-        axes = np.block([[root.T, cross], [np.zeros((d - m, m)), np.diag(scales)]]) @ self.gaussian.axes
-        centre = self.gaussian.points(significant(mean, 2 * widths**2 / sizes))
-        # A random walk would need this many steps between states that are as independent.
-        thin = max(1, round(3 * d * np.median(sizes) / (k * n)))
-        group = Group.of(self.gaussian.points(self.states), self.log_density, thin, starts)
-        return replace(group, mean=centre, covariance=regular(axes.T @ axes), gaussian=self.gaussian)
+def _group(gaussian: ModeGaussian, states: Array, log_density: Array, starts: float) -> Group:
+    """The group of these whitened states. Its moments are the Gaussian's, except where they differ significantly."""
+    (k, n, d), sizes = states.shape, _sizes(states)
+    z = states.reshape(-1, d)
+    mean, covariance = z.mean(axis=0), np.atleast_2d(np.cov(z.T))
+    widths, m = np.sqrt(np.diag(covariance) + 1e-12), gaussian.leading
+    # The leading directions keep their own covariance, and the others are regressed on them.
+    root = np.linalg.cholesky(regular(covariance[:m, :m]) + 1e-12 * np.eye(m))
+    cross = significant(np.linalg.solve(root, covariance[:m, m:]), 4 / sizes[m:])
+    left = np.maximum(widths[m:] ** 2 - np.square(cross).sum(axis=0), 0.01)
+    scales = np.exp(significant(np.log(left), 4 / sizes[m:]) / 2)
+    axes = np.block([[root.T, cross], [np.zeros((d - m, m)), np.diag(scales)]]) @ gaussian.axes
+    centre = gaussian.points(significant(mean, 2 * widths**2 / sizes))
+    # A random walk would need this many steps between states that are as independent.
+    thin = max(1, round(3 * d * np.median(sizes) / (k * n)))
+    group = Group.of(gaussian.points(states), log_density, thin, starts)
+    return replace(group, mean=centre, covariance=regular(axes.T @ axes), gaussian=gaussian)

@@ -1,150 +1,208 @@
-"""The first step of a fit: choose the coordinates, and find the modes."""
+"""The first step of a fit: find the local maxima, sort them into modes, and run chains in each.
 
-from dataclasses import dataclass, replace
+A budget only changes how many starts are made, and leaves out the chains.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 import numpy as np
 
-from bfit.arrays import Array
-from bfit.sampling.chains import from_prior
-from bfit.sampling.context import Context, Seed
+from bfit.arrays import c_ordered
+from bfit.errors import InputError
+from bfit.runtime.workers import Workers
+from bfit.sampling.budget import RESERVED, BudgetSpentError, SearchBudget
+from bfit.sampling.chains import Chains, chains_at, from_prior, optimal_scale, regular
+from bfit.sampling.context import Context, NoCheckpoints, Seed
 from bfit.sampling.diagnostics import check_modes
-from bfit.sampling.groups import Group, major_groups
-from bfit.sampling.modes.bfgs import local_maximise
-from bfit.sampling.modes.laplace_search import LaplaceSearch
-from bfit.sampling.modes.random_walks import MAX_GROUPS, RandomWalkSearch, WalkProblem
+from bfit.sampling.groups import MAJOR, NEGLIGIBLE, Group, heaviest_first
+from bfit.sampling.modes import coordinates, multistart, pcn
+from bfit.sampling.modes.maxima import LocalMaximum, modes_of
+from bfit.sampling.modes.multistart import Multistart
+from bfit.sampling.modes.random_walks import RandomWalks
 from bfit.sampling.results import ModeSearchResult
 from bfit.sampling.settings import PrerunSettings, Settings
-from bfit.sampling.target import Coordinates, Target
+from bfit.sampling.target import Coordinates, Target, counted
 
-PILOTS, FEW_PILOTS = 8, 3
-PILOT_ITERATIONS = 40
-TIGHT = 0.1
-"""A parameter is well measured if, with the others fixed, it is known to this fraction of its prior's width."""
-TINY = 1e-5
-"""Below this fraction, the curvatures would span more digits than the optimiser and the chains can keep."""
-ZOOMED = 0.03
-"""The width that such a parameter is given."""
-ARCS = 24
-
-
-def _drops(target: Target, points: Array, values: Array, steps: Array) -> Array:
-    """How far ln P falls from each point, on average over ± the step in each coordinate: (points, d)."""
-    d = target.dimension
-    shifted = points[:, None] + np.concatenate([np.diag(steps), -np.diag(steps)])
-    return values[:, None] - target.log_density(shifted.reshape(-1, d)).reshape(-1, 2, d).mean(axis=1)
-
-
-def choose_coordinates(target: Target, settings: PrerunSettings, seed: Seed) -> tuple[Coordinates, int]:
-    """Return the coordinates in which to sample the target, chosen from a few BFGS runs, and the evaluations."""
-    d = target.dimension
-    if settings.space != "auto":
-        return Coordinates.plain(np.full(d, settings.space == "original")), 0
-    starts, evaluations = from_prior(target, FEW_PILOTS if settings.optimises_first(d) else PILOTS, seed)
-    if len(starts) == 0:
-        return Coordinates.plain(np.zeros(d, dtype=bool)), evaluations
-    ends = local_maximise(target, starts.position, starts.log_density, PILOT_ITERATIONS)
-    drops = _drops(target, ends.position, ends.log_density, np.full(d, TIGHT))
-    linear = ((drops > 0.5).mean(axis=0) >= 0.5) & ~target.prior.is_correlated
-    maxima = target.parameters(ends.position)
-    chosen = replace(Coordinates.plain(linear), turn=_turns(target, maxima, np.ones(len(maxima)), 1))
-    evaluations += ends.evaluations + 2 * drops.size
-    finite = np.where(np.isfinite(drops), drops, 0)
-    if (linear & (np.median(finite, axis=0) > (TIGHT / TINY) ** 2 / 2)).any():
-        chosen, spent = _zoomed(target, chosen, maxima[ends.log_density.argmax()])
-        evaluations += spent
-    return chosen, evaluations
-
-
-def _zoomed(target: Target, chosen: Coordinates, point: Array) -> tuple[Coordinates, int]:
-    """Measure the widths and maximise, in turn, until the origin is at a local maximum and no width is tiny."""
-    d, evaluations, steps = target.dimension, 0, TIGHT * 0.1 ** np.arange(10)
-    for _ in range(4):
-        current = target.in_coordinates(chosen)
-        u = current.coordinates(point[None])
-        value = current.log_density(u)
-        drops = np.concatenate([_drops(current, u, value, step * current.spread) for step in steps])
-        # The shortest step whose drop stands clear of the rounding of ln P.
-        clear = np.isfinite(drops) & (drops > 0.1 + 1e-11 * abs(value[0]))
-        rung = len(steps) - 1 - clear[::-1].argmax(axis=0)
-        widths = steps[rung] / np.sqrt(2 * np.where(clear, drops, 1)[rung, np.arange(d)])
-        tiny = chosen.linear & clear.any(axis=0) & (widths < 100 * TINY)
-        origin = np.where(tiny, chosen.origin + u[0] / chosen.zoom, 0)
-        chosen = replace(chosen, origin=origin, zoom=np.where(tiny, ZOOMED / widths, 1))
-        current = target.in_coordinates(chosen)
-        u = current.coordinates(point[None])
-        end = local_maximise(current, u, current.log_density(u), 10 * d + 50)
-        point = current.parameters(end.position)[0]
-        evaluations += end.evaluations + 2 * drops.size + 2
-        if end.log_density[0] < value[0] + 10 + np.log(current.spread).sum():
-            break
-    return chosen, evaluations
-
-
-def _turns(target: Target, parameters: Array, weights: Array, gain: float) -> Array:
-    """For each phase, the turn that puts its ends where the points are fewest, if that is fewer by `gain`."""
-    turns = target.map.turn.copy()
-    for j in np.flatnonzero(target.periodic):
-        low, high = target.prior.bounds[j]
-        angles = (parameters[:, j] - low) / (high - low)
-        ends = np.r_[turns[j] / (high - low), np.arange(ARCS) / ARCS]
-        kernel = np.exp(12 * np.cos(2 * np.pi * np.subtract.outer(ends, angles)) - 12)
-        crowd = kernel @ weights / weights.sum()
-        if crowd[0] > 1e-3 and crowd[0] > gain * crowd.min():
-            turns[j] = (high - low) * ends[crowd.argmin()]
-    return turns
-
-
-def better_turns(target: Target, groups: list[Group]) -> Coordinates | None:
-    """Return other coordinates if the ends of a phase's range cut through a heavy group and need not; else None."""
-    if not target.periodic.any():
-        return None
-    points = [group.points[:: len(group.points) // 2000 + 1] for group in major_groups(groups)]
-    weights = np.concatenate([np.full(len(part), 1 / len(part)) for part in points])
-    turns = _turns(target, target.parameters(np.concatenate(points)), weights, 8)
-    return None if np.array_equal(turns, target.map.turn) else replace(target.map, turn=turns)
+T = TypeVar("T")
 
 
 @dataclass
 class SearchState:
-    """The checkpoint of a search. The Laplace search comes first, if there is one; random walks follow if it fails."""
+    """The checkpoint of a search."""
 
     coordinates: Coordinates
-    laplace: LaplaceSearch | None
-    random_walks: RandomWalkSearch
-    turned: bool = False
+    multistart: Multistart = field(default_factory=Multistart)
+    modes: list[list[LocalMaximum]] = field(default_factory=list)
+    """Once the starts are over: the maxima of each mode, heaviest first, in the coordinates of the sample."""
+    groups: list[Group] = field(default_factory=list)
+    walks: RandomWalks | None = None
+    rounds: int = 0
+    evaluations: int = 0
 
-    @classmethod
-    def of(cls, coordinates: Coordinates, settings: PrerunSettings, evaluations: int) -> "SearchState":
-        """Return the state of a new search in these coordinates, after so many `evaluations`."""
-        d = len(coordinates.linear)
-        laplace = LaplaceSearch(evaluations=evaluations) if settings.optimises_first(d) else None
-        return cls(coordinates, laplace, RandomWalkSearch(evaluations=evaluations))
+
+def _bare_group(mode: list[LocalMaximum]) -> Group:
+    """A group with Laplace's moments, and the maxima as its only states."""
+    first, d = mode[0], len(mode[0].position)
+    states, values = np.array([[m.position for m in mode]]), np.array([[m.log_density for m in mode]])
+    covariance, starts = regular(first.root @ first.root.T), sum(m.starts for m in mode)
+    return Group(
+        states, values, 3 * d, starts, first.position, covariance, first.log_density - d / 2, (d / 2) ** 0.5
+    )
+
+
+def _zero_everywhere(evaluations: int) -> InputError:
+    return InputError(
+        f"the likelihood is zero at all of {evaluations:,} draws from the prior; narrow the priors to where it is not"
+    )
+
+
+@dataclass(frozen=True)
+class _Search:
+    target: Target
+    settings: PrerunSettings
+    context: Context
+    budget: SearchBudget | None
+    state: SearchState
+
+    def map(self, function: Callable[..., T], target: Target, tasks: Sequence[tuple[Any, ...]]) -> list[T]:
+        """Call the function with the target and each task, on the workers, and count the evaluations."""
+        done = self.context.workers.map(counted, [(function, target, *task) for task in tasks])
+        self.state.evaluations += sum(evaluations for _, evaluations in done)
+        return [result for result, _ in done]
+
+    def call(self, function: Callable[..., T], target: Target, *arguments: Any) -> T:
+        """Do the same here, for one task."""
+        result, evaluations = counted(function, target, *arguments)
+        self.state.evaluations += evaluations
+        return result
 
     @property
-    def current(self) -> LaplaceSearch | RandomWalkSearch:
-        """The search that is under way."""
-        return self.laplace or self.random_walks
+    def seed(self) -> Seed:
+        return self.context.seed.child("prerun", self.state.rounds + 1)
+
+    def end_round(self, text: str, fraction: float | None) -> None:
+        self.state.rounds += 1
+        self.context.tell("prerun", text, fraction)
+        vars(self.state).update(vars(c_ordered(self.state)))
+        self.context.checkpoint.offer(self.state)
+
+    def find_maxima(self) -> None:
+        """Make waves of starts until there are enough, then choose the coordinates and tell the modes apart."""
+        state, settings, starts = self.state, self.settings, self.state.multistart
+        target = self.target.in_coordinates(state.coordinates).rounded
+        wanted = starts.wanted(target, settings)
+        while not starts.maxima.is_full and (count := self._next_wave(target)):
+            tasks = starts.tasks(target, count, not self.budget, self.seed)
+            results = self.map(multistart.run_scouts, target, list(zip(tasks)))
+            if not (starts.started or len(results[0][1])):
+                raise _zero_everywhere(state.evaluations)
+            self.call(multistart.record, target, starts, count, results)
+            if not self.budget:
+                self.call(multistart.look_for_doubt, target, starts)
+            text = f"searching for modes: {starts.started:,} starts, {len(starts.maxima.found)} local maxima"
+            self.end_round(text, starts.started / wanted if starts.started < wanted else None)
+        chosen = coordinates.for_sampling(target, starts.maxima.above(), settings.space)
+        final = self.target.in_coordinates(chosen).rounded
+        maxima = self.call(coordinates.carried_over, final, target, starts.maxima.above(NEGLIGIBLE))
+        found = maxima.above(NEGLIGIBLE)
+        # Under a budget each maximum keeps its Gaussian, since no chains will learn the shape of a ridge.
+        labels = np.arange(len(found)) if self.budget else self.call(modes_of, final, found)
+        state.modes = [[found[k] for k in np.flatnonzero(labels == label)] for label in np.unique(labels)]
+        state.coordinates = chosen
+
+    def _next_wave(self, target: Target) -> int:
+        starts = self.state.multistart
+        if self.budget:
+            return self.budget.next_wave(starts.started, starts.maxima.reached)
+        return starts.next_wave(target, self.settings, self.state.evaluations)
+
+    def run_chains(self) -> None:
+        """Give each mode a group of chains, as many modes at a time as there are workers."""
+        state, settings, modes = self.state, self.settings, self.state.modes
+        target = self.target.in_coordinates(state.coordinates)
+        while (done := len(state.groups)) < len(modes):
+            self.context.tell(
+                "prerun", f"running chains in mode {done + 1} of {len(modes)}", done / len(modes)
+            )
+            tasks = []
+            for k in range(done, min(done + self.context.workers.jobs, len(modes))):
+                light = not any(m.is_above(modes[0][0], MAJOR) for m in modes[k])
+                others = [maximum for other in modes if other is not modes[k] for maximum in other]
+                tasks.append((modes[k], others, light, settings, self.context.seed.child("chains", k)))
+            state.groups += self.map(pcn.explore, target, tasks)
+            self.context.checkpoint.offer(state)
+
+    def _first_chains(self, target: Target) -> tuple[Chains, np.ndarray]:
+        """Random walks at the maxima, if there are any, or else from the prior; and the starts that each stands for."""
+        settings, modes = self.settings, self.state.modes
+        if modes:
+            count = max(settings.chains // len(modes), settings.min_chains)
+            own = [mode[k % len(mode)] for mode in modes for k in range(count)]
+            columns = zip(*((m.position, regular(m.root @ m.root.T)) for m in own), strict=True)
+            position, covariance = map(np.array, columns)
+            scale = np.full(len(own), optimal_scale(target.dimension))
+            chains = Chains(position, self.call(Target.log_density, target, position), covariance, scale)
+            return chains, np.repeat([sum(m.starts for m in mode) / count for mode in modes], count)
+        position, values = self.call(from_prior, target, settings.chains, self.seed, settings.max_evaluations)
+        if len(values) == 0:
+            raise _zero_everywhere(self.state.evaluations)
+        starts = self.state.multistart
+        starts.maxima.reached = starts.full_starts = len(values)
+        rows = np.arange(settings.chains) % len(values)
+        return chains_at(position[rows], values[rows]), np.full(len(rows), len(values) / len(rows))
+
+    def walk(self) -> int:
+        """Run random walks until they have settled into groups, and return how many chains have not."""
+        state, settings = self.state, self.settings
+        target = self.target.in_coordinates(state.coordinates)
+        if state.walks is None:
+            state.walks = RandomWalks.of(*self._first_chains(target))
+            state.rounds += 1
+        cost = len(state.walks.chains) * settings.steps_per_round(target.dimension)
+        while not state.groups:
+            state.walks.advance(target, settings, self.seed, self.context.workers)
+            state.evaluations += cost
+            last = state.evaluations + cost > (settings.max_evaluations or np.inf)
+            state.groups = state.walks.settled_groups(settings, last)
+            steps = state.walks.rounds * settings.steps_per_round(target.dimension)
+            text = f"{len(state.walks.chains)} random walks have taken {steps:,} steps"
+            self.end_round(text, settings.steps and min(steps / settings.steps, 1))
+        return state.walks.unsettled
 
 
 def find_modes(target: Target, settings: Settings, context: Context) -> ModeSearchResult:
     """Return the target's modes as groups of chains, with their coordinates and any failed checks."""
-    own = settings.prerun
-    if not (state := context.checkpoint.load(SearchState)):
-        coordinates, evaluations = choose_coordinates(target.rounded, own, context.seed.child("coordinates"))
-        state = SearchState.of(coordinates, own, evaluations)
-    seed = context.seed.child("prerun")
-    search = WalkProblem(target.in_coordinates(state.coordinates), own, seed, context.workers)
-    while not (run := state.current).finished:
-        run.advance(search)
-        text = f"round {run.rounds}: {run.running} chains running, {len(run.groups)} groups found"
-        context.tell("prerun", text)
-        if state.laplace and state.laplace.failed:
-            state.laplace, state.random_walks = None, RandomWalkSearch(evaluations=run.evaluations)
-        elif run.finished and not state.turned and (turned := better_turns(search.target, run.kept)):
-            state = replace(SearchState.of(turned, own, run.evaluations), turned=True)
-            search = replace(search, target=target.in_coordinates(turned))
-        context.checkpoint.offer(state)
-    problems = [] if state.laplace else check_modes(run.groups, state.random_walks.unsettled, MAX_GROUPS)
+    own, d = settings.prerun, target.dimension
+    optimises = own.ascent or bool(settings.budget)
+    first = (
+        coordinates.for_search(target)
+        if optimises
+        else Coordinates.plain(np.full(d, own.space == "original"))
+    )
+    state = (None if settings.budget else context.checkpoint.load(SearchState)) or SearchState(first)
+    search, unsettled = _Search(target, own, context, None, state), 0
+    if optimises and not state.modes:
+        if budget := SearchBudget.of(target, settings, context):
+            # The budget spreads the calls over the workers, and its cache is the checkpoint.
+            alone = replace(context, workers=Workers(1), checkpoint=NoCheckpoints())
+            try:
+                _Search(budget.calls.metered, own, alone, budget, state).find_maxima()
+            except BudgetSpentError:
+                raise budget.too_small(state.multistart.maxima.reached) from None
+        else:
+            search.find_maxima()
+    if settings.budget:
+        state.groups = list(map(_bare_group, state.modes))
+    elif own.walks:
+        unsettled = search.walk()
+    else:
+        search.run_chains()
+    starts = state.multistart
+    problems = check_modes(state.groups, unsettled, starts.maxima.is_full)
+    state.evaluations += RESERVED * bool(settings.budget)
+    counts = round(starts.maxima.reached), round(starts.full_starts), state.rounds
     return ModeSearchResult(
-        state.coordinates, run.kept, run.evaluations, run.starts, run.full_starts, run.rounds, problems
+        state.coordinates, heaviest_first(state.groups), state.evaluations, *counts, problems
     )

@@ -10,7 +10,7 @@ from bfit.sampling.groups import Group
 from bfit.sampling.proposal.density import GroupDensity
 from bfit.sampling.proposal.mixture import MIN_WEIGHT, Mixture
 from bfit.sampling.proposal.transport import BoxCox, Whitening, fit_transport_map
-from bfit.sampling.settings import ClusterSettings
+from bfit.sampling.settings import FEW_PARAMETERS, ClusterSettings
 from bfit.sampling.target import Target
 
 MAX_DROP = 50.0
@@ -58,13 +58,7 @@ MAX_ITERATIONS = 30
 
 
 def _probes(group: Group, settings: ClusterSettings) -> int:
-    return -(-settings.probes // 4) if group.gaussian else settings.probes
-
-
-def evaluations_per_group(group: Group, settings: ClusterSettings) -> int:
-    """Return the evaluations that `cluster_group` spends on this group."""
-    bases = 2 if settings.rotate and not group.gaussian else 1
-    return settings.transform * _probes(group, settings) * bases * 2 * len(group.mean)
+    return -(-settings.probes // 4) if len(group.mean) > FEW_PARAMETERS else settings.probes
 
 
 def _held_out_score(group: Group, basis: Array, informed: int) -> float:
@@ -106,7 +100,7 @@ def _choose_frame(
         if (score := _held_out_score(transformed, basis, informed) + log_jacobian) > best + BOX_COX_GAIN:
             best, frame = score, (transformed, box_cox, basis, informed)
     if settings.rotate:
-        gaussian = group.gaussian
+        gaussian = group.gaussian if len(basis) > FEW_PARAMETERS else None
         rotated = gaussian.whitening.matrix if gaussian else least_gaussian(target, group, settings.probes)
         if _held_out_score(group, rotated, informed) > best + ROTATION_GAIN:
             return group, None, rotated, informed

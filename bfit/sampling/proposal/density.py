@@ -6,7 +6,7 @@ import numpy as np
 
 from bfit.arrays import Array, Integers, RowWise, slices
 from bfit.sampling.context import Seed
-from bfit.sampling.proposal.mixture import Mixture, log_student_norm
+from bfit.sampling.proposal.mixture import Mixture, log_student_norm, pick
 from bfit.sampling.proposal.transport import CHUNK, BoxCox, TransportMap, Whitening
 from bfit.sampling.settings import PmcSettings
 from bfit.sampling.target import BATCH, Target
@@ -19,7 +19,8 @@ def _square(z: Array) -> Array:
     return np.einsum("dn,dn->n", z, z)
 
 
-def _log_normal(z: Array) -> Array:
+def log_normal(z: Array) -> Array:
+    """Return the standard normal's log density (n,) at z (d, n)."""
     return -0.5 * _square(z) - len(z) * LOG_ROOT_TWO_PI
 
 
@@ -78,7 +79,7 @@ class GroupDensity:
 
     def _log_straightened(self, y: Array) -> Array:
         m = self.mixture.dimension
-        return self.mixture.log_density(y[:m]) + _log_normal(y[m:])
+        return self.mixture.log_density(y[:m]) + log_normal(y[m:])
 
     def _log_fitted(self, z: Array, columns: Integers) -> Array:
         """Return the fitted part's log density at these columns of z, and −inf at the others."""
@@ -107,7 +108,7 @@ class GroupDensity:
         whole = fitted
         if self.defensive:
             student = -(DEFENSIVE_DOF + m) / 2 * np.log1p(_square(z[:m]) / DEFENSIVE_DOF)
-            fallback = student + _log_normal(z[m:]) + log_student_norm(DEFENSIVE_DOF, m)
+            fallback = student + log_normal(z[m:]) + log_student_norm(DEFENSIVE_DOF, m)
             whole = np.logaddexp(fitted + np.log1p(-self.defensive), fallback + np.log(self.defensive))
         log_jacobian = self.whitening.log_jacobian + of_box_cox
         return fitted + log_jacobian, whole + log_jacobian
@@ -200,8 +201,8 @@ def draw(
     """
     rng = seed.generator()
     u, log_proposal, responsibilities = proposal.sample(n, rng)
-    cumulative = np.exp(responsibilities - responsibilities.max(axis=0)).cumsum(axis=0)
-    group, rival = ((cumulative < r * cumulative[-1]).sum(axis=0, dtype=np.int16) for r in rng.random((2, n)))
+    shares = np.exp(responsibilities - responsibilities.max(axis=0))
+    group, rival = pick(shares, rng), pick(shares, rng)
     log_likelihood, log_density = np.empty((2, n))
     for rows in slices(n, BATCH):
         mapped, log_likelihood[rows], log_density[rows] = target.evaluate(u[rows])

@@ -7,14 +7,14 @@ import numpy as np
 from bfit.arrays import Array
 from bfit.sampling.context import Context, Seed
 from bfit.sampling.groups import MAJOR, Group, relative_log_masses
-from bfit.sampling.modes.laplace import GaussianFitter, ModeGaussian
-from bfit.sampling.proposal.cluster import cluster_group, evaluations_per_group
+from bfit.sampling.modes.variational import GaussianFitter, ModeGaussian
+from bfit.sampling.proposal.cluster import cluster_group
 from bfit.sampling.proposal.density import GroupDensity, Proposal
 from bfit.sampling.proposal.mixture import Mixture
 from bfit.sampling.proposal.transport import Whitening
 from bfit.sampling.results import InitialProposal, ModeSearchResult
 from bfit.sampling.settings import ClusterSettings, Settings
-from bfit.sampling.target import Target
+from bfit.sampling.target import Target, counted
 from bfit.stats.weights import clipped, effective_size, normalised
 
 DEFENDED = 16
@@ -42,27 +42,24 @@ def _corrected(whitening: Whitening, z: Array, log_weights: Array) -> Whitening:
     return whitening.moved(mean.astype(float), (z * excess) @ z.T - np.outer(mean, mean), noise2)
 
 
-def gaussian_density(
-    target: Target, group: Group, defensive: float, seed: Seed
-) -> tuple[GroupDensity | None, int]:
-    """Return a Gaussian for the group, tuned on pilot draws, or None if it is too poor; and the evaluations."""
+def gaussian_density(target: Target, group: Group, defensive: float, seed: Seed) -> GroupDensity | None:
+    """Return a Gaussian for the group, tuned on pilot draws, or None if it is too poor."""
     rng, d = seed.generator(), target.dimension
     points, values = group.points, group.log_density.ravel()
-    fitter = GaussianFitter(target, rng)
     basis = group.gaussian.whitening.matrix if group.gaussian else np.eye(d)
     whitening = Whitening.of(group.mean, group.covariance, basis)
     # At the states of a mode whose weights would be log-normal, ln w has the variance −ln(ESS fraction).
     low, high = np.quantile(_log_weights(whitening, whitening.forward(points), values), [0.16, 0.84])
     noise = 0 if group.gaussian else d**2 / group.effective_size
     if ((high - low) / 2) ** 2 > -2 * np.log(min_ess_fraction(d)) + noise:
-        return None, 0
+        return None
     if not group.gaussian:
-        whitening = fitter.refine(ModeGaussian(group.mean, np.linalg.cholesky(group.covariance).T)).whitening
+        rough = ModeGaussian(group.mean, np.linalg.cholesky(group.covariance).T)
+        whitening = GaussianFitter(target, rng).refine(rough).whitening
     n, best, fraction, log_evidence = max(4000, 100 * d), whitening, 0.0, 0.0
     for _ in range(3):
         z = rng.standard_normal((d, n), dtype=np.float32)
         log_weights = _log_weights(whitening, z, target.log_density(whitening.inverse(z)))
-        fitter.evaluations += n
         if log_weights.max() == -np.inf:
             break
         before, now = fraction, effective_size(normalised(log_weights)) / n
@@ -77,33 +74,32 @@ def gaussian_density(
     heavy, holes = (at_states > HEAVY).mean(), (at_states > HOLE).mean()
     good = fraction >= min_ess_fraction(d) and heavy < 0.001 + 0.05 * (1 - fraction) ** 2 and holes < 0.001
     density = GroupDensity(best, None, Mixture.unit(min(DEFENDED, d)), defensive, settled=True)
-    return (density if good else None), fitter.evaluations
+    return density if good else None
 
 
 def first_density(
     target: Target, group: Group, major: bool, settings: ClusterSettings, seed: Seed
-) -> tuple[GroupDensity, int]:
-    """Return a group's density and the evaluations: a Gaussian if that will do, or else a transport map and a mixture.
+) -> GroupDensity:
+    """Return a group's density: a Gaussian if that will do, or else a transport map and a mixture.
 
     A group that is not `major` gets fewer components.
     """
-    density, evaluations = (
-        gaussian_density(target, group, settings.defensive, seed) if settings.gaussian else (None, 0)
-    )
-    if density:
-        return density, evaluations
+    if settings.gaussian and (density := gaussian_density(target, group, settings.defensive, seed)):
+        return density
     components = settings.components if major else settings.minor_components or settings.components
-    evaluations += evaluations_per_group(group, settings)
-    return cluster_group(target, group, components, settings), evaluations
+    return cluster_group(target, group, components, settings)
 
 
 def propose(target: Target, found: ModeSearchResult, settings: Settings, context: Context) -> InitialProposal:
     """Return the first proposal, with a density for each group that the search `found`."""
     groups, own = found.groups, settings.cluster
-    context.tell("cluster", f"{len(groups)} groups of chains")
+    context.tell("cluster", f"fitting a density to the chains of {len(groups)} mode(s)")
     target, major = found.target(target), relative_log_masses(groups) > MAJOR
-    tasks = [(target, g, bool(major[k]), own, context.seed.child("cluster", k)) for k, g in enumerate(groups)]
-    densities, evaluations = zip(*context.workers.map(first_density, tasks), strict=True)
+    tasks = [
+        (first_density, target, g, bool(major[k]), own, context.seed.child("cluster", k))
+        for k, g in enumerate(groups)
+    ]
+    densities, evaluations = zip(*context.workers.map(counted, tasks), strict=True)
     # The chains cannot tell the masses, so every component, or a Gaussian in their place, starts with equal weight.
     weights = np.where(major, own.components, own.minor_components or own.components) * 1.0
     weights = np.where([d.settled for d in densities], weights, [len(d.mixture.weights) for d in densities])

@@ -10,11 +10,13 @@ from math import lgamma
 
 import numpy as np
 
-from bfit.arrays import Array, slices
+from bfit.arrays import Array, Integers, slices
 from bfit.sampling.proposal.transport import CHUNK
 
 MIN_WEIGHT = 1e-4
 """A lighter component dies."""
+SPLIT = 0.7
+"""The halves of a component start so many standard deviations from its mean."""
 
 
 def _products(y: Array, dtype: np.dtype) -> Array:
@@ -25,6 +27,12 @@ def _products(y: Array, dtype: np.dtype) -> Array:
     for i, row in enumerate(extended):
         np.multiply(extended[: i + 1], row, out=products[i * (i + 1) // 2 :][: i + 1])
     return products
+
+
+def pick(shares: Array, rng: np.random.Generator) -> Integers:
+    """Return for each column of unnormalised `shares` (choices, n) a row, drawn by them."""
+    cumulative = shares.cumsum(axis=0)
+    return (cumulative[:-1] < rng.random(shares.shape[1]) * cumulative[-1]).sum(axis=0, dtype=np.int16)
 
 
 def log_student_norm(dof: float, d: int) -> float:
@@ -74,7 +82,6 @@ class Mixture:
         return (np.log(self.weights) - log_volumes + norm).astype(self._quadratic_forms.dtype)[:, None]
 
     def _terms(self, products: Array) -> tuple[Array, Array, Array]:
-        """The squared distances, each component's density over the largest, and the log of that largest."""
         distance2 = self._quadratic_forms @ products
         if self.dof:
             logs = -(self.dof + self.dimension) / 2 * np.log1p(np.maximum(distance2, 0) / self.dof)
@@ -86,9 +93,13 @@ class Mixture:
         # The floor keeps out subnormal numbers, which are slow.
         return distance2, np.exp(np.maximum(logs, -30, out=logs), out=logs), largest
 
+    def terms_at(self, y: Array) -> tuple[Array, Array, Array]:
+        """Return at y (m, n) the squared distances (k, n), each term (k, n) over the largest, and ln of that (n,)."""
+        return self._terms(_products(y, self._quadratic_forms.dtype))
+
     def log_density(self, y: Array) -> Array:
         """Return the log density (n,) at the points y (m, n)."""
-        _, terms, largest = self._terms(_products(y, self._quadratic_forms.dtype))
+        _, terms, largest = self.terms_at(y)
         return largest + np.log(terms.sum(axis=0))
 
     def draw(self, n: int, rng: np.random.Generator) -> Array:
@@ -100,6 +111,31 @@ class Mixture:
         for mean, root, start, stop in zip(self.means, self._roots, edges[:-1], edges[1:], strict=True):
             y[:, start:stop] = mean[:, None] + root @ y[:, start:stop]
         return y
+
+    def stepped(
+        self, y: Array, distance2: Array, terms: Array, beta: Array, rng: np.random.Generator
+    ) -> Array:
+        """Return y (m, n) after a t-pCN step of length `beta` (n,), which is reversible under a mixture with `dof`.
+
+        It is taken about a component drawn by the `terms_at` y. A length of one draws from the whole mixture afresh.
+        """
+        assert self.dof
+        (m, n), fresh = y.shape, beta == 1
+        k = pick(np.where(fresh, self.weights[:, None].astype(terms.dtype), terms), rng)
+        known = np.where(fresh, 0, np.maximum(distance2[k, np.arange(n)], 0))
+        stretch = beta * np.sqrt((self.dof + known) / rng.chisquare(self.dof + m * ~fresh))
+        noise = (self._roots[k] @ rng.standard_normal((n, m, 1)))[..., 0].T
+        return self.means[k].T + np.sqrt(1 - beta**2) * (y - self.means[k].T) + stretch * noise
+
+    def split(self, rng: np.random.Generator | None = None) -> "Mixture":
+        """Return it with each component halved: along its longest axis or, with `rng`, in a random direction."""
+        values, vectors = np.linalg.eigh(self.covariances)
+        along = values * rng.standard_normal(values.shape) if rng else values == values[:, -1:]
+        along = along / np.linalg.norm(along, axis=1, keepdims=True)
+        shift = SPLIT * (vectors @ (along * np.sqrt(values))[..., None])[..., 0]
+        covariances = np.tile(self.covariances - shift[:, :, None] * shift[:, None], (2, 1, 1))
+        means = np.vstack([self.means + shift, self.means - shift])
+        return Mixture(np.tile(self.weights / 2, 2), means, covariances, self.dof)
 
     def updated(
         self, y: Array, weights: Array, size: float, shrinkage: float, min_weight: float

@@ -23,6 +23,8 @@ from bfit.sampling.chains import regular
 
 CHUNK = 2048
 """Points at a time, so that their features stay in the cache."""
+NARROWEST = 1e-4
+"""Chains that have not moved in some direction must not give a density without width."""
 FACTOR_LIMIT = 4.0
 LOG_SCALE_LIMIT = 1.5
 FULL, REACH = 48, 24
@@ -212,7 +214,7 @@ def fit_transport_map(z: Array, weights: Array, size: float, quadratic: int) -> 
     shift = _fit_shift(z, weights, size, positions, reach)
     residuals = (z[:, c] - shift @ _features(z[:reach, c], positions[: reach + 1]) for c in chunks)
     x = np.concatenate(list(residuals), axis=1)
-    width = np.sqrt(np.square(x) @ weights)[:, None]
+    width = np.maximum(np.sqrt(np.square(x) @ weights), NARROWEST)[:, None]
     x /= width
     log_scale = _fit_log_scale(x, z[:reach], weights, size)
     powers = np.ones((2, len(z), 1), dtype=np.float32)
@@ -226,7 +228,7 @@ def fit_transport_map(z: Array, weights: Array, size: float, quadratic: int) -> 
         row[:] = np.copysign((np.exp(power * np.log(1 + np.abs(row))) - 1) / power, row)
         centre[j] = row @ weights
         row -= centre[j]
-        spread[j] = np.sqrt(np.square(row) @ weights)
+        spread[j] = max(np.sqrt(np.square(row) @ weights), NARROWEST)
         row /= spread[j]
     return transport, x
 

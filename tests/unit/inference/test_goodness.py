@@ -11,7 +11,8 @@ from scipy import stats
 from bfit import load
 from bfit.inference import goodness
 from bfit.inference.descriptions import fit_warnings
-from bfit.sampling.optimise import maximise
+from bfit.inference.fit import Fit
+from bfit.inference.maximum import maximum
 from bfit.sampling.results import WeightedSample
 from bfit.stats.distributions import significance
 
@@ -40,7 +41,7 @@ def rate_fit(ratios, parameters=(), **more):
 
 def best_fit(analysis):
     start = np.array([analysis.central[name] for name in analysis.names])
-    return maximise(goodness.best_fit_target(analysis.target), start).point
+    return maximum(analysis.target, start[None]).point
 
 
 def test_the_nuisances_share_of_chi2_is_counted():
@@ -73,7 +74,7 @@ def test_a_log_uniform_prior_does_not_drag_the_best_fit():
     shift = {"g": {"loguniform": [1e-9, 0.1]}, "C10": "-4.15 * (1 + g)", "f_Bs": 0.2}
     analysis = rate_fit([1.0019, 1.0021], shift)
     start = np.array([0.01])
-    found = goodness.chi_squared(analysis, maximise(goodness.best_fit_target(analysis.target), start).point)
+    found = goodness.chi_squared(analysis, maximum(analysis.target, start[None]).point)
     assert (found.chi2, found.dof) == approx((0.02, 1), abs=0.01)
     assert goodness.chi_squared(analysis, np.array([1e-9])).chi2 > 1
 
@@ -88,7 +89,8 @@ def test_the_search_starts_on_the_higher_ridge_of_a_mode():
     rows = WeightedSample(
         x, np.zeros(4), analysis.log_likelihood(x), analysis.log_prior(x), np.zeros(4, dtype=int)
     )
-    assert maximise(*goodness.best_fit_start(analysis.target, rows, 0)).point == approx([2], abs=1e-3)
+    (found,) = Fit(analysis).maximise(rows, 1)
+    assert found.maximum.point == approx([2], abs=1e-3)
 
 
 def test_parameters_of_the_users_likelihood_alone_cost_no_degree_of_freedom():

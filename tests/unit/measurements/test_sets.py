@@ -9,8 +9,9 @@ from scipy.optimize import minimize_scalar
 from bfit import load
 from bfit.config.load import load_config
 from bfit.inference import goodness
+from bfit.inference.maximum import ModeMaximum, maximum
+from bfit.inference.standard import StandardModel
 from bfit.parsing import shipped
-from bfit.sampling.optimise import maximise
 
 ANCHORS = reference("anchors.yaml")
 
@@ -71,11 +72,14 @@ def test_r_phi_is_gaussian_in_its_inverse():
 def test_the_global_fit_agrees_with_a_separate_minimiser(data, shift, pull, chi2):
     """That one had the same predictions, and normalisations and resonances of its own."""
     analysis = load({"extends": "current/c9", "measurements": [{"set": data}]})
-    start = np.array([analysis.central[name] for name in analysis.names])
-    best, standard = (maximise(analysis.target, start, None, fixed).point for fixed in (None, {0: 0.0}))
-    found = [goodness.chi_squared(analysis, point).chi2 for point in (best, standard)]
-    assert (best[0], np.sqrt(found[1] - found[0])) == approx((shift, pull), abs=0.03)
-    assert found[0] == approx(chi2, abs=1)
+    found = ModeMaximum(
+        0,
+        maximum(analysis.target, analysis.sample_prior(1, 0)),
+        np.diag(analysis.target.prior_width**2 / 100),
+    )
+    against = StandardModel(analysis, found).against(found)
+    assert (found.maximum.point[0], against["pull_sigma"]) == approx((shift, pull), abs=0.03)
+    assert goodness.chi_squared(analysis, found.maximum.point).chi2 == approx(chi2, abs=1)
 
 
 def test_numbers_in_our_units_and_definitions():

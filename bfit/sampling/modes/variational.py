@@ -1,20 +1,18 @@
-"""Laplace's approximation of one mode, and the variational Gaussian approximation that refines it.
+"""The variational Gaussian approximation of one mode (Opper, Archambeau, Neural Comput. 21 (2009) 786).
 
-The first takes the curvature of ln P at the local maximum. The second (Opper, Archambeau, Neural Comput. 21
-(2009) 786) averages it over the Gaussian itself, and so sits where the mass is. In many dimensions that can be
-far from the maximum.
+Laplace's takes the curvature of ln P at the maximum. This averages it over the Gaussian itself, and so sits where
+the mass is. In many dimensions that can be far from the maximum.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from bfit.arrays import Array, slices
+from bfit.arrays import Array
+from bfit.sampling.optimiser.derivatives import FINE, slopes
 from bfit.sampling.proposal.transport import Whitening
 from bfit.sampling.target import Target
 
-STEP = 1e-4
-"""The step of the finite differences, in standard deviations."""
 MAX_ITERATIONS = 12
 ENOUGH = 0.03
 """The gain in the bound on ln Z that is not worth another iteration."""
@@ -25,6 +23,8 @@ MAX_AXES = 8
 """Up to this many fitted parameters lead the directions."""
 NON_GAUSSIAN = 4
 """So many of the least Gaussian directions follow them."""
+MIN_LEADING = 12
+"""A random walk in so few directions is quick, and assumes nothing of their shape."""
 
 
 @dataclass(frozen=True)
@@ -64,32 +64,29 @@ def _design(d: int, least: int, rng: np.random.Generator) -> Array:
 
 
 class GaussianFitter:
-    """Fits Gaussians to the modes of a target, and counts the `evaluations` that it takes."""
+    """Fits Gaussians to the modes of a target."""
 
     def __init__(self, target: Target, rng: np.random.Generator) -> None:
-        self.target, self.rng, self.evaluations = target, rng, 0
+        self.target, self.rng = target, rng
 
     def _inside(self, gaussian: ModeGaussian, z: Array) -> tuple[Array, Array]:
         """u and z of the nearest points within the bounds. The Gaussian does not bend for an edge."""
-        u, margin = gaussian.points(z), 2 * STEP * np.abs(gaussian.axes).max(axis=0)
+        u, margin = gaussian.points(z), 2 * FINE * np.abs(gaussian.axes).max(axis=0)
         moved = u.clip(self.target.bounds[0] + margin, self.target.bounds[1] - margin)
         return moved, z if (moved == u).all() else z + np.linalg.solve(gaussian.axes.T, (moved - u).T).T
 
     def _residuals(self, gaussian: ModeGaussian, z: Array) -> Array:
         """The gradient of ln P in z, less the Gaussian's own."""
-        (u, z), d = self._inside(gaussian, z), z.shape[1]
-        steps, values = np.vstack([np.zeros(d), STEP * gaussian.axes]), np.empty((len(z), d + 1))
-        for rows in slices(len(z), max(1, 2048 // d)):
-            values[rows] = self.target.log_density((u[rows, None] + steps).reshape(-1, d)).reshape(-1, d + 1)
-        self.evaluations += values.size
-        with np.errstate(invalid="ignore"):
-            residuals = (values[:, 1:] - values[:, :1]) / STEP + z
-        return np.where(np.isfinite(residuals), residuals, 0)
+        u, z = self._inside(gaussian, z)
+        values, roots = (
+            self.target.log_density(u),
+            np.broadcast_to(gaussian.axes.T, (len(u), *gaussian.axes.shape)),
+        )
+        return np.where(np.isfinite(values)[:, None], slopes(self.target, u, values, roots)[0] + z, 0)
 
     def _elbo(self, gaussian: ModeGaussian, z: Array) -> float:
         """The mean of ln(P/q), up to a constant: a lower bound on ln Z. q is cut off where P is zero."""
         log_weights = self.target.log_density(gaussian.points(z)) + np.square(z).sum(axis=1) / 2
-        self.evaluations += len(z)
         if not (allowed := np.isfinite(log_weights)).any():
             return -np.inf
         return float(log_weights[allowed].mean() + np.log(allowed.mean()) + gaussian.log_volume)
@@ -109,34 +106,25 @@ class GaussianFitter:
         reach = vectors.T @ gaussian.axes / self.target.spread
         return np.maximum(values, np.square(reach).sum(axis=1) / MAX_WIDTH**2), vectors
 
-    def laplace(self, maximum: Array, covariance: Array) -> ModeGaussian:
-        """Return Laplace's approximation at a `maximum` (d,). A rough `covariance` (d, d) only sets the steps."""
-        d, gaussian = len(maximum), ModeGaussian(maximum, np.linalg.cholesky(covariance).T)
-        z = np.vstack([np.zeros(d), 0.05 * np.eye(d)])
-        residuals = self._residuals(gaussian, z)
-        change = (residuals[1:] - residuals[0]) / 0.05
-        curvature = self._positive(gaussian, np.eye(d) - (change + change.T) / 2)
-        return self._moved(gaussian, np.zeros(d), curvature, 1.0)
-
     def _curvature(self, gaussian: ModeGaussian) -> tuple[Array, Array, Array]:
         """The mean gradient and curvature under the Gaussian, and the second moments of the residuals."""
         z = _design(len(gaussian.mean), 48, self.rng)
         ahead, behind = self._residuals(gaussian, z), self._residuals(gaussian, -z)
         even, odd = (ahead + behind) / 2, (ahead - behind) / 2
         # Stein's lemma gives each entry twice. That from the direction with less noise counts more.
-        slopes = odd.T @ z / len(z)
-        odd -= z @ slopes.T
+        linear = odd.T @ z / len(z)
+        odd -= z @ linear.T
         noise, basis = np.linalg.eigh(odd.T @ odd / len(z))
         noise = np.maximum(noise, 0) + noise.mean() + 1e-12
-        weighted = basis.T @ slopes @ basis * noise / np.add.outer(noise, noise)
+        weighted = basis.T @ linear @ basis * noise / np.add.outer(noise, noise)
         precision = np.eye(len(noise)) - basis @ (weighted + weighted.T) @ basis.T
         slope = even.mean(axis=0)
         return slope, precision, ((even - slope).T @ (even - slope) + odd.T @ odd) / len(z)
 
-    def refine(self, gaussian: ModeGaussian) -> ModeGaussian:
+    def refine(self, gaussian: ModeGaussian, beside: Array | None = None) -> ModeGaussian:
         """Return the variational Gaussian, by damped Newton steps from this one on the evidence lower bound (ELBO).
 
-        Its directions come out in order, with the `leading` ones first.
+        Its directions come out in order, with the `leading` ones first. Those reach the points `beside` (n, d).
         """
         z = _design(len(gaussian.mean), 400, self.rng)
         z = np.vstack([z, -z])
@@ -154,15 +142,16 @@ class GaussianFitter:
             gaussian = best
             if not bound > before + ENOUGH * (1 + min(np.trace(departure) / 4, 10)):
                 break
-        return self._ordered(gaussian, departure)
+        return self._ordered(gaussian, departure, np.empty((0, z.shape[1])) if beside is None else beside)
 
-    def _ordered(self, gaussian: ModeGaussian, departure: Array) -> ModeGaussian:
+    def _ordered(self, gaussian: ModeGaussian, departure: Array, beside: Array) -> ModeGaussian:
         """First each fitted parameter with the others following it, and with them held; then the least Gaussian."""
         target = self.target
         masks = ~target.nuisance | target.periodic, ~target.nuisance, ~target.nuisance & target.linear
         columns = next((np.flatnonzero(mask) for mask in masks if mask.sum() <= MAX_AXES), np.zeros(0, int))
-        held = np.linalg.inv(gaussian.axes).T[:, columns]
-        directions = np.hstack([gaussian.axes[:, columns], held, np.linalg.eigh(departure)[1][:, ::-1]])
-        rotation = np.linalg.qr(directions)[0]
-        leading = min(len(rotation), 2 * len(columns) + NON_GAUSSIAN)
+        whitening = np.linalg.inv(gaussian.axes)
+        towards = np.linalg.svd((beside - gaussian.mean) @ whitening, full_matrices=False)[2][:NON_GAUSSIAN].T
+        first = np.hstack([gaussian.axes[:, columns], whitening.T[:, columns], towards])
+        rotation = np.linalg.qr(np.hstack([first, np.linalg.eigh(departure)[1][:, ::-1]]))[0]
+        leading = min(len(rotation), max(first.shape[1] + NON_GAUSSIAN, MIN_LEADING))
         return ModeGaussian(gaussian.mean, rotation.T @ gaussian.axes, leading)

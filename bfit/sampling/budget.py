@@ -1,19 +1,18 @@
 """The budget of likelihood evaluations: the least that a fit needs, and the counter that enforces it."""
 
 import time
-from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, floor, log, log10
-from typing import TypeVar
 
 import numpy as np
 
 from bfit.arrays import Array, slices
-from bfit.errors import InputError
-from bfit.runtime.workers import Workers
+from bfit.errors import InputError, QualityError, duration
+from bfit.sampling.context import Context
 from bfit.sampling.diagnostics import SURE
+from bfit.sampling.modes.multistart import PILOTS
 from bfit.sampling.settings import Settings
-from bfit.sampling.target import Objective, Target
+from bfit.sampling.target import Target
 
 MISSABLE = 0.02
 """The largest basin that a search under a budget may miss."""
@@ -57,13 +56,6 @@ def refuse_small_budget(settings: Settings, target: Target) -> None:
     )
 
 
-def _duration(seconds: float) -> str:
-    for unit, length in (("days", 86_400), ("hours", 3600)):
-        if seconds > 2 * length:
-            return f"{seconds / length:,.0f} {unit}"
-    return f"{seconds / 60:.0f} minutes"
-
-
 def _seconds_per_call(target: Target) -> float:
     """Time ever larger batches, since a function may have a cost for each batch, and one for its first."""
     rng = np.random.default_rng(0)
@@ -96,15 +88,10 @@ def slow_warning(target: Target, settings: Settings, jobs: int) -> str | None:
     budget = 2 * least_budget(target, settings.prerun.single_mode)
     return (
         f"the likelihood takes {1000 * seconds:,.{0 if seconds > 0.01 else 1}f} ms a point, so this fit will take "
-        f"roughly {_duration(total)} on {jobs} core(s). The key `budget` limits the evaluations: "
-        f"`budget: {budget}` would take {_duration(max(seconds * budget / jobs, 120))}"
+        f"roughly {duration(total)} on {jobs} core(s). The key `budget` limits the evaluations: "
+        f"`budget: {budget}` would take {duration(max(seconds * budget / jobs, 120))}"
     )
 
-
-T = TypeVar("T")
-
-Requests = Generator[Array, Array, T]
-"""A generator that yields points (n, d), is sent ln P (n,) at them, and at last returns a T."""
 
 MIN_CHUNK = 8
 CHUNKS = 64
@@ -120,32 +107,29 @@ class BudgetSpentError(Exception):
 
 @dataclass(frozen=True)
 class EvaluationCache:
-    """The evaluations so far, as rows (n, 2): the sum of the point's coordinates, which identifies it, and ln P."""
+    """The evaluations so far, as rows (n, 2): the sum of the point's coordinates, which identifies it, and ln L."""
 
     rows: Array
 
 
-def _evaluate(target: Objective, chunks: list[Array]) -> tuple[Array, float]:
+def _evaluate(target: Target, chunks: list[Array]) -> tuple[Array, float]:
     start = time.perf_counter()
-    return np.concatenate([target.log_density(chunk) for chunk in chunks]), time.perf_counter() - start
+    return np.concatenate([target.log_likelihood(chunk) for chunk in chunks]), time.perf_counter() - start
 
 
 class Budget:
-    """A counter that evaluates ln P at no more than `limit` points, and hands its cache to `keep` as it grows.
+    """A counter beneath a target's likelihood, which evaluates it at no more than `limit` points.
 
     The work that asks for points depends only on the seed and on their values. So a killed run resumes by doing
-    that work again, while the `saved` evaluation cache answers in the likelihood's place.
+    that work again, while the evaluation cache in its checkpoint answers in the likelihood's place.
     """
 
-    def __init__(
-        self,
-        limit: int,
-        workers: Workers,
-        saved: EvaluationCache | None = None,
-        keep: Callable[[EvaluationCache], object] = id,
-    ) -> None:
+    def __init__(self, target: Target, limit: int, context: Context) -> None:
         self.limit, self.spent = limit, 0
-        self._workers, self._keep = workers, keep
+        self.metered = replace(target, log_likelihood=self, least_squares=None)
+        """The target, with every call of its likelihood going through this counter."""
+        self._target, self._workers, self._keep = target, context.workers, context.checkpoint.offer
+        saved = context.checkpoint.load(EvaluationCache)
         self._rows = saved.rows if saved else np.empty((0, 2))
         self._known = len(self._rows)
         self._seconds_per_call = np.inf
@@ -160,8 +144,8 @@ class Budget:
         """The evaluations so far, for a checkpoint."""
         return EvaluationCache(self._rows[: self._known])
 
-    def log_density(self, target: Objective, points: Array) -> Array:
-        """Return the target's ln P (n,) at the points (n, d), or raise BudgetSpentError if they are too many."""
+    def __call__(self, points: Array) -> Array:
+        """Return ln L (n,) at the points (n, d), or raise BudgetSpentError if they are too many."""
         if len(points) > self.left:
             raise BudgetSpentError
         first, marks = self.spent, points.sum(axis=1)
@@ -176,42 +160,82 @@ class Budget:
         size = max(MIN_CHUNK, -(-len(points) // CHUNKS))
         while self._known < self.spent:
             rest = points[self._known - first :]
-            values = self._wave(target, [rest[rows] for rows in slices(len(rest), size)])
+            values = self._wave([rest[rows] for rows in slices(len(rest), size)])
             self._rows[self._known : self._known + len(values), 1] = values
             self._known += len(values)
             self._keep(self.cache)
         return self._rows[first : self.spent, 1].copy()
 
-    def _wave(self, target: Objective, chunks: list[Array]) -> Array:
-        """Return ln P in as many of the first chunks as take about WAVE_SECONDS."""
+    def _wave(self, chunks: list[Array]) -> Array:
+        """Return ln L in as many of the first chunks as take about WAVE_SECONDS."""
         jobs, seconds = self._workers.jobs, self._seconds_per_call * len(chunks[0])
         if seconds * len(chunks) < NOT_WORTH_SENDING and not self._workers.scheduler:
-            results = [_evaluate(target, chunks)]
+            results = [_evaluate(self._target, chunks)]
         else:
             chunks = chunks[: jobs * max(1, int(WAVE_SECONDS / seconds))]
             tasks = slices(len(chunks), -(-len(chunks) // (2 * jobs)))
-            results = self._workers.map(_evaluate, [(target, chunks[task]) for task in tasks])
+            results = self._workers.map(_evaluate, [(self._target, chunks[task]) for task in tasks])
         parts, times = zip(*results, strict=True)
         values = np.concatenate(parts)
         self._seconds_per_call = sum(times) / len(values) + 1e-9
         return values
 
-    def run_batched(self, target: Objective, works: Sequence[Requests[T]]) -> list[T]:
-        """Run the generators `works` side by side, so that their points make large batches, and return their
-        results.
-        """
-        results: dict[int, T] = {}
-        answers: dict[int, Array | None] = dict.fromkeys(range(len(works)))
-        while answers:
-            asked = {}
-            for index, values in answers.items():
-                try:
-                    asked[index] = next(works[index]) if values is None else works[index].send(values)
-                except StopIteration as stop:
-                    results[index] = stop.value
-            if not asked:
-                break
-            values = self.log_density(target, np.concatenate(list(asked.values())))
-            edges = np.cumsum([0, *map(len, asked.values())])
-            answers = {index: values[edges[k] : edges[k + 1]] for k, index in enumerate(asked)}
-        return [results[index] for index in range(len(works))]
+
+WAVE = 32
+SINGLE_MODE_STARTS = 32
+
+
+@dataclass
+class SearchBudget:
+    """Sizes the waves of a search: it makes the `needed` starts, and up to `wanted` until `spare` calls are spent."""
+
+    calls: Budget
+    key: str
+    """The setting that limits it."""
+    needed: int
+    wanted: int
+    spare: int
+    last: tuple[int, int] = (0, 0)
+    """The starts made and the calls spent before the last wave."""
+    forecast: float = 0
+    """The calls that the needed starts are expected to take."""
+
+    @classmethod
+    def of(cls, target: Target, settings: Settings, context: Context) -> "SearchBudget | None":
+        """Return the budget of the search for modes, or None if the settings have no limit."""
+        refuse_small_budget(settings, target)
+        total, own = settings.budget, settings.prerun
+        wanted = SINGLE_MODE_STARTS if own.single_mode else max(STARTS, own.scouts)
+        if total:
+            limit = min(int(SEARCH_FRACTION * total), own.max_evaluations or total)
+            key = "prerun.max_evaluations" if limit == own.max_evaluations else "the budget"
+            spare = min(total // (10 if own.single_mode else 4), limit // 2)
+            return cls(Budget(target, limit, context), key, 1 if own.single_mode else STARTS, wanted, spare)
+        if limit := own.max_evaluations or 0:
+            return cls(Budget(target, limit, context), "prerun.max_evaluations", 1, wanted, limit // 4)
+        return None
+
+    def next_wave(self, started: int, reached: float) -> int:
+        """Return the size of the next wave, or 0, after so many starts, of which these `reached` a maximum."""
+        spent, missing = self.calls.spent, ceil(self.needed - reached)
+        cost, self.last = (spent - self.last[1]) / max(started - self.last[0], 1), (started, spent)
+        self.forecast = spent + cost * max(missing, 0)
+        # Small waves at first, so that the later ones find their maxima known.
+        count = min(WAVE, max(started, PILOTS))
+        if missing <= 0:
+            return max(min(count, self.wanted - started, int((self.spare - spent) / cost)), 0)
+        # The first starts cost most, so they are a poor forecast.
+        if self.forecast > (1.25 if started > WAVE else 10) * self.calls.limit:
+            raise BudgetSpentError
+        return min(count, max(missing, PILOTS))
+
+    def too_small(self, reached: float) -> QualityError:
+        """Return the error of a search that ran out of calls after so many starts had `reached` a maximum."""
+        aim = f", but it takes {STARTS} to find every mode that attracts {100 * MISSABLE:g} % of them"
+        enough = rounded_up(
+            1.3 * max(self.forecast, (1.2 if reached else 3) * self.calls.limit) / SEARCH_FRACTION
+        )
+        return QualityError(
+            f"the search for modes is costly here: {self.calls.spent:,} evaluations made {reached:.0f} starts"
+            f"{aim * (self.needed > 1)}. Raise {self.key} to about {enough:,}"
+        )

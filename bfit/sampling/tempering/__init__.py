@@ -1,0 +1,1 @@
+"""The last resort, where importance weights stay too uneven: tempered mixture chains and bridge sampling."""
