@@ -17,7 +17,7 @@ from bfit.sampling.proposal.initial import min_ess_fraction
 from bfit.sampling.proposal.transport import fit_transport_map
 from bfit.sampling.results import AdaptationStep
 from bfit.sampling.rules import MIXTURE_WEIGHTS, STOP_RULES
-from bfit.sampling.settings import ClusterSettings, PmcSettings
+from bfit.sampling.settings import FEW_PARAMETERS, ClusterSettings, PmcSettings
 from bfit.sampling.target import Target, counted
 from bfit.stats.weights import clipped, effective_size, normalised, perplexity
 
@@ -69,7 +69,7 @@ def heaviest(sample: StepDraws) -> Array:
 
 def tail_walk(target: Target, group: Group, starts: Array, seed: Seed) -> Array:
     """Run short chains in a group's mode from `starts` (chains, d), and return their states (n, d)."""
-    if group.gaussian:
+    if group.gaussian and target.dimension > FEW_PARAMETERS:
         return short_walk(target, group.gaussian, starts, seed)
     k, d = starts.shape
     covariance = np.broadcast_to(group.covariance, (k, d, d))
@@ -110,7 +110,7 @@ def pool(
         parts.append(tails)
         masses.append(np.full(len(tails), settings.tail_weight * total / len(tails)))
         walked = len(tails) * TAIL_THIN * (1 / TAIL_STEPS + 1 / (3 * tails.shape[1]))
-        sizes.append(len(tails) / 3 if group.gaussian else walked)
+        sizes.append(len(tails) / 3 if group.gaussian and tails.shape[1] > FEW_PARAMETERS else walked)
     weights = np.concatenate(masses)
     fractions = np.array([part.sum() for part in masses]) / weights.sum()
     size = float(1 / (fractions**2 / np.maximum(sizes, 1)).sum())
@@ -148,8 +148,10 @@ def refit(
     return replace(density, mixture=mixture)
 
 
-HOPELESS = 0.02, 0.05, 0.1, 0.2
-"""The perplexity that the first, second, … step must have reached."""
+HOPELESS = 0.0, 0.05, 0.1, 0.2
+"""The perplexity that must have been reached by the first, second, … step."""
+FAIR = 0.5
+"""Below this perplexity, heavy draws are no accident that further steps would mend."""
 MAX_RETRIES = 2
 RETRY_STEPS = 3
 SETTLED_DRAWS = 10_000
@@ -213,6 +215,8 @@ class Adaptation:
         parts = slices(n, chunk_size(n, target.dimension, settings))
         tasks = [(target, self.proposal, c.stop - c.start, seed.child("draw", c.start)) for c in parts]
         self._record(problem.workers.map(draw, tasks, threads=True), settings)
+        if settings.tempering == "auto" and self.is_hopeless:
+            return
         poor = [g for g in range(len(self.masses)) if self._disappoints(g, target.dimension)]
         self._unsettle(problem, poor)
 
@@ -277,7 +281,12 @@ class Adaptation:
     def is_hopeless(self) -> bool:
         """Whether the weights are so uneven that further steps are unlikely to mend them."""
         least = HOPELESS[min(len(self.steps), len(HOPELESS)) - 1]
-        return bool(self.steps) and max(step.clipped_perplexity for step in self.steps) < least
+        return bool(self.steps) and max(step.perplexity for step in self.steps) < least
+
+    @property
+    def is_fair(self) -> bool:
+        """Whether the proposal is good but for a few heavy draws."""
+        return self.steps[-1].clipped_perplexity > FAIR
 
     def may_retry(self, settings: PmcSettings) -> bool:
         """Return whether a final sample that a few draws dominate may be thrown away, to adapt further."""

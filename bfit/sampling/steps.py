@@ -51,11 +51,15 @@ def _importance_sample(
         context.checkpoint.save(adaptation)
         if may_temper and adaptation.is_hopeless:
             return None
+        # A poor proposal would be drawn from until its heaviest weights happen not to show.
+        poor = may_temper and not adaptation.is_fair
         proposal, retry = adaptation.final_proposal(pmc), adaptation.may_retry(pmc)
         sums = sampler.write(proposal, not pmc.final_samples, adaptation.attempt, retry, may_temper)
         adaptation.evaluations += sums.count
         if not (retry and sums.dominated):
             break
+        if poor:
+            return None
         context.tell("pmc", "a few draws dominate the final sample; adapting to them")
         outliers = target.coordinates(target.turned(sums.heaviest.points))
         adaptation.reopen(problem, outliers, sums.heaviest.group, context.seed.child("retry"))

@@ -23,7 +23,7 @@ PILOTS = 4
 WAVE = 1024
 FEWER = 5 / 16
 """The factor on the starts with very many fitted parameters or none. They still find a basin of 1 % of the prior."""
-MANY_FITTED = 64
+MANY_FITTED, MANY_AMONG_NUISANCES = 64, 12
 FULL_EVERY = 8
 """Among nuisances, one start in so many is optimised in all parameters."""
 HOLDS = 4
@@ -142,7 +142,11 @@ class Multistart:
     @staticmethod
     def wanted(target: Target, settings: PrerunSettings) -> int:
         """Return the number of starts from the prior that the settings ask for on this target, beyond the first."""
-        few = not 0 < (~target.nuisance).sum() <= MANY_FITTED
+        few = (
+            not 0
+            < (~target.nuisance).sum()
+            <= (MANY_AMONG_NUISANCES if target.holds_nuisances else MANY_FITTED)
+        )
         return 0 if settings.single_mode else ceil(settings.scouts * (FEWER if few else 1))
 
     def next_wave(self, target: Target, settings: PrerunSettings, evaluations: int) -> int:

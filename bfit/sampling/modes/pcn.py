@@ -21,10 +21,12 @@ from bfit.sampling.settings import FEW_PARAMETERS, PrerunSettings
 from bfit.sampling.target import Target
 from bfit.stats.weights import normalised
 
-STATES = 32
-"""The states that each chain keeps in each round."""
+STATES = 4096
+"""The most states that all chains together keep of a round."""
 FIRST_THIN = 3
-LIGHT_THIN, MAX_THIN = 6, 12
+FIRST_STEPS, LIGHT_STEPS, PCN_STEPS, WALK_STEPS = 96, 192, 384, 1536
+"""Of the first round; and of the longest in a light mode, with pCN steps, and with a random walk in all directions."""
+SHORT_STATES = 32
 ACCEPTANCE = 0.27
 FIRST_BETA = 0.7
 STRETCHES = (2.0, 4.0, 8.0, 16.0, 32.0)
@@ -67,15 +69,16 @@ def _walk(
     leading: Chains,
     rest: Array,
     beta: float,
+    count: int,
     thin: int,
     rng: np.random.Generator,
 ) -> tuple[Walk, Array, float]:
-    """Return the walk in the leading z, its states (chains, states, d) in all z, and the retuned step β."""
+    """Return the walk in the leading z, its `count` states (chains, count, d) in all z, and the retuned step β."""
     (k, m), roots = leading.position.shape, np.linalg.cholesky(leading.covariance)
     lead, rest, value, scale = leading.position.copy(), rest.copy(), leading.log_density.copy(), leading.scale
     base, others = gaussian.mean + lead @ gaussian.axes[:m], rest @ gaussian.axes[m:]
-    states, values = np.empty((k, STATES, len(gaussian.mean))), np.empty((k, STATES))
-    for state in range(STATES):
+    states, values = np.empty((k, count, len(gaussian.mean))), np.empty((k, count))
+    for state in range(count):
         moved = np.zeros((2, k))
         # Where the other z are as good as drawn afresh in one step, they need fewer steps.
         every = FIRST_THIN if beta > FIRST_BETA and thin > FIRST_THIN else 1
@@ -112,7 +115,9 @@ def short_walk(target: Target, gaussian: ModeGaussian, starts: Array, seed: Seed
     """Run one round of chains from `starts` (chains, d), and return their states (n, d)."""
     z, m = (starts - gaussian.mean) @ np.linalg.inv(gaussian.axes), gaussian.leading
     chains = _unit_chains(z[:, :m], target.log_density(starts))
-    states = _walk(target.log_density, gaussian, chains, z[:, m:], FIRST_BETA, 1, seed.generator())[1]
+    states = _walk(
+        target.log_density, gaussian, chains, z[:, m:], FIRST_BETA, SHORT_STATES, 1, seed.generator()
+    )[1]
     return gaussian.points(states[:, 1::2].reshape(-1, z.shape[1]))
 
 
@@ -167,37 +172,39 @@ def explore(
     target: Target,
     mode: list[LocalMaximum],
     others: list[LocalMaximum],
+    chains: int,
     light: bool,
-    settings: PrerunSettings,
+    neighbours: int,
     seed: Seed,
 ) -> Group:
-    """Return the group of chains in the `mode` with these maxima, which keep out of the `others`.
+    """Return the group of so many `chains` in the `mode` with these maxima, which keep out of the `others`.
 
-    They run in rounds of doubling length, until they have mixed. A `light` mode gets fewer chains and rounds.
+    They run in rounds of doubling length, until they have mixed. A `light` mode gets fewer rounds.
     """
     rng, first, d = seed.generator(), mode[0], target.dimension
-    chains = settings.min_chains if light else settings.chains
     places = np.array([maximum.position for maximum in mode])
     gaussian = GaussianFitter(target.rounded, rng).refine(
         ModeGaussian(first.position, first.root.T), places[1:]
     )
     fence = _Fence(target, first, sorted(others, key=lambda other: other.distance2(places[:1])[0])[:FENCED])
     z, wide = _starts(fence, gaussian, chains, rng)
-    gaussian = replace(gaussian, leading=d) if wide else gaussian
+    gaussian = replace(gaussian, leading=d) if wide or d <= FEW_PARAMETERS else gaussian
     # The chains are shared out among the maxima of a ridge.
     at_maxima = (places - gaussian.mean) @ gaussian.whitening.matrix.T
     drawn = np.resize(z if len(z) else at_maxima[0], (-(-chains // len(mode)), d))
     z = np.vstack([drawn, np.resize(at_maxima[1:], (chains - len(drawn), d))])
-    m, beta, thin, before = gaussian.leading, FIRST_BETA, FIRST_THIN, None
+    m, beta, steps, before = gaussian.leading, FIRST_BETA, FIRST_STEPS, None
+    longest = LIGHT_STEPS if light else WALK_STEPS if m == d else PCN_STEPS
     leading, rest = _unit_chains(z[:, :m], target.log_density(gaussian.points(z))), z[:, m:]
     while True:
-        walked, states, beta = _walk(fence.log_density, gaussian, leading, rest, beta, thin, rng)
-        if thin >= (LIGHT_THIN if light else max(MAX_THIN, min(m, FEW_PARAMETERS))) or _have_mixed(
-            walked, states, before
-        ):
+        count = int(np.clip(STATES // chains, SHORT_STATES, steps // FIRST_THIN))
+        walked, states, beta = _walk(
+            fence.log_density, gaussian, leading, rest, beta, count, steps // count, rng
+        )
+        if steps >= longest or _have_mixed(walked, states, before):
             return _group(gaussian, states, walked.log_density, sum(maximum.starts for maximum in mode))
-        leading, rest = learn_covariance(walked, 2, settings.neighbours, rescale=False), states[:, -1, m:]
-        thin, before = 2 * thin, (walked, states)
+        leading, rest = learn_covariance(walked, 2, neighbours, rescale=False), states[:, -1, m:]
+        steps, before = 2 * steps, (walked, states)
 
 
 def _group(gaussian: ModeGaussian, states: Array, log_density: Array, starts: float) -> Group:

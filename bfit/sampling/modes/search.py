@@ -22,10 +22,12 @@ from bfit.sampling.modes.maxima import LocalMaximum, modes_of
 from bfit.sampling.modes.multistart import Multistart
 from bfit.sampling.modes.random_walks import RandomWalks
 from bfit.sampling.results import ModeSearchResult
-from bfit.sampling.settings import PrerunSettings, Settings
+from bfit.sampling.settings import FEW_PARAMETERS, PrerunSettings, Settings
 from bfit.sampling.target import Coordinates, Target, counted
 
 T = TypeVar("T")
+
+MOST_SHARES = 3
 
 
 @dataclass
@@ -122,15 +124,22 @@ class _Search:
         """Give each mode a group of chains, as many modes at a time as there are workers."""
         state, settings, modes = self.state, self.settings, self.state.modes
         target = self.target.in_coordinates(state.coordinates)
+        light = [not any(maximum.is_above(modes[0][0], MAJOR) for maximum in mode) for mode in modes]
+        # In few dimensions the heavy modes share the chains, which then run for longer.
+        shares = min(light.count(False), MOST_SHARES) if target.dimension <= FEW_PARAMETERS else 1
+        sizes = [
+            settings.min_chains if own else max(settings.chains // shares, settings.min_chains)
+            for own in light
+        ]
         while (done := len(state.groups)) < len(modes):
             self.context.tell(
                 "prerun", f"running chains in mode {done + 1} of {len(modes)}", done / len(modes)
             )
             tasks = []
             for k in range(done, min(done + self.context.workers.jobs, len(modes))):
-                light = not any(m.is_above(modes[0][0], MAJOR) for m in modes[k])
                 others = [maximum for other in modes if other is not modes[k] for maximum in other]
-                tasks.append((modes[k], others, light, settings, self.context.seed.child("chains", k)))
+                seed = self.context.seed.child("chains", k)
+                tasks.append((modes[k], others, max(sizes[k], 2), light[k], settings.neighbours, seed))
             state.groups += self.map(pcn.explore, target, tasks)
             self.context.checkpoint.offer(state)
 

@@ -23,8 +23,6 @@ MAX_AXES = 8
 """Up to this many fitted parameters lead the directions."""
 NON_GAUSSIAN = 4
 """So many of the least Gaussian directions follow them."""
-MIN_LEADING = 12
-"""A random walk in so few directions is quick, and assumes nothing of their shape."""
 
 
 @dataclass(frozen=True)
@@ -153,5 +151,5 @@ class GaussianFitter:
         towards = np.linalg.svd((beside - gaussian.mean) @ whitening, full_matrices=False)[2][:NON_GAUSSIAN].T
         first = np.hstack([gaussian.axes[:, columns], whitening.T[:, columns], towards])
         rotation = np.linalg.qr(np.hstack([first, np.linalg.eigh(departure)[1][:, ::-1]]))[0]
-        leading = min(len(rotation), max(first.shape[1] + NON_GAUSSIAN, MIN_LEADING))
+        leading = min(len(rotation), max(first.shape[1], MAX_AXES) + NON_GAUSSIAN)
         return ModeGaussian(gaussian.mean, rotation.T @ gaussian.axes, leading)

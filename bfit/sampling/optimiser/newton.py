@@ -51,11 +51,13 @@ def strides(target: Target) -> Array:
     return STRIDE * target.spread * np.sqrt(np.maximum(shared, 1))
 
 
-def _within_edges(target: Target, points: Array, roots: Array, slope: Array) -> Array:
+def _within_edges(target: Target, points: Array, roots: Array, slope: Array, stride: Array) -> Array:
     """The best step of the quadratic model, in the basis of the roots, that stays within the edges of the prior."""
     step, sides, rows = slope.copy(), np.zeros(points.shape), np.arange(len(points))
     for _ in range(EDGE_PASSES):
-        ends = points[rows] + (roots[rows] @ step[rows, :, None])[..., 0]
+        moves = (roots[rows] @ step[rows, :, None])[..., 0]
+        # Edges beyond the first stride are left to the line search, which clips.
+        ends = points[rows] + moves / np.maximum(np.linalg.norm(moves / stride, axis=1, keepdims=True), 1)
         crossed = ((ends > target.bounds[1]) * 1.0 - (ends < target.bounds[0])) * (sides[rows] == 0)
         sides[rows] += crossed
         if not len(rows := rows[crossed.any(axis=1)]):
@@ -192,7 +194,7 @@ def maximise(
             break
         x, before = position[rows], value[rows]
         runs.measure(target, x, before)
-        step = _within_edges(target, x, runs.root, runs.slope)
+        step = _within_edges(target, x, runs.root, runs.slope, stride)
         rise, direction = np.einsum("kf,kf->k", step, runs.slope), (runs.root @ step[..., None])[..., 0]
         position[rows], value[rows], t = _line_search(target, x, before, direction, rise, stride, enough)
         gain, runs.step[:] = value[rows] - before, t[:, None] * step

@@ -15,8 +15,8 @@ from bfit.sampling.target import Target
 DOF = 8.0
 PROBES = 256
 """The states at which the slope of ln P shows the least Gaussian directions."""
-LEADING, MAX_LEADING = 8, 12
-"""The mixture models so many directions; more only where they are clearly not Gaussian."""
+LEADING, MAX_LEADING = 6, 12
+"""The mixture models so many directions; more only where they are clearly not Gaussian. The map bends all 12."""
 CLEARLY = 4.0
 """The mean square by which the slope then departs from a Gaussian's."""
 MAX_SLOPE = 30.0
@@ -92,6 +92,8 @@ def fit_guide(
     rng, n = seed.generator(), len(own)
     probes, own, other = own[rng.choice(n, PROBES)], own[:, free], other[:, free]
     whitening, m = _turned(_power_of(target, power), _whitened(frame, own, other), probes, free)
-    bending, y = fit_transport_map(whitening.forward(own), np.full(n, 1 / n), n / STATES_PER_DRAW, m)
+    bending, y = fit_transport_map(
+        whitening.forward(own), np.full(n, 1 / n), n / STATES_PER_DRAW, min(MAX_LEADING, free.sum())
+    )
     test = bending.forward(whitening.forward(other))[0]
     return GroupDensity(whitening, bending, _mixture(y[:m], test[:m], most, rng), 0.0)

@@ -13,6 +13,7 @@ from bfit.arrays import Array, c_ordered, slices
 from bfit.runtime.workers import Workers
 from bfit.sampling.context import Seed
 from bfit.sampling.groups import Group
+from bfit.sampling.optimiser.derivatives import inside, slopes
 from bfit.sampling.proposal.density import GroupDensity, Proposal, draw
 from bfit.sampling.proposal.transport import Whitening
 from bfit.sampling.results import AdaptationStep
@@ -25,12 +26,14 @@ from bfit.stats.weights import clipped, effective_size, normalised, systematic_r
 
 BLOCK = 512
 """The chains of a task. An island has two such blocks if it must tile more than `LEADING` fitted parameters."""
-KEPT_SHARE = 0.5
+KEPT_SHARE = 0.35
 """Each stage of the tempering leaves this share of the effective sample size."""
 TEMPERING = 4, 6, 32
 ADAPTING = 12, 8, 128
 """The states that a chain keeps in a round, the moves between them, and the most components."""
 FIRST_STEP = 0.5
+CURVATURES = 32
+"""The states over which the curvature is averaged when the nuisances are released."""
 BRIDGE_DRAWS = 10_000
 """From each island's density in each round."""
 MIN_ROUNDS, MAX_ROUNDS = 4, 40
@@ -38,8 +41,8 @@ STEADY = 0.02
 """The adaptation ends once two rounds have raised ln Z by less than this and its error."""
 PROBING_DRAWS, MIN_PROBED = 20_000, 100
 """From the density of a mode that the chains may lack, and the effective draws that it takes to weigh that mode."""
-LACKING = 3.0
-"""The chains lack a region where a mode's density would raise ln q by more."""
+LACKING, LACKING_SHARE = 5.0, 0.1
+"""The chains lack a mode whose density would raise ln q by this much over this share of its mass."""
 LEAST_MASS = 5e-4
 """A lighter mode would hold no chain."""
 
@@ -70,11 +73,27 @@ def _from_prior(target: Target, group: Group, free: Array, count: int, seed: See
     return Population.join([drawn.take(possible), known.take(known.log_density > -np.inf)])
 
 
-def _released(target: Target, states: Population, group: Group, held: Array, seed: Seed) -> Population:
-    """The states with their nuisances drawn from the group's Gaussian, and the fitted parameters following those."""
-    root = np.linalg.cholesky(group.covariance[np.ix_(held, held)])
+def _covariance(target: Target, states: Population, group: Group) -> Array:
+    """For measurements, one over the mean Gauss-Newton curvature at some states, which unlike the `group`'s
+    covariance is not too narrow across a curved ridge.
+    """
+    if not target.least_squares:
+        return group.covariance
+    few, root = states.take(slice(CURVATURES)), np.diag(target.spread)
+    roots = np.broadcast_to(root, (len(few.position), *root.shape))
+    turns = np.linalg.inv(
+        root @ slopes(target, few.position, few.log_density, roots, few.log_density > -np.inf)[1]
+    )
+    return np.linalg.inv((turns.transpose(0, 2, 1) @ turns).mean(axis=0))
+
+
+def _released(target: Target, states: Population, covariance: Array, held: Array, seed: Seed) -> Population:
+    """The states with their nuisances drawn with this covariance, and the fitted parameters following those."""
+    root = np.linalg.cholesky(covariance[np.ix_(held, held)])
     shifts = seed.generator().standard_normal((len(states.position), held.sum()))
-    new = Population.at(target, states.position + shifts @ np.linalg.solve(root, group.covariance[held]))
+    new = Population.at(
+        target, inside(target, states.position + shifts @ np.linalg.solve(root, covariance[held]))
+    )
     new.replace_where(new.log_density == -np.inf, states)
     return new
 
@@ -158,11 +177,12 @@ class Islands:
         self.rounds += 1
         seed, adapting = seed.child(self.rounds), self.power == 1
         if adapting and not self.free.all():
+            covariance, evaluations = counted(_covariance, target, self.states[0], group)
             self.states = [
-                _released(target, s, group, ~self.free, seed.child(k)) for k, s in enumerate(self.states)
+                _released(target, s, covariance, ~self.free, seed.child(k)) for k, s in enumerate(self.states)
             ]
-            self.evaluations += sum(len(own.position) for own in self.states)
-            self.free, self.frame = self.free | True, _frame_of(group)
+            self.evaluations += evaluations + sum(len(own.position) for own in self.states)
+            self.free, self.frame = self.free | True, _frame_of(replace(group, covariance=covariance))
         elif not (adapting and self.kernels):
             self._raise_power(seed.generator())
         states, thin, most = ADAPTING if adapting else TEMPERING
@@ -215,7 +235,9 @@ class Islands:
             scale = np.log(PROBING_DRAWS) + self.evidences[-1]
             whole = min(float(np.logaddexp.reduce(clipped(draws.log_weights))) - scale, 0)
             draws = draws.take(self._lacks(density, whole, draws.points) & (draws.log_weights > -np.inf))
-            if (log_mass := np.logaddexp.reduce(draws.log_weights) - scale) < np.log(LEAST_MASS):
+            if (log_mass := np.logaddexp.reduce(draws.log_weights) - scale) < np.log(
+                max(LEAST_MASS, LACKING_SHARE * np.exp(whole))
+            ):
                 continue
             if effective_size(normalised(draws.log_weights)) >= MIN_PROBED:
                 lost.append((density, draws, log_mass))
