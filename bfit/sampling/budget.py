@@ -93,6 +93,7 @@ def slow_warning(target: Target, settings: Settings, jobs: int) -> str | None:
     )
 
 
+MAX_VISITED = 50_000
 MIN_CHUNK = 8
 CHUNKS = 64
 NOT_WORTH_SENDING = 0.02
@@ -133,6 +134,8 @@ class Budget:
         self._rows = saved.rows if saved else np.empty((0, 2))
         self._known = len(self._rows)
         self._seconds_per_call = np.inf
+        self.visited: list[tuple[Array, Array]] = []
+        """The first `MAX_VISITED` points, in batches, with ln L there."""
 
     @property
     def left(self) -> int:
@@ -164,7 +167,10 @@ class Budget:
             self._rows[self._known : self._known + len(values), 1] = values
             self._known += len(values)
             self._keep(self.cache)
-        return self._rows[first : self.spent, 1].copy()
+        values = self._rows[first : self.spent, 1]
+        if first < MAX_VISITED:
+            self.visited.append((points.copy(), values.copy()))
+        return values.copy()
 
     def _wave(self, chunks: list[Array]) -> Array:
         """Return ln L in as many of the first chunks as take about WAVE_SECONDS."""

@@ -10,10 +10,10 @@ from pytest import approx
 from scipy import stats
 
 from bfit.errors import QualityError
-from bfit.runtime.workers import Workers
+from bfit.sampling import budget as cost
+from bfit.sampling import steps
 from bfit.sampling.budget import Budget, BudgetSpentError
-from bfit.sampling.budgeted import amis, steps
-from bfit.sampling.budgeted import budget as cost
+from bfit.sampling.budgeted import amis
 from bfit.sampling.context import Context, Seed
 from bfit.sampling.final_sample import MemorySink
 from bfit.sampling.settings import PrerunSettings, Settings
@@ -192,9 +192,7 @@ def test_a_killed_run_resumes_without_repeating_a_call(killed):
 
         found = resumed("prerun", lambda context: steps.find_modes(target, settings, context))
         start = steps.propose(target, found, settings, Context(Seed(0)))
-        result = resumed(
-            "pmc", lambda context: steps.importance_sample(target, start, settings, context, MemorySink())
-        )
+        result = resumed("pmc", lambda context: steps.sample(target, start, settings, context, MemorySink()))
         return result.log_evidence, target.log_likelihood.calls
 
     deaths = []
@@ -204,12 +202,13 @@ def test_a_killed_run_resumes_without_repeating_a_call(killed):
 
 def test_a_cache_of_other_points_is_not_believed():
     target, points = flat(lambda x: x[:, 0], 1), np.array([[0.1], [0.2]])
-    first = Budget(3, Workers(1))
-    first.log_density(target, -points)
-    second = Budget(3, Workers(1), first.cache)
-    assert np.array_equal(second.log_density(target, points), target.log_density(points))
+    first, store = Budget(target, 3, Context(Seed(0))), Dying(0)
+    first(-points)
+    store.save(first.cache)
+    second = Budget(target, 3, Context(Seed(0), checkpoint=store))
+    assert np.array_equal(second.metered.log_density(points), target.log_density(points))
     with pytest.raises(BudgetSpentError):
-        second.log_density(target, points)
+        second(points)
 
 
 def test_a_slow_likelihood_gets_a_forecast_that_names_the_key(monkeypatch):

@@ -92,7 +92,8 @@ def test_every_route_gives_the_same_numbers(config, rng):
     whole = {name: entry["uniform"] for name, entry in parameters.items()}
     file = as_file(config | {"boxes": {"whole": whole}})
     stages = bfit("run", file, "-o", file.parent / "run", "--json").json
-    assert np.array_equal(results(file.parent / "run").samples, direct.samples)
+    stored_run = file.parent / "run"
+    assert np.array_equal(results(stored_run).samples, direct.samples)
     assert stages["gof"]["modes"][0] == as_json(direct.best_fit)
     (box,) = stages["gof"]["boxes"]
     assert (box["log_evidence"], box["point"]) == (direct.log_evidence, direct.best_fit["point"])
@@ -102,6 +103,11 @@ def test_every_route_gives_the_same_numbers(config, rng):
     assert bfit("scan", file, "-o", file.parent / "run", "--json").json["rows"] == as_json(rows)
     row = rows[1]
     assert (row["log_evidence"], row["chi2"]) == (direct.log_evidence, direct.best_fit["chi2"])
+    against = {key: direct.best_fit[key] for key in ("delta_chi2", "pull_dof", "pull_sigma")}
+    assert {key: row[key] for key in against} == approx(against, abs=0.01) and against["pull_dof"] == len(
+        parameters
+    )
+    assert direct.missable_basin == stages["prerun"]["missable_basin"] == results(stored_run).missable_basin
     for name in parameters:
         assert row["best_fit"][name] == direct.best_fit["point"][name]
         assert row["parameters"][name]["mean"] == approx(stages["marginals"]["parameters"][name]["mean"])
@@ -156,18 +162,23 @@ def through_a_function(config, rng):
     config["coefficients"] = lambda p: {name: p[f"own_{name}"] for name in names}
 
 
+def by_chains(config, rng):
+    config["pmc"] |= {"tempering": "always"}
+
+
 REWRITES = [reordered, joined, split_into_files, renamed, reparametrised, through_a_function]
 
 
 @examples(2, 8)
 def test_a_rewritten_config_gives_the_same_fit(config, rng):
     first = fit(config, jobs=1)
-    for rewrite in REWRITES:
+    for rewrite in [*REWRITES, by_chains]:
         rewrite(other := copy.deepcopy(config), rng)
         second = fit(other, jobs=1)
         error = hypot(first.log_evidence_error, second.log_evidence_error)
         assert second.log_evidence == approx(first.log_evidence, abs=ERRORS * error), rewrite
         assert second.best_fit["chi2"] == approx(first.best_fit["chi2"], abs=0.01), rewrite
+        assert second.best_fit["pull_sigma"] == approx(first.best_fit["pull_sigma"], abs=0.02), rewrite
         assert second.best_fit["dof"] == first.best_fit["dof"], rewrite
         for name in config["parameters"]:
             means = [result.weights @ result[name] for result in (first, second)]

@@ -134,11 +134,15 @@ def test_a_mode_that_the_proposal_lacks_fails_the_check(small, monkeypatch):
         "fit.yaml",
         SMALL.replace(
             "4000}",
-            "4000, max_steps: 1, chain_weight: 0, tail_weight: 0}\n"
+            "4000, tempering: never, max_steps: 1, chain_weight: 0, tail_weight: 0}\n"
             "cluster: {gaussian: false, defensive: 0, transform: false}",
         ),
     )
     assert sample(small).refused("lacks a region", "x = ", status=3)
+    write("fit.yaml", Path("fit.yaml").read_text().replace("never", "auto"))
+    mended = sample(small).json
+    assert mended["chains"] and near(mended, SMALL_LOG_EVIDENCE)
+    assert [mode["mass"] for mode in mended["modes"]] == approx([0.7, 0.3], abs=0.02)
 
 
 def test_chains_that_crawl_along_a_valley_do_not_fail_the_check():
@@ -171,7 +175,8 @@ def test_more_modes_than_starts_fail_the_check():
 def test_too_small_an_effective_sample_fails_the_check():
     ring = "return -0.5 * ((np.hypot(*x.T) - 0.5) / 0.03) ** 2"
     extra = (
-        "prerun: {r_critical: 1000, scouts: 0}\npmc: {final_samples: 100, step_samples: 500, max_steps: 1}\n"
+        "prerun: {scouts: 0}\n"
+        "pmc: {final_samples: 100, step_samples: 500, max_steps: 1, tempering: never}\n"
         "cluster: {gaussian: false, components: 1, transform: false}"
     )
     assert sample(own(ring, ["{uniform: [-1, 1]}"] * 2, extra)).refused("effective sample size", status=3)

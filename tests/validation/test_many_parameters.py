@@ -14,10 +14,11 @@ from bfit.inference.fit import fit_settings
 from bfit.runtime.workers import Workers
 from bfit.sampling.context import Context, Seed
 from bfit.sampling.diagnostics import missable_basin
-from bfit.sampling.final_sample import MemorySink, importance_sample
+from bfit.sampling.final_sample import MemorySink
 from bfit.sampling.modes.variational import GaussianFitter, ModeGaussian
 from bfit.sampling.settings import PmcSettings, PrerunSettings, Settings
 from bfit.sampling.steps import find_modes, fit, propose
+from bfit.sampling.steps import sample as importance_sample
 from bfit.sampling.target import Target
 from bfit.stats import distributions
 from bfit.stats.priors import JointPrior, Prior

@@ -1,21 +1,53 @@
-"""The second and third step of a fit under a budget. They take and return what those without one do."""
+"""What a budget changes after the search for maxima. Each step returns what it does without one."""
 
 from dataclasses import replace
+
+import numpy as np
 
 from bfit.sampling.budget import Budget, rounded_up
 from bfit.sampling.budgeted.amis import GOOD, Amis, first_step, wide_proposal
 from bfit.sampling.budgeted.density_fit import gaussian
+from bfit.sampling.chains import regular
 from bfit.sampling.context import Context
 from bfit.sampling.final_sample import FinalSampler, Sink
-from bfit.sampling.groups import relative_log_masses
+from bfit.sampling.groups import Group, bulk, relative_log_masses
+from bfit.sampling.modes.maxima import LocalMaximum
 from bfit.sampling.results import ImportanceResult, InitialProposal, ModeSearchResult
 from bfit.sampling.settings import Settings
 from bfit.sampling.target import Target
 from bfit.stats.weights import normalised
 
+MAX_STATES = 300
+FURTHER = 5.0
+"""A state may lie this much lower in ln P than the bulk of its mode."""
+CELL = 0.2
+"""States are about this many standard deviations apart."""
 MAX_STEPS = 30
 SAFE_ESS = 5000
 """What a sample needs whose proposal is poor, and whose modes no surrogate has explored."""
+
+
+def groups_without_chains(target: Target, maxima: list[LocalMaximum], search: Budget) -> list[Group]:
+    """Return a group with Laplace's moments for each maximum. Its states are the high points that the search visited.
+
+    They show the surrogate where a ridge leads.
+    """
+    parameters, log_likelihood = map(np.concatenate, zip(*search.visited, strict=True))
+    u, d, groups = target.coordinates(parameters), target.dimension, []
+    values, nearest = (
+        log_likelihood + target.log_prior_of(u),
+        np.argmin([m.distance2(u) for m in maxima], axis=0),
+    )
+    for index, m in enumerate(maxima):
+        rows = np.flatnonzero((nearest == index) & (values > m.log_density - bulk(d) / 2 - FURTHER))
+        # The points of one finite difference count once.
+        cells = np.round((u[rows] - m.position) @ m.whitening.T / CELL)
+        rows = rows[np.sort(np.unique(cells + 0, axis=0, return_index=True)[1])]
+        rows = rows[:: len(rows) // MAX_STATES + 1]
+        states, heights = np.vstack([m.position, u[rows]])[None], np.r_[m.log_density, values[rows]][None]
+        moments = m.position, regular(m.root @ m.root.T), m.log_density - d / 2, (d / 2) ** 0.5
+        groups.append(Group(states, heights, 3 * d, m.starts, *moments))
+    return groups
 
 
 def propose(target: Target, found: ModeSearchResult, settings: Settings, context: Context) -> InitialProposal:

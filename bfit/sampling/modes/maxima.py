@@ -18,10 +18,14 @@ LINE = np.array([0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0
 """The fractions of a line at which the test looks. A narrow peak has its valley close by."""
 DIP = 1.0
 """A point with no deeper dip of ln P between it and a maximum needs no Gaussian of its own."""
+SLACK = 0.25
+"""The share of its own drop by which a quadratic may miss ln P."""
 VALLEY = 2.5
 """A deeper valley parts two modes. Two like Gaussians then share under 2 % of their mass (`final_sample.OVERLAP`)."""
 BENDS = 5
 """The points at which a path between two maxima may bend to follow a ridge."""
+ASIDE = 0.3
+"""They start so many standard deviations off the line."""
 NEIGHBOURS = 2
 """Paths lead from each maximum to so many of the nearest."""
 RESTARTS = 8
@@ -62,14 +66,18 @@ class LocalMaximum:
         """Return the squared distances (n,) of the points (n, d), in standard deviations."""
         return np.square((points - self.position) @ self.whitening.T).sum(axis=1)
 
+    def predicted(self, points: Array, values: Array) -> tuple[Array, Array]:
+        """Return the quadratic's ln P (n,) at the points (n, d), and whether that agrees with the true `values`."""
+        drop = self.distance2(points) / 2
+        return self.log_density - drop, np.abs(self.log_density - drop - values) < DIP + SLACK * drop
+
     def explains(self, points: Array, values: Array) -> Array:
         """Return whether each point (n, d) is close, and its ln P (n,) agrees with the quadratic.
 
         In many dimensions that is well inside the bulk, whose width could hide a second mode.
         """
-        f, drop = self.root.shape[1], self.distance2(points) / 2
-        close = 2 * drop < min(bulk(f), bulk(4) + f / 4)
-        return close & (np.abs(self.log_density - drop - values) < DIP + drop / 4)
+        f, (heights, agrees) = self.root.shape[1], self.predicted(points, values)
+        return agrees & (2 * (self.log_density - heights) < min(bulk(f), bulk(4) + f / 4))
 
     def claims(self, target: Target, points: Array, values: Array) -> Array:
         """Return whether each point (n, d), with its ln P (n,), is this maximum again or lies on its slope."""
@@ -97,6 +105,9 @@ def _pass_between(target: Target, high: LocalMaximum, low: LocalMaximum) -> floa
     if straight > low.log_density - VALLEY:
         return straight
     across = high.root @ null_space((chord / target.spread**2 @ high.root)[None])
+    # Across the middle of a ring, all must leave the line on the same side.
+    aside = np.linalg.svd(across, full_matrices=False)
+    path[1:-1] += ASIDE * aside.U[:, :1] @ aside.S[:1]
     path[1:-1] = maximise(target, path[1:-1], across, enough=SETTLED).position
     return max(straight, float(lowest_on_paths(target, path[None])[0]))
 

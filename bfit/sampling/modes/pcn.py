@@ -17,7 +17,7 @@ from bfit.sampling.groups import Group, bulk
 from bfit.sampling.modes.maxima import LocalMaximum
 from bfit.sampling.modes.variational import NON_GAUSSIAN, GaussianFitter, ModeGaussian
 from bfit.sampling.proposal.transport import significant
-from bfit.sampling.settings import FEW_PARAMETERS, PrerunSettings
+from bfit.sampling.settings import FEW_PARAMETERS
 from bfit.sampling.target import Target
 from bfit.stats.weights import normalised
 
@@ -54,12 +54,14 @@ class _Fence:
     others: list[LocalMaximum]
 
     def log_density(self, u: Array, reach: float | None = None) -> Array:
-        """ln P, but −inf where another mode is nearer than the own and within the squared distance `reach`."""
+        """ln P, but −inf where another mode accounts for it, or is nearer and within the squared distance `reach`."""
         values = self.target.log_density(u)
         if self.others:
-            nearest = np.min([other.distance2(u) for other in self.others], axis=0)
-            if (close := nearest < (reach or 2 * bulk(u.shape[1]))).any():
-                values[close & (nearest < self.own.distance2(u))] = -np.inf
+            own, most = self.own.predicted(u, values)[0], (reach or 2 * bulk(u.shape[1])) / 2
+            nearer = np.minimum(self.own.log_density - own, most)
+            for other in self.others:
+                heights, agrees = other.predicted(u, values)
+                values[(agrees & (heights > own)) | (other.log_density - heights < nearer)] = -np.inf
         return values
 
 

@@ -13,6 +13,7 @@ from bfit.arrays import c_ordered
 from bfit.errors import InputError
 from bfit.runtime.workers import Workers
 from bfit.sampling.budget import RESERVED, BudgetSpentError, SearchBudget
+from bfit.sampling.budgeted.steps import groups_without_chains
 from bfit.sampling.chains import Chains, chains_at, from_prior, optimal_scale, regular
 from bfit.sampling.context import Context, NoCheckpoints, Seed
 from bfit.sampling.diagnostics import check_modes
@@ -42,16 +43,6 @@ class SearchState:
     walks: RandomWalks | None = None
     rounds: int = 0
     evaluations: int = 0
-
-
-def _bare_group(mode: list[LocalMaximum]) -> Group:
-    """A group with Laplace's moments, and the maxima as its only states."""
-    first, d = mode[0], len(mode[0].position)
-    states, values = np.array([[m.position for m in mode]]), np.array([[m.log_density for m in mode]])
-    covariance, starts = regular(first.root @ first.root.T), sum(m.starts for m in mode)
-    return Group(
-        states, values, 3 * d, starts, first.position, covariance, first.log_density - d / 2, (d / 2) ** 0.5
-    )
 
 
 def _zero_everywhere(evaluations: int) -> InputError:
@@ -192,8 +183,9 @@ def find_modes(target: Target, settings: Settings, context: Context) -> ModeSear
     )
     state = (None if settings.budget else context.checkpoint.load(SearchState)) or SearchState(first)
     search, unsettled = _Search(target, own, context, None, state), 0
+    budget = SearchBudget.of(target, settings, context)
     if optimises and not state.modes:
-        if budget := SearchBudget.of(target, settings, context):
+        if budget:
             # The budget spreads the calls over the workers, and its cache is the checkpoint.
             alone = replace(context, workers=Workers(1), checkpoint=NoCheckpoints())
             try:
@@ -202,8 +194,9 @@ def find_modes(target: Target, settings: Settings, context: Context) -> ModeSear
                 raise budget.too_small(state.multistart.maxima.reached) from None
         else:
             search.find_maxima()
-    if settings.budget:
-        state.groups = list(map(_bare_group, state.modes))
+    if budget and settings.budget:
+        maxima = [mode[0] for mode in state.modes]
+        state.groups = groups_without_chains(target.in_coordinates(state.coordinates), maxima, budget.calls)
     elif own.walks:
         unsettled = search.walk()
     else:

@@ -30,6 +30,8 @@ MAX_WIDENING = 10.0
 EDGE_PASSES = 8
 RENEW_GAIN = 1.0
 """A step that gained more has moved so far that Gauss-Newton knows the curvature better than BFGS does."""
+SHORT, WAIT = 0.1, 5
+"""If the line search cuts a Gauss-Newton step to this share, BFGS learns what it lacks for so many steps."""
 
 
 @dataclass(frozen=True)
@@ -51,13 +53,18 @@ def strides(target: Target) -> Array:
     return STRIDE * target.spread * np.sqrt(np.maximum(shared, 1))
 
 
+def _longest(steps: Array, stride: Array) -> Array:
+    """The multiple (k,) of each step (k, d) that is one stride long."""
+    return 1 / (np.linalg.norm(steps / stride, axis=1) + 1e-300)
+
+
 def _within_edges(target: Target, points: Array, roots: Array, slope: Array, stride: Array) -> Array:
     """The best step of the quadratic model, in the basis of the roots, that stays within the edges of the prior."""
     step, sides, rows = slope.copy(), np.zeros(points.shape), np.arange(len(points))
     for _ in range(EDGE_PASSES):
         moves = (roots[rows] @ step[rows, :, None])[..., 0]
         # Edges beyond the first stride are left to the line search, which clips.
-        ends = points[rows] + moves / np.maximum(np.linalg.norm(moves / stride, axis=1, keepdims=True), 1)
+        ends = points[rows] + moves * np.minimum(_longest(moves, stride), 1)[:, None]
         crossed = ((ends > target.bounds[1]) * 1.0 - (ends < target.bounds[0])) * (sides[rows] == 0)
         sides[rows] += crossed
         if not len(rows := rows[crossed.any(axis=1)]):
@@ -86,7 +93,7 @@ def _line_search(
     """Roughly the first maximum on each line x + t step, with ln P and t there. `rise` is d ln P/dt at t = 0."""
     best, top, taken = points.copy(), values.copy(), np.zeros(len(values))
     rows = np.flatnonzero(rise > 0)
-    longest = 1 / (np.linalg.norm(steps / stride, axis=1) + 1e-300)
+    longest = _longest(steps, stride)
     t = np.minimum(1.0, longest[rows])
     for _ in range(TRIALS):
         if len(rows) == 0:
@@ -115,6 +122,8 @@ class _Runs(RowWise):
     fresh: Array
     """Whether the root is still a guess, whose scale the next step sets."""
     renew: Array
+    wait: Array
+    """The steps for which BFGS goes on alone, since Gauss-Newton has failed."""
     coarse: Array
     idle: Array
 
@@ -180,9 +189,9 @@ def maximise(
     first = np.broadcast_to(root, (k, d, f))
     ends = Ends(position, value, first.copy(), np.isfinite(value) & (f == 0))
     stride, measured = strides(target) if stride is None else stride, target.least_squares is not None
-    slope, step = np.zeros((2, k, f))
+    (slope, step), (wait, coarse, idle) = np.zeros((2, k, f)), np.zeros((3, k))
     fresh, renew = np.full(k, guessed), np.full(k, measured and guessed)
-    runs = _Runs(np.arange(k), first, slope, step, fresh, renew, np.zeros(k), np.zeros(k, dtype=int))
+    runs = _Runs(np.arange(k), first, slope, step, fresh, renew, wait, coarse, idle)
     runs, going = runs.take(np.isfinite(value) & (f > 0)), np.ones(k, dtype=bool)
     for _ in range(10 * f + 100 if iterations is None else iterations):
         if arrived and len(rows := runs.index[going[runs.index]]):
@@ -201,7 +210,9 @@ def maximise(
         # A step that an edge has cut short is not the one in the roots' basis.
         runs.step[(np.abs(position[rows] - x - t[:, None] * direction) > 1e-9).any(axis=1)] = 0
         runs.idle[:] = np.where(gain < enough, runs.idle + 1, 0)
-        runs.renew[:] = measured & (gain > RENEW_GAIN)
+        failed = runs.renew & (t < SHORT * np.minimum(1, _longest(direction, stride)))
+        runs.wait[:] = np.where(failed, WAIT, runs.wait - 1)
+        runs.renew[:] = measured & (gain > RENEW_GAIN) & (runs.wait <= 0)
         stuck, flat = gain == 0, ~runs.slope.any(axis=1)
         rough = stuck & (runs.coarse == 0) & ((rise > 1) | flat)
         finer = stuck & (runs.coarse > 0) & ~flat & (runs.idle <= PATIENCE)

@@ -1,0 +1,161 @@
+"""Modes, best fits, profiles, pulls and limits of two-parameter fits, against grids."""
+
+import json
+import warnings
+
+import numpy as np
+import pytest
+from conftest import bfit, write
+from pytest import approx
+from scipy import ndimage, optimize
+
+from bfit import fit, load, results, scan
+
+QUICK = {"theory": "current", "theory_errors": "fixed", "pmc": {"ess": 3000, "step_samples": 4000}}
+RANGES = {"dC7": 2, "dC9": 12, "dC10": 10, "dC9p": 10, "dC10p": 10}
+DECAYS = ["B+->Kmumu", "Bs->mumu", "B->Xsgamma", "B0->K*gamma"]
+
+
+@pytest.fixture(autouse=True)
+def _quiet():
+    warnings.simplefilter("ignore", UserWarning)
+
+
+def on(*decays):
+    return QUICK | {"measurements": [{"set": "current", "decays": list(decays)}]}
+
+
+def least_chi2(analysis, name, value, other, span):
+    grid = np.linspace(*span, 2001)
+    k = int(analysis.log_likelihood({name: value, other: grid}).argmax())
+    finer = np.linspace(grid[max(k - 1, 0)], grid[min(k + 1, 2000)], 201)
+    return -2 * analysis.log_likelihood({name: value, other: finer}).max()
+
+
+def check_profiles(config, parameters, spans, seed):
+    analysis = load(config | {"parameters": parameters})
+    _, row = scan(config | {"seed": seed, "scan": {"scenarios": {"it": parameters}}}, jobs=1).rows
+    for name, other in (list(parameters), list(parameters)[::-1]):
+        profile = row["profiles"][name]
+        right = np.array(
+            [least_chi2(analysis, name, value, other, spans[other]) for value in profile["values"]]
+        )
+        assert len(right) > 9 and profile["delta_chi2"] == approx(right - right.min(), abs=0.05)
+
+
+def check_modes(config, seed):
+    """Each island of the grid is listed apart, and its best fit is the highest point in it."""
+    analysis, file = load(config), write("fit.json", json.dumps(config | {"seed": seed}))
+    for stage in ("prerun", "cluster", "pmc"):
+        assert bfit(stage, file).status == 0
+    fits = bfit("gof", file, "--json").json["modes"]
+    axes = [np.linspace(*bounds, 500) for bounds in analysis.prior.bounds]
+    points = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
+    heights = analysis.log_likelihood(points.reshape(-1, 2)).reshape(500, 500)
+    labels, count = ndimage.label(heights > heights.max() - 11, np.ones((3, 3)))
+    cells = [
+        tuple(np.abs(axis - x).argmin() for axis, x in zip(axes, f["point"].values(), strict=True))
+        for f in fits
+    ]
+    assert len(set(cells)) == len(cells)
+    for island in range(1, count + 1):
+        if (top := heights[labels == island].max()) > heights.max() - 5:
+            own = [f for f, cell in zip(fits, cells, strict=True) if labels[cell] == island]
+            mass = np.exp(heights - heights.max())
+            assert sum(f["mass"] for f in own) == approx(mass[labels == island].sum() / mass.sum(), abs=0.04)
+            assert max(analysis.log_likelihood(f["point"]) for f in own) > top - 0.005
+    return fits
+
+
+def seeds(quick, slow):
+    return pytest.mark.parametrize(
+        "seed", [*range(quick), *(pytest.param(k, marks=pytest.mark.slow) for k in range(quick, slow))]
+    )
+
+
+def uniform(spans):
+    return {name: {"uniform": list(span)} for name, span in spans.items()}
+
+
+@seeds(1, 6)
+def test_random_fits_of_two_coefficients(seed):
+    rng = np.random.default_rng(seed)
+    names = rng.choice(list(RANGES), 2, replace=False).tolist()
+    spans = {name: (RANGES[name] * rng.uniform([-1, 0.3], [-0.3, 1])).tolist() for name in names}
+    config = on(DECAYS[0], *(decay for decay in DECAYS[1:] if rng.random() < 0.7))
+    check_modes(config | {"parameters": uniform(spans)}, seed)
+    check_profiles(config, uniform(spans), spans, seed)
+
+
+@seeds(1, 2)
+def test_each_of_four_modes_has_its_own_best_fit(seed):
+    spans, config = {"dC7": (-2, 2), "dC9": (-15, 15)}, on(DECAYS[0], *DECAYS[2:])
+    assert len(check_modes(config | {"parameters": uniform(spans)}, seed)) == 4
+    check_profiles(config, uniform(spans), spans, seed)
+
+
+@seeds(1, 2)
+def test_a_profile_passes_a_saddle_and_leaves_out_the_fitted_priors(seed):
+    spans = {"dCS_mu": (-0.1, 0.1), "dCP_mu": (-0.1, 0.1)}
+    check_profiles(on("Bs->mumu"), uniform(spans), spans, seed)
+    parameters = {"dC9": {"uniform": [-3, 3]}, "dC10": {"gaussian": {"mean": 0, "sigma": 0.1}}}
+    check_profiles(on("B+->Kmumu"), parameters, {"dC9": (-3, 3), "dC10": (-10, 10)}, seed)
+
+
+@seeds(2, 3)
+def test_a_wide_and_a_tall_gaussian_are_two_modes(seed):
+    def log_likelihood(p):
+        tall = np.log(0.3 / 0.25) - 2 * ((p[:, 0] - 8) ** 2 + p[:, 1] ** 2)
+        return np.logaddexp(np.log(0.7) - (p**2).sum(axis=1) / 2, tall)
+
+    parameters = uniform({"x": (-20, 20), "y": (-20, 20)})
+    result = fit(
+        {"likelihood": log_likelihood, "parameters": parameters, "pmc": {"ess": 20_000}}, seed, jobs=1
+    )
+    assert [mode["mass"] for mode in result.modes] == approx([0.7, 0.3], abs=0.015)
+    assert result.missable_basin < 0.003 and "could have been missed" in repr(result)
+
+
+def test_the_pull_needs_the_sm_within_the_ranges():
+    ranges = {"holds": (-3, 3), "ends at": (-3, 0), "better": (-3, -0.5), "worse": (1, 3)}
+    scenarios = {name: uniform({"dC9": span}) for name, span in ranges.items()}
+    config = on("B+->Kmumu")
+    rows = scan(config | {"scan": {"scenarios": scenarios}}, jobs=1).rows[1:]
+    analysis = load(config | {"parameters": scenarios["holds"]})
+    best = optimize.minimize_scalar(lambda x: -2 * analysis.log_likelihood({"dC9": x}), bounds=(-3, 0))
+    gain = -2 * analysis.log_likelihood({"dC9": 0}) - best.fun
+    assert [row["pull_sigma"] for row in rows] == [approx(gain**0.5, abs=0.01)] * 2 + [None] * 2
+    assert [row["delta_chi2"] for row in rows[:3]] == approx([gain] * 3, abs=0.01) and rows[3][
+        "delta_chi2"
+    ] < -10
+    for name, words in (("holds", f"1 degree of freedom, a pull of {gain**0.5:.1f}σ"), ("better", "no pull")):
+        file = write("fit.json", json.dumps(config | {"parameters": scenarios[name]}))
+        assert all(bfit(stage, file).status == 0 for stage in ("prerun", "cluster", "pmc"))
+        assert words in bfit("gof", file).out
+
+
+PRODUCT = """
+theory: current
+pmc: {ess: 10000}
+parameters:
+  CU: {uniform: [0, %s]}
+  beta: {uniform: [0, 0.4]}
+  dC10: 200 * CU * beta
+measurements: [{observable: BR(Bs->mumu), value: 2.9e-9, error: 0.1e-9}]
+"""
+
+
+@pytest.mark.parametrize("edge", [0.02, 0.1])
+def test_a_limit_that_only_the_prior_sets_is_warned_of_and_shown_as_one(edge):
+    file = write("fit.yaml", PRODUCT % edge)
+    assert all(bfit(stage, file).status == 0 for stage in ("prerun", "cluster", "pmc"))
+    outcome = bfit("marginals", file)
+    assert f"CU is piled against the upper edge of its prior, {edge}" in outcome.err
+    for text in (outcome.out, repr(results("runs/fit"))):
+        lines = {line.split()[0]: line for line in text.splitlines()}
+        assert lines["CU"].count("> 0.00") == 2 and lines["dC10"].count("[") == 2
+
+
+def test_a_range_that_holds_the_posterior_gets_no_warning():
+    result = fit(on("B+->Kmumu") | {"parameters": uniform({"dC9": (-2.3, 0.1)})}, jobs=1)
+    assert not result.prior_ends and result.interval("dC9", 0.95)[0] == approx((-1.86, -0.45), abs=0.1)
