@@ -50,8 +50,6 @@ def for_sampling(target: Target, maxima: list[LocalMaximum], space: str) -> Coor
 
     Well-measured parameters stay linear, except at an edge, where the probit map makes a mode nearly Gaussian.
     """
-    if space != "auto":
-        return Coordinates.plain(np.full(target.dimension, space == "original"))
     places = np.array([maximum.position for maximum in maxima])
     held = np.array([1 / np.linalg.norm(maximum.whitening, axis=0) for maximum in maxima])
     free = np.array([np.linalg.norm(maximum.root, axis=1) for maximum in maxima])
@@ -59,7 +57,8 @@ def for_sampling(target: Target, maxima: list[LocalMaximum], space: str) -> Coor
         (np.abs(target.bounds[:, None] - places).min(axis=0) > held) | target.periodic | (free > RIDGE * held)
     )
     linear = (((held < TIGHT) & clear).mean(axis=0) >= 0.5) & ~target.prior.is_correlated
-    parameters, tiny = target.parameters(places), linear & (held[0] < TINY)
+    linear = linear if space == "auto" else np.full(target.dimension, space == "original")
+    parameters, tiny = target.parameters(places), linear & (held[0] < TINY) & ~target.prior.is_correlated
     turned = replace(Coordinates.plain(linear), turn=turns(target, parameters, np.ones(len(places)), 1))
     origin = target.in_coordinates(turned).coordinates(parameters[:1])[0]
     return replace(turned, origin=np.where(tiny, origin, 0), zoom=np.where(tiny, ZOOMED / held[0], 1))
