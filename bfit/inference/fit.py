@@ -16,6 +16,7 @@ from numpy.linalg import LinAlgError
 from bfit.errors import QualityError, at, error_at, failure
 from bfit.inference.analysis import Analysis
 from bfit.inference.checks import look_for_noise, probe, recheck_sample
+from bfit.inference.cost import slow_warning
 from bfit.inference.goodness import Goodness
 from bfit.inference.maximum import ModeMaximum, mode_maxima
 from bfit.inference.standard import StandardModel
@@ -23,7 +24,7 @@ from bfit.inference.summaries import BestFit, Evidence, ModeSummary
 from bfit.runtime.process import memory_limit
 from bfit.runtime.workers import Workers
 from bfit.sampling import steps
-from bfit.sampling.budget import refuse_small_budget, slow_warning
+from bfit.sampling.budget import refuse_small_budget
 from bfit.sampling.context import Checkpoints, Context, NoCheckpoints, Seed
 from bfit.sampling.diagnostics import missable_basin
 from bfit.sampling.final_sample import ROWS_PER_EFFECTIVE, Sink

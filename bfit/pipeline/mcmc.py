@@ -13,12 +13,12 @@ from bfit.pipeline.posterior import Posterior
 from bfit.pipeline.stage import Job, Stage
 from bfit.pipeline.staleness import staleness
 from bfit.report.text import mcmc_text
-from bfit.sampling.diagnostics import cdf_tolerance
 from bfit.sampling.groups import major_groups, r_value
 from bfit.sampling.mcmc import CYCLE, MainRun, Moves
 from bfit.sampling.proposal.density import Proposal
 from bfit.sampling.results import ModeSearchResult
 from bfit.sampling.settings import McmcSettings
+from bfit.stats.chains import cdf_tolerance
 from bfit.stats.weights import effective_size, largest_cdf_difference
 from bfit.storage.artifacts import open_artifact, restore, store_names
 

@@ -5,7 +5,6 @@ import numpy as np
 from bfit.arrays import Array
 from bfit.sampling.groups import MAJOR, Group, major_groups, relative_log_masses, worth_keeping
 from bfit.sampling.proposal.density import Proposal
-from bfit.stats.weights import normalised
 
 SURE = 0.95
 LOST_MODE_LIMIT = 5.0
@@ -18,9 +17,6 @@ MIN_CHAIN_FRACTION = 0.2
 """The same for states of mixture chains, which are thinned until two in five are effective."""
 HARMLESS_GAP, ISLAND_ERRORS = 0.02, 4
 """Two islands may differ in ln Z by this much and so many errors."""
-BATCHES = 32
-FALSE_ALARM = 1e-4
-HARMLESS_DISTANCE = 0.01
 
 
 def missable_basin(starts: int) -> float:
@@ -110,42 +106,3 @@ def check_chains(ess: float, rows: int, rising: bool, evidences: Array, lost: li
             f"below the {needed:.0f} needed. {advice}"
         )
     return problems
-
-
-def pareto_k(log_weights: Array) -> float | None:
-    """Return the Pareto tail index (Vehtari et al., arXiv:1507.02646) of log weights (n,), or None without a tail.
-
-    It is no check: a few draws from a defensive part make it large in samples that are right.
-    """
-    finite = log_weights[np.isfinite(log_weights)]
-    if len(finite) < 100:
-        return None
-    count = int(min(len(finite) / 5, 3 * np.sqrt(len(finite))))
-    tail = np.exp(np.sort(np.partition(finite, -count - 1)[-count - 1 :]) - finite.max())
-    excess = tail[1:] - tail[0]
-    if excess[count // 4] < 1e-9 * tail[0] + 1e-100:
-        return None
-    # The estimator of Zhang and Stephens, Technometrics 51 (2009) 316.
-    points = 30 + int(np.sqrt(count))
-    theta = 1 / excess[-1] + (1 - np.sqrt(points / (np.arange(points) + 0.5))) / (3 * excess[count // 4])
-    k = np.log1p(-np.outer(theta, excess)).mean(axis=1)
-    best = normalised(count * (np.log(-theta / k) - k - 1)) @ theta
-    return float(np.log1p(-best * excess).mean())
-
-
-def cdf_tolerance(chains: Array, pmc_size: float, parameters: int) -> float:
-    """Return how far chance may part one parameter's CDFs from `chains` (chains, states) and from pmc's sample.
-
-    That sample has the effective size `pmc_size`, and so many `parameters` are tested. The chains' effective
-    size comes from batch means of the fraction below each quartile.
-    """
-    pieces = max(1, min(-(-BATCHES // len(chains)), chains.shape[1]))
-    batches = chains[:, : chains.shape[1] // pieces * pieces].reshape(len(chains) * pieces, -1)
-    levels = np.array([0.25, 0.5, 0.75])
-    fractions = (batches[:, :, None] <= np.quantile(batches, levels)).mean(axis=1)
-    inverse_size = (fractions.var(axis=0, ddof=1) / len(batches) / (levels * (1 - levels))).max()
-    # That estimate is noisy, so we allow it two of its own errors.
-    inverse_size = max(inverse_size, 1 / batches.size) * (1 + 2 * np.sqrt(2 / len(batches)))
-    # Kolmogorov's limit: a distance above x has the probability 2 exp(−2 n x²).
-    chance = np.sqrt(np.log(2 * parameters / FALSE_ALARM) / 2 * (inverse_size + 1 / pmc_size))
-    return max(float(chance), HARMLESS_DISTANCE)

@@ -11,12 +11,13 @@ import numpy as np
 from bfit.arrays import Array, Integers
 from bfit.errors import QualityError, point_text
 from bfit.sampling.context import Context, Seed
-from bfit.sampling.diagnostics import check_sample, largest_chain_weight, pareto_k
+from bfit.sampling.diagnostics import check_sample, largest_chain_weight
 from bfit.sampling.groups import Group
 from bfit.sampling.proposal.density import Draws, Proposal, chunk_size, draw
 from bfit.sampling.results import AdaptationStep, ImportanceResult, Mode, WeightedSample
 from bfit.sampling.settings import Settings
 from bfit.sampling.target import Target
+from bfit.stats.weights import pareto_k
 
 T = TypeVar("T")
 

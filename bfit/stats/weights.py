@@ -54,3 +54,24 @@ def largest_cdf_difference(plain: Array, weighted: Array, weights: Array) -> flo
     order = np.argsort(weighted)
     below = np.searchsorted(np.sort(plain), weighted[order], side="right") / len(plain)
     return float(np.abs(np.cumsum(weights[order]) - below).max())
+
+
+def pareto_k(log_weights: Array) -> float | None:
+    """Return the Pareto tail index (Vehtari et al., arXiv:1507.02646) of log weights (n,), or None without a tail.
+
+    It is no check: a few draws from a defensive part make it large in samples that are right.
+    """
+    finite = log_weights[np.isfinite(log_weights)]
+    if len(finite) < 100:
+        return None
+    count = int(min(len(finite) / 5, 3 * np.sqrt(len(finite))))
+    tail = np.exp(np.sort(np.partition(finite, -count - 1)[-count - 1 :]) - finite.max())
+    excess = tail[1:] - tail[0]
+    if excess[count // 4] < 1e-9 * tail[0] + 1e-100:
+        return None
+    # The estimator of Zhang and Stephens, Technometrics 51 (2009) 316.
+    points = 30 + int(np.sqrt(count))
+    theta = 1 / excess[-1] + (1 - np.sqrt(points / (np.arange(points) + 0.5))) / (3 * excess[count // 4])
+    k = np.log1p(-np.outer(theta, excess)).mean(axis=1)
+    best = normalised(count * (np.log(-theta / k) - k - 1)) @ theta
+    return float(np.log1p(-best * excess).mean())

@@ -10,9 +10,9 @@ from pytest import approx
 from scipy import stats
 
 from bfit.errors import QualityError
-from bfit.sampling import budget as cost
+from bfit.inference import cost
 from bfit.sampling import steps
-from bfit.sampling.budget import Budget, BudgetSpentError
+from bfit.sampling.budget import Budget, BudgetSpentError, least_budget
 from bfit.sampling.budgeted import amis
 from bfit.sampling.context import Context, Seed
 from bfit.sampling.final_sample import MemorySink
@@ -96,7 +96,7 @@ def test_the_least_budget_finds_a_heavy_mode_with_a_small_basin():
         )
 
     target = flat(function, 4)
-    done = fit(target, Settings(budget=cost.least_budget(target, False)))
+    done = fit(target, Settings(budget=least_budget(target, False)))
     assert is_right(done, -4 * np.log(20))
     assert done.found.starts >= 149
     assert [mode.mass for mode in done.result.modes] == approx([0.8, 0.2], abs=0.02)

@@ -153,19 +153,14 @@ def _bases(z: Array, weights: Array, size: float, root: Array) -> list[Array]:
 def _mixture(y: Array, weights: Array, size: float, rng: np.random.Generator) -> Mixture:
     """Double the components while Akaike's criterion, which charges for each coefficient, improves."""
     m = len(y)
-    best = current = Mixture.unit(m)
-    record, price = float(weights @ best.log_density(y)), 1.3 * (m + 1) * (m + 2) / 2 / size
-    for count in 2 ** np.arange(1, int(np.log2(MAX_COMPONENTS)) + 1):
-        if count * price > 0.5:
-            break
-        if count == 2:
-            # A core and a halo, which is what most modes need first.
-            scales = np.array([0.6, 2.0])[:, None, None]
-            current = Mixture(np.array([0.7, 0.3]), 0.1 * rng.standard_normal((2, m)), scales * np.eye(m))
-        else:
-            current = current.split()
-        for _ in range(EM_STEPS):
-            current = current.updated(y, weights, size, m / 2, 1e-3)
+    best, price = Mixture.unit(m), 1.3 * (m + 1) * (m + 2) / 2 / size
+    record = float(weights @ best.log_density(y))
+    # A core and a halo, which is what most modes need first.
+    pair = Mixture(
+        np.array([0.7, 0.3]), 0.1 * rng.standard_normal((2, m)), np.multiply.outer([0.6, 2], np.eye(m))
+    )
+    counts = [count for count in 2 ** np.arange(1, int(np.log2(MAX_COMPONENTS)) + 1) if count * price <= 0.5]
+    for count, current in zip(counts, pair.doublings(y, weights, size, EM_STEPS), strict=False):
         score = float(weights @ current.log_density(y)) - price * len(current.weights)
         if score > record:
             best, record = current, score

@@ -19,6 +19,7 @@ from bfit.sampling.modes.variational import NON_GAUSSIAN, GaussianFitter, ModeGa
 from bfit.sampling.proposal.transport import significant
 from bfit.sampling.settings import FEW_PARAMETERS
 from bfit.sampling.target import Target
+from bfit.stats.chains import scatter_size
 from bfit.stats.weights import normalised
 
 STATES = 4096
@@ -151,8 +152,7 @@ def _starts(
 
 def _sizes(states: Array) -> Array:
     """The effective number of states in each z, from how much the chains' means scatter."""
-    scatter = states.mean(axis=1).var(axis=0) + 1e-300
-    return np.clip(len(states) * states.var(axis=(0, 1)) / scatter, 1, states[..., 0].size)
+    return scatter_size(states.mean(axis=1), states.var(axis=(0, 1))).clip(1, states[..., 0].size)
 
 
 def _have_mixed(walked: Walk, states: Array, before: tuple[Walk, Array] | None) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from bfit.arrays import c_ordered
+from bfit.arrays import Array, c_ordered
 from bfit.errors import InputError
 from bfit.runtime.workers import Workers
 from bfit.sampling.budget import RESERVED, BudgetSpentError, SearchBudget
@@ -28,7 +28,8 @@ from bfit.sampling.target import Coordinates, Target, counted
 
 T = TypeVar("T")
 
-MOST_SHARES = 3
+CHAINS_PER_DIMENSION = 3
+"""In few dimensions the heavy modes share the chains, and then run for longer; but each keeps so many."""
 
 
 @dataclass
@@ -116,25 +117,21 @@ class _Search:
         state, settings, modes = self.state, self.settings, self.state.modes
         target = self.target.in_coordinates(state.coordinates)
         light = [not any(maximum.is_above(modes[0][0], MAJOR) for maximum in mode) for mode in modes]
-        # In few dimensions the heavy modes share the chains, which then run for longer.
-        shares = min(light.count(False), MOST_SHARES) if target.dimension <= FEW_PARAMETERS else 1
-        sizes = [
-            settings.min_chains if own else max(settings.chains // shares, settings.min_chains)
-            for own in light
-        ]
+        heavy, d = settings.chains, target.dimension
+        if d <= FEW_PARAMETERS:
+            heavy = min(heavy, max(heavy // light.count(False), CHAINS_PER_DIMENSION * d))
+        sizes = [max(settings.min_chains, 0 if own else heavy, 2) for own in light]
         while (done := len(state.groups)) < len(modes):
-            self.context.tell(
-                "prerun", f"running chains in mode {done + 1} of {len(modes)}", done / len(modes)
-            )
+            self.context.tell("prerun", f"chains explore mode {done + 1} of {len(modes)}", done / len(modes))
             tasks = []
             for k in range(done, min(done + self.context.workers.jobs, len(modes))):
                 others = [maximum for other in modes if other is not modes[k] for maximum in other]
                 seed = self.context.seed.child("chains", k)
-                tasks.append((modes[k], others, max(sizes[k], 2), light[k], settings.neighbours, seed))
+                tasks.append((modes[k], others, sizes[k], light[k], settings.neighbours, seed))
             state.groups += self.map(pcn.explore, target, tasks)
             self.context.checkpoint.offer(state)
 
-    def _first_chains(self, target: Target) -> tuple[Chains, np.ndarray]:
+    def _first_chains(self, target: Target) -> tuple[Chains, Array]:
         """Random walks at the maxima, if there are any, or else from the prior; and the starts that each stands for."""
         settings, modes = self.settings, self.state.modes
         if modes:
@@ -174,13 +171,9 @@ class _Search:
 
 def find_modes(target: Target, settings: Settings, context: Context) -> ModeSearchResult:
     """Return the target's modes as groups of chains, with their coordinates and any failed checks."""
-    own, d = settings.prerun, target.dimension
-    optimises = own.ascent or bool(settings.budget)
-    first = (
-        coordinates.for_search(target)
-        if optimises
-        else Coordinates.plain(np.full(d, own.space == "original"))
-    )
+    own, optimises = settings.prerun, settings.prerun.ascent or bool(settings.budget)
+    plain = Coordinates.plain(np.full(target.dimension, own.space == "original"))
+    first = coordinates.for_search(target) if optimises else plain
     state = (None if settings.budget else context.checkpoint.load(SearchState)) or SearchState(first)
     search, unsettled = _Search(target, own, context, None, state), 0
     budget = SearchBudget.of(target, settings, context)
@@ -204,7 +197,5 @@ def find_modes(target: Target, settings: Settings, context: Context) -> ModeSear
     starts = state.multistart
     problems = check_modes(state.groups, unsettled, starts.maxima.is_full)
     state.evaluations += RESERVED * bool(settings.budget)
-    counts = round(starts.maxima.reached), round(starts.full_starts), state.rounds
-    return ModeSearchResult(
-        state.coordinates, heaviest_first(state.groups), state.evaluations, *counts, problems
-    )
+    counts = state.evaluations, round(starts.maxima.reached), round(starts.full_starts), state.rounds
+    return ModeSearchResult(state.coordinates, heaviest_first(state.groups), *counts, problems)

@@ -7,7 +7,6 @@ import numpy as np
 from bfit.arrays import Array
 from bfit.sampling.context import Context, Seed
 from bfit.sampling.groups import MAJOR, Group, relative_log_masses
-from bfit.sampling.modes.variational import GaussianFitter, ModeGaussian
 from bfit.sampling.proposal.cluster import cluster_group
 from bfit.sampling.proposal.density import GroupDensity, Proposal
 from bfit.sampling.proposal.mixture import Mixture
@@ -53,9 +52,6 @@ def gaussian_density(target: Target, group: Group, defensive: float, seed: Seed)
     noise = 0 if group.gaussian else d**2 / group.effective_size
     if ((high - low) / 2) ** 2 > -2 * np.log(min_ess_fraction(d)) + noise:
         return None
-    if not group.gaussian:
-        rough = ModeGaussian(group.mean, np.linalg.cholesky(group.covariance).T)
-        whitening = GaussianFitter(target, rng).refine(rough).whitening
     n, best, fraction, log_evidence = max(4000, 100 * d), whitening, 0.0, 0.0
     for _ in range(3):
         z = rng.standard_normal((d, n), dtype=np.float32)

@@ -4,6 +4,7 @@ Points are columns. A component's exponent is linear in the products y_i y_j, so
 evaluated, and all their moments summed, by one matrix product each.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from math import lgamma
@@ -136,6 +137,17 @@ class Mixture:
         covariances = np.tile(self.covariances - shift[:, :, None] * shift[:, None], (2, 1, 1))
         means = np.vstack([self.means + shift, self.means - shift])
         return Mixture(np.tile(self.weights / 2, 2), means, covariances, self.dof)
+
+    def doublings(
+        self, y: Array, weights: Array, size: float, steps: int, rng: np.random.Generator | None = None
+    ) -> Iterator["Mixture"]:
+        """Yield it fitted to weighted points y (m, n) by so many EM `steps`, and then ever again after a `split`."""
+        mixture = self
+        while True:
+            for _ in range(steps):
+                mixture = mixture.updated(y, weights, size, len(y) / 2, 10 * MIN_WEIGHT)
+            yield mixture
+            mixture = mixture.split(rng)
 
     def updated(
         self, y: Array, weights: Array, size: float, shrinkage: float, min_weight: float

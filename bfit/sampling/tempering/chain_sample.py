@@ -15,8 +15,8 @@ from bfit.sampling.proposal.mixture import pick
 from bfit.sampling.results import AdaptationStep, ImportanceResult, ModeSearchResult, WeightedSample
 from bfit.sampling.settings import Settings
 from bfit.sampling.target import Target
-from bfit.sampling.tempering.bridge import scatter_size
 from bfit.sampling.tempering.islands import ADAPTING, Islands
+from bfit.stats.chains import scatter_size
 
 ATTEMPT = 100
 """Tells the sink that its rows are not those of an attempt at importance sampling."""

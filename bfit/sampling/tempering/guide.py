@@ -1,6 +1,7 @@
 """Fit the density that guides mixture chains to the states of one island, with the other's as the test."""
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from bfit.arrays import Array
 from bfit.sampling.context import Seed
 from bfit.sampling.optimiser.derivatives import slopes
 from bfit.sampling.proposal.density import GroupDensity
-from bfit.sampling.proposal.mixture import MIN_WEIGHT, Mixture
+from bfit.sampling.proposal.mixture import Mixture
 from bfit.sampling.proposal.transport import Whitening, fit_transport_map
 from bfit.sampling.target import Target
 
@@ -63,11 +64,10 @@ def _turned(target: Target, whitening: Whitening, probes: Array, free: Array) ->
 def _mixture(y: Array, test: Array, most: int, rng: np.random.Generator) -> Mixture:
     """Double the components, up to `most`, until twice in a row the other island gains nothing by it."""
     (m, n), stale, record = y.shape, 0, -np.inf
-    best = current = replace(Mixture.unit(m), dof=DOF)
-    for doublings in range(int(np.log2(most)) + 1):
-        current = current.split(rng) if doublings else current
-        for _ in range(EM_STEPS):
-            current = current.updated(y, np.ones(n), n / STATES_PER_DRAW, m / 4, MIN_WEIGHT)
+    best = replace(Mixture.unit(m), dof=DOF)
+    for current in islice(
+        best.doublings(y, np.ones(n), n / STATES_PER_DRAW, EM_STEPS, rng), most.bit_length()
+    ):
         if (score := float(current.log_density(test).mean())) > record + MIN_GAIN:
             best, record, stale = current, score, 0
         elif (stale := stale + 1) > 1:

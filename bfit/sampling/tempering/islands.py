@@ -19,9 +19,9 @@ from bfit.sampling.proposal.transport import Whitening
 from bfit.sampling.results import AdaptationStep
 from bfit.sampling.settings import FEW_PARAMETERS
 from bfit.sampling.target import Target, counted
-from bfit.sampling.tempering.bridge import bridge
 from bfit.sampling.tempering.guide import LEADING, fit_guide
 from bfit.sampling.tempering.moves import Kernel, Population, run_chains
+from bfit.stats.chains import bridge
 from bfit.stats.weights import clipped, effective_size, normalised, systematic_resample
 
 BLOCK = 512

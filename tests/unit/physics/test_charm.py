@@ -140,7 +140,7 @@ def test_the_shifts_are_described_and_drawn():
         "binned", K_RATE, parameters={"dC9": {"gaussian": {"mean": -1, "sigma": 0.5}}, "dC9_mu": 0.25}
     )
     columns = dict(zip(analysis.names, analysis.sample_prior(4000, seed=0).T, strict=True))
-    shifts = charm_shifts(analysis, columns, np.full(4000, 1 / 4000))
+    shifts = charm_shifts(analysis, columns, np.full(4000, 1 / 4000), 1)
     bins = shifts["bins"]
     assert [entry["bin"] for entry in bins] == [[1.1, 2.5], [2.5, 4], [4, 6]]
     assert (bins[1]["mean"], bins[1]["sd"]) == approx((-0.75, 1.25**0.5), abs=0.07)

@@ -18,9 +18,9 @@ from bfit.sampling.settings import PmcSettings, PrerunSettings, Settings
 from bfit.sampling.steps import fit
 from bfit.sampling.target import Target
 from bfit.sampling.tempering import chain_sample, islands
-from bfit.sampling.tempering.bridge import bridge, scatter_size
 from bfit.sampling.tempering.guide import fit_guide
 from bfit.sampling.tempering.moves import Kernel, Population, run_chains
+from bfit.stats.chains import bridge, scatter_size
 from bfit.stats.distributions import Gaussian, Uniform
 from bfit.stats.priors import JointPrior, Prior
 
