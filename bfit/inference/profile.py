@@ -85,7 +85,7 @@ class Profiler:
         rivals, nodes = list[Array](), list[int]()
         for node, rows in enumerate(np.arange(len(held.root)).reshape(k, -1)):
             ends, value = held.take(rows), best.log_density[node]
-            known = LocalMaximum(best.position[node], value, best.root[node])
+            known = LocalMaximum.at(best, node)
             ends = ends.take(ends.log_density > value - (RIVAL_DEPTH if target.nuisance.any() else DIP))
             ends = ends.take(
                 (ends.log_density > value) | ~known.claims(target, ends.position, ends.log_density)

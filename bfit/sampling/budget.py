@@ -199,9 +199,8 @@ class SearchBudget:
     def too_small(self, reached: float) -> QualityError:
         """Return the error of a search that ran out of calls after so many starts had `reached` a maximum."""
         aim = f", but it takes {STARTS} to find every mode that attracts {100 * MISSABLE:g} % of them"
-        enough = rounded_up(
-            1.3 * max(self.forecast, (1.2 if reached else 3) * self.calls.limit) / SEARCH_FRACTION
-        )
+        calls = max(self.forecast, (1.2 if reached else 3) * self.calls.limit)
+        enough = rounded_up(1.3 * calls / SEARCH_FRACTION)
         return QualityError(
             f"the search for modes is costly here: {self.calls.spent:,} evaluations made {reached:.0f} starts"
             f"{aim * (self.needed > 1)}. Raise {self.key} to about {enough:,}"

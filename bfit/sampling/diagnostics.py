@@ -89,16 +89,10 @@ def check_chains(ess: float, rows: int, rising: bool, evidences: Array, lost: li
     `evidences` (2, 2) has each island's ln Z and its error, and `lost` says where the search found what they lack.
     """
     advice = "Narrow the priors to fewer modes, or choose less correlated parameters"
-    problems = [
-        f"the mixture chains lack a region that the search found, near {place}. {advice}" for place in lost
-    ]
+    problems = [f"the mixture chains lack a region that the search found, near {at}. {advice}" for at in lost]
     gap, error = abs(evidences[0, 0] - evidences[1, 0]), np.hypot(*evidences[:, 1])
-    if rising or not error < 1 or gap > HARMLESS_GAP + ISLAND_ERRORS * error:
-        cause = (
-            "log Z had not settled"
-            if rising or not error < 1
-            else f"their two halves differ by {gap:.2f} in log Z"
-        )
+    if (rising := rising or not error < 1) or gap > HARMLESS_GAP + ISLAND_ERRORS * error:
+        cause = "log Z had not settled" if rising else f"their two halves differ by {gap:.2f} in log Z"
         problems.append(f"the mixture chains have not reached all of the posterior: {cause}. {advice}")
     if ess < (needed := min(MIN_ESS, MIN_CHAIN_FRACTION * rows)):
         problems.append(

@@ -147,9 +147,7 @@ class Sums:
         """Return each group's mode, and the `modes` as they are reported for a sample with this ln Z."""
         mode_of_group, masses, means, errors = self.modes(heaviest)
         modes = zip(masses.tolist(), errors.tolist(), target.turned(means), strict=True)
-        return mode_of_group, [
-            Mode(m, log_evidence + float(np.log(m)), error, mean) for m, error, mean in modes
-        ]
+        return mode_of_group, [Mode(m, log_evidence + float(np.log(m)), *rest) for m, *rest in modes]
 
 
 class Sink(Protocol):

@@ -268,10 +268,8 @@ class Adaptation:
 
     def _unsettle(self, problem: AdaptationProblem, indices: list[int]) -> None:
         """Replace the Gaussians of these groups by a transport map and a mixture."""
-        cluster = problem.cluster
-        tasks = [
-            (cluster_group, problem.target, problem.groups[g], cluster.components, cluster) for g in indices
-        ]
+        target, cluster = problem.target, problem.cluster
+        tasks = [(cluster_group, target, problem.groups[g], cluster.components, cluster) for g in indices]
         densities = list(self.proposal.groups)
         for g, (density, evaluations) in zip(indices, problem.workers.map(counted, tasks), strict=True):
             densities[g], self.evaluations = density, self.evaluations + evaluations

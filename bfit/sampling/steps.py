@@ -43,10 +43,8 @@ def _importance_sample(
     while True:
         while not (adaptation.finished or (may_temper and adaptation.is_hopeless)):
             adaptation.advance(problem, context.seed.child("pmc"))
-            step = len(adaptation.steps), pmc.max_steps, adaptation.steps[-1].perplexity
-            context.tell(
-                "pmc", "adapting the proposal, step {} of at most {}: perplexity {:.0%}".format(*step)
-            )
+            text = f"adapting the proposal, step {len(adaptation.steps)} of at most {pmc.max_steps}"
+            context.tell("pmc", f"{text}: perplexity {adaptation.steps[-1].perplexity:.0%}")
             context.checkpoint.offer(adaptation)
         context.checkpoint.save(adaptation)
         if may_temper and adaptation.is_hopeless:
@@ -63,12 +61,10 @@ def _importance_sample(
         context.tell("pmc", "a few draws dominate the final sample; adapting to them")
         outliers = target.coordinates(target.turned(sums.heaviest.points))
         adaptation.reopen(problem, outliers, sums.heaviest.group, context.seed.child("retry"))
-    result = sampler.finish(
-        proposal, sums, adaptation.steps, spent + adaptation.evaluations, adaptation.attempt + 1
-    )
-    return (
-        None if may_temper and (sums.is_uneven or result.largest_chain_weight > LOST_MODE_LIMIT) else result
-    )
+    spent += adaptation.evaluations
+    result = sampler.finish(proposal, sums, adaptation.steps, spent, adaptation.attempt + 1)
+    has_failed = sums.is_uneven or result.largest_chain_weight > LOST_MODE_LIMIT
+    return None if may_temper and has_failed else result
 
 
 def sample(
@@ -85,9 +81,8 @@ def sample(
     if not (given_up := context.checkpoint.load(_GivenUp)):
         problem = AdaptationProblem(target, found.groups, settings.pmc, settings.cluster, context.workers)
         sampler = FinalSampler(target, found.groups, settings, context, sink)
-        if settings.pmc.tempering != "always" and (
-            result := _importance_sample(problem, adaptation, sampler, found.evaluations)
-        ):
+        skipped = settings.pmc.tempering == "always"
+        if not skipped and (result := _importance_sample(problem, adaptation, sampler, found.evaluations)):
             return result
         context.checkpoint.save(given_up := _GivenUp(found.evaluations + adaptation.evaluations))
     result = chain_sample(target, found, adaptation.proposal, settings, context, sink)

@@ -156,9 +156,8 @@ def _mixture(y: Array, weights: Array, size: float, rng: np.random.Generator) ->
     best, price = Mixture.unit(m), 1.3 * (m + 1) * (m + 2) / 2 / size
     record = float(weights @ best.log_density(y))
     # A core and a halo, which is what most modes need first.
-    pair = Mixture(
-        np.array([0.7, 0.3]), 0.1 * rng.standard_normal((2, m)), np.multiply.outer([0.6, 2], np.eye(m))
-    )
+    scales = np.multiply.outer([0.6, 2], np.eye(m))
+    pair = Mixture(np.array([0.7, 0.3]), 0.1 * rng.standard_normal((2, m)), scales)
     counts = [count for count in 2 ** np.arange(1, int(np.log2(MAX_COMPONENTS)) + 1) if count * price <= 0.5]
     for count, current in zip(counts, pair.doublings(y, weights, size, EM_STEPS), strict=False):
         score = float(weights @ current.log_density(y)) - price * len(current.weights)

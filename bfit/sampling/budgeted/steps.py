@@ -34,10 +34,8 @@ def groups_without_chains(target: Target, maxima: list[LocalMaximum], search: Bu
     """
     parameters, log_likelihood = map(np.concatenate, zip(*search.visited, strict=True))
     u, d, groups = target.coordinates(parameters), target.dimension, []
-    values, nearest = (
-        log_likelihood + target.log_prior_of(u),
-        np.argmin([m.distance2(u) for m in maxima], axis=0),
-    )
+    values = log_likelihood + target.log_prior_of(u)
+    nearest = np.argmin([m.distance2(u) for m in maxima], axis=0)
     for index, m in enumerate(maxima):
         rows = np.flatnonzero((nearest == index) & (values > m.log_density - bulk(d) / 2 - FURTHER))
         # The points of one finite difference count once.

@@ -27,9 +27,8 @@ OFF_EDGE = 2.0
 
 def for_search(target: Target) -> Coordinates:
     """Return coordinates that keep flat priors linear. Under the probit map, runs stall at their edges."""
-    return Coordinates.plain(
-        np.array([isinstance(p.shape, Uniform | LogUniform) for p in target.prior.priors])
-    )
+    flat = [isinstance(prior.shape, Uniform | LogUniform) for prior in target.prior.priors]
+    return Coordinates.plain(np.array(flat))
 
 
 def turns(target: Target, parameters: Array, weights: Array, gain: float) -> Array:
@@ -53,9 +52,8 @@ def for_sampling(target: Target, maxima: list[LocalMaximum], space: str) -> Coor
     places = np.array([maximum.position for maximum in maxima])
     held = np.array([1 / np.linalg.norm(maximum.whitening, axis=0) for maximum in maxima])
     free = np.array([np.linalg.norm(maximum.root, axis=1) for maximum in maxima])
-    clear = (
-        (np.abs(target.bounds[:, None] - places).min(axis=0) > held) | target.periodic | (free > RIDGE * held)
-    )
+    room = np.abs(target.bounds[:, None] - places).min(axis=0)
+    clear = (room > held) | target.periodic | (free > RIDGE * held)
     linear = (((held < TIGHT) & clear).mean(axis=0) >= 0.5) & ~target.prior.is_correlated
     linear = linear if space == "auto" else np.full(target.dimension, space == "original")
     parameters, tiny = target.parameters(places), linear & (held[0] < TINY) & ~target.prior.is_correlated

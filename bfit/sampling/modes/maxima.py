@@ -45,6 +45,11 @@ class LocalMaximum:
     starts: float = 0
     """How many starts from the prior led here."""
 
+    @classmethod
+    def at(cls, ends: Ends, row: int) -> "LocalMaximum":
+        """Return the end of one run, with the widths that it has learnt."""
+        return cls(ends.position[row].copy(), float(ends.log_density[row]), ends.root[row])
+
     @cached_property
     def whitening(self) -> Array:
         """The inverse (f, d) of the root."""
@@ -194,19 +199,14 @@ class Maxima:
             if self.is_full:
                 reached[pending] = False
                 break
-            end = LocalMaximum(
-                ends.position[pending[0]].copy(), ends.log_density[pending[0]], ends.root[pending[0]]
-            )
+            end = LocalMaximum.at(ends, pending[0])
             maximum, kind = self._settled(target, end.position, end.log_density, end.root)
             # The runs that ended beside it would go the same way.
             beside = end.claims(target, ends.position[pending], ends.log_density[pending])
             beside &= ends.log_density[pending] > end.log_density - DIP
             rows, pending = pending[beside], pending[~beside]
-            ends.position[rows], ends.log_density[rows], reached[rows] = (
-                maximum.position,
-                maximum.log_density,
-                True,
-            )
+            ends.position[rows], ends.log_density[rows] = maximum.position, maximum.log_density
+            reached[rows] = True
             if len(unclaimed(rows)):
                 kind.append(maximum)
                 pending = credit(kind, len(kind) - 1, np.r_[rows, pending])

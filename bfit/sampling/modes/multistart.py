@@ -78,13 +78,10 @@ def _guided(target: Target, starts: Array, known: list[LocalMaximum]) -> Ends:
 
 def distinct(target: Target, ends: Ends, most: int) -> tuple[Array, Array]:
     """Return the rows of the `most` highest distinct maxima among `ends`, and each run's index among those or −1."""
-    pending, rows, owner = (
-        np.argsort(-ends.log_density, kind="stable"),
-        list[int](),
-        np.full(len(ends.root), -1),
-    )
+    pending = np.argsort(-ends.log_density, kind="stable")
+    rows, owner = list[int](), np.full(len(pending), -1)
     while len(pending) and len(rows) < most:
-        maximum = LocalMaximum(ends.position[row := pending[0]], ends.log_density[row], ends.root[row])
+        maximum = LocalMaximum.at(ends, row := pending[0])
         same = maximum.claims(target, ends.position[pending], ends.log_density[pending])
         owner[pending[same]], pending = len(rows), pending[~same]
         rows.append(row)
@@ -120,11 +117,8 @@ def run_scouts(target: Target, scouts: Scouts) -> tuple[Ends, Array, bool]:
     if not known:
         return maximise(target, starts), np.ones(len(starts)), True
     beside = beside_modes(target, centres, scouts.beside, np.ones(target.dimension, dtype=bool), rng)
-    return (
-        _guided(target, np.vstack([starts, beside]), known),
-        np.r_[np.ones(len(starts)), 0 * beside[:, 0]],
-        True,
-    )
+    from_it = 1.0 * (np.arange(len(starts) + len(beside)) < len(starts))
+    return _guided(target, np.vstack([starts, beside]), known), from_it, True
 
 
 @dataclass
@@ -142,11 +136,8 @@ class Multistart:
     @staticmethod
     def wanted(target: Target, settings: PrerunSettings) -> int:
         """Return the number of starts from the prior that the settings ask for on this target, beyond the first."""
-        few = (
-            not 0
-            < (~target.nuisance).sum()
-            <= (MANY_AMONG_NUISANCES if target.holds_nuisances else MANY_FITTED)
-        )
+        many = MANY_AMONG_NUISANCES if target.holds_nuisances else MANY_FITTED
+        few = not 0 < (~target.nuisance).sum() <= many
         return 0 if settings.single_mode else ceil(settings.scouts * (FEWER if few else 1))
 
     def next_wave(self, target: Target, settings: PrerunSettings, evaluations: int) -> int:

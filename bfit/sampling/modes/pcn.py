@@ -15,7 +15,7 @@ from bfit.sampling.chains import Chains, Walk, learn_covariance, optimal_scale, 
 from bfit.sampling.context import Seed
 from bfit.sampling.groups import Group, bulk
 from bfit.sampling.modes.maxima import LocalMaximum
-from bfit.sampling.modes.variational import NON_GAUSSIAN, GaussianFitter, ModeGaussian
+from bfit.sampling.modes.variational import GaussianFitter, ModeGaussian
 from bfit.sampling.proposal.transport import significant
 from bfit.sampling.settings import FEW_PARAMETERS
 from bfit.sampling.target import Target
@@ -117,10 +117,8 @@ def _unit_chains(z: Array, values: Array) -> Chains:
 def short_walk(target: Target, gaussian: ModeGaussian, starts: Array, seed: Seed) -> Array:
     """Run one round of chains from `starts` (chains, d), and return their states (n, d)."""
     z, m = (starts - gaussian.mean) @ np.linalg.inv(gaussian.axes), gaussian.leading
-    chains = _unit_chains(z[:, :m], target.log_density(starts))
-    states = _walk(
-        target.log_density, gaussian, chains, z[:, m:], FIRST_BETA, SHORT_STATES, 1, seed.generator()
-    )[1]
+    chains, rng = _unit_chains(z[:, :m], target.log_density(starts)), seed.generator()
+    _, states, _ = _walk(target.log_density, gaussian, chains, z[:, m:], FIRST_BETA, SHORT_STATES, 1, rng)
     return gaussian.points(states[:, 1::2].reshape(-1, z.shape[1]))
 
 
@@ -130,9 +128,7 @@ def _starts(
     """Up to so many z, drawn by weight from the Gaussian and wider copies of it; and whether it has a wide base."""
     d, m = len(gaussian.mean), gaussian.leading
     # A base that is wide in the fitted parameters alone gets no draw that is also wide in other directions.
-    sizes = sorted(
-        {min(m, max(1, int((~fence.target.nuisance).sum()))), max(1, (m - NON_GAUSSIAN) // 2), m, d}
-    )
+    sizes = sorted({int(np.clip((~fence.target.nuisance).sum(), 1, m)), m, d})
     widths = np.array([np.ones(d), *(np.where(np.arange(d) < n, s, 1) for n in sizes for s in STRETCHES)])
     counts = np.r_[16 * chains, np.full(len(widths) - 1, STRETCHED_DRAWS)]
     z = rng.standard_normal((counts.sum(), d)) * np.repeat(widths, counts, axis=0)
@@ -145,9 +141,8 @@ def _starts(
     # Each point once, so that a heavy one does not take all the chains.
     rows = np.argsort(-(log_weights + rng.gumbel(size=len(z))), kind="stable")[:chains]
     rows = rows[values[rows] > -np.inf]
-    return z[rows], not len(rows) or normalised(log_weights)[
-        np.repeat(widths[:, -1] > 1, counts)
-    ].sum() > WIDE_BASE
+    wide = np.repeat(widths[:, -1] > 1, counts)
+    return z[rows], not len(rows) or normalised(log_weights)[wide].sum() > WIDE_BASE
 
 
 def _sizes(states: Array) -> Array:
@@ -163,9 +158,8 @@ def _have_mixed(walked: Walk, states: Array, before: tuple[Walk, Array] | None) 
         return bool(scatter < GAUSSIAN_SCATTER and spreads.max() < GAUSSIAN_SPREAD)
     sizes, variances = _sizes(states), [z.var(axis=(0, 1)) + 1e-300 for z in (states, before[1])]
     spreading = ((variances[0] / variances[1] - 1) * (1 - SETTLED) > SETTLED + 3 / np.sqrt(sizes)).any()
-    rising = (
-        values.mean() - before[0].log_density.mean() > 1 + 6 * values.mean(axis=1).std() / len(values) ** 0.5
-    )
+    chance = values.mean(axis=1).std() / len(values) ** 0.5
+    rising = values.mean() - before[0].log_density.mean() > 1 + 6 * chance
     far = spreads[: walked.states.shape[2]].max() > FAR_SPREAD
     return not (spreading or rising or far or sizes.min() < 2 * len(values))
 
@@ -185,9 +179,8 @@ def explore(
     """
     rng, first, d = seed.generator(), mode[0], target.dimension
     places = np.array([maximum.position for maximum in mode])
-    gaussian = GaussianFitter(target.rounded, rng).refine(
-        ModeGaussian(first.position, first.root.T), places[1:]
-    )
+    laplace = ModeGaussian(first.position, first.root.T)
+    gaussian = GaussianFitter(target.rounded, rng).refine(laplace, places[1:])
     fence = _Fence(target, first, sorted(others, key=lambda other: other.distance2(places[:1])[0])[:FENCED])
     z, wide = _starts(fence, gaussian, chains, rng)
     gaussian = replace(gaussian, leading=d) if wide or d <= FEW_PARAMETERS else gaussian
@@ -200,9 +193,8 @@ def explore(
     leading, rest = _unit_chains(z[:, :m], target.log_density(gaussian.points(z))), z[:, m:]
     while True:
         count = int(np.clip(STATES // chains, SHORT_STATES, steps // FIRST_THIN))
-        walked, states, beta = _walk(
-            fence.log_density, gaussian, leading, rest, beta, count, steps // count, rng
-        )
+        thin = steps // count
+        walked, states, beta = _walk(fence.log_density, gaussian, leading, rest, beta, count, thin, rng)
         if steps >= longest or _have_mixed(walked, states, before):
             return _group(gaussian, states, walked.log_density, sum(maximum.starts for maximum in mode))
         leading, rest = learn_covariance(walked, 2, neighbours, rescale=False), states[:, -1, m:]

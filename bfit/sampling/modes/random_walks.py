@@ -58,9 +58,8 @@ class RandomWalks:
     def settled_groups(self, settings: PrerunSettings, last: bool) -> list[Group]:
         """Return the groups, largest first, or none if the chains should go on. After the `last` round they do not."""
         d = self.states.shape[2]
-        last |= self.rounds >= (
-            ceil(settings.steps / settings.steps_per_round(d)) if settings.steps else settings.max_rounds
-        )
+        asked = settings.steps and ceil(settings.steps / settings.steps_per_round(d))
+        last |= self.rounds >= (asked or settings.max_rounds)
         if not last and (settings.steps or self.rounds < MIN_ROUNDS or self.rounds % 2):
             return []
         labels = GROUPINGS[settings.grouping](self.states, self.log_density, settings.r_critical)

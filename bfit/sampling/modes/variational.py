@@ -76,11 +76,10 @@ class GaussianFitter:
     def _residuals(self, gaussian: ModeGaussian, z: Array) -> Array:
         """The gradient of ln P in z, less the Gaussian's own."""
         u, z = self._inside(gaussian, z)
-        values, roots = (
-            self.target.log_density(u),
-            np.broadcast_to(gaussian.axes.T, (len(u), *gaussian.axes.shape)),
+        values = self.target.log_density(u)
+        return np.where(
+            np.isfinite(values)[:, None], slopes(self.target, u, values, gaussian.axes.T)[0] + z, 0
         )
-        return np.where(np.isfinite(values)[:, None], slopes(self.target, u, values, roots)[0] + z, 0)
 
     def _elbo(self, gaussian: ModeGaussian, z: Array) -> float:
         """The mean of ln(P/q), up to a constant: a lower bound on ln Z. q is cut off where P is zero."""

@@ -39,7 +39,6 @@ def polish(
             return best, True
         chosen = steps[order]
         mean = mean + root @ (ranks @ chosen)
-        root = root @ np.linalg.cholesky(
-            (1 - LEARNING_RATE) * np.eye(f) + LEARNING_RATE * (chosen.T * ranks) @ chosen
-        )
+        update = (1 - LEARNING_RATE) * np.eye(f) + LEARNING_RATE * (chosen.T * ranks) @ chosen
+        root = root @ np.linalg.cholesky(update)
     return best, False

@@ -72,20 +72,20 @@ def _gauss_newton(target: Target, roots: Array, jacobians: Array, axes: Array) -
     pulls = target.least_squares.whitening @ _finite(jacobians).transpose(1, 0, 2) @ roots[:, axes]
     both = np.concatenate([pulls, roots[:, axes] / target.spread[axes, None]], axis=1)
     precision = both.transpose(0, 2, 1) @ both
-    return np.linalg.inv(np.linalg.cholesky(precision * (1 + 1e-12 * np.eye(roots.shape[2])))).transpose(
-        0, 2, 1
-    )
+    precision *= 1 + 1e-12 * np.eye(roots.shape[2])
+    return np.linalg.inv(np.linalg.cholesky(precision)).transpose(0, 2, 1)
 
 
 def slopes(
     target: Target, points: Array, values: Array, roots: Array, renew: Array | None = None
 ) -> tuple[Array, Array]:
-    """Return the slopes (k, f) of ln P along the `roots` (k, d, f) at the points (k, d), where it is `values` (k,).
+    """Return the slopes (k, f) of ln P along the `roots` ([k,] d, f) at the points (k, d), where it is `values`.
 
     They are followed by the turns (renewed, f, f) that make Gauss-Newton roots of those in the mask `renew`,
     which only a target with `least_squares` may have.
     """
-    (k, _, f), turns = roots.shape, []
+    (k, d), f, turns = points.shape, roots.shape[-1], []
+    roots = np.broadcast_to(roots, (k, d, f))
     found = np.empty((k, f))
     for rows in slices(k, max(1, BATCH // f)):
         x, value, root = points[rows], values[rows], roots[rows]
@@ -111,9 +111,8 @@ def _plain_slopes(target: Target, points: Array, values: Array, roots: Array) ->
         found[free] = _finite(_rises(target, points[free], values[free], steps[free])) / sizes[free]
     if (edged := ~free).any():
         axes, sizes = _axis_steps(target, points[edged], values[edged], roots[edged])
-        rises = _rises(
-            target, points[edged], values[edged], sizes[..., None] * np.eye(target.dimension)[axes]
-        )
+        steps = sizes[..., None] * np.eye(target.dimension)[axes]
+        rises = _rises(target, points[edged], values[edged], steps)
         found[edged] = ((_finite(rises) / sizes)[:, None] @ roots[edged][:, axes])[:, 0]
     return found
 

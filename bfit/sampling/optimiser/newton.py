@@ -130,9 +130,7 @@ class _Runs(RowWise):
     def learn(self, slope: Array, target: Target) -> None:
         """BFGS, in place. A root that proves too narrow is widened as a whole (Oren and Luenberger, 1974)."""
         step, change = self.step, self.slope - slope
-        curvature, length2, change2 = (
-            np.einsum("kf,kf->k", *p) for p in ((step, change), (step,) * 2, (change,) * 2)
-        )
+        curvature, length2, change2 = (step * change).sum(1), (step**2).sum(1), (change**2).sum(1)
         usable = curvature > 1e-8 * np.sqrt(length2 * change2)
         curvature, length2, change2 = (np.where(usable, x, 1)[:, None] for x in (curvature, length2, change2))
         ratio = curvature / change2
@@ -152,9 +150,8 @@ class _Runs(RowWise):
         """Take the slopes at the runs' new points, and learn from them."""
         if (rough := self.coarse > 0).any():
             slope, fine = np.empty(self.slope.shape), ~rough
-            slope[rough] = coarse_slopes(
-                target, points[rough], values[rough], self.root[rough], self.coarse[rough]
-            )
+            sizes = self.coarse[rough]
+            slope[rough] = coarse_slopes(target, points[rough], values[rough], self.root[rough], sizes)
             slope[fine], turns = slopes(target, points[fine], values[fine], self.root[fine], self.renew[fine])
         else:
             slope, turns = slopes(target, points, values, self.root, self.renew)

@@ -91,10 +91,8 @@ def propose(target: Target, found: ModeSearchResult, settings: Settings, context
     groups, own = found.groups, settings.cluster
     context.tell("cluster", f"fitting a density to the chains of {len(groups)} mode(s)")
     target, major = found.target(target), relative_log_masses(groups) > MAJOR
-    tasks = [
-        (first_density, target, g, bool(major[k]), own, context.seed.child("cluster", k))
-        for k, g in enumerate(groups)
-    ]
+    seed = context.seed.child("cluster")
+    tasks = [(first_density, target, g, bool(major[k]), own, seed.child(k)) for k, g in enumerate(groups)]
     densities, evaluations = zip(*context.workers.map(counted, tasks), strict=True)
     # The chains cannot tell the masses, so every component, or a Gaussian in their place, starts with equal weight.
     weights = np.where(major, own.components, own.minor_components or own.components) * 1.0

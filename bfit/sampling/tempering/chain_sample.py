@@ -16,6 +16,7 @@ from bfit.sampling.results import AdaptationStep, ImportanceResult, ModeSearchRe
 from bfit.sampling.settings import Settings
 from bfit.sampling.target import Target
 from bfit.sampling.tempering.islands import ADAPTING, Islands
+from bfit.sampling.tempering.moves import Population
 from bfit.stats.chains import scatter_size
 
 ATTEMPT = 100
@@ -58,10 +59,7 @@ class ChainSums:
         """Return the least effective size of a parameter or of a mode's mass, and the error of each mode's ln mass."""
         mode_of, masses, *_ = total.modes(COMPONENT_MASS)
         states = self.counts.sum(axis=1, keepdims=True) + 1e-300
-        means, shares = (
-            self.sums / states,
-            self.counts @ (mode_of[:, None] == np.arange(len(masses))) / states,
-        )
+        means, shares = self.sums / states, self.counts @ np.eye(len(mode_of), len(masses))[mode_of] / states
         variances = self.squares / total.rows - means.mean(axis=0) ** 2
         of_modes = scatter_size(shares, masses * (1 - masses))[(masses > VISIBLE) & (masses < 1 - VISIBLE)]
         ess = min(np.r_[scatter_size(means, variances), of_modes].min(), total.rows)
@@ -88,9 +86,7 @@ def _adapted(target: Target, found: ModeSearchResult, context: Context) -> Islan
             now = f"{islands.evidences[-1]:.2f} in round {len(islands.steps)}"
             context.tell("pmc", f"adapting mixture chains until log Z stops rising: {now}")
         else:
-            context.tell(
-                "pmc", f"tempering mixture chains: the likelihood has the power {islands.power:.2g} of 1"
-            )
+            context.tell("pmc", f"tempering mixture chains: likelihood to the power {islands.power:.2g}")
         context.checkpoint.offer(islands)
     return islands
 
@@ -101,9 +97,7 @@ def _burnt_in(
     """Add any lost modes, and run one round that is dropped. It tells how far apart the kept states should be."""
     seed, (states, thin, _) = context.seed.child("burn-in"), ADAPTING
     unweighed = islands.add_lost_modes(target, found.groups, searched.groups, seed.child("lost"))
-    u = np.concatenate(
-        [own.position for own in islands.move(target, states // 2, thin, seed, context.workers)]
-    )
+    u = Population.join(islands.move(target, states // 2, thin, seed, context.workers)).position
     # For a correlation that falls exponentially, this ratio gives the moves for each effective state.
     lagged = 1 - np.square(u[:, 2:] - u[:, :-2]).mean(axis=(0, 1)) / (2 * u.var(axis=(0, 1)))
     moves = -4 * thin / np.log(np.clip(lagged.max(), 0.02, 0.999))
@@ -111,9 +105,8 @@ def _burnt_in(
     counts = np.zeros((k, len(proposal.groups[0].mixture.weights) + len(proposal.groups) - 1))
     centre = target.turned(target.parameters(u[:, -1]), -1).mean(axis=0)
     thin = min(ceil(moves / ROWS_PER_EFFECTIVE), MAX_THIN)
-    return ChainSums(
-        islands, thin, centre, np.zeros((k, d)), np.zeros(d), counts, np.empty((k, 0)), unweighed
-    )
+    sums = np.zeros((k, d)), np.zeros(d), counts, np.empty((k, 0))
+    return ChainSums(islands, thin, centre, *sums, unweighed)
 
 
 def _round(
@@ -125,12 +118,10 @@ def _round(
     islands.states = [own.take(slice(-islands.chains, None)) for own in islands.states]
     if run.log_weights.shape[1] < MAX_BRIDGED:
         run.log_weights = np.hstack([run.log_weights, np.vstack(islands.weigh(moved))])
-    states, rng = type(moved[0]).join(moved).flat().take(slice(most)), seed.generator()
+    states, rng = Population.join(moved).flat().take(slice(most)), seed.generator()
     parameters, n = target.parameters(states.position), len(states.position)
-    unturned, (group, rival) = (
-        target.turned(parameters, -1),
-        _credits(islands.kernels[0].proposal, states.position, rng),
-    )
+    unturned = target.turned(parameters, -1)
+    group, rival = _credits(islands.kernels[0].proposal, states.position, rng)
     np.add.at(run.sums, chain := np.arange(n) % k, unturned - run.centre)
     np.add.at(run.counts, (chain, group), 1)
     run.squares += np.square(unturned - run.centre).sum(axis=0)
@@ -153,14 +144,10 @@ def chain_sample(
     """
     pmc, (total, run) = settings.pmc, sink.open(ATTEMPT, ChainSums)
     run = run or _burnt_in(target, _adapted(target, found, context), found, searched, context)
-    goal, k, ess = (
-        np.inf if pmc.final_samples else pmc.ess,
-        len(run.sums),
-        run.sizes(total)[0] if total else 0.0,
-    )
-    while total is None or (
-        ess < goal and total.rows < pmc.most_draws and (total.rows < PATIENCE * k or ess > STUCK * k)
-    ):
+    goal, k = np.inf if pmc.final_samples else pmc.ess, len(run.sums)
+    ess = run.sizes(total)[0] if total else 0.0
+    patience = min(PATIENCE * k, pmc.most_draws)
+    while not (total and (ess >= goal or total.rows >= (pmc.most_draws if ess > STUCK * k else patience))):
         done = total.rows if total else 0
         rows, sums = _round(target, run := c_ordered(run), pmc.most_draws - done, done, context)
         ess = run.sizes(total := total + sums if total else sums)[0]
@@ -168,9 +155,8 @@ def chain_sample(
         text = f"final sample from {k:,} chains: {total.rows:,} states, {ess:,.0f} effective"
         context.tell("pmc", text, min(max(total.rows / pmc.most_draws, ess / goal), 1.0))
     islands, seed = run.islands, context.seed.child("bridge")
-    evidences, at_draws = islands.evidence(
-        target, np.split(run.log_weights, 2), BRIDGE_DRAWS, seed, context.workers
-    )
+    at_states = np.split(run.log_weights, 2)
+    evidences, at_draws = islands.evidence(target, at_states, BRIDGE_DRAWS, seed, context.workers)
     log_evidence, error = float(evidences[:, 0].mean()), float(np.hypot(*evidences[:, 1]) / 2)
     mode_of, modes = total.listed(target, log_evidence, COMPONENT_MASS)
     errors = np.hypot(error, run.sizes(total)[1]).tolist()

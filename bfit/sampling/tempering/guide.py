@@ -51,10 +51,8 @@ def _turned(target: Target, whitening: Whitening, probes: Array, free: Array) ->
     """The whitening with the least Gaussian directions first, and how many of them the mixture should model."""
     root = np.zeros((len(free), free.sum()))
     root[free] = np.linalg.inv(whitening.matrix)
-    roots = np.broadcast_to(root, (len(probes), *root.shape))
-    departure = (
-        slopes(target, probes, target.log_density(probes), roots)[0] + whitening.forward(probes[:, free]).T
-    )
+    departure = slopes(target, probes, target.log_density(probes), root)[0]
+    departure += whitening.forward(probes[:, free]).T
     departure /= np.maximum(np.abs(departure).max(axis=1, keepdims=True) / MAX_SLOPE, 1)
     sizes, directions = np.linalg.eigh(departure.T @ departure / len(probes))
     leading = min(len(sizes), int(np.clip((sizes > CLEARLY).sum(), LEADING, MAX_LEADING)))
@@ -65,9 +63,8 @@ def _mixture(y: Array, test: Array, most: int, rng: np.random.Generator) -> Mixt
     """Double the components, up to `most`, until twice in a row the other island gains nothing by it."""
     (m, n), stale, record = y.shape, 0, -np.inf
     best = replace(Mixture.unit(m), dof=DOF)
-    for current in islice(
-        best.doublings(y, np.ones(n), n / STATES_PER_DRAW, EM_STEPS, rng), most.bit_length()
-    ):
+    grown = best.doublings(y, np.ones(n), n / STATES_PER_DRAW, EM_STEPS, rng)
+    for current in islice(grown, most.bit_length()):
         if (score := float(current.log_density(test).mean())) > record + MIN_GAIN:
             best, record, stale = current, score, 0
         elif (stale := stale + 1) > 1:
@@ -92,8 +89,7 @@ def fit_guide(
     rng, n = seed.generator(), len(own)
     probes, own, other = own[rng.choice(n, PROBES)], own[:, free], other[:, free]
     whitening, m = _turned(_power_of(target, power), _whitened(frame, own, other), probes, free)
-    bending, y = fit_transport_map(
-        whitening.forward(own), np.full(n, 1 / n), n / STATES_PER_DRAW, min(MAX_LEADING, free.sum())
-    )
+    z, curved = whitening.forward(own), min(MAX_LEADING, free.sum())
+    bending, y = fit_transport_map(z, np.full(n, 1 / n), n / STATES_PER_DRAW, curved)
     test = bending.forward(whitening.forward(other))[0]
     return GroupDensity(whitening, bending, _mixture(y[:m], test[:m], most, rng), 0.0)

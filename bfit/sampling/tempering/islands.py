@@ -54,8 +54,8 @@ def one_density(density: GroupDensity) -> Proposal:
 
 def _next_power(log_likelihood: Array, power: float) -> float:
     def surplus(log_rise: float) -> float:
-        return effective_size(normalised(np.exp(log_rise) * log_likelihood)) - KEPT_SHARE * len(
-            log_likelihood
+        return (
+            effective_size(normalised(np.exp(log_rise) * log_likelihood)) / len(log_likelihood) - KEPT_SHARE
         )
 
     if power == 1 or surplus(most := np.log(1 - power)) >= 0:
@@ -80,10 +80,8 @@ def _covariance(target: Target, states: Population, group: Group) -> Array:
     if not target.least_squares:
         return group.covariance
     few, root = states.take(slice(CURVATURES)), np.diag(target.spread)
-    roots = np.broadcast_to(root, (len(few.position), *root.shape))
-    turns = np.linalg.inv(
-        root @ slopes(target, few.position, few.log_density, roots, few.log_density > -np.inf)[1]
-    )
+    _, turns = slopes(target, few.position, few.log_density, root, few.log_density > -np.inf)
+    turns = np.linalg.inv(root @ turns)
     return np.linalg.inv((turns.transpose(0, 2, 1) @ turns).mean(axis=0))
 
 
@@ -91,9 +89,8 @@ def _released(target: Target, states: Population, covariance: Array, held: Array
     """The states with their nuisances drawn with this covariance, and the fitted parameters following those."""
     root = np.linalg.cholesky(covariance[np.ix_(held, held)])
     shifts = seed.generator().standard_normal((len(states.position), held.sum()))
-    new = Population.at(
-        target, inside(target, states.position + shifts @ np.linalg.solve(root, covariance[held]))
-    )
+    shifts = shifts @ np.linalg.solve(root, covariance[held])
+    new = Population.at(target, inside(target, states.position + shifts))
     new.replace_where(new.log_density == -np.inf, states)
     return new
 
@@ -189,9 +186,8 @@ class Islands:
         self._refit(target, most, seed.child("fit"), workers)
         islands = self.move(target, states, thin, seed.child("move"), workers)
         if adapting:
-            found, at_draws = self.evidence(
-                target, self.weigh(islands), BRIDGE_DRAWS, seed.child("draw"), workers
-            )
+            at_states = self.weigh(islands)
+            found, at_draws = self.evidence(target, at_states, BRIDGE_DRAWS, seed.child("draw"), workers)
             components = len(self.kernels[0].proposal.groups[0].mixture.weights)
             self.steps.append(AdaptationStep.of(at_draws, components))
             self.evidences.append(float(found[:, 0].mean()))
@@ -235,9 +231,8 @@ class Islands:
             scale = np.log(PROBING_DRAWS) + self.evidences[-1]
             whole = min(float(np.logaddexp.reduce(clipped(draws.log_weights))) - scale, 0)
             draws = draws.take(self._lacks(density, whole, draws.points) & (draws.log_weights > -np.inf))
-            if (log_mass := np.logaddexp.reduce(draws.log_weights) - scale) < np.log(
-                max(LEAST_MASS, LACKING_SHARE * np.exp(whole))
-            ):
+            log_mass = np.logaddexp.reduce(draws.log_weights) - scale
+            if log_mass < np.log(max(LEAST_MASS, LACKING_SHARE * np.exp(whole))):
                 continue
             if effective_size(normalised(draws.log_weights)) >= MIN_PROBED:
                 lost.append((density, draws, log_mass))
@@ -250,18 +245,14 @@ class Islands:
         masses = normalised(np.r_[0, log_masses])
         shares = np.sqrt(masses) / np.sqrt(masses).sum()
         points = np.vstack([draws.points for draws in drawn])
-        weights = np.concatenate(
-            [mass * normalised(d.log_weights) for mass, d in zip(masses[1:], drawn, strict=True)]
-        )
+        weights = (1 - masses[0]) * normalised(np.concatenate([draws.log_weights for draws in drawn]))
         for island, (kernel, own) in enumerate(zip(self.kernels, self.states, strict=True)):
-            outside = (
-                ~np.any([self._lacks(g, min(mass, 0), own.position) for g, _, mass in lost], axis=0) + 1e-300
-            )
+            lacking = [self._lacks(density, min(mass, 0), own.position) for density, _, mass in lost]
+            outside = ~np.any(lacking, axis=0) + 1e-300
             rows = systematic_resample(np.r_[masses[0] * outside / outside.sum(), weights], self.chains, rng)
             self.states[island] = Population.at(target, np.vstack([own.position, points])[rows])
-            self.kernels[island] = replace(
-                kernel, proposal=Proposal([*kernel.proposal.groups, *extra], shares, masses)
-            )
+            proposal = Proposal([*kernel.proposal.groups, *extra], shares, masses)
+            self.kernels[island] = replace(kernel, proposal=proposal)
         return unweighed
 
 

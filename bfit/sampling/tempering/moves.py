@@ -15,6 +15,8 @@ from bfit.sampling.target import Target
 
 SHARES = np.array([0.1, 0.4, 0.3, 0.2])
 """Of the four moves: a fresh draw; fresh leading coordinates; a pCN step; a short one."""
+BESIDE_FRESH, SHORTER = 0.6, 0.4
+"""The factors on the pCN step in the other coordinates of the second move, and in the fourth."""
 EASY = 0.2
 """Above this acceptance rate, fresh draws are the best move, and get more of the steps."""
 ACCEPTANCE = 0.3
@@ -89,9 +91,8 @@ def _offer(kernel: Kernel, now: _Guided, kinds: Array, rng: np.random.Generator)
     density, step = kernel.proposal.groups[0], kernel.step
     assert density.bending
     m, y = density.mixture.dimension, rng.standard_normal(now.y.shape, dtype=np.float32)
-    leading, rest = np.array([[1, 1, step, 0.4 * step], [1, 0.6 * step, step, 0.4 * step]], np.float32)[
-        :, kinds
-    ]
+    lengths = np.array([[1, 1, step, SHORTER * step], [1, BESIDE_FRESH * step, step, SHORTER * step]])
+    leading, rest = lengths.astype(np.float32)[:, kinds]
     y[:m] = density.mixture.stepped(now.y[:m], now.distance2, now.terms, leading, rng)
     y[m:] *= rest
     y[m:] += np.sqrt(1 - rest**2) * now.y[m:]
