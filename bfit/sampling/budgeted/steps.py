@@ -24,7 +24,9 @@ CELL = 0.2
 """States are about this many standard deviations apart."""
 MAX_STEPS = 30
 SAFE_ESS = 5000
-"""What a sample needs whose proposal is poor, and whose modes no surrogate has explored."""
+"""What a sample needs whose proposal is poor."""
+EXPLORED = 0.25
+"""The efficiency below which it is, even though a surrogate has explored the modes."""
 
 
 def groups_without_chains(target: Target, maxima: list[LocalMaximum], search: Budget) -> list[Group]:
@@ -86,11 +88,12 @@ def importance_sample(
     proposal = amis.final_proposal()
     sums = sampler.write(proposal, reject=False)
     result = sampler.finish(proposal, sums, amis.steps, found.evaluations + budget.spent + sums.count)
-    if result.problems or amis.explored or result.ess_fraction > GOOD or result.ess >= min(SAFE_ESS, own.ess):
+    is_even = result.ess_fraction > (EXPLORED if amis.explored else GOOD)
+    if result.problems or is_even or result.ess >= min(SAFE_ESS, own.ess):
         return result
     problem = (
         f"the budget is too small to learn this posterior's shape: the effective sample size is {result.ess:.0f} of "
-        f"{result.draws:,} draws, and no surrogate fits, so parts of it may have been missed. "
+        f"{result.draws:,} draws, so parts of it may have been missed. "
         f"Raise the budget to about {rounded_up(settings.budget * min(max(SAFE_ESS / result.ess, 1.5), 5)):,}"
     )
     return replace(result, problems=[problem])

@@ -25,6 +25,8 @@ STATES = 4
 """Of each chain in a round."""
 MAX_THIN = 40
 ROWS_PER_EFFECTIVE = 2.5
+MAX_ROWS, SMALL_ESS = 8, 30_000
+"""By default the chains stop at so many rows for each effective one asked for, and for at least so many."""
 BRIDGE_DRAWS = 40_000
 """From each island's density."""
 MAX_BRIDGED = 256
@@ -146,14 +148,15 @@ def chain_sample(
     run = run or _burnt_in(target, _adapted(target, found, context), found, searched, context)
     goal, k = np.inf if pmc.final_samples else pmc.ess, len(run.sums)
     ess = run.sizes(total)[0] if total else 0.0
-    patience = min(PATIENCE * k, pmc.most_draws)
-    while not (total and (ess >= goal or total.rows >= (pmc.most_draws if ess > STUCK * k else patience))):
+    most = pmc.most_draws if pmc.max_samples or pmc.final_samples else MAX_ROWS * max(pmc.ess, SMALL_ESS)
+    patience = min(PATIENCE * k, most)
+    while not (total and (ess >= goal or total.rows >= (most if ess > STUCK * k else patience))):
         done = total.rows if total else 0
-        rows, sums = _round(target, run := c_ordered(run), pmc.most_draws - done, done, context)
+        rows, sums = _round(target, run := c_ordered(run), most - done, done, context)
         ess = run.sizes(total := total + sums if total else sums)[0]
         sink.add(rows, total, run)
         text = f"final sample from {k:,} chains: {total.rows:,} states, {ess:,.0f} effective"
-        context.tell("pmc", text, min(max(total.rows / pmc.most_draws, ess / goal), 1.0))
+        context.tell("pmc", text, min(max(total.rows / most, ess / goal), 1.0))
     islands, seed = run.islands, context.seed.child("bridge")
     at_states = np.split(run.log_weights, 2)
     evidences, at_draws = islands.evidence(target, at_states, BRIDGE_DRAWS, seed, context.workers)
