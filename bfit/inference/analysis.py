@@ -51,9 +51,16 @@ class Analysis(ForwardModel):
     """
 
     def __init__(
-        self, config: Config, predictors: Predictors | None = None, truth: ForwardModel | None = None
+        self,
+        config: Config,
+        predictors: Predictors | None = None,
+        truth: ForwardModel | None = None,
+        checked: bool = True,
     ) -> None:
-        """A forecast gets its Asimov values from the model `truth`, by default this one."""
+        """A forecast gets its Asimov values from the model `truth`, by default this one.
+
+        A config that no user has written need not be `checked` for slips.
+        """
         super().__init__(config, predictors)
         self.given_config = config
         """As it was read. In `config`, a forecast has its Asimov values."""
@@ -63,9 +70,11 @@ class Analysis(ForwardModel):
         self.known_lookalike: Lookalike | None = None
         self.names = self._sampled_names()
         self.prior = self.prior_of(self.names)
-        own = self.own_likelihood(self.names) if config.likelihood else None
-        refuse_idle_parameters(self, own, self.names)
-        refuse_lost_powers(self, self.measurements, self.measured, self.names)
+        if checked:
+            refuse_idle_parameters(
+                self, self.own_likelihood(self.names) if config.likelihood else None, self.names
+            )
+            refuse_lost_powers(self, self.measurements, self.measured, self.names)
 
     def sample_prior(self, n: int, seed: int | np.random.Generator | None = None) -> Array:
         """Return `n` draws from the prior, as an array (n, d)."""

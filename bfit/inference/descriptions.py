@@ -25,7 +25,7 @@ PILED = 1.1
 """The density at an edge, over the flat prior's, above which the data favour that edge."""
 REACHES = 0.002
 """The draws, or a set, reach an edge if its density would put less mass than this between them."""
-OUTER = 0.2
+OUTER = 0.1
 """The share of the mass next to an edge over which the density's fall is measured."""
 BEYOND = {"68": 0.2, "95": 0.05}
 """If more than this mass would lie beyond an edge, it is the edge that ends the set."""

@@ -19,7 +19,7 @@ from bfit.inference.checks import look_for_noise, probe, recheck_sample
 from bfit.inference.cost import slow_warning
 from bfit.inference.goodness import Goodness
 from bfit.inference.maximum import ModeMaximum, mode_maxima
-from bfit.inference.standard import StandardModel
+from bfit.inference.standard import against_standard_model
 from bfit.inference.summaries import BestFit, Evidence, ModeSummary
 from bfit.runtime.process import memory_limit
 from bfit.runtime.workers import Workers
@@ -214,12 +214,12 @@ class Fit:
         self, maxima: list[ModeMaximum], modes: Sequence[ModeSummary], most: int = MAX_MODES
     ) -> list[BestFit]:
         """Return the first `most` of the maxima in these modes, with their χ² and pulls, and against the SM."""
-        standard, fits = StandardModel(self.analysis, maxima[0], self._calls(len(maxima))), []
-        for found in maxima[:most]:
-            mode = modes[found.index]
-            fits.append(self.goodness.at(found, mode) | {"mode": found.index + 1, "mass": mode["mass"]})
-            if self.analysis.config.theory and (pull := standard.against(found)):
-                fits[-1].update(pull)
+        pulls = against_standard_model(self.analysis, maxima[:most], self._calls(len(maxima)))
+        fits = [self.goodness.at(found, modes[found.index]) for found in maxima[:most]]
+        for fit, found in zip(fits, maxima, strict=False):
+            fit["mode"], fit["mass"] = found.index + 1, modes[found.index]["mass"]
+        for fit, pull in zip(fits, pulls, strict=False):
+            fit.update(pull)
         return fits
 
     def run(self, maximise: bool = True) -> FitResult:

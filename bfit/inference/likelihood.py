@@ -85,8 +85,12 @@ class OwnLikelihood:
     def reads(self, point: Array, other: Array) -> Array:
         """Return a mask of the function's columns that change its value, as each alone goes from a point to another."""
         (first, second), *predictions = self.arguments(np.array([point, other]))
+        return self.changed_by(first, second, [own[0] for own in predictions])
+
+    def changed_by(self, first: Array, second: Array, predictions: list[Array]) -> Array:
+        """Return the same mask for two rows of its columns, with any predictions held at one row of theirs."""
         rows = np.where(np.eye(len(first) + 1, len(first), dtype=bool), second, first)
-        values = self.function(rows, *(own[[0] * len(rows)] for own in predictions))
+        values = self.function(rows, *(np.tile(own, (len(rows), 1)) for own in predictions))
         return np.asarray(values[:-1] != values[-1])
 
     def arguments(self, points: Array) -> list[Array]:

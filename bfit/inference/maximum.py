@@ -80,10 +80,16 @@ class Maximand(Target):
         """Return a root (d, d) in u of a covariance in the user's parameters, around a point (d,) in those."""
         widths = np.sqrt(np.diag(covariance))
         values, vectors = np.linalg.eigh(covariance / np.outer(widths, widths))
-        steps = np.diag(NUDGE * widths * np.where(point > self.parameters(self.centre[None])[0], -1, 1))
+        sizes = NUDGE * np.where(is_log_uniform(self), point, widths)
+        steps = np.diag(sizes * np.where(point > self.parameters(self.centre[None])[0], -1, 1))
         u = self.coordinates(np.vstack([point, point + steps]))
-        jacobian = (u[1:] - u[0]).T / np.diag(steps)
-        return jacobian @ (widths[:, None] * vectors * np.sqrt(np.maximum(values, 1e-14)))
+        root = (
+            (u[1:] - u[0]).T
+            / np.diag(steps)
+            @ (widths[:, None] * vectors * np.sqrt(np.maximum(values, 1e-14)))
+        )
+        # The width of a parameter that spans many decades says nothing of that of its logarithm.
+        return root / np.where(is_log_uniform(self), np.maximum(np.linalg.norm(root, axis=1), 1), 1)[:, None]
 
 
 def climb(target: Maximand, starts: Array, root: Array | None = None, calls: int | None = None) -> Ends:

@@ -25,8 +25,10 @@ CLOSEST = 0.02
 """Two values closer than this share of an interval would make the curve through them swing."""
 SCOUTS = 12
 """At each value, so many starts across the other fitted parameters' ranges look for a better valley."""
-WIDEST = 30.0
+WIDEST = 300.0
 """Without its prior, an unbounded parameter is searched out to about so many of that prior's widths."""
+HANDED_ON = 0.005
+"""The gain in ln P for which a neighbour's valley is passed on further."""
 RIVALS, RIVAL_DEPTH = 2, 8.0
 """So many of the scouts' maxima get their nuisances freed, if those can have cost this much of ln P."""
 
@@ -52,6 +54,10 @@ def _without_fitted_priors(analysis: Analysis) -> Maximand:
     )
 
 
+def _tops(found: list[Ends]) -> Array:
+    return np.array([ends.log_density.max() for ends in found])
+
+
 class Profiler:
     """Makes the profiles of one fit, from the `maxima` of its modes and some `draws` (n, d) of its posterior."""
 
@@ -66,7 +72,9 @@ class Profiler:
         self._summits = Ends.join(
             [climb(target, u[None], root) for u, root in zip(starts, self._roots, strict=True)]
         )
+        self._valleys = starts
         (ends,) = self._with_rivals([self._summits], ~target.nuisance, self._roots[0], 4 * SCOUTS)
+        self._valleys = ends.position
         self._best = highest(target, ends, self._roots[0] / 2, seed)
 
     def _with_rivals(self, found: list[Ends], free: Array, root: Array, scouts: int) -> list[Ends]:
@@ -75,12 +83,13 @@ class Profiler:
         best = Ends.join([ends.take(ends.log_density.argmax(0, keepdims=True)) for ends in found])
         k, d = best.position.shape
         spread = target.draw_from_prior(k * scouts, rng).reshape(k, scouts, d)
-        spread[:, ::2] *= np.where(
-            np.isinf(target.bounds).any(axis=0), WIDEST ** rng.random(spread[:, ::2].shape), 1
-        )
+        spread *= np.where(np.isinf(target.bounds).any(axis=0), WIDEST ** rng.random(spread.shape), 1)
         likely = self._draws[rng.integers(len(self._draws), size=(k, scouts // 3))]
+        valleys = np.tile(self._valleys[: scouts // 2], (k, 1, 1))
         neighbours = best.position[(np.arange(k)[:, None] + [-1, 1]) % k]
-        starts = np.where(free, np.concatenate([spread, likely, neighbours], axis=1), best.position[:, None])
+        starts = np.where(
+            free, np.concatenate([spread, likely, neighbours, valleys], axis=1), best.position[:, None]
+        )
         held = maximise(target, starts.reshape(-1, d), free=free, enough=ROUGHLY)
         rivals, nodes = list[Array](), list[int]()
         for node, rows in enumerate(np.arange(len(held.root)).reshape(k, -1)):
@@ -126,9 +135,11 @@ class Profiler:
             followed.append(climb(target, options[heights.argmax(axis=0), np.arange(len(nodes))], roots[-1]))
         found = [Ends.join([ends.take(np.array([node])) for ends in followed]) for node in range(len(nodes))]
         if (free := ~target.nuisance & ~is_held).any():
-            # The second pass hands each valley on to the neighbouring values.
-            for scouts in (SCOUTS, 0):
-                found = self._with_rivals(found, free, roots[0], scouts)
+            # The later passes hand each valley on to the neighbouring values.
+            for scouts in (SCOUTS, *[0] * len(nodes)):
+                before, found = _tops(found), self._with_rivals(found, free, roots[0], scouts)
+                if not scouts and not (_tops(found) > before + HANDED_ON).any():
+                    break
         maxima = [highest(target, ends, roots[0] / 2, self._seed) for ends in found]
         heights = np.array([maximum.value for maximum in maxima])
         kept = np.array([maximum.converged for maximum in maxima]) & (heights > -np.inf)

@@ -28,7 +28,7 @@ from bfit.inference.fit import Fit
 from bfit.inference.maximum import Maximum, ModeMaximum
 from bfit.inference.model import ForwardModel, Predictors, asimov_values, true_point
 from bfit.inference.profile import Profiler
-from bfit.inference.standard import StandardModel, against_standard, fitted_directions, objective
+from bfit.inference.standard import against_standard, fitted_directions, is_nested, objective
 from bfit.inference.summaries import MAX_SHOWN, Evidence, RowFit, ScanRow, row_efficiency
 from bfit.measurements.measurement import Measurement, recentred
 from bfit.physics.eft.shift_map import ShiftMap
@@ -160,8 +160,11 @@ def same_data(first: list[Measurement], second: list[Measurement]) -> bool:
     return all((np.abs(a.values - b.values) < SAME_DATA * a.sigma).all() for a, b in pairs)
 
 
-def fit_row(config: Config, profiles: bool, workers: Workers) -> RowOutcome:
-    """Fit one row of a scan, perhaps with the `profiles` of its parameters. `workers` must have been entered."""
+def fit_row(config: Config, standard: Config | None, profiles: bool, workers: Workers) -> RowOutcome:
+    """Fit one row of a scan, perhaps with the `profiles` of its parameters. `workers` must have been entered.
+
+    A config with a likelihood of the user's comes with that of its `standard` model, which it does not imply.
+    """
     analysis, model, idle = analysis_of(config)
     fit, seed = Fit(analysis, workers), Seed(config.sections.seed)
     shown = analysis.names + analysis.derived_names
@@ -202,6 +205,7 @@ def fit_row(config: Config, profiles: bool, workers: Workers) -> RowOutcome:
     sampled = dict(zip(analysis.names, samples.T, strict=True))
     ends, best = prior_ends(analysis, sampled, weights), maxima[0]
     directions = fitted_directions(analysis, best.maximum.point, best.widths)
+    in_sm = ForwardModel(standard, _shared_tables(standard)) if standard else analysis.in_standard_model
     summary: RowFit = {
         "problems": [],
         "log_evidence": log_evidence,
@@ -215,7 +219,7 @@ def fit_row(config: Config, profiles: bool, workers: Workers) -> RowOutcome:
         "fitted": fitted,
         "unconstrained": idle,
         "directions": directions,
-        "nested": directions > 0 and StandardModel(analysis, best).is_nested,
+        "nested": directions > 0 and is_nested(analysis, best, in_sm),
         "best_fit": {name: None if name in open_ended else values[name] for name in columns},
         "parameters": with_prior_ends({name: own for name, (own, _) in described.items()}, ends),
         "warnings": warnings + fit_warnings(entry) + range_warnings(analysis, ends),

@@ -1,14 +1,15 @@
 """A best fit against that of the Standard Model: Δχ², its degrees of freedom, and the pull."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 
 from bfit.arrays import Array
+from bfit.config.derived import sources
 from bfit.inference import goodness
-from bfit.inference.analysis import Analysis, without_idle
+from bfit.inference.analysis import Analysis, fixing, without_idle
 from bfit.inference.maximum import Maximand, ModeMaximum, maximum
+from bfit.inference.model import ForwardModel
 from bfit.inference.summaries import AgainstStandard
 from bfit.sampling.optimiser.newton import maximise
 from bfit.stats.distributions import significance
@@ -19,6 +20,8 @@ NESTING_STARTS = 32
 SPREAD_DRAWS = 64
 NESTED = 0.05
 """A scenario holds the SM if its predictions can come within this χ² of the SM's."""
+EQUAL = 1e-6
+"""The relative difference within which a fixed value is the SM's."""
 ROUNDING = 0.01
 """A Δχ² this small is zero within the optimiser's precision."""
 
@@ -47,76 +50,86 @@ def against_standard(gain: float, dof: int, nested: bool) -> AgainstStandard:
     return {"delta_chi2": gain, "pull_dof": dof, "pull_sigma": significance(gain, dof) if has_pull else None}
 
 
-@dataclass(frozen=True)
-class StandardModel:
-    """The SM on the data of an `analysis`, against which that one's `best` fit is set. Its own may take `calls`."""
+def _seen_in_standard_model(analysis: Analysis, point: Array, standard: ForwardModel) -> Array:
+    """What `seen_by_data` gives (rows,) in the SM, with its parameters as at this point; NaN where that is idle."""
+    values = analysis.values_at(dict(zip(analysis.names, point, strict=True)))
+    shared = {name: values[name] for name in standard.free if name in values}
+    columns, row, parts = list(shared), np.array([list(shared.values())]), []
+    if analysis.measured:
+        ranges = standard.ranges_covering(columns, row)
+        parts.append(standard.normalised_predictor(analysis.measurements, columns, ranges)(row)[:, 0])
+    if function := analysis.config.likelihood:
+        observables, own = analysis.config.likelihood_observables, values | standard.values_at(shared)
+        predictions = [standard.predictions(observables, columns, row)[0]] if observables else []
+        here, there = (np.array([source[name] for name in function.columns]) for source in (own, values))
+        matters = analysis.own_likelihood(analysis.names).changed_by(here, there, predictions)
+        parts += [np.where(matters | (here == there), here, np.nan), *predictions]
+    return np.concatenate(parts)
 
-    analysis: Analysis
-    best: ModeMaximum
-    calls: int | None = None
 
-    @cached_property
-    def _own(self) -> Analysis:
-        model = self.analysis.in_standard_model
-        config = without_idle(self.analysis.given_config.in_standard_model(), model)[0]
-        return Analysis(config, model.predictors, truth=self.analysis)
+def is_nested(analysis: Analysis, best: ModeMaximum, standard: ForwardModel) -> bool:
+    """Return whether the scenario's ranges hold a point that the data cannot tell from the `standard` model."""
+    point, edges, rng = best.maximum.point, analysis.prior.interior.T, np.random.default_rng(0)
+    around = (point + rng.normal(0, best.widths, (SPREAD_DRAWS, len(point)))).clip(*edges)
+    seen, errors = goodness.seen_by_data(analysis, around)
+    wanted = _seen_in_standard_model(analysis, point, standard)[:, None]
+    # What a user's likelihood reads has no error, so its spread in the mode stands in.
+    scales = np.where(errors > 0, errors, seen.std(axis=1) + EQUAL * np.abs(seen).max(axis=1) + 1e-100)
 
-    @cached_property
-    def _shared(self) -> Array:
-        """The SM's parameters, with their values in the best fit."""
-        values = self.analysis.values_at(dict(zip(self.analysis.names, self.best.maximum.point, strict=True)))
-        return np.clip([values[name] for name in self._own.names], *self._own.prior.interior.T)
-
-    @cached_property
-    def is_nested(self) -> bool:
-        """Whether the scenario's ranges hold a point that predicts what the SM does."""
-        analysis, point, rng = self.analysis, self.best.maximum.point, np.random.default_rng(0)
-        around = (point + rng.normal(0, self.best.widths, (SPREAD_DRAWS, len(point)))).clip(
-            *analysis.prior.interior.T
-        )
-        seen, errors = goodness.seen_by_data(analysis, around)
-        # What a user's likelihood reads has no error, so its spread in the mode stands in.
-        scales = np.where(errors > 0, errors, seen.std(axis=1))
-        rows, wanted = (
-            scales > 1e-12 * np.abs(seen).max(axis=1),
-            goodness.seen_by_data(self._own, self._shared[None])[0],
+    def closeness(points: Array) -> Array:
+        return -np.nansum(
+            np.square((goodness.seen_by_data(analysis, points)[0] - wanted) / scales[:, None]), axis=0
         )
 
-        def closeness(points: Array) -> Array:
-            return -np.square(
-                (goodness.seen_by_data(analysis, points)[0] - wanted)[rows].T / scales[rows]
-            ).sum(axis=1)
+    flat = replace(Maximand.of(analysis.target), counted_prior=lambda points: np.zeros(len(points)))
+    target = replace(flat, log_likelihood=closeness, least_squares=None)
+    free = ~np.isin(analysis.names, standard.free)
+    drawn = target.parameters(target.draw_from_prior(NESTING_STARTS, rng))
+    starts = target.coordinates(np.where(free, np.vstack([0 * point, point, drawn]), point).clip(*edges))
+    # The point with every parameter at zero is often the SM itself.
+    ends = (maximise(target, u, free=free, enough=NESTED / 50) for u in (starts[:1], starts[1:]))
+    return any(end.log_density.max() > -NESTED for end in ends)
 
-        flat = replace(Maximand.of(analysis.target), log_likelihood=closeness, least_squares=None)
-        target, free = (
-            replace(flat, counted_prior=lambda x: np.zeros(len(x))),
-            ~np.isin(analysis.names, self._own.names),
-        )
-        drawn = target.parameters(target.draw_from_prior(NESTING_STARTS, rng))
-        starts = target.coordinates(
-            np.where(free, np.vstack([0 * point, point, drawn]), point).clip(*target.prior.interior.T)
-        )
-        # The point with every parameter at zero is often the SM itself.
-        return any(
-            maximise(target, u, free=free, enough=NESTED / 50).log_density.max() > -NESTED
-            for u in (starts[:1], starts[1:])
-        )
 
-    @cached_property
-    def _maximum(self) -> tuple[float, int]:
-        """The SM's own `objective` and fitted directions."""
-        own, central = self._own, [self._own.central[name] for name in self._own.names]
-        drawn = own.sample_prior(STARTS, 0) if own.names and not self.calls else np.empty((0, len(own.names)))
-        point = maximum(own.target, np.vstack([self._shared, central, drawn]), self.calls).point
-        widths = dict(zip(self.analysis.names, self.best.widths, strict=True))
-        own_widths = [
-            widths.get(name, width) for name, width in zip(own.names, own.target.prior_width, strict=True)
-        ]
-        return objective(own, point), fitted_directions(own, point, np.array(own_widths))
+def standard_analysis(analysis: Analysis, best: ModeMaximum) -> Analysis | None:
+    """Return the SM on the same data, or None if the config does not say what it is.
 
-    def against(self, found: ModeMaximum) -> AgainstStandard | None:
-        """Return a maximum of the analysis set against the SM's, or None if the SM has no probability."""
-        (standard, directions), point = self._maximum, found.maximum.point
-        dof = fitted_directions(self.analysis, point, found.widths) - directions
-        gain = standard - objective(self.analysis, point)
-        return against_standard(gain, dof, dof > 0 and self.is_nested) if np.isfinite(gain) else None
+    That is so if the user's likelihood reads a parameter of the model other than through the Wilson coefficients.
+    """
+    config = analysis.given_config.in_standard_model()
+    assert config.theory_set
+    feeding = set(analysis.needed_for(config.standard_model)) - set(config.theory_set.parameters)
+    if feeding and (function := config.likelihood):
+        point = best.maximum.point
+        other = (point + np.random.default_rng(0).normal(0, best.widths)).clip(*analysis.prior.interior.T)
+        reads = analysis.own_likelihood(analysis.names).reads(point, other)
+        if feeding & sources(config.rules, np.array(function.columns)[reads].tolist()):
+            return None
+    # Its unread columns stay, as numbers. A likelihood that then has nothing to fit is no mistake.
+    config = fixing(config, feeding)
+    predictors = analysis.in_standard_model.predictors
+    return Analysis(
+        without_idle(config, ForwardModel(config, predictors))[0], predictors, analysis, checked=False
+    )
+
+
+def against_standard_model(
+    analysis: Analysis, maxima: list[ModeMaximum], calls: int | None = None
+) -> list[AgainstStandard]:
+    """Return each of the maxima set against the SM's, which may take so many `calls`; none if there is no such fit."""
+    if not (analysis.config.theory and (own := standard_analysis(analysis, best := maxima[0]))):
+        return []
+    values = analysis.values_at(dict(zip(analysis.names, best.maximum.point, strict=True)))
+    starts = np.array([[source[name] for name in own.names] for source in (values, own.central)])
+    if own.names and not calls:
+        starts = np.vstack([starts, own.sample_prior(STARTS, 0)])
+    point = maximum(own.target, starts.clip(*own.prior.interior.T), calls).point
+    if not np.isfinite(least := objective(own, point)):
+        return []
+    widths = dict(zip(own.names, own.target.prior_width, strict=True))
+    widths |= zip(analysis.names, best.widths, strict=True)
+    directions = fitted_directions(own, point, np.array([widths[name] for name in own.names]))
+    dofs = [fitted_directions(analysis, found.maximum.point, found.widths) - directions for found in maxima]
+    nested = max(dofs) > 0 and is_nested(analysis, best, own)
+    gains = [least - objective(analysis, found.maximum.point) for found in maxima]
+    return [against_standard(gain, dof, nested) for gain, dof in zip(gains, dofs, strict=True)]

@@ -51,17 +51,19 @@ ROW_CONFIG = "row.yaml"
 class CachedFit:
     """One fit of a scan. Its `key` digests what it depends on, so neither a scenario's name nor its place counts."""
 
-    def __init__(self, config: Config, profiles: bool) -> None:
+    def __init__(self, config: Config, standard: Config | None, profiles: bool) -> None:
         sections = config.sections
         settings = [asdict(part) for part in (sections.prerun, sections.cluster, sections.pmc)]
         labels = [(m.entry.experiment, m.entry.source) for m in config.measurements], sections.convention
-        self.config, self.profiles = config, profiles
+        self.config, self.standard, self.profiles = config, standard, profiles
         self._tracker = InputTracker(config, cache(lambda: analysis_of(config)[0]))
         self.depends = (
             fingerprint.of_model(config)
             | fingerprint.of_data(config)
             | {"the settings": fingerprint.digest([settings, sections.budget, profiles, labels])}
         )
+        if standard:
+            self.depends["its SM"] = fingerprint.digest(sorted(fingerprint.of_model(standard).items()))
         self.key = fingerprint.digest(sorted(self.depends.items()))
 
     def path(self, folder: Path) -> Path:
@@ -130,10 +132,12 @@ class _Row:
     standard: CachedFit
 
 
-def _fit(label: Label, config: Config, profiles: bool, workers: Workers | None = None) -> RowOutcome:
+def _fit(
+    label: Label, config: Config, standard: Config | None, profiles: bool, workers: Workers | None = None
+) -> RowOutcome:
     try:
         with nullcontext(workers) if workers else Workers(1) as entered:
-            return fit_row(config, profiles, entered)
+            return fit_row(config, standard, profiles, entered)
     except InputError as error:
         raise InputError(f"{error} (in the fit '{label}')") from None
 
@@ -164,8 +168,11 @@ def _rows(scan: Scan) -> list[_Row]:
     fits: dict[str, CachedFit] = {}
     forecasts: dict[Label, tuple[list[Measurement], list[Measurement]]] = {}
 
-    def kept(config: Config, profiles: bool) -> CachedFit:
-        fit = CachedFit(config.portable() if scan.workers.scheduler else config, profiles)
+    def sent(config: Config) -> Config:
+        return config.portable() if scan.workers.scheduler else config
+
+    def kept(config: Config, profiles: bool, standard: Config | None = None) -> CachedFit:
+        fit = CachedFit(sent(config), sent(standard) if standard and config.likelihood else None, profiles)
         return fits.setdefault(fit.key, fit)
 
     for case, data in map(with_explicit_forecast, scan.cases):
@@ -179,7 +186,7 @@ def _rows(scan: Scan) -> list[_Row]:
         if label in rows and rows[label].fit is not standard:
             label = replace(label, scenario=f"{STANDARD_MODEL} for {case.label.scenario}")
         rows.setdefault(label, _Row(label, standard, standard))
-        rows[case.label] = _Row(case.label, kept(case.config, case.label.is_base), standard)
+        rows[case.label] = _Row(case.label, kept(case.config, case.label.is_base, case.standard), standard)
     return list(rows.values())
 
 
@@ -211,7 +218,7 @@ def _fit_all(
         # The first call of a user's likelihood is made here, to learn which files a cluster needs.
         for index, check in enumerate(checks):
             _check_fit(*check, None if index else scan.progress)
-    tasks = [(labels[fit], fit.config, fit.profiles) for fit in due]
+    tasks = [(labels[fit], fit.config, fit.standard, fit.profiles) for fit in due]
     alone = len(due) == 1 and not scan.workers.scheduler
     results = [(0, _fit(*tasks[0], scan.workers))] if alone else scan.workers.as_finished(_fit, tasks)
     for number, (index, outcome) in enumerate(results, count + 1):

@@ -43,6 +43,8 @@ class IntervalLine:
     intervals: dict[str, list[list[float]]]
     best: float
     pull: float | None
+    prior_ends: Sequence[str] = ()
+    """The sides on which only the prior's range ends its 95 % set."""
 
 
 def interval_lines(rows: Sequence[ScanRow]) -> list[IntervalLine]:
@@ -56,6 +58,7 @@ def interval_lines(rows: Sequence[ScanRow]) -> list[IntervalLine]:
             row["parameters"][name]["intervals"],
             best,
             row["pull_sigma"],
+            row["parameters"][name].get("prior_ends", {}).get("95", ()),
         )
         for row in sorted(rows, key=lambda row: scenarios.index(row["scenario"]))
         for name in _shown(row)

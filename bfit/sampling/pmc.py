@@ -305,6 +305,9 @@ class Adaptation:
         """Add to these groups' tails the states of chains from their starts."""
         tasks = [(tail_walk, problem.target, problem.groups[g].outline(), *walk) for g, walk in walks.items()]
         for g, (states, evaluations) in zip(walks, problem.workers.map(counted, tasks), strict=True):
+            if len(self.tails) > 1:
+                # A walk may have hopped into another mode.
+                states = states[self.proposal.evaluate(states, g)[1].argmax(axis=0) == g]
             self.tails[g] = np.concatenate([self.tails[g], states])
             self.evaluations += evaluations
 

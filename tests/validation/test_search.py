@@ -159,3 +159,46 @@ def test_a_limit_that_only_the_prior_sets_is_warned_of_and_shown_as_one(edge):
 def test_a_range_that_holds_the_posterior_gets_no_warning():
     result = fit(on("B+->Kmumu") | {"parameters": uniform({"dC9": (-2.3, 0.1)})}, jobs=1)
     assert not result.prior_ends and result.interval("dC9", 0.95)[0] == approx((-1.86, -0.45), abs=0.1)
+
+
+@seeds(1, 3)
+def test_two_peaks_with_long_tails_are_two_modes(seed):
+    def log_likelihood(p):
+        return np.logaddexp(*(-np.log1p(((p[:, 0] - centre) / 0.02) ** 2) for centre in (-2, 2)))
+
+    config = {"likelihood": log_likelihood, "parameters": uniform({"x": (-5, 5)}), "pmc": {"ess": 5000}}
+    modes = fit(config | {"prerun": {"scouts": 64}}, seed, jobs=1).modes
+    assert sorted(mode["mean"]["x"] for mode in modes) == approx([-2, 2], abs=0.05)
+
+
+def test_a_profile_finds_a_valley_far_outside_a_gaussian_prior():
+    parameters = {"dC9": {"gaussian": {"mean": 0, "sigma": 0.2}}, "dC10": {"uniform": [-3, 12]}}
+    check_profiles(on("B+->Kmumu", "Bs->mumu"), parameters, {"dC9": (-12, 6), "dC10": (-3, 12)}, 0)
+
+
+def test_the_pull_beside_a_likelihood_of_ones_own():
+    write("own.py", "def first(p): return -0.5 * ((p[:, 0] + 1) / 0.2) ** 2\ndef none(p): return 0 * p[:, 0]")
+    config, model = on("B+->Kmumu"), {"g": {"uniform": [-3, 3]}, "dC9": "g"}
+
+    def against(function, parameters):
+        best = fit(config | {"likelihood": f"own.py:{function}", "parameters": parameters}, jobs=1).best_fit
+        return [best.get(key) for key in ("delta_chi2", "pull_dof", "pull_sigma")]
+
+    direct = against("first", {"dC9": model["g"]})
+    assert direct[0] > 35 and direct[1:] == [1, approx(direct[0] ** 0.5)]
+    assert against("none", model)[0] == approx(direct[0] - 25, abs=0.1)
+    # Only a scan can say what g is in the SM.
+    assert against("first", model) == [None] * 3
+    scenarios = {"in": model, "out": model | {"g": {"uniform": [-3, -0.5]}}}
+    _, inside, outside = scan(
+        config | {"likelihood": "own.py:first", "parameters": {"g": 0}, "scan": {"scenarios": scenarios}},
+        jobs=1,
+    ).rows
+    assert (inside["pull_sigma"], outside["pull_sigma"]) == (approx(direct[2], abs=0.01), None)
+
+
+def test_a_best_fit_at_the_end_of_a_prior_of_twenty_decades():
+    entries = [{"observable": "BR(Bs->mumu)", "value": 5e-9, "error": 3e-10}]
+    parameters = {"g": {"loguniform": [1e-20, 3]}, "dC10": "g"}
+    best = fit(QUICK | {"measurements": entries, "parameters": parameters}, 1, jobs=1).best_fit
+    assert 0 < best["point"]["g"] < 1e-3 and best["delta_chi2"] == approx(0, abs=0.01)

@@ -64,6 +64,11 @@ def _panel(
         for level, thickness in THICKNESS.items():
             for low, high in line.intervals[level]:
                 panel.line([(low, k), (high, k)], color=colour, linewidth=thickness, capstyle="butt")
+        for side in line.prior_ends:
+            end, arrow = (-1, ">") if side == "upper" else (0, "<")
+            panel.marker(
+                line.intervals["95"][end][end], k, **_best(colour, arrow) | {"markerfacecolor": colour}
+            )
         panel.marker(line.best, k, **_best(colour, marker))
         sheet.words(left, panel.y(k), line.fit, 8.5)
         if line.pull is not None:
@@ -93,6 +98,9 @@ def draw_intervals(
         (f"{level} %", {"linewidth": size}) for level, size in THICKNESS.items()
     ]
     legend += [(f"best fit, {text}", _best(colour, marker)) for text, colour, marker in kinds]
+    legend += [("ended by the prior", _best("black", ">") | {"markerfacecolor": "black"})] * any(
+        line.prior_ends for line in lines
+    )
     legend += [("SM", STANDARD)] * any(line.parameter in standard_model for line in lines)
     start = 0.3 + legend_height(legend, width)
     sheet, left = Sheet(width, start + max(sum(heights[k] for k in column) for column in columns)), 0.15

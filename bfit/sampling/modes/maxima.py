@@ -71,18 +71,14 @@ class LocalMaximum:
         """Return the squared distances (n,) of the points (n, d), in standard deviations."""
         return np.square((points - self.position) @ self.whitening.T).sum(axis=1)
 
-    def predicted(self, points: Array, values: Array) -> tuple[Array, Array]:
-        """Return the quadratic's ln P (n,) at the points (n, d), and whether that agrees with the true `values`."""
-        drop = self.distance2(points) / 2
-        return self.log_density - drop, np.abs(self.log_density - drop - values) < DIP + SLACK * drop
-
     def explains(self, points: Array, values: Array) -> Array:
         """Return whether each point (n, d) is close, and its ln P (n,) agrees with the quadratic.
 
         In many dimensions that is well inside the bulk, whose width could hide a second mode.
         """
-        f, (heights, agrees) = self.root.shape[1], self.predicted(points, values)
-        return agrees & (2 * (self.log_density - heights) < min(bulk(f), bulk(4) + f / 4))
+        f, drop = self.root.shape[1], self.distance2(points) / 2
+        close = 2 * drop < min(bulk(f), bulk(4) + f / 4)
+        return close & (np.abs(self.log_density - drop - values) < DIP + SLACK * drop)
 
     def claims(self, target: Target, points: Array, values: Array) -> Array:
         """Return whether each point (n, d), with its ln P (n,), is this maximum again or lies on its slope."""
@@ -91,22 +87,24 @@ class LocalMaximum:
         near = self.distance2(points) < 4 * bulk(self.root.shape[1])
         rows = ~same & (values < self.log_density + DIP) & (near | (values > self.log_density - DIP))
         if rows.any():
-            paths = np.stack(np.broadcast_arrays(points[rows], self.position), axis=1)
-            same[rows] = lowest_on_paths(target, paths) > np.minimum(values[rows], self.log_density) - DIP
+            lowest = lowest_between(target, points[rows], self.position)
+            same[rows] = lowest > np.minimum(values[rows], self.log_density) - DIP
         return same
 
 
-def lowest_on_paths(target: Target, paths: Array) -> Array:
-    """Return the least ln P (n,) on the straight lines between the corners of each path (n, corners, d)."""
-    points = paths[:, :-1, None] + LINE[:, None] * np.diff(paths, axis=1)[:, :, None]
-    return target.log_density(points.reshape(-1, target.dimension)).reshape(len(paths), -1).min(axis=1)
+def lowest_between(target: Target, starts: Array, ends: Array, line: Array = LINE) -> Array:
+    """Return the least ln P (n,) on the straight lines from `starts` (n, d) to `ends`, which broadcast with them."""
+    points = starts[:, None] + line[:, None] * (ends - starts)[:, None]
+    return (
+        target.log_density(points.reshape(-1, target.dimension)).reshape(len(starts), len(line)).min(axis=1)
+    )
 
 
 def _pass_between(target: Target, high: LocalMaximum, low: LocalMaximum) -> float:
     """The least ln P on a way between two maxima: straight, or through the highest points across that line."""
     chord = low.position - high.position
     path = high.position + np.linspace(0, 1, BENDS + 2)[:, None] * chord
-    straight = float(lowest_on_paths(target, path[None, [0, -1]])[0])
+    straight = float(lowest_between(target, path[:1], path[-1])[0])
     if straight > low.log_density - VALLEY:
         return straight
     across = high.root @ null_space((chord / target.spread**2 @ high.root)[None])
@@ -114,7 +112,7 @@ def _pass_between(target: Target, high: LocalMaximum, low: LocalMaximum) -> floa
     aside = np.linalg.svd(across, full_matrices=False)
     path[1:-1] += ASIDE * aside.U[:, :1] @ aside.S[:1]
     path[1:-1] = maximise(target, path[1:-1], across, enough=SETTLED).position
-    return max(straight, float(lowest_on_paths(target, path[None])[0]))
+    return max(straight, float(lowest_between(target, path[:-1], path[1:]).min()))
 
 
 def modes_of(target: Target, maxima: list[LocalMaximum]) -> Integers:

@@ -5,15 +5,15 @@ the mode's Gaussian. In all others they propose z → √(1 − β²) z + β ξ,
 the step β is as long as the mode's departure from the Gaussian allows, whatever d is.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from bfit.arrays import Array
 from bfit.sampling.chains import Chains, Walk, learn_covariance, optimal_scale, regular
 from bfit.sampling.context import Seed
-from bfit.sampling.groups import Group, bulk
+from bfit.sampling.groups import Group
+from bfit.sampling.modes.fence import Fence
 from bfit.sampling.modes.maxima import LocalMaximum
 from bfit.sampling.modes.variational import GaussianFitter, ModeGaussian
 from bfit.sampling.proposal.transport import significant
@@ -42,32 +42,10 @@ FAR_SPREAD = 2.5
 """With a larger variance of a leading z, they may be on a curved ridge, and spread too slowly for that to show."""
 GAUSSIAN_SPREAD, GAUSSIAN_SCATTER = 1.6, 1.3
 """With no larger variance of any z, and no larger scatter of ln(P/q), one round is enough."""
-FENCED = 8
-"""The chains stay out of the bulk of so many of the nearest other modes."""
-
-
-@dataclass(frozen=True)
-class _Fence:
-    """Keeps chains from hopping into other modes, whose own chains are there."""
-
-    target: Target
-    own: LocalMaximum
-    others: list[LocalMaximum]
-
-    def log_density(self, u: Array, reach: float | None = None) -> Array:
-        """ln P, but −inf where another mode accounts for it, or is nearer and within the squared distance `reach`."""
-        values = self.target.log_density(u)
-        if self.others:
-            own, most = self.own.predicted(u, values)[0], (reach or 2 * bulk(u.shape[1])) / 2
-            nearer = np.minimum(self.own.log_density - own, most)
-            for other in self.others:
-                heights, agrees = other.predicted(u, values)
-                values[(agrees & (heights > own)) | (other.log_density - heights < nearer)] = -np.inf
-        return values
 
 
 def _walk(
-    log_density: Callable[[Array], Array],
+    target: Target,
     gaussian: ModeGaussian,
     leading: Chains,
     rest: Array,
@@ -75,6 +53,7 @@ def _walk(
     count: int,
     thin: int,
     rng: np.random.Generator,
+    fence: Fence | None = None,
 ) -> tuple[Walk, Array, float]:
     """Return the walk in the leading z, its `count` states (chains, count, d) in all z, and the retuned step β."""
     (k, m), roots = leading.position.shape, np.linalg.cholesky(leading.covariance)
@@ -88,15 +67,18 @@ def _walk(
         for step in range(thin):
             proposed = lead + np.sqrt(scale)[:, None] * (roots @ rng.standard_normal((k, m, 1)))[:, :, 0]
             image = gaussian.mean + proposed @ gaussian.axes[:m]
-            new = log_density(image + others)
+            new = target.log_density(image + others)
             accept = new + rng.standard_exponential(k) > value
+            if fence and fence.others:
+                ends = (base + others)[accept], (image + others)[accept]
+                accept[accept] = fence.allows(*ends, np.minimum(new, value)[accept], new[accept])
             lead[accept], base[accept], value[accept] = proposed[accept], image[accept], new[accept]
             moved[0] += accept
             if step % every or not rest.size:
                 continue
             proposed = np.sqrt(1 - beta**2) * rest + beta * rng.standard_normal(rest.shape)
             image = proposed @ gaussian.axes[m:]
-            new = log_density(base + image)
+            new = target.log_density(base + image)
             hastings = np.einsum("kd,kd->k", proposed + rest, proposed - rest) / 2
             accept = new + hastings + rng.standard_exponential(k) > value
             rest[accept], others[accept], value[accept] = proposed[accept], image[accept], new[accept]
@@ -118,12 +100,12 @@ def short_walk(target: Target, gaussian: ModeGaussian, starts: Array, seed: Seed
     """Run one round of chains from `starts` (chains, d), and return their states (n, d)."""
     z, m = (starts - gaussian.mean) @ np.linalg.inv(gaussian.axes), gaussian.leading
     chains, rng = _unit_chains(z[:, :m], target.log_density(starts)), seed.generator()
-    _, states, _ = _walk(target.log_density, gaussian, chains, z[:, m:], FIRST_BETA, SHORT_STATES, 1, rng)
+    _, states, _ = _walk(target, gaussian, chains, z[:, m:], FIRST_BETA, SHORT_STATES, 1, rng)
     return gaussian.points(states[:, 1::2].reshape(-1, z.shape[1]))
 
 
 def _starts(
-    fence: _Fence, gaussian: ModeGaussian, chains: int, rng: np.random.Generator
+    fence: Fence, gaussian: ModeGaussian, chains: int, rng: np.random.Generator
 ) -> tuple[Array, bool]:
     """Up to so many z, drawn by weight from the Gaussian and wider copies of it; and whether it has a wide base."""
     d, m = len(gaussian.mean), gaussian.leading
@@ -136,11 +118,16 @@ def _starts(
     u, values = gaussian.points(z), np.full(len(z), -np.inf)
     # A likelihood need not be defined absurdly far out in the priors' tails.
     sane = (np.abs(u - gaussian.mean) < REACH * fence.target.spread).all(axis=1)
-    values[sane] = fence.log_density(u[sane], np.inf)
+    values[sane] = fence.target.log_density(u[sane])
     log_weights = values - np.logaddexp.reduce(terms, axis=1)
+    if (fence := fence.around(u[log_weights >= np.sort(log_weights)[-chains]])).others:
+        # The copies reach into other modes, so no draw may lie beyond a valley.
+        rows = np.flatnonzero(values > -np.inf)
+        peaks, lower = np.tile(fence.own.position, (len(rows), 1)), np.minimum(values, fence.own.log_density)
+        log_weights[rows[~fence.allows(peaks, u[rows], lower[rows], values[rows])]] = -np.inf
     # Each point once, so that a heavy one does not take all the chains.
     rows = np.argsort(-(log_weights + rng.gumbel(size=len(z))), kind="stable")[:chains]
-    rows = rows[values[rows] > -np.inf]
+    rows = rows[log_weights[rows] > -np.inf]
     wide = np.repeat(widths[:, -1] > 1, counts)
     return z[rows], not len(rows) or normalised(log_weights)[wide].sum() > WIDE_BASE
 
@@ -181,7 +168,7 @@ def explore(
     places = np.array([maximum.position for maximum in mode])
     laplace = ModeGaussian(first.position, first.root.T)
     gaussian = GaussianFitter(target.rounded, rng).refine(laplace, places[1:])
-    fence = _Fence(target, first, sorted(others, key=lambda other: other.distance2(places[:1])[0])[:FENCED])
+    fence = Fence(target, first, others)
     z, wide = _starts(fence, gaussian, chains, rng)
     gaussian = replace(gaussian, leading=d) if wide or d <= FEW_PARAMETERS else gaussian
     # The chains are shared out among the maxima of a ridge.
@@ -193,10 +180,11 @@ def explore(
     leading, rest = _unit_chains(z[:, :m], target.log_density(gaussian.points(z))), z[:, m:]
     while True:
         count = int(np.clip(STATES // chains, SHORT_STATES, steps // FIRST_THIN))
-        thin = steps // count
-        walked, states, beta = _walk(fence.log_density, gaussian, leading, rest, beta, count, thin, rng)
+        near = fence.around(gaussian.points(np.hstack([leading.position, rest])))
+        walked, states, beta = _walk(target, gaussian, leading, rest, beta, count, steps // count, rng, near)
         if steps >= longest or _have_mixed(walked, states, before):
-            return _group(gaussian, states, walked.log_density, sum(maximum.starts for maximum in mode))
+            stays = fence.stayers(gaussian.points(states[:, -1])) if near.others else slice(None)
+            return _group(gaussian, states[stays], walked.log_density[stays], sum(m.starts for m in mode))
         leading, rest = learn_covariance(walked, 2, neighbours, rescale=False), states[:, -1, m:]
         steps, before = 2 * steps, (walked, states)
 
