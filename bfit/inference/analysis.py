@@ -121,10 +121,11 @@ class Analysis(ForwardModel):
         rounded = self.rounded_factor(self.names)
         nuisance = np.array([parameter.nuisance for parameter in parameters], dtype=bool)
         least_squares = None
-        if self.measured and self.names and not self.config.likelihood:
+        if self.measured and self.names and not (self.config.likelihood or self.config.sections.budget):
             predict, judge = self.normalised.in_chunks, self.measured_likelihood
-            colouring = Colouring.of(predict, self.prior, nuisance)
-            least_squares = LeastSquares(predict, judge, judge.whitening(), colouring)
+            least_squares = LeastSquares(
+                predict, judge, judge.whitened, Colouring(predict, self.prior, nuisance)
+            )
         return Target(
             self.prior,
             self._likelihood,

@@ -78,16 +78,13 @@ class Maximand(Target):
 
     def root_at(self, point: Array, covariance: Array) -> Array:
         """Return a root (d, d) in u of a covariance in the user's parameters, around a point (d,) in those."""
-        widths = np.sqrt(np.diag(covariance))
+        widths = np.sqrt(np.diag(covariance)) + 1e-14 * np.abs(self.prior_width)
         values, vectors = np.linalg.eigh(covariance / np.outer(widths, widths))
         sizes = NUDGE * np.where(is_log_uniform(self), point, widths)
         steps = np.diag(sizes * np.where(point > self.parameters(self.centre[None])[0], -1, 1))
         u = self.coordinates(np.vstack([point, point + steps]))
-        root = (
-            (u[1:] - u[0]).T
-            / np.diag(steps)
-            @ (widths[:, None] * vectors * np.sqrt(np.maximum(values, 1e-14)))
-        )
+        jacobian = (u[1:] - u[0]).T / np.diag(steps)
+        root = jacobian @ (widths[:, None] * vectors * np.sqrt(np.maximum(values, 1e-14)))
         # The width of a parameter that spans many decades says nothing of that of its logarithm.
         return root / np.where(is_log_uniform(self), np.maximum(np.linalg.norm(root, axis=1), 1), 1)[:, None]
 
@@ -136,9 +133,7 @@ def _starts(target: Maximand, rows: WeightedSample, mode: int, draws: int) -> tu
     mean[target.periodic] = low + (mean[target.periodic] - low) % (high - low)
     own = rows.take((rows.mode == mode) & (rows.log_weights > -np.inf))
     values = own.log_likelihood + own.log_prior + np.log(own.samples[:, is_log_uniform(target)]).sum(axis=1)
-    typical = (
-        systematic_resample(normalised(clipped(own.log_weights)), draws).tolist() if draws else list[int]()
-    )
+    typical = systematic_resample(normalised(clipped(own.log_weights)), DRAWS)[:draws]
     return covariance, np.vstack([mean, own.samples[[values.argmax(), *typical]]])
 
 

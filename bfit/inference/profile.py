@@ -65,10 +65,8 @@ class Profiler:
         self._analysis, self._seed = analysis, seed
         target = self._target = _without_fitted_priors(analysis)
         self._roots = [target.root_at(found.maximum.point, found.covariance) for found in maxima]
-        self._draws, starts = (
-            target.coordinates(draws),
-            target.coordinates(np.array([m.maximum.point for m in maxima])),
-        )
+        self._draws = target.coordinates(draws)
+        starts = target.coordinates(np.array([found.maximum.point for found in maxima]))
         self._summits = Ends.join(
             [climb(target, u[None], root) for u, root in zip(starts, self._roots, strict=True)]
         )
@@ -126,9 +124,8 @@ class Profiler:
         followed, roots = [], []
         for summit, root in zip(self._summits.position, self._roots, strict=True):
             # The others follow as they would in a Gaussian, and then move with this one held.
-            moved = summit + np.outer(nodes - summit[column], root @ root[column]) / (
-                root[column] @ root[column]
-            )
+            response = root @ root[column] / (root[column] @ root[column])
+            moved = summit + np.outer(nodes - summit[column], response)
             roots.append(np.where(is_held[:, None], 0, root @ null_space(root[[column]])))
             options = inside(target, np.where(is_held, nodes[:, None], [moved, 0 * moved + summit]))
             heights = target.log_density(options.reshape(-1, target.dimension)).reshape(2, -1)

@@ -50,13 +50,21 @@ class JointLikelihood:
         """Whether no term has a step that could hold up a search along the gradient."""
         return all(density.smooth for density, _ in self.terms)
 
-    def whitening(self) -> Array:
-        """Return the matrix (observables, observables) that whitens the Gaussians which stand in for the terms."""
-        matrix = np.zeros((sum(len(rows) for _, rows in self.terms),) * 2)
-        for density, rows in self.terms:
-            gaussian = density.gaussian()
-            matrix[np.ix_(rows, rows)] = gaussian.whitening / gaussian.sigma
-        return matrix
+    def whitened(self, changes: Array) -> Array:
+        """Return changes (..., observables, n) of the predictions as pulls, under the Gaussians that stand in."""
+        sigmas, blocks = self._stand_ins
+        pulls = changes / sigmas[:, None]
+        for rows, whitening in blocks:
+            pulls[..., rows, :] = whitening @ pulls[..., rows, :]
+        return pulls
+
+    @cached_property
+    def _stand_ins(self) -> tuple[Array, list[tuple[list[int], Array]]]:
+        gaussians = [(list(rows), density.gaussian()) for density, rows in self.terms]
+        sigmas = np.empty(sum(len(rows) for rows, _ in gaussians))
+        for rows, gaussian in gaussians:
+            sigmas[rows] = gaussian.sigma
+        return sigmas, [(rows, gaussian.whitening) for rows, gaussian in gaussians if len(rows) > 1]
 
     def __getstate__(self) -> dict[str, object]:
         return {"terms": self.terms}

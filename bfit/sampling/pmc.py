@@ -281,11 +281,6 @@ class Adaptation:
         least = HOPELESS[min(len(self.steps), len(HOPELESS)) - 1]
         return bool(self.steps) and max(step.perplexity for step in self.steps) < least
 
-    @property
-    def is_fair(self) -> bool:
-        """Whether the proposal is good but for a few heavy draws."""
-        return self.steps[-1].clipped_perplexity > FAIR
-
     def may_retry(self, settings: PmcSettings) -> bool:
         """Return whether a final sample that a few draws dominate may be thrown away, to adapt further."""
         return settings.tail_weight > 0 and self.attempt < MAX_RETRIES

@@ -8,18 +8,13 @@ from bfit.sampling.budgeted import steps as budgeted
 from bfit.sampling.context import Context, Progress, Seed
 from bfit.sampling.diagnostics import LOST_MODE_LIMIT
 from bfit.sampling.final_sample import FinalSampler, MemorySink, Sink
-from bfit.sampling.modes import search
-from bfit.sampling.pmc import Adaptation, AdaptationProblem
+from bfit.sampling.modes.search import find_modes
+from bfit.sampling.pmc import FAIR, Adaptation, AdaptationProblem
 from bfit.sampling.proposal import initial
 from bfit.sampling.results import ImportanceResult, InitialProposal, ModeSearchResult, SamplerResult
 from bfit.sampling.settings import Settings
 from bfit.sampling.target import Target
 from bfit.sampling.tempering.chain_sample import chain_sample
-
-
-def find_modes(target: Target, settings: Settings, context: Context) -> ModeSearchResult:
-    """Do the first step: return the target's modes, with any failed checks in their `problems`."""
-    return search.find_modes(target, settings, context)
 
 
 def propose(target: Target, found: ModeSearchResult, settings: Settings, context: Context) -> InitialProposal:
@@ -40,6 +35,8 @@ def _importance_sample(
     """Adapt by PMC and draw the final sample; again if a few draws dominate it. None leaves it to mixture chains."""
     target, pmc, context = problem.target, problem.settings, sampler.context
     may_temper = pmc.tempering == "auto"
+    if pmc.tempering == "always":
+        return None
     while True:
         while not (adaptation.finished or (may_temper and adaptation.is_hopeless)):
             adaptation.advance(problem, context.seed.child("pmc"))
@@ -49,14 +46,13 @@ def _importance_sample(
         context.checkpoint.save(adaptation)
         if may_temper and adaptation.is_hopeless:
             return None
-        # A poor proposal would be drawn from until its heaviest weights happen not to show.
-        poor = may_temper and not adaptation.is_fair
         proposal, retry = adaptation.final_proposal(pmc), adaptation.may_retry(pmc)
         sums = sampler.write(proposal, not pmc.final_samples, adaptation.attempt, retry, may_temper)
         adaptation.evaluations += sums.count
         if not (retry and sums.dominated):
             break
-        if poor:
+        # A poor proposal would be drawn from until its heaviest weights happen not to show.
+        if may_temper and adaptation.steps[-1].clipped_perplexity < FAIR:
             return None
         context.tell("pmc", "a few draws dominate the final sample; adapting to them")
         outliers = target.coordinates(target.turned(sums.heaviest.points))
@@ -81,8 +77,7 @@ def sample(
     if not (given_up := context.checkpoint.load(_GivenUp)):
         problem = AdaptationProblem(target, found.groups, settings.pmc, settings.cluster, context.workers)
         sampler = FinalSampler(target, found.groups, settings, context, sink)
-        skipped = settings.pmc.tempering == "always"
-        if not skipped and (result := _importance_sample(problem, adaptation, sampler, found.evaluations)):
+        if result := _importance_sample(problem, adaptation, sampler, found.evaluations):
             return result
         context.checkpoint.save(given_up := _GivenUp(found.evaluations + adaptation.evaluations))
     result = chain_sample(target, found, adaptation.proposal, settings, context, sink)

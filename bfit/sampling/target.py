@@ -123,10 +123,6 @@ class Target(SentOnce):
         """Return the same posterior in other coordinates."""
         return replace(self, chosen=coordinates)
 
-    def with_linear(self, linear: Array) -> "Target":
-        """Return the same posterior in plain coordinates, linear in the parameters of this mask (d,)."""
-        return self.in_coordinates(Coordinates.plain(linear))
-
     def draw_from_prior(self, n: int, rng: np.random.Generator) -> Array:
         """Return n points u (n, d) from the prior, without its `log_factor`."""
         u = rng.standard_normal((n, self.dimension))

@@ -19,7 +19,7 @@ from bfit.sampling.modes.variational import GaussianFitter, ModeGaussian
 from bfit.sampling.settings import PmcSettings, PrerunSettings, Settings
 from bfit.sampling.steps import find_modes, fit, propose
 from bfit.sampling.steps import sample as importance_sample
-from bfit.sampling.target import Target
+from bfit.sampling.target import Coordinates, Target
 from bfit.stats import distributions
 from bfit.stats.priors import JointPrior, Prior
 from bfit.storage.artifacts import restore, store
@@ -123,7 +123,7 @@ def test_a_wall_that_the_prior_volume_pushes_against(rounded):
 def test_the_variational_gaussian_of_a_skewed_density():
     # For ln P = x − eˣ it has the variance 1 and the mean −1/2; Laplace's has the mean 0.
     target = Target(JointPrior([flat(-50, 50)] * 30), lambda x: (x - np.exp(x)).sum(axis=1))
-    target = target.with_linear(np.ones(30, dtype=bool))
+    target = target.in_coordinates(Coordinates.plain(np.ones(30, dtype=bool)))
     unit = target.prior_width[0]
     found = GaussianFitter(target, np.random.default_rng(0)).refine(
         ModeGaussian(np.zeros(30), 0.3 * np.eye(30) / unit)

@@ -26,7 +26,7 @@ def gaussian(mean: Array, covariance: Array) -> GroupDensity:
     """Return a mode's density for a mean (d,) and a covariance (d, d): that Gaussian, with wide tails added."""
     d = len(mean)
     mixture = _with_wide(Mixture.unit(min(d, LEADING)))
-    return GroupDensity(Whitening.of(mean, regular(covariance), np.eye(d)), None, mixture, DEFENSIVE)
+    return GroupDensity(Whitening.of(mean, regular(covariance)), None, mixture, DEFENSIVE)
 
 
 def _with_wide(mixture: Mixture) -> Mixture:

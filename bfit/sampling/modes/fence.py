@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bfit.arrays import Array
-from bfit.sampling.groups import bulk
 from bfit.sampling.modes.maxima import DIP, VALLEY, LocalMaximum, lowest_between
 from bfit.sampling.optimiser.newton import maximise
 from bfit.sampling.target import Target
 
-WITHIN_REACH = 4.0
-"""Another mode is within reach if it is no further from the chains than this many times their squared bulk."""
+WITHIN_REACH = 8.0
+"""Another mode is within reach if it is no further than this, in standard deviations of the chains' states."""
 ALWAYS = 8
 """With no more parameters than this, a long tail can lead anywhere, so every mode is."""
 ON_THE_WAY = np.array([0.25, 0.5, 0.75])
@@ -33,13 +32,11 @@ class Fence:
         """Return it with only the other maxima that chains with these states (n, d) may reach."""
         if not self.others:
             return self
-        first = self.own
-        z, places = (
-            (u - first.position) @ first.whitening.T for u in (states, [m.position for m in self.others])
-        )
+        z = (states - self.own.position) @ self.own.whitening.T
+        places = np.array([m.position - self.own.position for m in self.others]) @ self.own.whitening.T
         offsets, covariance = places - z.mean(axis=0), np.atleast_2d(np.cov(z.T, ddof=0)) + np.eye(z.shape[1])
         distances = np.einsum("nd,dn->n", offsets, np.linalg.solve(covariance, offsets.T))
-        reach = WITHIN_REACH * bulk(z.shape[1]) if z.shape[1] > ALWAYS else np.inf
+        reach = WITHIN_REACH**2 if z.shape[1] > ALWAYS else np.inf
         near = [k for k in np.argsort(distances)[:NEAREST] if distances[k] < reach]
         return replace(self, others=[self.others[k] for k in near])
 
@@ -47,14 +44,12 @@ class Fence:
         """Return whether each point (n, d), with its ln P (n,), is nearer to another mode and on its slope."""
         own, places = self.own, np.array([other.position for other in self.others])
         # A higher mode reaches further.
-        distances = np.array(
-            [m.distance2(points) - 2 * max(m.log_density - own.log_density, 0) for m in self.others]
+        distances = [m.distance2(points) - 2 * max(m.log_density - own.log_density, 0) for m in self.others]
+        foreign = (np.min(distances, axis=0) < own.distance2(points)) & (values > -np.inf)
+        summits = places[np.argmin(distances, axis=0)[foreign]]
+        foreign[foreign] = (
+            lowest_between(self.target, points[foreign], summits, TO_SUMMIT) > values[foreign] - DIP
         )
-        foreign = (distances.min(axis=0) < own.distance2(points)) & (values > -np.inf)
-        lowest = lowest_between(
-            self.target, points[foreign], places[distances.argmin(axis=0)[foreign]], TO_SUMMIT
-        )
-        foreign[foreign] = lowest > values[foreign] - DIP
         return foreign
 
     def allows(self, before: Array, after: Array, lower: Array, values: Array) -> Array:
@@ -63,7 +58,7 @@ class Fence:
         return allowed & ~self.is_foreign(after, np.where(allowed, values, -np.inf))
 
     def stayers(self, ends: Array) -> Array:
-        """Return a mask of the chains that have not crept through a valley: their `ends` (k, d) climb to no other mode."""
+        """Return which chains have not crept through a valley: their `ends` (k, d) climb to no other mode."""
         tops, stays = maximise(self.target, ends, self.own.root), np.ones(len(ends), dtype=bool)
         for other in self.others:
             stays[stays] = ~other.claims(self.target, tops.position[stays], tops.log_density[stays])

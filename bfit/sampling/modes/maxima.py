@@ -95,9 +95,8 @@ class LocalMaximum:
 def lowest_between(target: Target, starts: Array, ends: Array, line: Array = LINE) -> Array:
     """Return the least ln P (n,) on the straight lines from `starts` (n, d) to `ends`, which broadcast with them."""
     points = starts[:, None] + line[:, None] * (ends - starts)[:, None]
-    return (
-        target.log_density(points.reshape(-1, target.dimension)).reshape(len(starts), len(line)).min(axis=1)
-    )
+    values = target.log_density(points.reshape(-1, target.dimension))
+    return values.reshape(points.shape[:2]).min(axis=1)
 
 
 def _pass_between(target: Target, high: LocalMaximum, low: LocalMaximum) -> float:

@@ -5,7 +5,6 @@ then optimised in all. A few move in all parameters from the start, for modes th
 """
 
 from dataclasses import dataclass, field, replace
-from functools import partial
 from math import ceil
 
 import numpy as np
@@ -20,18 +19,16 @@ from bfit.sampling.target import MIN_NUISANCES, Target
 
 PILOTS = 4
 """The first starts, which have no known mode to guide them."""
-WAVE = 1024
-FEWER = 5 / 16
-"""The factor on the starts with very many fitted parameters or none. They still find a basin of 1 % of the prior."""
-MANY_FITTED, MANY_AMONG_NUISANCES = 64, 12
+WAVE, HOLDS, MAX_FACTOR = 1024, 4, 8
+"""The most starts between two looks at the maxima; their settings of the nuisances; the most for each one asked for."""
+FEWER, MANY_FITTED, MANY_AMONG_NUISANCES = 5 / 16, 64, 12
+"""The factor on the starts with more fitted parameters than this, or none. They still find a basin of 1 %."""
 FULL_EVERY = 8
 """Among nuisances, one start in so many is optimised in all parameters."""
-HOLDS = 4
 MAX_RELEASED = 16
 """Of the distinct maxima at one setting of the nuisances. Starts that led to lower ones do not count."""
 ENOUGH_STARTS = 5
 """A heavy mode that fewer starts reached shows that others like it may have been missed."""
-MAX_FACTOR = 8
 CHEAP, AFFORDABLE = 400, 2000
 """The evaluations for each start asked for, up to which more starts are made: in any case, and in doubt."""
 ROUGHLY = 0.1
@@ -56,13 +53,13 @@ def beside_modes(target: Target, centres: Array, count: int, free: Array, rng: n
     return np.where(changed, replacements, bases)
 
 
-def _arrived(known: list[LocalMaximum], points: Array, values: Array) -> Array:
-    return np.any([maximum.explains(points, values) for maximum in known], axis=0)
-
-
 def _guided(target: Target, starts: Array, known: list[LocalMaximum]) -> Ends:
     """Runs with the first known maximum's curvature. After a steep stretch BFGS may stall, so they are restarted."""
-    arrived, enough = partial(_arrived, known), ROUGHLY if target.least_squares else ENOUGH
+
+    def arrived(points: Array, values: Array) -> Array:
+        return np.any([maximum.explains(points, values) for maximum in known], axis=0)
+
+    enough = ROUGHLY if target.least_squares else ENOUGH
     ends = maximise(target, starts, known[0].root, arrived=arrived, enough=enough)
     rows = np.arange(len(starts))
     for _ in range(RESTARTS):
@@ -111,7 +108,8 @@ def run_scouts(target: Target, scouts: Scouts) -> tuple[Ends, Array, bool]:
         # Where the likelihood is mostly zero, only the runs in all parameters try until they have enough starts.
         if (possible := ends.log_density > -np.inf)[:count].mean() >= 0.5:
             rows, owner = distinct(target, ends := ends.take(possible), MAX_RELEASED)
-            counts = np.bincount(owner + 1, np.flatnonzero(possible) < count, len(rows) + 1)[1:]
+            arrived = (np.flatnonzero(possible) < count) & ends.converged
+            counts = np.bincount(owner + 1, arrived, len(rows) + 1)[1:]
             return _guided(target, ends.position[rows], known), counts, False
     starts = from_prior(target, count, scouts.seed.child("prior"))[0]
     if not known:

@@ -22,11 +22,11 @@ from bfit.sampling.target import Target
 from bfit.stats.chains import scatter_size
 from bfit.stats.weights import normalised
 
-STATES = 4096
-"""The most states that all chains together keep of a round."""
+KEPT = 150_000
+"""All chains together keep about so many numbers of a round, in states of d numbers each."""
 FIRST_THIN = 3
-FIRST_STEPS, LIGHT_STEPS, PCN_STEPS, WALK_STEPS = 96, 192, 384, 1536
-"""Of the first round; and of the longest in a light mode, with pCN steps, and with a random walk in all directions."""
+FIRST_STEPS, LIGHT_STEPS, PCN_STEPS, WALK_STEPS = 96, 192, 384, 768
+"""Of the first round; and of the longest in a light mode, with pCN steps, and in a random walk (twice on a ridge)."""
 SHORT_STATES = 32
 ACCEPTANCE = 0.27
 FIRST_BETA = 0.7
@@ -176,15 +176,18 @@ def explore(
     drawn = np.resize(z if len(z) else at_maxima[0], (-(-chains // len(mode)), d))
     z = np.vstack([drawn, np.resize(at_maxima[1:], (chains - len(drawn), d))])
     m, beta, steps, before = gaussian.leading, FIRST_BETA, FIRST_STEPS, None
-    longest = LIGHT_STEPS if light else WALK_STEPS if m == d else PCN_STEPS
+    longest = LIGHT_STEPS if light else WALK_STEPS * min(len(mode), 2) if m == d else PCN_STEPS
     leading, rest = _unit_chains(z[:, :m], target.log_density(gaussian.points(z))), z[:, m:]
     while True:
-        count = int(np.clip(STATES // chains, SHORT_STATES, steps // FIRST_THIN))
+        count = int(np.clip(2 ** np.round(np.log2(KEPT / (chains * d))), SHORT_STATES, steps // FIRST_THIN))
         near = fence.around(gaussian.points(np.hstack([leading.position, rest])))
         walked, states, beta = _walk(target, gaussian, leading, rest, beta, count, steps // count, rng, near)
         if steps >= longest or _have_mixed(walked, states, before):
             stays = fence.stayers(gaussian.points(states[:, -1])) if near.others else slice(None)
-            return _group(gaussian, states[stays], walked.log_density[stays], sum(m.starts for m in mode))
+            states, values, starts = states[stays], walked.log_density[stays], sum(m.starts for m in mode)
+            if before and d <= FEW_PARAMETERS:
+                return Group.of(gaussian.points(states), values, steps // count, starts)
+            return _group(gaussian, states, values, starts)
         leading, rest = learn_covariance(walked, 2, neighbours, rescale=False), states[:, -1, m:]
         steps, before = 2 * steps, (walked, states)
 

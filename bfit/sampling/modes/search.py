@@ -28,6 +28,7 @@ from bfit.sampling.target import Coordinates, Target, counted
 
 T = TypeVar("T")
 
+ALL_ZERO = "the likelihood is zero at all of {:,} draws from the prior; narrow the priors to where it is not"
 CHAINS_PER_DIMENSION = 3
 """In few dimensions the heavy modes share the chains, and then run for longer; but each keeps so many."""
 
@@ -44,12 +45,6 @@ class SearchState:
     walks: RandomWalks | None = None
     rounds: int = 0
     evaluations: int = 0
-
-
-def _zero_everywhere(evaluations: int) -> InputError:
-    return InputError(
-        f"the likelihood is zero at all of {evaluations:,} draws from the prior; narrow the priors to where it is not"
-    )
 
 
 @dataclass(frozen=True)
@@ -91,7 +86,7 @@ class _Search:
             tasks = starts.tasks(target, count, not self.budget, self.seed)
             results = self.map(multistart.run_scouts, target, list(zip(tasks)))
             if not (starts.started or len(results[0][1])):
-                raise _zero_everywhere(state.evaluations)
+                raise InputError(ALL_ZERO.format(state.evaluations))
             self.call(multistart.record, target, starts, count, results)
             if not self.budget:
                 self.call(multistart.look_for_doubt, target, starts)
@@ -144,7 +139,7 @@ class _Search:
             return chains, np.repeat([sum(m.starts for m in mode) / count for mode in modes], count)
         position, values = self.call(from_prior, target, settings.chains, self.seed, settings.max_evaluations)
         if len(values) == 0:
-            raise _zero_everywhere(self.state.evaluations)
+            raise InputError(ALL_ZERO.format(self.state.evaluations))
         starts = self.state.multistart
         starts.maxima.reached = starts.full_starts = len(values)
         rows = np.arange(settings.chains) % len(values)

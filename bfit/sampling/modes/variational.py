@@ -77,9 +77,8 @@ class GaussianFitter:
         """The gradient of ln P in z, less the Gaussian's own."""
         u, z = self._inside(gaussian, z)
         values = self.target.log_density(u)
-        return np.where(
-            np.isfinite(values)[:, None], slopes(self.target, u, values, gaussian.axes.T)[0] + z, 0
-        )
+        residuals = slopes(self.target, u, values, gaussian.axes.T)[0] + z
+        return np.where(np.isfinite(values)[:, None], residuals, 0)
 
     def _elbo(self, gaussian: ModeGaussian, z: Array) -> float:
         """The mean of ln(P/q), up to a constant: a lower bound on ln Z. q is cut off where P is zero."""

@@ -69,7 +69,7 @@ def _of_predictions(target: Target, points: Array, axes: Array, steps: Array) ->
 def _gauss_newton(target: Target, roots: Array, jacobians: Array, axes: Array) -> Array:
     """The turns (k, f, f) that whiten the roots by JᵀJ. The prior's curvature is added, which damps the steps."""
     assert target.least_squares
-    pulls = target.least_squares.whitening @ _finite(jacobians).transpose(1, 0, 2) @ roots[:, axes]
+    pulls = target.least_squares.pulls(_finite(jacobians).transpose(1, 0, 2)) @ roots[:, axes]
     both = np.concatenate([pulls, roots[:, axes] / target.spread[axes, None]], axis=1)
     precision = both.transpose(0, 2, 1) @ both
     precision *= 1 + 1e-12 * np.eye(roots.shape[2])
@@ -125,11 +125,10 @@ def coarse_slopes(target: Target, points: Array, values: Array, roots: Array, si
     return _finite(sides).sum(axis=0) / np.maximum(np.isfinite(sides).sum(axis=0), 1) / sizes
 
 
-RESCALINGS = 12
-PASSES = 3
+RESCALINGS, PASSES, MAX_DROP = 12, 3, 50.0
+"""The most tries at a step's length and at the axes, and the drop beyond which a wall counts no more."""
 WELL_TURNED = 0.1
 """The least curvature, in the basis of the steps, that their differences measure well."""
-MAX_DROP = 50.0
 DROP = 2.0
 """Curvatures are measured over two standard deviations, against which a small step in ln P is harmless."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,25 +21,30 @@ class Colouring:
     The idea is from Curtis, Powell and Reid, J. Inst. Math. Appl. 13 (1974) 117.
     """
 
-    moves: Array
-    """A mask (predictions, d)."""
-    colours: Integers
+    predict: Callable[[Array], Array]
+    prior: JointPrior
+    nuisance: Array
 
-    @classmethod
-    def of(cls, predict: Callable[[Array], Array], prior: JointPrior, nuisance: Array) -> "Colouring":
-        """Return a greedy colouring of the sampler's coordinates. A fitted one counts as moving all predictions."""
-        d, draws = len(nuisance), prior.sample(PROBES + 1, np.random.default_rng(0))
+    @cached_property
+    def moves(self) -> Array:
+        """A mask (predictions, d) of what each of the sampler's coordinates moves. A fitted one counts for all."""
+        d, draws = len(self.nuisance), self.prior.sample(PROBES + 1, np.random.default_rng(0))
         points = np.where(np.eye(d + 1, d, dtype=bool), draws[1:, None], draws[:-1, None])
-        values = predict(points.reshape(-1, d)).reshape(-1, PROBES, d + 1)
+        values = self.predict(points.reshape(-1, d)).reshape(-1, PROBES, d + 1)
         still = np.abs(values[..., :-1] - values[..., -1:]) <= ROUNDING * np.abs(values[..., -1:])
-        moves = ~still.all(axis=1) | ~nuisance
-        for columns, _ in prior.roots:
+        moves = ~still.all(axis=1) | ~self.nuisance
+        for columns, _ in self.prior.roots:
             moves[:, columns] = moves[:, columns].any(axis=1, keepdims=True)
-        colours, taken = np.empty(moves.shape[1], dtype=int), np.zeros(moves.shape[::-1], dtype=bool)
-        for j in np.argsort(-moves.sum(axis=0), kind="stable"):
-            colours[j] = (taken & moves[:, j]).any(axis=1).argmin()
-            taken[colours[j]] |= moves[:, j]
-        return cls(moves, colours)
+        return np.asarray(moves)
+
+    @cached_property
+    def colours(self) -> Integers:
+        """Each coordinate's colour, given greedily, to the widest first."""
+        colours, taken = np.empty(len(self.nuisance), dtype=int), np.zeros(self.moves.shape[::-1], dtype=bool)
+        for j in np.argsort(-self.moves.sum(axis=0), kind="stable"):
+            colours[j] = (taken & self.moves[:, j]).any(axis=1).argmin()
+            taken[colours[j]] |= self.moves[:, j]
+        return colours
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,6 @@ class LeastSquares:
 
     predict: Callable[[Array], Array]
     judge: Callable[[Array], Array]
-    whitening: Array
-    """The matrix (m, m) that turns changes of the predictions into roughly independent pulls."""
+    pulls: Callable[[Array], Array]
+    """It turns changes (..., m, f) of the predictions into changes of roughly independent pulls."""
     colouring: Colouring

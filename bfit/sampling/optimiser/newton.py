@@ -17,7 +17,8 @@ from bfit.sampling.target import Target
 
 STRIDE = 0.5
 """A line search looks at ln P this often, in widths of the prior, so as not to hop over a narrow mode."""
-TRIALS = 16
+TRIALS, EDGE_PASSES = 16, 8
+"""The most points of a line search, and the most guesses of the edges that hold a step."""
 ENOUGH = 0.01
 """The gain in ln P that is not worth pursuing."""
 PATIENCE = 3
@@ -27,7 +28,7 @@ FIRST_WIDTH = 0.01
 COARSE = 0.1
 """The first length of a finite difference where the fine one fails: on plateaus, and where ln P is rough."""
 MAX_WIDENING = 10.0
-EDGE_PASSES = 8
+"""Of a variance in one step, on the word of a single direction."""
 RENEW_GAIN = 1.0
 """A step that gained more has moved so far that Gauss-Newton knows the curvature better than BFGS does."""
 SHORT, WAIT = 0.1, 5
@@ -149,8 +150,7 @@ class _Runs(RowWise):
     def measure(self, target: Target, points: Array, values: Array) -> None:
         """Take the slopes at the runs' new points, and learn from them."""
         if (rough := self.coarse > 0).any():
-            slope, fine = np.empty(self.slope.shape), ~rough
-            sizes = self.coarse[rough]
+            slope, fine, sizes = np.empty(self.slope.shape), ~rough, self.coarse[rough]
             slope[rough] = coarse_slopes(target, points[rough], values[rough], self.root[rough], sizes)
             slope[fine], turns = slopes(target, points[fine], values[fine], self.root[fine], self.renew[fine])
         else:

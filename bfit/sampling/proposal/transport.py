@@ -41,8 +41,9 @@ class Whitening:
     """With it, z = matrix @ (u − mean)."""
 
     @classmethod
-    def of(cls, mean: Array, covariance: Array, basis: Array) -> "Whitening":
+    def of(cls, mean: Array, covariance: Array, basis: Array | None = None) -> "Whitening":
         """Return the whitening of these moments whose z_j is row j of `basis`, less what the rows before it predict."""
+        basis = np.eye(len(mean)) if basis is None else basis
         triangle = np.linalg.qr((basis @ np.linalg.cholesky(covariance)).T).R.T
         return cls(mean, np.linalg.solve(triangle * np.sign(np.diag(triangle)), basis))
 

@@ -54,9 +54,8 @@ def one_density(density: GroupDensity) -> Proposal:
 
 def _next_power(log_likelihood: Array, power: float) -> float:
     def surplus(log_rise: float) -> float:
-        return (
-            effective_size(normalised(np.exp(log_rise) * log_likelihood)) / len(log_likelihood) - KEPT_SHARE
-        )
+        weights = normalised(np.exp(log_rise) * log_likelihood)
+        return effective_size(weights) / len(weights) - KEPT_SHARE
 
     if power == 1 or surplus(most := np.log(1 - power)) >= 0:
         return 1.0
@@ -126,7 +125,7 @@ class Islands:
         frame = Whitening(target.centre[free], np.diag(1 / target.spread[free]))
         if not all(len(own.position) for own in states):
             states = [Population.at(target, group.points)] * 2
-            return cls(states, chains, free | True, _frame_of(group), 1.0)
+            return cls(states, chains, free | True, Whitening.of(group.mean, group.covariance), 1.0)
         return cls(states, chains, free, frame, evaluations=2 * count)
 
     def move(self, target: Target, states: int, thin: int, seed: Seed, workers: Workers) -> list[Population]:
@@ -179,7 +178,7 @@ class Islands:
                 _released(target, s, covariance, ~self.free, seed.child(k)) for k, s in enumerate(self.states)
             ]
             self.evaluations += evaluations + sum(len(own.position) for own in self.states)
-            self.free, self.frame = self.free | True, _frame_of(replace(group, covariance=covariance))
+            self.free, self.frame = self.free | True, Whitening.of(group.mean, covariance)
         elif not (adapting and self.kernels):
             self._raise_power(seed.generator())
         states, thin, most = ADAPTING if adapting else TEMPERING
@@ -254,7 +253,3 @@ class Islands:
             proposal = Proposal([*kernel.proposal.groups, *extra], shares, masses)
             self.kernels[island] = replace(kernel, proposal=proposal)
         return unweighed
-
-
-def _frame_of(group: Group) -> Whitening:
-    return Whitening.of(group.mean, group.covariance, np.eye(len(group.mean)))

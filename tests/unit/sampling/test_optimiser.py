@@ -19,7 +19,7 @@ from bfit.sampling.optimiser.derivatives import laplace_root, slopes
 from bfit.sampling.optimiser.least_squares import Colouring, LeastSquares
 from bfit.sampling.optimiser.newton import Ends, maximise
 from bfit.sampling.settings import PrerunSettings, Settings
-from bfit.sampling.target import Target, counted
+from bfit.sampling.target import Coordinates, Target, counted
 from bfit.stats.distributions import Gaussian, Uniform
 from bfit.stats.priors import JointPrior, Prior
 
@@ -29,8 +29,8 @@ def flat(low, high):
 
 
 def linear(function, d, half=10.0, **options):
-    return Target(JointPrior([flat(-half, half)] * d), function, **options).with_linear(
-        np.ones(d, dtype=bool)
+    return Target(JointPrior([flat(-half, half)] * d), function, **options).in_coordinates(
+        Coordinates.plain(np.ones(d, dtype=bool))
     )
 
 
@@ -45,9 +45,9 @@ def measured(predict, data, correlated=()):
     def judge(predictions):
         return -np.square(predictions.T - data).sum(axis=1) / 2
 
-    model = LeastSquares(predict, judge, np.eye(len(data)), Colouring.of(predict, prior, nuisance))
+    model = LeastSquares(predict, judge, lambda changes: changes, Colouring(predict, prior, nuisance))
     target = Target(prior, lambda x: judge(predict(x)), nuisance=nuisance, least_squares=model)
-    return target.with_linear(~nuisance)
+    return target.in_coordinates(Coordinates.plain(~nuisance))
 
 
 RNG = np.random.default_rng(0)

@@ -16,7 +16,7 @@ from bfit.sampling.diagnostics import check_chains
 from bfit.sampling.proposal.transport import Whitening
 from bfit.sampling.settings import PmcSettings, PrerunSettings, Settings
 from bfit.sampling.steps import fit
-from bfit.sampling.target import Target
+from bfit.sampling.target import Coordinates, Target
 from bfit.sampling.tempering import chain_sample, islands
 from bfit.sampling.tempering.guide import fit_guide
 from bfit.sampling.tempering.moves import Kernel, Population, run_chains
@@ -62,8 +62,8 @@ def test_the_guide_finds_a_ring_among_gaussian_directions():
     d, rng = 20, np.random.default_rng(0)
     turn, y = stats.ortho_group.rvs(d, random_state=0), rng.standard_normal((16_000, d))
     y[:, :2] *= ((4 + 0.2 * rng.standard_normal(len(y))) / np.hypot(*y[:, :2].T))[:, None]
-    target = flat(lambda x: ring(x @ turn.T) + normal((x @ turn.T)[:, 2:]).sum(axis=1), d).with_linear(
-        np.ones(d, bool)
+    target = flat(lambda x: ring(x @ turn.T) + normal((x @ turn.T)[:, 2:]).sum(axis=1), d).in_coordinates(
+        Coordinates.plain(np.ones(d, bool))
     )
     own, other = np.split(target.coordinates(y @ turn), 2)
     log_weights = target.log_density(other) - guide_of(target, own, other).log_densities(other, True)[1]
