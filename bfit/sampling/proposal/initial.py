@@ -45,7 +45,8 @@ def gaussian_density(target: Target, group: Group, defensive: float, seed: Seed)
     """Return a Gaussian for the group, tuned on pilot draws, or None if it is too poor."""
     rng, d = seed.generator(), target.dimension
     points, values = group.points, group.log_density.ravel()
-    whitening = Whitening.of(group.mean, group.covariance, group.gaussian and group.gaussian.whitening.matrix)
+    basis = group.gaussian.whitening.matrix if group.gaussian else None
+    whitening = Whitening.of(group.mean, group.covariance, basis)
     # At the states of a mode whose weights would be log-normal, ln w has the variance −ln(ESS fraction).
     low, high = np.quantile(_log_weights(whitening, whitening.forward(points), values), [0.16, 0.84])
     noise = 0 if group.gaussian else d**2 / group.effective_size
