@@ -6,7 +6,7 @@ import pytest
 from conftest import SMALL, bfit, sample, write
 from scipy import signal, stats
 
-from bfit.sampling.diagnostics import cdf_tolerance
+from bfit.stats.chains import cdf_tolerance
 
 
 @pytest.mark.parametrize("memory", [0.0, 0.9])

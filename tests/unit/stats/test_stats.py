@@ -11,10 +11,9 @@ from scipy.integrate import quad
 from bfit.measurements.gaussians import MultivariateGaussian, SplitGaussian
 from bfit.measurements.likelihood import JointLikelihood
 from bfit.measurements.tabulated import Amoroso
-from bfit.sampling.diagnostics import pareto_k
 from bfit.stats.distributions import Gaussian, Uniform, asymmetric
 from bfit.stats.priors import JointPrior, Prior
-from bfit.stats.weights import systematic_resample
+from bfit.stats.weights import pareto_k, systematic_resample
 
 PRIORS = [
     Prior(Uniform(-1, 3), -1, 3),
