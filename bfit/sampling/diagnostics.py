@@ -24,8 +24,8 @@ def missable_basin(starts: int) -> float:
     return 1 - (1 - SURE) ** (1 / starts) if starts else 1.0
 
 
-def check_modes(groups: list[Group], unsettled: int, crowded: bool) -> list[str]:
-    """Return the problems, with advice, of a search that found these groups; none if it passes.
+def check_modes(groups: list[Group], starts: float, unsettled: int, crowded: bool) -> list[str]:
+    """Return the problems, with advice, of a search whose `starts` found these groups; none if it passes.
 
     It left `unsettled` chains with ln P still rising, and was `crowded` if it could not follow every maximum.
     """
@@ -40,10 +40,11 @@ def check_modes(groups: list[Group], unsettled: int, crowded: bool) -> list[str]
             "Narrow the priors to fewer modes"
         ]
     # Good and Turing: modes that were hit once tell how many were never hit.
-    once = sum(round(group.starts) == 1 for group in major_groups(groups))
-    if once >= MAX_LONE_MODES:
+    hits = np.round([group.starts for group in major_groups(groups)])
+    is_rare = len(hits) > 1 and hits.max() <= 2 and hits.sum() < (1 - SURE) * starts
+    if (once := len(hits) if is_rare else (hits == 1).sum()) >= MAX_LONE_MODES or is_rare:
         return [
-            f"the search has not converged: {once} heavy modes were each found from one start alone, so others "
+            f"the search has not converged: {once} heavy modes were each found from hardly a start, so others "
             "were missed. Raise prerun.scouts (or the budget), or narrow the priors to fewer modes"
         ]
     return []

@@ -190,7 +190,7 @@ def find_modes(target: Target, settings: Settings, context: Context) -> ModeSear
     else:
         search.run_chains()
     starts = state.multistart
-    problems = check_modes(state.groups, unsettled, starts.maxima.is_full)
+    problems = check_modes(state.groups, starts.maxima.reached, unsettled, starts.maxima.is_full)
     state.evaluations += RESERVED * bool(settings.budget)
     counts = state.evaluations, round(starts.maxima.reached), round(starts.full_starts), state.rounds
     return ModeSearchResult(state.coordinates, heaviest_first(state.groups), *counts, problems)
