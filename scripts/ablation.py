@@ -32,7 +32,9 @@ WITHOUT: dict[str, dict[str, Any]] = {
 
 
 def measure(config: str, changes: dict[str, Any]) -> str:
-    done, *_ = in_memory(config, **changes | {"pmc": {"final_samples": 200_000} | changes.get("pmc", {})})
+    done, *_ = in_memory(
+        config, **changes | {"pmc": {"final_samples": 200_000, "tempering": "never"} | changes.get("pmc", {})}
+    )
     weights = np.exp(done.rows.log_weights - done.result.log_evidence)
     heavy = weights[weights > 30].sum() / len(weights)
     return "fails" if done.problems else f"{100 * done.result.perplexity:.0f} / {100 * heavy:.1f}"
