@@ -21,7 +21,7 @@ from bfit.inference.descriptions import (
     with_prior_ends,
 )
 from bfit.inference.fit import Fit
-from bfit.inference.summaries import MAX_SHOWN, BestFit, ModeSummary, PmcSummary, ScanRow
+from bfit.inference.summaries import MAX_SHOWN, BestFit, ModeSummary, PmcSummary, ScanRow, row_efficiency
 from bfit.parsing.document import ORIGIN
 from bfit.pipeline import gof
 from bfit.pipeline.finished import Run
@@ -204,10 +204,8 @@ def fitted(fit: Fit) -> Result:
     best = fit.best_fits(done.maxima, done.modes, 1)[0] if done.maxima else None
     samples, weights = done.rows.samples, done.rows.weights
     columns = columns_of(analysis, samples, weights)
-    ends, short = (
-        prior_ends(analysis, columns, weights),
-        sample_warnings(done.importance.ess, config.sections),
-    )
+    ends = prior_ends(analysis, columns, weights, row_efficiency(vars(done.importance)))
+    short = sample_warnings(done.importance.ess, config.sections)
     return Result(
         title=config.sections.title or ("fit" if config.source.file == ORIGIN else str(config.source)),
         names=analysis.names,

@@ -78,7 +78,7 @@ def _beyond_edge(density: MarginalDensity, inner: float, end: int, edge: float, 
     return float(max(height * min(abs(edge - inner) / fall, span), piled * 2 * BEYOND["95"]))
 
 
-def prior_ends(analysis: Analysis, columns: Columns, weights: Array) -> PriorEnds:
+def prior_ends(analysis: Analysis, columns: Columns, weights: Array, efficiency: float) -> PriorEnds:
     """Return those ends of the Wilson coefficients' sets which the range of a flat prior sets, and not the data."""
     found: PriorEnds = {}
     for name in _coefficients(analysis):
@@ -87,7 +87,7 @@ def prior_ends(analysis: Analysis, columns: Columns, weights: Array) -> PriorEnd
         if not (edges := entry.uniform or entry.loguniform) or name in analysis.config.box:
             continue
         values, (low, high) = scale(columns[name][weights > 0]), scale(edges)
-        if not (density := estimate_density([values], weights[weights > 0])):
+        if not (density := estimate_density([values], weights[weights > 0], None, efficiency)):
             continue
         inner = EmpiricalCdf.of(values, weights[weights > 0]).quantile([OUTER, 1 - OUTER])
         beyond = {

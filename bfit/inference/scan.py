@@ -203,7 +203,7 @@ def fit_row(config: Config, standard: Config | None, profiles: bool, workers: Wo
     entry = fit.goodness.at(maxima[0], evidence)
     values = analysis.values_at(entry["point"])
     sampled = dict(zip(analysis.names, samples.T, strict=True))
-    ends, best = prior_ends(analysis, sampled, weights), maxima[0]
+    ends, best = prior_ends(analysis, sampled, weights, efficiency), maxima[0]
     directions = fitted_directions(analysis, best.maximum.point, best.widths)
     in_sm = ForwardModel(standard, _shared_tables(standard)) if standard else analysis.in_standard_model
     summary: RowFit = {

@@ -93,14 +93,15 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> MarginalsSummary:
             if density:
                 store_density(group.require_group(x), y, density)
 
-    phases, ends = periods(analysis), prior_ends(analysis, columns, weights)
+    phases, ends = periods(analysis), prior_ends(analysis, columns, weights, efficiency)
     described = with_prior_ends(singles(out, weights), ends)
     shown = chosen_parameters(analysis) or most_moved(analysis, described, analysis.names, SHOWN_NUISANCES)
     pairs(out, weights)
     modes: list[ModeMarginals] = []
     for mode, within in mode_weights(weights, posterior.modes, efficiency) if settings.per_mode else ():
         group = out.create_group(f"modes/{mode}")
-        modes.append({"mode": mode, "parameters": singles(group, within)})
+        own_ends = prior_ends(analysis, columns, within, efficiency)
+        modes.append({"mode": mode, "parameters": with_prior_ends(singles(group, within), own_ends)})
         pairs(group, within)
     summary: MarginalsSummary = {
         "shown": shown,

@@ -36,7 +36,7 @@ def drawn(dC9, dC10):
 def test_the_ends_that_a_pile_or_a_flat_posterior_leaves_to_the_prior():
     rng = np.random.default_rng(0)
     analysis, *sample = drawn(rng.exponential(0.1, 9000) - 0.5, rng.uniform(-2, 2, 9000))
-    ends = descriptions.prior_ends(analysis, *sample)
+    ends = descriptions.prior_ends(analysis, *sample, 1.0)
     assert {name: sides["95"] for name, sides in ends.items()} == {
         "dC9": ["lower"],
         "dC10": ["lower", "upper"],
@@ -45,7 +45,7 @@ def test_the_ends_that_a_pile_or_a_flat_posterior_leaves_to_the_prior():
         "dC9 is piled against the lower edge of its prior, -0.5"
         in descriptions.range_warnings(analysis, ends)[0]
     )
-    assert not descriptions.prior_ends(*drawn(rng.normal(0.5, 0.2, 9000), rng.normal(0, 0.4, 9000)))
+    assert not descriptions.prior_ends(*drawn(rng.normal(0.5, 0.2, 9000), rng.normal(0, 0.4, 9000)), 1.0)
 
 
 def test_a_set_that_contains_the_sm_gives_a_lower_limit():
