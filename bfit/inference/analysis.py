@@ -29,6 +29,7 @@ from bfit.physics.observables import Observable, parse_observable
 from bfit.physics.theory import Range
 from bfit.reference_priors.lookalike import Lookalike, LookalikeFactor, Signal, build_lookalike
 from bfit.sampling.optimiser.least_squares import Colouring, LeastSquares
+from bfit.sampling.shear import Shear
 from bfit.sampling.target import Target
 from bfit.stats.marginals import MarginalDensity, estimate_density
 from bfit.stats.priors import Prior
@@ -120,7 +121,7 @@ class Analysis(ForwardModel):
         factors = [factor for factor in (self.lookalike, self.prior_factor(self.names)) if factor]
         rounded = self.rounded_factor(self.names)
         nuisance = np.array([parameter.nuisance for parameter in parameters], dtype=bool)
-        least_squares = None
+        least_squares, shear = None, self._shear()
         if self.measured and self.names and not (self.config.likelihood or self.config.sections.budget):
             predict, judge = self.normalised.in_chunks, self.measured_likelihood
             least_squares = LeastSquares(
@@ -134,8 +135,30 @@ class Analysis(ForwardModel):
             periodic=np.array([self.is_periodic(name) for name in self.names]),
             smooth=self.measured_likelihood.smooth,
             rounded_factor=LogProduct([*factors[:-1], rounded]) if rounded else None,
-            least_squares=least_squares,
+            least_squares=shear.around(least_squares) if shear and least_squares else least_squares,
+            shear=shear,
         )
+
+    def _shear(self) -> Shear | None:
+        """That for the sampled nuisance parameters in which a measured observable is `linear_in`."""
+        free = {n for n, prior in zip(self.names, self.prior.priors, strict=True) if prior.is_normal}
+        free, best = free.difference(self.of_interest), dict[str, tuple[Observable, float, float]]()
+        for measurement in (m for m in self.measurements if any(o.linear_in for o in m.observables)):
+            gaussian = measurement.density.gaussian()
+            for o, value, error in zip(measurement.observables, gaussian.values, gaussian.sigma, strict=True):
+                is_free = o.linear_in in free and free.issuperset(self.needed_for([o.linear_in]))
+                if is_free and (o.linear_in not in best or error < best[o.linear_in][2]):
+                    best[o.linear_in] = o, value, error
+        if not best:
+            return None
+        observables, values, errors = zip(*best.values(), strict=True)
+        names = list(dict.fromkeys([*best, *self.needed_for(best)]))
+        reads = [name for name in self.names if name in {*self.influential(observables), *names}]
+        # Each Gaussian prior is linear in its normal deviates.
+        means, *units = self.prior_of(names).from_normal(np.eye(len(names) + 1, len(names), -1))
+        columns, read = (np.array([self.names.index(name) for name in own]) for own in (names, reads))
+        root, predict = np.array(units) - means, self.predictor(observables, reads).in_chunks
+        return Shear(columns, means, root.T @ root, read, predict, np.array(values), np.array(errors))
 
     def is_periodic(self, name: str) -> bool:
         """Return whether this parameter is a phase whose ends meet. A box cuts it open."""

@@ -82,7 +82,7 @@ def is_nested(analysis: Analysis, best: ModeMaximum, standard: ForwardModel) -> 
         )
 
     flat = replace(Maximand.of(analysis.target), counted_prior=lambda points: np.zeros(len(points)))
-    target = replace(flat, log_likelihood=closeness, least_squares=None)
+    target = replace(flat, log_likelihood=closeness, least_squares=None, shear=None)
     free = ~np.isin(analysis.names, standard.free)
     drawn = target.parameters(target.draw_from_prior(NESTING_STARTS, rng))
     starts = target.coordinates(np.where(free, np.vstack([0 * point, point, drawn]), point).clip(*edges))

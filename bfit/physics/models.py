@@ -4,7 +4,7 @@ docs/extending.md shows how to write one.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from bfit.arrays import Array, Number
@@ -59,6 +59,10 @@ class PlainObservable:
     """Of the values that it can take. An upper limit needs one that starts at 0."""
     rate: bool = False
     """Whether `normalisation`, `rescale` and `per_GeV2` multiply it. A BR(…) is always a rate, from 0 to 1."""
+    neglects: Mapping[str, float] = field(default_factory=dict)
+    """Those of its own, beside its model's."""
+    linear_in: str = ""
+    """A nuisance parameter in which it is about linear, and which a measurement may fix far better than its prior."""
 
 
 class Model:
@@ -80,6 +84,8 @@ class Model:
     """The labels of Wilson coefficients of its own, by name. Each is a real shift that vanishes in the SM."""
     neglects: ClassVar[Mapping[str, float]] = {}
     """The sizes up to which its observables can ignore WCxf coefficients, by a pattern of their names."""
+    data: ClassVar[str] = ""
+    """The shipped set that measures its observables. A fit without it is told if it contradicts that."""
     digest = ""
     """That of its source, for a model from a user's file."""
     options: Any
@@ -118,6 +124,19 @@ class Model:
         function = self.observables[name].function
         assert function, f"{name} has no function"
         return function(point)
+
+    @property
+    def derived(self) -> Sequence[str]:
+        """Return the names of the real coefficients that `derive` gives. Terms read them like parameters."""
+        return ()
+
+    def derive(self, point: "Point") -> Array:
+        """Return an array (derived, points) at `point`. It must read the same parameters whatever their values are."""
+        raise NotImplementedError
+
+    def mixing_phase(self, at: "Nodes") -> Number:
+        """Return exp(−iφ/2), with the new phase φ that it gives to the mixing of the parent of the decay `at`."""
+        return 1
 
     def notes(self, bins: Sequence[tuple[Decay, Range | None]], theory: Theory) -> list[str]:
         """Return what a user should know about its observables, and about these `bins` of its decays."""
@@ -159,15 +178,6 @@ class CharmModel(Model):
     def steps(self, transition: Transition) -> Sequence[float]:
         """Return the q² in GeV² at which its terms for `transition` jump, so that integrals are cut there."""
         return ()
-
-    @property
-    def derived(self) -> Sequence[str]:
-        """Return the names of the real coefficients that `derive` gives. `terms` reads them like parameters."""
-        return ()
-
-    def derive(self, point: "Point") -> Array:
-        """Return an array (derived, points) at `point`. It must read the same parameters whatever their values are."""
-        raise NotImplementedError
 
     def bounded(self, point: "Point") -> Array | None:
         """Return an array (k, points) of real numbers at `point` whose squares add up to about 1 at most, or None."""

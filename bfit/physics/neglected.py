@@ -11,14 +11,16 @@ from bfit.arrays import Array, Number
 from bfit.errors import InputError, error_at
 from bfit.physics.decays.decay import Decay
 from bfit.physics.observables import Observable
-from bfit.physics.operators import SCALARS, coefficient_of
+from bfit.physics.operators import COEFFICIENTS, SCALARS, coefficient_of
 from bfit.physics.registry import FAMILIES
 from bfit.physics.theory import Theory
 
 
 @cache
 def noticeable(name: str) -> float:
-    """Return the smallest value of the WCxf coefficient `name` that shows in any family of decays."""
+    """Return the smallest value of the WCxf coefficient `name` that shows in any family of decays or sector."""
+    if (coefficient := COEFFICIENTS.get(name)) and coefficient.sector:
+        return coefficient.noticeable
     each = [f.limits(q, final) for f in FAMILIES.values() for q in f.kind.quarks for final in f.finals]
     return min((size for own in each for key, size in own.items() if re.fullmatch(key, name)), default=np.inf)
 
@@ -30,7 +32,11 @@ def negligible(name: str) -> float:
 
 def moves(name: str, observables: Iterable[Observable]) -> bool:
     """Return whether the WCxf coefficient `name` may move any of `observables`. A model's may read any."""
-    return any(not o.integrals or any(re.fullmatch(key, name) for key in o.limits) for o in observables)
+
+    def matches(pattern: str) -> bool:
+        return bool(re.fullmatch(pattern.removesuffix("_im"), name))
+
+    return any(not o.integrals or any(map(matches, o.limits)) for o in observables)
 
 
 @dataclass(frozen=True)
@@ -90,8 +96,7 @@ def scalar_parameters(observables: Sequence[Observable]) -> list[str]:
 
 
 def _parameters(lepton: str) -> list[str]:
-    real = [name for operator in SCALARS for name in coefficient_of(operator, lepton).parameters]
-    return [name + suffix for name in real for suffix in ("", "_im")]
+    return [name for operator in SCALARS for name in coefficient_of(operator, lepton).parts]
 
 
 def omissions(theory: Theory, observables: Sequence[Observable], allowed: Mapping[str, Array]) -> list[str]:

@@ -22,8 +22,11 @@ Convention = Literal["lhcb", "theory"]
 
 RBR = "RBR"
 """The ratio of the branching ratios of two decays."""
-BS_MIXING: Limits = {"C[VST][LR][LR]_bsbs_im": 2e-12}
-"""The limit on a new phase of Bs mixing, whose SM coefficient is near 7e-11 GeV⁻²."""
+MIXING: dict[str | None, Limits] = {
+    "s": {"C[VST][LR][LR]_bsbs_im": 2e-12},
+    "d": {"C[VST][LR][LR]_bdbd": 1e-13},
+}
+"""The limits on a new phase of mixing, by the spectator. The SM's coefficients are 7e-11 and 3e-12 GeV⁻² in size."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,8 @@ class Observable:
     """Whether it grows with its bin and follows a normalisation, as a ratio does not."""
     flips: bool = False
     """Whether LHCb's sign is opposite to theory's."""
+    linear_in: str = ""
+    """A nuisance parameter that a measurement of it may fix far better than its prior does."""
 
     def __str__(self) -> str:
         return self.series + ("[{:.12g},{:.12g}]".format(*self.bin) if self.bin else "")
@@ -117,8 +122,9 @@ class ModelObservable(Observable):
             (float(low), float(high)) if low else None,
             range=FRACTION if quantity == "BR" else about.range,
             is_rate=quantity == "BR" or about.rate,
+            linear_in=about.linear_in,
             # WCxf files and the SMEFT do not set a model's own coefficients.
-            neglects={**dict.fromkeys(model.coefficients, 0.0), **model.neglects},
+            neglects={**dict.fromkeys(model.coefficients, 0.0), **model.neglects, **about.neglects},
         )
 
     @property
@@ -174,7 +180,7 @@ class DecayObservable(Observable):
     @property
     def limits(self) -> Limits:
         """Return the sizes that its families give for its quark and its final states."""
-        found = dict(BS_MIXING if self.formula.time_dependent and self.decay.spectator == "s" else {})
+        found = dict(MIXING.get(self.decay.spectator, {}) if self.formula.time_dependent else {})
         for decay in (integral.decay for integral in self.integrals):
             found |= FAMILIES[decay.family].limits(decay.quark, decay.final)
         return found
@@ -228,7 +234,9 @@ def parse_name(name: str, theory: Theory) -> Observable:
         found.append(_decay_observable(name, text, theory))
     except InputError as error:
         if not found:
-            near = get_close_matches(text, [own for model in theory.models for own in model.observables], 1)
+            plain = [own for model in theory.models for own in model.observables]
+            near = [own for own in plain if fold(own).partition("(")[0] == fold(text) != "br"]
+            near += get_close_matches(text, plain, 1, 0.8)
             raise InputError(
                 f"{error} (the theory's models have {near[0]})" if near else str(error)
             ) from None
@@ -255,7 +263,7 @@ def _decay_observable(name: str, text: str, theory: Theory) -> DecayObservable:
     decay = parse_decay(match[2], theory)
     quantity = _quantity(match[1], decay, name)
     if not match[3]:
-        if decay.binned:
+        if decay.binned and not (quantity == "BR" and FAMILIES[decay.family].spectrum.has_total(decay)):
             raise InputError(f"{name} needs a q² bin in GeV², as in {quantity}({decay})[1,6]")
         return DecayObservable.of(quantity, decay)
     if not FAMILIES[decay.family].spectrum.takes_bin:
@@ -301,6 +309,10 @@ def notes(observables: Iterable[Observable], theory: Theory) -> list[str]:
         if (note := FAMILIES[i.decay.family].low_q2_note) and i.bin and i.bin[0] < theory.low_recoil_from:
             low_q2.setdefault(note, {})[str(i.decay)] = None
     found = [f"{', '.join(decays)} at low q²: {note}" for note, decays in low_q2.items()]
+    if totals := [str(i.decay) for i in with_loops if i.decay.binned and not i.bin]:
+        found.append(
+            f"{', '.join(totals)} over all q²: the ψ(2S) is left out, which only in the SM is a large part"
+        )
     observed = [o.model_in(theory) for o in observables if isinstance(o, ModelObservable)]
     for model in theory.models:
         bins = [(i.decay, i.bin) for i in with_loops if theory.charm.get(i.decay.transition) is model]

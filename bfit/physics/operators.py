@@ -1,10 +1,15 @@
 """The operators, and the parameters that add up to their Wilson coefficients.
 
-H = −(4 G_F/√2) V_tb V_ts* Σ C_i O_i, normalised as in the basis `flavio` of WCxf (1712.05298).
+They are normalised as in the basis `flavio` of WCxf (1712.05298): H = −(4 G_F/√2) V_tb V_ts* Σ C_i O_i for b → s,
+H = (4 G_F/√2) V_qb Σ C_i O_i for the charged currents, and H = −Σ C_i O_i for mixing.
 """
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import permutations
+
+import numpy as np
 
 from bfit.arrays import Number
 from bfit.physics.loops.qcd import alpha_s
@@ -18,25 +23,56 @@ class Flavour:
     wcxf: str
     label: str
     words: str
-    common: str | None
+    common: str | None = None
     """The suffix of the shift that it shares with other flavours."""
+    ckm: str = "ts"
+    """The CKM element that sets the size of the SM's amplitude."""
+    sector: str = ""
+    """That of the flavours whose shifts have their WCxf names."""
 
 
+LEPTON_LABELS = {"e": "e", "mu": r"\mu ", "tau": r"\tau "}
+_UNEQUAL = list(permutations(LEPTON_LABELS, 2))
+_NU = {name: rf"\nu_{label}" for name, label in LEPTON_LABELS.items()}
+MIXING, CHARGED, VIOLATING = "mixing", "charged currents", "lepton-flavour violation"
+_SECTORS = [
+    Flavour("bsbs", "bsbs", "Bs mixing", sector=MIXING),
+    Flavour("bdbd", "bdbd", "B0 mixing", ckm="td", sector=MIXING),
+    *(
+        Flavour(
+            f"b{q}{a}nu{b}", f"b{q}{LEPTON_LABELS[a]}{_NU[b]}", f"b → {q} {a} nu_{b}", None, f"{q}b", CHARGED
+        )
+        for q, a in (("c", "tau"), ("u", "tau"), ("c", "mu"), ("c", "e"))
+        for b in LEPTON_LABELS
+    ),
+    *(
+        Flavour(f"bs{a}{b}", f"bs{LEPTON_LABELS[a]}{LEPTON_LABELS[b]}", f"b → s {a}+ {b}-", sector=VIOLATING)
+        for a, b in _UNEQUAL
+    ),
+    *(
+        Flavour(f"bsnu{a}nu{b}", f"bs{_NU[a]}{_NU[b]}", f"b → s anti-nu_{a} nu_{b}", sector=VIOLATING)
+        for a, b in _UNEQUAL
+    ),
+]
 FLAVOURS = {
-    "": Flavour("bs", "", "", None),
+    "": Flavour("bs", "", ""),
     "mu": Flavour("bsmumu", r"\mu", "muons", ""),
     "e": Flavour("bsee", "e", "electrons", ""),
-    "tau": Flavour("bstautau", r"\tau", "taus", None),
-    "bd": Flavour("bdmumu", "bd", "b → dμμ", None),
+    "tau": Flavour("bstautau", r"\tau", "taus"),
+    "bd": Flavour("bdmumu", "bd", "b → dμμ", ckm="td"),
     "nue": Flavour("bsnuenue", r"\nu_e", "electron neutrinos", "_nu"),
     "numu": Flavour("bsnumunumu", r"\nu_\mu", "muon neutrinos", "_nu"),
     "nutau": Flavour("bsnutaunutau", r"\nu_\tau", "tau neutrinos", "_nu"),
+    **{flavour.wcxf: flavour for flavour in _SECTORS},
 }
 _COMMON = {"": ("", "electrons and muons"), "_nu": (r"\nu", "all neutrinos")}
 
 NEUTRINOS = ("nue", "numu", "nutau")
+UNEQUAL_NEUTRINOS = tuple(f"bsnu{a}nu{b}" for a, b in _UNEQUAL)
 SCALARS = ("CS", "CP", "CSp", "CPp")
-_LEPTONS = ("mu", "e", "tau")
+BOXES = ("CVLL", "CVRR", "CVLR", "CSLL", "CSRR", "CSLR", "CTLL", "CTRR")
+_LEPTONS = ("mu", "e", "tau", *(f"bs{a}{b}" for a, b in _UNEQUAL))
+_WITH_TAUS = tuple(f"b{q}taunu{name}" for q in "cu" for name in LEPTON_LABELS)
 OPERATORS = {
     "C7": ("",),
     "C9": _LEPTONS,
@@ -47,10 +83,13 @@ OPERATORS = {
     "C8": ("",),
     "C8p": ("",),
     **dict.fromkeys(SCALARS, (*_LEPTONS, "bd")),
-    "CL": NEUTRINOS,
-    "CR": NEUTRINOS,
+    **dict.fromkeys(("CL", "CR"), NEUTRINOS + UNEQUAL_NEUTRINOS),
+    **dict.fromkeys(BOXES, ("bsbs", "bdbd")),
+    "CVL": (*_WITH_TAUS, *(f"bc{a}nu{b}" for a in ("mu", "e") for b in LEPTON_LABELS)),
+    **dict.fromkeys(("CVR", "CSL", "CSR", "CT"), _WITH_TAUS),
 }
-"""With their flavours. A final p marks the chirality-flipped partner. The scalars are in GeV⁻¹."""
+"""With their flavours. A final p marks the chirality-flipped partner."""
+UNITS = dict.fromkeys(SCALARS, " (in 1/GeV)") | dict.fromkeys(BOXES, " (in 1/GeV^2)")
 
 
 def _label(operator: str, superscript: str = "") -> str:
@@ -67,9 +106,14 @@ class Coefficient:
     flavour: str
 
     @property
+    def sector(self) -> str:
+        """Return its sector, which is empty for the decays that conserve lepton flavour."""
+        return FLAVOURS[self.flavour].sector
+
+    @property
     def shift(self) -> str:
-        """Return the name of the parameter that moves it alone, such as dC9_mu."""
-        return f"d{self.operator}_{self.flavour}".rstrip("_")
+        """Return the name of the parameter that moves it alone, such as dC9_mu or CVLL_bsbs."""
+        return self.wcxf if self.sector else f"d{self.operator}_{self.flavour}".rstrip("_")
 
     @property
     def wcxf(self) -> str:
@@ -79,7 +123,7 @@ class Coefficient:
     @property
     def label(self) -> str:
         """Return the LaTeX of its shift, without dollars."""
-        return r"\Delta" + _label(self.operator, FLAVOURS[self.flavour].label)
+        return r"\Delta" * (not self.sector) + _label(self.operator, FLAVOURS[self.flavour].label)
 
     @property
     def has_quark_mass(self) -> bool:
@@ -89,14 +133,31 @@ class Coefficient:
     @property
     def power_of_alpha(self) -> float:
         """Return the power of α_e in its operator."""
-        return 1.0 if self.flavour else 0.5 if self.operator.startswith("C7") else 0.0
+        if self.flavour:
+            return float(self.sector not in (MIXING, CHARGED))
+        return 0.5 if self.operator.startswith("C7") else 0.0
 
     @property
+    def noticeable(self) -> float:
+        """Return the size at which one of a sector moves a rate by 1 % of the SM's, or of its upper limit."""
+        if self.sector == MIXING:
+            return (7e-13 if self.flavour == "bsbs" else 3e-14) / (1 if self.operator in BOXES[:2] else 3)
+        if self.sector == CHARGED:
+            return 0.005 if self.operator in ("CVL", "CVR") else 0.001
+        size = 1.0 if "tau" in self.flavour or "nu" in self.flavour else 0.05
+        return size / (100 if self.operator in SCALARS else 1)
+
+    @cached_property
     def parameters(self) -> tuple[str, ...]:
         """Return the parameters that add up to its real part. With `_im`, they give the imaginary part."""
         common = FLAVOURS[self.flavour].common
-        whole = [] if self.flavour == "bd" else [self.operator + (common or "")]
+        whole = [] if self.flavour == "bd" or self.sector else [self.operator + (common or "")]
         return (*whole, *([] if common is None else [f"d{self.operator}{common}"]), self.shift)
+
+    @cached_property
+    def parts(self) -> tuple[str, ...]:
+        """Return the `parameters`, and those of the imaginary part."""
+        return tuple(name + suffix for name in self.parameters for suffix in ("", "_im"))
 
     def value(self, parameter: Callable[[str], Number], i: Number = 1j) -> Number:
         """Return the sum of its parts, which `parameter` gives by name, with `i` as the imaginary unit."""
@@ -117,6 +178,7 @@ COEFFICIENTS = {
 """By the name of the shift that moves it alone."""
 
 
+@cache
 def coefficient_of(operator: str, flavour: str) -> Coefficient:
     """Return the coefficient of `operator` that the lepton `flavour` sees. A dipole's is the same for all."""
     return Coefficient(operator, flavour if flavour in OPERATORS[operator] else "")
@@ -127,7 +189,7 @@ def shifts(operators: Collection[str], flavours: Collection[str]) -> dict[str, t
     real = {}
     for c in COEFFICIENTS.values():
         if c.operator in operators and c.flavour in ("", *flavours):
-            flavour, unit = FLAVOURS[c.flavour], " (in 1/GeV)" * (c.operator in SCALARS)
+            flavour, unit = FLAVOURS[c.flavour], UNITS.get(c.operator, "")
             if flavour.common is not None:
                 label, words = _COMMON[flavour.common]
                 real[c.parameters[1]] = f"{unit}, for {words}", r"\Delta" + _label(c.operator, label), c
@@ -141,7 +203,8 @@ def shifts(operators: Collection[str], flavours: Collection[str]) -> dict[str, t
 
 def coefficient_labels() -> dict[str, str]:
     """Return the labels of the whole coefficients, as opposed to their shifts, by name."""
-    real = {name: _label(name) for name in OPERATORS} | {f"{n}_nu": _label(n, r"\nu") for n in ("CL", "CR")}
+    real = {c.operator: _label(c.operator) for c in COEFFICIENTS.values() if not c.sector}
+    real |= {f"{name}_nu": _label(name, r"\nu") for name in ("CL", "CR")}
     return real | {f"{name}_im": r"\mathrm{Im}\," + label for name, label in real.items()}
 
 
@@ -154,10 +217,21 @@ def wilson_shifts(values: Mapping[str, float], standard_model: Mapping[str, floa
     return {name: complex(c.value(distance)) for name, c in COEFFICIENTS.items() if name in standard_model}
 
 
+_ANOMALOUS_DIMENSIONS: dict[tuple[str, ...], list[list[float]]] = {
+    **{(name,): [[4]] for name in ("CVLL", "CVRR")},
+    ("CVLR", "CSLR"): [[2, 12], [0, -16]],
+    **{(f"CS{x}", f"CT{x}"): [[-10, -1 / 6], [40, 34 / 3]] for x in ("LL", "RR")},
+    **{(name,): [[-8]] for name in ("CSL", "CSR")},
+    ("CT",): [[8 / 3]],
+}
+"""In units of α_s/4π, for σ = (i/2)[γ, γ]."""
+
+
 def run_shifts(at_scale: Mapping[str, complex], scale: float, inputs: Inputs) -> dict[str, complex]:
     """Return the shifts `at_scale` run from `scale` to μ, at leading order in QCD: hep-ph/9512380, section IX.
 
-    Only the dipoles run. The factor m_b in the scalar operators makes their coefficients invariant.
+    The factor m_b in the scalar operators of b → s makes their coefficients invariant. Charged scalars run as a mass
+    does, and tensors with −1/3 of that power. Mixing follows Buras, Jäger, Urban, hep-ph/0102316, section 2.
     """
     eta = float(alpha_s(scale, inputs) / alpha_s(inputs["mu"], inputs))
     photon, gluon, run = eta ** (16 / 23), eta ** (14 / 23), dict(at_scale)
@@ -166,4 +240,13 @@ def run_shifts(at_scale: Mapping[str, complex], scale: float, inputs: Inputs) ->
             run[C7] = photon * at_scale.get(C7, 0) + 8 / 3 * (gluon - photon) * at_scale.get(C8, 0)
         if C8 in at_scale:
             run[C8] = gluon * at_scale[C8]
+    for operators, dimensions in _ANOMALOUS_DIMENSIONS.items():
+        powers, vectors = np.linalg.eig(np.transpose(dimensions))
+        evolution = vectors * eta ** (powers * 3 / 46) @ np.linalg.inv(vectors)
+        for flavour in OPERATORS[operators[0]]:
+            names = [Coefficient(operator, flavour).shift for operator in operators]
+            if at_scale.keys() & names:
+                run |= zip(
+                    names, (evolution @ [at_scale.get(name, 0j) for name in names]).tolist(), strict=True
+                )
     return run

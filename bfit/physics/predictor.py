@@ -13,7 +13,7 @@ from bfit.errors import InputError, listed
 from bfit.physics.decays.decay import Decay
 from bfit.physics.decays.family import Integrals, KernelCall
 from bfit.physics.engine.nodes import Nodes, Symbols
-from bfit.physics.engine.point import Point, parameters_read
+from bfit.physics.engine.point import Point, check_observable, parameters_read
 from bfit.physics.engine.tables import Tables
 from bfit.physics.engine.tape import Tape, TapeCompiler
 from bfit.physics.engine.terms import flattened
@@ -55,7 +55,7 @@ def _index(rows: list[int]) -> Integers | slice:
 class Predictor:
     """Computes observables from the parameters in `columns`; the others stay at `values`.
 
-    Columns that the theory does not know are ignored.
+    Columns that the theory does not know are ignored. An observable that a config defines is left at 1.
     """
 
     observables: tuple[Observable, ...]
@@ -67,8 +67,6 @@ class Predictor:
     relative_errors: tuple[RelativeError, ...]
     plain: list[tuple[int, Model, str]]
     """The row, the model and the name of each observable that a model computes itself."""
-    plain_reads: set[str]
-    """The parameters that those read."""
     columns: tuple[str, ...] = ()
 
     @property
@@ -76,20 +74,33 @@ class Predictor:
         """Return the theory that its tables were made for."""
         return self.tables.theory
 
-    def _kernel_calls(self, free: Collection[str]) -> list[tuple[Nodes, KernelCall]]:
-        symbols = Symbols(self.tables, self.values, free)
+    def _kernel_calls(self, symbols: Symbols) -> list[tuple[Nodes, KernelCall]]:
         nodes = [Nodes(symbols, channel, FAMILIES[channel.decay.family]) for channel in self.tables.channels]
         return [(at, at.family.call(at)) for at in nodes]
 
     @cached_property
-    def _deriving(self) -> list[CharmModel]:
-        models = (self.theory.charm.get(channel.decay.transition) for channel in self.tables.channels)
-        return [model for model in dict.fromkeys(models) if model and model.derived]
+    def _deriving(self) -> list[Model]:
+        return list(dict.fromkeys(self.theory.derived[name] for name in self._tape.derived))
+
+    def _plain_reads(self, free: Collection[str]) -> list[set[str]]:
+        return [parameters_read(self.theory, self.values, model, name, free) for _, model, name in self.plain]
+
+    @cached_property
+    def _plain(self) -> tuple[Array, list[tuple[int, Model, str]], set[str]]:
+        """The values (observables, 1) of the plain observables that no column moves; the others, and what they read."""
+        constants, varying, reads = np.ones((len(self.observables), 1)), [], set[str]()
+        for (place, model, name), own in zip(self.plain, self._plain_reads(self.columns), strict=True):
+            if own.isdisjoint(self.columns) and self.theory.derived.keys().isdisjoint(self.columns):
+                constants[place] = Point.central(self.theory, self.values).observe(model, name)
+            else:
+                varying.append((place, model, name))
+                reads |= own
+        return constants, varying, reads
 
     @cached_property
     def _tape(self) -> Tape:
-        calls = self._kernel_calls(self.columns)
-        compiler = TapeCompiler(self.columns, [name for model in self._deriving for name in model.derived])
+        calls = self._kernel_calls(symbols := Symbols(self.tables, self.values, self.columns))
+        compiler = TapeCompiler(self.columns, [name for model in symbols.deriving for name in model.derived])
         scales = {at.decay: call.scale for at, call in calls}
         wanted = defaultdict(list)
         for integral, component in self.outputs:
@@ -103,6 +114,10 @@ class Predictor:
                     shares[nodes.stop - 1].append(share)
             compiler.decay(call.kernel, call.fields, at.constants(call.normalisation), shares)
         return compiler.tape()
+
+    @cached_property
+    def _beside_kernel(self) -> Integers:
+        return np.flatnonzero([not isinstance(o, DecayObservable) for o in self.observables])
 
     @cached_property
     def _kernel(self) -> Kernel:
@@ -140,12 +155,14 @@ class Predictor:
         """Points (n, columns) in, values (observables, n) out. Masses outside the tables are refused."""
         values = np.empty((len(self.observables), len(points)))
         derived, variant = values[:0], self.theory.variant
-        if self._deriving or self.plain:
+        constants, plain, reads = self._plain
+        values[self._beside_kernel] = constants[self._beside_kernel]
+        if self._deriving or plain:
             point = Point(self.theory, self.values, self.columns, points)
-            for place, model, name in self.plain:
+            for place, model, name in plain:
                 values[place] = point.observe(model, name)
-            if self.plain:
-                point.check_read(self.plain_reads, f"one of {listed([name for *_, name in self.plain])}")
+            if plain:
+                point.check_read(reads, f"one of {listed([name for *_, name in plain])}")
             if self._deriving:
                 derived = np.vstack([point.derived(model) for model in self._deriving])
         outputs = self._kernel(points, derived)
@@ -179,8 +196,8 @@ class Predictor:
         with_scale = {
             i.decay for o in self.observables if o.is_rate or len(o.decays) > 1 for i in o.integrals
         }
-        found = self.plain_reads | {error.parameter for error in self.relative_errors}
-        for at, call in self._kernel_calls(names):
+        found = {error.parameter for error in self.relative_errors}.union(*self._plain_reads(names))
+        for at, call in self._kernel_calls(Symbols(self.tables, self.values, names)):
             found |= call.scale.parameters if at.decay in with_scale else set()
             used = {name: np.zeros(len(at.q2), bool) for name in call.fields}
             for (decay, edges), own in components.items():
@@ -230,8 +247,9 @@ def build_predictor(
         for row, observable in enumerate(observables)
         for name, size in observable.relative_errors(theory).items()
     )
-    reads = set[str]().union(*(parameters_read(theory, values, model, name) for _, model, name in plain))
-    return Predictor(tuple(observables), values, tables, list(rows), formulas, errors, plain, reads)
+    for _, model, name in plain:
+        check_observable(theory, values, model, name)
+    return Predictor(tuple(observables), values, tables, list(rows), formulas, errors, plain)
 
 
 def _check_followed(theory: Theory, observables: Sequence[Observable], values: Mapping[str, float]) -> None:

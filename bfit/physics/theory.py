@@ -90,9 +90,9 @@ class Theory:
         ]
 
     @cached_property
-    def derived(self) -> dict[str, "CharmModel"]:
+    def derived(self) -> dict[str, "Model"]:
         """Return the model that computes each derived coefficient. A column of that name takes its place."""
-        return {name: model for model in self.charm_models for name in model.derived}
+        return {name: model for model in self.models for name in model.derived}
 
     @property
     def identity(self) -> list[Any]:

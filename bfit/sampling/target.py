@@ -11,6 +11,7 @@ import numpy as np
 from bfit.arrays import Array, slices
 from bfit.runtime.workers import SentOnce
 from bfit.sampling.optimiser.least_squares import LeastSquares
+from bfit.sampling.shear import Shear
 from bfit.stats.distributions import LogUniform, Uniform
 from bfit.stats.priors import JointPrior, straight_cubics
 
@@ -66,6 +67,8 @@ class Target(SentOnce):
     least_squares: LeastSquares | None = None
     """The same likelihood, if it is that of measured predictions."""
     chosen: Coordinates | None = None
+    shear: Shear | None = None
+    """It follows the map of each parameter."""
 
     def __post_init__(self) -> None:
         prior, d = self.prior, len(self.prior.priors)
@@ -73,7 +76,10 @@ class Target(SentOnce):
         self.nuisance = np.asarray(self.nuisance if len(self.nuisance) else np.zeros(d), dtype=bool)
         self.periodic = np.asarray(self.periodic if len(self.periodic) else np.zeros(d), dtype=bool)
         self.map = self.chosen or Coordinates.plain(np.zeros(d, dtype=bool))
-        self.linear = self.map.linear & ~prior.is_correlated
+        sheared = np.isin(np.arange(d), self.shear.columns if self.shear else ())
+        self.always_normal = prior.is_correlated | sheared
+        """A mask of the parameters that are never `linear`. Their priors are Gaussian, so that would gain nothing."""
+        self.linear = self.map.linear & ~self.always_normal
         in_logs = np.array([isinstance(p.shape, LogUniform) for p in prior.priors], dtype=bool)
         self._logs = np.flatnonzero(self.linear & in_logs)
         quantiles = prior.from_normal(np.outer([-1.0, 0.0, 1.0], np.ones(d)))
@@ -90,7 +96,7 @@ class Target(SentOnce):
         self._columns, self._shaped = np.flatnonzero(self.linear), np.flatnonzero(self.linear & ~flat)
         self._turned = np.flatnonzero(self.map.turn)
         self._edges = self.bounds[:, self._columns]
-        self._normal = np.where(self.linear, 0.0, -0.5)
+        self._normal = np.where(self.linear | sheared, 0.0, -0.5)
         self._log_norm = (
             np.log(self._width[self.linear]).sum()
             - np.log(np.diff(ranges.T[flat])).sum()
@@ -128,7 +134,8 @@ class Target(SentOnce):
         u = rng.standard_normal((n, self.dimension))
         for j in self._columns:
             u[:, j] = self.prior.priors[j].from_normal(u[:, j])
-        return np.where(self.linear, (self._straight(u) - self._middle) / self._width, u)
+        u = np.where(self.linear, (self._straight(u) - self._middle) / self._width, u)
+        return self.coordinates(self._unsheared(u)) if self.shear else u
 
     def turned(self, parameters: Array, direction: int = 1) -> Array:
         """Return the parameters (..., d) with their phases turned or, with `direction` −1, turned back.
@@ -145,6 +152,9 @@ class Target(SentOnce):
 
     def parameters(self, u: Array) -> Array:
         """Return the user's parameters (n, d) at u (n, d). A point outside the bounds gives the nearest one inside."""
+        return self.shear(self._unsheared(u)) if self.shear else self._unsheared(u)
+
+    def _unsheared(self, u: Array) -> Array:
         parameters = self.prior.from_normal(u, self._cubics)
         if len(logs := self._logs):
             values = self._middle[logs] + self._width[logs] * u[:, logs].clip(*self.bounds[:, logs])
@@ -160,19 +170,21 @@ class Target(SentOnce):
 
     def coordinates(self, parameters: Array) -> Array:
         """Return u (n, d) at the user's `parameters` (n, d)."""
-        parameters = self.turned(parameters, -1)
+        parameters = self.turned(self.shear(parameters, -1) if self.shear else parameters, -1)
         rescaled = (self._straight(parameters) - self._middle) / self._width
         return np.where(self.linear, rescaled, self.prior.to_normal(parameters))
 
     def log_prior_of(self, u: Array, parameters: Array | None = None) -> Array:
         """Return the log prior (n,) as a density in u (n, d), whatever the bounds. Knowing `parameters` saves time."""
         log_prior = np.square(u) @ self._normal + self._log_norm
-        if len(self._shaped) or self.log_factor:
+        if len(self._shaped) or self.log_factor or self.shear:
             parameters = self.parameters(u) if parameters is None else parameters
             for j in self._shaped:
                 log_prior += self.prior.priors[j].log_density(parameters[:, j])
             if self.log_factor:
                 log_prior += self.log_factor(parameters)
+            if self.shear:
+                log_prior -= np.square(self.shear.pulls(parameters)).sum(axis=0) / 2
         return log_prior
 
     def evaluate(self, u: Array) -> tuple[Array, Array, Array]:

@@ -6,8 +6,14 @@ extends: ../common-inputs.yaml
 large_recoil: [0.0007, 8.68]
 ratios_from: 14  # as LHCb publishes them
 resonances: {K: [rho, omega, phi]}
-operators: [C7, C9, C10, C7p, C9p, C10p, C8, C8p, CS, CP, CSp, CPp, CL, CR]
-flavours: [mu, e, tau, bd, nue, numu, nutau]
+operators: [C7, C9, C10, C7p, C9p, C10p, C8, C8p, CS, CP, CSp, CPp, CL, CR,
+  CVLL, CVRR, CVLR, CSLL, CSRR, CSLR, CTLL, CTRR, CVL, CVR, CSL, CSR, CT]
+flavours: [mu, e, tau, bd, nue, numu, nutau, bsbs, bdbd,
+  bctaunutau, bctaunumu, bctaunue, butaunutau, butaunumu, butaunue,
+  bcmunutau, bcmunumu, bcmunue, bcenutau, bcenumu, bcenue,
+  bsemu, bsmue, bsetau, bstaue, bsmutau, bstaumu,
+  bsnuenumu, bsnumunue, bsnuenutau, bsnutaunue, bsnumunutau, bsnutaunumu]
+observables: {meson_mixing: mixing, charged_currents: charged, flavour_violation: lfv}
 
 decays:
   B0->K*: &kstar
@@ -129,7 +135,7 @@ nuisances:
     {gaussian: {mean: 0, sigma: 1}, group: inclusive rates, label: '$x_{s\ell\ell}^\mathrm{low}$', meaning: "theory error of BR(B->Xsll) in [1, 6], in units of 10 %", source: flavio 2.7}
   xs_ll_high:
     {gaussian: {mean: 0, sigma: 1}, group: inclusive rates, label: '$x_{s\ell\ell}^\mathrm{high}$', meaning: "theory error of BR(B->Xsll) above 14.2, in units of 10 %", source: flavio 2.7}
-  f_Bd: {gaussian: {mean: 0.192, sigma: 0.0016}, group: decay constants, label: '$f_{B_d}$', meaning: "B0 decay constant in B0->ll", source: flavio 2.7}
+  f_Bd: {gaussian: {mean: 0.192, sigma: 0.0016}, group: decay constants, label: '$f_{B_d}$', meaning: "B0 decay constant in B0->ll, mixing and B+->taunu", source: flavio 2.7}
   alpha_L: {gaussian: {mean: 0.75, sigma: 0.01}, group: form factors, label: '$\alpha_\Lambda$', meaning: "asymmetry of Lambda -> p pi", source: arXiv:1808.08917}
   X_t: {gaussian: {mean: 1.462, sigma: 0.017}, group: SM coefficients, label: '$X_t$', meaning: "top-quark loop in C_L", source: arXiv:2105.02868}
   # With flavio's coefficients, C9eff at 3 GeV² runs from 4.28 to 4.36 for scales from 2.5 to 5.5 GeV.
@@ -225,6 +231,12 @@ nuisances:
   ff_Lb_htildeperp_2: {gaussian: {mean: 2.47823253, sigma: 0.954869104}, source: arXiv:1602.01399}
 
 correlations:  # lower triangles
+  B1: {source: arXiv:2212.10497, parameters: [bag_Bs_1, bag_B0_1], matrix: [[1], [0.976, 1]]}
+  B2: {source: arXiv:2212.10497, parameters: [bag_Bs_2, bag_B0_2], matrix: [[1], [0.983, 1]]}
+  B3: {source: arXiv:2212.10497, parameters: [bag_Bs_3, bag_B0_3], matrix: [[1], [0.921, 1]]}
+  B4: {source: arXiv:2212.10497, parameters: [bag_Bs_4, bag_B0_4], matrix: [[1], [0.984, 1]]}
+  B5: {source: arXiv:2212.10497, parameters: [bag_Bs_5, bag_B0_5], matrix: [[1], [0.951, 1]]}
+  RD: {source: flavio 2.7, parameters: [RD_SM, RDstar_SM], matrix: [[1], [0.26, 1]]}
   B->K*:
     source: arXiv:1503.05534v2, light-cone sum rules and lattice
     parameters: [ff_V_0, ff_V_1, ff_V_2, ff_A0_0, ff_A0_1, ff_A0_2, ff_A1_0, ff_A1_1, ff_A1_2, ff_A12_1, ff_A12_2, ff_T1_0, ff_T1_1, ff_T1_2, ff_T2_1, ff_T2_2, ff_T23_0, ff_T23_1, ff_T23_2]
@@ -324,6 +336,11 @@ inputs:
   M_B0: {value: 5.27966, meaning: "B0 mass", source: flavio 2.7}
   M_B+: {value: 5.27934, meaning: "B+ mass", source: flavio 2.7}
   M_Bs: {value: 5.36692, meaning: "Bs mass", source: flavio 2.7}
+  M_Bc: {value: 6.27447, meaning: "Bc mass", source: flavio 2.7}
+  m_s: {value: 0.0778, meaning: "MSbar mass m_s(4.2 GeV)", source: flavio 2.7}
+  m_d: {value: 0.0039, meaning: "MSbar mass m_d(4.2 GeV)", source: flavio 2.7}
+  eta_EW: {value: 1.0071, meaning: "the SM's coefficient of charged currents at 4.2 GeV", source: flavio 2.7}
+  f_Bu_over_f_Bd: {value: 0.97917, meaning: "isospin breaking of the decay constant in B+->taunu", source: flavio 2.7}
   M_K*: {value: 0.89555, meaning: "K*0 mass", source: flavio 2.7}
   M_K*+: {value: 0.89555, meaning: "K*+ mass, taken equal to that of the K*0", source: flavio 2.7}
   M_K: {value: 0.493677, meaning: "K+ mass", source: flavio 2.7}

@@ -17,7 +17,7 @@ cdef struct LeptonicRates:
 cdef inline void add_leptonic_rates(
     LeptonicRates* out, int i, const Node* k, double complex C10_minus, Scalars s, double mass_ratio, double tau
 ) noexcept nogil:
-    """Eqs. 17 and 26, with no new phase in mixing."""
+    """Eqs. 17 and 26. Any new phase in mixing is a part of the coefficients."""
     cdef double chirality = k.M * k.M / (2 * k.m_l) * mass_ratio, y = k.y, both = 1 / (1 - y * y)
     cdef double complex P = C10_minus + chirality * (s.CP - s.CPp)
     cdef double complex S = k.beta * chirality * (s.CS - s.CSp)

@@ -9,6 +9,7 @@ from bfit.physics.decays.exclusive import scalar_fields
 from bfit.physics.decays.family import BR, LEPTON_PAIRS, Family, Formula, KernelCall, Limits
 from bfit.physics.decays.spectra import Spectrum
 from bfit.physics.engine.nodes import Nodes
+from bfit.physics.engine.terms import rephased
 
 PICOSECOND = 1e-12
 
@@ -20,6 +21,8 @@ def _call(at: Nodes) -> KernelCall:
         "C10": at.coefficient("C10") + to_d * at.theory.standard_model["C10"],
         "C10p": at.coefficient("C10p"),
         "scalars": scalar_fields(at),
+    }
+    fields = (rephased(fields, at.mixing_phase) if transition.mixing else fields) | {
         "mass_ratio": 1 / (1 + transition.quark_mass_ratio),
         "tau": at.inputs[f"tau_{transition.parent}"] / PICOSECOND,
     }

@@ -1,7 +1,7 @@
 """The families B → Pνν̄ and B → Vνν̄, summed over the neutrinos, after Buras et al., 1409.4557."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 from numpy import pi
 
@@ -9,19 +9,27 @@ from bfit.physics.decays import pseudoscalar, vector
 from bfit.physics.decays.family import BR, FRACTION, Family, FinalState, Formula, KernelCall, Limits
 from bfit.physics.decays.spectra import WholeRange
 from bfit.physics.engine.nodes import Nodes
-from bfit.physics.operators import NEUTRINOS
+from bfit.physics.engine.terms import Term
+from bfit.physics.operators import NEUTRINOS, UNEQUAL_NEUTRINOS
 
 X_T = 1.462
 """The top-quark loop for which a theory's CL_nu is given: 2105.02868, eq. 5."""
 
 
+def _squares(terms: Iterable[Term]) -> Term:
+    return sum(((term * term.conjugate()).real for term in terms), Term.of(0))
+
+
 def _call(at: Nodes) -> KernelCall:
     k, f = at.k, at.form_factors
     top = at.theory.standard_model["CL_nu"] * (at.p["X_t"] / X_T - 1)
-    fields: dict[str, Any] = {
-        nu: {"CL": at.p.coefficient("CL", nu) + top, "CR": at.p.coefficient("CR", nu)} for nu in NEUTRINOS
-    }
-    fields |= {
+    pairs = [
+        (at.p.coefficient("CL", nu) + top * (nu in NEUTRINOS), at.p.coefficient("CR", nu))
+        for nu in NEUTRINOS + UNEQUAL_NEUTRINOS
+    ]
+    fields = {
+        "R_plus": _squares(left + right for left, right in pairs),
+        "R_minus": _squares(left - right for left, right in pairs),
         "f_plus": f.get("fplus", 0),
         "v": k.sqrt_lambda / (k.M + k.m) * f.get("V", 0),
         "a": (k.M + k.m) * f.get("A1", 0),

@@ -42,9 +42,8 @@ def _call(at: Nodes) -> KernelCall:
     fields = exclusive.amplitude_fields(at, partial(_spectator, at))
     fields["couplings"] |= dict.fromkeys(("C9", "C10", "C9p", "C10p"), 0)
     # 2β_s is the phase of λ_t², which the amplitudes lack. In Bs mixing it cancels.
-    fields["mixing"] = (
-        1 if at.transition.spectator == "s" else at.p.ckm["mixing"] * np.exp(-2j * at.inputs["beta_s"])
-    )
+    mixing = 1 if at.transition.spectator == "s" else at.p.ckm["mixing"] * np.exp(-2j * at.inputs["beta_s"])
+    fields["mixing"] = (at.mixing_phase * at.mixing_phase).for_b_quark() * mixing
     return KernelCall("photon", fields, normalisation(at), at.p.ckm["lambda_t2"])
 
 
@@ -57,10 +56,15 @@ PHOTON = Family(
     ("hep-ph/0106067", "hep-ph/0412400"),
     partial(exclusive.loops, spectator=("perp",)),
     _local,
+    dict.fromkeys(("rate", "prompt"), ("mixing",)),
     limits=radiative_limits,
 )
 # The sign of A_ΔΓ is LHCb's for this mode, and opposite to that of Bs → μμ.
 _ADG = Formula(lambda j: j.sinh / j.prompt, time_dependent=True)
 UNTAGGED = replace(
-    PHOTON, formulas=FORMULAS | {"ADG": _ADG}, untagged=True, labels={"ADG": r"A_{\Delta\Gamma}"}
+    PHOTON,
+    formulas=FORMULAS | {"ADG": _ADG},
+    unread={"prompt": ("mixing",)},
+    untagged=True,
+    labels={"ADG": r"A_{\Delta\Gamma}"},
 )

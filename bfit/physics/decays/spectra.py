@@ -181,6 +181,10 @@ class Spectrum:
 
     needs_bin = takes_bin = False
 
+    def has_total(self, decay: Decay) -> bool:
+        """Return whether the rate of `decay` can be had without a bin."""
+        return not self.needs_bin
+
     def valid(self, decay: Decay, theory: Theory) -> str:
         """Return the valid bins of `decay` in `theory` as text, which is empty if it has none."""
         return ""
@@ -213,6 +217,10 @@ class Dilepton(Spectrum):
         """Where low recoil starts."""
         return theory.ratios_from if decay.final == RATIO else theory.low_recoil_from
 
+    def has_total(self, decay: Decay) -> bool:
+        """Return whether `decay` has taus, whose threshold lies above the J/ψ, so that low recoil covers all q²."""
+        return decay.lepton == "tau"
+
     def valid(self, decay: Decay, theory: Theory) -> str:
         """Return the ranges of low and of high q² of `decay` as text."""
         threshold, first, last = self._low(decay, theory)
@@ -240,7 +248,7 @@ class Dilepton(Spectrum):
     ) -> list[Channel]:
         """Return a channel for those of `bins` at large recoil, and one for those at low recoil."""
         threshold, end = self._low(decay, theory)[0], _end_point(decay, theory)
-        cut = [(max(low, threshold), min(high, end)) for low, high in filter(None, bins)]
+        cut = [(max(low, threshold), min(high, end)) for low, high in (edges or (0, end) for edges in bins)]
         model, poles = theory.charm.get(decay.transition), tuple(theory.poles(decay.meson).values())
         rules: dict[bool, list[tuple[Range, Quadrature]]] = {}
         for low, high in segments(cut, model.steps(theory.transitions[decay.transition]) if model else ()):

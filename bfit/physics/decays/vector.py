@@ -26,7 +26,7 @@ from bfit.physics.decays.family import (
 )
 from bfit.physics.decays.spectra import Dilepton
 from bfit.physics.engine.nodes import Nodes
-from bfit.physics.engine.terms import Term
+from bfit.physics.engine.terms import Term, rephased
 
 ANGULAR = ("1s", "1c", "2s", "2c", "3", "4", "5", "6s", "6c", "7", "8", "9")
 CP_ODD_WHEN_UNTAGGED = ("5", "6s", "6c", "8", "9")
@@ -140,6 +140,9 @@ def _call(kernel: str, at: Nodes) -> KernelCall:
     if kernel == "vector" and (scalars["CS"] or scalars["CSp"]):
         kernel = "vector_with_S"
     fields |= {"scalars": scalars, "A0": at.form_factors["A0"]}
+    if at.transition.mixing:
+        fields |= rephased({key: fields[key] for key in ("couplings", "scalars")}, at.mixing_phase)
+        fields |= {X: fields[X] | {"y": at.mixing_phase * fields[X]["y"]} for X in at.local}
     return KernelCall(kernel, fields, normalisation(at), at.p.ckm["lambda_t2"])
 
 

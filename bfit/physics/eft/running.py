@@ -12,7 +12,10 @@ import numpy as np
 from bfit.errors import InputError, known_name
 from bfit.physics.engine.point import WOLFENSTEIN, ckm_factors
 
-SECTORS = ("sb", "sbnunu", "sbsb", "db")
+SECTORS = (
+    *("sb", "sbnunu", "db", "sbsb", "dbdb", "cbenu", "cbmunu", "cbtaunu", "ubtaunu"),
+    *("sbemu", "sbmue", "sbetau", "sbtaue", "sbmutau", "sbtaumu"),
+)
 """Those of the flavio basis on which some observable depends."""
 SCALES = {"SMEFT": (80.0, 1e19), "WET": (1.0, 1000.0)}
 MAX_WARSAW = 1e-4

@@ -1,9 +1,9 @@
 """Turn dimensionful coefficients into shifts, whose operators carry G_F, CKM elements, α_e and m_b."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from math import pi, sqrt
 from typing import Any, Self
 
@@ -13,7 +13,7 @@ from bfit.arrays import Array
 from bfit.physics.eft.running import IN_OPERATORS, Constants, with_other_ckm
 from bfit.physics.engine.point import ckm_factors
 from bfit.physics.neglected import noticeable
-from bfit.physics.operators import COEFFICIENTS
+from bfit.physics.operators import COEFFICIENTS, FLAVOURS, MIXING, Coefficient
 
 SHIFTS = {coefficient.wcxf: shift for shift, coefficient in COEFFICIENTS.items()}
 TRACE = 0.003
@@ -23,10 +23,18 @@ Found = Sequence[Mapping[str, complex]]
 """For each coefficient, what one unit of it gives in the flavio basis."""
 
 
-def _ckm(values: Mapping[str, Any], to_d: Array) -> Array:
-    """V_tb V_ts*, or V_tb V_td*: an array (shifts, points)."""
-    ckm = ckm_factors(values.__getitem__)
-    return ckm.V_tb * np.where(to_d[:, None], ckm.V_td, ckm.V_ts).conj()
+def _growths(values: Mapping[str, Any], constants: Constants) -> Callable[[Coefficient], tuple[Array, Array]]:
+    """The factors of a coefficient's direct and induced parts, as the CKM goes from `constants` to `values`."""
+    here, central = (ckm_factors(own.__getitem__) for own in (values, dict(constants)))
+
+    @cache
+    def factors(element: str, is_mixing: bool) -> tuple[Array, Array]:
+        ratio = getattr(here, f"V_{element}") / getattr(central, f"V_{element}")
+        ratio = ratio.conj() * here.V_tb / central.V_tb if element[0] == "t" else ratio
+        # The operators of mixing carry no CKM element, and its SM amplitude has two.
+        return (np.ones(1), ratio**2) if is_mixing else (1 / ratio, np.ones(1))
+
+    return lambda c: factors(FLAVOURS[c.flavour].ckm, c.sector == MIXING)
 
 
 def _main_shifts(effects: Array) -> list[int]:
@@ -72,9 +80,11 @@ class ShiftMap:
         )
         direct = whole
         if at_other_ckm:
-            to_d = np.array(["_bd" in key for key in keys])
-            ratio = _ckm(dict(constants), to_d) / _ckm(dict(with_other_ckm(constants)), to_d)
-            direct = (whole - other) / (1 - ratio)
+            growths = _growths(dict(with_other_ckm(constants)), constants)
+            of_direct, of_induced = np.array([growths(COEFFICIENTS[SHIFTS[key]]) for key in keys]).swapaxes(
+                0, 1
+            )
+            direct = (other - of_induced * whole) / (of_direct - of_induced)
         units = 2 * [min(noticeable(key), 1) for key in keys]
         effects = np.abs(np.vstack([whole.real, whole.imag])).T * np.reshape([*reach.values()] or 1, (-1, 1))
         shown = _main_shifts(effects / units)
@@ -89,25 +99,21 @@ class ShiftMap:
         return (*self.names, *IN_OPERATORS)
 
     @cached_property
-    def _operators(self) -> tuple[Array, Array, Array]:
-        """For each output, whether it is of b → d, whether it carries m_b, and its power of α_e."""
-        own = [COEFFICIENTS[name.removesuffix("_im")] for name in self.outputs]
-        return (
-            np.array([c.flavour == "bd" for c in own]),
-            np.array([[c.has_quark_mass] for c in own]),
-            np.array([[c.power_of_alpha] for c in own]),
-        )
+    def _operators(self) -> list[Coefficient]:
+        return [COEFFICIENTS[name.removesuffix("_im")] for name in self.outputs]
 
     def __call__(self, values: Mapping[str, Array]) -> Mapping[str, Array]:
-        to_d, has_mass, power = self._operators
-        central = dict(self.constants)
+        central, growths = dict(self.constants), _growths(values, self.constants)
         coefficients = np.array([values[name] for name in self.names] or [np.ones(1)])
-        direct = self.direct @ coefficients * _ckm(central, to_d) / _ckm(values, to_d)
-        direct = direct.real * np.where(has_mass, central["m_b"] / values["m_b"], 1)
-        shifts = (direct + self.induced.real @ coefficients) * (central["G_F"] / values["G_F"])
-        if (values["alpha_e"] != central["alpha_e"]).any():
-            shifts *= (central["alpha_e"] / values["alpha_e"]) ** power
-        return dict(zip(self.outputs, shifts, strict=True))
+        m_b, G_F, alpha = (central[name] / values[name] for name in ("m_b", "G_F", "alpha_e"))
+        parts = zip(self.direct @ coefficients, self.induced @ coefficients, strict=True)
+        shifts, units = {}, {0.0: G_F, 0.5: G_F * np.sqrt(alpha), 1.0: G_F * alpha}
+        for name, c, (direct, induced) in zip(self.outputs, self._operators, parts, strict=True):
+            of_direct, of_induced = growths(c)
+            direct = (direct * of_direct).real
+            shift = (direct * m_b if c.has_quark_mass else direct) + (induced * of_induced).real
+            shifts[name] = shift if c.sector == MIXING else shift * units[c.power_of_alpha]
+        return shifts
 
 
 _DIMENSIONLESS = re.compile(r"d?C(7|8|9|10|L|R)p?(_\w+)?")

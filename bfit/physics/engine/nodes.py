@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable, Mapping
 from functools import cached_property
+from math import prod
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +16,7 @@ from bfit.physics.engine.chebyshev import Series
 from bfit.physics.engine.point import WOLFENSTEIN, Point
 from bfit.physics.engine.tape import call
 from bfit.physics.engine.terms import WEAK_I, Call, PoolRow, RealTerm, Term
+from bfit.physics.models import Model
 from bfit.physics.operators import coefficient_of
 
 if TYPE_CHECKING:
@@ -43,6 +45,8 @@ class Symbols:
         self.tables, self.theory, self.values, self.free = tables, tables.theory, values, set(free)
         self._terms: dict[Hashable, Term] = {}
         self._lookups: dict[tuple[bool, bool], Lookup] = {}
+        self.deriving: dict[Model, frozenset[str]] = {}
+        """The models whose derived coefficients have been asked for, with the free parameters that they read."""
 
     def __getitem__(self, name: str) -> Term:
         if name not in self._terms:
@@ -56,16 +60,11 @@ class Symbols:
         if name in self.free:
             return Term.of_row(PoolRow(name, frozenset([name])))
         if name in self.theory.derived:
-            return Term.of_row(PoolRow(name, self._read_by[self.theory.derived[name]]))
+            if (model := self.theory.derived[name]) not in self.deriving:
+                model.derive(point := Point.central(self.theory, self.values, self.free))
+                self.deriving[model] = frozenset(point.read & self.free)
+            return Term.of_row(PoolRow(name, self.deriving[model]))
         return Term.of(self.values[name])
-
-    @cached_property
-    def _read_by(self) -> dict[object, frozenset[str]]:
-        found: dict[object, frozenset[str]] = {}
-        for model in set(self.theory.derived.values()):
-            model.derive(point := Point.central(self.theory, self.values))
-            found[model] = frozenset(point.read & self.free)
-        return found
 
     def complex(self, name: str) -> Term:
         """Return `name` + i `name`_im, with a strong phase: CP conjugation leaves it alone."""
@@ -128,6 +127,14 @@ class Nodes:
         if self.transition.quark == "d":
             return self.p.coefficient(operator, "bd") * (self.decay.lepton == "mu")
         return self.p.coefficient(operator, self.decay.lepton)
+
+    @cached_property
+    def mixing_phase(self) -> Term:
+        """Return exp(−iφ/2) as a weak phase, where φ is what new physics adds to that of the parent's mixing.
+
+        Only the two phases' difference shows, so amplitudes times this stand for a parent that mixes as in the SM.
+        """
+        return Term.of(prod(model.mixing_phase(self) for model in self.theory.observable_models.values()))
 
     def loop(self, name: str) -> Term:
         """Return the function `name` that the family's `loops` gave for this region, or else zero."""

@@ -1,8 +1,9 @@
 """Plain observables and the other NumPy parts of a model get the parameters from here, as arrays over points."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,9 +13,11 @@ from bfit.physics.decays.decay import Kinematics, Transition
 from bfit.physics.decays.family import Local
 from bfit.physics.kernels import LAYOUTS
 from bfit.physics.kernels._baseline import ckm_values
-from bfit.physics.models import CharmModel, Model
-from bfit.physics.operators import COEFFICIENTS, OPERATORS, coefficient_of
+from bfit.physics.models import Model
+from bfit.physics.operators import COEFFICIENTS, OPERATORS, Coefficient
 from bfit.physics.theory import Theory
+
+T = TypeVar("T")
 
 PIECE = 512
 """Points that a model derives at a time, so that its arrays stay in the cache."""
@@ -53,6 +56,14 @@ def ckm_factors(parameter: Callable[[str], Number]) -> Ckm:
     return Ckm(*(structs[name] for name in _CKM_STRUCT.names or ()))
 
 
+@cache
+def _coefficient(operator: str, flavour: str) -> Coefficient:
+    flavours = OPERATORS[operator := known_name(operator, OPERATORS, "operator")]
+    if flavour not in flavours:
+        raise InputError(f"the flavour of {operator} is {' or '.join(map(repr, flavours))}, not {flavour!r}")
+    return Coefficient(operator, flavour)
+
+
 class Point:
     """`point[name]` is an array over some points, for any parameter or derived coefficient of `theory`.
 
@@ -66,12 +77,17 @@ class Point:
         self._columns = {name: index for index, name in enumerate(columns)}
         self.read: set[str] = set()
         """The parameters that have been asked for."""
-        self._derived: dict[CharmModel, Array] = {}
+        self._derived: dict[Model, Array] = {}
+        self._shared: dict[Hashable, Any] = {}
 
     @classmethod
-    def central(cls, theory: Theory, values: Mapping[str, float] | None = None) -> "Point":
-        """Return one point with these `values`, by default those of the file of `theory`."""
-        return cls(theory, values or theory.defaults, (), np.empty((1, 0)))
+    def central(
+        cls, theory: Theory, values: Mapping[str, float] | None = None, free: Collection[str] = ()
+    ) -> "Point":
+        """Return one point with these `values`, by default the theory's, in which the parameters `free` are columns."""
+        values = values or theory.defaults
+        columns = [name for name in free if name in theory.defaults]
+        return cls(theory, values, columns, np.array([[values[name] for name in columns]]))
 
     def __len__(self) -> int:
         return len(self._points)
@@ -88,18 +104,25 @@ class Point:
         if name not in self.theory.defaults and name not in self.theory.derived:
             raise InputError(f"write {name} as {known_name(name, self.theory.defaults, 'parameter')}")
         if name in self._columns:
-            return self._rows[self._columns[name]].copy()
+            return self._points[:, self._columns[name]].copy()
         return np.full(len(self), self._values[name], float)
 
     def coefficient(self, operator: str, flavour: str = "") -> Array:
         """Return a whole Wilson coefficient at μ, such as C9 for mu, as a complex array over the points."""
-        flavours = OPERATORS[operator := known_name(operator, OPERATORS, "operator")]
-        if flavour not in flavours:
-            raise InputError(
-                f"the flavour of {operator} is {' or '.join(map(repr, flavours))}, not {flavour!r}"
-            )
-        value = coefficient_of(operator, flavour).in_theory(self.theory, self.__getitem__)
+        value = _coefficient(operator, flavour).in_theory(self.theory, self.__getitem__)
         return value + np.zeros(len(self), complex)
+
+    def coefficient_or_zero(self, operator: str, flavour: str = "") -> Number:
+        """Return `coefficient`, or the number 0 if the fit leaves it at zero. A formula can then skip its terms."""
+        parts, columns, values = _coefficient(operator, flavour).parts, self._columns, self._values
+        is_zero = not any(name in columns or values.get(name) for name in parts)
+        return 0 if is_zero else self.coefficient(operator, flavour)
+
+    def shared(self, function: Callable[..., T], *arguments: Hashable) -> T:
+        """Return `function(self, *arguments)`, which is computed once for all the observables at these points."""
+        if (key := (function, *arguments)) not in self._shared:
+            self._shared[key] = function(self, *arguments)
+        return self._shared[key]
 
     def observe(self, model: Model, name: str) -> Array:
         """Return the observable `name` of `model`, as a real array over the points."""
@@ -120,7 +143,7 @@ class Point:
                 "call, outside any `if`, and keep no value from one call to the next"
             )
 
-    def derived(self, model: CharmModel) -> Array:
+    def derived(self, model: Model) -> Array:
         """Return the coefficients of `model` as an array (derived, points). A column of such a name replaces one."""
         if model not in self._derived:
             self._derived[model] = values = np.empty((len(model.derived), len(self)))
@@ -154,16 +177,20 @@ class Point:
         return local(k, form_factors, self["m_b"])
 
 
-def parameters_read(theory: Theory, values: Mapping[str, float], model: Model, name: str) -> set[str]:
-    """Return the parameters on which the observable `name` of `model` depends, from calls near `values`.
-
-    It refuses an observable that mixes the points of a batch, or that takes a part of a coefficient for the whole.
-    """
-    central, subject = Point.central(theory, values), f"{name} of the model {model.name}"
+def parameters_read(
+    theory: Theory, values: Mapping[str, float], model: Model, name: str, free: Collection[str] = ()
+) -> set[str]:
+    """Return the parameters on which the observable `name` of `model` depends, where those in `free` vary."""
+    central = Point.central(theory, values, free)
     central.observe(model, name)
-    read = central.read - theory.derived.keys()
+    return central.read - theory.derived.keys()
+
+
+def check_observable(theory: Theory, values: Mapping[str, float], model: Model, name: str) -> None:
+    """Refuse an observable that mixes the points of a batch, or that takes a part of a coefficient for the whole."""
+    read, subject = parameters_read(theory, values, model, name), f"{name} of the model {model.name}"
     known = theory.defaults.keys()
-    parts = [known & c.parameters for c in COEFFICIENTS.values() if c.shift in known]
+    parts = [known & c.parameters for c in COEFFICIENTS.values() if c.shift in known and not c.sector]
     if partial := (read & set().union(*parts)) - set().union(*(own for own in parts if own <= read)):
         cause = 'which is only one part of a Wilson coefficient; write it like point.coefficient("C9", "mu")'
         raise InputError(f"{subject} reads {min(partial)}, {cause}")
@@ -176,4 +203,3 @@ def parameters_read(theory: Theory, values: Mapping[str, float], model: Model, n
     # Adaptive integrals may depend a little on the batch.
     if abs(together[0] - single[0]) > 1e-5 * np.abs(together).max():
         raise InputError(f"{subject} gave one point two values: is it noisy, or does it sum over the points?")
-    return read

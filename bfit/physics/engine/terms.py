@@ -134,6 +134,10 @@ class Term:
         """Return its complex conjugate."""
         return Term({index: real.scaled(-1.0) if index & 1 else real for index, real in self.parts.items()})
 
+    def for_b_quark(self) -> "Term":
+        """Return its value in the decay of the b quark, as a term that CP conjugation leaves alone."""
+        return sum((Term({index & 1: real}) for index, real in self.parts.items()), Term({}))
+
     def __bool__(self) -> bool:
         """False if it is zero whatever the free parameters are."""
         return bool(self.parts)
@@ -181,6 +185,11 @@ def flattened(fields: Fields, prefix: str = "") -> Iterable[tuple[str, Term]]:
             yield from flattened(value, f"{prefix}{name}.")
         else:
             yield prefix + name, Term.of(value)
+
+
+def rephased(fields: Fields, phase: Term) -> dict[str, Any]:
+    """Return the nested `fields`, each times `phase`."""
+    return {name: rephased(x, phase) if isinstance(x, Mapping) else phase * x for name, x in fields.items()}
 
 
 @dataclass(eq=False)

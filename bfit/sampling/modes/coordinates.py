@@ -54,9 +54,9 @@ def for_sampling(target: Target, maxima: list[LocalMaximum], space: str) -> Coor
     free = np.array([np.linalg.norm(maximum.root, axis=1) for maximum in maxima])
     room = np.abs(target.bounds[:, None] - places).min(axis=0)
     clear = (room > held) | target.periodic | (free > RIDGE * held)
-    linear = (((held < TIGHT) & clear).mean(axis=0) >= 0.5) & ~target.prior.is_correlated
+    linear = (((held < TIGHT) & clear).mean(axis=0) >= 0.5) & ~target.always_normal
     linear = linear if space == "auto" else np.full(target.dimension, space == "original")
-    parameters, tiny = target.parameters(places), linear & (held[0] < TINY) & ~target.prior.is_correlated
+    parameters, tiny = target.parameters(places), linear & (held[0] < TINY) & ~target.always_normal
     turned = replace(Coordinates.plain(linear), turn=turns(target, parameters, np.ones(len(places)), 1))
     origin = target.in_coordinates(turned).coordinates(parameters[:1])[0]
     return replace(turned, origin=np.where(tiny, origin, 0), zoom=np.where(tiny, ZOOMED / held[0], 1))

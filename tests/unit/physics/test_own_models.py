@@ -23,7 +23,7 @@ from bfit.report.labels import observable_label
 from bfit.runtime.user_function import without_running
 
 MANUAL = (ROOT / "docs" / "extending.md").read_text(encoding="utf-8")
-RATE, MIXING = "BR(B+->Kmumu)[1.1,6]", "with-mixing.yaml"
+RATE, CHARMED = "BR(B+->Kmumu)[1.1,6]", "with-charmed.yaml"
 CKM = ["ckm_A", "ckm_lambda", "ckm_rhobar", "ckm_etabar"]
 HEAD = "import numpy as np\nfrom bfit.physics.models import *\n"
 LINE = """
@@ -64,18 +64,18 @@ def one(body, members=""):
     )
 
 
-def test_the_mass_difference_is_flavios_and_has_its_parameters():
-    analysis = package.load("mixing-fit.yaml")
-    assert set(analysis.names) == {"CVLL_bsbs", "bag_Bs", "f_Bs", *CKM}
-    # flavio 2.7.1 has 17.34 ps⁻¹, from a coefficient of −7.28e-11 GeV⁻².
-    values = analysis.predict({"CVLL_bsbs": [0, -7.28e-11]}, "DeltaM(Bs)")[:, 0]
-    assert values == approx([17.34, 2 * 17.34], rel=2e-3)
+def test_the_rate_is_flavios_and_has_its_parameters():
+    analysis = package.load("charmed-fit.yaml")
+    assert set(analysis.names) == {"CVL_sctaunutau", "f_Ds", *CKM}
+    # flavio 2.7.1 has 0.05323, with an electroweak factor of 1.0186.
+    values = analysis.predict({"CVL_sctaunutau": [0, 1]}, "BR(Ds->taunu)")[:, 0]
+    assert values == approx([0.05323 / 1.0186, 4 * 0.05323 / 1.0186], rel=2e-3)
 
 
 def test_a_whole_coefficient_is_the_kernels():
     shifts = {"C10": -4, "dC10": 0.3, "dC10_mu_im": 1, "dC10p_mu": -0.5, "C10p_im": 0.2, "dC10_e": 2}
     names, fixed = ["R(Bs->mumu)", "BR(Bs->mumu)"], {"y_s": 0}
-    ratio, rate = predicted(names, theory=MIXING, parameters=shifts | fixed)
+    ratio, rate = predicted(names, theory=CHARMED, parameters=shifts | fixed)
     assert ratio == approx(rate / predicted(names[1:], parameters=fixed)[0], rel=1e-9)
 
 
@@ -152,25 +152,25 @@ def test_the_sm_row_of_a_scan_holds_the_models_coefficient_at_zero():
 
 
 def test_it_is_listed_and_labelled():
-    assert "DeltaM(Bs) R(Bs->mumu)" in bfit("list", "observables", "--theory", MIXING).out
-    assert "CVLL_bsbs" in bfit("list", "parameters", "--theory", MIXING).out
-    assert observable_label("DeltaM(Bs)", load_theory(MIXING).labels) == r"$\Delta M_{s}$"
-    assert bfit("check", config(theory=MIXING, predict=["DeltaMs"])).refused("DeltaM(Bs)")
+    assert "BR(Ds->taunu) R(Bs->mumu)" in bfit("list", "observables", "--theory", CHARMED).out
+    assert "CVL_sctaunutau" in bfit("list", "parameters", "--theory", CHARMED).out
+    assert observable_label("R(Bs->mumu)", load_theory(CHARMED).labels) == r"$R_{\mu \mu }$"
+    assert bfit("check", config(theory=CHARMED, predict=["BR(Ds->tau)"])).refused("BR(Ds->taunu)")
 
 
 def test_a_shipped_one_takes_a_module_and_a_line(monkeypatch, tmp_path):
-    shutil.copy("mixing.py", write("shipped/my_mixing.py", ""))
-    monkeypatch.setattr(sectors, "__path__", [str(tmp_path / "shipped")])
-    write(MIXING, Path(MIXING).read_text(encoding="utf-8").replace("mixing.py:Mixing", "my_mixing"))
-    assert predicted(["DeltaM(Bs)"], theory=MIXING) == approx(17.34, rel=2e-3)
+    shutil.copy("charmed.py", write("shipped/charmed.py", ""))
+    monkeypatch.setattr(sectors, "__path__", [*sectors.__path__, str(tmp_path / "shipped")])
+    write(CHARMED, Path(CHARMED).read_text(encoding="utf-8").replace("charmed.py:Charmed", "charmed"))
+    assert predicted(["BR(Ds->taunu)"], theory=CHARMED) == approx(0.0522, rel=2e-3)
 
 
 def test_a_wcxf_file_that_sets_the_models_coefficient_is_refused():
     def check(values, name):
         write("point.yaml", yaml.safe_dump({"eft": "WET", "basis": "flavio", "scale": 4.2, "values": values}))
-        return bfit("check", config(theory=MIXING, wcxf="point.yaml", predict=[name]))
+        return bfit("check", config(theory=CHARMED, wcxf="point.yaml", predict=[name]))
 
-    assert check({"CVLL_bsbs": 1e-11}, "DeltaM(Bs)").refused("CVLL_bsbs", "DeltaM(Bs)")
+    assert check({"CVL_sctaunutau": 0.1}, "BR(Ds->taunu)").refused("CVL_sctaunutau", "BR(Ds->taunu)")
     outcome = check({"C10_bsmumu": 1}, "R(Bs->mumu)")
     assert outcome.status == 0 and "no effect" not in outcome.err
 
@@ -214,7 +214,7 @@ def test_a_function_may_change_its_arrays():
     [
         ("def parameters(self): return []", ["`parameters` must be a list"]),
         ("sources = 'a paper'", ["`sources` must be a list"]),
-        ("inputs = ['M_Bc']", ["M_Bc", "missing"]),
+        ("inputs = ['M_Ds']", ["M_Ds", "missing"]),
         ("parameters = [ModelParameter('b', None, 'b', '')]", ["need b", "missing"]),
         (
             "parameters = [ModelParameter('b', {'gauss': 1}, 'b', '')]",

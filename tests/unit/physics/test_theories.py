@@ -84,7 +84,7 @@ def test_a_theory_file_of_one_s_own():
         ("inputs: {mu: 4.8}", ["hold at 4.2 GeV"]),
         ("variant: {s3_factr: 1}", ["s3_factor"]),
         ("decays: {B0->pi: {family: scalar, finals: mumu}}", ["B0->pi", "unknown family"]),
-        ("decays: {Bc: {family: leptonic, parent: Bc, decay_constant: f_Bs, finals: mumu}}", ["M_Bc"]),
+        ("decays: {Ds: {family: leptonic, parent: Ds, decay_constant: f_Bs, finals: mumu}}", ["M_Ds"]),
         ("decays: {Bs: {family: leptonic, parent: Bs, finals: gamma}}", ["final state"]),
         ("decays: {Bs: {family: leptonic, parent: Bs, finals: mumu, charm: polynomial}}", ["no use for"]),
         ("decays: {B+->K: null}", ["unknown decay"]),

@@ -94,7 +94,6 @@ decays:
     [
         ("CVLL_bscc", 0.015, "BR(Xib->Ximumu)[15,20]", "BR(Bstrange->mumu)"),
         ("C10_bdee", 0.02, "BR(Bd->ee)", "BR(Bd->mumu)"),
-        ("CVLL_bsbs", 2e-12j, "ADG(Bstrange->mumu)", "ADG(Bd->mumu)"),
     ],
 )
 def test_the_limits_of_the_manual_hold_for_a_decay_under_any_name(name, limit, moved, unmoved):
