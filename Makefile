@@ -30,7 +30,7 @@ test-slow: $(VENV)/.with-test
 # The tests again, in an environment of its own with the lowest versions that pyproject.toml allows.
 test-lowest:
 	$(PYTHON) -m venv --clear $(VENV)-lowest
-	$(VENV)-lowest/bin/pip install --quiet $$($(PYTHON) scripts/requirements.py --lowest dask wilson test)
+	$(VENV)-lowest/bin/pip install --quiet $$($(PYTHON) scripts/requirements.py --lowest dask flavio wilson test)
 	$(VENV)-lowest/bin/pip install --quiet --no-build-isolation --no-deps --editable .
 	$(VENV)-lowest/bin/$(PYTEST)
 

@@ -22,6 +22,7 @@ from bfit.inference.descriptions import (
 )
 from bfit.inference.fit import Fit
 from bfit.inference.summaries import MAX_SHOWN, BestFit, ModeSummary, PmcSummary, ScanRow, row_efficiency
+from bfit.inference.unmeasured import unmeasured_warnings
 from bfit.parsing.document import ORIGIN
 from bfit.pipeline import gof
 from bfit.pipeline.finished import Run
@@ -206,6 +207,7 @@ def fitted(fit: Fit) -> Result:
     columns = columns_of(analysis, samples, weights)
     ends = prior_ends(analysis, columns, weights, row_efficiency(vars(done.importance)))
     short = sample_warnings(done.importance.ess, config.sections)
+    of_best = fit_warnings(best) + unmeasured_warnings(analysis, samples, weights) if best else []
     return Result(
         title=config.sections.title or ("fit" if config.source.file == ORIGIN else str(config.source)),
         names=analysis.names,
@@ -217,7 +219,7 @@ def fitted(fit: Fit) -> Result:
         ess=done.importance.ess,
         modes=done.modes,
         best_fit=best,
-        warnings=short + (fit_warnings(best) if best else []) + range_warnings(analysis, ends),
+        warnings=short + of_best + range_warnings(analysis, ends),
         missable_basin=done.missable_basin,
         prior_ends=ends,
         shown=(analysis.of_interest + analysis.derived_names)[:MAX_SHOWN] or analysis.names[:2],

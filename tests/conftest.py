@@ -125,7 +125,7 @@ def config(name="fit.yaml", **content):
     return write(name, yaml.safe_dump({"theory": "current", **content}, sort_keys=False))
 
 
-def predicted(observables, **content):
+def predicted(observables, /, **content):
     table = bfit("evaluate", config(predict=list(observables), **content)).table
     return np.array([table[name][0] for name in observables])
 

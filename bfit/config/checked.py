@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from bfit.config.definitions import Definitions
 from bfit.config.derived import Rule, sources
 from bfit.config.parameters import Parameter, Parameters, conditioned
 from bfit.config.rules import CoefficientMap, with_derived_centrals
@@ -15,8 +16,9 @@ from bfit.parsing.document import Place
 from bfit.parsing.extends import ConfigDocument, Source
 from bfit.parsing.schema import place_of
 from bfit.physics.eft.shift_map import ShiftMap
+from bfit.physics.flavio.tables import FLAVIO_GROUP
 from bfit.physics.neglected import NeglectedOperators
-from bfit.physics.observables import Observable
+from bfit.physics.observables import Observable, with_parts
 from bfit.physics.theory import Theory
 from bfit.physics.theory_files import TheorySet
 from bfit.reference_priors.section import Reference
@@ -55,6 +57,9 @@ class Config:
     left_out: list[NeglectedOperators]
     """Operators of its WCxf file or its SMEFT that the theory lacks. Some observables cannot do without them."""
     seed_overridden: bool
+    definitions: Definitions
+    from_wcxf: frozenset[str]
+    """The parameters that stand for its WCxf file, if they cannot replace it."""
     box: dict[str, tuple[float, float]] = field(default_factory=dict)
     """Narrower ranges for some priors, in the fit of a box."""
 
@@ -73,6 +78,11 @@ class Config:
         return set(self.standard_model).union(*(rule.names for rule in self.shift_maps))
 
     @property
+    def new_physics(self) -> set[str]:
+        """Return the coefficients, and the user's parameters that observables read and the SM does not have."""
+        return self.coefficient_names | self.definitions.of_model
+
+    @property
     def settable(self) -> list[str]:
         """Return what a point may name: the parameters, and what the theory's models would compute from them."""
         return [*self.parameters, *(self.theory.derived if self.theory else ())]
@@ -81,6 +91,9 @@ class Config:
     def labels(self) -> dict[str, str]:
         """Return the parameters' labels: the user's own, or else the theory's."""
         own = {name: p.entry.label for name, p in self.parameters.items() if p.entry.label}
+        own |= {
+            name: entry.label for name, entry in self.sections.observables.items() if entry and entry.label
+        }
         return (self.theory_set.labels if self.theory_set else {}) | own
 
     @property
@@ -94,14 +107,18 @@ class Config:
         signal = self.reference and self.reference.signal
         measured = [observable for measurement in self.measurements for observable in measurement.observables]
         signals = [signal] if isinstance(signal, Observable) else []
-        return list(dict.fromkeys(measured + self.predictions + self.likelihood_observables + signals))
+        return with_parts(measured + self.predictions + self.likelihood_observables + signals)
 
     @property
     def functions(self) -> list[UserFunction]:
         """Return all of the user's own functions."""
         candidates = self.likelihood, self.coefficients, self.reference and self.reference.signal
         models = self.theory_set.user_code if self.theory_set else []
-        return [function for function in candidates if isinstance(function, UserFunction)] + models
+        return (
+            [function for function in candidates if isinstance(function, UserFunction)]
+            + models
+            + list(self.definitions.functions.values())
+        )
 
     @property
     def shift_maps(self) -> list[ShiftMap]:
@@ -111,13 +128,15 @@ class Config:
     def in_standard_model(self) -> "Config":
         """Return the config of the SM with the same data and nuisance parameters.
 
-        The user's own parameters stay only as columns of the user's likelihood.
+        The user's own parameters stay only as columns of the user's likelihood, or behind an observable's SM value.
         """
         assert self.theory_set
-        columns = self.likelihood.columns if self.likelihood else ()
-        read = sources([rule for rule in self.rules if not isinstance(rule, ShiftMap)], columns)
+        definitions = self.definitions.in_standard_model()
+        columns = [*(self.likelihood.columns if self.likelihood else ()), *definitions.inputs()]
+        rules: list[Rule] = [rule for rule in self.rules if not isinstance(rule, ShiftMap)]
+        read = sources(rules, columns)
         standard = self.standard_model | {n: 0.0 for rule in self.shift_maps for n in rule.names if n in read}
-        rules = [rule for rule in self.rules if standard.keys().isdisjoint(rule.outputs)]
+        rules = [rule for rule in rules if standard.keys().isdisjoint(rule.outputs)]
         kept = sources(rules, [*self.theory_set.parameters, *columns])
         parameters = {name: p for name, p in self.parameters.items() if name in kept}
         parameters |= {name: Parameter.fixed(value) for name, value in standard.items()}
@@ -142,6 +161,8 @@ class Config:
             sections=sections,
             coefficients=None,
             left_out=[],
+            definitions=definitions,
+            from_wcxf=frozenset(),
             reference=None,
             box={},
         )
@@ -152,7 +173,8 @@ class Config:
         if reference and isinstance(reference.signal, UserFunction):
             reference = replace(reference, signal=reference.signal.packed(reference.files + self.depends))
         likelihood = self.likelihood and self.likelihood.packed(self.depends)
-        config = replace(self, likelihood=likelihood, reference=reference)
+        definitions = self.definitions.packed(self.depends)
+        config = replace(self, likelihood=likelihood, reference=reference, definitions=definitions)
         if not self.coefficients:
             return config
         packed = self.coefficients.packed(self.coefficients.local_modules() + self.depends)
@@ -171,16 +193,18 @@ class Config:
         given = {name for rule in self.rules for name in rule.outputs}
         # A subset of a scan has lost some measurements, and their normalisations with them.
         nuisances = self.theory_set.nuisances if self.theory_set else {}
-        lost = {name for name, entry in nuisances.items() if entry.group == GROUP}.difference(
-            *(measurement.normalisations for measurement in self.measurements)
+        lost = {name for name, entry in nuisances.items() if entry.group in (GROUP, FLAVIO_GROUP)}.difference(
+            *(measurement.normalisations for measurement in self.measurements),
+            self.definitions.inputs(self.observables),
         )
+        shifts = self.theory_set.shifts if self.theory_set else {}
         content |= {
             "theory": self.theory_set and self.theory_set.name,
             "parameters": {
                 name: p.entry.resolved(label=bool(p.place))
                 for name, p in self.parameters.items()
-                if name not in lost
-                and (p.place or not (name in given or (name.startswith("dC") and p.central == 0)))
+                if name not in lost | self.from_wcxf
+                and (p.place or not (name in given or (name in shifts and p.central == 0)))
             },
             "correlations": [
                 {"parameters": list(own.names), "matrix": own.matrix.tolist()}
@@ -193,7 +217,14 @@ class Config:
         for key in ("likelihood", "coefficients"):
             if function := getattr(self, key):
                 content[key] |= {"function": str(function), "parameters": list(function.columns)}
-        if self.sections.wcxf and any(not rule.names for rule in self.shift_maps):
+        content["observables"] = {
+            name: entry.model_dump(mode="json", exclude_defaults=True)
+            for name, entry in self.sections.observables.items()
+            if entry
+        }
+        for name, function in self.definitions.functions.items():
+            content["observables"][name] |= {"function": str(function), "parameters": list(function.columns)}
+        if self.sections.wcxf and (self.from_wcxf or any(not rule.names for rule in self.shift_maps)):
             content["wcxf"] = str(self._path(self.sections.wcxf, "wcxf"))
         if self.theory_set and self.theory_set.user_code and self.sections.models:
             content["models"] = self.theory_set.resolved_models()

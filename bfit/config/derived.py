@@ -62,7 +62,7 @@ def in_order(rules: Sequence[Rule]) -> list[Rule]:
     except CycleError as error:
         loop = [rules[k] for k in error.args[1]]
         names = " → ".join(rule.outputs[0] for rule in loop)
-        raise error_at(loop[0].place, f"these parameters are tied to each other in a loop: {names}") from None
+        raise error_at(loop[0].place, f"these are tied to each other in a loop: {names}") from None
 
 
 def sources(rules: Sequence[Rule], names: Iterable[str]) -> set[str]:

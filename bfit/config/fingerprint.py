@@ -1,6 +1,7 @@
 """A fingerprint has a digest of each thing that a result depends on, under a name that users recognise."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import astuple
 from functools import cache
 from hashlib import sha256
@@ -9,6 +10,9 @@ from typing import Any
 
 import bfit
 from bfit.config.checked import Config
+from bfit.measurements.measurement import observables_of
+from bfit.physics.flavio.tables import FlavioTables
+from bfit.physics.observables import Observable
 from bfit.reference_priors.section import Reference
 from bfit.runtime.tracking import content_digest
 from bfit.runtime.user_function import UserFunction
@@ -46,6 +50,19 @@ def _function(function: UserFunction) -> str:
     return digest([function.digest, function.name, function.columns])
 
 
+def of_definitions(config: Config, observables: Sequence[Observable]) -> dict[str, str]:
+    """Return the fingerprint of how a config defines any of these observables."""
+    parts = {}
+    for rule in config.definitions.behind(observables):
+        if isinstance(rule, FlavioTables):
+            parts["flavio"] = digest(rule.identity)
+        elif entry := config.sections.observables[name := rule.outputs[0]]:
+            function, signs = config.definitions.functions.get(name), config.sections.convention
+            formula = _function(function) if function else entry.expression
+            parts[f"the observable {name}"] = digest([formula, entry.sm, signs])
+    return parts
+
+
 def of_model(config: Config) -> dict[str, str]:
     """Return the fingerprint of a config's theory, priors and seed. Comments and the order of keys do not count."""
     sections = config.sections
@@ -60,6 +77,8 @@ def of_model(config: Config) -> dict[str, str]:
         "the likelihood's observables": [(str(o), o.sign) for o in config.likelihood_observables],
     }
     parts |= {name: digest(content) for name, content in optional.items() if content}
+    if config.reference and isinstance(config.reference.signal, Observable):
+        parts |= of_definitions(config, [config.reference.signal])
     if function := config.coefficients:
         parts[f"the coefficients in {function.file.name}"] = _function(function)
     fitted = [name for name, p in config.parameters.items() if p.prior]
@@ -78,7 +97,8 @@ def of_data(config: Config) -> dict[str, str]:
         parts["the names of the normalisations"] = digest(shared)
     if function := config.likelihood:
         parts[f"the likelihood in {function.file.name}"] = _function(function)
-    return parts | _depends(config)
+    used = observables_of(config.measurements) + config.likelihood_observables
+    return parts | of_definitions(config, used) | _depends(config)
 
 
 def _depends(config: Config) -> dict[str, str]:

@@ -1,13 +1,17 @@
 """Read a config and all that it names, and check what can be checked without computing."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
 from bfit.config.checked import Config
+from bfit.config.definitions import Definitions
 from bfit.config.derived import Rule, in_order
+from bfit.config.flavio import FILE, FlavioReader
+from bfit.config.own_observables import DefinitionReader, declared
 from bfit.config.parameters import Parameter, Parameters, resolve_correlations, resolve_parameters
 from bfit.config.rules import (
     allowed_points,
@@ -20,21 +24,23 @@ from bfit.config.rules import (
     refuse_missed_shifts,
     with_derived_centrals,
 )
-from bfit.config.sections import ConfigFile
-from bfit.errors import InputError, at, error_at, find_name, known_name
+from bfit.config.sections import ConfigFile, ObservableEntry
+from bfit.errors import InputError, at, error_at, find_name, fold, known_name, listed
 from bfit.measurements.double_counting import refuse_double_counting
 from bfit.measurements.measurement import Measurement
 from bfit.measurements.normalisations import nuisances
 from bfit.measurements.reader import check_bins, read_measurements
 from bfit.parsing import shipped
-from bfit.parsing.document import ORIGIN, Items, Place, as_nodes, read_bytes
+from bfit.parsing.document import ORIGIN, Items, Place, PythonCallable, as_nodes, read_bytes
 from bfit.parsing.extends import ConfigDocument, Source, extended, locate, read_config
 from bfit.parsing.priors import JointEntry, read_correlations
 from bfit.parsing.schema import place_of, validate
 from bfit.physics.eft.running import CONSTANTS
+from bfit.physics.eft.shift_map import ShiftMap
 from bfit.physics.eft.wcxf import WcxfPoint, read_point
+from bfit.physics.flavio.names import FlavioObservable
 from bfit.physics.neglected import NeglectedOperators, moves, omissions, scalar_parameters
-from bfit.physics.observables import Observable, notes, parse_observable
+from bfit.physics.observables import FLAVIO, Observable, notes, parse_name, parse_observable
 from bfit.physics.theory import Theory
 from bfit.physics.theory_files import TheorySet, load_theory
 from bfit.reference_priors.section import Reference, read_reference
@@ -64,26 +70,36 @@ def config_of(document: ConfigDocument, source: Source, seed: int | None = None)
 
     theory_set = reader.theory_set()
     measurements = reader.measurements(theory_set)
+    flavio = None
     if theory_set:
         theory_set = theory_set.with_nuisances(nuisances(n for m in measurements for n in m.normalisations))
+        if flavio := reader.flavio(measurements, theory_set.theory()):
+            theory_set = flavio.extended(theory_set)
     parameters, correlations = reader.parameters(theory_set)
+    if flavio and sections.wcxf:
+        parameters[FILE] = Parameter.fixed(1.0)
     point = reader.point(parameters, theory_set)
     for name, value in point.shifts.items() if point else ():
         parameters[name] = replace(Parameter.fixed(value), place=parameters[name].place)
-    rules, coefficients = reader.rules(parameters, correlations, theory_set, point)
+    rules, coefficients = reader.rules(parameters, correlations, theory_set, point, bool(flavio))
     parameters = with_derived_centrals(parameters, rules, theory_set)
-    listed, theory = [name for name, p in parameters.items() if p.place], None
+    stated, theory = [name for name, p in parameters.items() if p.place], None
     if theory_set:
         theory = theory_set.theory({name: parameter.central for name, parameter in parameters.items()})
         with at(reader.place("parameters", "mu")):
-            theory.check_scale({*listed, *(name for rule in rules for name in rule.outputs)})
+            theory.check_scale({*stated, *(name for rule in rules for name in rule.outputs)})
         check_bins(measurements, theory)
     depends = reader.depends()
-    likelihood = reader.function("likelihood", parameters, listed)
+    likelihood = reader.function("likelihood", parameters, stated)
     depends += likelihood.local_modules() if likelihood else []
     reference = reader.reference(parameters, theory, measurements)
-    if theory_set:
+    definitions = Definitions()
+    if theory_set and theory:
+        tables = [flavio.tables(theory_set, parameters, correlations, rules, point)] if flavio else []
+        definitions = reader.definitions(theory, parameters, rules, tables)
+        depends += [path for function in definitions.functions.values() for path in function.local_modules()]
         read = [name for function in (likelihood, coefficients) if function for name in function.columns]
+        read += definitions.inputs() + definitions.in_standard_model().inputs()
         read += reference.names if reference else ()
         with at(reader.place("likelihood", "parameters")):
             refuse_missed_shifts(likelihood.columns if likelihood else (), parameters, rules)
@@ -108,12 +124,14 @@ def config_of(document: ConfigDocument, source: Source, seed: int | None = None)
         notices=reader.notices,
         left_out=reader.left_out,
         seed_overridden=seed is not None,
+        definitions=definitions,
+        from_wcxf=frozenset([*point.shifts, FILE] if flavio and point else []),
     )
     named = {path for function in config.functions for path in function.module.named_files}
     config.files.extend(sorted(named.difference(map(Path.resolve, config.files))))
     for left_out in reader.left_out:
         left_out.check(config.observables)
-    if point and not any(moves(name, config.observables) for name in point.coefficients):
+    if point and not flavio and not any(moves(name, config.observables) for name in point.coefficients):
         config.notices.append(
             f"none of the coefficients in {point.left_out.origin} moves any of these observables, so the file has no "
             "effect. `bfit list parameters` shows the theory's operators"
@@ -150,6 +168,43 @@ class _ConfigReader:
     def written(self, key: str) -> Any:
         return self.document.entries.get(find_name(key, self.document.entries) or key)
 
+    @property
+    def own(self) -> dict[str, ObservableEntry]:
+        return {name: entry for name, entry in self.sections.observables.items() if entry}
+
+    def flavio(self, measurements: list[Measurement], theory: Theory) -> FlavioReader | None:
+        """If the config names any of flavio's observables."""
+        places = {part: self.place("observables", name) for name, o in theory.own.items() for part in o.parts}
+        for key in ("predict", "likelihood"):
+            for index, text in enumerate(
+                section.observables if (section := getattr(self.sections, key)) else []
+            ):
+                if text and fold(text).startswith(FLAVIO):
+                    with at(place := self.place(key, "observables", index)):
+                        places[parse_name(text, theory)] = place
+        places |= {o: m.included_at or m.place for m in measurements for o in m.observables}
+        own = {o: place for o, place in places.items() if isinstance(o, FlavioObservable)}
+        if not own:
+            return None
+        in_likelihood = self.observables("likelihood", theory)
+        return FlavioReader(own, self.sections, measurements, in_likelihood, self.notices, self.left_out)
+
+    def definitions(
+        self, theory: Theory, parameters: Parameters, rules: list[Rule], first: Sequence[Rule]
+    ) -> Definitions:
+        stated = [name for name, p in parameters.items() if p.place]
+        functions = {
+            name: self.user_function(
+                entry.function, entry.parameters, parameters, stated, "observables", name
+            )
+            for name, entry in self.own.items()
+            if entry.function
+        }
+        zeros = {name: 0.0 for rule in rules if isinstance(rule, ShiftMap) for name in rule.names}
+        standard, place = zeros | dict(theory.standard_model), partial(self.place, "observables")
+        reader = DefinitionReader(self.own, theory, parameters, rules, standard, place, self.notices)
+        return reader.definitions(functions, first)
+
     def theory_set(self) -> TheorySet | None:
         s = self.sections
         with at(where := self.place("theory")):
@@ -158,8 +213,19 @@ class _ConfigReader:
                 theory_set = load_theory(s.theory, where.file.parent, models, self.place("models"))
                 self.files.extend(theory_set.files)
                 self.notices.extend(filter(None, [theory_set.content.notice]))
-                return theory_set
-            asks = s.measurements or s.predict or s.models or s.wcxf or s.smeft or s.coefficients
+                own = declared(
+                    self.own, theory_set.theory(), s.convention, partial(self.place, "observables")
+                )
+                return replace(theory_set, own=own)
+            asks = (
+                s.observables
+                or s.measurements
+                or s.predict
+                or s.models
+                or s.wcxf
+                or s.smeft
+                or s.coefficients
+            )
             if asks or not (s.likelihood or s.reference) or (s.likelihood and s.likelihood.observables):
                 raise InputError(
                     f"the key 'theory' is missing; choose from {', '.join(shipped.names(shipped.THEORIES))}"
@@ -191,6 +257,7 @@ class _ConfigReader:
         correlations: list[Correlation],
         theory_set: TheorySet | None,
         point: WcxfPoint | None,
+        with_flavio: bool,
     ) -> tuple[list[Rule], UserFunction | None]:
         """In their order; and the user's function for the coefficients."""
         rules, standard = in_order(formulas(parameters)), theory_set.standard_model if theory_set else {}
@@ -206,6 +273,11 @@ class _ConfigReader:
             with at(where := self.place("smeft")):
                 scale = self.sections.smeft.scale
                 rule, left_out = matching(scale, parameters, correlations, rules, theory_set, where)
+                if not (rule.outputs or with_flavio or self.own):
+                    names = listed(rule.names)
+                    raise InputError(
+                        f"within these ranges, {names} would move none of this theory's operators"
+                    )
             rules = self.with_rule(rule, rules, parameters, "smeft")
             self.left_out.append(left_out)
         self.refuse_set_twice(point.shifts if point else (), parameters, rules, "wcxf")
@@ -250,14 +322,24 @@ class _ConfigReader:
     def function(self, key: str, parameters: Parameters, default: Iterable[str]) -> UserFunction | None:
         if not (section := getattr(self.sections, key)):
             return None
-        with at(self.place(key, "parameters")):
-            names = default if section.parameters is None else section.parameters
+        return self.user_function(section.function, section.parameters, parameters, default, key)
+
+    def user_function(
+        self,
+        reference: str | PythonCallable,
+        chosen: list[str] | None,
+        parameters: Parameters,
+        default: Iterable[str],
+        *keys: str,
+    ) -> UserFunction:
+        with at(self.place(*keys, "parameters")):
+            names = default if chosen is None else chosen
             columns = tuple(known_name(name, parameters, "parameter") for name in names)
             if len(set(columns)) < len(columns):
                 raise InputError("a parameter is listed twice")
         ranges = {name: (prior.low, prior.high) for name in columns if (prior := parameters[name].prior)}
-        with at(where := self.place(key, "function")):
-            function = UserFunction.read(section.function, where.file.parent, columns, ranges)
+        with at(where := self.place(*keys, "function")):
+            function = UserFunction.read(reference, where.file.parent, columns, ranges)
         self.files.extend(function.source_files())
         return function
 

@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import fields
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from math import inf
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, create_model
+from pydantic import BeforeValidator, Field, create_model, model_validator
 
-from bfit.errors import find_name, fold
+from bfit.errors import InputError, find_name, fold
 from bfit.measurements.entries import SignConvention
 from bfit.parsing.document import Entries, PythonCallable
 from bfit.parsing.priors import ParameterEntry
@@ -16,11 +17,13 @@ from bfit.parsing.schema import (
     Interval,
     Names,
     Positive,
+    Real,
     Section,
     TextOrCallable,
     Whole,
     WithoutNulls,
     proper_keys,
+    read_number,
 )
 from bfit.physics.eft.smeft import SmeftSection
 from bfit.reference_priors.section import ReferenceSection
@@ -28,6 +31,7 @@ from bfit.sampling.settings import THESIS_RECIPE, ClusterSettings, McmcSettings,
 from bfit.stages import STAGES
 
 MAX_PREDICTIONS = 1000
+MAX_OWN = 200
 
 
 class DensitySection(Section):
@@ -103,6 +107,44 @@ class LikelihoodSection(FunctionSection):
     observables: Annotated[Names, Field(max_length=MAX_PREDICTIONS)] = []
 
 
+def _open_end(value: Any) -> Any:
+    return None if value is None or abs(read_number(value)) == inf else value
+
+
+End = Annotated[Real | None, BeforeValidator(_open_end)]
+
+
+class ObservableEntry(Section):
+    """An entry of the section `observables`."""
+
+    expression: str | float | None = None
+    function: TextOrCallable | None = None
+    parameters: Annotated[Names, Field(max_length=MAX_PARAMETERS)] | None = None
+    """Those that the function gets; by default all that the config lists."""
+    sm: str | float | None = None
+    label: Annotated[str, Field(max_length=200)] | None = None
+    range: tuple[End, End] | None = None
+    rate: bool = False
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        """Return the entry as a mapping, where it was written as just the expression or the function."""
+        is_function = isinstance(data, PythonCallable) or (isinstance(data, str) and ".py:" in data)
+        return data if isinstance(data, dict) else {"function" if is_function else "expression": data}
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if self.given("expression", "function", "parameters") not in (
+            ["expression"],
+            ["function"],
+            ["function", "parameters"],
+        ):
+            raise InputError("give an expression, or a function and perhaps its parameters")
+        if self.range and None not in self.range and sorted(set(self.range)) != list(self.range):  # type: ignore[type-var]
+            raise InputError("the range is empty or reversed; write [low, high]")
+        return self
+
+
 class ConfigFile(Section):
     """The top-level keys of a config."""
 
@@ -120,6 +162,7 @@ class ConfigFile(Section):
     smeft: SmeftSection | None = None
     scale_priors: Annotated[dict[str, Positive | None], Field(max_length=100), WithoutNulls] = {}
     coefficients: FunctionSection | None = None
+    observables: Annotated[dict[str, ObservableEntry | None], Field(max_length=MAX_OWN), WithoutNulls] = {}
     theory_errors: Annotated[Literal["sampled", "fixed"], Folded] = "sampled"
     measurements: list[Any] = []
     add_measurements: None = None

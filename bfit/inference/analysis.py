@@ -25,7 +25,7 @@ from bfit.inference.model import (
 from bfit.inference.points import NamedPoints, Points
 from bfit.measurements.likelihood import JointLikelihood
 from bfit.measurements.measurement import observables_of, recentred, rows_of
-from bfit.physics.observables import Observable, parse_observable
+from bfit.physics.observables import Observable, parse_observable, with_parts
 from bfit.physics.theory import Range
 from bfit.reference_priors.lookalike import Lookalike, LookalikeFactor, Signal, build_lookalike
 from bfit.sampling.optimiser.least_squares import Colouring, LeastSquares
@@ -109,7 +109,7 @@ class Analysis(ForwardModel):
         theory, convention = self.config.theory, self.config.sections.convention
         parsed = [parse_observable(name, theory).in_convention(convention) for name in names]
         for left_out in self.config.left_out:
-            left_out.check(parsed)
+            left_out.check(with_parts(parsed))
         return self.predictions(parsed, rows.columns, rows.values)[rows.pick]
 
     # The rest serves the stages.

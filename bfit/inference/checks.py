@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bfit.arrays import Array
+from bfit.config.definitions import FunctionRule
 from bfit.config.derived import sources
 from bfit.config.rules import CoefficientMap
 from bfit.errors import at, error_at, known_name, point_text
 from bfit.inference.likelihood import OwnLikelihood
 from bfit.inference.model import ForwardModel
-from bfit.measurements.measurement import Measurement, rows_of
+from bfit.measurements.measurement import NO_LIMIT, Measurement, rows_of
 from bfit.physics.observables import Observable
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def refuse_lost_powers(
         return
     central = model.predictor(measured, [])(np.empty((1, 0)))[:, 0]
     draws = model.draw_missing(names, 64, np.random.default_rng(0))
-    typical = np.abs(model.predictor(measured, names)(draws))
+    typical = np.abs(drawn := model.predictor(measured, names)(draws))
     lowest, highest = np.fmin(central, typical.min(axis=1)), np.fmax(central, typical.max(axis=1))
     for measurement, rows in zip(measurements, rows_of(measurements), strict=True):
         gaussian = measurement.density.gaussian()
@@ -41,7 +42,14 @@ def refuse_lost_powers(
         ):
             # A search that saw nothing may be far from sensitive enough.
             ceiling = 1 if sigmas < SEEN else highest[row] * RATE_RATIO_LIMIT
-            if observable.quantity == "BR" and not lowest[row] / RATE_RATIO_LIMIT < extent < ceiling:
+            if measurement.limit and drawn[row].min() < -measurement.limit / 10:
+                raise error_at(measurement.place, f"{observable} {NO_LIMIT}")
+            # Nor is there a scale for a rate that the SM forbids.
+            floor = lowest[row] / RATE_RATIO_LIMIT
+            if observable.quantity == "BR" and not floor < extent < ceiling and not observable.integrals:
+                standard = model.in_standard_model.predictions([observable], [], np.empty((1, 0))).item()
+                floor, ceiling = (floor, ceiling) if standard else (0, 1)
+            if observable.quantity == "BR" and not floor < extent < ceiling:
                 raise error_at(
                     measurement.place,
                     f"{observable} is measured near {extent:.2g} but predicted near {central[row]:.2g}; "
@@ -52,17 +60,24 @@ def refuse_lost_powers(
 def refuse_idle_parameters(model: ForwardModel, own: OwnLikelihood | None, names: list[str]) -> None:
     """Refuse as misspelt one of the sampled `names` that is not the theory's and that the user's functions ignore."""
     config = model.config
-    if not config.theory_set or not (own or config.coefficients):
+    functions = config.definitions.functions
+    if not config.theory_set or not (own or config.coefficients or functions):
         return
-    known = config.theory_set.parameters
-    formulas = [rule for rule in config.rules if not isinstance(rule, CoefficientMap)]
-    used = sources(formulas, [*known, *(config.reference.names if config.reference else ())])
+    known, observables = config.theory_set.parameters, [config.theory_set.own[name] for name in functions]
+    formulas = [
+        r for r in config.rules + config.definitions.rules if not isinstance(r, CoefficientMap | FunctionRule)
+    ]
+    used = sources(
+        formulas,
+        [*known, *map(str, config.observables), *(config.reference.names if config.reference else ())],
+    )
     if not (suspects := [k for k, name in enumerate(names) if name not in used]):
         return
     derivation = model.derivation(names, known)
 
     def effects(points: Array) -> Array:
-        return np.vstack([*derivation(points).T[len(names) :], *([own(points)] if own else [])])
+        defined = model.predictions(observables, names, points).T if observables else ()
+        return np.vstack([*derivation(points).T[len(names) :], *defined, *([own(points)] if own else [])])
 
     points = model.draw_missing(names, 2 * (4 if own else 64), np.random.default_rng(0))
     for k, moves in zip(suspects, _moved(effects, points, suspects), strict=True):

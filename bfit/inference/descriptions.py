@@ -63,7 +63,7 @@ def most_moved(analysis: Analysis, described: Described, names: Sequence[str], c
 
 def _coefficients(analysis: Analysis) -> list[str]:
     """The sampled Wilson coefficients, and the parameters of a model that gives them. A phase has no edge."""
-    feeding = analysis.needed_for(analysis.config.standard_model)
+    feeding = analysis.needed_for(analysis.config.new_physics)
     return [name for name in analysis.names if name in feeding and not analysis.is_periodic(name)]
 
 

@@ -6,11 +6,34 @@ from dataclasses import dataclass
 import numpy as np
 
 from bfit.arrays import Array, Integers, slices
-from bfit.config.derived import Derivation
+from bfit.config.derived import Derivation, Rule, apply
 from bfit.errors import InputError, point_text
 from bfit.measurements.likelihood import JointLikelihood
 from bfit.physics.predictor import CHUNK, Predictor
 from bfit.runtime.user_function import UserFunction
+
+
+@dataclass(frozen=True)
+class OwnRows:
+    """Fills in the rows of the observables that a config defines. The predictor has left their normalisations there."""
+
+    rules: Sequence[Rule]
+    rows: Mapping[int, str]
+    parts: Sequence[str]
+    """The observables that the rules read. They are the predictor's last rows."""
+    columns: Mapping[str, int]
+    """The parameters that they read, and any observable whose value a forecast gives."""
+    constants: Mapping[str, float]
+
+    def __call__(self, values: Array, points: Array) -> Array:
+        values, parts = np.split(values, [len(values) - len(self.parts)])
+        named = dict(zip(self.parts, parts, strict=True)) | {n: points[:, k] for n, k in self.columns.items()}
+        named |= {name: np.full(len(points), value) for name, value in self.constants.items()}
+        for rule in self.rules if len(points) else ():
+            named = {name: np.broadcast_to(x, len(points)) for name, x in apply(rule, named).items()} | named
+        for row, name in self.rows.items() if len(points) else ():
+            values[row] *= named[name]
+        return values
 
 
 @dataclass(frozen=True)
@@ -19,14 +42,21 @@ class Predictions:
 
     predictor: Predictor
     derivation: Derivation
+    own: OwnRows | None = None
 
     def __call__(self, points: Array) -> Array:
         """Points (n, columns) in, values (observables, n) out."""
-        return self.predictor(self.derivation(points))
+        values = self.predictor(points := self.derivation(points))
+        return self.own(values, points) if self.own else values
 
     def in_chunks(self, points: Array) -> Array:
         """Return the same as a call, in little memory however many the points are."""
-        return self.predictor.in_chunks(self.derivation(points))
+        values = np.empty(
+            (len(self.predictor.observables) - len(self.own.parts if self.own else ()), len(points))
+        )
+        for rows in slices(len(points), CHUNK):
+            values[:, rows] = self(points[rows])
+        return values
 
     def first(self, points: Array) -> Array:
         """Return the first observable at each point."""

@@ -11,13 +11,14 @@ from bfit.arrays import Array
 from bfit.config.checked import Config
 from bfit.config.derived import Derivation, sources
 from bfit.config.rules import joint_prior
-from bfit.errors import InputError, at, listed
+from bfit.errors import InputError, at, find_name, listed
 from bfit.inference.bounded_prior import Bound, BoundedPrior
-from bfit.inference.likelihood import Predictions
+from bfit.inference.likelihood import OwnRows, Predictions
 from bfit.inference.points import NamedPoints
 from bfit.measurements.gaussians import MultivariateGaussian
 from bfit.measurements.measurement import Measurement, observables_of, rows_of
-from bfit.physics.observables import Observable
+from bfit.physics.flavio.tables import FlavioTables
+from bfit.physics.observables import Observable, OwnObservable, shipped_parts, with_parts
 from bfit.physics.predictor import Predictor, RelativeError, build_predictor, prior_factor
 from bfit.physics.theory import MASS_LIMITS, Range
 from bfit.stats.priors import JointPrior, Prior
@@ -77,7 +78,8 @@ class ForwardModel:
             return []
         if (key := tuple(observables)) not in self._influential:
             predictor = replace(self._predictor(observables, None), values=self.central)
-            self._influential[key] = self.needed_for(predictor.influential(self.derivation(self.free).names))
+            read = predictor.influential(self.derivation(self.free).names)
+            self._influential[key] = self.needed_for(read + self.config.definitions.inputs(observables))
         return list(self._influential[key])
 
     def influential_on(self, measurements: Sequence[Measurement]) -> list[str]:
@@ -167,15 +169,24 @@ class ForwardModel:
         key = tuple(observables), tuple(columns)
         if not ranges and key in self._compiled:
             return self._compiled[key]
-        derivation = self.derivation(columns, self.config.theory_set.parameters)
-        tables = self._predictor(observables, ranges)
-        predictions = Predictions(replace(tables, values=self.central, columns=derivation.names), derivation)
+        rules = self.config.definitions.behind(observables, columns)
+        read = {name for rule in rules for name in rule.inputs}
+        derivation = self.derivation(columns, [*self.config.theory_set.parameters, *read])
+        tables = replace(self._predictor(observables, ranges), values=self.central, columns=derivation.names)
+        own = None
+        if rows := {k: str(o) for k, o in enumerate(observables) if isinstance(o, OwnObservable)}:
+            for rule in (rule for rule in rules if isinstance(rule, FlavioTables)):
+                rule.check_columns(derivation.names)
+            places = {n: k for k, n in enumerate(derivation.names) if n in read or n in rows.values()}
+            constants = {name: self.central[name] for name in read - places.keys() if name in self.central}
+            own = OwnRows(rules, rows, list(map(str, shipped_parts(observables))), places, constants)
+        predictions = Predictions(tables, derivation, own)
         if not ranges:
             self._compiled = dict([*self._compiled.items(), (key, predictions)][-KEPT_PREDICTORS:])
         return predictions
 
     def _predictor(self, observables: Sequence[Observable], ranges: Mapping[str, Range] | None) -> Predictor:
-        theory, key = self.config.theory, tuple(observables)
+        theory, key = self.config.theory, (*observables, *shipped_parts(observables))
         assert theory
         with at(self.config.place("parameters")):
             if ranges:
@@ -214,8 +225,14 @@ class ForwardModel:
 
 
 def true_point(model: ForwardModel, asimov: Mapping[str, float]) -> dict[str, float]:
-    """Return the theory's parameters that an Asimov point names, or moves through an expression or a map."""
-    config, rows = model.config, NamedPoints.of(asimov, [], model.config)
+    """Return the theory's parameters that an Asimov point names, or moves through an expression or a map.
+
+    An observable that the config defines has its value there, if the theory's parameters do not give that.
+    """
+    config, forecasts = model.config, [m for m in model.config.measurements if m.entry.asimov is not None]
+    defined = [name for rule in config.definitions.rules for name in rule.outputs]
+    stated = {name: value for key, value in asimov.items() if (name := find_name(key, defined))}
+    rows = NamedPoints.of({key: x for key, x in asimov.items() if not find_name(key, defined)}, [], config)
     named = dict(zip(rows.columns, rows.values[0].tolist(), strict=True))
     assert config.theory_set
     known, standard = config.theory_set.parameters, config.standard_model
@@ -223,18 +240,33 @@ def true_point(model: ForwardModel, asimov: Mapping[str, float]) -> dict[str, fl
     of_model = model.derivation([name for name in named if name in standard or name not in known]).derived
     followers = model.derivation(list(named)).derived
     moved = [name for name in followers if name in known and (name in of_model or name not in standard)]
+    every, beyond = config.rules + config.definitions.rules, named.keys() - known.keys()
+    beyond -= {name for name in beyond if name not in config.parameters or config.parameters[name].nuisance}
+    observables = [
+        o
+        for o in with_parts(observables_of(forecasts))
+        if str(o) not in stated and beyond & sources(every, [str(o)])
+    ]
 
     def inputs(point: Mapping[str, float]) -> list[str]:
-        rules = [rule for rule in config.rules if not point.keys() >= set(rule.outputs)]
-        return sorted(sources(rules, moved) - {*point, *followers})
+        rules = [rule for rule in every if not point.keys() >= set(rule.outputs)]
+        found = sources(rules, [*moved, *map(str, observables)])
+        return sorted(found.intersection(config.parameters) - {*point, *followers})
 
     zeros = standard | {name: 0.0 for rule in config.shift_maps for name in rule.names}
     point = named | {name: zeros[name] for name in inputs(named) if name in zeros}
     own = {name: config.parameters[name] for name in inputs(point) if name not in known}
     if unnamed := [name for name, parameter in own.items() if parameter.prior and not parameter.nuisance]:
-        raise InputError(f"the coefficients depend on {listed(unnamed)} too, so give that a value as well")
+        subject = "predictions" if observables else "coefficients"
+        raise InputError(f"the {subject} depend on {listed(unnamed)} too, so give that a value as well")
     values = model.values_at(point)
-    return {name: values[name] for name in (*named, *moved) if name in known or name not in config.parameters}
+    if observables:
+        whole = {n: sm for n, sm in standard.items() if n not in moved and values[n] != sm} | point | stated
+        found = model.predictions(observables, list(whole), np.array([list(whole.values())]))[0]
+        stated |= zip(map(str, observables), found.tolist(), strict=True)
+    # The SM's model has the nuisance parameters that its observables read.
+    kept = {*known, *sources(config.rules, config.definitions.in_standard_model().inputs())} - beyond
+    return {n: values[n] for n in (*named, *moved) if n in kept or n not in config.parameters} | stated
 
 
 def asimov_values(

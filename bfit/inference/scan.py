@@ -30,6 +30,7 @@ from bfit.inference.model import ForwardModel, Predictors, asimov_values, true_p
 from bfit.inference.profile import Profiler
 from bfit.inference.standard import against_standard, fitted_directions, is_nested, objective
 from bfit.inference.summaries import MAX_SHOWN, Evidence, RowFit, ScanRow, row_efficiency
+from bfit.inference.unmeasured import unmeasured_warnings
 from bfit.measurements.measurement import Measurement, recentred
 from bfit.physics.eft.shift_map import ShiftMap
 from bfit.physics.theory import MASS_LIMITS
@@ -99,6 +100,7 @@ def standalone(config: Config, idle: Collection[str], shown: Collection[str]) ->
     # A name that only a subset's dropped likelihood read would be refused as misspelt.
     read = {*config.theory_set.parameters, *shown}.union(*(function.columns for function in config.functions))
     read = read.union(*(rule.inputs + rule.outputs for rule in config.rules))
+    read.update(config.definitions.inputs(), config.definitions.in_standard_model().inputs())
     parameters = {name: p for name, p in config.parameters.items() if name in read}
     return replace(config, sections=config.sections.model_copy(update=changes), parameters=parameters)
 
@@ -160,7 +162,9 @@ def same_data(first: list[Measurement], second: list[Measurement]) -> bool:
     return all((np.abs(a.values - b.values) < SAME_DATA * a.sigma).all() for a, b in pairs)
 
 
-def fit_row(config: Config, standard: Config | None, profiles: bool, workers: Workers) -> RowOutcome:
+def fit_row(
+    config: Config, standard: Config | None, profiles: bool, workers: Workers, is_subset: bool
+) -> RowOutcome:
     """Fit one row of a scan, perhaps with the `profiles` of its parameters. `workers` must have been entered.
 
     A config with a likelihood of the user's comes with that of its `standard` model, which it does not imply.
@@ -187,6 +191,8 @@ def fit_row(config: Config, standard: Config | None, profiles: bool, workers: Wo
         size = min(config.sections.pmc.ess, PRIOR_DRAWS)
         samples, weights = np.empty((size, 0)), np.full(size, 1 / size)
 
+    # A subset leaves data out on purpose.
+    warnings += [] if is_subset else unmeasured_warnings(analysis, samples, weights)
     # The posterior of a parameter that the data do not see is its prior.
     samples, weights = samples[weights > 0], weights[weights > 0]
     drawn = model.draw_missing(idle, len(samples), seed.child("idle").generator()) if idle else samples[:, :0]

@@ -98,7 +98,8 @@ def standard_analysis(analysis: Analysis, best: ModeMaximum) -> Analysis | None:
     """
     config = analysis.given_config.in_standard_model()
     assert config.theory_set
-    feeding = set(analysis.needed_for(config.standard_model)) - set(config.theory_set.parameters)
+    feeding = set(analysis.needed_for(analysis.config.new_physics)) - set(config.theory_set.parameters)
+    feeding -= sources(config.rules, config.definitions.inputs()) - analysis.config.coefficient_names
     if feeding and (function := config.likelihood):
         point = best.maximum.point
         other = (point + np.random.default_rng(0).normal(0, best.widths)).clip(*analysis.prior.interior.T)

@@ -59,7 +59,7 @@ class Filter(Section):
         """Return the (measurement, observable) indices that match. A name that none of them has is refused."""
         rows = {(i, j): (m.entry, o) for i, m in enumerate(measurements) for j, o in enumerate(m.observables)}
         low, high = self.q2 or (0, float("inf"))
-        found = {key for key, (_, o) in rows.items() if not o.bin or low <= o.bin[0] < o.bin[1] <= high}
+        found = {key for key, (_, o) in rows.items() if all(low <= a < b <= high for a, b in o.bins)}
         decays = {name: own for _, o in rows.values() for name, own in o.decays.items()}
         for kind in self.given(*_LABELS):
             labels = {key: _LABELS[kind](*row) - {None} for key, row in rows.items()}
@@ -108,7 +108,7 @@ class Selection(Filter):
             chosen -= {
                 (i, j)
                 for i, j in exclude.matching(measurements)
-                if measurements[i].observables[j].bin or not exclude.q2
+                if measurements[i].observables[j].bins or not exclude.q2
             }
         if not chosen:
             raise InputError("the filters leave no measurement")

@@ -16,13 +16,16 @@ from bfit.measurements.gaussians import MeasurementLikelihood
 from bfit.measurements.normalisations import parameter_name
 from bfit.measurements.tabulated import OPEN_EDGE, Tabulated
 from bfit.parsing.document import Place
-from bfit.physics.observables import Observable, parse_name
+from bfit.physics.observables import Observable, OwnObservable, parse_name
 from bfit.physics.theory import Theory
 
 FROM_CMS = {"P4p": 0.5, "P6p": -1.0, "P8p": 0.5}
 """LHCb's observable over CMS's, from the angular distribution in CMS's fit code for arXiv:2411.11820."""
 MAX_OUTSIDE = 5
 """Errors by which a value may lie outside its observable's range. Published ones do lie a little outside."""
+
+
+NO_LIMIT = "can be negative, so an upper limit does not give its likelihood"
 
 
 @dataclass(frozen=True)
@@ -252,6 +255,12 @@ def _check_observables(entry: Entry, observables: Sequence[Observable]) -> None:
                 f"the sign of {observable} depends on the convention; add `convention: lhcb` "
                 "(the experiments' sign) or `convention: theory`"
             )
+    for own in (o for o in observables if isinstance(o, OwnObservable)):
+        if own.signs and entry.convention not in (None, own.signs):
+            raise InputError(
+                f"{own} has the signs of the config's `convention: {own.signs}`, not those of {entry.convention}; "
+                "write any other sign into its expression"
+            )
     if len(set(observables)) < len(observables):
         raise InputError("an observable is listed twice")
     if not _is_rate(observables).any():
@@ -262,8 +271,10 @@ def _check_observables(entry: Entry, observables: Sequence[Observable]) -> None:
             )
         if entry.rescale:
             raise InputError("`rescale` multiplies rates, and none of these observables is one")
-    if isinstance(entry, Single) and entry.upper_limit and observables[0].range[0] != 0:
-        raise InputError(f"{observables[0]} can be negative, so an upper limit does not give its likelihood")
+    # The priors will show whether one of the user's own can be negative.
+    is_signed = observables[0].range[0] != 0 and not isinstance(observables[0], OwnObservable)
+    if isinstance(entry, Single) and entry.upper_limit and is_signed:
+        raise InputError(f"{observables[0]} {NO_LIMIT}")
 
 
 def _check_ranges(density: MeasurementLikelihood, observables: Sequence[Observable]) -> None:

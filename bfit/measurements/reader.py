@@ -15,6 +15,7 @@ from bfit.measurements.double_counting import likely_repeats, refuse_double_coun
 from bfit.measurements.entries import DataConvention, Entry, Forecast, Labelled, Observed, Single, entry_class
 from bfit.measurements.files import TableFile, read_table_file
 from bfit.measurements.filters import Filters, Selection
+from bfit.measurements.flavio import flavio_entries
 from bfit.measurements.hepdata.cells import HepdataEntry
 from bfit.measurements.hepdata.matrices import Key, key_of
 from bfit.measurements.hepdata.reader import read_hepdata
@@ -23,10 +24,10 @@ from bfit.measurements.joining import rejoined, with_named_normalisations
 from bfit.measurements.measurement import Measurement
 from bfit.parsing import shipped
 from bfit.parsing.csv_tables import SUFFIXES
-from bfit.parsing.document import Entries, Items, Place, read_document
+from bfit.parsing.document import Entries, Items, Place, as_nodes, read_document
 from bfit.parsing.matrices import Subjects, with_matrix_files
 from bfit.parsing.schema import Names, place_of, proper_keys, validate
-from bfit.physics.observables import bin_problem, parse_name
+from bfit.physics.observables import bin_problem, parse_name, with_parts
 from bfit.physics.theory import Theory
 
 MATRICES = ("correlation", "covariance")
@@ -44,6 +45,12 @@ class Include(Selection, Forecast):
     file: str | None = None
     convention: DataConvention | None = None
     extras: Names = []
+
+
+class FromFlavio(Selection, Forecast):
+    """An entry that names one of flavio's measurements, with filters and the keys of a forecast."""
+
+    flavio: str
 
 
 class MeasurementFile(Labelled):
@@ -117,6 +124,8 @@ class _MeasurementReader:
         for data, place in zip(items, items.places, strict=True):
             if _has(data, "hepdata"):
                 measurements += self.hepdata(data, place, context)
+            elif _has(data, "flavio"):
+                measurements += self.flavio(validate(FromFlavio, data, place), place)
             elif _has(data, "file") and str(_value(data, "file")).lower().endswith(SUFFIXES):
                 measurements += self.spreadsheet(data, place, context)
             elif _has(data, "set", "file"):
@@ -193,6 +202,14 @@ class _MeasurementReader:
                     self.wholes[key] = partial(together, key)
                 measurements = [replace(measurement, origin=origin) for measurement in measurements]
             return self.selected(validate(Selection, filters, place), measurements, place)
+
+    def flavio(self, include: FromFlavio, place: Place) -> list[Measurement]:
+        with at(place):
+            entries = [
+                self.entry(as_nodes(data, place.file), place) for data in flavio_entries(include.flavio)
+            ]
+            measurements = [self.whole(entry, place, _Inherited()) for entry in entries]
+            return [m.as_forecast(include) for m in self.selected(include, measurements, place)]
 
     def spreadsheet(self, data: Entries, place: Place, context: _Inherited) -> list[Measurement]:
         proper_keys(data, ["file", *MATRICES, *Observed.model_fields, *Selection.model_fields])
@@ -295,6 +312,6 @@ def check_bins(measurements: list[Measurement], theory: Theory) -> None:
     """Raise an InputError if the theory does not hold in the bin of a measured observable."""
     for measurement in measurements:
         with at(measurement):
-            for observable in measurement.observables:
+            for observable in with_parts(measurement.observables):
                 if problem := bin_problem(observable, theory):
                     raise InputError(f"{observable}: {problem}. Choose bins with the filter `q2:`")

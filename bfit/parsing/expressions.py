@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bfit.arrays import Number
-from bfit.errors import InputError, known_name
+from bfit.errors import InputError, find_name, known_name
 
 MAX_LENGTH = 1000
 MAX_DEPTH = 100
@@ -36,6 +36,13 @@ _OPERATORS: dict[type, np.ufunc] = {
 }
 _TYPOGRAPHY = str.maketrans({"−": "-", "×": "*", "·": "*", "^": "**", "²": "**2", "³": "**3"})
 _WORD = re.compile(r"(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|[^\W\d][\w'′]*")
+_WORD_OR_OBSERVABLE = re.compile(
+    r"""(?i:flavio)\s*:\s*(?:<[^<>]+>|\w+)(?:\*?\((?:[^()]|\([^()]*\))*\))?(?:\s*\[[^]]*\])?
+    | (?P<quantity>[^\W\d][\w'′]*) (?: \*?\s*\([^()]*(?:->|→)[^()]*\) | (?P<call>\(\w+\)) ) (?:\s*\[[^]]*\])?
+    | """
+    + _WORD.pattern,
+    re.VERBOSE,
+)
 _GRAMMAR = "use numbers, names, + - * / **, brackets and functions such as sqrt"
 
 Tree = float | str | tuple[Any, ...]
@@ -61,19 +68,30 @@ def _value(tree: Tree, values: Mapping[str, Number]) -> Number:
     return values[tree] if isinstance(tree, str) else tree
 
 
-def parse_expression(text: str, meaning: Callable[[str], str | float]) -> Expression:
+def parse_expression(
+    text: str, meaning: Callable[[str], str | float], observables: bool = False
+) -> Expression:
     """Return the expression in a text, or refuse it.
 
     `meaning` turns a word into the proper name of a parameter or the value of a constant, or refuses it.
+    With `observables`, a name such as RK*(B0->K*ll)[1.1,6] is one word.
     """
     if len(text) > MAX_LENGTH:
         raise InputError(f"an expression has at most {MAX_LENGTH} characters; use `coefficients:` for more")
-    words: dict[str, re.Match[str]] = {}
+    words: dict[str, str] = {}
+    numbers: dict[str, float] = {}
     names: dict[str, None] = {}
 
     def hide(match: re.Match[str]) -> str:
         # Python would reserve `lambda`, and stumble over a prime or a leading zero.
-        words[key := f"_{len(words)}"] = match
+        if observables and match["call"] and find_name(match["quantity"], FUNCTIONS):
+            return _WORD.sub(hide_word, match[0])
+        return hide_word(match)
+
+    def hide_word(match: re.Match[str]) -> str:
+        words[key := f"_{len(words)}"] = match[0]
+        if match["number"]:
+            numbers[key] = float(match[0])
         return f" {key} "
 
     def tree(node: ast.AST, depth: int) -> Tree:
@@ -81,8 +99,7 @@ def parse_expression(text: str, meaning: Callable[[str], str | float]) -> Expres
             raise InputError(f"an expression has at most {MAX_DEPTH} levels or terms")
         match node:
             case ast.Name(key):
-                word = words[key]
-                leaf = float(word[0]) if word["number"] else meaning(word[0])
+                leaf = numbers[key] if key in numbers else meaning(words[key])
                 if isinstance(leaf, str):
                     names[leaf] = None
                 return leaf
@@ -90,14 +107,18 @@ def parse_expression(text: str, meaning: Callable[[str], str | float]) -> Expres
                 return _OPERATORS[type(operator)], tree(operand, depth + 1)
             case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
                 return _OPERATORS[type(operator)], tree(left, depth + 1), tree(right, depth + 1)
-            case ast.Call(ast.Name(key), arguments, []) if not words[key]["number"]:
-                function = FUNCTIONS[known_name(words[key][0], FUNCTIONS, "function")]
+            case ast.Call(ast.Name(key), arguments, []) if key not in numbers:
+                function = FUNCTIONS[known_name(words[key], FUNCTIONS, "function")]
                 if len(arguments) != function.nin:
-                    raise InputError(f"{words[key][0]} takes {function.nin} argument(s)")
+                    raise InputError(f"{words[key]} takes {function.nin} argument(s)")
                 return function, *(tree(argument, depth + 1) for argument in arguments)
         raise InputError(f"cannot read '{text[:80]}': {_GRAMMAR}")
 
-    source = _WORD.sub(hide, " ".join(text.translate(_TYPOGRAPHY).split())).strip()
+    source = (
+        (_WORD_OR_OBSERVABLE if observables else _WORD)
+        .sub(hide, " ".join(text.translate(_TYPOGRAPHY).split()))
+        .strip()
+    )
     try:
         if not re.fullmatch(r"[_\d +\-*/(),]*", source):
             raise SyntaxError

@@ -36,7 +36,7 @@ def moves(name: str, observables: Iterable[Observable]) -> bool:
     def matches(pattern: str) -> bool:
         return bool(re.fullmatch(pattern.removesuffix("_im"), name))
 
-    return any(not o.integrals or any(map(matches, o.limits)) for o in observables)
+    return any(not (o.integrals or o.parts) or any(map(matches, o.limits)) for o in observables)
 
 
 @dataclass(frozen=True)

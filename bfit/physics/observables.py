@@ -20,6 +20,8 @@ from bfit.physics.theory import Range, Theory, Variant
 
 Convention = Literal["lhcb", "theory"]
 
+FLAVIO = "flavio:"
+"""The start of the names of flavio's observables."""
 RBR = "RBR"
 """The ratio of the branching ratios of two decays."""
 MIXING: dict[str | None, Limits] = {
@@ -51,7 +53,7 @@ def quantities(decay: Decay) -> list[str]:
 
 @dataclass(frozen=True)
 class Observable:
-    """An observable can be measured and predicted. It is a `DecayObservable` or a `ModelObservable`."""
+    """An observable can be measured and predicted. The kernels, a model or the config compute it."""
 
     quantity: str
     process: str
@@ -69,6 +71,8 @@ class Observable:
     """Whether LHCb's sign is opposite to theory's."""
     linear_in: str = ""
     """A nuisance parameter that a measurement of it may fix far better than its prior does."""
+    parts: tuple["Observable", ...] = ()
+    """Those from which a config computes it, directly or not."""
 
     def __str__(self) -> str:
         return self.series + ("[{:.12g},{:.12g}]".format(*self.bin) if self.bin else "")
@@ -81,7 +85,13 @@ class Observable:
     @property
     def decays(self) -> dict[str, set[str]]:
         """Return the reduced spellings of the decays by which a filter can select it, by their proper names."""
-        return {self.process: {reduced(self.process)}} if self.process else {}
+        found = {self.process: {reduced(self.process)}} if self.process else {}
+        return found | {name: own for part in self.parts for name, own in part.decays.items()}
+
+    @property
+    def bins(self) -> list[Range]:
+        """Return its bin, or else those of its parts."""
+        return [self.bin] if self.bin else [part.bin for part in self.parts if part.bin]
 
     @property
     def integrals(self) -> tuple[Integral, ...]:
@@ -112,14 +122,11 @@ class ModelObservable(Observable):
     @classmethod
     def of(cls, name: str, model: Model) -> "ModelObservable":
         """Describe the observable `name` of `model`. A name shaped like a decay's has its quantity and bin."""
-        match, about = _NAME.fullmatch(name), model.observables.get(name, PlainObservable())
-        quantity, process, low, high = (
-            match.groups() if match and match[2][0].isalpha() else (name, "", "", "")
-        )
+        (quantity, process, edges), about = name_parts(name), model.observables.get(name, PlainObservable())
         return cls(
             quantity,
             process,
-            (float(low), float(high)) if low else None,
+            edges,
             range=FRACTION if quantity == "BR" else about.range,
             is_rate=quantity == "BR" or about.rate,
             linear_in=about.linear_in,
@@ -135,6 +142,24 @@ class ModelObservable(Observable):
     def model_in(self, theory: Theory) -> Model:
         """Return the model of `theory` that computes it."""
         return next(model for model in theory.models if model.observable(str(self)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnObservable(Observable):
+    """A rule of the config computes this observable: an expression, a function or a table of flavio's."""
+
+    signs: Convention | None = None
+    """The convention of its parts, if that matters."""
+
+
+def shipped_parts(observables: Iterable[Observable]) -> list[Observable]:
+    """Return the observables of the theory from which a config computes `observables`."""
+    return list(dict.fromkeys(p for o in observables for p in o.parts if not isinstance(p, OwnObservable)))
+
+
+def with_parts(observables: Sequence[Observable]) -> list[Observable]:
+    """Return `observables` and all from which a config computes them, each once."""
+    return list(dict.fromkeys([*observables, *(part for o in observables for part in o.parts)]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -197,6 +222,13 @@ _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _NAME = re.compile(rf"([^()]+)\(([^()]+)\)(?:\[({_NUMBER}),({_NUMBER})\])?")
 
 
+def name_parts(name: str) -> tuple[str, str, Range | None]:
+    """Return the quantity, the process and the bin of a name. One that is not shaped like a decay's is all quantity."""
+    if (match := _NAME.fullmatch(name)) and match[2][0].isalpha():
+        return match[1], match[2], (float(match[3]), float(match[4])) if match[3] else None
+    return name, "", None
+
+
 def parse_decay(text: str, theory: Theory) -> Decay:
     """Return the decay of `theory` that `text` spells, or refuse it."""
     if text in theory.decays:
@@ -227,6 +259,12 @@ def _quantity(text: str, decay: Decay, name: str) -> str:
 def parse_name(name: str, theory: Theory) -> Observable:
     """Return the observable of a `name` such as AFB(B0->K*mumu)[1,6], whether or not `theory` holds in its bin."""
     text = "".join(name.split())
+    if fold(text).startswith(FLAVIO):
+        from bfit.physics.flavio.names import flavio_observable
+
+        return flavio_observable(text[len(FLAVIO) :])
+    if theory.own and (defined := find_name(str(Observable(*name_parts(text))), theory.own)):
+        return theory.own[defined]
     found: list[Observable] = [
         ModelObservable.of(own, m) for m in theory.models if (own := m.observable(text))
     ]
@@ -234,12 +272,10 @@ def parse_name(name: str, theory: Theory) -> Observable:
         found.append(_decay_observable(name, text, theory))
     except InputError as error:
         if not found:
-            plain = [own for model in theory.models for own in model.observables]
+            plain = [own for model in theory.models for own in model.observables] + list(theory.own)
             near = [own for own in plain if fold(own).partition("(")[0] == fold(text) != "br"]
             near += get_close_matches(text, plain, 1, 0.8)
-            raise InputError(
-                f"{error} (the theory's models have {near[0]})" if near else str(error)
-            ) from None
+            raise InputError(f"{error} (there is {near[0]})" if near else str(error)) from None
     # Models of the charm loop that serve different decays may each have a saturation, say.
     if len(found) > 1 and (
         found[-1].integrals or any(m.observable(text) for m in theory.observable_models.values())
@@ -334,6 +370,9 @@ def sources(observables: Sequence[Observable], theory: Theory) -> list[tuple[str
     for observable in (o for o in observables if isinstance(o, ModelObservable)):
         for paper in observable.model_in(theory).sources:
             uses.setdefault(paper, {})[f"formulas of {observable.series}"] = None
+    if any(str(o).startswith(FLAVIO) for o in observables):
+        for paper in ("arXiv:1810.08132", "arXiv:1804.05033"):
+            uses.setdefault(paper, {})["flavio's observables"] = None
     return [(paper, ", ".join(own)) for paper, own in uses.items()]
 
 

@@ -180,13 +180,6 @@ class Predictor:
             apply_relative_errors(values, points, places, sizes)
         return values if fixed is None else values * fixed
 
-    def in_chunks(self, points: Array) -> Array:
-        """Return the values (observables, n) at `points` (n, columns), computed a few at a time."""
-        values = np.empty((len(self.observables), len(points)))
-        for chunk in slices(len(points), CHUNK):
-            values[:, chunk] = self(points[chunk])
-        return values
-
     def influential(self, names: Sequence[str]) -> list[str]:
         """Return those of the parameters `names` that enter the observables, or share a bound with one that does."""
         components: dict[tuple[Decay, Range | None], set[str]] = defaultdict(set)

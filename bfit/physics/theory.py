@@ -1,7 +1,7 @@
 """A theory is all that predictions need besides the parameters: decays, models, fixed inputs and switches."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from bfit.errors import InputError
 if TYPE_CHECKING:
     from bfit.physics.decays.decay import Decay, Transition
     from bfit.physics.models import CharmModel, FormFactorModel, Model
+    from bfit.physics.observables import Observable
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,8 @@ class Theory:
     """The same for ratios of lepton flavours, in which the ψ(2S)'s tail cancels."""
     resonances: Mapping[str, Sequence[str]]
     """For a pseudoscalar such as K, the light vector mesons that can decay to its lepton pair."""
+    own: Mapping[str, "Observable"] = field(default_factory=dict)
+    """The observables that a config defines, each after those that it reads."""
 
     def poles(self, hadron: str) -> dict[str, complex]:
         """Return m² − i m Γ in GeV² for each resonance of `hadron`, by the name of its coefficient."""

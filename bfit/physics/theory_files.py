@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from importlib import import_module
 from inspect import isroutine
@@ -44,7 +44,7 @@ from bfit.physics.models import (
     ObservableModel,
     PlainObservable,
 )
-from bfit.physics.observables import ModelObservable
+from bfit.physics.observables import ModelObservable, Observable
 from bfit.physics.operators import OPERATORS
 from bfit.physics.registry import KINDS, decays_of
 from bfit.physics.theory import FOUR_QUARK, MASS_LIMITS, Theory, Variant
@@ -312,6 +312,10 @@ class TheorySet:
     correlations: list[CorrelationEntry]
     replaced: dict[str, list[Any]]
     """The entries that its nuisance parameters had in the files that it extends."""
+    own: Mapping[str, Observable] = field(default_factory=dict)
+    """The observables that a config defines."""
+    foreign: Mapping[str, str] = field(default_factory=dict)
+    """The labels of Wilson coefficients that only flavio's observables read."""
 
     def with_nuisances(self, more: Mapping[str, TheoryParameter]) -> "TheorySet":
         """Return it with `more` nuisance parameters."""
@@ -342,6 +346,7 @@ class TheorySet:
         """Return the coefficients that vanish in the SM: the shifts of the operators, and the models' own."""
         zero = TheoryParameter(value=0, source="Standard Model")
         shifts = operators.shifts(self.content.operators, self.content.flavours)
+        shifts |= {name: ("for flavio's observables", label) for name, label in self.foreign.items()}
         for model in self.all_models:
             shifts |= {
                 name: (f"of the model {model.name}", label) for name, label in model.coefficients.items()
@@ -404,6 +409,7 @@ class TheorySet:
             low_recoil_from=content.low_recoil_from,
             ratios_from=content.ratios_from or content.low_recoil_from,
             resonances={hadron: names or () for hadron, names in content.resonances.items()},
+            own=self.own,
         )
 
 

@@ -12,6 +12,7 @@ from bfit.inference.analysis import Analysis
 from bfit.inference.descriptions import fit_warnings
 from bfit.inference.fit import start_rows
 from bfit.inference.summaries import MAX_SHOWN, GofSummary, PmcSummary
+from bfit.inference.unmeasured import unmeasured_warnings
 from bfit.pipeline import sampling
 from bfit.pipeline.checkpoint import DATASETS, Checkpoint
 from bfit.pipeline.stage import Figures, Job, Stage
@@ -53,7 +54,7 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> GofSummary:
             {"observables": [str(o) for o in m.observables], "experiment": m.entry.experiment or ""}
             for m in analysis.measurements
         ],
-        "warnings": fit_warnings(modes[0]),
+        "warnings": fit_warnings(modes[0]) + unmeasured_warnings(analysis, rows.samples, rows.weights),
     }
     if analysis.measurements:
         fitted = goodness.fitted_band(analysis, rows.samples, rows.weights)

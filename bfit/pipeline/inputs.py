@@ -58,8 +58,9 @@ def _witness_values(
         if config.reference and config.reference.signal in config.functions:
             columns = [names.index(name) for name in config.reference.names]
             values["the values of your signal"] = analysis.signal(points[:, columns])
-        if config.theory_set and config.theory_set.user_code:
-            observables = [observable.in_convention("theory") for observable in config.observables]
+        has_models = config.theory_set and config.theory_set.user_code
+        used = [o for o in config.observables if has_models or str(o) in config.definitions.functions]
+        if observables := [observable.in_convention("theory") for observable in used]:
             predictions = analysis.predictions(observables, names, points).T
             values |= {f"the values of {o}": row for o, row in zip(observables, predictions, strict=True)}
     return {label: own.ravel().tolist() for label, own in values.items()}

@@ -43,10 +43,14 @@ def _settings(job: Job, source: str) -> dict[str, str]:
     if not config.predictions or not config.sections.predict:
         raise error_at(config.source, "there is nothing to predict; list observables under `predict:`")
     wanted = [(str(observable), observable.sign) for observable in config.predictions]
-    return job.model_digests | {
-        "the predictions": fingerprint.digest([wanted, config.sections.convention]),
-        "--prior": source,
-    }
+    return (
+        job.model_digests
+        | fingerprint.of_definitions(config, config.predictions)
+        | {
+            "the predictions": fingerprint.digest([wanted, config.sections.convention]),
+            "--prior": source,
+        }
+    )
 
 
 def _needs(job: Job) -> Needs:

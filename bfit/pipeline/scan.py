@@ -137,7 +137,7 @@ def _fit(
 ) -> RowOutcome:
     try:
         with nullcontext(workers) if workers else Workers(1) as entered:
-            return fit_row(config, standard, profiles, entered)
+            return fit_row(config, standard, profiles, entered, bool(label.subset))
     except InputError as error:
         raise InputError(f"{error} (in the fit '{label}')") from None
 

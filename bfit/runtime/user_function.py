@@ -144,17 +144,20 @@ class UserFunction:
             self._repeat(self._values, arrays, values, values)
         return values
 
-    def by_name(self, points: Array) -> dict[str, Array]:
-        """Call a function that takes a dict of the points' columns, and return its dict of finite arrays (n,)."""
+    def by_name(self, points: Array, only: str | None = None) -> dict[str, Array]:
+        """Call a function that takes a dict of the points' columns, and return its dict of finite arrays (n,).
+
+        With the name `only`, the function returns that one real array.
+        """
         points = self._off_edges(points)
-        results = self._named(points)
+        results = self._named(points, only)
         if results and not self.checked.batches:
 
             def stacked(results: dict[str, Array]) -> Array:
                 return np.column_stack(list(results.values()))
 
             arguments = (points,), stacked(results), np.zeros(len(points))
-            self._repeat(lambda rows: stacked(self._named(rows)), *arguments, absolute=0)
+            self._repeat(lambda rows: stacked(self._named(rows, only)), *arguments, absolute=0)
         return results
 
     def call(self, arrange: Callable[..., tuple[Any, ...]], points: Array, *more: Array) -> Any:
@@ -213,15 +216,17 @@ class UserFunction:
             result[rows[_is_round(-result[rows])]] = -np.inf
         return result
 
-    def _named(self, points: Array) -> dict[str, Array]:
+    def _named(self, points: Array, only: str | None) -> dict[str, Array]:
         returned = self.call(lambda rows: (dict(zip(self.columns, rows.T.copy(), strict=True)),), points)
+        if only and not (isinstance(returned, Mapping) and list(returned) == [only]):
+            returned = {only: returned}
         if not isinstance(returned, Mapping) or not all(isinstance(key, str) for key in returned):
             cause = f"must return a dict of arrays by name, but returned {type(returned).__name__},"
             raise self._failure(cause, points[0])
         results = {}
         for key, value in returned.items():
             value = np.full(len(points), value) if np.isscalar(value) else value
-            column = self._column(value, points, "fiuc", f" for {key}")
+            column = self._column(value, points, "fiu" if only else "fiuc", f" for {key}")
             if (bad := ~np.isfinite(column) | np.ma.getmaskarray(value).ravel()).any():
                 raise self._failure(f"returned no finite number for {key}", points[bad.argmax()])
             results[key] = column.astype(complex if column.dtype.kind == "c" else float)

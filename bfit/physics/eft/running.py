@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Collection, Mapping
 from math import atan2
-from typing import Any
+from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import numpy as np
@@ -37,6 +37,15 @@ IN_OPERATORS = (*WOLFENSTEIN, "G_F", "alpha_e", "m_b")
 CONSTANTS = (*IN_OPERATORS, "mu", "alpha_s_mZ")
 Constants = tuple[tuple[str, float], ...]
 """The values of `CONSTANTS`, which turn a dimensionful coefficient into a shift, by name."""
+
+
+class WilsonPoint(NamedTuple):
+    """Wilson coefficients in one basis of an EFT, at a scale in GeV."""
+
+    values: Mapping[str, complex]
+    scale: float
+    eft: str
+    basis: str
 
 
 def with_other_ckm(constants: Constants) -> Constants:

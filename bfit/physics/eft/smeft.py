@@ -46,8 +46,8 @@ def _at_low_scale(
     return running.match_and_run(values, scale, "SMEFT", "Warsaw", constants)
 
 
-def _corners(points: Array) -> Array:
-    """A few of the points that lie furthest out, so that each pair of coefficients meets with both relative signs."""
+def corners_of(points: Array) -> Array:
+    """Return a few of the `points` (n, d) that lie furthest out, so that each pair meets with both relative signs."""
     indices = np.arange(points.shape[1])
     choices = [
         indices < 0,
@@ -74,7 +74,7 @@ def smeft_map(
     names, points = tuple(allowed), np.column_stack(list(allowed.values()))
     # A range is rounded, so that points near its edge give the same slopes in every scenario of a scan.
     reach = np.array([float(f"{own:.3g}") for own in np.abs(points).max(axis=0)])
-    corners = _corners(points)
+    corners = corners_of(points)
     exact = [_at_low_scale(tuple(zip(names, row, strict=True)), scale, constants) for row in corners.tolist()]
     # A coefficient that is fixed at zero still gets its slope, for `evaluate`.
     steps = np.where(reach > 0, STEP * reach, 1e-11)
@@ -102,6 +102,4 @@ def smeft_map(
     shifts = ShiftMap.of(
         dict(zip(names, steps / STEP, strict=True)), slopes, at_other_ckm, known, constants, place
     )
-    if not shifts.outputs:
-        raise InputError(f"within these ranges, {listed(names)} would move none of this theory's operators")
     return shifts, NeglectedOperators.of(lacking, f"smeft, over the ranges of {listed(names)}")

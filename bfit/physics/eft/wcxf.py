@@ -59,6 +59,7 @@ class WcxfPoint:
     rule: ShiftMap | None
     """In their place, if the file's coefficients are dimensionful, so that the shifts follow the CKM parameters."""
     left_out: NeglectedOperators
+    given: running.WilsonPoint
 
     @property
     def coefficients(self) -> list[str]:
@@ -117,7 +118,8 @@ def read_point(file: Path, known: Collection[str], central: Mapping[str, float])
     is_ours, rule = (fold(content.eft), fold(content.basis)) == ("wet", "flavio"), None
     with at(file):
         if is_ours and OWN_SCALES[0] <= content.scale <= OWN_SCALES[1]:
-            shifts, others = own_shifts(_values(content, flavio_names(), document, file), known)
+            eft, basis, values = "WET", "flavio", _values(content, flavio_names(), document, file)
+            shifts, others = own_shifts(values, known)
             shifts = run_shifts(shifts, content.scale, central)
         else:
             eft, basis = running.proper_basis(content.eft, content.basis)
@@ -133,7 +135,11 @@ def read_point(file: Path, known: Collection[str], central: Mapping[str, float])
     floors = real_parts({name: negligible(key) * (1 + 1j) for key, name in SHIFTS.items()})
     parts = real_parts(shifts)
     kept = {name: value for name, value in parts.items() if abs(value) > floors[name] and name in known}
-    return WcxfPoint(kept, rule if rule and rule.outputs else None, NeglectedOperators.of(others, str(file)))
+    left_out, given = (
+        NeglectedOperators.of(others, str(file)),
+        running.WilsonPoint(values, content.scale, eft, basis),
+    )
+    return WcxfPoint(kept, rule if rule and rule.outputs else None, left_out, given)
 
 
 def as_wcxf(shifts: Mapping[str, complex], scale: float) -> dict[str, Any]:
