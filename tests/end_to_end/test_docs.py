@@ -21,7 +21,7 @@ from bfit.reference_priors import section
 from bfit.sampling import settings
 
 PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
-SLOW_PAGES = ("tutorial", "smeft", "scans", "slow-likelihoods", "artifacts")
+SLOW_PAGES = ("model-papers", "tutorial", "smeft", "scans", "slow-likelihoods", "artifacts")
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 ON_PATH = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
@@ -83,6 +83,8 @@ def test_every_key_is_documented():
             Normalisation,
             TableFile,
             JointEntry,
+            sections.ObservableEntry,
+            reader.FromFlavio,
         ),
         *(entries.Single, entries.Correlated, reader.Include),
         *(section.ReferenceSection, section.LookalikeEntry, section.Counting),

@@ -12,8 +12,10 @@ from bfit.measurements.entries import entry_class
 from bfit.measurements.flavio import flavio_entries
 from bfit.parsing.document import ORIGIN, Place, as_nodes
 from bfit.parsing.schema import validate
+from bfit.physics.eft import running
 from bfit.physics.flavio import calls
 from bfit.physics.flavio.names import flavio_package
+from bfit.physics.operators import COEFFICIENTS
 
 pytestmark = pytest.mark.slow
 REFERENCE = reference("sectors.yaml")
@@ -152,10 +154,13 @@ def test_what_is_refused(parameters, observable, value, error, words):
     )
 
 
-def test_the_point_of_the_smeft():
-    """flavio matches at tree level, and with α(M_Z) in semileptonic shifts, so its amplitudes are 3.4 % smaller."""
+def test_the_point_of_the_smeft(monkeypatch):
+    """The reference is matched at tree level, and has α(M_Z) = 1/127.9 in the shifts of operators that carry α."""
+    monkeypatch.setitem(running.OPTIONS, "smeft_matching_order", 0)
     values = {"eft": "SMEFT", "basis": "Warsaw", "scale": 2000, "values": REFERENCE["points"]["P3"]}
     rows = {name: row for name, row in REFERENCE["values"].items() if row["P3"]}
-    found = predicted(rows, wcxf=str(write("point.yaml", yaml.safe_dump(values))))
-    for (name, row), value in zip(rows.items(), found, strict=True):
-        print(name, value / row["P3"])
+    analysis = load({}, wcxf=str(write("point.yaml", yaml.safe_dump(values))), predict=list(rows))
+    (rule,), ratio = analysis.config.shift_maps, 127.9 * analysis.central["alpha_e"]
+    powers = {name: COEFFICIENTS[name.removesuffix("_im")].power_of_alpha for name in rule.outputs}
+    shifts = {name: analysis.central[name] * ratio**power for name, power in powers.items()}
+    assert analysis.predict(shifts, rows) == approx([row["P3"] for row in rows.values()], rel=0.01, abs=0)

@@ -162,6 +162,14 @@ def through_a_function(config, rng):
     config["coefficients"] = lambda p: {name: p[f"own_{name}"] for name in names}
 
 
+def as_own_observables(config, rng):
+    """Each measurement as one of a formula that gives its observable back."""
+    config["observables"] = {}
+    for k, entry in enumerate(config["measurements"]):
+        config["observables"][f"own_{k}"] = f"-2 * {entry['observable']} / (1 - 3)"
+        config["measurements"][k] = entry | {"observable": f"own_{k}"}
+
+
 def by_chains(config, rng):
     config["pmc"] |= {"tempering": "always"}
 
@@ -172,7 +180,7 @@ REWRITES = [reordered, joined, split_into_files, renamed, reparametrised, throug
 @examples(2, 8)
 def test_a_rewritten_config_gives_the_same_fit(config, rng):
     first = fit(config, jobs=1)
-    for rewrite in [*REWRITES, by_chains]:
+    for rewrite in [*REWRITES, as_own_observables, by_chains]:
         rewrite(other := copy.deepcopy(config), rng)
         second = fit(other, jobs=1)
         error = hypot(first.log_evidence_error, second.log_evidence_error)

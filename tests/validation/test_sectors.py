@@ -1,5 +1,7 @@
 """Mixing, charged currents and lepton-flavour violation against flavio, and against symmetries."""
 
+import warnings
+
 import numpy as np
 import pytest
 import yaml
@@ -192,3 +194,38 @@ def test_the_shear_can_be_undone_and_keeps_the_prior():
     assert target.coordinates(target.parameters(u)) == approx(u, abs=1e-6)
     assert np.cov(target.shear.pulls(target.parameters(u))) == approx(np.eye(2), abs=0.03)
     assert np.ptp(target.log_prior_of(u) - target.log_prior(target.parameters(u))) < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("tie", "data", "named"),
+    [
+        ({"CVLL_bsbs": "3e-11 * dC10"}, [], "mixing-2026"),
+        ({"CVLL_bsbs": "3e-13 * dC10"}, [], None),
+        ({"CVLL_bsbs": "3e-11 * dC10"}, [{"set": "mixing-2026"}], None),
+        ({"CVL_bctaunutau": "-0.1 * dC10"}, [], "charged-2026"),
+        ({"CVL_bctaunutau": "0.05 * dC10"}, [], None),
+        ({"C9_bsemu": 3}, [], "lfv-2026"),
+    ],
+)
+def test_a_fit_that_contradicts_a_set_which_it_leaves_out_is_told(tie, data, named):
+    measured = [{"observable": "BR(Bs->mumu)", "value": 2.1e-9, "error": 2e-10}, *data]
+    fit = {"theory": "current", "parameters": {"dC10": {"uniform": [-2, 2]}} | tie, "measurements": measured}
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        found = [
+            text
+            for text in package.fit(fit | {"pmc": {"ess": 5000}}, jobs=1).warnings
+            if "leaves out" in text
+        ]
+    assert [text.split()[-4] for text in found] == [named] * bool(named)
+
+
+def test_the_ratios_alone_give_the_published_pull():
+    """χ² of the SM is 20.39 with flavio's SM values, and 17.26 with HFLAV's, which are uncorrelated."""
+    fit = {"theory": "current", "measurements": [{"set": "charged-2026"}], "pmc": {"ess": 5000}}
+    hflav = {"RD_SM": (0.296, 0.004), "RDstar_SM": (0.254, 0.005)}
+    priors = {n: {"gaussian": {"mean": x, "sigma": s}, "correlated": False} for n, (x, s) in hflav.items()}
+    for own, chi2, pull in (({}, 20.39, 4.47), (priors, 17.26, 4.04)):
+        best = package.fit(
+            fit | {"parameters": own | {"CVL_bctaunutau": {"uniform": [-0.3, 0.3]}}}, jobs=1
+        ).best_fit
+        assert (best["chi2"] + best["delta_chi2"], best["pull_sigma"]) == approx((chi2, pull), rel=3e-3)
