@@ -107,8 +107,8 @@ class Sums:
 
     @property
     def dominated(self) -> bool:
-        """Whether the few heaviest draws halve the effective sample size."""
-        return bool(np.exp(2 * (self.heaviest.log_weights - self.log_unit)).sum() > self.squares.sum() / 2)
+        """Whether the few heaviest draws halve the effective sample size that it has before rejection control."""
+        return bool(np.exp(2 * (self.heaviest.log_weights - self.log_unit)).sum() > self.drawn[1] / 2)
 
     @property
     def is_uneven(self) -> bool:

@@ -18,7 +18,7 @@ from bfit.sampling.proposal.density import GroupDensity, Proposal, draw
 from bfit.sampling.proposal.transport import Whitening
 from bfit.sampling.results import AdaptationStep
 from bfit.sampling.settings import FEW_PARAMETERS
-from bfit.sampling.target import Target, counted
+from bfit.sampling.target import MIN_NUISANCES, Target, counted
 from bfit.sampling.tempering.guide import LEADING, fit_guide
 from bfit.sampling.tempering.moves import Kernel, Population, run_chains
 from bfit.stats.chains import bridge
@@ -116,14 +116,17 @@ class Islands:
 
     @classmethod
     def of(cls, target: Target, group: Group, seed: Seed) -> "Islands":
-        """Return islands at draws from the prior. Among many nuisances, those are held at the `group`'s mean."""
-        holds = target.holds_nuisances and target.dimension > FEW_PARAMETERS
+        """Return islands at draws from the prior. Among many nuisances, those are held at the `group`'s mean.
+
+        If that leaves nothing to temper, or the prior gives no state, they start from the group's own states.
+        """
+        holds = target.nuisance.sum() >= MIN_NUISANCES and target.dimension > FEW_PARAMETERS
         free = ~target.nuisance if holds else np.ones(target.dimension, dtype=bool)
         chains = BLOCK * (2 if (~target.nuisance).sum() > LEADING else 1)
         count = TEMPERING[0] * chains
         states = [_from_prior(target, group, free, count, seed.child(island)) for island in range(2)]
         frame = Whitening(target.centre[free], np.diag(1 / target.spread[free]))
-        if not all(len(own.position) for own in states):
+        if not (free.any() and all(len(own.position) for own in states)):
             states = [Population.at(target, group.points)] * 2
             return cls(states, chains, free | True, Whitening.of(group.mean, group.covariance), 1.0)
         return cls(states, chains, free, frame, evaluations=2 * count)

@@ -21,6 +21,8 @@ EASY = 0.2
 """Above this acceptance rate, fresh draws are the best move, and get more of the steps."""
 ACCEPTANCE = 0.3
 """That of the pCN step, to which its length is tuned between rounds."""
+MAX_LEAP = 300.0
+"""In standard deviations of the priors."""
 JUMP_EVERY = 4
 """With further modes in the proposal, every so many steps is a fresh draw from all of it."""
 
@@ -100,11 +102,25 @@ def _offer(kernel: Kernel, now: _Guided, kinds: Array, rng: np.random.Generator)
     return _Guided(density, y, log_jacobian), density.whitening.inverse(z)
 
 
+def _offered(target: Target, u: Array, chains: Population) -> Population:
+    """The states `u` (k, d), with no probability where they leap so far in the prior that a theory may be undefined.
+
+    The rule is the same for the move back, so it keeps detailed balance.
+    """
+    leaps = np.abs((u**2 - chains.position**2) @ ~target.linear) > MAX_LEAP**2
+    new = Population.at(target, np.where(leaps[:, None], chains.position, u))
+    new.log_density[leaps] = -np.inf
+    return new
+
+
 def _jump(target: Target, proposal: Proposal, chains: Population, rng: np.random.Generator) -> None:
     """An independence step from the whole proposal, in place."""
     u, log_q, _ = proposal.sample(len(chains.position), rng)
     order = rng.permutation(len(u))
-    new, before = Population.at(target, u[order]), chains.log_density - proposal.log_density(chains.position)
+    new, before = (
+        _offered(target, u[order], chains),
+        chains.log_density - proposal.log_density(chains.position),
+    )
     chains.replace_where(new.log_density - log_q[order] + rng.standard_exponential(len(u)) > before, new)
 
 
@@ -126,7 +142,7 @@ def run_chains(
             if not whole:
                 u, moved = chains.position.copy(), u
                 u[:, kernel.free] = moved
-            new = Population.at(target, u)
+            new = _offered(target, u, chains)
             gain = new.tempered(kernel.power) - chains.tempered(kernel.power) - offered.log_q + now.log_q
             accept = gain + rng.standard_exponential(k) > 0
             chains.replace_where(accept, new)

@@ -1,13 +1,16 @@
 """The sampler's building blocks, against closed forms."""
 
+from dataclasses import fields
+
 import numpy as np
 import pytest
 from pytest import approx
 from scipy import stats
 
+from bfit.sampling.final_sample import Sums
 from bfit.sampling.groups import link_pairs, r_value
 from bfit.sampling.proposal.cluster import long_patches, merge_patches
-from bfit.sampling.proposal.density import GroupDensity, Proposal
+from bfit.sampling.proposal.density import Draws, GroupDensity, Proposal
 from bfit.sampling.proposal.mixture import Mixture
 from bfit.sampling.proposal.transport import BoxCox, Whitening, fit_transport_map
 from bfit.sampling.rules import join_first_fit, stepped_scale
@@ -112,3 +115,10 @@ def test_the_density_that_comes_with_the_draws_is_the_one_evaluated_afresh(d):
     proposal = Proposal(groups, np.array([0.6, 0.4]), np.array([0.5, 0.5]))
     points, log_density, _ = proposal.sample(2000, rng)
     assert log_density == approx(proposal.log_density(points, np.zeros(2000, dtype=int)), abs=2e-3)
+
+
+def test_a_heavy_draw_dominates_however_many_light_ones_were_dropped():
+    drawn, kept = np.r_[np.log(1000), np.zeros(60_000)], np.r_[np.log(1000), np.full(600, np.log(100))]
+    zeros = np.zeros(len(kept), dtype=int)
+    rows = {field.name: zeros for field in fields(Draws)} | {"points": zeros[:, None], "log_weights": kept}
+    assert Sums.of(Draws(**rows), 1, drawn).dominated

@@ -17,7 +17,7 @@ from bfit.sampling.proposal.transport import Whitening
 from bfit.sampling.settings import PmcSettings, PrerunSettings, Settings
 from bfit.sampling.steps import fit
 from bfit.sampling.target import Coordinates, Target
-from bfit.sampling.tempering import chain_sample, islands
+from bfit.sampling.tempering import chain_sample, islands, moves
 from bfit.sampling.tempering.guide import fit_guide
 from bfit.sampling.tempering.moves import Kernel, Population, run_chains
 from bfit.stats.chains import bridge, scatter_size
@@ -178,3 +178,23 @@ def test_neither_interruptions_nor_workers_change_a_bit(small, monkeypatch):
         assert len(kills) < 40
     assert outcome.json == whole and kills.count("Saved") > 1 and kills.count("Islands") > 4
     assert np.array_equal(dataset("whole/pmc.h5", "samples"), dataset("runs/fit/pmc.h5", "samples"))
+
+
+def test_a_chain_does_not_ask_about_a_point_that_is_absurdly_far():
+    def only_near(x):
+        assert np.abs(x).max() < 400
+        return np.zeros(len(x))
+
+    target = flat(only_near, 0, 9)
+    chains = Population.at(target, np.zeros((2, 9)))
+    offered = moves._offered(target, np.array([[1000.0], [1.0]]) * np.ones(9), chains)
+    assert offered.log_density - chains.log_density == approx([-np.inf, -4.5])
+
+
+@pytest.mark.slow
+def test_chains_for_a_fit_of_nuisances_alone():
+    plain, chains = (
+        package.fit({"extends": "current/sm", "pmc": {"ess": 5000, "tempering": way}})
+        for way in ("never", "always")
+    )
+    assert chains.log_evidence == approx(plain.log_evidence, abs=0.05)
