@@ -56,18 +56,18 @@ def cost() -> str:
     configs = {"current/c9": {}, "with the three sets": {"add_measurements": SETS}}
     seconds, kinds = {name: [] for name in configs}, {name: set() for name in configs}
     fit({"extends": "current/c9"})
-    for seed in SEEDS:
+    for seed in range(5):
         for name, more in configs.items():
             start = time.process_time()
             done = Fit(bfit.load({"extends": "current/c9", "seed": seed} | more)).run()
             seconds[name].append(time.process_time() - start)
             kinds[name].add("Gaussian" if all(g.settled for g in done.importance.proposal.groups) else "map")
-    base = sum(seconds["current/c9"])
+    base = np.median(seconds["current/c9"])
     rows = [
-        [name, f"{np.mean(own):.1f}", f"{sum(own) / base:.2f}", ", ".join(kinds[name])]
+        [name, f"{np.median(own):.1f}", f"{np.median(own) / base:.2f}", ", ".join(kinds[name])]
         for name, own in seconds.items()
     ]
-    return markdown(["Fit", "CPU s", "Ratio", "Proposal"], rows)
+    return markdown(["Fit", "CPU s, median of five seeds", "Ratio", "Proposal"], rows)
 
 
 def seeds() -> str:
