@@ -197,13 +197,13 @@ class Config:
             *(measurement.normalisations for measurement in self.measurements),
             self.definitions.inputs(self.observables),
         )
-        shifts = self.theory_set.shifts if self.theory_set else {}
+        lost, shifts = lost | self.from_wcxf, self.theory_set.shifts if self.theory_set else {}
         content |= {
             "theory": self.theory_set and self.theory_set.name,
             "parameters": {
                 name: p.entry.resolved(label=bool(p.place))
                 for name, p in self.parameters.items()
-                if name not in lost | self.from_wcxf
+                if name not in lost
                 and (p.place or not (name in given or (name in shifts and p.central == 0)))
             },
             "correlations": [
@@ -217,13 +217,8 @@ class Config:
         for key in ("likelihood", "coefficients"):
             if function := getattr(self, key):
                 content[key] |= {"function": str(function), "parameters": list(function.columns)}
-        content["observables"] = {
-            name: entry.model_dump(mode="json", exclude_defaults=True)
-            for name, entry in self.sections.observables.items()
-            if entry
-        }
-        for name, function in self.definitions.functions.items():
-            content["observables"][name] |= {"function": str(function), "parameters": list(function.columns)}
+        content["observables"], held = self.definitions.resolved(self.sections.observables)
+        content["parameters"] |= {name: x for name, x in held.items() if name not in content["parameters"]}
         if self.sections.wcxf and (self.from_wcxf or any(not rule.names for rule in self.shift_maps)):
             content["wcxf"] = str(self._path(self.sections.wcxf, "wcxf"))
         if self.theory_set and self.theory_set.user_code and self.sections.models:

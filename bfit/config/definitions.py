@@ -4,11 +4,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from bfit.arrays import Array, Number
-from bfit.config.derived import Rule, apply, sources
+from bfit.config.derived import ExpressionRule, Rule, apply, sources
+from bfit.config.sections import ObservableEntry
 from bfit.errors import InputError
 from bfit.physics.flavio.tables import FlavioTables
 from bfit.physics.observables import Observable, OwnObservable
@@ -113,6 +115,26 @@ class Definitions:
         """Return the user's functions, by their observables."""
         rules = (rule.rule if isinstance(rule, HeldRule) else rule for rule in self.rules)
         return {rule.name: rule.function for rule in rules if isinstance(rule, FunctionRule)}
+
+    def resolved(
+        self, entries: Mapping[str, ObservableEntry | None]
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the section `observables` that gives these rules, and the parameters that it holds for the SM."""
+        section, held = dict[str, Any](), dict[str, Any]()
+        for rule in self.rules:
+            if not (entry := entries.get(name := rule.outputs[0])):
+                continue
+            if isinstance(rule, HeldRule):
+                held |= {r.name: r.expression.text for r in rule.formulas if isinstance(r, ExpressionRule)}
+                held, rule = held | dict(rule.constants), rule.rule
+            section[name] = entry.model_dump(
+                mode="json", exclude_defaults=True, exclude={"function", "parameters"}
+            )
+            if isinstance(rule, FunctionRule):
+                section[name] |= {"function": str(rule.function), "parameters": list(rule.inputs)}
+            elif isinstance(rule, ExpressionRule):
+                section[name]["expression"] = rule.expression.text
+        return section, held
 
     def packed(self, files: list[Path]) -> "Definitions":
         """Return a copy whose functions take their modules and these `files` to workers on other machines."""

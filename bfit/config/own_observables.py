@@ -14,7 +14,7 @@ from bfit.arrays import Array
 from bfit.config.definitions import Definitions, FunctionRule, HeldRule
 from bfit.config.derived import ExpressionRule, Rule, apply, in_order, sources
 from bfit.config.parameters import Parameters
-from bfit.config.rules import probe
+from bfit.config.rules import probe, refuse_missed_shifts
 from bfit.config.sections import ObservableEntry
 from bfit.errors import InputError, at, error_at, find_name, known_name, listed
 from bfit.parsing.expressions import CONSTANTS, FUNCTIONS, Expression, parse_expression
@@ -127,6 +127,7 @@ class DefinitionReader:
                 )
                 if isinstance(rule, FunctionRule) and not rule.inputs:
                     raise InputError("the function needs parameters; list them under `parameters`")
+                refuse_missed_shifts(rule.inputs, self.parameters, self.rules)
                 own = self._of_model(rule)
                 rules.append(rule)
                 standard.append(self._in_standard_model(rule, own, standard))

@@ -146,9 +146,7 @@ def refuse_missed_shifts(columns: Sequence[str], parameters: Parameters, rules: 
             name for name in shifts if name in derived or parameters[name].prior or parameters[name].central
         ]
         if moved and read.isdisjoint(shifts):
-            raise InputError(
-                f"the column {column} lacks the shift {moved[0]}; list that too, and add the two"
-            )
+            raise InputError(f"{column} lacks the shift {moved[0]}; name that too, and add the two")
 
 
 def check_own_names(

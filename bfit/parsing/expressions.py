@@ -34,7 +34,7 @@ _OPERATORS: dict[type, np.ufunc] = {
     ast.USub: np.negative,
     ast.UAdd: np.positive,
 }
-_TYPOGRAPHY = str.maketrans({"−": "-", "×": "*", "·": "*", "^": "**", "²": "**2", "³": "**3"})
+_TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "×": "*", "·": "*", "^": "**", "²": "**2", "³": "**3"})
 _WORD = re.compile(r"(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|[^\W\d][\w'′]*")
 _WORD_OR_OBSERVABLE = re.compile(
     r"""(?i:flavio)\s*:\s*(?:<[^<>]+>|\w+)(?:\*?\((?:[^()]|\([^()]*\))*\))?(?:\s*\[[^]]*\])?

@@ -177,16 +177,19 @@ def _measurements() -> str:
     files = {name: shipped.MEASUREMENTS / f"{name}.yaml" for name in shipped.names(shipped.MEASUREMENTS)}
     documents = {name: read_document(file) for name, file in files.items()}
     lines = [f"Measurements (`current` is {shipped.NEWEST_SET}; each paper below a set is a set too):"]
-    indent = " " * 6
+    indent, included = (
+        " " * 6,
+        {entry.get("set") for own in documents.values() for entry in own["measurements"]},
+    )
     for name in sorted(files, key=lambda name: name != shipped.NEWEST_SET):
-        if "source" in documents[name]:
+        if "source" in documents[name] and name in included:
             continue
         entries = documents[name]["measurements"]
         lines.append(f"  {name}  {shipped.description(files[name])}")
         if parts := [entry["set"] for entry in entries if "set" in entry]:
             lines.append(aligned(([part, shipped.description(files[part])] for part in parts), indent))
         else:
-            sources = ", ".join(dict.fromkeys(entry["source"] for entry in entries))
+            sources = ", ".join(dict.fromkeys((documents[name] | entry)["source"] for entry in entries))
             lines.append(
                 textwrap.fill(f"from {sources}", 110, initial_indent=indent, subsequent_indent=indent)
             )

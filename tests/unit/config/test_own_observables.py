@@ -166,6 +166,18 @@ def test_what_is_refused(own, words):
     assert bfit("check", config(**fit(None, X | K, observables=own))).refused(*words)
 
 
+@pytest.mark.parametrize("ratio", [{"expression": "k * y", "sm": 1}, {"expression": "y + 1", "sm": "k"}])
+def test_the_stored_config_of_the_sm(ratio):
+    standard = package.load(fit(ratio, X | K | {"y": "1 + x"})).config.in_standard_model()
+    again = package.load(standard.resolved())
+    assert again.names == ["k"] and again.predict({"k": 1.3}, "ratio") == approx([1.3])
+
+
+def test_a_coefficient_without_its_shift_is_refused():
+    content = config(observables={"r": "(C10 / 4.2)**2"}, parameters={"dC10": X["x"]}, predict=["r"])
+    assert bfit("check", content).refused("observables.r", "lacks the shift dC10")
+
+
 def test_a_measurement_cannot_have_other_signs_than_its_parts():
     entry = {"observable": "A", "value": 0.1, "error": 0.1, "convention": "theory"}
     assert bfit("check", config(observables={"A": "AFB(B0->K*mumu)[1,6]"}, measurements=[entry])).refused(
