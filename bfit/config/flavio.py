@@ -11,7 +11,7 @@ from bfit.config.derived import Rule
 from bfit.config.parameters import Parameters
 from bfit.config.rules import allowed_points, probe
 from bfit.config.sections import ConfigFile
-from bfit.errors import at, find_name, listed
+from bfit.errors import at, error_at, find_name, listed
 from bfit.measurements.measurement import Measurement
 from bfit.parsing.priors import GaussianEntry, TheoryParameter
 from bfit.physics.eft.running import WilsonPoint
@@ -43,6 +43,7 @@ class FlavioReader:
     sections: ConfigFile
     measurements: Sequence[Measurement]
     in_likelihood: Sequence[Observable]
+    predictions: Sequence[Observable]
     notices: list[str]
     left_out: list[NeglectedOperators]
 
@@ -69,7 +70,7 @@ class FlavioReader:
     def _demands(self) -> dict[FlavioObservable, Demand]:
         used = [*self.in_likelihood, *(o for m in self.measurements for o in m.observables)]
         fitted = {part for observable in used for part in (observable, *observable.parts)}
-        found = {o: Demand(place, o in fitted) for o, place in self.places.items()}
+        found = {o: Demand(place, o in fitted, o in self.predictions) for o, place in self.places.items()}
         for m in self.measurements:
             for k, o in enumerate(m.observables):
                 if isinstance(o, FlavioObservable) and (gaussian := m.density.gaussian()).sigma[k] < (
@@ -107,6 +108,9 @@ class FlavioReader:
         moved = {name: value for name, value in standard.items() if shifts[name].any()}
         drawn = probe(parameters, rules, moved)
         foreign = [name for name in theory_set.foreign if name != FILE]
+        for name in (name for name in foreign if point and name.removesuffix("_im") in point.given.values):
+            if place := parameters[name].place:
+                raise error_at(place, f"the WCxf file sets {name} too")
         if foreign:
             self.left_out.append(
                 NeglectedOperators.of(_complex(allowed, foreign), f"the priors of {listed(foreign[::2])}")

@@ -186,8 +186,10 @@ class _ConfigReader:
         own = {o: place for o, place in places.items() if isinstance(o, FlavioObservable)}
         if not own:
             return None
-        in_likelihood = self.observables("likelihood", theory)
-        return FlavioReader(own, self.sections, measurements, in_likelihood, self.notices, self.left_out)
+        in_likelihood, predictions = (self.observables(key, theory) for key in ("likelihood", "predict"))
+        return FlavioReader(
+            own, self.sections, measurements, in_likelihood, predictions, self.notices, self.left_out
+        )
 
     def definitions(
         self, theory: Theory, parameters: Parameters, rules: list[Rule], first: Sequence[Rule]

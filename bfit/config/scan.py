@@ -15,6 +15,7 @@ from bfit.parsing.document import Entries, Place
 from bfit.parsing.extends import ConfigDocument, Source
 from bfit.parsing.priors import ParameterEntry
 from bfit.parsing.schema import Names, Section, place_of, validate
+from bfit.physics.eft.smeft import warsaw_names
 
 STANDARD_MODEL = "SM"
 MAX_FITS = 2000
@@ -173,7 +174,7 @@ class _ScanReader:
             if variation and without is not None:
                 variation = self._for_the_sm(variation)
             document = document.changed(variation) if variation else document
-            self._configs[key] = config_of(document, self._source, self._seed)
+            self._configs[key] = config_of(_without_idle_smeft(document), self._source, self._seed)
         return self._configs[key]
 
     def _for_the_sm(self, variation: Entries) -> Entries:
@@ -227,6 +228,18 @@ class _ScanReader:
                     "outside `scan`, give the SM's value or prior of it, or of what follows from it",
                 )
         return base
+
+
+def _without_idle_smeft(document: ConfigDocument) -> ConfigDocument:
+    """Beside scenarios of the SMEFT, the SM and others may have none of its coefficients."""
+    entries, piece = document.entries, Entries(document.entries.place)
+    if not entries.get(key := find_name("smeft", entries) or ""):
+        return document
+    names = entries.get(find_name("parameters", entries) or "")
+    if not isinstance(names, Entries | None) or not warsaw_names().isdisjoint(names or ()):
+        return document
+    piece.put(key, None, entries.places[key])
+    return document.changed(piece)
 
 
 def _less(entries: Entries, keys: Collection[str]) -> Entries:

@@ -12,7 +12,7 @@ from bfit.config.checked import Config
 from bfit.config.derived import Derivation
 from bfit.config.parameters import Parameter
 from bfit.errors import InputError, OutsideTablesError, at, error_at, known_name
-from bfit.inference.checks import refuse_idle_parameters, refuse_lost_powers
+from bfit.inference.checks import idle_in_standard_model, refuse_idle_parameters, refuse_lost_powers
 from bfit.inference.likelihood import LogProduct, MeasuredLikelihood, OwnLikelihood, Predictions
 from bfit.inference.model import (
     FixedErrors,
@@ -299,6 +299,7 @@ class Analysis(ForwardModel):
                 raise error_at(config.place("theory_errors"), cause)
             influential = self.in_standard_model.influential_on(self.measurements)
             frozen = {name for name in influential if config.parameters[name].nuisance}
+            frozen -= idle_in_standard_model(self.in_standard_model, self.measured, influential)
             # A set of correlated priors is frozen as a whole, or not at all.
             needed = set(self.needed_for(needed - frozen))
         needed |= self.needed_beside_measurements()

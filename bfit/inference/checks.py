@@ -86,6 +86,19 @@ def refuse_idle_parameters(model: ForwardModel, own: OwnLikelihood | None, names
                 known_name(names[k], known, "parameter")
 
 
+def idle_in_standard_model(standard: ForwardModel, measured: list[Observable], names: list[str]) -> set[str]:
+    """Return those of `names` that own observables read, but that move no prediction of the SM, as k in k × 0."""
+    read = standard.needed_for(standard.config.definitions.inputs(measured))
+    if not (suspects := [k for k, name in enumerate(names) if name in read]):
+        return set()
+    moves = _moved(
+        standard.predictor(measured, names),
+        standard.draw_missing(names, 8, np.random.default_rng(0)),
+        suspects,
+    )
+    return {names[k] for k, does in zip(suspects, moves, strict=True) if not does}
+
+
 def _moved(function: Callable[[Array], Array], points: Array, columns: Sequence[int]) -> Array:
     """Whether changing each of these columns alone changes the function, between the halves of the points."""
     n, d = len(points) // 2, points.shape[1]

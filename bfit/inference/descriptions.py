@@ -214,7 +214,12 @@ def fit_warnings(fit: BestFit) -> list[str]:
         )
     warnings += [
         f"{_number(row)} is {abs(row['fit_pull']):.1f}σ from the best fit: "
-        f"measured {row['measured']:.3g}, fitted {row['fit']:.3g}, SM {row['sm']:.3g}"
+        + "measured {:.{n}g}, fitted {:.{n}g}, SM {:.{n}g}".format(
+            row["measured"],
+            row["fit"],
+            row["sm"],
+            n=2 + int(np.log10(10 + abs(row["measured"]) / row["error"])),
+        )
         for row in rows
         if abs(row["fit_pull"]) > FAR
     ]

@@ -229,7 +229,7 @@ def true_point(model: ForwardModel, asimov: Mapping[str, float]) -> dict[str, fl
 
     An observable that the config defines has its value there, if the theory's parameters do not give that.
     """
-    config, forecasts = model.config, [m for m in model.config.measurements if m.entry.asimov is not None]
+    config, forecasts = model.config, [m for m in model.config.measurements if m.entry.asimov == asimov]
     defined = [name for rule in config.definitions.rules for name in rule.outputs]
     stated = {name: value for key, value in asimov.items() if (name := find_name(key, defined))}
     rows = NamedPoints.of({key: x for key, x in asimov.items() if not find_name(key, defined)}, [], config)
@@ -247,6 +247,14 @@ def true_point(model: ForwardModel, asimov: Mapping[str, float]) -> dict[str, fl
         for o in with_parts(observables_of(forecasts))
         if str(o) not in stated and beyond & sources(every, [str(o)])
     ]
+    shifted = [
+        name for name, x in named.items() if name in config.coefficient_names and x != standard.get(name, 0)
+    ]
+    for o in (o for o in observables_of(forecasts) if o not in observables and str(o) not in stated):
+        if shared := config.definitions.of_model & sources(config.rules, shifted) & sources(every, [str(o)]):
+            raise InputError(
+                f"{o} depends on {min(shared)}, as {listed(shifted)} does; give the point in that"
+            )
 
     def inputs(point: Mapping[str, float]) -> list[str]:
         rules = [rule for rule in every if not point.keys() >= set(rule.outputs)]

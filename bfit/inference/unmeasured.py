@@ -10,7 +10,8 @@ from bfit.inference.analysis import Analysis
 from bfit.inference.model import ForwardModel
 from bfit.measurements.measurement import Measurement, observables_of, rows_of
 from bfit.measurements.reader import read_measurements
-from bfit.parsing.document import ORIGIN, as_nodes
+from bfit.parsing import shipped
+from bfit.parsing.document import ORIGIN, as_nodes, read_document
 from bfit.physics.eft.shift_map import SHIFTS
 from bfit.stats.weights import systematic_resample
 
@@ -39,7 +40,12 @@ def _left_out(analysis: Analysis) -> Iterator[tuple[str, list[Measurement]]]:
     for model in (model for model in theory.models if model.data):
         patterns = [*model.neglects, *(key for about in model.observables.values() for key in about.neglects)]
         if any(re.fullmatch(pattern, key) for pattern in patterns for key in keys):
-            found = read_measurements(as_nodes([{"set": model.data}], ORIGIN), theory).measurements
+            extras = list(
+                read_document(shipped.find(shipped.MEASUREMENTS, model.data, "set")).get("on_request", ())
+            )
+            found = read_measurements(
+                as_nodes([{"set": model.data, "extras": extras}], ORIGIN), theory
+            ).measurements
             kept = ([k for k, o in enumerate(m.observables) if o not in measured] for m in found)
             yield model.data, [m.subset(own) for m, own in zip(found, kept, strict=True) if own]
 
@@ -61,7 +67,9 @@ def unmeasured_warnings(analysis: Analysis, samples: Array, weights: Array) -> l
     for name, measurements in (
         (own for own in _left_out(analysis) if own[1]) if analysis.config.theory else ()
     ):
-        feeding = analysis.needed_for(analysis.config.coefficient_names)
+        # The theory's own nuisances are drawn anew, since their errors belong in the pulls.
+        theirs = analysis.config.theory_set.nuisances if analysis.config.theory_set else {}
+        feeding = set(analysis.needed_for(analysis.config.coefficient_names)) - theirs.keys()
         fitted = [n for n in analysis.names if n in analysis.of_interest or n in feeding]
         points = samples[systematic_resample(weights, DRAWS)][:, [analysis.names.index(n) for n in fitted]]
         pulls = _pulls(analysis, measurements, fitted, points)
@@ -70,6 +78,6 @@ def unmeasured_warnings(analysis: Analysis, samples: Array, weights: Array) -> l
             worst = observables_of(measurements)[far.sum(axis=0).argmax()]
             warnings.append(
                 f"{100 * share:.0f} % of the posterior is more than 3σ from data that the fit leaves out, most often "
-                f"from {worst}; add the set {name} to the measurements"
+                f"from {worst}; add that from the set {name}"
             )
     return warnings

@@ -292,7 +292,12 @@ def _check_ranges(density: MeasurementLikelihood, observables: Sequence[Observab
             first, last = density.axes[k][[0, -1]]
             gaps = np.array([first - low, high - last]) / (last - first)
             for edge, gap, chi2 in zip((first, last), gaps, density.edge_chi2[:, k], strict=True):
-                if chi2 < OPEN_EDGE and gap > 0.02:
+                # The range of flavio's observables and of one's own is seldom stated.
+                if (
+                    chi2 < OPEN_EDGE
+                    and gap > 0.02
+                    and (edge != 0 or not isinstance(observable, OwnObservable))
+                ):
                     raise InputError(
                         f"the table stops at {observable} = {edge:.3g}, where χ² is only {chi2:.2g} above its "
                         "least; it must reach 4, or the end of the observable's range. "

@@ -123,7 +123,8 @@ class Coefficient:
     @property
     def label(self) -> str:
         """Return the LaTeX of its shift, without dollars."""
-        return r"\Delta" * (not self.sector) + _label(self.operator, FLAVOURS[self.flavour].label)
+        unit = r"\;[\mathrm{GeV}^{-2}]" * (self.sector == MIXING)
+        return r"\Delta" * (not self.sector) + _label(self.operator, FLAVOURS[self.flavour].label) + unit
 
     @property
     def has_quark_mass(self) -> bool:
@@ -166,7 +167,7 @@ class Coefficient:
     def in_theory(self, theory: Theory, parameter: Callable[[str], Number], i: Number = 1j) -> Number:
         """Return `value` from the parts that `theory` has, with the nuisance parameter for the SM's error."""
         value = self.value(lambda name: parameter(name) if name in theory.standard_model else 0, i)
-        error = SM_ERRORS.get(self.operator, "")
+        error = "" if self.sector else SM_ERRORS.get(self.operator, "")
         return value + parameter(error) if error in theory.defaults else value
 
 

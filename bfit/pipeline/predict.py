@@ -9,11 +9,12 @@ import numpy as np
 
 from bfit.arrays import Array, slices
 from bfit.config import fingerprint
-from bfit.errors import error_at
+from bfit.errors import at, error_at
 from bfit.inference.analysis import Analysis
 from bfit.inference.fit import Needs
 from bfit.inference.likelihood import Predictions
 from bfit.inference.summaries import Described, PmcSummary, PredictSummary
+from bfit.physics.flavio.tables import FlavioTables
 from bfit.physics.observables import Observable
 from bfit.pipeline import sampling
 from bfit.pipeline.checkpoint import Checkpoint
@@ -113,12 +114,17 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint, source: str) -> PredictSum
     per_mode = (
         mode_weights(weights, modes, sample.efficiency) if section.per_mode and source == "posterior" else ()
     )
+    whole = described(out, weights)
+    for rule in (rule for rule in job.config.definitions.rules if isinstance(rule, FlavioTables)):
+        for name in (name for name in rule.outputs if name in whole):
+            with at(job.config.place("predict")):
+                rule.check_width(name, whole[name]["mean"], whole[name]["sd"])
     return {
         "source": source,
         "convention": job.config.sections.convention,
         "ess": sample.efficiency * effective_size(weights),
         "drawn_from_prior": drawn,
-        "observables": described(out, weights),
+        "observables": whole,
         "modes": [
             {"mode": k, "observables": described(out.create_group(f"modes/{k}"), w)} for k, w in per_mode
         ],

@@ -7,6 +7,8 @@ from functools import cache
 
 from bfit.physics.decays.decay import RATIO
 from bfit.physics.decays.family import LABELS, RATIO_STATE
+from bfit.physics.observables import FLAVIO
+from bfit.physics.operators import LEPTON_LABELS
 from bfit.physics.registry import FAMILIES
 from bfit.report.markup import figure_text
 
@@ -35,9 +37,13 @@ _PARTICLES = {
     RATIO: RATIO_STATE.label,
     **{name: final.label for family in FAMILIES.values() for name, final in family.finals.items()},
     "Bc": "B_c",
+    "D*": "D^*",
+    **{name + sign: f"{label}^{sign}" for name, label in LEPTON_LABELS.items() for sign in "+-"},
     **{name: rf"\{name} " for name in ("pi", "mu", "tau", "nu", "Xi")},
 }
-_PARTICLE = re.compile("|".join(map(re.escape, _PARTICLES)))
+_PARTICLE = re.compile(
+    "|".join(re.escape(name) + "(?!>)" * name.endswith("-") for name in sorted(_PARTICLES, key=len)[::-1])
+)
 _OBSERVABLE = re.compile(r"([\w*]+)\(([A-Za-z\d+*/>-]*->[A-Za-z\d+*/>-]*)\)(\[.*\])?")
 
 
@@ -77,7 +83,7 @@ def observable_label(name: str, own: Mapping[str, str] | None = None) -> str:
     """Return the label of the observable `name`, with or without its bin. `own` has a config's labels by name."""
     if label := (own or {}).get(name) or _shipped().get(name):
         return figure_text(label)
-    if not (match := _OBSERVABLE.fullmatch(name)):
+    if not (match := _OBSERVABLE.fullmatch(name := name.removeprefix(FLAVIO))):
         return f"${_upright(name)}$"
     edges = (match[3] or "").replace(",", ", ")
     return f"${quantity_symbol(match[1])}({decay_label(match[2])[1:-1]})$ {edges}".strip()

@@ -18,7 +18,7 @@ _IN_MATH = {
     **{word[0]: f"\\{word[1:]} " for word in _NAMED.split()},
     **{"−": "-", "′": "'", "″": "''", "°": r"{{}^{\circ}}", "√": r"\sqrt{\,}", "~": r"\ ", " ": ""},
 }
-_SYMBOLS = {*(word[1:] for word in _NAMED.split()), *_UNNAMED.split(), *",;!%|{} "}
+_SYMBOLS = {*(word[1:] for word in _NAMED.split()), *_UNNAMED.split(), *",;!%|{}_ "}
 _SYNONYMS = {
     **dict.fromkeys(("text", "textrm", "operatorname", "mbox"), "mathrm"),
     **{"le": "leq", "ge": "geq", "ne": "neq", "dfrac": "frac", "tfrac": "frac", "mathscr": "mathcal"},

@@ -170,7 +170,7 @@ def _measured(row: NumberPull) -> list[Cell]:
     size, standard = (max(abs(measured), abs(sm)),) * 2 if alike else (abs(measured), abs(sm))
     value, error = (rounded(x, plus, 2, size) for x in (measured, row["error"]))
     if row["limit"] is not None:
-        value, error = f"< {rounded(row['limit'], abs(row['limit']), 2)}", ""
+        value, error = f"< {row['limit']:.3g}".replace("e-0", "e-"), ""
     elif (down := rounded(minus, plus, 2, size)) != (up := rounded(plus, plus, 2, size)):
         error = f"-{down} +{up}"
     cells: list[Cell] = [Number(measured, value), Number(row["error"], error)]

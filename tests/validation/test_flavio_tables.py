@@ -124,6 +124,37 @@ def test_the_likelihood_of_every_measurement(flavio):
     assert len(kinds) >= 9
 
 
+def test_a_fixed_point_needs_no_quadratic(flavio):
+    found = predicted(["flavio:S_psiphi"], parameters={"CVLL_bsbs_im": 2e-11})
+    assert found == approx([flavio.np_prediction("S_psiphi", wilson({"CVLL_bsbs": 2e-11j}))], rel=1e-6)
+
+
+def test_a_prediction_whose_error_would_be_far_too_small_is_refused():
+    content = config(parameters={"dC10_tau": 300}, predict=["flavio:BR(Bs->tautau)"])
+    assert bfit("predict", content, "--prior").refused("lacks about 0.0001")
+
+
+def test_a_coefficient_is_not_set_twice():
+    write("point.yaml", "{eft: WET, basis: flavio, scale: 4.2, values: {CL_sdnutaunutau: -5}}")
+    content = config(wcxf="point.yaml", parameters={"CL_sdnutaunutau": -5}, predict=["flavio:BR(K+->pinunu)"])
+    assert bfit("check", content).refused("sets CL_sdnutaunutau too")
+
+
+def test_a_scan_of_the_smeft_beside_the_wet_has_one_sm():
+    scenarios = {"SMEFT": {"lq3_3323": flat(1e-7)}, "WET": {"CVL_bctaunutau": flat(0.3)}}
+    fit = {
+        "theory": "current",
+        "smeft": {"scale": 2000},
+        "pmc": {"ess": 3000},
+        "scan": {"scenarios": scenarios},
+    }
+    rows = package.scan(
+        fit | {"measurements": [{"set": "charged-2026"}, {"flavio": "m_W Tevatron"}]}, jobs=1
+    ).rows
+    assert [row["scenario"] for row in rows] == ["SM", "SMEFT", "WET"]
+    assert [row["pull_sigma"] for row in rows[1:]] == approx([4.475] * 2, abs=0.02)
+
+
 def test_a_measurement_with_a_filter():
     entry = {"flavio": "belle 2010 tau->lll", "decays": ["tau->mumumu"]}
     (measurement,) = load({"CVLL_mumutaumu": flat(1e-3)}, measurements=[entry]).measurements

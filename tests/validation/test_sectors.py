@@ -102,6 +102,14 @@ def test_the_phase_reaches_a_decay_under_any_name():
     assert "no effect" not in outcome.err
 
 
+def test_no_error_of_the_sm_enters_an_amplitude_that_it_lacks():
+    names = ["BR(B+->Ke-mu+)", "BR(B+->Kmu-e+)", "BR(B0->K*tau-mu+)"]
+    fit = {"theory": "current", "parameters": {"C9_bsemu": 0.01, "C9_bsmue_im": 0.01, "C9_bstaumu": 0.01}}
+    analysis = package.load(fit | {"predict": names})
+    draws = analysis.predict(analysis.sample_prior(4000, 0), names)
+    assert draws.std(axis=0) / draws.mean(axis=0) == approx([0.04, 0.04, 0.08], rel=0.25)
+
+
 def test_the_unit_rates_with_unequal_leptons(theory):
     """10⁹ BR for τ⁺μ⁻ in the decay of the b quark, from traces of Dirac matrices."""
     expected = {
@@ -205,6 +213,7 @@ def test_the_shear_can_be_undone_and_keeps_the_prior():
         ({"CVL_bctaunutau": "-0.1 * dC10"}, [], "charged-2026"),
         ({"CVL_bctaunutau": "0.05 * dC10"}, [], None),
         ({"C9_bsemu": 3}, [], "lfv-2026"),
+        ({"CVL_butaunutau": "2 * dC10"}, [], "charged-2026"),
     ],
 )
 def test_a_fit_that_contradicts_a_set_which_it_leaves_out_is_told(tie, data, named):
@@ -216,7 +225,7 @@ def test_a_fit_that_contradicts_a_set_which_it_leaves_out_is_told(tie, data, nam
             for text in package.fit(fit | {"pmc": {"ess": 5000}}, jobs=1).warnings
             if "leaves out" in text
         ]
-    assert [text.split()[-4] for text in found] == [named] * bool(named)
+    assert [text.split()[-1] for text in found] == [named] * bool(named)
 
 
 def test_the_ratios_alone_give_the_published_pull():

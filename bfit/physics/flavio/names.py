@@ -5,6 +5,7 @@ import warnings
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
+from unittest.mock import patch
 
 from bfit.errors import InputError, known_name
 from bfit.parsing.schema import read_number
@@ -15,10 +16,12 @@ _ARGUMENTS = re.compile(r"(.*?)(?:\[([^][]*)\])?")
 _PROCESS = re.compile(r"([^()]+)\((.+)\)")
 
 
+@cache
 def flavio_package() -> Any:
     """Return the package, or refuse if it is not installed."""
     try:
-        with warnings.catch_warnings(action="ignore"):
+        # One of its dependencies would turn on the messages of every library.
+        with warnings.catch_warnings(action="ignore"), patch("logging.basicConfig"):
             import flavio
     except (ImportError, FileNotFoundError):
         raise InputError("this needs the package flavio: pip install flavio 'particle<0.26'") from None

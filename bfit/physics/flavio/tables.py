@@ -45,6 +45,8 @@ class FlavioTables:
     terms: Array
     """The factors (outputs, …) of 1, of each variable, of each product of two, and of each nuisance parameter."""
     nuisances: tuple[str, ...]
+    omitted: Mapping[str, float]
+    """For each output that is predicted, the theory error that the SM's lacks, over its distance from the SM."""
     others: frozenset[str]
     """The coefficients that it cannot follow."""
     identity: list[Any]
@@ -72,6 +74,15 @@ class FlavioTables:
         if ignored := self.others.intersection(names):
             raise InputError(
                 f"flavio's observables are not tabulated in {min(ignored)}, which the config does not move"
+            )
+
+    def check_width(self, name: str, mean: float, sigma: float) -> None:
+        """Refuse the distribution of an output, if the SM's theory error leaves it too narrow."""
+        lacking = self.omitted.get(name, 0.0) * abs(mean - self.terms[self.outputs.index(name), 0])
+        if np.hypot(lacking, sigma) > (1 + MISLEADING) * sigma and lacking > UNMEASURED * abs(mean):
+            raise InputError(
+                f"{name} would be {mean:.3g} ± {sigma:.2g} with the SM's theory error, which lacks about {lacking:.2g} "
+                "this far from the SM. Use bfit's own observable, or `bfit evaluate` for the value alone"
             )
 
     def quadratic(self, variables: Array) -> Array:
@@ -103,6 +114,7 @@ class Demand(NamedTuple):
 
     place: object
     is_fitted: bool = False
+    is_predicted: bool = False
     value: float | None = None
     error: float | None = None
     """That of its best measurement, unless it is measured only as a part of another."""
@@ -141,10 +153,20 @@ class Tabulation:
     def _points(self, shifts: Array) -> Sequence[WilsonPoint]:
         return self.points_of(dict(zip(self.standard, shifts.tolist(), strict=True)))
 
+    @cached_property
+    def _steps(self) -> Array:
+        """Of the variables. One that is fixed steps to its value, where the table is then exact."""
+        variables = self._variables(self.allowed)
+        return np.where(np.ptp(variables, axis=1) > 0, STEP, variables[:, 0])
+
     def _linear(self, variables: Array) -> calls.Coefficients:
         """Running is linear, so one run for each variable serves all points."""
-        steps = zip(variables.tolist(), STEP * self._span[1] * self._reach, strict=True)
-        return calls.summed([(x / STEP, point) for x, step in steps for point in self._points(step)])
+        steps = zip(
+            (variables / self._steps).tolist(),
+            self._steps[:, None] * self._span[1] * self._reach,
+            strict=True,
+        )
+        return calls.summed([(x, point) for x, step in steps for point in self._points(step)])
 
     def _values(self, coefficients: calls.Coefficients) -> list[float]:
         found = []
@@ -155,7 +177,7 @@ class Tabulation:
 
     def _terms(self) -> Array:
         """Those (observables, monomials) of the quadratic through the SM, ± each step, and each sum of two steps."""
-        units = STEP * np.eye(len(self._span[0]))
+        units, steps = np.diag(self._steps), self._steps[:, None]
         first, second = np.triu_indices(len(units))
         nodes = np.vstack([np.zeros((1, len(units))), units, units[first] + units[second]])
         nodes[1 + len(units) :][first == second] = -units
@@ -165,7 +187,7 @@ class Tabulation:
         up, far = up - centre, far - centre
         down = far[first == second]
         products = np.where((first == second)[:, None], (up[first] + far) / 2, far - up[first] - up[second])
-        return np.vstack([centre, (up - down) / (2 * STEP), products / STEP**2]).T
+        return np.vstack([centre, (up - down) / (2 * steps), products / (steps[first] * steps[second])]).T
 
     def tables(self, others: Collection[str], identity: list[Any]) -> FlavioTables:
         """Return the tables, or refuse an observable that its table or its SM error does not describe."""
@@ -180,6 +202,7 @@ class Tabulation:
             *self._span,
             terms,
             nuisances,
+            {},
             frozenset(others),
             identity,
             place,
@@ -194,7 +217,20 @@ class Tabulation:
         if self.standard:
             self._test_values(tables, errors)
             self._test_errors(tables, measured, errors)
-        return replace(tables, terms=np.hstack([terms, lines]))
+        return replace(tables, terms=np.hstack([terms, lines]), omitted=self._omitted(tables, theory))
+
+    def _omitted(self, tables: FlavioTables, theory: Array) -> dict[str, float]:
+        effects = np.abs(tables.quadratic(variables := self._variables(self.random)) - tables.terms[:, :1])
+        found = {}
+        for (observable, demand), own, error in zip(self.demands.items(), effects, theory, strict=True):
+            if demand.is_predicted and own.any():
+                true = self._true_error(observable, variables[:, own.argmax()])
+                found[str(observable)] = float(np.sqrt(max(true**2 - error**2, 0)) / own.max())
+        return found
+
+    def _true_error(self, observable: FlavioObservable, variables: Array) -> float:
+        with at(self.demands[observable].place):
+            return float(np.linalg.norm([*calls.input_slopes(observable, self._linear(variables)).values()]))
 
     def _variables(self, shifts: Array) -> Array:
         return (shifts / self._reach)[:, self._span[0]].T
@@ -231,9 +267,7 @@ class Tabulation:
             merits = np.abs(values[k, rows] - standard), np.abs(variables[:, rows]).sum(axis=0)
             for row in {rows[merit.argmax()] for merit in merits} if demand.is_fitted and len(rows) else ():
                 with at(demand.place):
-                    true = np.linalg.norm(
-                        [*calls.input_slopes(observable, self._linear(variables[:, row])).values()]
-                    )
+                    true = self._true_error(observable, variables[:, row])
                     if abs(np.hypot(true, measured[k]) / errors[k] - 1) > MISLEADING:
                         used = np.linalg.norm([*calls.standard_slopes(observable).values()])
                         raise InputError(

@@ -20,6 +20,7 @@ BAGS = {
 }
 """The means and errors of B1 to B5 at 4.2 GeV, normalised as in `_matrix_elements`."""
 QUARKS = {"Bs": "s", "B0": "d"}
+UNIT = r"\;[\mathrm{ps}^{-1}]"
 BOX = 315.303
 """m_W² η S0(m_t) α_s^(−6/23) (1 + J5 α_s/4π)/4π², in GeV²: Buras, Jamin, Weisz, Nucl. Phys. B 347 (1990) 491."""
 
@@ -110,12 +111,12 @@ class Mixing(ObservableModel):
     )
     observables = {
         "DeltaM(Bs)": PlainObservable(
-            partial(_mass_difference, "Bs"), r"\Delta M_s", POSITIVE, linear_in="bag_Bs_1"
+            partial(_mass_difference, "Bs"), r"\Delta M_s" + UNIT, POSITIVE, linear_in="bag_Bs_1"
         ),
         "DeltaM(B0)": PlainObservable(
-            partial(_mass_difference, "B0"), r"\Delta M_d", POSITIVE, linear_in="bag_B0_1"
+            partial(_mass_difference, "B0"), r"\Delta M_d" + UNIT, POSITIVE, linear_in="bag_B0_1"
         ),
-        "DeltaGamma(Bs)": PlainObservable(_width_difference, r"\Delta\Gamma_s"),
+        "DeltaGamma(Bs)": PlainObservable(_width_difference, r"\Delta\Gamma_s" + UNIT),
         "afs(Bs)": PlainObservable(
             lambda point: point.shared(_width_over_mass).imag, r"a_\mathrm{fs}^s", ASYMMETRY
         ),

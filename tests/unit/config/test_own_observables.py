@@ -83,6 +83,19 @@ def test_fixed_theory_errors():
     )
 
 
+def test_fixed_errors_leave_a_nuisance_sampled_that_the_sm_does_not_feel():
+    assert package.load(fit({"expression": "k * x", "sm": 0}, X | K, theory_errors="fixed")).names == [
+        "x",
+        "k",
+    ]
+
+
+def test_a_forecast_at_a_coefficient_does_not_say_what_its_model_predicts():
+    measured = [MEASURED[0] | {"asimov": {"dC9": 0.1}}]
+    content = fit({"expression": "1 + x", "sm": 1}, X | {"dC9": "x"}, measurements=measured)
+    assert bfit("check", config(**content)).refused("asimov", "ratio depends on x")
+
+
 def test_a_scan_with_subsets():
     measurements = [*MEASURED, {"observable": "Q5", "value": 0.3, "error": 0.1}]
     own = {"ratio": {"expression": "k + x", "sm": 1}, "Q5": f"{MUONS} - {ELECTRONS}"}

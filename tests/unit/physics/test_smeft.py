@@ -98,11 +98,11 @@ def test_a_prior_too_wide_for_a_linear_map_is_refused():
 
 @pytest.mark.slow
 def test_neglected_operators_are_judged_where_the_prior_allows():
-    """lq1 = lq3 gives no neutrinos at tree level."""
-    first = {"c": {"uniform": [0, 1e-8]}, "lq1_2323": "c"}
-    assert fitted(["BR(B+->Knunu)"], **first, lq3_2323="c", lq3_3323="c").names[0] == "c"
-    with pytest.raises(InputError, match=r"CL_bsnu.* reaches 1"):
-        fitted(["BR(B+->Knunu)"], **first, lq3_2323="-c", lq3_3323="c")
+    """In the ratio −V_cb/V_cs, these two give no scalar operator of b → cμν."""
+    first = {"c": {"uniform": [0, 1e-6]}, "ledq_2233": "c", "lq3_3323": "c / 10"}
+    assert fitted(["RD(B->Dlnu)"], **first, ledq_2232="-0.0431 * c").names[0] == "c"
+    with pytest.raises(InputError, match=r"CSR_bcmunumu reaches 0.1"):
+        fitted(["RD(B->Dlnu)"], **first, ledq_2232="0.0431 * c")
 
 
 @pytest.mark.parametrize(
