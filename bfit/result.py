@@ -20,12 +20,24 @@ from bfit.inference.descriptions import (
     sample_warnings,
     with_prior_ends,
 )
-from bfit.inference.fit import Fit
-from bfit.inference.summaries import MAX_SHOWN, BestFit, ModeSummary, PmcSummary, ScanRow, row_efficiency
+from bfit.inference.fit import Fit, start_rows
+from bfit.inference.frequentist import Planes, profile_fit
+from bfit.inference.influence import influence_on
+from bfit.inference.summaries import (
+    MAX_SHOWN,
+    BestFit,
+    InfluenceSummary,
+    ModeSummary,
+    PmcSummary,
+    ProfileSummary,
+    ScanRow,
+    row_efficiency,
+)
 from bfit.inference.unmeasured import unmeasured_warnings
 from bfit.parsing.document import ORIGIN
 from bfit.pipeline import gof
 from bfit.pipeline.finished import Run
+from bfit.pipeline.profile import read_planes
 from bfit.report import tables
 from bfit.report.cells import Table, aligned, with_error
 from bfit.report.drawing import Layer
@@ -65,6 +77,10 @@ class Result:
         That of the heaviest mode, as in the summary of `gof`: `point`, `chi2`, `p_value` and so on.
     warnings : list of str
         What the verdict of a report would name.
+    profile, influence : dict or None
+        The summaries of those stages. `bfit.fit` has each if the config has its section.
+    planes : dict
+        For each pair of names under `profile.planes`, its `axes` and its Δχ² as `values`.
     """
 
     title: str
@@ -84,6 +100,9 @@ class Result:
     standard_model: dict[str, float] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
     prior_ends: PriorEnds = field(default_factory=dict)
+    profile: ProfileSummary | None = None
+    planes: Planes = field(default_factory=dict)
+    influence: InfluenceSummary | None = None
 
     def __getitem__(self, name: str) -> Array:
         name = self._proper(name)
@@ -201,8 +220,15 @@ class ScanResult:
 def fitted(fit: Fit) -> Result:
     """Run a fit, and return its result."""
     analysis, config = fit.analysis, fit.analysis.config
-    done = fit.run(maximise=gof.STAGE.is_wanted(config))
-    best = fit.best_fits(done.maxima, done.modes, 1)[0] if done.maxima else None
+    sections, best, profile, planes, influence = config.sections, None, None, Planes(), None
+    done = fit.run(maximise=gof.STAGE.is_wanted(config) or sections.profile is not None)
+    if done.maxima:
+        best_fits = fit.best_fits(done.maxima, start_rows(done.rows, len(done.modes)))
+        best = fit.described(best_fits, done.modes, 1)[0]
+        if sections.profile:
+            profile, planes = profile_fit(best_fits, sections.profile, fit.context)
+        if sections.influence:
+            influence = influence_on(best_fits, sections.influence, fit.context)
     samples, weights = done.rows.samples, done.rows.weights
     columns = columns_of(analysis, samples, weights)
     ends = prior_ends(analysis, columns, weights, row_efficiency(vars(done.importance)))
@@ -219,7 +245,10 @@ def fitted(fit: Fit) -> Result:
         ess=done.importance.ess,
         modes=done.modes,
         best_fit=best,
-        warnings=short + of_best + range_warnings(analysis, ends),
+        warnings=short + of_best + range_warnings(analysis, ends) + (profile["warnings"] if profile else []),
+        profile=profile,
+        planes=planes,
+        influence=influence,
         missable_basin=done.missable_basin,
         prior_ends=ends,
         shown=(analysis.of_interest + analysis.derived_names)[:MAX_SHOWN] or analysis.names[:2],
@@ -237,7 +266,9 @@ def read_result(path: Path) -> Result:
         derived = {}
         if "derived" in file:
             derived = dict(zip(restore_names(file, "derived_names"), file["derived"][:].T, strict=True))
-    later = {stage: header.summary for stage in ("gof", "marginals") if (header := run.header(stage))}
+    later = {
+        s: header.summary for s in ("gof", "marginals", "profile", "influence") if (header := run.header(s))
+    }
     described = later.get("marginals", {}).get("parameters", {})
     return Result(
         title=run.config.get("title", str(path)),
@@ -257,4 +288,7 @@ def read_result(path: Path) -> Result:
         shown=list(dict.fromkeys([*summary["shown"], *derived]))[:MAX_SHOWN] or names[:2],
         standard_model=summary["standard_model"],
         labels=run.labels,
+        profile=later.get("profile"),
+        planes=read_planes(run.folder / "profile.h5", later["profile"]) if "profile" in later else {},
+        influence=later.get("influence"),
     )

@@ -7,6 +7,8 @@ STAGES = {
     "pmc": ("sampling:PMC", "Adapt the proposal, draw weighted samples, get the evidence."),
     "marginals": ("marginals:STAGE", "Compute densities and smallest sets; draw the triangle plot."),
     "gof": ("gof:STAGE", "Find the best fits, pulls and p values, and the evidence of boxes."),
+    "influence": ("influence:STAGE", "Refit without each paper and with wider priors; test tensions."),
+    "profile": ("profile:STAGE", "Compute profile likelihoods and confidence intervals, with toys if asked."),
     "predict": ("predict:STAGE", "Compute the distributions of the observables under `predict:`."),
     "mcmc": ("mcmc:stage_for", "Run Markov chains as a cross-check of pmc."),
 }

@@ -90,6 +90,8 @@ def cases_of(document: ConfigDocument, source: Source, seed: int | None = None) 
         shown, boxes = config.sections.marginals, config.sections.boxes.values()
         named = [("marginals", name) for name in (*(shown.parameters or ()), *shown.panels)]
         named += [("boxes", name) for box in boxes for name in box or ()]
+        if profile := config.sections.profile:
+            named += [("profile", n) for names in (profile.parameters or (), *profile.planes) for n in names]
         for key, name in named:
             with at(config.place(key)):
                 known_name(name, [*known, "all"], "parameter")

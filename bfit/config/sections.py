@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, create_model, model_validator
 
 from bfit.errors import InputError, find_name, fold
 from bfit.measurements.entries import SignConvention
+from bfit.measurements.filters import Selection
 from bfit.parsing.document import Entries, PythonCallable
 from bfit.parsing.priors import ParameterEntry
 from bfit.parsing.schema import (
@@ -67,6 +68,39 @@ class GofSection(Section):
 
     thesis: bool = False
     """Whether to add the statistics of the thesis' section 7.3."""
+
+
+Toys = Annotated[Whole, Field(ge=100, le=10**6)]
+
+
+def _pairs(data: Any) -> Any:
+    is_one = isinstance(data, list) and len(data) == 2 and not any(isinstance(own, list) for own in data)
+    if (
+        not is_one
+        and isinstance(data, list)
+        and any(not isinstance(own, list) or len(own) != 2 for own in data)
+    ):
+        raise InputError("expected a list of pairs, as in [[a, b], [a, c]]")
+    return [data] if is_one else data
+
+
+Pairs = BeforeValidator(_pairs)
+
+
+class ProfileSection(Section):
+    """The section `profile`."""
+
+    parameters: Annotated[Names, Field(max_length=40)] | None = None
+    planes: Annotated[list[tuple[str, str]], Pairs, Field(max_length=20)] = []
+    grid: Annotated[Whole, Field(ge=5, le=201)] = 21
+    toys: Toys | None = None
+
+
+class InfluenceSection(Section):
+    """The section `influence`."""
+
+    tension: Annotated[list[tuple[Selection, Selection]], Pairs, Field(max_length=20)] = []
+    toys: Toys = 2000
 
 
 MAX_PARAMETERS = 2000
@@ -180,6 +214,8 @@ class ConfigFile(Section):
     pmc: Annotated[PmcSettings, _settings(PmcSettings)] = PmcSettings()
     marginals: MarginalsSection = MarginalsSection()
     gof: GofSection = GofSection()
+    profile: ProfileSection | None = None
+    influence: InfluenceSection | None = None
     mcmc: Annotated[McmcSettings, _settings(McmcSettings)] | None = None
 
     @classmethod

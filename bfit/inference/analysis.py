@@ -125,7 +125,7 @@ class Analysis(ForwardModel):
         if self.measured and self.names and not (self.config.likelihood or self.config.sections.budget):
             predict, judge = self.normalised.in_chunks, self.measured_likelihood
             least_squares = LeastSquares(
-                predict, judge, judge.whitened, Colouring(predict, self.prior, nuisance)
+                predict, judge.slopes, judge.whitened, Colouring(predict, self.prior, nuisance)
             )
         return Target(
             self.prior,

@@ -19,7 +19,7 @@ from bfit.inference.checks import look_for_noise, probe, recheck_sample
 from bfit.inference.cost import slow_warning
 from bfit.inference.goodness import Goodness
 from bfit.inference.maximum import ModeMaximum, mode_maxima
-from bfit.inference.standard import against_standard_model
+from bfit.inference.standard import BestFits
 from bfit.inference.summaries import BestFit, Evidence, ModeSummary
 from bfit.runtime.process import memory_limit
 from bfit.runtime.workers import Workers
@@ -30,11 +30,13 @@ from bfit.sampling.diagnostics import missable_basin
 from bfit.sampling.final_sample import ROWS_PER_EFFECTIVE, Sink
 from bfit.sampling.results import ImportanceResult, InitialProposal, ModeSearchResult, WeightedSample
 from bfit.sampling.settings import Settings
+from bfit.stats.weights import systematic_resample
 
 MAX_MODES = 20
 """Lighter modes get no best fit and no densities of their own."""
 START_ROWS = 200_000
 """The first rows of the sample, from which the optimiser starts in each mode. A single mode needs a tenth."""
+FEW_DRAWS = 1000
 MIN_GRADIENTS = 120
 """What the search for a best fit may spend under the tightest budget."""
 BOX_STARTS, BOX_ESS, BOX_SAMPLES = 256, 40_000, 100_000
@@ -123,7 +125,8 @@ class Fit:
         return settings
 
     @property
-    def _context(self) -> Context:
+    def context(self) -> Context:
+        """Its seed, its workers, and where its progress and checkpoints go."""
         return Context(Seed(self.analysis.config.sections.seed), self.workers, self.progress, self.checkpoint)
 
     def search_needs(self) -> Needs:
@@ -171,15 +174,15 @@ class Fit:
     def find_modes(self) -> ModeSearchResult:
         """Search the prior for modes. The result lists its `problems`."""
         self._begin()
-        return steps.find_modes(self.analysis.target, self.settings, self._context)
+        return steps.find_modes(self.analysis.target, self.settings, self.context)
 
     def propose(self, found: ModeSearchResult) -> InitialProposal:
         """Return the first proposal for the modes that were found."""
-        return steps.propose(self.analysis.target, found, self.settings, self._context)
+        return steps.propose(self.analysis.target, found, self.settings, self.context)
 
     def sample(self, first: InitialProposal, sink: Sink) -> ImportanceResult:
         """Adapt the first proposal, and draw the final sample into `sink`. The result lists its `problems`."""
-        return steps.sample(self.analysis.target, first, self.settings, self._context, sink)
+        return steps.sample(self.analysis.target, first, self.settings, self.context, sink)
 
     def modes(self, result: ImportanceResult) -> list[ModeSummary]:
         """Return the modes of a final sample, with their means by name."""
@@ -202,7 +205,7 @@ class Fit:
         """Return the maximum in each of the heaviest of a sample's `modes`."""
         rows = start_rows(rows, modes)
         indices = np.flatnonzero(np.bincount(rows.mode[rows.log_weights > -np.inf])[:MAX_MODES] > 1).tolist()
-        seed, calls = self._context.seed.child("gof"), self._calls(len(indices))
+        seed, calls = self.context.seed.child("gof"), self._calls(len(indices))
         return mode_maxima(self.analysis.target, rows, indices, seed, self.workers, calls)
 
     @cached_property
@@ -210,12 +213,18 @@ class Fit:
         """It describes any point of this analysis."""
         return Goodness(self.analysis)
 
-    def best_fits(
-        self, maxima: list[ModeMaximum], modes: Sequence[ModeSummary], most: int = MAX_MODES
+    def best_fits(self, maxima: list[ModeMaximum], rows: WeightedSample) -> BestFits:
+        """Return the maxima of a sample's modes, with a few of its `rows`, for all that starts from them."""
+        draws = rows.samples[systematic_resample(rows.weights, FEW_DRAWS)]
+        return BestFits(self.analysis, maxima, draws, self._calls(len(maxima)))
+
+    def described(
+        self, best_fits: BestFits, modes: Sequence[ModeSummary], most: int = MAX_MODES
     ) -> list[BestFit]:
-        """Return the first `most` of the maxima in these modes, with their χ² and pulls, and against the SM."""
-        pulls = against_standard_model(self.analysis, maxima[:most], self._calls(len(maxima)))
-        fits = [self.goodness.at(found, modes[found.index]) for found in maxima[:most]]
+        """Return the first `most` of the best fits in these modes, with their χ² and pulls, and against the SM."""
+        maxima = best_fits.maxima[:most]
+        pulls = best_fits.against_standard_model((found.maximum.point, found.widths) for found in maxima)
+        fits = [self.goodness.at(found, modes[found.index]) for found in maxima]
         for fit, found in zip(fits, maxima, strict=False):
             fit["mode"], fit["mass"] = found.index + 1, modes[found.index]["mass"]
         for fit, pull in zip(fits, pulls, strict=False):
@@ -226,7 +235,7 @@ class Fit:
         """Do every step in memory, with the modes' maxima if asked. Raise a QualityError if a step fails."""
         self.check()
         self._begin()
-        target, seed = self.analysis.target, self._context.seed
+        target, seed = self.analysis.target, self.context.seed
         with diagnosed(self.analysis):
             done = steps.fit(target, self.settings, seed, self.workers, self.progress)
             if done.problems:

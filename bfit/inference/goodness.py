@@ -76,17 +76,22 @@ def seen_by_data(analysis: Analysis, points: Array) -> tuple[Array, Array]:
     return values, np.r_[known, np.zeros(len(values) - len(known))]
 
 
-def directions(
-    analysis: Analysis, names: Collection[str], point: Array, widths: Array, own: bool = False
-) -> int:
-    """Return in how many independent ways these parameters move the predictions, within `widths` (d,) of a point.
+def directions(changes: Array) -> int:
+    """Return the rank of the `responses`, so that g and M count once if only g/M² acts."""
+    return int(np.median(np.linalg.matrix_rank(changes, STEP))) if changes.size else 0
 
-    That is the rank of the Jacobian, so g and M count once if only g/M² acts. With `own`, all that the user's
-    likelihood reads counts as a prediction.
+
+def responses(
+    analysis: Analysis, names: Collection[str], point: Array, widths: Array, own: bool = False
+) -> Array:
+    """Return how these parameters move each prediction, at a few places within `widths` (d,) of a point.
+
+    The array is (places, predictions, names). With `own`, all that the user's likelihood reads follows the
+    predictions of the measurements.
     """
     steps = STEP * np.diag(widths)[[name in names for name in analysis.names]]
     if not len(steps):
-        return 0
+        return np.empty((1, len(analysis.measured), 0))
     # At the best fit itself a slope may vanish, as that of an imaginary part does.
     centres = point + np.random.default_rng(0).normal(0, widths / 3, (5, len(point)))
     low, high = analysis.prior.interior.T
@@ -98,12 +103,12 @@ def directions(
         reads = analysis.own_likelihood(analysis.names).reads(point, centres[0])
         counts[measured : measured + len(reads)] = reads
     if not counts.any():
-        return 0
+        return np.empty((1, 0, len(steps)))
     values, sizes = values[counts], np.hypot(values, errors[:, None])[counts] + 1e-200
     above, below = np.split(values.reshape(len(values), len(centres), -1), 2, axis=2)
     # Each prediction counts alike, but for one whose change is lost in its rounding.
     scales = np.maximum(np.abs(above - below).max(axis=(1, 2)), ROUNDING * sizes.max(axis=1))
-    return int(np.median(np.linalg.matrix_rank(np.moveaxis(above - below, 1, 0) / scales[:, None], STEP)))
+    return np.moveaxis(above - below, 1, 0) / scales[:, None]
 
 
 def nuisance_chi2(analysis: Analysis, point: Array, names: Collection[str]) -> float:
@@ -126,7 +131,7 @@ def chi_squared(analysis: Analysis, point: Array, widths: Array | None = None) -
     tested = analysis.influential_on(analysis.measurements) if analysis.config.likelihood else analysis.names
     nuisance = nuisance_chi2(analysis, point, set(tested).intersection(analysis.names))
     widths = np.abs(analysis.target.prior_width) if widths is None else widths
-    dof = len(analysis.measured) - directions(analysis, analysis.of_interest, point, widths)
+    dof = len(analysis.measured) - directions(responses(analysis, analysis.of_interest, point, widths))
     return ChiSquared(data + nuisance, data, nuisance, dof, p_value(data + nuisance, dof))
 
 

@@ -63,6 +63,14 @@ class Predictions:
         return self.in_chunks(points)[0]
 
 
+def refuse_undefined(predictions: Predictions, values: Array, points: Array) -> None:
+    """Raise an InputError for the first of the `values` (observables, n) at the `points` that is no number."""
+    index = np.isfinite(values).all(axis=0).argmin()
+    observable = predictions.predictor.observables[np.isfinite(values[:, index]).argmin()]
+    where = point_text(predictions.derivation.columns, points[index])
+    raise InputError(f"{observable} is undefined at {where or 'the central values'}")
+
+
 @dataclass(frozen=True)
 class MeasuredLikelihood:
     """The measurements' ln L at points (n, columns). An undefined prediction is refused."""
@@ -76,10 +84,7 @@ class MeasuredLikelihood:
         values = self.predictions(points)
         result = self.likelihood(values)
         if np.isnan(result).any():
-            index = np.isnan(result).argmax()
-            observable = self.predictions.predictor.observables[np.isfinite(values[:, index]).argmin()]
-            where = point_text(self.predictions.derivation.columns, points[index])
-            raise InputError(f"{observable} is undefined at {where or 'the central values'}")
+            refuse_undefined(self.predictions, values, points)
         return result
 
 

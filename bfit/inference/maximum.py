@@ -54,6 +54,11 @@ def is_log_uniform(target: Target) -> Array:
     return np.array([isinstance(prior.shape, LogUniform) for prior in target.prior.priors], dtype=bool)
 
 
+def no_prior(parameters: Array) -> Array:
+    """Return the log prior (n,) of a `Maximand` that is the likelihood alone."""
+    return np.zeros(len(parameters))
+
+
 @dataclass(eq=False)
 class Maximand(Target):
     """ln L + ln prior in the user's parameters, for which u is only a scale: it has no Jacobian.
@@ -75,6 +80,10 @@ class Maximand(Target):
         if self.counted_prior:
             return self.counted_prior(parameters)
         return self.log_prior(parameters) + np.log(parameters[:, self._logs]).sum(axis=1)
+
+    @property
+    def has_flat_prior(self) -> bool:
+        return self.counted_prior is no_prior
 
     def root_at(self, point: Array, covariance: Array) -> Array:
         """Return a root (d, d) in u of a covariance in the user's parameters, around a point (d,) in those."""
@@ -168,10 +177,3 @@ def mode_maxima(
     # Half the widths, so that the polish too stays in its mode.
     polishes = [(own, ends.take(chosen[k]), root / 2, seed.child(k), half) for k, root in enumerate(roots)]
     return list(map(ModeMaximum, modes, workers.map(highest, polishes), covariances))
-
-
-def with_prior(target: Target, log_prior: Callable[[Array], Array], correlated: Array) -> Maximand:
-    """Return the `Maximand` with another `log_prior`, in which only the parameters of the mask are `correlated`."""
-    prior = type(target.prior)(target.prior.priors)
-    prior.roots = [(columns, root) for columns, root in target.prior.roots if correlated[columns].all()]
-    return replace(Maximand.of(target), prior=prior, counted_prior=log_prior)

@@ -302,11 +302,24 @@ class FixedErrors:
 
 
 def fixed_errors(
-    model: ForwardModel, measurements: Sequence[Measurement], sampled: Collection[str]
+    model: ForwardModel,
+    measurements: Sequence[Measurement],
+    sampled: Collection[str],
+    scales: Mapping[str, float] | None = None,
 ) -> FixedErrors:
-    """Return the errors of `measurements` at the central coefficients of `model`, from all that is not `sampled`."""
-    names = [name for name in model.influential_on(measurements) if name not in sampled]
-    draws = model.draw_missing(names, DRAWS, np.random.default_rng(0))
+    """Return the errors of `measurements` at the central coefficients of `model`, from all that is not `sampled`.
+
+    The `scales` widen some priors.
+    """
+    names, source = [name for name in model.influential_on(measurements) if name not in sampled], model
+    if scales:
+        wider = {
+            n: replace(p, prior=p.entry.widened(scales[n]).prior())
+            for n, p in model.config.parameters.items()
+            if n in scales and p.prior
+        }
+        source = ForwardModel(replace(model.config, parameters=model.config.parameters | wider))
+    draws = source.draw_missing(names, DRAWS, np.random.default_rng(0))
     ranges = model.ranges_covering(names, draws)
     values = model.normalised_predictor(measurements, names, ranges).in_chunks(draws)
     plain = model.predictions(observables_of(measurements), names, draws[: DRAWS // 4])

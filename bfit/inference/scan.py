@@ -14,6 +14,7 @@ from bfit.config.checked import Config
 from bfit.config.derived import Derivation, Rule, sources
 from bfit.config.fingerprint import digest
 from bfit.config.scan import Case, Label
+from bfit.config.sections import ProfileSection
 from bfit.errors import InputError, QualityError, at, error_at, find_name
 from bfit.inference.analysis import Analysis, fixing, without_idle
 from bfit.inference.descriptions import (
@@ -25,10 +26,12 @@ from bfit.inference.descriptions import (
     with_prior_ends,
 )
 from bfit.inference.fit import Fit
+from bfit.inference.frequentist import Planes, profile_fit
+from bfit.inference.goodness import directions as rank
+from bfit.inference.influence import influence_on
 from bfit.inference.maximum import Maximum, ModeMaximum
 from bfit.inference.model import ForwardModel, Predictors, asimov_values, true_point
-from bfit.inference.profile import Profiler
-from bfit.inference.standard import against_standard, fitted_directions, is_nested, objective
+from bfit.inference.standard import against_standard, fitted_responses, is_nested, objective
 from bfit.inference.summaries import MAX_SHOWN, Evidence, RowFit, ScanRow, row_efficiency
 from bfit.inference.unmeasured import unmeasured_warnings
 from bfit.measurements.measurement import Measurement, recentred
@@ -37,12 +40,10 @@ from bfit.physics.theory import MASS_LIMITS
 from bfit.runtime.workers import Workers
 from bfit.sampling.context import Seed
 from bfit.stats.marginals import MarginalDensity, describe, estimate_density
-from bfit.stats.weights import systematic_resample
 
 SAME_DATA = 0.005
 """In standard deviations of a measurement. No pull moves visibly by this."""
 KEPT_DRAWS = 8
-PROFILE_DRAWS = 200
 PRIOR_DRAWS = 1_000_000
 """The most that describe a row in which nothing is sampled."""
 
@@ -58,6 +59,7 @@ class RowOutcome:
     pairs: dict[tuple[str, str], MarginalDensity | None] = field(default_factory=dict)
     draws: Array | None = None
     """A few, for the witness of the user's functions."""
+    planes: Planes = field(default_factory=dict)
 
 
 @lru_cache(8)
@@ -96,7 +98,12 @@ def standalone(config: Config, idle: Collection[str], shown: Collection[str]) ->
 
     names = {"parameters": kept(marginals.parameters or ()) or None, "panels": kept(marginals.panels)}
     boxes = {name: box for name, box in config.sections.boxes.items() if box and kept(box) == list(box)}
-    changes = {"scan": None, "marginals": marginals.model_copy(update=names), "boxes": boxes}
+    changes: dict[str, Any] = {"scan": None, "marginals": marginals.model_copy(update=names), "boxes": boxes}
+    if profile := config.sections.profile:
+        sampled = [name for name, p in config.parameters.items() if p.prior]
+        planes = [pair for pair in profile.planes if all(find_name(n, sampled) and kept([n]) for n in pair)]
+        own = profile.parameters and [name for name in kept(profile.parameters) if find_name(name, sampled)]
+        changes["profile"] = profile.model_copy(update={"parameters": own, "planes": planes})
     # A name that only a subset's dropped likelihood read would be refused as misspelt.
     read = {*config.theory_set.parameters, *shown}.union(*(function.columns for function in config.functions))
     read = read.union(*(rule.inputs + rule.outputs for rule in config.rules))
@@ -210,7 +217,7 @@ def fit_row(
     values = analysis.values_at(entry["point"])
     sampled = dict(zip(analysis.names, samples.T, strict=True))
     ends, best = prior_ends(analysis, sampled, weights, efficiency), maxima[0]
-    directions = fitted_directions(analysis, best.maximum.point, best.widths)
+    directions = rank(fitted_responses(analysis, best.maximum.point, best.widths))
     in_sm = ForwardModel(standard, _shared_tables(standard)) if standard else analysis.in_standard_model
     summary: RowFit = {
         "problems": [],
@@ -232,22 +239,27 @@ def fit_row(
     }
     singles = {name: density for name, (_, density) in described.items()}
     seen = [name for name in fitted[:MAX_SHOWN] if name not in idle]
+    planes = Planes()
     if profiles and not config.sections.budget:
         summary["profiles"] = {}
-    if seen and "profiles" in summary:
+    if done and "profiles" in summary:
+        best_fits, sections = fit.best_fits(maxima, done.rows), standalone(config, idle, shown).sections
         try:
-            draws = samples[systematic_resample(weights, PROFILE_DRAWS)]
-            profiler = Profiler(analysis, maxima, draws, seed.child("profile"))
-            summary["profiles"] = {
-                name: profiler.profile(name, own) for name in seen if (own := singles[name])
-            }
+            found, planes = profile_fit(best_fits, sections.profile or ProfileSection(), fit.context, False)
+            summary["profiles"] = found["parameters"]
+            summary["warnings"] += found["warnings"] if sections.profile else []
+            summary.update({"toys": found["toys"]} if "toys" in found else {})
         except InputError as error:
+            if sections.profile:
+                raise
             summary["warnings"].append(f"there are no profiles, which leave the bulk of the priors: {error}")
+        if sections.influence:
+            summary["influence"] = influence_on(best_fits, sections.influence, fit.context)
     pairs = {
         (x, y): estimate_density([columns[x], columns[y]], weights, None, efficiency)
         for x, y in combinations(seen, 2)
     }
-    return RowOutcome(summary, idle, shown, singles, pairs, samples[:KEPT_DRAWS].copy())
+    return RowOutcome(summary, idle, shown, singles, pairs, samples[:KEPT_DRAWS].copy(), planes)
 
 
 def _columns(derivation: Derivation, points: Array, names: list[str]) -> dict[str, Array]:

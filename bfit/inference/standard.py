@@ -1,6 +1,8 @@
 """A best fit against that of the Standard Model: Δχ², its degrees of freedom, and the pull."""
 
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from bfit.arrays import Array
 from bfit.config.derived import sources
 from bfit.inference import goodness
 from bfit.inference.analysis import Analysis, fixing, without_idle
-from bfit.inference.maximum import Maximand, ModeMaximum, maximum
+from bfit.inference.maximum import Maximand, ModeMaximum, maximum, no_prior
 from bfit.inference.model import ForwardModel
 from bfit.inference.summaries import AgainstStandard
 from bfit.sampling.optimiser.newton import maximise
@@ -36,12 +38,17 @@ def objective(analysis: Analysis, point: Array) -> float:
     return chi2
 
 
-def fitted_directions(analysis: Analysis, point: Array, widths: Array) -> int:
-    """Return the fitted directions at a point. The SM fixes every coefficient, so one that is a nuisance counts too."""
+def fitted_names(analysis: Analysis) -> list[str]:
+    """Return what is fitted beside the SM's nuisances. It fixes every coefficient, so one that is a nuisance counts."""
     assert analysis.config.theory_set
     standard, known = analysis.config.standard_model, analysis.config.theory_set.parameters
     feeding = [name for name in analysis.needed_for(standard) if name in standard or name not in known]
-    return goodness.directions(analysis, analysis.of_interest + feeding, point, widths, own=True)
+    return [name for name in analysis.names if name in analysis.of_interest or name in feeding]
+
+
+def fitted_responses(analysis: Analysis, point: Array, widths: Array) -> Array:
+    """Return the `responses` to the `fitted_names`, also of what the user's likelihood reads."""
+    return goodness.responses(analysis, fitted_names(analysis), point, widths, own=True)
 
 
 def against_standard(gain: float, dof: int, nested: bool) -> AgainstStandard:
@@ -81,7 +88,7 @@ def is_nested(analysis: Analysis, best: ModeMaximum, standard: ForwardModel) -> 
             np.square((goodness.seen_by_data(analysis, points)[0] - wanted) / scales[:, None]), axis=0
         )
 
-    flat = replace(Maximand.of(analysis.target), counted_prior=lambda points: np.zeros(len(points)))
+    flat = replace(Maximand.of(analysis.target), counted_prior=no_prior)
     target = replace(flat, log_likelihood=closeness, least_squares=None, shear=None)
     free = ~np.isin(analysis.names, standard.free)
     drawn = target.parameters(target.draw_from_prior(NESTING_STARTS, rng))
@@ -114,23 +121,65 @@ def standard_analysis(analysis: Analysis, best: ModeMaximum) -> Analysis | None:
     )
 
 
-def against_standard_model(
-    analysis: Analysis, maxima: list[ModeMaximum], calls: int | None = None
-) -> list[AgainstStandard]:
-    """Return each of the maxima set against the SM's, which may take so many `calls`; none if there is no such fit."""
-    if not (analysis.config.theory and (own := standard_analysis(analysis, best := maxima[0]))):
-        return []
-    values = analysis.values_at(dict(zip(analysis.names, best.maximum.point, strict=True)))
-    starts = np.array([[source[name] for name in own.names] for source in (values, own.central)])
-    if own.names and not calls:
-        starts = np.vstack([starts, own.sample_prior(STARTS, 0)])
-    point = maximum(own.target, starts.clip(*own.prior.interior.T), calls).point
-    if not np.isfinite(least := objective(own, point)):
-        return []
-    widths = dict(zip(own.names, own.target.prior_width, strict=True))
-    widths |= zip(analysis.names, best.widths, strict=True)
-    directions = fitted_directions(own, point, np.array([widths[name] for name in own.names]))
-    dofs = [fitted_directions(analysis, found.maximum.point, found.widths) - directions for found in maxima]
-    nested = max(dofs) > 0 and is_nested(analysis, best, own)
-    gains = [least - objective(analysis, found.maximum.point) for found in maxima]
-    return [against_standard(gain, dof, nested) for gain, dof in zip(gains, dofs, strict=True)]
+@dataclass(frozen=True)
+class StandardFit:
+    """The best fit of the SM on the data of another fit."""
+
+    analysis: Analysis
+    point: Array
+    widths: Array
+    least: float
+    """Its `objective`."""
+
+    @classmethod
+    def of(cls, analysis: Analysis, best: ModeMaximum, calls: int | None = None) -> "StandardFit | None":
+        """Return it for an analysis with this `best` fit, within about so many `calls`; None if there is none."""
+        if not (analysis.config.theory and (own := standard_analysis(analysis, best))):
+            return None
+        values = analysis.values_at(dict(zip(analysis.names, best.maximum.point, strict=True)))
+        starts = np.array([[source[name] for name in own.names] for source in (values, own.central)])
+        if own.names and not calls:
+            starts = np.vstack([starts, own.sample_prior(STARTS, 0)])
+        point = maximum(own.target, starts.clip(*own.prior.interior.T), calls).point
+        widths = dict(zip(own.names, own.target.prior_width, strict=True))
+        widths |= zip(analysis.names, best.widths, strict=True)
+        fit = cls(own, point, np.array([widths[name] for name in own.names]), objective(own, point))
+        return fit if np.isfinite(fit.least) else None
+
+
+@dataclass(frozen=True)
+class BestFits:
+    """The maxima of an analysis in its modes, heaviest first, and the SM's within about so many `calls`."""
+
+    analysis: Analysis
+    maxima: list[ModeMaximum]
+    draws: Array
+    """Some (n, d) of the posterior, of equal weight."""
+    calls: int | None = None
+
+    @property
+    def points(self) -> Array:
+        """The best fits (modes, d)."""
+        return np.array([found.maximum.point for found in self.maxima])
+
+    @cached_property
+    def standard(self) -> StandardFit | None:
+        """The fit of the SM, if the config says what that is."""
+        return StandardFit.of(self.analysis, self.maxima[0], self.calls)
+
+    @cached_property
+    def is_nested(self) -> bool:
+        """Whether the SM is a point of the analysis."""
+        return bool(self.standard and is_nested(self.analysis, self.maxima[0], self.standard.analysis))
+
+    def against_standard_model(self, points: Iterable[tuple[Array, Array]]) -> list[AgainstStandard]:
+        """Return each best fit, given with the widths of its mode, set against the SM's; none if there is no such."""
+        if not (own := self.standard):
+            return []
+        fixed, found = goodness.directions(fitted_responses(own.analysis, own.point, own.widths)), []
+        for point, widths in points:
+            dof = goodness.directions(fitted_responses(self.analysis, point, widths)) - fixed
+            found.append(
+                against_standard(own.least - objective(self.analysis, point), dof, dof > 0 and self.is_nested)
+            )
+        return found

@@ -282,11 +282,83 @@ class GofSummary(Summary):
     bands: NotRequired[dict[str, dict[str, list[float]]]]
 
 
-class Profile(TypedDict):
-    """The profile likelihood of one parameter."""
+Intervals = dict[str, list[list[float]]]
+"""Lists of [low, high] under "68" and "95"."""
 
+
+class Profile(TypedDict):
+    """The profile likelihood of one parameter, and its confidence intervals."""
+
+    best_fit: float
     values: list[float]
     delta_chi2: list[float]
+    intervals: Intervals
+    range_ends: NotRequired[dict[str, list[str]]]
+    """For each interval, the sides on which the parameter's range ends it, and not the data."""
+    feldman_cousins: NotRequired[Intervals]
+    feldman_cousins_error: NotRequired[Intervals]
+
+
+class ToySummary(TypedDict):
+    """The goodness of fit and the pull against the SM, from so many toys for each."""
+
+    count: int
+    p_value: float | None
+    p_value_error: float | None
+    pull_sigma: float | None
+    pull_sigma_error: float | None
+
+
+class ProfileSummary(Summary):
+    """The profiles. The keys of `AgainstStandard` are there if the config says what the SM is."""
+
+    parameters: dict[str, Profile]
+    best_fit: Point
+    planes: list[list[str]]
+    delta_chi2: NotRequired[float]
+    pull_dof: NotRequired[int]
+    pull_sigma: NotRequired[float | None]
+    toys: NotRequired[ToySummary]
+
+
+class InfluenceRow(TypedDict):
+    """A refit after one change. A parameter that no data constrain any more has no best fit."""
+
+    best_fit: dict[str, float | None]
+    pull_sigma: float | None
+
+
+class SourceRow(InfluenceRow):
+    """That without the numbers of one paper."""
+
+    source: str
+    experiment: str
+    numbers: int
+
+
+class PriorRow(InfluenceRow):
+    """That with the priors of one group twice as wide."""
+
+    group: str
+
+
+class Tension(TypedDict):
+    """What fitting two sets of data together costs, and how often toys cost as much."""
+
+    sets: list[str]
+    delta_chi2: float
+    p_value: float
+    p_value_error: float
+
+
+class InfluenceSummary(Summary, InfluenceRow):
+    """The fit itself, with its standard deviations, and its refits."""
+
+    widths: Point
+    sources: list[SourceRow]
+    priors: list[PriorRow]
+    tension: list[Tension]
+    headline: str
 
 
 class RowFit(TypedDict):
@@ -306,6 +378,8 @@ class RowFit(TypedDict):
     best_fit: dict[str, float | None]
     parameters: Described
     profiles: NotRequired[dict[str, Profile]]
+    toys: NotRequired[ToySummary]
+    influence: NotRequired[InfluenceSummary]
     directions: NotRequired[int]
     objective: NotRequired[float]
     nested: NotRequired[bool]

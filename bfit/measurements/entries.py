@@ -3,7 +3,8 @@
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from math import hypot
 from statistics import NormalDist
 from typing import Annotated, Any, Literal, Self
@@ -102,7 +103,13 @@ class Counts(Section):
     background: Annotated[NotNegative, Field(le=1e9)]
     background_error: NotNegative = 0.0
 
-    def _likelihood(self, n: float, lowest: float) -> Tabulated:
+    def backgrounds(self) -> tuple[Array, Array]:
+        """Return the nodes of the Gaussian background, and the logs of their weights."""
+        error = self.background_error
+        nodes = np.linspace(max(self.background - 8 * error, 0), self.background + 8 * error, 401)
+        return nodes, -0.5 * ((nodes - self.background) / (error or 1)) ** 2
+
+    def likelihood(self, n: float, lowest: float) -> Tabulated:
         """Return the likelihood of the signal events from `lowest` on: Poisson, averaged over a Gaussian background."""
         error = self.background_error
         width, excess = np.hypot(np.sqrt(n + 1), error), max(n - self.background, 0)
@@ -110,15 +117,14 @@ class Counts(Section):
         if lowest == -self.background:
             # With few events, the likelihood rises steeply from a mean of zero.
             signal = signal[0] + np.ptp(signal) * np.linspace(0, 1, len(signal)) ** 3
-        background = np.linspace(max(self.background - 8 * error, 0), self.background + 8 * error, 401)
+        background, weights = self.backgrounds()
         mean = np.maximum(signal[:, None] + background, 0)
-        pull = (background - self.background) / (error or 1)
-        logs = scipy.special.xlogy(n, mean) - mean - 0.5 * pull**2
+        logs = scipy.special.xlogy(n, mean) - mean + weights
         return Tabulated((signal,), -2 * np.logaddexp.reduce(logs, axis=1))
 
     def _rate_of_one_event(self, limit: float, confidence: float) -> Array:
         """Return the rate (1,) per signal event with which a flat prior gives the limit."""
-        shape = self._likelihood(self.observed, 0.0)
+        shape = self.likelihood(self.observed, 0.0)
         fine = np.linspace(shape.axes[0][0], shape.axes[0][-1], 4001)
         heights = np.exp(-shape.chi2(fine[None]) / 2)
         below = np.cumsum(heights) - (heights + heights[0]) / 2
@@ -126,7 +132,11 @@ class Counts(Section):
 
     def density(self, limit: float, confidence: float) -> Tabulated:
         """Return the likelihood of the rate, scaled so that a flat prior gives this `limit` at this `confidence`."""
-        return self._likelihood(self.observed, 0.0).scaled(self._rate_of_one_event(limit, confidence))
+        return self.likelihood(self.observed, 0.0).scaled(self._rate_of_one_event(limit, confidence))
+
+    def counted(self, limit: float, confidence: float, unit: float) -> "CountingExperiment":
+        """Return the experiment behind this `limit` at this `confidence`, for rates that are `unit` times larger."""
+        return CountingExperiment(self, unit * float(self._rate_of_one_event(limit, confidence)[0]))
 
     def expected(self, limit: float, confidence: float, rate: float) -> Tabulated:
         """Return the likelihood for the counts that a true `rate` gives on average, in the units that the limit sets.
@@ -134,7 +144,30 @@ class Counts(Section):
         It goes on below zero, since a forecast may narrow it.
         """
         unit = self._rate_of_one_event(limit, confidence)
-        return self._likelihood(self.background + rate / unit[0], -self.background).scaled(unit)
+        return self.likelihood(self.background + rate / unit[0], -self.background).scaled(unit)
+
+
+@dataclass(frozen=True)
+class CountingExperiment:
+    """A counting experiment, for toys."""
+
+    counts: Counts
+    rate: float
+    """That of one signal event."""
+
+    def events(self, rate: float, deviates: Array) -> Array:
+        """Return the counts (n,) for a true `rate`, which are high where the standard normal `deviates` are low."""
+        backgrounds, weights = self.counts.backgrounds()
+        means = np.maximum(rate / self.rate + backgrounds, 0)
+        counts = np.arange(int(means.max() + 12 * np.sqrt(means.max()) + 30))
+        above = scipy.special.pdtrc(counts[:, None], means) @ np.exp(weights) / np.exp(weights).sum()
+        return np.searchsorted(-above, -scipy.special.ndtr(deviates))
+
+    @lru_cache(1024)  # noqa: B019
+    def density(self, events: int) -> tuple[Tabulated, float]:
+        """Return the likelihood of the rate for so many events, below zero too, and its least χ² above zero."""
+        found = self.counts.likelihood(events, -self.counts.background).scaled(np.array([self.rate]))
+        return found, found.chi2(np.maximum(found.centre, 0))
 
 
 _ARXIV = re.compile(

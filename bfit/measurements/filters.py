@@ -55,6 +55,11 @@ class Filter(Section):
     observables: Names | None = None
     q2: Interval | None = None
 
+    def text(self) -> str:
+        """Return its conditions in a few words."""
+        parts = [" + ".join(getattr(self, kind)) for kind in self.given(*_LABELS)]
+        return ", ".join([*parts, "q² in [{:g}, {:g}]".format(*self.q2)] if self.q2 else parts)
+
     def matching(self, measurements: Sequence[Measurement]) -> Rows:
         """Return the (measurement, observable) indices that match. A name that none of them has is refused."""
         rows = {(i, j): (m.entry, o) for i, m in enumerate(measurements) for j, o in enumerate(m.observables)}
@@ -100,8 +105,13 @@ class Selection(Filter):
             ]
         return found
 
-    def apply(self, measurements: Sequence[Measurement]) -> list[Measurement]:
-        """Return the measurements cut to the selected numbers. A correlated set that loses members is marginalised."""
+    def text(self) -> str:
+        """Return its conditions in a few words."""
+        excluded = [f"without {own.text()}" for own in self.exclude]
+        return ", ".join(filter(None, [super().text(), *excluded])) or "all data"
+
+    def chosen(self, measurements: Sequence[Measurement]) -> Rows:
+        """Return the (measurement, observable) indices that it selects, or refuse if there are none."""
         chosen = self.matching(measurements)
         for exclude in self.exclude:
             # A range of q² keeps the decays that have no bins, in a filter and in an exclusion alike.
@@ -112,6 +122,11 @@ class Selection(Filter):
             }
         if not chosen:
             raise InputError("the filters leave no measurement")
+        return chosen
+
+    def apply(self, measurements: Sequence[Measurement]) -> list[Measurement]:
+        """Return the measurements cut to the selected numbers. A correlated set that loses members is marginalised."""
+        chosen = self.chosen(measurements)
         kept = (
             [j for j in range(len(m.observables)) if (i, j) in chosen] for i, m in enumerate(measurements)
         )

@@ -13,6 +13,7 @@ from bfit.parsing.matrices import check_covariance
 
 FAR = 1e4
 """In a pull, the χ² of a prediction at which the likelihood is zero."""
+BISECTIONS = 24
 SMALL_STEP = 0.02
 """A smaller jump of ln L does not hold up an optimiser that follows the gradient."""
 
@@ -55,6 +56,16 @@ class MeasurementLikelihood(ABC):
     @abstractmethod
     def gaussian(self) -> "MultivariateGaussian":
         """Return the symmetric Gaussian with the same centre that stands in under `theory_errors: fixed`."""
+
+    @cached_property
+    def stand_in(self) -> "MultivariateGaussian":
+        """Its `gaussian`, which is kept."""
+        return self.gaussian()
+
+    @cached_property
+    def pull_factors(self) -> Array:
+        """The values (3, k) of the centre, and of one over the errors below and above it."""
+        return np.vstack([self.centre, 1 / self.errors])
 
     @property
     def smooth(self) -> bool:
@@ -112,9 +123,24 @@ class MeasurementLikelihood(ABC):
         chi2 = np.clip(self._chi2(predictions[:, None]), 1e-30, FAR)
         return np.where(distances > 0, distances / np.sqrt(chi2), 1)
 
-    def redrawn(self, truth: Array, rng: np.random.Generator) -> "MeasurementLikelihood":
-        """Return the likelihood of a pseudo-measurement of the true values (k,)."""
-        return self.moved(truth - self.offsets(1, rng)[:, 0])
+    def offsets_at(self, deviates: Array, rng: np.random.Generator) -> Array:
+        """Return the `offsets` (k, n) of toys that have these standard normal `deviates` (k, n).
+
+        A form that does not follow them, as by default, cannot be steered into a tail by importance sampling.
+        """
+        return self.offsets(deviates.shape[1], rng)
+
+    def _offsets_of_equal_chi2(self, deviates: Array) -> Array:
+        """Those in the direction of the stand-in's at which χ² is the deviates' own, as Wilks' theorem has it."""
+        rays, wanted = (
+            self.stand_in.sigma[:, None] * (self.stand_in.root @ deviates),
+            np.square(deviates).sum(axis=0),
+        )
+        logs, step = np.zeros(len(wanted)), 4.0
+        for _ in range(BISECTIONS):
+            logs += np.where(self._chi2(self.centre[:, None] + rays * np.exp(logs)) < wanted, step, -step)
+            step /= 2
+        return rays * np.exp(logs - 2 * step)
 
 
 @final
@@ -153,6 +179,9 @@ class AffineLikelihood(MeasurementLikelihood):
 
     def offsets(self, n: int, rng: np.random.Generator) -> Array:
         return self.form.offsets(n, rng) * self.factors[:, None]
+
+    def offsets_at(self, deviates: Array, rng: np.random.Generator) -> Array:
+        return self.form.offsets_at(deviates * np.sign(self.factors)[:, None], rng) * self.factors[:, None]
 
     def gaussian(self) -> "MultivariateGaussian":
         return self.form.gaussian().scaled(self.factors).moved(self.values)
@@ -201,8 +230,10 @@ class SplitGaussian(MeasurementLikelihood):
         return ((predictions[0] - self.value) / self._errors_towards(predictions[0])) ** 2
 
     def offsets(self, n: int, rng: np.random.Generator) -> Array:
-        pulls = rng.standard_normal((1, n))
-        return pulls * np.where(pulls > 0, self.plus, self.minus)
+        return self.offsets_at(rng.standard_normal((1, n)), rng)
+
+    def offsets_at(self, deviates: Array, rng: np.random.Generator) -> Array:
+        return deviates * np.where(deviates > 0, self.plus, self.minus)
 
     def moved(self, centre: Array) -> "SplitGaussian":
         return SplitGaussian(float(centre[0]), self.minus, self.plus)
@@ -260,13 +291,14 @@ class MultivariateGaussian(MeasurementLikelihood):
         return self.covariance / np.outer(self.sigma, self.sigma)
 
     @cached_property
-    def _root(self) -> Array:
+    def root(self) -> Array:
+        """The lower triangular root of the correlations."""
         return np.linalg.cholesky(self.correlation)
 
     @cached_property
     def whitening(self) -> Array:
         """The lower triangular matrix that makes the pulls independent."""
-        return np.tril(np.linalg.inv(self._root))
+        return np.tril(np.linalg.inv(self.root))
 
     @property
     def centre(self) -> Array:
@@ -278,7 +310,7 @@ class MultivariateGaussian(MeasurementLikelihood):
 
     @property
     def log_peak(self) -> float:
-        return -float(np.log(sqrt(2 * pi) * self.sigma * np.diag(self._root)).sum())
+        return -float(np.log(sqrt(2 * pi) * self.sigma * np.diag(self.root)).sum())
 
     def _sides(self, distances: Array) -> Array:
         minus, plus = self.errors[..., None]
@@ -289,7 +321,10 @@ class MultivariateGaussian(MeasurementLikelihood):
         return ((self.whitening @ (distances / self._sides(distances))) ** 2).sum(axis=0)
 
     def offsets(self, n: int, rng: np.random.Generator) -> Array:
-        pulls = self._root @ rng.standard_normal((len(self.values), n))
+        return self.offsets_at(rng.standard_normal((len(self.values), n)), rng)
+
+    def offsets_at(self, deviates: Array, rng: np.random.Generator) -> Array:
+        pulls = self.root @ deviates
         return pulls * self._sides(pulls)
 
     def moved(self, centre: Array) -> "MultivariateGaussian":

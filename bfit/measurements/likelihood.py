@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 
 from bfit.arrays import Array
 from bfit.measurements._likelihood import LARGEST_BLOCK, Pulls, Terms
@@ -14,13 +15,20 @@ from bfit.measurements.tabulated import Amoroso, Tabulated
 
 COMPILED = (SplitGaussian, MultivariateGaussian, Amoroso, Tabulated)
 """The forms that have loops of their own. Any other is evaluated through `MeasurementLikelihood`."""
+STEP = 1e-5
+"""Of a finite difference, in errors."""
 PANEL = 64
 """Rows of a large triangular matrix that are multiplied at once, so that most of its zeros are skipped."""
 
 
+def _numbers(terms: Sequence[tuple[MeasurementLikelihood, Sequence[int]]]) -> Array:
+    return np.hstack([np.empty((3, 0)), *(density.pull_factors for density, _ in terms)])
+
+
 def _pulls(terms: Sequence[tuple[MeasurementLikelihood, Sequence[int]]]) -> Pulls:
-    numbers = np.hstack([np.empty((3, 0)), *(np.vstack([d.centre, 1 / d.errors]) for d, _ in terms)])
-    return Pulls(np.array([row for _, rows in terms for row in rows], dtype=np.intp), numbers.T.copy())
+    return Pulls(
+        np.array([row for _, rows in terms for row in rows], dtype=np.intp), _numbers(terms).T.copy()
+    )
 
 
 @dataclass(frozen=True)
@@ -50,26 +58,58 @@ class JointLikelihood:
         """Whether no term has a step that could hold up a search along the gradient."""
         return all(density.smooth for density, _ in self.terms)
 
+    def slopes(self, predictions: Array) -> Array:
+        """Return the slopes (observables, n) of ln L by the predictions (observables, n)."""
+        found, (rows, numbers, precision) = np.zeros(predictions.shape), self._gaussians
+        distances = predictions[rows] - numbers[0]
+        inverse = np.where(distances > 0, numbers[2], numbers[1])
+        found[rows] = -inverse * (precision @ (distances * inverse))
+        for density, own, steps in self._differenced:
+            shifted = predictions[own][:, None] + np.hstack([np.diag(steps), -np.diag(steps)])[..., None]
+            above, below = density.chi2(shifted.reshape(len(own), -1)).reshape(2, len(own), -1)
+            with np.errstate(invalid="ignore"):
+                found[own] = np.nan_to_num((below - above) / (4 * steps[:, None]), posinf=0, neginf=0)
+        return found
+
+    @cached_property
+    def _gaussians(self) -> tuple[list[int], Array, Any]:
+        """Their rows, each one's value and inverse errors (3, rows, 1), and the inverse of their correlations."""
+        terms = self._of(SplitGaussian | MultivariateGaussian)
+        blocks = [d.whitening.T @ d.whitening if len(rows) > 1 else np.ones((1, 1)) for d, rows in terms]
+        precision = scipy.sparse.csr_array(scipy.linalg.block_diag(np.empty((0, 0)), *blocks))
+        return [row for _, rows in terms for row in rows], _numbers(terms)[..., None], precision
+
+    @cached_property
+    def _differenced(self) -> list[tuple[MeasurementLikelihood, list[int], Array]]:
+        others = (
+            (d, rows) for d, rows in self.terms if not isinstance(d, SplitGaussian | MultivariateGaussian)
+        )
+        return [(density, list(rows), STEP * density.errors.max(axis=0)) for density, rows in others]
+
     def whitened(self, changes: Array) -> Array:
-        """Return changes (..., observables, n) of the predictions as pulls, under the Gaussians that stand in."""
-        sigmas, blocks = self._stand_ins
-        pulls = changes / sigmas[:, None]
-        for rows, whitening in blocks:
-            pulls[..., rows, :] = whitening @ pulls[..., rows, :]
+        """Return changes (..., observables, n) of the predictions as pulls, under the Gaussians that stand in.
+
+        The pulls are in the order of the terms.
+        """
+        rows, sigmas, blocks = self._stand_ins
+        pulls = changes[..., rows, :] / sigmas[:, None]
+        for own, whitening in blocks:
+            pulls[..., own, :] = whitening @ pulls[..., own, :]
         return pulls
 
     @cached_property
-    def _stand_ins(self) -> tuple[Array, list[tuple[list[int], Array]]]:
-        gaussians = [(list(rows), density.gaussian()) for density, rows in self.terms]
-        sigmas = np.empty(sum(len(rows) for rows, _ in gaussians))
-        for rows, gaussian in gaussians:
-            sigmas[rows] = gaussian.sigma
-        return sigmas, [(rows, gaussian.whitening) for rows, gaussian in gaussians if len(rows) > 1]
+    def _stand_ins(self) -> tuple[list[int], Array, list[tuple[slice, Array]]]:
+        sigmas, blocks = list[float](), []
+        for density, rows in self.terms:
+            if len(rows) > 1:
+                blocks.append((slice(len(sigmas), len(sigmas) + len(rows)), density.stand_in.whitening))
+            sigmas += density.stand_in.sigma.tolist()
+        return [row for _, rows in self.terms for row in rows], np.array(sigmas), blocks
 
     def __getstate__(self) -> dict[str, object]:
         return {"terms": self.terms}
 
-    def _of(self, kind: type) -> list[tuple[Any, Sequence[int]]]:
+    def _of(self, kind: Any) -> list[tuple[Any, Sequence[int]]]:
         return [(density, rows) for density, rows in self.terms if isinstance(density, kind)]
 
     @cached_property

@@ -11,7 +11,7 @@ import numpy as np
 
 from bfit.arrays import Array
 from bfit.errors import InputError, at, fold
-from bfit.measurements.entries import FORMS, Correlated, Counts, Entry, Forecast, Single
+from bfit.measurements.entries import FORMS, Correlated, CountingExperiment, Counts, Entry, Forecast, Single
 from bfit.measurements.gaussians import MeasurementLikelihood
 from bfit.measurements.normalisations import parameter_name
 from bfit.measurements.tabulated import OPEN_EDGE, Tabulated
@@ -25,6 +25,7 @@ MAX_OUTSIDE = 5
 """Errors by which a value may lie outside its observable's range. Published ones do lie a little outside."""
 
 
+FEW_EVENTS = 200
 NO_LIMIT = "can be negative, so an upper limit does not give its likelihood"
 
 
@@ -103,6 +104,19 @@ class Measurement:
         if not isinstance(entry, Single) or not entry.upper_limit or entry.given("asimov", "scale_errors"):
             return None
         return entry.upper_limit * float(_factors(entry, self.observables)[0])
+
+    @property
+    def experiment(self) -> CountingExperiment | None:
+        """The counting experiment, if its events are so few that toys must count them too."""
+        entry = self.entry
+        if not isinstance(entry, Single) or not entry.counts or entry.given("asimov", "scale_errors"):
+            return None
+        if max(entry.counts.observed, entry.counts.background) > FEW_EVENTS:
+            return None
+        assert entry.upper_limit and entry.confidence
+        return entry.counts.counted(
+            entry.upper_limit, entry.confidence, float(_factors(entry, self.observables)[0])
+        )
 
     def resolved(self) -> dict[str, Any]:
         """Return an entry, as plain data, that gives this measurement again."""

@@ -171,6 +171,9 @@ class Tabulated(MeasurementLikelihood):
         points = [rng.uniform(edge[i], edge[i + 1]) for edge, i in zip(edges, cells, strict=True)]
         return np.array(points) - self.centre[:, None]
 
+    def offsets_at(self, deviates: Array, rng: np.random.Generator) -> Array:
+        return self._offsets_of_equal_chi2(deviates)
+
     def _around(self, centre: Array, factors: Number) -> "Tabulated":
         ends = zip(self.axes, self.centre, centre, np.broadcast_to(factors, len(centre)), strict=True)
         return replace(self, axes=tuple(new + factor * (axis - old) for axis, old, new, factor in ends))

@@ -11,6 +11,7 @@ from bfit.inference import goodness
 from bfit.inference.analysis import Analysis
 from bfit.inference.descriptions import fit_warnings
 from bfit.inference.fit import start_rows
+from bfit.inference.standard import BestFits
 from bfit.inference.summaries import MAX_SHOWN, GofSummary, PmcSummary
 from bfit.inference.unmeasured import unmeasured_warnings
 from bfit.pipeline import sampling
@@ -35,15 +36,26 @@ def _settings(job: Job) -> dict[str, str]:
     }
 
 
+def _rows(job: Job, pmc: PmcSummary) -> WeightedSample:
+    with open_artifact(job.artifact("pmc")) as file:
+        return start_rows(WeightedSample(*(file[name] for name in DATASETS)), len(pmc["modes"]))
+
+
+def best_fits_of(job: Job, rows: WeightedSample | None = None) -> BestFits:
+    """Return the best fits of a job's sample, whose first `rows` may have been read already."""
+    if (header := read_header(job.artifact("pmc"))).identity not in job.best_fits:
+        fit, rows = job.fit(), rows or _rows(job, header.summary)
+        job.best_fits[header.identity] = fit.best_fits(fit.maximise(rows, len(header.summary["modes"])), rows)
+    return job.best_fits[header.identity]
+
+
 def _compute(job: Job, out: h5py.File, _: Checkpoint) -> GofSummary:
     analysis, fit = job.analysis, job.fit()
     pmc: PmcSummary = read_header(job.artifact("pmc")).summary
-    with open_artifact(job.artifact("pmc")) as file:
-        stored = WeightedSample(*(file[name] for name in DATASETS))
-        rows = start_rows(stored, len(pmc["modes"]))
+    rows = _rows(job, pmc)
     boxes = [fit.box(name) for name in job.config.sections.boxes]
     job.progress("gof", "searching for the best fit in each mode")
-    modes = fit.best_fits(fit.maximise(rows, len(pmc["modes"])), pmc["modes"])
+    modes = fit.described(best_fits_of(job, rows), pmc["modes"])
     shown = (analysis.of_interest + analysis.derived_names)[:MAX_SHOWN]
     summary: GofSummary = {
         "shown": shown,

@@ -12,8 +12,11 @@ import h5py
 from bfit.config import fingerprint
 from bfit.config.checked import Config
 from bfit.config.scan import STANDARD_MODEL, Case, Label, cases_of
+from bfit.config.sections import InfluenceSection
 from bfit.errors import InputError, error_at
 from bfit.inference.fit import Fit, Progress
+from bfit.inference.frequentist import chosen
+from bfit.inference.influence import tension_sets
 from bfit.inference.scan import (
     RowOutcome,
     analysis_of,
@@ -55,6 +58,7 @@ class CachedFit:
         sections = config.sections
         settings = [asdict(part) for part in (sections.prerun, sections.cluster, sections.pmc)]
         labels = [(m.entry.experiment, m.entry.source) for m in config.measurements], sections.convention
+        settings += [own.model_dump() for own in (sections.profile, sections.influence) if own and profiles]
         self.config, self.standard, self.profiles = config, standard, profiles
         self._tracker = InputTracker(config, cache(lambda: analysis_of(config)[0]))
         self.depends = (
@@ -92,6 +96,8 @@ class CachedFit:
                 store_density(singles, name, density)
             for (x, y), density in outcome.pairs.items():
                 store_density(pairs.require_group(x), y, density)
+            for (x, y), plane in outcome.planes.items():
+                store_density(file.require_group(f"profile/2d/{x}"), y, plane)
         return header
 
     def copy_to(self, group: h5py.Group, folder: Path) -> None:
@@ -149,6 +155,11 @@ def _check_fit(label: Label, config: Config, progress: Progress | None = None) -
     if label.is_base and idle:
         cause = f"no measurement depends on {idle[0]}, so it cannot be fitted; fix or remove it"
         raise error_at(config.parameters[idle[0]].place, cause)
+    if label.is_base:
+        sections = standalone(config, idle, analysis.names + analysis.derived_names).sections
+        if sections.profile:
+            chosen(analysis, sections.profile)
+        tension_sets(analysis, sections.influence or InfluenceSection())
     if analysis.names:
         (fit := Fit(analysis, progress=progress)).check()
         fit.warn_if_slow()

@@ -1,6 +1,5 @@
 """A scan's figures, table and page."""
 
-import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ from bfit.pipeline.runner import draw_missing
 from bfit.pipeline.stage import Figures
 from bfit.report import scan as report
 from bfit.report.drawing import Drawing, Layer
-from bfit.report.series import page_name, paged
+from bfit.report.series import file_name, paged
 from bfit.runtime.workers import Workers
 from bfit.stats.marginals import MarginalDensity
 from bfit.storage.artifacts import Header, open_artifact, restore
@@ -31,12 +30,6 @@ def _stored_layer(artifact: Path, row: int, label: str) -> Layer:
             {name: restore(singles, name, MarginalDensity) for name in singles},
             {(x, y): restore(pairs[x], y, MarginalDensity) for x in pairs for y in pairs[x]},
         )
-
-
-def _file_name(scenario: str, taken: Figures, kind: str) -> str:
-    stem = f"{kind}-" + "-".join(re.findall(r"[^\W_]+", re.sub("['′]", "p", scenario)))
-    names = (page_name(stem.rstrip("-"), k) for k in range(len(taken) + 1))
-    return next(name for name in names if name.lower() not in map(str.lower, taken))
 
 
 def _scan_figures(
@@ -70,7 +63,7 @@ def _scan_figures(
     base = [k for k, row in good.items() if not (row["subset"] or row["variation"])]
     for k in base:
         if (count := len(rows[k]["fitted"])) > 1:
-            name = _file_name(rows[k]["scenario"], figures, "plane" if count == 2 else "triangle")
+            name = file_name(rows[k]["scenario"], figures, "plane" if count == 2 else "triangle")
             figures[name] = partial(regions, k)
     panels = [
         (k, n) for k in base for n in rows[k]["fitted"][:MAX_SHOWN] if rows[k]["parameters"][n]["sd"] > 0

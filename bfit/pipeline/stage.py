@@ -14,6 +14,7 @@ from bfit.config.checked import Config
 from bfit.config.sections import STAGE_KEYS
 from bfit.inference.analysis import Analysis
 from bfit.inference.fit import Fit, Needs, Progress
+from bfit.inference.standard import BestFits
 from bfit.inference.summaries import Summary
 from bfit.parsing.schema import Section, validate
 from bfit.pipeline.checkpoint import Checkpoint
@@ -48,6 +49,8 @@ class Job:
     draws_last: bool = False
     """Whether the stages leave their figures to the report, which draws them side by side."""
     inputs: InputTracker = field(init=False)
+    best_fits: dict[str, BestFits] = field(default_factory=dict, init=False)
+    """By the identity of pmc.h5, since several stages start from them."""
 
     def __post_init__(self) -> None:
         # Before any call of the user's functions, which would add the files of this command to those of every one.

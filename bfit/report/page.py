@@ -20,6 +20,7 @@ CAPTIONS = {
     "reference": "The reference posterior",
     "contours": "Smallest 68 % and 95 % sets, with the best fit of each mode",
     "triangle": "Smallest 68 % and 95 % sets",
+    "profile": "The profile likelihood",
     "shifts": "The shift of C9 in each bin, amplitude and meson, beside the common one",
     "parameters": "Posteriors beside their priors",
     "pulls": "Pulls of the measured numbers",
@@ -30,6 +31,8 @@ CAPTIONS = {
 }
 SECTIONS = {
     "Goodness of fit": ["best-fits", "thesis-statistics", "pulls.png", "chi2-by-source", "nuisance-pulls"],
+    "Confidence intervals": ["confidence-intervals", "toys", "profile.png"],
+    "What it rests on": ["influence", "tension"],
     "Data": ["data.png", "pulls"],
     "Posterior": ["modes", "scales", "triangle.png", "shifts.png", "parameters.png", "parameters"],
     "Predictions": ["predictions", "bands.png", "predictions.png"],
@@ -166,6 +169,9 @@ def render_page(results: ReportContent, figures: Mapping[str, bytes]) -> str:
     items |= {f"{name}.png": _image(name, png) for name, png in figures.items()}
     main = [name for name in ("contours.png", "triangle.png", "reference.png", "bands.png") if name in items]
     opening = [items.pop(name) for name in ("intervals", "largest-pulls", *main[:1]) if name in items]
+    if (sentence := results.summaries.get("influence", {}).get("headline")) and "influence.png" in figures:
+        items.pop("influence.png")
+        opening.insert(0, Image("influence", f"What it rests on most: {sentence}.", figures["influence"]))
 
     def take(pattern: str) -> list[Table | Image]:
         stem, is_figure = pattern.removesuffix(".png"), pattern.endswith(".png")

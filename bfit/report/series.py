@@ -1,7 +1,7 @@
 """Measured numbers, sorted onto the pages of the figures."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, TypeVar
 
 from bfit.arrays import slices
@@ -73,3 +73,10 @@ def data_pages(rows: Sequence[Row]) -> dict[str, dict[str, list[Row]]]:
         for name, page in paged(stem, list(series.items()), PANELS_PER_PAGE).items():
             pages[name] = dict(page)
     return pages
+
+
+def file_name(subject: str, taken: Collection[str], kind: str) -> str:
+    """Return a name for a figure of this kind and subject that is not `taken`, in any letter case."""
+    stem = f"{kind}-" + "-".join(re.findall(r"[^\W_]+", re.sub("['′]", "p", subject)))
+    names = (page_name(stem.rstrip("-"), k) for k in range(len(taken) + 1))
+    return next(name for name in names if name.lower() not in map(str.lower, taken))

@@ -15,6 +15,7 @@ from bfit.inference.summaries import (
     PmcSummary,
     PredictSummary,
     PrerunSummary,
+    ProfileSummary,
     ReferenceSummary,
 )
 from bfit.measurements import normalisations
@@ -34,7 +35,7 @@ def basin_text(basin: float) -> str:
     return f"a mode that attracts less than {100 * basin:.2f} % of the starts could have been missed"
 
 
-def pull_text(fit: BestFit) -> str | None:
+def pull_text(fit: BestFit | ProfileSummary) -> str | None:
     """Return a best fit set against the SM's, or None if it is the SM's or was not compared."""
     if "delta_chi2" not in fit or (fit["pull_dof"] == 0 and fit["pull_sigma"] is not None):
         return None

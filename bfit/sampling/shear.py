@@ -60,20 +60,22 @@ class Shear:
         predict = partial(self._with_pulls, model.predict)
         return LeastSquares(
             predict,
-            partial(self._judge, model.judge),
+            partial(self._slopes, model.slopes),
             partial(self._whitened, model.pulls),
-            replace(model.colouring, predict=partial(self._after, predict)),
+            replace(model.colouring, predict=partial(self.after, predict)),
         )
 
     def _with_pulls(self, predict: Callable[[Array], Array], parameters: Array) -> Array:
         return np.vstack([predict(parameters), self.pulls(parameters)])
 
-    def _judge(self, judge: Callable[[Array], Array], rows: Array) -> Array:
-        return judge(rows[: -len(self.columns)])
+    def _slopes(self, slopes: Callable[[Array], Array], rows: Array) -> Array:
+        measured, own = np.split(rows, [-len(self.columns)])
+        return np.vstack([slopes(measured), 0 * own])
 
     def _whitened(self, whitened: Callable[[Array], Array], changes: Array) -> Array:
         measured, own = np.split(changes, [-len(self.columns)], axis=-2)
         return np.concatenate([whitened(measured), own], axis=-2)
 
-    def _after(self, predict: Callable[[Array], Array], parameters: Array) -> Array:
+    def after(self, predict: Callable[[Array], Array], parameters: Array) -> Array:
+        """Return what `predict` gives once the `parameters` are sheared."""
         return predict(self(parameters))

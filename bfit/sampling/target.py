@@ -125,6 +125,11 @@ class Target(SentOnce):
         """Whether it pays to search for modes in the fitted parameters alone."""
         return bool(MIN_NUISANCES <= self.nuisance.sum() < self.dimension)
 
+    @property
+    def has_flat_prior(self) -> bool:
+        """Whether `log_prior_of` is the same for all u, so that gradients can skip it."""
+        return False
+
     def in_coordinates(self, coordinates: Coordinates) -> "Target":
         """Return the same posterior in other coordinates."""
         return replace(self, chosen=coordinates)

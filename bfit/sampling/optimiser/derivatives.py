@@ -5,6 +5,7 @@ so one step size suits the thinnest ridge and the flattest direction alike.
 """
 
 import numpy as np
+import scipy
 
 from bfit.arrays import Array, slices
 from bfit.sampling.target import BATCH, Target
@@ -38,39 +39,76 @@ def _finite(slopes: Array) -> Array:
     return np.where(np.isfinite(slopes), slopes, 0.0)
 
 
-def _axis_steps(target: Target, points: Array, values: Array, roots: Array) -> tuple[Array, Array]:
-    """The axes (a,) along which the roots move, and a step (k, a) on each that leads away from the nearer edge."""
-    widths = np.sqrt(np.einsum("kdf,kdf->kd", roots, roots))
-    axes, size = np.flatnonzero(widths.any(axis=0)), FINE_ON_AXES * widths
-    size = np.maximum(size, _shortest(points, values)[:, None])
+def _axis_steps(target: Target, points: Array, values: Array, widths: Array) -> tuple[Array, Array]:
+    """The axes (a,) that have `widths` (k, d), and a step (k, a) on each that leads away from the nearer edge."""
+    axes = np.flatnonzero(widths.any(axis=0))
+    size = np.maximum(FINE_ON_AXES * widths, _shortest(points, values)[:, None])
     upwards = points - target.bounds[0] <= target.bounds[1] - points
     return axes, (points + np.where(upwards, size, -size) - points)[:, axes]
 
 
-def _of_predictions(target: Target, points: Array, axes: Array, steps: Array) -> tuple[Array, Array]:
-    """The gradient (k, a) of ln P, and the changes (m, k, a) of the predictions over the steps on these axes."""
-    model = target.least_squares
-    assert model
-    (k, a), d, colouring = steps.shape, target.dimension, model.colouring
-    colours = 1 + np.unique(colouring.colours[axes], return_inverse=True)[1]
-    shifted = np.repeat(points[:, None], colours.max() + 1, axis=1)
-    shifted[:, colours, axes] += steps
-    predictions = model.predict(target.parameters(shifted.reshape(-1, d))).reshape(-1, *shifted.shape[:2])
-    # Column 0 stays at the point itself. The others each have one parameter's change alone.
-    changes = (predictions - predictions[..., :1]).take(np.r_[0, colours], axis=2)
-    changes[..., 1:] *= colouring.moves[:, None, axes]
-    single = np.repeat(points[:, None], a + 1, axis=1)
-    single[:, np.arange(1, a + 1), axes] += steps
-    values = model.judge((changes + predictions[..., :1]).reshape(len(changes), -1))
-    values = (values + target.log_prior_of(single.reshape(-1, d))).reshape(k, -1)
-    return (values[:, 1:] - values[:, :1]) / steps, changes[..., 1:]
+def _widths(roots: Array) -> Array:
+    return np.sqrt(np.einsum("kdf,kdf->kd", roots, roots))
+
+
+class _Differences:
+    """How the predictions change from the points (k, d) over the steps (k, a) on some axes, a colour at a time."""
+
+    def __init__(self, target: Target, points: Array, axes: Array, steps: Array) -> None:
+        assert target.least_squares
+        self._target, self._model, self._points = target, target.least_squares, points
+        self._axes, self._steps, self._moves = axes, steps, self._model.colouring.moves[:, axes]
+        self._colours = np.unique(self._model.colouring.colours[axes], return_inverse=True)[1]
+        shifted = np.repeat(points[None], self._colours.max() + 2, axis=0)
+        shifted[1 + self._colours, :, axes] += steps.T
+        found = self._model.predict(target.parameters(shifted.reshape(-1, target.dimension)))
+        found = found.reshape(len(found), -1, len(points))
+        self._predictions, self._changes = found[:, 0], found[:, 1:] - found[:, :1]
+
+    def gradients(self) -> Array:
+        """Return those (k, a) of ln P."""
+        (k, a), (axis, row) = self._steps.shape, np.nonzero(self._moves.T)
+        terms = self._changes[row, self._colours[axis]] * self._model.slopes(self._predictions)[row]
+        sums = scipy.sparse.csr_array(
+            (np.ones(len(row)), np.arange(len(row)), np.searchsorted(axis, range(a + 1))), (a, len(row))
+        )
+        rises = (sums @ terms).T
+        if not self._target.has_flat_prior:
+            single = np.repeat(self._points[:, None], a + 1, axis=1)
+            single[:, np.arange(1, a + 1), self._axes] += self._steps
+            logs = self._target.log_prior_of(single.reshape(k * (a + 1), -1)).reshape(k, -1)
+            rises += logs[:, 1:] - logs[:, :1]
+        return _finite(rises / self._steps)
+
+    def jacobians(self, rows: Array) -> Array:
+        """Return those (rows, m, a) of the predictions, for a mask of the points."""
+        changes = self._changes[..., rows].transpose(2, 0, 1)[..., self._colours]
+        return _finite(changes * self._moves / self._steps[rows, None])
+
+
+def gradients(target: Target, points: Array, values: Array, widths: Array) -> Array:
+    """Return the gradients (k, d) of a target with `least_squares`, in the coordinates that have `widths` (d,)."""
+    assert target.least_squares
+    found = np.zeros(points.shape)
+    for rows in slices(len(points), max(1, BATCH // (2 + target.least_squares.colouring.colours.max()))):
+        axes, steps = _axis_steps(target, points[rows], values[rows], widths[None])
+        found[rows, axes] = _Differences(target, points[rows], axes, steps).gradients()
+    return found
+
+
+def jacobian_at(target: Target, point: Array) -> Array:
+    """Return the Jacobian (m, d) of the predictions of a target with `least_squares`, at a point (d,)."""
+    axes, steps = _axis_steps(target, point[None], np.zeros(1), target.spread[None])
+    return _Differences(target, point[None], axes, steps).jacobians(np.ones(1, dtype=bool))[0]
 
 
 def _gauss_newton(target: Target, roots: Array, jacobians: Array, axes: Array) -> Array:
     """The turns (k, f, f) that whiten the roots by JᵀJ. The prior's curvature is added, which damps the steps."""
     assert target.least_squares
-    pulls = target.least_squares.pulls(_finite(jacobians).transpose(1, 0, 2)) @ roots[:, axes]
-    both = np.concatenate([pulls, roots[:, axes] / target.spread[axes, None]], axis=1)
+    pulls = target.least_squares.pulls(jacobians) @ roots[:, axes]
+    both = np.concatenate(
+        [pulls, roots[:, axes] * target.least_squares.damping(target.spread)[axes, None]], axis=1
+    )
     precision = both.transpose(0, 2, 1) @ both
     precision *= 1 + 1e-12 * np.eye(roots.shape[2])
     return np.linalg.inv(np.linalg.cholesky(precision)).transpose(0, 2, 1)
@@ -91,11 +129,11 @@ def slopes(
         x, value, root = points[rows], values[rows], roots[rows]
         with np.errstate(invalid="ignore"):
             if target.least_squares:
-                axes, steps = _axis_steps(target, x, value, root)
-                gradients, changes = _of_predictions(target, x, axes, steps)
-                found[rows] = (_finite(gradients)[:, None] @ root[:, axes])[:, 0]
+                axes, steps = _axis_steps(target, x, value, _widths(root))
+                differences = _Differences(target, x, axes, steps)
+                found[rows] = (differences.gradients()[:, None] @ root[:, axes])[:, 0]
                 if renew is not None and (own := renew[rows]).any():
-                    turns.append(_gauss_newton(target, root[own], changes[:, own] / steps[own], axes))
+                    turns.append(_gauss_newton(target, root[own], differences.jacobians(own), axes))
             else:
                 found[rows] = _plain_slopes(target, x, value, root)
     return found, np.concatenate([np.empty((0, f, f)), *turns])
@@ -110,7 +148,7 @@ def _plain_slopes(target: Target, points: Array, values: Array, roots: Array) ->
     if free.any():
         found[free] = _finite(_rises(target, points[free], values[free], steps[free])) / sizes[free]
     if (edged := ~free).any():
-        axes, sizes = _axis_steps(target, points[edged], values[edged], roots[edged])
+        axes, sizes = _axis_steps(target, points[edged], values[edged], _widths(roots[edged]))
         steps = sizes[..., None] * np.eye(target.dimension)[axes]
         rises = _rises(target, points[edged], values[edged], steps)
         found[edged] = ((_finite(rises) / sizes)[:, None] @ roots[edged][:, axes])[:, 0]

@@ -49,10 +49,16 @@ class Colouring:
 
 @dataclass(frozen=True)
 class LeastSquares:
-    """The two halves of ln L: `predict` maps points (n, d) to predictions (m, n), and `judge` those to ln L (n,)."""
+    """`predict` maps points (n, d) to predictions (m, n), and `slopes` those to the slopes (m, n) of ln L by them."""
 
     predict: Callable[[Array], Array]
-    judge: Callable[[Array], Array]
+    slopes: Callable[[Array], Array]
     pulls: Callable[[Array], Array]
     """It turns changes (..., m, f) of the predictions into changes of roughly independent pulls."""
     colouring: Colouring
+    constrained: Array | None = None
+    """A mask of the coordinates whose priors are among the pulls."""
+
+    def damping(self, spread: Array) -> Array:
+        """Return the root (d,) of the curvature that priors of these widths add to that of the pulls."""
+        return 1 / spread if self.constrained is None else ~self.constrained / spread

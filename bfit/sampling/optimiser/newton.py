@@ -59,8 +59,8 @@ def _longest(steps: Array, stride: Array) -> Array:
     return 1 / (np.linalg.norm(steps / stride, axis=1) + 1e-300)
 
 
-def _within_edges(target: Target, points: Array, roots: Array, slope: Array, stride: Array) -> Array:
-    """The best step of the quadratic model, in the basis of the roots, that stays within the edges of the prior."""
+def within_edges(target: Target, points: Array, roots: Array, slope: Array, stride: Array) -> Array:
+    """Return the best step of the quadratic model, in the basis of the roots, within the edges of the prior."""
     step, sides, rows = slope.copy(), np.zeros(points.shape), np.arange(len(points))
     for _ in range(EDGE_PASSES):
         moves = (roots[rows] @ step[rows, :, None])[..., 0]
@@ -200,7 +200,7 @@ def maximise(
             break
         x, before = position[rows], value[rows]
         runs.measure(target, x, before)
-        step = _within_edges(target, x, runs.root, runs.slope, stride)
+        step = within_edges(target, x, runs.root, runs.slope, stride)
         rise, direction = np.einsum("kf,kf->k", step, runs.slope), (runs.root @ step[..., None])[..., 0]
         position[rows], value[rows], t = _line_search(target, x, before, direction, rise, stride, enough)
         gain, runs.step[:] = value[rows] - before, t[:, None] * step

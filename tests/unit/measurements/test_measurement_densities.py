@@ -169,5 +169,6 @@ def test_pseudo_data_have_a_chi2_distribution(name):
     assert stats.kstest(chi2, stats.chi2(len(density.centre)).cdf).pvalue > 0.01
     truth = density.centre + 50
     offset = density.offsets(1, np.random.default_rng(2))[:, 0]
-    redrawn = density.redrawn(truth, np.random.default_rng(2))
-    assert redrawn.chi2(truth) == approx(density.chi2(density.centre + offset), abs=1e-4)
+    assert density.moved(truth - offset).chi2(truth) == approx(
+        density.chi2(density.centre + offset), abs=1e-4
+    )
