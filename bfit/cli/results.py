@@ -107,14 +107,13 @@ def compare(
 )
 @click.option("--force", is_flag=True, help="Replace files that exist under the name given with -o.")
 def export(run: Path, formats: tuple[str, ...], output: Path | None, force: bool) -> None:
-    """Write the sample in the run folder RUN for other programs, and print the files' names."""
+    """Write the sample in the run folder RUN, or else its predictions, for other programs; print the files' names."""
     from bfit.pipeline.export import DEFAULT_STEM, SUFFIXES, WRITERS
     from bfit.pipeline.finished import Run
-    from bfit.storage.artifacts import writing_to
+    from bfit.storage.artifacts import read_header, writing_to
     from bfit.storage.folder import OutputManifest, locked
 
     found = Run.at(run)
-    found.require_sample()
     stem, formats = output or found.folder / DEFAULT_STEM, formats or ("getdist", "arviz", "csv")
     if stem.name in ("", ".."):
         raise InputError(f"-o {stem} names a folder; add the files' name, as in {stem}/samples")
@@ -124,12 +123,12 @@ def export(run: Path, formats: tuple[str, ...], output: Path | None, force: bool
             raise InputError(f"{path} exists; choose another name, or replace it with --force")
     # Files under a name of the user's choice are the user's. The others go when the fit does.
     with nullcontext() if output else locked(found.folder, note), writing_to(stem.parent):
-        found, record = Run.at(found.folder), OutputManifest(found.folder)
-        sources = {"pmc": found.require_sample().identity}
+        found, record = Run.at(run), OutputManifest(found.folder)
+        sources = {found.draws.stem: read_header(found.draws).identity}
         _warn_if_stale([found])
         stem.parent.mkdir(parents=True, exist_ok=True)
         for name in formats:
-            paths = WRITERS[name](found.folder / "pmc.h5", stem)
+            paths = WRITERS[name](found.draws, stem)
             if not output:
                 record.add(paths, "export", sources)
             click.echo("\n".join(map(str, paths)))

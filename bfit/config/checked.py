@@ -227,7 +227,7 @@ class Config:
             content["reference"] = self._resolved_reference(self.reference)
         if self.sections.predict:
             names = [str(observable) for observable in self.predictions]
-            content["predict"] = self.sections.predict.model_dump() | {"observables": names}
+            content["predict"] = self.sections.predict.model_dump(mode="json") | {"observables": names}
         return {key: value for key, value in content.items() if value not in (None, [], {})}
 
     def _is_the_theorys(self, correlation: Correlation) -> bool:

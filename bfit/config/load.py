@@ -24,10 +24,10 @@ from bfit.config.rules import (
     refuse_missed_shifts,
     with_derived_centrals,
 )
-from bfit.config.sections import ConfigFile, ObservableEntry
+from bfit.config.sections import MEASURED, ConfigFile, ObservableEntry
 from bfit.errors import InputError, at, error_at, find_name, fold, known_name, listed
 from bfit.measurements.double_counting import refuse_double_counting
-from bfit.measurements.measurement import Measurement
+from bfit.measurements.measurement import Measurement, observables_of
 from bfit.measurements.normalisations import nuisances
 from bfit.measurements.reader import check_bins, read_measurements
 from bfit.parsing import shipped
@@ -40,7 +40,7 @@ from bfit.physics.eft.shift_map import ShiftMap
 from bfit.physics.eft.wcxf import WcxfPoint, read_point
 from bfit.physics.flavio.names import FlavioObservable
 from bfit.physics.neglected import NeglectedOperators, moves, omissions, scalar_parameters
-from bfit.physics.observables import FLAVIO, Observable, notes, parse_name, parse_observable
+from bfit.physics.observables import FLAVIO, Observable, notes, parse_observable
 from bfit.physics.theory import Theory
 from bfit.physics.theory_files import TheorySet, load_theory
 from bfit.reference_priors.section import Reference, read_reference
@@ -114,10 +114,10 @@ def config_of(document: ConfigDocument, source: Source, seed: int | None = None)
         theory_set=theory_set,
         theory=theory,
         measurements=measurements,
-        predictions=list(dict.fromkeys(reader.observables("predict", theory))),
+        predictions=reader.predictions(theory, measurements),
         coefficients=coefficients,
         likelihood=likelihood,
-        likelihood_observables=reader.observables("likelihood", theory),
+        likelihood_observables=reader.in_likelihood(theory),
         reference=reference,
         depends=depends,
         files=list(dict.fromkeys(reader.files + depends)),
@@ -175,18 +175,14 @@ class _ConfigReader:
     def flavio(self, measurements: list[Measurement], theory: Theory) -> FlavioReader | None:
         """If the config names any of flavio's observables."""
         places = {part: self.place("observables", name) for name, o in theory.own.items() for part in o.parts}
-        for key in ("predict", "likelihood"):
-            for index, text in enumerate(
-                section.observables if (section := getattr(self.sections, key)) else []
-            ):
-                if text and fold(text).startswith(FLAVIO):
-                    with at(place := self.place(key, "observables", index)):
-                        places[parse_name(text, theory)] = place
+        for text, place in (self.named("predict") | self.named("likelihood")).items():
+            if fold(text).startswith(FLAVIO):
+                places[self.observable(text, place, theory)] = place
         places |= {o: m.included_at or m.place for m in measurements for o in m.observables}
         own = {o: place for o, place in places.items() if isinstance(o, FlavioObservable)}
         if not own:
             return None
-        in_likelihood, predictions = (self.observables(key, theory) for key in ("likelihood", "predict"))
+        in_likelihood, predictions = self.in_likelihood(theory), self.predictions(theory, measurements)
         return FlavioReader(
             own, self.sections, measurements, in_likelihood, predictions, self.notices, self.left_out
         )
@@ -305,13 +301,42 @@ class _ConfigReader:
         self.notices.extend(data.notices)
         return data.measurements
 
-    def observables(self, key: str, theory: Theory | None) -> list[Observable]:
-        section, observables = getattr(self.sections, key), []
-        for index, text in enumerate(section.observables if section else []):
-            if text and theory:
-                with at(self.place(key, "observables", index)):
-                    observables.append(parse_observable(text, theory).in_convention(self.sections.convention))
-        return observables
+    def named(self, key: str) -> dict[str, Place]:
+        """The names of observables in the section `predict` or `likelihood`, with their places."""
+        section = getattr(self.sections, key)
+        found = {
+            text: self.place(key, "observables", k)
+            for k, text in enumerate(section.observables if section else [])
+            if text
+        }
+        planes = enumerate(getattr(section, "planes", ()))
+        return found | {
+            text: self.place(key, "planes", k) for k, pair in planes for text in pair if text not in found
+        }
+
+    def observable(self, text: str, place: Place, theory: Theory) -> Observable:
+        with at(place):
+            return parse_observable(text, theory).in_convention(self.sections.convention)
+
+    def in_likelihood(self, theory: Theory | None) -> list[Observable]:
+        section, places = self.sections.likelihood, self.named("likelihood")
+        return (
+            [self.observable(text, places[text], theory) for text in section.observables if text]
+            if section and theory
+            else []
+        )
+
+    def predictions(self, theory: Theory | None, measurements: list[Measurement]) -> list[Observable]:
+        found = list[Observable]()
+        for text, place in self.named("predict").items() if theory else ():
+            if fold(text) != MEASURED:
+                assert theory
+                found.append(self.observable(text, place, theory))
+            elif not measurements:
+                raise error_at(place, "the config has no measurements")
+            else:
+                found += [o.in_convention(self.sections.convention) for o in observables_of(measurements)]
+        return list(dict.fromkeys(found))
 
     def depends(self) -> list[Path]:
         with at(where := self.place("depends")):

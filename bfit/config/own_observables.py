@@ -15,7 +15,7 @@ from bfit.config.definitions import Definitions, FunctionRule, HeldRule
 from bfit.config.derived import ExpressionRule, Rule, apply, in_order, sources
 from bfit.config.parameters import Parameters
 from bfit.config.rules import probe, refuse_missed_shifts
-from bfit.config.sections import ObservableEntry
+from bfit.config.sections import MEASURED, ObservableEntry
 from bfit.errors import InputError, at, error_at, find_name, known_name, listed
 from bfit.parsing.expressions import CONSTANTS, FUNCTIONS, Expression, parse_expression
 from bfit.physics.decays.family import ANY, FRACTION, POSITIVE
@@ -32,7 +32,7 @@ from bfit.physics.predictor import build_predictor
 from bfit.physics.theory import MASS_LIMITS, Theory
 from bfit.runtime.user_function import UserFunction, may_run
 
-RESERVED = ("weight", "log_likelihood", "log_prior", "mode", *CONSTANTS, *FUNCTIONS)
+RESERVED = ("weight", "log_likelihood", "log_prior", "mode", MEASURED, *CONSTANTS, *FUNCTIONS)
 SAME = 0.01
 """The relative difference within which a stated SM value is a rounded one of the formula's."""
 _NAME = re.compile(r"[^\W\d]\w*(\*?\([^\s()]*->[^\s()]*\)(\[[^\s\]]+\])?|\(\w+\))?")

@@ -33,6 +33,18 @@ from bfit.stages import STAGES
 
 MAX_PREDICTIONS = 1000
 MAX_OWN = 200
+MEASURED = "measured"
+
+
+def _pairs(data: Any) -> Any:
+    if isinstance(data, list) and len(data) == 2 and not any(isinstance(own, list) for own in data):
+        return [data]
+    if not isinstance(data, list) or any(not isinstance(own, list) or len(own) != 2 for own in data):
+        raise InputError("expected a list of pairs, as in [[a, b], [a, c]]")
+    return data
+
+
+Pairs = BeforeValidator(_pairs)
 
 
 class DensitySection(Section):
@@ -54,7 +66,9 @@ class MarginalsSection(DensitySection):
 class PredictSection(DensitySection):
     """The section `predict`."""
 
-    observables: Annotated[list[str | None], AsList, Field(max_length=MAX_PREDICTIONS)]
+    observables: Annotated[list[str | None], AsList, Field(max_length=MAX_PREDICTIONS)] = []
+    """`measured` among them stands for all that the config measures."""
+    planes: Annotated[list[tuple[str, str]], Pairs, Field(max_length=20)] = []
     samples: Annotated[Whole, Field(ge=1000, le=10**8)] = 100_000
 
     @classmethod
@@ -71,20 +85,6 @@ class GofSection(Section):
 
 
 Toys = Annotated[Whole, Field(ge=100, le=10**6)]
-
-
-def _pairs(data: Any) -> Any:
-    is_one = isinstance(data, list) and len(data) == 2 and not any(isinstance(own, list) for own in data)
-    if (
-        not is_one
-        and isinstance(data, list)
-        and any(not isinstance(own, list) or len(own) != 2 for own in data)
-    ):
-        raise InputError("expected a list of pairs, as in [[a, b], [a, c]]")
-    return [data] if is_one else data
-
-
-Pairs = BeforeValidator(_pairs)
 
 
 class ProfileSection(Section):

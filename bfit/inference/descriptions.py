@@ -16,6 +16,7 @@ from bfit.physics.eft.shift_map import new_physics_scale
 from bfit.physics.operators import coefficient_of
 from bfit.stats.credible_sets import EmpiricalCdf
 from bfit.stats.marginals import MarginalDensity, describe, estimate_density
+from bfit.stats.weights import effective_size
 
 Columns = Mapping[str, Array]
 """The draws of each parameter."""
@@ -23,8 +24,8 @@ Columns = Mapping[str, Array]
 PRIOR_DRAWS = 4000
 PILED = 1.1
 """The density at an edge, over the flat prior's, above which the data favour that edge."""
-REACHES = 0.002
-"""The draws, or a set, reach an edge if its density would put less mass than this between them."""
+REACHES, STRAYS = 0.002, 30
+"""The draws, or a set, reach an edge if its density would put less mass between them than this and so many draws."""
 OUTER = 0.1
 """The share of the mass next to an edge over which the density's fall is measured."""
 BEYOND = {"68": 0.2, "95": 0.05}
@@ -67,14 +68,16 @@ def _coefficients(analysis: Analysis) -> list[str]:
     return [name for name in analysis.names if name in feeding and not analysis.is_periodic(name)]
 
 
-def _beyond_edge(density: MarginalDensity, inner: float, end: int, edge: float, span: float) -> float:
+def _beyond_edge(
+    density: MarginalDensity, inner: float, end: int, edge: float, span: float, ess: float
+) -> float:
     """The mass past an edge, if the density went on falling as it does from the point `inner` to there."""
-    x, height = density.axes[0], density.values[end]
-    if abs(x[end] - edge) * height > REACHES:
+    x, height, gap = density.axes[0], density.values[end], REACHES + STRAYS / ess
+    if abs(x[end] - edge) * height > gap:
         return 0.0
     peak = max(density.values[(x - inner) * (edge - inner) >= 0].max(), np.interp(inner, x, density.values))
     fall = np.log(peak / (height + 1e-300)) + 1e-300
-    piled = height * span > PILED and height * abs(density.sets["95"][end, end] - edge) < REACHES
+    piled = height * span > PILED and height * abs(density.sets["95"][end, end] - edge) < gap
     return float(max(height * min(abs(edge - inner) / fall, span), piled * 2 * BEYOND["95"]))
 
 
@@ -91,7 +94,9 @@ def prior_ends(analysis: Analysis, columns: Columns, weights: Array, efficiency:
             continue
         inner = EmpiricalCdf.of(values, weights[weights > 0]).quantile([OUTER, 1 - OUTER])
         beyond = {
-            side: _beyond_edge(density, inner[end], end, edge, high - low)
+            side: _beyond_edge(
+                density, inner[end], end, edge, high - low, efficiency * effective_size(weights)
+            )
             for side, end, edge in (("lower", 0, low), ("upper", -1, high))
             # A coupling of the user's own that ends at zero has a limit there, which no wider range would lift.
             if edges[end] != 0 or name in analysis.config.standard_model

@@ -10,22 +10,18 @@ from bfit.arrays import Array
 from bfit.config.sections import ProfileSection
 from bfit.errors import InputError, at, error_at, known_name
 from bfit.inference.analysis import Analysis
+from bfit.inference.belt import CONFIDENCE, Belt, neyman_intervals
 from bfit.inference.goodness import chi_squared
 from bfit.inference.objective import Objective
 from bfit.inference.profile import Profiler, Trace, below_zero
 from bfit.inference.standard import BestFits
 from bfit.inference.summaries import MAX_SHOWN, Intervals, Profile, ProfileSummary, ToySummary
-from bfit.inference.toys import TIES, Ensemble, Hypothesis, Source, ToyModel, ToyRunner
+from bfit.inference.toys import Ensemble, Hypothesis, ToyModel, ToyRunner, ToySource
 from bfit.sampling.context import Context, Seed
 from bfit.stats.marginals import MarginalDensity
 
-CONFIDENCE = {"68": float(scipy.special.erf(0.5**0.5)), "95": 0.95}
 WILKS = {level: float(scipy.special.chdtri(1, 1 - p)) for level, p in CONFIDENCE.items()}
 IN_A_PLANE = {level: float(scipy.special.chdtri(2, 1 - p)) for level, p in CONFIDENCE.items()}
-BELT, BELT_NODES, BELT_ROUNDS = 5.0, 5, 4
-"""The belt starts with so many values in each interval of this Δχ², and gains more at the ends that it finds."""
-STEADY = 0.02
-"""The change of √Δχ²'s critical value between two values of the belt, below which it is just interpolated."""
 
 Planes = dict[tuple[str, str], MarginalDensity]
 
@@ -74,12 +70,12 @@ class _Toys:
     runner: ToyRunner
     seed: Seed
 
-    def _source(self, position: Array) -> Source:
-        return Source(
+    def _source(self, position: Array) -> ToySource:
+        return ToySource(
             self.model, self.model.objective.rows(self.profiler.target.parameters(position[None]))[:, 0]
         )
 
-    def _free(self, source: Source, sign: int, *more: Array) -> Hypothesis:
+    def _free(self, source: ToySource, sign: int, *more: Array) -> Hypothesis:
         starts = np.array([*more, *(valley.position for valley in self.profiler.valleys)])
         return Hypothesis.of(self.model, sign, source, starts, self.seed.child("valleys"))
 
@@ -100,7 +96,7 @@ class _Toys:
         known = dict(zip(labels, self.model.centres, strict=True)) | {
             n: values[n] for n in labels if isinstance(n, str) and n in values
         }
-        source = Source(
+        source = ToySource(
             self.model,
             np.array([*(known | dict(zip(objective.labels, rows, strict=True))).values()])[: len(labels)],
         )
@@ -113,60 +109,25 @@ class _Toys:
         ensemble = Ensemble.of(source, [first, second], observed, [[first.starts[0][0], best.chord]])
         return self.runner.tail(ensemble, observed, "the pull", self.seed.child("pull"))
 
-    def _critical(self, trace: Trace, nodes: Array, name: str) -> Array:
-        """The roots (nodes, levels, 3) of the critical Δχ², with the lower and the upper end of its error."""
+    def _belt(self, trace: Trace, nodes: Array, name: str) -> Belt:
         ensembles, trace = [], self.profiler.extended(trace, nodes)
-        for position in trace.ends.position[np.abs(trace.nodes - nodes[:, None]).argmin(axis=1)]:
+        rows = np.abs(trace.nodes - nodes[:, None]).argmin(axis=1)
+        for position in trace.ends.position[rows]:
             source, seed = self._source(position), self.seed.child("valleys")
             held = Hypothesis.of(self.model, 1, source, position[None], seed, [trace.column])
             ensembles.append(Ensemble.of(source, [held, self._free(source, -1, position)]))
-        found = np.empty((len(nodes), len(CONFIDENCE), 3))
-        for node, (statistics, _) in enumerate(
-            self.runner.run(ensembles, f"the belt of {name}", self.seed.child(name))
-        ):
-            roots = np.sqrt(np.nan_to_num(statistics, posinf=1e6).clip(0) + TIES)
-            for level, p in enumerate(CONFIDENCE.values()):
-                shares = (roots <= np.quantile(roots, p)).mean(axis=1)
-                error = np.hypot(shares.std(ddof=1) / np.sqrt(len(shares)), 1 / roots.size)
-                found[node, level] = np.quantile(roots, np.clip(p + error * np.array([0, -1, 1]), 0, 1))
-        return found
+        statistics = self.runner.run(ensembles, f"the belt of {name}", self.seed.child(name))[:, 0]
+        return Belt.of(nodes, trace.delta_chi2(self.profiler.best.value)[rows], statistics)
 
     def feldman_cousins(self, trace: Trace, name: str) -> tuple[Intervals, Intervals]:
         """Return the intervals of a parameter and their errors, with all others at their conditional best fits."""
-        fine, values = trace.curve(self.profiler.best.value)
-        spans = below_zero(fine, values - BELT)
-        new = np.unique(np.linspace(spans[:, 0], spans[:, 1], BELT_NODES if len(spans) < 3 else 3))
-        nodes, critical = np.empty(0), np.empty((0, len(CONFIDENCE), 3))
-
-        def accepted(level: int, side: int = 0) -> Array:
-            return below_zero(fine, np.sqrt(values) - np.interp(fine, nodes, critical[:, level, side]))
-
-        def unsettled(level: int) -> Iterable[float]:
-            for end in accepted(level).flat:
-                right = int(np.searchsorted(nodes, end))
-                sides = [max(right - 1, 0), min(right, len(nodes) - 1)]
-                observed = np.sqrt(np.interp([end, *nodes[sides]], fine, values))
-                share = np.abs(nodes[sides] - end).min() / (np.ptp(nodes[sides]) + 1e-300)
-                doubt = (
-                    np.ptp(critical[sides, level, 0]) * min(2 * share, 1)
-                    if sides[0] < sides[1]
-                    else abs(observed[1] - observed[0]) / 10
-                )
-                if doubt > STEADY and fine[0] < end < fine[-1]:
-                    yield end
-
-        for _ in range(BELT_ROUNDS):
-            order = np.argsort(nodes := np.r_[nodes, new])
-            nodes, critical = nodes[order], np.vstack([critical, self._critical(trace, new, name)])[order]
-            if not len(
-                new := np.unique([end for level in range(len(CONFIDENCE)) for end in unsettled(level)])
-            ):
-                break
+        curve, has_counts = trace.curve(self.profiler.best.value), bool(self.model.experiments)
+        ends = neyman_intervals(curve, lambda nodes: self._belt(trace, nodes, name), has_counts)
         intervals, errors = Intervals(), Intervals()
-        for level, key in enumerate(CONFIDENCE):
-            ends, *others = (self.profiler.values(trace.column, accepted(level, side)) for side in range(3))
-            distances = [np.abs(ends[..., None] - own.ravel()).min(axis=-1) for own in others if own.size]
-            intervals[key], errors[key] = ends.tolist(), np.mean(distances, axis=0).tolist()
+        for key, sides in zip(CONFIDENCE, ends, strict=True):
+            own, *others = (self.profiler.values(trace.column, side) for side in sides)
+            distances = [np.abs(own[..., None] - side.ravel()).min(axis=-1) for side in others if side.size]
+            intervals[key], errors[key] = own.tolist(), np.mean(distances, axis=0).tolist()
         return intervals, errors
 
 

@@ -3,7 +3,7 @@
 A point is an array with the columns `analysis.names`.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
 from math import copysign, inf
@@ -19,6 +19,7 @@ from bfit.measurements.gaussians import MeasurementLikelihood, SplitGaussian
 from bfit.measurements.measurement import rows_of
 from bfit.measurements.tabulated import Amoroso
 from bfit.physics.eft.wcxf import as_wcxf
+from bfit.physics.observables import Observable
 from bfit.physics.operators import wilson_shifts
 from bfit.sampling.context import Seed
 from bfit.stats.distributions import p_value, significance
@@ -48,7 +49,7 @@ class ChiSquared:
 
 @dataclass(frozen=True)
 class Band:
-    """Draws of the predictions of `analysis.measured`: their mean, standard deviation and central 68 %."""
+    """Draws of some predictions: their mean, standard deviation and central 68 %."""
 
     central: Array
     error: Array
@@ -148,12 +149,12 @@ def chi2_by_source(analysis: Analysis, point: Array) -> list[SourceChi2]:
     return sorted(found, key=lambda row: -significance(row["chi2"], row["numbers"]))
 
 
-def standard_band(analysis: Analysis) -> Band:
+def standard_band(analysis: Analysis, observables: Sequence[Observable]) -> Band:
     """Return the band of the SM under the priors of the nuisance parameters."""
     model = analysis.in_standard_model
-    names = model.influential(analysis.measured)
-    points = model.draw_missing(names, BAND_DRAWS, np.random.default_rng(0))
-    return Band.of(model.predictions(analysis.measured, names, points))
+    names = model.influential(observables)
+    points = model.draw_missing(names, BAND_DRAWS, np.random.default_rng(0), matched=True)
+    return Band.of(model.predictions(observables, names, points))
 
 
 def fitted_band(analysis: Analysis, samples: Array, weights: Array) -> Band:
@@ -269,7 +270,7 @@ class Goodness:
     @cached_property
     def standard(self) -> Band:
         """The predictions of the SM."""
-        return standard_band(self._analysis)
+        return standard_band(self._analysis, self._analysis.measured)
 
     @cached_property
     def _pseudo(self) -> Array:

@@ -17,7 +17,7 @@ from bfit.inference.model import fixed_errors, joint_gaussian
 from bfit.inference.objective import Factor, Objective, numbers_of
 from bfit.inference.standard import BestFits, against_standard, fitted_names, fitted_responses
 from bfit.inference.summaries import InfluenceRow, InfluenceSummary, PriorRow, SourceRow, Tension
-from bfit.inference.toys import Ensemble, Hypothesis, Source, ToyModel, ToyRunner
+from bfit.inference.toys import Ensemble, Hypothesis, ToyModel, ToyRunner, ToySource
 from bfit.inference.valleys import Valley, find_valleys
 from bfit.measurements.measurement import rows_of
 from bfit.runtime.workers import SentOnce
@@ -177,7 +177,7 @@ def _tensions(best_fits: BestFits, section: InfluenceSection, context: Context) 
             2 * sign * (part.log_peak - own.value) for (sign, part), own in zip(parts, best, strict=True)
         )
         models = [(sign, ToyModel(part)) for sign, part in parts]
-        source = Source(models[0][1], whole.rows(whole.target.parameters(nearby[:1]))[:, 0])
+        source = ToySource(models[0][1], whole.rows(whole.target.parameters(nearby[:1]))[:, 0])
         ensemble = Ensemble.of(
             source, [Hypothesis.of(m, sign, source, nearby, seed) for sign, m in models], observed
         )

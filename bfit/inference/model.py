@@ -58,9 +58,11 @@ class ForwardModel:
         free = [name for name in names if parameters[name].prior]
         return joint_prior(parameters, self.config.correlations, free)
 
-    def draw_missing(self, names: Sequence[str], n: int, rng: np.random.Generator) -> Array:
+    def draw_missing(
+        self, names: Sequence[str], n: int, rng: np.random.Generator, matched: bool = False
+    ) -> Array:
         """Return `n` draws (n, names) from the prior of `names`. They obey the bounds of the theory's models."""
-        points = self.prior_of(names).sample(n, rng)
+        points = self.prior_of(names).sample(n, rng, matched)
         if bound := self._bound(names):
             columns = [names.index(name) for name in self.bounded_among(names)]
             points[:, columns] = self._bounded_prior(bound, names).sample(n, rng)
@@ -287,8 +289,8 @@ def asimov_values(
     return standard.normalised_predictor(measurements, columns, ranges)(values)[:, 0]
 
 
-DRAWS = 40_000
-"""They give each error to 0.4 %. The covariance is part of the model, so their seed is fixed."""
+DRAWS = 20_000
+"""With matched moments, only what is not linear has noise. The covariance is part of the model: the seed is fixed."""
 
 
 @dataclass(frozen=True)
@@ -319,10 +321,10 @@ def fixed_errors(
             if n in scales and p.prior
         }
         source = ForwardModel(replace(model.config, parameters=model.config.parameters | wider))
-    draws = source.draw_missing(names, DRAWS, np.random.default_rng(0))
+    draws = source.draw_missing(names, DRAWS, np.random.default_rng(0), matched=True)
     ranges = model.ranges_covering(names, draws)
     values = model.normalised_predictor(measurements, names, ranges).in_chunks(draws)
-    plain = model.predictions(observables_of(measurements), names, draws[: DRAWS // 4])
+    plain = model.predictions(observables_of(measurements), names, draws[: DRAWS // 2])
     return FixedErrors(np.atleast_2d(np.cov(values)), plain.std(axis=0))
 
 

@@ -10,7 +10,7 @@ MAX_SHOWN = 6
 
 Point = dict[str, float]
 """A value for each of some parameters."""
-Described = dict[str, Description]
+Described = Mapping[str, Description]
 """The marginal distribution of each of some parameters or observables."""
 
 
@@ -152,6 +152,14 @@ class MarginalsSummary(Summary):
     charm_shifts: NotRequired[CharmShifts]
 
 
+class Prediction(Description):
+    """An observable's distribution, the SM's mean and error under the priors, and the error from each group alone."""
+
+    sm: float
+    sm_error: float
+    budget: dict[str, float]
+
+
 class ModePredictions(TypedDict):
     """The predictions within one mode."""
 
@@ -166,7 +174,8 @@ class PredictSummary(Summary):
     convention: str
     ess: float
     drawn_from_prior: list[str]
-    observables: Described
+    observables: dict[str, Prediction]
+    planes: list[list[str]]
     modes: list[ModePredictions]
 
 

@@ -11,7 +11,7 @@ from functools import cached_property, partial
 import numpy as np
 import scipy
 
-from bfit.arrays import Array, Integers
+from bfit.arrays import Array, Integers, slices
 from bfit.inference.maximum import Maximand, no_prior
 from bfit.inference.objective import Factor, Objective
 from bfit.inference.valleys import Valley, find_valleys
@@ -32,6 +32,8 @@ DEPTH, MARGIN = 20.0, 6.0
 """In ln P: of the valleys of the Asimov data that toys start from, and below a toy's best at which it gives one up."""
 REPLICATES, LARGEST = 10, 240
 """The toys come in at least so many independent batches of at most this size, whose scatter gives the errors."""
+TASK = 30_000
+"""The toys of one task times their parameters, up to which it takes several batches."""
 STARTS = 4
 """In a valley that is far from a parabola, for which a toy may have two minima."""
 TIES = 1e-3
@@ -86,7 +88,8 @@ class ToyModel(SentOnce):
         return {"objective": self.objective}
 
     @cached_property
-    def _experiments(self) -> dict[int, CountingExperiment]:
+    def experiments(self) -> dict[int, CountingExperiment]:
+        """Those whose events are drawn, by their rows."""
         found = ((f.rows[0], f.measurement.experiment) for f in self.objective.factors if f.measurement)
         return {row: experiment for row, experiment in found if experiment}
 
@@ -105,11 +108,11 @@ class ToyModel(SentOnce):
         unit, frame = SplitGaussian(0, 1, 1), self.objective.frame
         prior = frame.counted_prior or no_prior
         factors = (
-            Factor(unit, f.rows) if f.rows[0] in self._experiments else f for f in self._movable.factors
+            Factor(unit, f.rows) if f.rows[0] in self.experiments else f for f in self._movable.factors
         )
         return self._movable.with_factors(factors), replace(
             frame,
-            prior=JointPrior([*frame.prior.priors, Prior(Uniform(-1, LARGEST), -1, LARGEST)]),
+            prior=JointPrior([*frame.prior.priors, Prior(Uniform(-1, TASK), -1, TASK)]),
             nuisance=np.r_[frame.nuisance, True],
             periodic=np.r_[frame.periodic, False],
             chosen=Coordinates.plain(np.ones(frame.dimension + 1, dtype=bool)),
@@ -136,31 +139,31 @@ class ToyModel(SentOnce):
         for density, rows, *_ in self._movable.factors:
             own, start = deviates[start : start + len(rows)], start + len(rows)
             shifts[rows] = (density.centre - truth[rows])[:, None] + density.offsets_at(own, rng)
-            if experiment := self._experiments.get(rows[0]):
+            if experiment := self.experiments.get(rows[0]):
                 events[rows[0]] = experiment.events(truth[rows[0]], own[0])
         return PseudoData(shifts, events)
 
     def least(self, data: PseudoData, starts: Sequence[tuple[Chord, Array]]) -> Array:
         """Return the least χ² (k,) of each toy, from each of some chords with their starts (j, d)."""
         (objective, frame), k = self._indexed, data.shifts.shape[1]
-        target = objective.target_in(frame, _ToyRows(objective.rows, data, self._experiments))
+        target = objective.target_in(frame, _ToyRows(objective.rows, data, self.experiments))
         index = np.interp(range(k), frame.prior.bounds[-1], frame.bounds[:, -1])[:, None]
         best = np.full(k, -np.inf)
         for chord, points in starts:
             jacobian = chord.jacobian
             if jacobian is not None:
                 jacobian = np.pad(jacobian, [(0, 0), (0, 1)])
-                for row in self._experiments:
+                for row in self.experiments:
                     jacobian[row] /= next(
                         f.density.stand_in.sigma[0] for f in self._movable.factors if f.rows == [row]
                     )
             own = Chord(chord.position, np.pad(chord.root, [(0, 1), (0, 0)]), jacobian)
-            for point in points:
-                found = own.refit(target, np.hstack([np.tile(point, (k, 1)), index]), ENOUGH, best - MARGIN)
-                best = np.maximum(best, found.log_density)
+            rows = np.hstack([points.repeat(k, axis=0), np.tile(index, (len(points), 1))])
+            found = own.refit(target, rows, ENOUGH, np.tile(best, len(points)) - MARGIN)
+            best = np.maximum(best, found.log_density.reshape(-1, k).max(axis=0))
         floors = sum(
             [e.density(n)[1] for n in data.events[row].tolist()] * np.ones(k)
-            for row, e in self._experiments.items()
+            for row, e in self.experiments.items()
         )
         return 2 * (objective.log_peak - best) - floors
 
@@ -177,7 +180,13 @@ class Hypothesis:
 
     @classmethod
     def of(
-        cls, model: ToyModel, sign: int, source: "Source", starts: Array, seed: Seed, held: Sequence[int] = ()
+        cls,
+        model: ToyModel,
+        sign: int,
+        source: "ToySource",
+        starts: Array,
+        seed: Seed,
+        held: Sequence[int] = (),
     ) -> "Hypothesis":
         """Return that of a `model` with some coordinates `held`, from fits of the Asimov data from `starts` (k, d)."""
         places = {label: row for row, label in enumerate(source.model.objective.labels)}
@@ -191,7 +200,7 @@ class Hypothesis:
         shifts = np.pad(data.shifts, [(0, 1), (0, 0)])[self.rows]
         return self.model.least(replace(data, shifts=shifts), self.starts)
 
-    def form(self, source: "Source", chord: Chord) -> Array:
+    def form(self, source: "ToySource", chord: Chord) -> Array:
         """Return the matrix (m, m) that gives its least χ² from the source's deviates, if the `chord` held exactly."""
         whitened = self.model.objective.likelihood.whitened
         pulls = whitened(np.pad(source.colouring, [(0, 1), (0, 0)])[self.rows])
@@ -227,7 +236,7 @@ def _starts(target: Maximand, valley: Valley, rng: np.random.Generator) -> Array
 
 
 @dataclass(frozen=True)
-class Source:
+class ToySource:
     """The `model` whose factors scatter the toys around the true values (m,) of its rows."""
 
     model: ToyModel
@@ -278,14 +287,14 @@ class Tilt:
 class Ensemble(SentOnce):
     """The toys of one test statistic, drawn in equal shares from the `tilts`."""
 
-    source: Source
+    source: ToySource
     hypotheses: list[Hypothesis]
     tilts: list[Tilt]
 
     @classmethod
     def of(
         cls,
-        source: Source,
+        source: ToySource,
         hypotheses: list[Hypothesis],
         observed: float = -np.inf,
         others: Sequence[list[Chord]] = (),
@@ -302,10 +311,12 @@ class Ensemble(SentOnce):
         tilts = [tilt for form in forms if (tilt := Tilt.of(form, observed)).scales[0] > 1]
         return cls(source, hypotheses, [Tilt.of(forms[0]), *(tilts if len(tilts) > 1 else 2 * tilts)])
 
-    def batch(self, k: int, seed: Seed) -> Array:
-        """Return the statistics and the weights (2, k) of so many toys."""
+    def batches(self, k: int, count: int, seed: Seed) -> Array:
+        """Return the statistics and the weights (2, count × k) of so many batches of k toys."""
         rng, sizes = seed.generator(), np.diff(np.linspace(0, k, len(self.tilts) + 1).astype(int))
-        deviates = np.hstack([tilt.draw(size, rng) for tilt, size in zip(self.tilts, sizes, strict=True)])
+        deviates = np.hstack(
+            [tilt.draw(n, rng) for tilt, n in count * [*zip(self.tilts, sizes, strict=True)]]
+        )
         logs = scipy.special.logsumexp(
             [tilt.log_ratio(deviates) for tilt in self.tilts], 0, sizes[:, None] / k
         )
@@ -335,16 +346,18 @@ class ToyRunner:
 
     def run(self, ensembles: Sequence[Ensemble], subject: str, seed: Seed) -> Array:
         """Return an array (ensembles, 2, batches, size) of statistics and weights. All share their deviates."""
-        tasks = [(own, self._size, seed.child(k)) for own in ensembles for k in range(self._batches)]
-        end, parts = self._used + len(tasks) * self._size, [self._done.results]
-        saved = min(self._done.results.shape[1] - self._used, end - self._used) // self._size
-        for count, part in enumerate(self._context.workers.stream(Ensemble.batch, tasks[saved:]), saved + 1):
-            parts = [np.hstack([*parts, part])]
-            self._context.checkpoint.offer(FinishedToys(parts[0]))
-            text = f"{count * self._size:,} of {len(tasks) * self._size:,} toys for {subject}"
-            self._context.tell(self._step, text, count / len(tasks))
-        self._done = FinishedToys(np.hstack(parts))
-        found, self._used = self._done.results[:, self._used : end], end
+        each = TASK // (self._size * (ensembles[0].source.model.objective.frame.dimension + 1))
+        parts = [range(self._batches)[rows] for rows in slices(self._batches, max(each, 1))]
+        tasks = [(own, self._size, len(k), seed.child(k.start)) for own in ensembles for k in parts]
+        ends = self._size * np.cumsum([count for _, _, count, _ in tasks])
+        saved = int((self._used + ends <= self._done.results.shape[1]).sum())
+        results = self._context.workers.stream(Ensemble.batches, tasks[saved:])
+        for part, end in zip(results, ends[saved:], strict=True):
+            self._done = FinishedToys(np.hstack([self._done.results, part]))
+            self._context.checkpoint.offer(self._done)
+            self._context.tell(self._step, f"{end:,} of {ends[-1]:,} toys for {subject}", end / ends[-1])
+        found = self._done.results[:, self._used : self._used + ends[-1]]
+        self._used += int(ends[-1])
         return found.reshape(2, len(ensembles), self._batches, -1).swapaxes(0, 1)
 
     def tail(self, ensemble: Ensemble, observed: float, subject: str, seed: Seed) -> tuple[float, float]:

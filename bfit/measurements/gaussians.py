@@ -280,7 +280,7 @@ class MultivariateGaussian(MeasurementLikelihood):
         skew = (sides[1] - sides[0]) / sides.sum(axis=0)
         return cls(values, covariance, skew if skew.any() else None)
 
-    @property
+    @cached_property
     def sigma(self) -> Array:
         """The standard deviations (k,)."""
         return np.sqrt(np.diag(self.covariance))

@@ -38,8 +38,8 @@ class JointLikelihood:
     terms: Sequence[tuple[MeasurementLikelihood, Sequence[int]]]
 
     def __call__(self, predictions: Array) -> Array:
-        """Return ln L (n,) for C-contiguous predictions (observables, n)."""
-        total = self._compiled(predictions)
+        """Return ln L (n,) for predictions (observables, n)."""
+        total = self._compiled(predictions := np.ascontiguousarray(predictions))
         for pulls, panels in self._large_blocks:
             correlated = pulls(predictions)
             for panel in panels:
@@ -75,8 +75,11 @@ class JointLikelihood:
     def _gaussians(self) -> tuple[list[int], Array, Any]:
         """Their rows, each one's value and inverse errors (3, rows, 1), and the inverse of their correlations."""
         terms = self._of(SplitGaussian | MultivariateGaussian)
-        blocks = [d.whitening.T @ d.whitening if len(rows) > 1 else np.ones((1, 1)) for d, rows in terms]
-        precision = scipy.sparse.csr_array(scipy.linalg.block_diag(np.empty((0, 0)), *blocks))
+        terms.sort(key=lambda term: len(term[1]) > 1)
+        blocks = [d.whitening.T @ d.whitening for d, rows in terms if len(rows) > 1]
+        precision = scipy.sparse.block_diag(
+            [scipy.sparse.eye_array(len(terms) - len(blocks)), *blocks], "csr"
+        )
         return [row for _, rows in terms for row in rows], _numbers(terms)[..., None], precision
 
     @cached_property

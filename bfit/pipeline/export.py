@@ -19,7 +19,7 @@ from bfit.inference.points import RESULTS
 from bfit.inference.summaries import row_efficiency
 from bfit.parsing.priors import ParameterEntry
 from bfit.pipeline.finished import Run
-from bfit.report.labels import getdist_label
+from bfit.report.labels import getdist_label, observable_label
 from bfit.report.markup import csv_text
 from bfit.stats.credible_sets import EmpiricalCdf
 from bfit.stats.weights import systematic_resample
@@ -39,12 +39,15 @@ imitate an edge for one pair of shares, but hardly for both.
 
 
 class _Sample:
-    """The rows of pmc.h5, a chunk at a time. Derived parameters follow the sampled ones."""
+    """The rows of pmc.h5, a chunk at a time. Derived parameters follow the sampled ones.
+
+    Of predict.h5, all columns are derived, and the likelihood and the prior count as 1.
+    """
 
     def __init__(self, file: h5py.File) -> None:
-        self.file, self.size = file, len(file["samples"])
-        self.sampled = restore_names(file)
-        self.names = self.sampled + (restore_names(file, "derived_names") if "derived" in file else [])
+        self.file, self.size = file, len(file["log_weights"])
+        self.sampled = restore_names(file) if "samples" in file else []
+        self.names = restore_names(file) + (restore_names(file, "derived_names") if "derived" in file else [])
         self.efficiency = row_efficiency(json.loads(file.attrs["summary"]))
         self.top = max(file["log_weights"][rows].max() for rows in slices(self.size, 50 * CHUNK))
 
@@ -54,10 +57,21 @@ class _Sample:
         return kept * np.exp(self.file["log_weights"][rows] - self.top)
 
     def values(self, rows: slice) -> Array:
+        if not self.sampled:
+            return self.file["values"][:, rows].T.astype(float)
         return np.hstack([self.file[name][rows] for name in ("samples", "derived") if name in self.file])
 
+    def derived(self, name: str) -> Array:
+        column = self.names.index(name) - len(self.sampled)
+        return self.file["derived"][:, column] if self.sampled else self.file["values"][column].astype(float)
+
+    def logs(self, rows: slice) -> list[Array]:
+        """Of the likelihood and the prior."""
+        zeros = np.zeros(len(range(self.size)[rows]))
+        return [self.file[name][rows] if self.sampled else zeros for name in ("log_likelihood", "log_prior")]
+
     def log_posterior(self, rows: slice) -> Array:
-        return self.file["log_likelihood"][rows] + self.file["log_prior"][rows]
+        return np.add(*self.logs(rows))
 
 
 def _distinct(names: Iterable[str], taken: Iterable[str] = (), form: str = "{}_") -> list[str]:
@@ -93,8 +107,9 @@ def to_csv(artifact: Path, stem: Path) -> list[Path]:
         csv.writer(stream, lineterminator="\n").writerow([*map(csv_text, sample.names), *ours])
         for rows in slices(sample.size, CHUNK):
             weights = sample.weights(rows)
-            logs = [file[name][rows] for name in ("log_likelihood", "log_prior")]
-            table = np.column_stack([sample.values(rows), weights, *logs, file["mode"][rows] + 1])
+            table = np.column_stack(
+                [sample.values(rows), weights, *sample.logs(rows), file["mode"][rows] + 1]
+            )
             np.savetxt(stream, table[weights > 0], DIGITS, ",")
     return [path]
 
@@ -124,13 +139,12 @@ def _getdist_metadata(sample: _Sample, config: str, root: Path) -> None:
     for name, tag in zip(sample.names, tags, strict=True):
         # Format 1 has no entries for a theory's nuisance parameters beside a user's likelihood.
         entry = ParameterEntry.model_validate(entries.get(name, 0))
-        label = getdist_label(name, entry.label)
+        label = getdist_label(name, entry.label if sample.sampled else observable_label(name))
         names.names.append(ParamInfo(name=tag, label=label, derived=name not in sample.sampled))
         if prior := entry.prior():
             bounds.setRange(tag, (prior.low, prior.high, entry.is_periodic))
         elif name not in sample.sampled:
-            values = sample.file["derived"][:, sample.names.index(name) - len(sample.sampled)]
-            bounds.setRange(tag, _hard_edges(values, sample.weights(slice(None))))
+            bounds.setRange(tag, _hard_edges(sample.derived(name), sample.weights(slice(None))))
     names.saveAsText(f"{root}.paramnames")
     bounds.saveToFile(f"{root}.ranges")
     IniFile({"sampler": "uncorrelated", "burn_removed": True}).saveFile(f"{root}.properties.ini")
@@ -191,10 +205,11 @@ def to_arviz(artifact: Path, stem: Path) -> list[Path]:
     about = {
         "inference_library": "bfit",
         "inference_library_version": __version__,
-        "log_evidence": summary["log_evidence"],
-    }
+    } | {key: summary[key] for key in summary.keys() & {"log_evidence"}}
     groups = {
-        "posterior": dict(zip(_distinct(sample.names, axes), values.T, strict=True)),
+        "posterior": dict(
+            zip(_distinct((name.replace("/", "_") for name in sample.names), axes), values.T, strict=True)
+        ),
         "sample_stats": {"lp": log_posterior},
     }
     # Through a Python file, a full disk raises a plain OSError.

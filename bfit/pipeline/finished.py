@@ -84,6 +84,11 @@ class Run:
             raise InputError(f"{self.folder} has no pmc.h5")
         return self.pmc
 
+    @property
+    def draws(self) -> Path:
+        """The artifact that an export reads: its sample, or else its predictions."""
+        return self.folder / f"{'pmc' if self.pmc else self.predictions}.h5"
+
     def header(self, stage: str) -> Header | None:
         """Return the header of a later stage, if that was made from this pmc.h5 or from the prior."""
         header = artifacts_in(self.folder).get(self.predictions if stage == "predict" else stage)

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -15,6 +14,7 @@ from bfit.inference.checks import probe
 from bfit.inference.summaries import Summary
 from bfit.pipeline import predict, reference, sampling
 from bfit.pipeline.inputs import InputTracker
+from bfit.pipeline.predict import PRIOR_ASIDE
 from bfit.pipeline.report import write_report
 from bfit.pipeline.runner import run_stage
 from bfit.pipeline.stage import Job, Stage, section_of
@@ -22,8 +22,6 @@ from bfit.pipeline.staleness import changes, is_due, require
 from bfit.stages import STAGES
 from bfit.storage.artifacts import writing_to
 from bfit.storage.folder import artifacts_in, claimed, sweep
-
-PRIOR_ASIDE = replace(predict.PRIOR_STAGE, suffix="-prior")
 
 
 def all_stages(config: Config) -> dict[str, Stage[Any]]:
@@ -76,6 +74,24 @@ def _keeping_both_predictions(stages: list[Stage[Any]], job: Job) -> list[Stage[
     return [PRIOR_ASIDE if aside and stage is predict.PRIOR_STAGE else stage for stage in stages]
 
 
+def _with_prior_predictions(stages: list[Stage[Any]], job: Job) -> list[Stage[Any]]:
+    """The stages of a report, with any predictions that were asked for by name. Those of the prior need no fit."""
+    found = artifacts_in(job.folder)
+    if "predict" not in found:
+        return stages
+    if found["predict"].summary.get("source") != "prior":
+        return (
+            list(dict.fromkeys([*stages, predict.STAGE]))
+            if "pmc" in found and job.config.measurements
+            else stages
+        )
+    others = [stage for stage in stages if stage.name != "predict"]
+    begun = any(
+        stage.parent is None and stage.name != "reference" and stage.stem in found for stage in others
+    )
+    return [*(stage for stage in others if begun or stage.name == "reference"), predict.PRIOR_STAGE]
+
+
 def _left_behind(job: Job) -> list[str]:
     """The artifacts that the config no longer gives, such as those of a section that was dropped."""
     stems = []
@@ -101,6 +117,7 @@ def execute(command: str, job: Job, prior: bool = False) -> Iterator[tuple[Stage
         for stage in stages:
             stage.depends(job)
         with claimed(job.folder, job.config.source, job.force, job.progress.warn):
+            stages = _with_prior_predictions(stages, job) if command == "report" else stages
             due = [] if command == "report" else _keeping_both_predictions(stages, job)
             _prepare(due, job)
             try:

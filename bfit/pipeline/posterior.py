@@ -12,7 +12,7 @@ from bfit.arrays import Array, Integers
 from bfit.inference.fit import MAX_MODES
 from bfit.inference.summaries import Described, row_efficiency
 from bfit.pipeline.stage import Job
-from bfit.stats.marginals import MarginalDensity, describe
+from bfit.stats.marginals import Description, MarginalDensity, describe
 from bfit.stats.weights import effective_size, normalised
 from bfit.storage.artifacts import open_artifact, read_header, restore, restore_names, store
 
@@ -80,7 +80,7 @@ def describe_columns(
     job: Job, stage: str, names: list[str], tasks: Iterable[tuple[Any, ...]], densities: h5py.Group
 ) -> Described:
     """Store each column's density, and return its description. A task is the arguments of `describe`."""
-    described: Described = {}
+    described = dict[str, Description]()
     for name, (description, density) in zip(names, job.workers.in_threads(describe, tasks), strict=True):
         described[name] = description
         store_density(densities, name, density)

@@ -123,7 +123,7 @@ def write_report(stages: list[Stage[Any]], job: Job) -> ReportContent:
         files = {
             f"tables/{table.name}.{suffix}": text.encode()
             for table in results.tables
-            for suffix, text in (("csv", table.csv()), ("tex", table.latex()))
+            for suffix, text in (("csv", table.csv()), *([("tex", table.latex())] if table.printable else ()))
         }
         files["report.html"] = render_page(results, images).encode()
         record = OutputManifest(job.folder)

@@ -101,6 +101,8 @@ class Table:
     caption: str
     rows: Sequence[Sequence[Cell]]
     """The first is the header."""
+    printable: bool = True
+    """False if it is too large for anything but CSV."""
 
     def csv(self) -> str:
         """Return it as CSV, with ten digits of each number. A repeated heading gets a count."""

@@ -35,7 +35,7 @@ SECTIONS = {
     "What it rests on": ["influence", "tension"],
     "Data": ["data.png", "pulls"],
     "Posterior": ["modes", "scales", "triangle.png", "shifts.png", "parameters.png", "parameters"],
-    "Predictions": ["predictions", "bands.png", "predictions.png"],
+    "Predictions": ["predictions", "error-budget", "covariance", "bands.png", "predictions.png"],
     "Reference prior": ["reference", "reference.png"],
     "Sampling": ["adaptation.png"],
     "What to cite": ["papers"],
@@ -165,7 +165,7 @@ def _image(name: str, png: bytes) -> Image:
 
 def render_page(results: ReportContent, figures: Mapping[str, bytes]) -> str:
     """Return the page as HTML, with these figures as PNG by their names."""
-    items: dict[str, Table | Image] = {table.name: table for table in results.tables}
+    items: dict[str, Table | Image] = {table.name: table for table in results.tables if table.printable}
     items |= {f"{name}.png": _image(name, png) for name, png in figures.items()}
     main = [name for name in ("contours.png", "triangle.png", "reference.png", "bands.png") if name in items]
     opening = [items.pop(name) for name in ("intervals", "largest-pulls", *main[:1]) if name in items]

@@ -1,10 +1,11 @@
 """The stages' summaries as tables."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, cast
 
 import numpy as np
 
+from bfit.arrays import Array
 from bfit.inference.summaries import (
     BayesFactor,
     BestFit,
@@ -14,6 +15,7 @@ from bfit.inference.summaries import (
     MarginalsSummary,
     NumberPull,
     PmcSummary,
+    Prediction,
     ReferenceSummary,
 )
 from bfit.report.cells import (
@@ -34,6 +36,7 @@ from bfit.report.cells import (
 from bfit.report.labels import observable_label
 
 MODES_WITH_PULLS = 4
+PRINTED_COVARIANCE = 6
 LOG_Z: list[Cell] = [Symbol("log Z", r"$\ln Z$"), "error"]
 LOG_B: list[Cell] = [Symbol("log B", r"$\ln B$"), "error"]
 STATISTICS = {
@@ -110,7 +113,38 @@ def intervals_table(described: Described, best: Mapping[str, float], labels: Lab
 def predictions_table(described: Described, suffix: str = "", labels: Labels | None = None) -> Table:
     """Return the table of these observables' quantiles and sets. `suffix` ends its name."""
     rows = _distribution_rows("observable", described, lambda name: observable(name, labels))
+    for row, own in zip(rows[1:], cast(Iterable[Prediction], described.values()), strict=True):
+        if "sm" in own:
+            rows[0][6:] = "SM", "SM error"
+            row += [
+                Number(x, rounded(x, own["sm_error"], 2, abs(own["sm"])))
+                for x in (own["sm"], own["sm_error"])
+            ]
     return Table(f"predictions{suffix}", "Predictions" + suffix.replace("-", " "), rows)
+
+
+def budget_table(predictions: Mapping[str, Prediction], labels: Labels | None = None) -> Table:
+    """Return the table of each prediction's standard deviation, and of that from each group of parameters alone."""
+    groups = list(dict.fromkeys(group for own in predictions.values() for group in own["budget"]))
+    rows: list[list[Cell]] = [["observable", "total", *groups]]
+    for name, own in predictions.items():
+        errors = [own["sd"], *(own["budget"].get(group, 0.0) for group in groups)]
+        rows.append(
+            [observable(name, labels), *(Number(x, rounded(x, own["sd"], 2) if x else "") for x in errors)]
+        )
+    return Table(
+        "error-budget", "The standard deviation of each prediction, and that from each group alone", rows
+    )
+
+
+def covariance_table(names: Sequence[str], covariance: Array, labels: Labels | None = None) -> Table:
+    """Return the table of the predictions' covariance."""
+    rows: list[list[Cell]] = [["observable", *(observable(name, labels) for name in names)]]
+    rows += [
+        [cell, *(number(x, ".3g") for x in row)]
+        for cell, row in zip(rows[0][1:], covariance.tolist(), strict=True)
+    ]
+    return Table("covariance", "The covariance of the predictions", rows, len(names) <= PRINTED_COVARIANCE)
 
 
 def scales_table(marginals: MarginalsSummary, labels: Labels | None = None) -> Table:

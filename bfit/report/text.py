@@ -123,7 +123,7 @@ def predict_text(summary: PredictSummary) -> str:
     """Return the quantiles and the 68 % set of each prediction."""
 
     def rows(described: Described) -> str:
-        return aligned(row[:5] for row in tables.predictions_table(described).rows)
+        return aligned([*row[:5], *row[6:]] for row in tables.predictions_table(described).rows)
 
     head = f"from the {summary['source']}, signs of the {summary['convention']} convention"
     modes = (f"\n  within mode {m['mode']}\n{rows(m['observables'])}" for m in summary["modes"])

@@ -242,11 +242,19 @@ class JointPrior:
 
     def to_normal(self, points: Array) -> Array:
         """Return the independent standard normal rows (n, d) that `from_normal` maps to these points."""
-        u = np.column_stack([prior.to_normal(x) for prior, x in zip(self.priors, points.T, strict=True)])
+        u = np.empty(points.shape)
+        for column, prior in enumerate(self.priors):
+            u[:, column] = prior.to_normal(points[:, column])
         for (columns, _), inverse in zip(self.roots, self._inverse_roots, strict=True):
             u[:, columns] = u[:, columns] @ inverse.T
         return u
 
-    def sample(self, n: int, rng: np.random.Generator) -> Array:
-        """Return n draws (n, d)."""
-        return self.from_normal(rng.standard_normal((n, len(self.priors))))
+    def sample(self, n: int, rng: np.random.Generator, matched: bool = False) -> Array:
+        """Return n draws (n, d).
+
+        `matched` ones come in antithetic pairs with the exact covariance, so a linear function's has no noise.
+        """
+        u = rng.standard_normal((n // 2 if matched else n, len(self.priors)))
+        if matched:
+            u = u @ np.linalg.inv(np.linalg.cholesky(u.T @ u / len(u))).T
+        return self.from_normal(np.vstack([u, -u]) if matched else u)

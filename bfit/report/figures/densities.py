@@ -14,6 +14,7 @@ from matplotlib.patches import Patch, Polygon
 from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator
 
 from bfit.arrays import Array
+from bfit.inference.summaries import Prediction
 from bfit.report.drawing import Layer
 from bfit.report.figures.sheet import (
     Look,
@@ -281,4 +282,25 @@ def draw_triangle(
     title = "smallest sets" if is_alone(layers) else "68 % and 95 %" if len(layers) <= 2 else "95 %"
     layout: Look = {"title": title} if count > 1 else {"ncols": 3}
     figure.legend(handles=handles, loc="upper right", frameon=False, **layout)
+    return figure
+
+
+def draw_observables(
+    density: MarginalDensity | None, predictions: Sequence[Prediction], labels: Sequence[str], source: str
+) -> Figure:
+    """Return the smallest sets in the plane of two `predictions` from this `source`, beside the SM with its errors."""
+    figure, (x, y) = Figure(figsize=(4.2, 4.2), layout="constrained"), predictions
+    axes = figure.add_subplot()
+    draw_pairs(axes, [Layer("", {}, {("x", "y"): density})], "x", "y")
+    handles: list[Any] = [
+        Patch(facecolor=s, edgecolor=COLOURS[0], label=f"{source}, {k} %") for k, s in SHADES.items()
+    ]
+    if not density:
+        handles = axes.plot(*np.array([[own["q16"], own["q84"]] for own in predictions]), ".-", label=source)
+    look: Look = themed(STANDARD_MODEL) | {"elinewidth": 1, "label": "SM"}
+    handles.append(axes.errorbar(x["sm"], y["sm"], y["sm_error"], x["sm_error"], **look))
+    axes.use_sticky_edges = False
+    axes.set(xlabel=labels[0], ylabel=labels[1])
+    axes.locator_params(nbins=5)
+    figure.legend(handles=handles, loc="outside upper center", ncols=2, frameon=False)
     return figure

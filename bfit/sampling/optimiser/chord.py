@@ -16,8 +16,8 @@ from bfit.sampling.target import Target
 
 FROZEN, TRUE = 4, 5
 """The most steps with the shared Jacobian, which cost two points each, and with a run's own gradient."""
-LAST_STEP = 15.0
-"""A step that gains what the quadratic promised leaves less than its gain over this."""
+LAST_STEP = 6.0
+"""A step that gains about what the quadratic promised leaves about its gain over this."""
 LONGEST = 8.0
 """Of a step, in strides."""
 ROOTS = 2**21
@@ -107,18 +107,27 @@ class Chord:
         for _ in range(TRUE):
             if len(rows):
                 gradient = gradients(target, ends.position[rows], ends.log_density[rows], widths)
-                gain, promised = self._try(target, ends, rows, gradient)
-                is_quadratic = np.abs(gain - promised) < promised / 2
-                ends.converged[rows] = np.where(is_quadratic, promised / LAST_STEP, 10 * promised) < enough
-                rows = rows[~ends.converged[rows] & (gain > promised / 4)]
+                gain, promised = self._try(target, ends, rows, gradient, True)
+                is_quadratic = (promised / 3 < gain) & (gain < 3 * promised)
+                ends.converged[rows] = (
+                    np.where(is_quadratic, gain / LAST_STEP, np.maximum(promised, 10 * gain)) < enough
+                )
+                rows = rows[~ends.converged[rows] & is_quadratic]
 
-    def _try(self, target: Target, ends: Ends, rows: Array, gradient: Array) -> tuple[Array, Array]:
-        """Take a step in these rows where it gains. Return its gains in ln P, and those that it promised."""
-        step, promised = self._step(target, ends.position[rows], gradient)
+    def _try(
+        self, target: Target, ends: Ends, rows: Array, gradient: Array, search: bool = False
+    ) -> tuple[Array, Array]:
+        """Take a step in these rows where it gains. Return its gains in ln P, and those that it promised.
+
+        With `search`, its length is corrected once, by a parabola.
+        """
+        start, before = ends.position[rows], ends.log_density[rows]
+        step, promised = self._step(target, start, gradient)
         # A long step may leave the mode, or the region in which the theory is defined.
         step /= np.maximum(np.linalg.norm(step / strides(target), axis=1, keepdims=True) / LONGEST, 1)
-        tried = inside(target, ends.position[rows] + step)
-        gain = target.log_density(tried) - ends.log_density[rows]
-        ends.position[rows[gain > 0]] = tried[gain > 0]
-        ends.log_density[rows[gain > 0]] += gain[gain > 0]
-        return gain, promised
+        for _ in range(1 + search):
+            value = target.log_density(tried := inside(target, start + step))
+            better = value > ends.log_density[rows]
+            ends.position[rows[better]], ends.log_density[rows[better]] = tried[better], value[better]
+            step /= np.clip(2 - (value - before) / (promised + 1e-100), 0.25, 10)[:, None]
+        return ends.log_density[rows] - before, promised

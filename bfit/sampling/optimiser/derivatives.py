@@ -90,7 +90,7 @@ def gradients(target: Target, points: Array, values: Array, widths: Array) -> Ar
     """Return the gradients (k, d) of a target with `least_squares`, in the coordinates that have `widths` (d,)."""
     assert target.least_squares
     found = np.zeros(points.shape)
-    for rows in slices(len(points), max(1, BATCH // (2 + target.least_squares.colouring.colours.max()))):
+    for rows in slices(len(points), max(1, 3 * BATCH // (2 + target.least_squares.colouring.colours.max()))):
         axes, steps = _axis_steps(target, points[rows], values[rows], widths[None])
         found[rows, axes] = _Differences(target, points[rows], axes, steps).gradients()
     return found

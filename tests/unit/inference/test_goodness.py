@@ -54,7 +54,7 @@ def test_the_nuisances_share_of_chi2_is_counted():
     assert found.p_value == approx(stats.chi2.sf(data + nuisance, 2), rel=0.02)
     shares = {row["experiment"]: row["chi2"] for row in goodness.chi2_by_source(analysis, point)}
     assert list(shares) == ["E1", "E0"] and shares["E1"] == approx((6 - 40 / 9) ** 2, abs=0.02)
-    rows = goodness.number_pulls(analysis, point, goodness.standard_band(analysis))
+    rows = goodness.number_pulls(analysis, point, goodness.Goodness(analysis).standard)
     assert [row["sm_pull"] for row in rows] == approx(np.array([4, 6]) / np.sqrt(5), rel=0.02)
     assert [row["fit_pull"] for row in rows] == approx([4 - 40 / 9, 6 - 40 / 9], abs=0.01)
     assert [(row["name"], row["pull"]) for row in goodness.nuisance_pulls(analysis, point)] == [
@@ -66,7 +66,7 @@ def test_a_fixed_covariance_gives_the_same_chi2_and_no_false_alarm():
     analysis = rate_fit([1.004, 1.006], theory_errors="fixed")
     found = goodness.chi_squared(analysis, np.empty(0))
     assert (found.chi2, found.chi2_nuisance, found.dof) == approx((52 - 400 / 9, 0, 2), abs=0.1)
-    rows = goodness.number_pulls(analysis, np.empty(0), goodness.standard_band(analysis))
+    rows = goodness.number_pulls(analysis, np.empty(0), goodness.Goodness(analysis).standard)
     assert [row["fit_pull"] for row in rows] == approx(np.array([4, 6]) / np.sqrt(5), rel=0.02)
 
 
@@ -110,7 +110,7 @@ def test_the_data_of_2022(parameters, data, nuisance, dof):
     point = best_fit(analysis)
     found = goodness.chi_squared(analysis, point)
     assert (found.chi2_data, found.chi2_nuisance, found.dof) == approx((data, nuisance, dof), abs=0.1)
-    rows = goodness.number_pulls(analysis, point, goodness.standard_band(analysis))
+    rows = goodness.number_pulls(analysis, point, goodness.Goodness(analysis).standard)
     pulls = {row["name"]: row["sm_pull"] for row in rows}
     expected = {"BR(B+->Kmumu)[1.1,6]": -4.2, "BR(B+->Kmumu)[15,22]": -2.7, "S5(B0->K*mumu)[4,6]": 2.0}
     assert len(rows) == 50 and {name: pulls[name] for name in expected} == approx(expected, abs=0.08)
@@ -122,7 +122,7 @@ def test_rows_take_the_configs_convention():
     for convention in ("lhcb", "theory"):
         analysis = load(config(measurements=[entry | {"convention": "lhcb"}], convention=convention))
         point = np.array([analysis.central[name] for name in analysis.names])
-        rows += goodness.number_pulls(analysis, point, goodness.standard_band(analysis))
+        rows += goodness.number_pulls(analysis, point, goodness.Goodness(analysis).standard)
     lhcb, theory = rows
     assert (lhcb["measured"], lhcb["error"], lhcb["sm"]) == approx((0.5, 0.02, 0.37), abs=0.02) and lhcb[
         "sm_pull"

@@ -143,7 +143,7 @@ def test_pulls_show_the_whole_error_and_chi2_counts_it_once():
     found, predictions = goodness.chi_squared(analysis, point), analysis.predict({}, NAMES)
     data = np.sum(((predictions * (1 + 0.1 * IS_RATE) - VALUES) / ERRORS) ** 2)
     assert (found.chi2_data, found.chi2_nuisance, found.dof) == approx((data, 1, 2))
-    rows = goodness.number_pulls(analysis, point, goodness.standard_band(analysis))
+    rows = goodness.number_pulls(analysis, point, goodness.Goodness(analysis).standard)
     whole = np.hypot(ERRORS, 0.1 * VALUES * IS_RATE)
     assert [row["fit_pull"] for row in rows] == approx((VALUES - predictions) / whole)
 

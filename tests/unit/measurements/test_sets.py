@@ -10,7 +10,7 @@ from bfit import load
 from bfit.config.load import load_config
 from bfit.inference import goodness
 from bfit.inference.maximum import ModeMaximum, maximum
-from bfit.inference.standard import against_standard_model
+from bfit.inference.standard import BestFits
 from bfit.parsing import shipped
 
 ANCHORS = reference("anchors.yaml")
@@ -77,7 +77,8 @@ def test_the_global_fit_agrees_with_a_separate_minimiser(data, shift, pull, chi2
         maximum(analysis.target, analysis.sample_prior(1, 0)),
         np.diag(analysis.target.prior_width**2 / 100),
     )
-    (against,) = against_standard_model(analysis, [found])
+    best_fits = BestFits(analysis, [found], found.maximum.point[None])
+    (against,) = best_fits.against_standard_model([(found.maximum.point, found.widths)])
     assert (found.maximum.point[0], against["pull_sigma"]) == approx((shift, pull), abs=0.03)
     assert goodness.chi_squared(analysis, found.maximum.point).chi2 == approx(chi2, abs=1)
 

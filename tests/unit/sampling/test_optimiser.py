@@ -45,7 +45,12 @@ def measured(predict, data, correlated=()):
     def judge(predictions):
         return -np.square(predictions.T - data).sum(axis=1) / 2
 
-    model = LeastSquares(predict, lambda rows: data[:, None] - rows, lambda changes: changes, Colouring(predict, prior, nuisance))
+    model = LeastSquares(
+        predict,
+        lambda rows: data[:, None] - rows,
+        lambda changes: changes,
+        Colouring(predict, prior, nuisance),
+    )
     target = Target(prior, lambda x: judge(predict(x)), nuisance=nuisance, least_squares=model)
     return target.in_coordinates(Coordinates.plain(~nuisance))
 
