@@ -170,7 +170,10 @@ def _toy_summary(toys: _Toys, best_fits: BestFits, count: int, dof: int, warning
         p, error = toys.against(standard.analysis, standard.point, best_fits.analysis)
         if p > 1e-300:
             pull = abs(float(scipy.special.ndtri(p / 2)))
-            found["pull_sigma"], found["pull_sigma_error"] = pull, error / 2 / scipy.stats.norm.pdf(pull)
+            found["pull_sigma"], found["pull_sigma_error"] = (
+                pull,
+                error / 2 / float(scipy.stats.norm.pdf(pull)),
+            )
         if not error < p / 2:
             warnings.append(
                 "few toys of the SM reach the data's Δχ², so their pull is rough or missing; use more toys"

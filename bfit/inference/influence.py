@@ -203,15 +203,24 @@ def headline(summary: InfluenceSummary) -> str:
             f"{own:.1f}σ {text}" for own, text in lowest
         )
     moves = [
-        (np.inf if value is None else abs(value - best) / summary["widths"][name], name, text)
+        (
+            np.inf if value is None else abs(value - best) / summary["widths"][name],
+            name,
+            text,
+            best,
+            value or 0.0,
+        )
         for rows in changes
         for text, row in rows
         for name, value in row["best_fit"].items()
         if (best := summary["best_fit"][name]) is not None
     ]
-    size, name, text = max(moves, default=(0, "", ""))
-    effect = "is unconstrained" if size == np.inf else f"moves by {size:.1f} standard deviations"
-    return f"{name} {effect} {text}" if moves else ""
+    if not moves:
+        return ""
+    size, name, text, before, after = max(moves)
+    if size == np.inf:
+        return f"{name} is unconstrained {text}"
+    return f"the best fit of {name} moves from {before:.3g} to {after:.3g} {text}"
 
 
 def influence_on(best_fits: BestFits, section: InfluenceSection, context: Context) -> InfluenceSummary:

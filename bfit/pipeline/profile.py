@@ -67,6 +67,8 @@ STAGE = Stage(
     refits.profile_text,
     applies=lambda config: config.sections.profile,
     check=lambda analysis: chosen(analysis, _section(analysis.config)),
-    tables=lambda job, summary: refits.profile_tables(summary, job.config.labels),
+    tables=lambda job, summary: refits.profile_tables(
+        summary["parameters"], summary.get("toys"), job.config.labels
+    ),
     figures=_figures,
 )

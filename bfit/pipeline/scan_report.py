@@ -96,6 +96,8 @@ def write_scan_report(
         "tables/scan.csv": report.scan_table(summary["rows"], labels, complete=True).csv(),
         "tables/scan.tex": report.scan_table(summary["rows"], labels).latex(),
     }
+    for table in report.refit_tables(summary["rows"], labels):
+        files |= {f"tables/{table.name}.csv": table.csv(), f"tables/{table.name}.tex": table.latex()}
     record, contents = OutputManifest(folder), {name: text.encode() for name, text in files.items()}
     changed = {
         name: content

@@ -3,7 +3,14 @@
 from typing import Any
 
 from bfit.errors import probability
-from bfit.inference.summaries import MAX_SHOWN, InfluenceRow, InfluenceSummary, Profile, ProfileSummary
+from bfit.inference.summaries import (
+    MAX_SHOWN,
+    InfluenceRow,
+    InfluenceSummary,
+    Profile,
+    ProfileSummary,
+    ToySummary,
+)
 from bfit.report.cells import (
     Cell,
     Labels,
@@ -36,10 +43,12 @@ def _intervals_table(profiles: dict[str, Profile], labels: Labels | None) -> Tab
     return Table("confidence-intervals", "Confidence intervals from the profile likelihood", rows)
 
 
-def profile_tables(summary: ProfileSummary, labels: Labels | None = None) -> list[Table]:
+def profile_tables(
+    profiles: dict[str, Profile], toys: ToySummary | None, labels: Labels | None = None
+) -> list[Table]:
     """Return the tables of `profile` that have something to show."""
-    found = [_intervals_table(summary["parameters"], labels)] if summary["parameters"] else []
-    if toys := summary.get("toys"):
+    found = [_intervals_table(profiles, labels)] if profiles else []
+    if toys:
         rows: list[list[Cell]] = [["", "value", "Monte Carlo error"]]
         rows.append(
             [STATISTICS["p_value"][0], number(toys["p_value"], ".3g"), number(toys["p_value_error"], ".1g")]
@@ -65,7 +74,7 @@ def profile_text(summary: ProfileSummary) -> str:
     """Return the confidence intervals, the pull, and what the toys give."""
     parts = [
         f"{table.caption.lower().replace('sm', 'SM')}\n{aligned(table.rows)}"
-        for table in profile_tables(summary)
+        for table in profile_tables(summary["parameters"], summary.get("toys"))
     ]
     if pull := pull_text(summary):
         parts.insert(min(1, len(parts)), pull)

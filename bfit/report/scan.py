@@ -1,7 +1,7 @@
 """The table and the page of a scan."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from bfit.config.scan import Case
@@ -21,6 +21,8 @@ from bfit.report.cells import (
     sets,
 )
 from bfit.report.page import Image, PageSection, Verdict, html_page
+from bfit.report.refits import influence_tables, profile_tables
+from bfit.report.series import file_name
 from bfit.report.tables import papers_table
 
 SHOWN_DERIVED = 4
@@ -137,6 +139,17 @@ def scan_table(rows: Sequence[ScanRow], labels: Labels, complete: bool = False) 
     return Table("scan", "Each fit against the SM on the same data", lines)
 
 
+def refit_tables(rows: Sequence[ScanRow], labels: Labels) -> list[Table]:
+    """Return the tables of the scenarios' toys and influence."""
+    found = dict[str, Table]()
+    for row in rows:
+        tables = profile_tables(row["profiles"], row["toys"], labels) if "toys" in row else []
+        for table in tables + (influence_tables(row["influence"], labels) if "influence" in row else []):
+            name = file_name(row["scenario"], found, table.name)
+            found[name] = replace(table, name=name, caption=f"{row['scenario']}: {table.caption}")
+    return list(found.values())
+
+
 def describe_scan(cases: Sequence[Case]) -> str:
     """Return what `bfit check` prints of a scan."""
     rows: list[Sequence[object]] = [("fit", "numbers", "parameters")]
@@ -186,6 +199,7 @@ def page(
         PageSection("Intervals", images["intervals"]),
         PageSection("Regions", images["plane"] + images["triangle"]),
         PageSection("Profiles", images["profiles"]),
+        PageSection("Toys and influence", refit_tables(summary["rows"], labels)),
         PageSection("Warnings", [warnings] * bool(findings)),
         PageSection("What to cite", [papers_table(papers)] * bool(papers)),
     ]

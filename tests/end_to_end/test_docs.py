@@ -78,6 +78,8 @@ def test_every_key_is_documented():
             sections.ConfigFile,
             sections.MarginalsSection,
             sections.PredictSection,
+            sections.ProfileSection,
+            sections.InfluenceSection,
             ParameterEntry,
             HepdataEntry,
             Normalisation,

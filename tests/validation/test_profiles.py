@@ -1,6 +1,7 @@
 """Profiles and toys against closed forms and grids."""
 
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from pytest import approx
 from scipy import stats
 
 from bfit import fit, results
+from bfit.inference.toys import Ensemble
 
 QUICK = {
     "theory": "current",
@@ -141,3 +143,34 @@ def test_a_likelihood_of_ones_own_has_a_profile_and_no_toys(small):
 def test_refusals(section, words):
     content = model({"x": FLAT, "z": "2 * x"}, {"x": (1, 1)}, profile=section)
     assert bfit("check", config(**content)).refused(*words)
+
+
+def test_a_scan_has_the_profiles_toys_and_influence_of_a_whole_fit():
+    content = model({"x": 0, "b": nuisance(0, 0.6)}, {"x + b": (2, 0.8), "x": (3, 1)})
+    content |= {"profile": {"toys": 200}, "influence": {"toys": 100}}
+    [_, row] = bfit("scan", config(**content, scan={"scenarios": {"X": {"x": FLAT}}}), "--json").json["rows"]
+    alone = fit(content | {"parameters": content["parameters"] | {"x": FLAT}}, jobs=1)
+    assert (row["profiles"], row["toys"]) == (alone.profile["parameters"], alone.profile["toys"])
+    assert row["influence"] == alone.influence
+    assert "Feldman-Cousins" in Path("runs/fit/tables/confidence-intervals-X.csv").read_text(encoding="utf-8")
+
+
+def test_toys_resume(monkeypatch):
+    file = config(**model({"x": FLAT}, {"x": (1, 1), "2 * x": (1, 1)}, profile={"toys": 100}))
+    unbroken = bfit("run", file, "--json").json["profile"]
+    Path("runs/fit/profile.h5").unlink()
+    batches, calls = Ensemble.batches, []
+
+    def counted(*arguments):
+        calls.append(None)
+        if len(calls) == 4:
+            raise KeyboardInterrupt
+        return batches(*arguments)
+
+    monkeypatch.setenv("BFIT_CHECKPOINT_SECONDS", "0")
+    monkeypatch.setattr(Ensemble, "batches", counted)
+    assert bfit("profile", file).status == 130
+    assert bfit("profile", file, "--json").json == unbroken
+    resumed, calls[:] = len(calls) - 4, [None] * 4
+    assert bfit("profile", file, "--force").status == 0
+    assert resumed == len(calls) - 4 - 3
