@@ -105,8 +105,9 @@ class _Toys:
         second = self._free(source, -1, *self.profiler.target.coordinates(near))
         best = self.profiler.best
         observed = 2 * (objective.log_peak - own.value - self.model.objective.log_peak + best.value)
-        # Where a coefficient enters quadratically, the data and the SM's own neighbourhood point different ways.
-        ensemble = Ensemble.of(source, [first, second], observed, [[first.starts[0][0], best.chord]])
+        # Deviates raise the predictions, so those of a signal are opposite to its pulls.
+        signals = -second.lookout.pulls if second.lookout else None
+        ensemble = Ensemble.of(source, [first, second], observed, signals)
         return self.runner.tail(ensemble, observed, "the pull", self.seed.child("pull"))
 
     def _belt(self, trace: Trace, nodes: Array, name: str) -> Belt:
@@ -149,7 +150,7 @@ def _described(profiler: Profiler, trace: Trace) -> Profile:
         key: ["lower"] * bool(own[0, 0] == fine[0]) + ["upper"] * bool(own[-1, 1] == fine[-1])
         for key, own in spans.items()
     }
-    return found | {"range_ends": sides} if sides["95"] else found
+    return found | {"range_ends": sides} if sides["95"] and not profiler.target.periodic[column] else found
 
 
 def _warnings(profiler: Profiler, name: str, trace: Trace, profile: Profile) -> Iterable[str]:

@@ -32,6 +32,8 @@ PSEUDO_EXPERIMENTS = 100_000
 LISTED_NUISANCES = 10
 STEP, ROUNDING = 1e-5, 1e-8
 """Of the differences that give a rank: their step in widths, and the relative change below which they fade out."""
+CONSTANT = 1e-12
+"""A smaller relative error is rounding."""
 FAR = 4.0
 """A pull of more standard deviations gets a warning."""
 
@@ -60,7 +62,10 @@ class Band:
     def of(cls, draws: Array) -> "Band":
         """Return the band of draws (n, observables)."""
         rows = np.ascontiguousarray(draws.T)
-        return cls(rows.mean(axis=1), rows.std(axis=1), *np.quantile(rows, ONE_SIGMA, axis=1))
+        central, errors = rows.mean(axis=1), rows.std(axis=1)
+        return cls(
+            central, errors * (errors > CONSTANT * np.abs(central)), *np.quantile(rows, ONE_SIGMA, axis=1)
+        )
 
 
 def seen_by_data(analysis: Analysis, points: Array) -> tuple[Array, Array]:

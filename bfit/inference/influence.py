@@ -17,17 +17,22 @@ from bfit.inference.model import fixed_errors, joint_gaussian
 from bfit.inference.objective import Factor, Objective, numbers_of
 from bfit.inference.standard import BestFits, against_standard, fitted_names, fitted_responses
 from bfit.inference.summaries import InfluenceRow, InfluenceSummary, PriorRow, SourceRow, Tension
+from bfit.inference.survey import Survey, rival_excess
 from bfit.inference.toys import Ensemble, Hypothesis, ToyModel, ToyRunner, ToySource
-from bfit.inference.valleys import Valley, find_valleys
+from bfit.inference.valleys import Valley, find_valleys, spread_out
 from bfit.measurements.measurement import rows_of
 from bfit.runtime.workers import SentOnce
 from bfit.sampling.context import Context, Seed
+from bfit.sampling.modes.multistart import ROUGHLY, distinct
 from bfit.sampling.optimiser.chord import Chord
+from bfit.sampling.optimiser.newton import Ends, maximise
 
 WIDER = 2.0
 DEPTH, MARGIN = 100.0, 10.0
 """In ln P: of the valleys that a row may bring to the top, and below its best at which it gives one up."""
 ENOUGH = 1e-3
+SCOUTS, WIDEST = 12, 10.0
+"""Of a row, and how many of their priors' widths they go out."""
 OTHER = "other"
 """The group of the nuisance parameters that have none."""
 
@@ -65,14 +70,39 @@ class _Refitter(SentOnce):
 
     objective: Objective
     valleys: list[Valley]
+    survey: Survey | None
     responses: Array
     seed: Seed
 
     @classmethod
     def of(cls, analysis: Analysis, points: Array, widths: Array, seed: Seed) -> "_Refitter":
         target = (objective := Objective.of(analysis, posterior=True)).target
-        valleys = find_valleys(target, target.coordinates(points), seed, DEPTH, widest=1)
-        return cls(objective, valleys, fitted_responses(analysis, points[0], widths), seed)
+        valleys = find_valleys(target, target.coordinates(points), seed, DEPTH, widest=WIDEST)
+        survey = Survey.of(target, valleys[0].chord, seed.child("survey").generator(), WIDEST)
+        return cls(objective, valleys, survey, fitted_responses(analysis, points[0], widths), seed)
+
+    def _scouts(self, objective: Objective, chord: Chord) -> Array:
+        """Starts (k, d) from which a changed objective may reach a valley that the fit itself lacks."""
+        target, survey, first = objective.target, self.survey, self.valleys[0].position
+        if not (survey and target.least_squares):
+            return np.where(target.nuisance, first, spread_out(target, SCOUTS, self.seed.generator(), WIDEST))
+        reduction, centres = survey.reduction(target, chord), objective.centres[:, None]
+        known = objective.rows(target.parameters(survey.placed(np.array([v.position for v in self.valleys]))))
+        pulls, minima = (reduction @ (rows - centres) for rows in (survey.rows, known))
+        excess = rival_excess(pulls, minima, 0 * minima).max(axis=0)
+        lowest = np.argsort(excess)[: min(np.isfinite(excess).sum(), 10 * SCOUTS)]
+        return survey.positions[lowest[:: 1 + len(lowest) // SCOUTS]]
+
+    def _new_valleys(self, objective: Objective, chord: Chord, top: float) -> Iterator[Ends]:
+        target, known = objective.target, np.array([valley.position for valley in self.valleys])
+        if not ((free := ~target.nuisance).any() and len(scouts := self._scouts(objective, chord))):
+            return
+        ends = maximise(target, np.vstack([known, scouts]), free=free, enough=ROUGHLY)
+        rows, owners = distinct(target, ends, len(known) + 2)
+        for row in rows[
+            ~np.isin(owners[rows], owners[: len(known)]) & (ends.log_density[rows] > top - DEPTH)
+        ]:
+            yield maximise(target, ends.position[[row]], enough=ENOUGH)
 
     def refit(self, change: "_Change") -> tuple[Array, float, Array]:
         """Return the best fit (d,) after a change, its χ², and the responses of the numbers that are left."""
@@ -88,6 +118,9 @@ class _Refitter(SentOnce):
             ends = chord.refit(target, starts[[row]], ENOUGH, best and best[0].log_density - MARGIN)
             best = (ends, chord) if not best or ends.log_density > best[0].log_density else best
         assert best
+        for ends in self._new_valleys(objective, best[1], best[0].log_density[0]):
+            if ends.log_density > best[0].log_density:
+                best = ends, Chord(ends.position[0], ends.root[0])
         point = highest(target, best[0], best[1].root / 2, self.seed).point
         kept = [row not in change.without for row in range(self.responses.shape[1])]
         return point, objective.chi2(point), self.responses[:, kept]
@@ -163,13 +196,20 @@ def _wider(analysis: Analysis, context: Context) -> Iterator[tuple[str, _Change]
 
 
 def _tensions(best_fits: BestFits, section: InfluenceSection, context: Context) -> Iterator[Tension]:
-    """The parameter goodness of fit (Maltoni, Schwetz, hep-ph/0304176), each fit with its own nuisances."""
+    """The parameter goodness of fit (Maltoni, Schwetz, hep-ph/0304176)."""
     if not (pairs := tension_sets(best_fits.analysis, section)):
         return
     whole, seed = Objective.of(best_fits.analysis), context.seed.child("tension")
     runner, starts = ToyRunner(context, section.toys, "influence"), whole.target.coordinates(best_fits.points)
     for index, ((first, second), filters) in enumerate(zip(pairs, section.tension, strict=True)):
-        parts = list(zip((1, -1, -1), map(whole.keeping, (first | second, first, second)), strict=True))
+        # Each set alone gets half the weight of a prior that both depend on, so that the three χ² add up.
+        assert whole.colouring
+        moves = [whole.colouring.moves[list(rows)].any(axis=0) for rows in (first, second)]
+        halves = dict.fromkeys(np.array(best_fits.analysis.names)[moves[0] & moves[1]].tolist(), 2**0.5)
+        parts = [
+            (1, whole.keeping(first | second)),
+            *((-1, whole.keeping(own).widened(halves)) for own in (first, second)),
+        ]
         both = find_valleys(parts[0][1].target, starts, seed, MARGIN)
         nearby = np.vstack([both[0].position, starts])
         best = [both[0], *(find_valleys(part.target, nearby, seed, MARGIN)[0] for _, part in parts[1:])]
@@ -199,9 +239,8 @@ def headline(summary: InfluenceSummary) -> str:
     changes = [rows for rows in kinds if rows]
     if (pull := summary["pull_sigma"]) and pull >= 1:
         lowest = sorted(min((row["pull_sigma"] or 0.0, text) for text, row in rows) for rows in changes)
-        return f"the pull of {pull:.1f}σ becomes " + ", and ".join(
-            f"{own:.1f}σ {text}" for own, text in lowest
-        )
+        if drops := [f"{own:.1f}σ {text}" for own, text in lowest if round(own, 1) < round(pull, 1)]:
+            return f"the pull of {pull:.1f}σ becomes " + ", and ".join(drops)
     moves = [
         (
             np.inf if value is None else abs(value - best) / summary["widths"][name],

@@ -198,6 +198,14 @@ class Objective(SentOnce):
         return target
 
     @cached_property
+    def centres(self) -> Array:
+        """The measured value (m,) of each row, or zero if no factor reads it."""
+        centres = np.zeros(len(self.labels))
+        for factor in self.factors:
+            centres[factor.rows] = factor.density.centre
+        return centres
+
+    @cached_property
     def log_peak(self) -> float:
         """What ln P would be for χ² = 0."""
         return sum(factor.density.log_peak for factor in self.factors)

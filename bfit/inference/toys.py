@@ -1,7 +1,7 @@
 """Toys: pseudo-data for the measurements and for the nuisances' constraints, and the refits of those.
 
 Each toy follows from one standard normal deviate for every row of the objective. A test statistic is nearly a
-quadratic form in those, so tilting their density along it reaches a far tail (Siegmund, Ann. Stat. 4 (1976) 673).
+quadratic form in those, so tilting their density along it reaches a far tail.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,17 +14,20 @@ import scipy
 from bfit.arrays import Array, Integers, slices
 from bfit.inference.maximum import Maximand, no_prior
 from bfit.inference.objective import Factor, Objective
-from bfit.inference.valleys import Valley, find_valleys
+from bfit.inference.survey import Survey, rival_excess
+from bfit.inference.valleys import WIDEST, Valley, find_valleys
 from bfit.measurements.entries import CountingExperiment
 from bfit.measurements.gaussians import SplitGaussian
 from bfit.measurements.tabulated import Amoroso
 from bfit.runtime.workers import SentOnce
 from bfit.sampling.context import Context, Seed
-from bfit.sampling.optimiser.chord import Chord
+from bfit.sampling.optimiser.chord import ROOTS, Chord
 from bfit.sampling.optimiser.derivatives import inside
+from bfit.sampling.optimiser.newton import maximise
 from bfit.sampling.target import Coordinates
 from bfit.stats.distributions import Uniform
 from bfit.stats.priors import JointPrior, Prior
+from bfit.stats.tilts import MeanShifts, Tilt
 
 ENOUGH = 0.005
 """The gain in ln P that a toy's refit may leave."""
@@ -36,6 +39,10 @@ TASK = 30_000
 """The toys of one task times their parameters, up to which it takes several batches."""
 STARTS = 4
 """In a valley that is far from a parabola, for which a toy may have two minima."""
+FAR, PROMISING = 25.0, 1.5
+"""No toy reaches a point that is so many σ away. One whose χ² is within this of a toy's best is tried."""
+LINEAR = 0.98
+"""A model counts as linear if its signals have this share of their χ² along the axes of its tilt."""
 TIES = 1e-3
 """A statistic this close to the observed one counts as reaching it."""
 
@@ -119,13 +126,10 @@ class ToyModel(SentOnce):
             counted_prior=prior if frame.has_flat_prior else partial(_on_first, prior),
         )
 
-    @cached_property
+    @property
     def centres(self) -> Array:
-        """The measured value (m,) of each row, or zero if no factor reads it."""
-        centres = np.zeros(len(self.objective.labels))
-        for factor in self._movable.factors:
-            centres[factor.rows] = factor.density.centre
-        return centres
+        """The measured values (m,) that toys move."""
+        return self._movable.centres
 
     def asimov(self, shifts: Array) -> Maximand:
         """Return the target for data that are moved by these `shifts` (m,)."""
@@ -143,12 +147,14 @@ class ToyModel(SentOnce):
                 events[rows[0]] = experiment.events(truth[rows[0]], own[0])
         return PseudoData(shifts, events)
 
-    def least(self, data: PseudoData, starts: Sequence[tuple[Chord, Array]]) -> Array:
+    def least(
+        self, data: PseudoData, starts: Sequence[tuple[Chord, Array]], lookout: "Lookout | None"
+    ) -> Array:
         """Return the least χ² (k,) of each toy, from each of some chords with their starts (j, d)."""
         (objective, frame), k = self._indexed, data.shifts.shape[1]
         target = objective.target_in(frame, _ToyRows(objective.rows, data, self.experiments))
         index = np.interp(range(k), frame.prior.bounds[-1], frame.bounds[:, -1])[:, None]
-        best = np.full(k, -np.inf)
+        best, where = np.full(k, -np.inf), np.tile(starts[0][0].position, (k, 1))
         for chord, points in starts:
             jacobian = chord.jacobian
             if jacobian is not None:
@@ -160,12 +166,51 @@ class ToyModel(SentOnce):
             own = Chord(chord.position, np.pad(chord.root, [(0, 1), (0, 0)]), jacobian)
             rows = np.hstack([points.repeat(k, axis=0), np.tile(index, (len(points), 1))])
             found = own.refit(target, rows, ENOUGH, np.tile(best, len(points)) - MARGIN)
-            best = np.maximum(best, found.log_density.reshape(-1, k).max(axis=0))
+            found = found.take(k * found.log_density.reshape(-1, k).argmax(axis=0) + np.arange(k))
+            better = found.log_density > best
+            best[better], where[better] = found.log_density[better], found.position[better, :-1]
+        if lookout:
+            toys, points = lookout.rivals(self, data, where)
+            for part in slices(len(toys), max(1, ROOTS // frame.dimension**2)):
+                rows, free = (
+                    np.hstack([points[part], index[toys[part]]]),
+                    np.r_[starts[0][0].root.any(axis=1), False],
+                )
+                np.maximum.at(best, toys[part], maximise(target, rows, free=free, enough=ENOUGH).log_density)
         floors = sum(
             [e.density(n)[1] for n in data.events[row].tolist()] * np.ones(k)
             for row, e in self.experiments.items()
         )
         return 2 * (objective.log_peak - best) - floors
+
+
+@dataclass(frozen=True)
+class Lookout:
+    """A survey with its reduced pulls (j, c) for Asimov data. It finds the valleys that only some toys have."""
+
+    survey: Survey
+    reduction: Array
+    pulls: Array
+
+    @classmethod
+    def of(cls, target: Maximand, chord: Chord, centres: Array, seed: Seed) -> "Lookout | None":
+        """Return that around the best fit of an Asimov `target`, if that fits any parameter."""
+        if not (survey := Survey.of(target, chord, seed.generator(), WIDEST)):
+            return None
+        pulls = (reduction := survey.reduction(target, chord)) @ (survey.rows - centres[:, None])
+        near = np.square(pulls).sum(axis=0) < np.square(pulls[:, 0]).sum() + FAR**2
+        return cls(replace(survey, positions=survey.positions[near]), reduction, pulls[:, near])
+
+    def rivals(self, model: ToyModel, data: PseudoData, found: Array) -> tuple[Array, Array]:
+        """Return some toys (n,) and a further start (n, d) for each, given the best fits (k, d) so far."""
+        rows = model.objective.rows(model.objective.frame.parameters(self.survey.placed(found)))
+        asimov = self.survey.rows[:, :1] - model.objective.rows(
+            model.objective.frame.parameters(self.survey.positions[:1])
+        )
+        minima = self.reduction @ (rows + asimov - model.centres[:, None])
+        excess = rival_excess(self.pulls, minima, self.reduction @ (data.shifts - asimov))
+        toys = np.flatnonzero(excess.min(axis=1) < PROMISING)
+        return toys, self.survey.positions[excess.argmin(axis=1)[toys]]
 
 
 @dataclass(frozen=True)
@@ -177,6 +222,7 @@ class Hypothesis:
     starts: list[tuple[Chord, Array]]
     rows: Integers
     """The source's row for each of its own, or −1."""
+    lookout: Lookout | None
 
     @classmethod
     def of(
@@ -193,16 +239,19 @@ class Hypothesis:
         rows = np.array([places.get(label, -1) for label in model.objective.labels], dtype=int)
         target = model.asimov(np.r_[source.model.centres - source.truth, 0][rows])
         valleys = find_valleys(target, starts, seed, DEPTH, list(held))
-        return cls(model, sign, [(v.chord, _starts(target, v, seed.generator())) for v in valleys], rows)
+        lookout = Lookout.of(target, valleys[0].chord, model.centres, seed.child("survey"))
+        return cls(
+            model, sign, [(v.chord, _starts(target, v, seed.generator())) for v in valleys], rows, lookout
+        )
 
     def least(self, data: PseudoData) -> Array:
         """Return the least χ² (k,) of the source's toys."""
         shifts = np.pad(data.shifts, [(0, 1), (0, 0)])[self.rows]
-        return self.model.least(replace(data, shifts=shifts), self.starts)
+        return self.model.least(replace(data, shifts=shifts), self.starts, self.lookout)
 
-    def form(self, source: "ToySource", chord: Chord) -> Array:
-        """Return the matrix (m, m) that gives its least χ² from the source's deviates, if the `chord` held exactly."""
-        whitened = self.model.objective.likelihood.whitened
+    def form(self, source: "ToySource") -> Array:
+        """Return the matrix (m, m) that gives its least χ² from the source's deviates, if its chord held exactly."""
+        whitened, chord = self.model.objective.likelihood.whitened, self.starts[0][0]
         pulls = whitened(np.pad(source.colouring, [(0, 1), (0, 0)])[self.rows])
         if chord.jacobian is None:
             return pulls.T @ pulls
@@ -251,45 +300,13 @@ class ToySource:
         return colouring
 
 
-@dataclass(frozen=True)
-class Tilt:
-    """A normal density of the deviates, with these `scales` along some `axes` (m, j). The first is the widest."""
-
-    axes: Array
-    scales: Array
-
-    @classmethod
-    def of(cls, form: Array, observed: float = -np.inf) -> "Tilt":
-        """Return the density, times exp(t q/2), under which the mean of a quadratic `form` q is the `observed` one."""
-        values, vectors = np.linalg.eigh(form)
-        kept = np.flatnonzero((np.abs(values) > 1e-3) | (values == values[-1]))[::-1]
-        values, tilt = values[kept], 0.0
-        if values[0] > 1e-3 and observed > values.sum():
-            most = (1 - 1e-9) / values[0]
-            tilt = scipy.optimize.brentq(
-                lambda t: (values / (1 - t * values)).sum() - min(observed, 1e5), 0, most
-            )
-        return cls(vectors[:, kept], (1 - tilt * values) ** -0.5)
-
-    def draw(self, k: int, rng: np.random.Generator) -> Array:
-        """Return deviates (m, k), one in each of k equally likely strata along the first axis."""
-        deviates = rng.standard_normal((len(self.axes), k))
-        before = self.axes.T @ deviates
-        after = np.vstack([scipy.special.ndtri((np.arange(k) + rng.uniform(1e-12, 1, k)) / k), before[1:]])
-        return deviates + self.axes @ (self.scales[:, None] * after - before)
-
-    def log_ratio(self, deviates: Array) -> Array:
-        """Return the log (k,) of its density over the standard normal one."""
-        return (1 - self.scales**-2) @ np.square(self.axes.T @ deviates) / 2 - np.log(self.scales).sum()
-
-
 @dataclass(eq=False)
 class Ensemble(SentOnce):
     """The toys of one test statistic, drawn in equal shares from the `tilts`."""
 
     source: ToySource
     hypotheses: list[Hypothesis]
-    tilts: list[Tilt]
+    tilts: list[Tilt | MeanShifts]
 
     @classmethod
     def of(
@@ -297,19 +314,23 @@ class Ensemble(SentOnce):
         source: ToySource,
         hypotheses: list[Hypothesis],
         observed: float = -np.inf,
-        others: Sequence[list[Chord]] = (),
+        signals: Array | None = None,
     ) -> "Ensemble":
         """Return the toys for a tail beyond the `observed` value, if that is given.
 
-        They are tilted by the hypotheses' own best fits, and by any `others`: a chord for each hypothesis.
+        They are tilted by the hypotheses' best fits. Where the model is far from linear, they are also shifted
+        towards those of its `signals`, reduced pulls (m, c), that are about as large as the observed one.
         """
-        chords = [[hypothesis.starts[0][0] for hypothesis in hypotheses], *others]
-        forms = [
-            np.sum([h.sign * h.form(source, c) for h, c in zip(hypotheses, own, strict=True)], 0)
-            for own in chords
-        ]
-        tilts = [tilt for form in forms if (tilt := Tilt.of(form, observed)).scales[0] > 1]
-        return cls(source, hypotheses, [Tilt.of(forms[0]), *(tilts if len(tilts) > 1 else 2 * tilts)])
+        form = np.sum([h.sign * h.form(source) for h in hypotheses], axis=0)
+        tilt, further = Tilt.of(form, observed), list[Tilt | MeanShifts]()
+        if signals is not None and observed > 1:
+            ratios = np.linalg.norm(signals, axis=0) / np.sqrt(observed)
+            kept = np.flatnonzero((ratios > 0.7) & (ratios < 1.5))
+            means = signals[:, kept] / ratios[kept]
+            if np.square(tilt.axes.T @ means).sum() < LINEAR * np.square(means).sum():
+                further += 2 * [MeanShifts(means)]
+        tilted = [tilt] * (1 if further else 2) * bool(tilt.scales[0] > 1)
+        return cls(source, hypotheses, [Tilt.of(form), *tilted, *further])
 
     def batches(self, k: int, count: int, seed: Seed) -> Array:
         """Return the statistics and the weights (2, count × k) of so many batches of k toys."""

@@ -11,6 +11,7 @@ from bfit.sampling.modes.multistart import ROUGHLY, distinct
 from bfit.sampling.optimiser.chord import Chord
 from bfit.sampling.optimiser.derivatives import unit_steps
 from bfit.sampling.optimiser.newton import Ends, maximise
+from bfit.stats.distributions import LogUniform, Uniform
 
 SCOUTS = 48
 RIVALS = 6
@@ -34,9 +35,15 @@ class Valley:
 
 
 def spread_out(target: Maximand, count: int, rng: np.random.Generator, widest: float = WIDEST) -> Array:
-    """Return starts (count, d) over the ranges of the parameters, and beyond the bulk of those that have none."""
-    spread = target.draw_from_prior(count, rng)
-    return spread * np.where(np.isinf(target.bounds).any(axis=0), widest ** rng.random(spread.shape), 1)
+    """Return starts (count, d) over the ranges of the parameters, and beyond the bulk of priors that are not flat."""
+    drawn, (low, high) = target.draw_from_prior(count, rng), target.bounds
+    is_flat = [isinstance(prior.shape, Uniform | LogUniform) for prior in target.prior.priors]
+    wider = drawn * np.where(is_flat, 1, widest ** rng.random(drawn.shape))
+    is_bounded = np.isfinite(target.bounds).all(axis=0)
+    anywhere = np.where(
+        is_bounded, rng.uniform(*np.where(is_bounded, target.bounds, 0), size=drawn.shape), drawn
+    )
+    return np.where((low < wider) & (wider < high), wider, anywhere)
 
 
 def find_valleys(

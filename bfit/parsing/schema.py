@@ -29,8 +29,8 @@ def read_number(text: Any) -> Any:
     if not isinstance(text, str):
         return text
     try:
-        # Numbers copied from a paper have a typographic minus.
-        return float(text.replace("−", "-"))
+        # Numbers copied from a paper have a typographic minus, and YAML's infinity has a point.
+        return float(text.replace("−", "-").lower().replace(".inf", "inf"))
     except ValueError:
         advice = "; write decimals with a point, and no thousands separator" if "," in text else ""
         raise InputError(f"'{text[:40]}' is not a number{advice}") from None

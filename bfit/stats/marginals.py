@@ -218,7 +218,7 @@ def describe(
     q16, median, q84 = ecdf.quantile([0.16, 0.5, 0.84]).tolist()
     return {
         "mean": mean,
-        "sd": float(np.sqrt(weights @ (values - mean) ** 2)),
+        "sd": sd if (sd := float(np.sqrt(weights @ (values - mean) ** 2))) > 1e-13 * abs(mean) else 0.0,
         "median": median,
         "q16": q16,
         "q84": q84,

@@ -92,3 +92,22 @@ def test_the_prior_predicts_what_is_measured_for_a_config_that_could_be_fitted()
     assert own["budget"] == approx({"fitted parameters": 3**-0.5, "other": 0.5}, abs=0.01)
     assert bfit("report", file).status == 0
     assert "The covariance" in Path("runs/fit/report.html").read_text(encoding="utf-8")
+
+
+def test_a_row_finds_the_valley_that_its_paper_excluded():
+    data = {
+        "(1 + x)**2": {"value": 4, "error": 0.3, "source": "rate"},
+        "x": {"value": 1, "error": 0.1, "source": "sign"},
+        "2 * x": {"value": -6, "error": 2, "source": "hint"},
+    }
+    row = fitted({"x": FLAT}, data, influence={"toys": 100}).influence["sources"][1]
+    assert (row["best_fit"]["x"], row["pull_sigma"]) == approx((-3, 109**0.5), abs=0.005)
+
+
+def test_a_nuisance_that_both_sets_pull_alike_hides_no_tension():
+    data = {"x": (0, 1, "p"), "b": (3, 0.2, "p"), "2 * x": (9, 2, "q"), "2 * b": (6, 0.4, "q")}
+    data = {text: dict(zip(("value", "error", "source"), own, strict=True)) for text, own in data.items()}
+    section = {"tension": [{"sources": ["p"]}, {"sources": ["q"]}]}
+    [found] = fitted({"x": FLAT, "b": nuisance(0, 1)}, data, influence=section).influence["tension"]
+    assert found["delta_chi2"] == approx(4.5**2 / 2, abs=0.005)
+    assert found["p_value"] == approx(stats.chi2.sf(4.5**2 / 2, 2), rel=0.15)

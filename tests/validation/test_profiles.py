@@ -174,3 +174,29 @@ def test_toys_resume(monkeypatch):
     resumed, calls[:] = len(calls) - 4, [None] * 4
     assert bfit("profile", file, "--force").status == 0
     assert resumed == len(calls) - 4 - 3
+
+
+def test_the_toys_pull_of_a_modulus_and_a_phase_is_that_of_the_plane():
+    parameters = {"x": {"uniform": [0, 10]}, "y": {"uniform": ["-pi", "pi"]}}
+    found = fitted(
+        parameters, {"x * cos(y)": (-3, 1), "x * sin(y)": (0.5, 1)}, profile={"toys": 2000, "parameters": "y"}
+    )
+    assert found.profile["toys"]["pull_sigma"] == approx(stats.norm.isf(stats.chi2.sf(9.25, 2) / 2), abs=0.07)
+    assert found.profile["warnings"] == []
+
+
+def test_the_toys_pull_has_the_look_elsewhere_effect():
+    values = [0.1, -0.5, 0.3, 3.5, 0.2, -1, 0.4, 1]
+    data = {f"x * 0.1**((y - {k})**2)": (value, 1) for k, value in enumerate(values)}
+    parameters = {"x": {"uniform": [0, 10]}, "y": {"uniform": [0, 7]}}
+    found = fitted(parameters, data, profile={"toys": 2000, "parameters": []}).profile
+    shapes = 0.1 ** (np.arange(8)[:, None] - np.linspace(0, 7, 71)) ** 2
+    toys = np.random.default_rng(0).standard_normal((200_000, 8)) @ (shapes / np.linalg.norm(shapes, axis=0))
+    p = np.mean(toys.max(axis=1) > found["delta_chi2"] ** 0.5)
+    assert found["toys"]["pull_sigma"] == approx(stats.norm.isf(p / 2), abs=0.08)
+
+
+def test_a_profile_reaches_a_valley_that_a_prior_hides_within_its_range():
+    hiding = {"gaussian": {"mean": 0, "sigma": 0.5}, "range": [-3, 12]}
+    own = fitted({"x": hiding}, {"(x - 4)**2": (12.25, 0.3), "x": (7.5, 2)}, profile={"grid": 5}).profile
+    assert own["best_fit"]["x"] == approx(7.5, abs=0.001)

@@ -96,6 +96,11 @@ def test_a_forecast_at_a_coefficient_does_not_say_what_its_model_predicts():
     assert bfit("check", config(**content)).refused("asimov", "ratio depends on x")
 
 
+def test_a_range_may_end_at_yamls_infinity():
+    write("fit.yaml", "theory: current\nobservables: {N: {expression: dC9**2, range: [0, .inf]}}\n")
+    assert load("fit.yaml").config.sections.observables["N"].range == (0, None)
+
+
 def test_a_scan_with_subsets():
     measurements = [*MEASURED, {"observable": "Q5", "value": 0.3, "error": 0.1}]
     own = {"ratio": {"expression": "k + x", "sm": 1}, "Q5": f"{MUONS} - {ELECTRONS}"}
