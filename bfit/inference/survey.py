@@ -16,8 +16,11 @@ from bfit.sampling.optimiser.derivatives import inside
 
 POINTS = 500
 """For each fitted parameter, up to four."""
-SHARE, SLACK = 0.5, 0.01
-"""A point is a rival if its excess of χ² is below this share of its squared distance, by more than the slack."""
+SHARE, SLACK = 0.5, 0.5
+"""A point is a rival if its excess of χ² is below this share of its squared distance, by more than the slack.
+
+The slack allows for nuisance parameters that do not act linearly.
+"""
 
 
 @dataclass(frozen=True)

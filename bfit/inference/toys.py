@@ -29,7 +29,7 @@ from bfit.stats.distributions import Uniform
 from bfit.stats.priors import JointPrior, Prior
 from bfit.stats.tilts import MeanShifts, Tilt
 
-ENOUGH = 0.005
+ENOUGH = 0.007
 """The gain in ln P that a toy's refit may leave."""
 DEPTH, MARGIN = 20.0, 6.0
 """In ln P: of the valleys of the Asimov data that toys start from, and below a toy's best at which it gives one up."""
@@ -74,7 +74,8 @@ class _ToyRows:
                     density.chi2(rates[None])
                 )
             rows[row] -= self.data.shifts[row, toys]
-        return rows + self.data.shifts[:, toys]
+        rows += self.data.shifts.take(toys, axis=1)
+        return rows
 
 
 def _on_first(function: Callable[[Array], Array], points: Array) -> Array:

@@ -40,9 +40,8 @@ def spread_out(target: Maximand, count: int, rng: np.random.Generator, widest: f
     is_flat = [isinstance(prior.shape, Uniform | LogUniform) for prior in target.prior.priors]
     wider = drawn * np.where(is_flat, 1, widest ** rng.random(drawn.shape))
     is_bounded = np.isfinite(target.bounds).all(axis=0)
-    anywhere = np.where(
-        is_bounded, rng.uniform(*np.where(is_bounded, target.bounds, 0), size=drawn.shape), drawn
-    )
+    start, end = np.where(is_bounded, target.bounds, 0)
+    anywhere = np.where(is_bounded, rng.uniform(start, end, drawn.shape), drawn)
     return np.where((low < wider) & (wider < high), wider, anywhere)
 
 

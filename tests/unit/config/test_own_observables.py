@@ -10,6 +10,7 @@ from pytest import approx
 from scipy.stats import norm
 
 import bfit as package
+from bfit.config.load import load_config
 
 MUONS, ELECTRONS, RATIO = "P5p(B0->K*mumu)[1.1,6]", "P5p(B0->K*ee)[1.1,6]", "RK*(B0->K*ll)[1.1,6]"
 X = {"x": {"uniform": [-0.5, 0.5]}}
@@ -98,7 +99,7 @@ def test_a_forecast_at_a_coefficient_does_not_say_what_its_model_predicts():
 
 def test_a_range_may_end_at_yamls_infinity():
     write("fit.yaml", "theory: current\nobservables: {N: {expression: dC9**2, range: [0, .inf]}}\n")
-    assert load("fit.yaml").config.sections.observables["N"].range == (0, None)
+    assert load_config("fit.yaml").sections.observables["N"].range == (0, None)
 
 
 def test_a_scan_with_subsets():
