@@ -16,7 +16,7 @@ FIGURES := $(addprefix $(T)/figures/,7.1 7.2-sm-like 7.2-flipped 7.3 7.4 7.9 bay
 thesis: $(FITS:%=$(T)/%/report.html) $(FIGURES:=/compare.png) $(T)/thesis.md
 
 thesis-docs: thesis
-	cp $(T)/thesis.md docs/thesis.md
+	cp $(T)/thesis.md docs/validation/thesis.md
 	cp $(T)/figures/7.1/compare.png docs/figures/thesis-fit.png
 
 ifneq ($(filter thesis%,$(MAKECMDGOALS)),)
@@ -77,5 +77,5 @@ $(T)/figures/7.9/compare.png: $(T)/sm/predict.h5 $(T)/table-b1/predict.h5
 $(T)/figures/bayes/compare.png: $(T)/sm-as-fitted/pmc.h5 $(T)/all-as-fitted/pmc.h5 $(T)/all-as-fitted/gof.h5
 	mkdir -p $(@D) && $(COMPARE) --label SM --label "C7, C9, C10" --json > $(@D)/factors.json
 
-$(T)/thesis.md: scripts/thesis_tables.py docs/thesis.md $(TABLES) $(FITS:%=$(T)/%/report.html) $(T)/figures/bayes/compare.png
-	$(BIN)/python scripts/thesis_tables.py $(T) docs/thesis.md $@
+$(T)/thesis.md: scripts/thesis_tables.py docs/validation/thesis.md $(TABLES) $(FITS:%=$(T)/%/report.html) $(T)/figures/bayes/compare.png
+	$(BIN)/python scripts/thesis_tables.py $(T) docs/validation/thesis.md $@

@@ -1,6 +1,6 @@
 """The fits of today's data: three seeds of each, the fixed covariance beside them, and what the result depends on.
 
-With a path as its argument, it also saves the figure of docs/current.md there.
+With a path as its argument, it also saves the figure of docs/validation/current.md there.
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""Fill the tables of docs/thesis.md from the runs of `make thesis`: thesis_tables.py RUNS PAGE OUTPUT."""
+"""Fill the tables of docs/validation/thesis.md from the runs of `make thesis`: thesis_tables.py RUNS PAGE OUTPUT."""
 
 import json
 import re

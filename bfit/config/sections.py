@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, create_model, model_validator
 
+from bfit.config.figures import FigureEntries, TablesSection
 from bfit.errors import InputError, find_name, fold
 from bfit.measurements.entries import SignConvention
 from bfit.measurements.filters import Selection
@@ -216,6 +217,8 @@ class ConfigFile(Section):
     gof: GofSection = GofSection()
     profile: ProfileSection | None = None
     influence: InfluenceSection | None = None
+    figures: FigureEntries = {}
+    tables: TablesSection = TablesSection()
     mcmc: Annotated[McmcSettings, _settings(McmcSettings)] | None = None
 
     @classmethod

@@ -1,6 +1,6 @@
 """The models of form factors, of the charm loop and of plain observables derive from these classes.
 
-docs/extending.md shows how to write one.
+docs/guide/extending.md shows how to write one.
 """
 
 from collections.abc import Callable, Mapping, Sequence

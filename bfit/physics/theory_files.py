@@ -271,7 +271,7 @@ SECTIONS = ("coefficients", "nuisances", "inputs")
 
 
 class TheoryFile(Section):
-    """The keys of a theory file, which docs/extending.md explains."""
+    """The keys of a theory file, which docs/guide/extending.md explains."""
 
     notice: str | None = None
     scale: Positive

@@ -1,4 +1,4 @@
-"""The settings of each sampling stage. docs/sampler-settings.md explains every key."""
+"""The settings of each sampling stage. docs/reference/sampler-settings.md explains every key."""
 
 from dataclasses import dataclass
 from math import ceil

@@ -1,7 +1,7 @@
 # The 59 measurements of F. Beaujean's 2012 thesis (Tables A.2-A.4 and section 6.3.4.1), as published.
 #
 # Rates are integrated over their bins. AFB has the theory sign, opposite to the experiments'.
-# S3 is half of the 2 S3 that LHCb published. docs/physics.md lists the misprints of the tables that are mended here.
+# S3 is half of the 2 S3 that LHCb published. docs/methods/physics.md lists the misprints of the tables that are mended here.
 convention: theory
 step: true  # thesis eq. 6.4
 measurements:

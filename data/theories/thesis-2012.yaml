@@ -1,6 +1,6 @@
 # As thesis-corrected, with the errors of the program behind the thesis: only for reproducing it.
 #
-# docs/physics.md describes each error and its size.
+# docs/methods/physics.md describes each error and its size.
 extends: thesis-corrected.yaml
 notice: theory thesis-2012 keeps the errors of the 2012 program, to reproduce the thesis; for new work use thesis-corrected
 

@@ -20,7 +20,7 @@ from bfit.parsing.priors import JointEntry, ParameterEntry
 from bfit.reference_priors import section
 from bfit.sampling import settings
 
-PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]}
 SLOW_PAGES = ("model-papers", "tutorial", "smeft", "scans", "slow-likelihoods", "artifacts")
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 ON_PATH = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

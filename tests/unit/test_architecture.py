@@ -1,4 +1,4 @@
-"""The source follows docs/architecture.md."""
+"""The source follows docs/reference/architecture.md."""
 
 import ast
 import re

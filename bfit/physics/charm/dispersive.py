@@ -2,7 +2,7 @@
 
 After Bobeth et al., 1707.07305, and Gubernari, Reboud, van Dyk, Virto, 2011.09813 and 2206.03797. For each amplitude X,
 H_X = Σ β_n p_n(z)/(φ_X b(z, z_ψ) b(z, z_ψ′)). The β are almost perfectly correlated, so they are derived from the
-quantities that are known: y_X at four q² < 0, and the residue R_X at the J/ψ. docs/charm.md has the formulas.
+quantities that are known: y_X at four q² < 0, and the residue R_X at the J/ψ. docs/methods/charm.md has the formulas.
 High q² keeps the polynomial model's terms.
 """
 

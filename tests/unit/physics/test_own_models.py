@@ -1,4 +1,4 @@
-"""Plain observables, and models from a user's own file. The examples are those of docs/extending.md."""
+"""Plain observables, and models from a user's own file. The examples are those of docs/guide/extending.md."""
 
 import pickle
 import re

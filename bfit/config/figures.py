@@ -1,0 +1,91 @@
+"""The sections `figures` and `tables`, which change what is printed and no result."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from bfit.errors import InputError, known_name
+from bfit.parsing.schema import AsList, Folded, Interval, Names, Real, Section, WithoutNulls
+
+MAX_SIGMA = {"posterior": 3, "profile": 5}
+"""Beyond 3σ a sample has too few draws to place a contour."""
+COLUMNS = ("best_fit", "estimate", "68", "95", "delta_chi2", "pull", "p", "ln_B", "checks")
+
+
+def _ascending(levels: list[float]) -> list[float]:
+    return sorted(set(levels))
+
+
+Sigmas = Annotated[
+    list[Annotated[Real, Field(ge=0.5)]],
+    BeforeValidator(lambda levels: levels if isinstance(levels, list) else [levels]),
+    Field(min_length=1, max_length=5),
+    AfterValidator(_ascending),
+]
+
+
+class FigureEntry(Section):
+    """An entry of the section `figures`. Its name is that of its files."""
+
+    plane: Annotated[Names, Field(min_length=2, max_length=2)] | None = None
+    """Two parameters, whose regions it shows."""
+    data: str | None = None
+    """In place of a plane, an observable without its bin. Its measurements are drawn over q², with the SM and the fit."""
+    range: dict[str, Interval] = {}
+    """The limits of an axis, by its parameter; for `data`, by `q2` and `value`."""
+    regions: Annotated[Literal["posterior", "profile"], Folded] = "posterior"
+    """Smallest credible sets, or confidence regions from the profile likelihood."""
+    sigma: Sigmas = [1.0, 2.0]
+    """The levels, as the probabilities of so many standard deviations: up to 3, or up to 5 for a profile."""
+    scenario: str | None = None
+    """In a scan, the one to show; by default the first that has both parameters."""
+    subsets: Names | None = None
+    """In a scan, those to show at the lowest level; by default all of the scenario's."""
+    excluded: Names = []
+    """Further subsets to shade where they exclude the plane, as is done for those that hold only upper limits."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if len(self.given("plane", "data")) != 1:
+            raise InputError("give either `plane`, with two parameters, or `data`, with an observable")
+        defaults = type(self).model_fields
+        keys = ("regions", "sigma", "scenario", "subsets", "excluded")
+        if self.data and (own := [key for key in keys if getattr(self, key) != defaults[key].default]):
+            raise InputError(f"`{own[0]}` is for a plane, and not for `data`")
+        if self.sigma[-1] > MAX_SIGMA[self.regions]:
+            raise InputError(
+                f"`sigma` goes up to {MAX_SIGMA['posterior']}, or with `regions: profile` up to {MAX_SIGMA['profile']}"
+            )
+        return self
+
+
+def _file_names(figures: dict[str, FigureEntry]) -> dict[str, FigureEntry]:
+    if bad := [name for name in figures if not re.fullmatch(r"\w[\w+-]{0,59}", name)]:
+        raise InputError(f"'{bad[0][:60]}' cannot name a file; use up to 60 letters, digits, _, + and -")
+    if len({name.lower() for name in figures}) < len(figures):
+        raise InputError(
+            "two names differ in letter case alone, so some systems would take them for one file"
+        )
+    return figures
+
+
+FigureEntries = Annotated[
+    dict[str, FigureEntry | None], Field(max_length=40), WithoutNulls, AfterValidator(_file_names)
+]
+
+
+def _column(name: Any) -> str:
+    return known_name(str(name), COLUMNS, "column")
+
+
+class TablesSection(Section):
+    """The section `tables`: what LaTeX and HTML show of `intervals` and `scan`. Their CSV files keep everything."""
+
+    columns: Annotated[list[Annotated[str, BeforeValidator(_column)]], AsList, Field(min_length=1)] | None = (
+        None
+    )
+    """In their order, from `best_fit`, `estimate` (the median, with the distances to the 16 % and 84 % quantiles),
+    `68` and `95` (the smallest sets), and for a scan `delta_chi2`, `pull`, `p`, `ln_B` and `checks`."""
+    parameters: Names = []
+    """Derived coefficients to show too. By default there are only your own derived parameters, and those with a label."""
