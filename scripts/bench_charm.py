@@ -1,4 +1,4 @@
-"""The charm models: `speed` beside EOS, the `table` and the figure of docs/methods/charm.md, three `seeds`, the `closure` test.
+"""The charm models: `speed` beside EOS, the manual's `table` and figure, three `seeds`, the `closure` test.
 
 Name some of these parts, or none for all.
 """

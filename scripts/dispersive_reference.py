@@ -1,7 +1,7 @@
 """Write the rows `eos` and `exact` of tests/reference/dispersive.csv, at the points in its rows `input`.
 
 `eos` comes from EOS. Its parameters are the values of Σ β_n p_n at six q², so only the p_n are evaluated here, and
-EOS' sum of |β|² checks them. `exact` evaluates docs/methods/charm.md and docs/methods/physics.md by direct quadrature, with the
+EOS' sum of |β|² checks them. `exact` evaluates docs/methods/{charm,physics}.md by direct quadrature, with the
 constants of bfit's dispersive model (its fits to two-loop functions too) and what direct_formulas.py takes from bfit.
 To add an observable, add a line `NAME,eos` or `NAME,exact`. To add a point, add a column.
 """
@@ -35,7 +35,7 @@ FILE = "dispersive.csv"
 HEADER = f"""The dispersive charm loop, with the theory's signs. Other inputs are those of the theory `current`.
 scripts/dispersive_reference.py reads the rows `input` and wrote the others.
 eos: EOS {eos.__version__} (tag GvDV2020, GRvDV2022order5, BSZ2015) with matched inputs.
-exact: the formulas of docs/methods/charm.md and docs/methods/physics.md without tables. They share their loop functions with bfit."""
+exact: the formulas of docs/methods/{charm,physics}.md without tables. They share their loop functions with bfit."""
 ORDER = 5
 
 NONLOCAL = re.compile(r"(Re|Im)H_(K\*|K|phi)(?:_(\w+))?\((.+)\)")

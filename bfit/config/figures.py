@@ -31,7 +31,7 @@ class FigureEntry(Section):
     plane: Annotated[Names, Field(min_length=2, max_length=2)] | None = None
     """Two parameters, whose regions it shows."""
     data: str | None = None
-    """In place of a plane, an observable without its bin. Its measurements are drawn over q², with the SM and the fit."""
+    """In place of a plane, an observable without its bin. Its data are drawn over q², with the SM and the fit."""
     range: dict[str, Interval] = {}
     """The limits of an axis, by its parameter; for `data`, by `q2` and `value`."""
     regions: Annotated[Literal["posterior", "profile"], Folded] = "posterior"
@@ -88,4 +88,4 @@ class TablesSection(Section):
     """In their order, from `best_fit`, `estimate` (the median, with the distances to the 16 % and 84 % quantiles),
     `68` and `95` (the smallest sets), and for a scan `delta_chi2`, `pull`, `p`, `ln_B` and `checks`."""
     parameters: Names = []
-    """Derived coefficients to show too. By default there are only your own derived parameters, and those with a label."""
+    """Derived coefficients to show too. Your own derived parameters, and those with a label, are always there."""

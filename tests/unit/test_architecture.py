@@ -22,7 +22,7 @@ def imported(tree):
 
 
 def test_imports_run_down_the_table():
-    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8").partition("## ")[0]
+    page = (ROOT / "docs" / "reference" / "architecture.md").read_text(encoding="utf-8").partition("## ")[0]
     rows = re.findall(r"^\| (`.+?`) \|.*\|(.*)\|$", page, re.MULTILINE)
     rank = {part: k for k, (parts, _) in enumerate(rows) for part in re.findall(r"\w+", parts)}
     used = set()

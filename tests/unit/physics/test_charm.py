@@ -166,7 +166,7 @@ def test_refusals(content, words):
 
 
 def test_the_manual_s_model_is_one_file(monkeypatch, tmp_path):
-    page = (REFERENCE.parent.parent / "docs" / "extending.md").read_text(encoding="utf-8")
+    page = (REFERENCE.parent.parent / "docs" / "guide" / "extending.md").read_text(encoding="utf-8")
     write("constant.py", page.partition("```python\n# constant.py\n")[2].partition("```")[0])
     monkeypatch.setattr(charm, "__path__", [*charm.__path__, str(tmp_path)])
     own = predicted([K_RATE, P5P], models={"charm": "constant"}, parameters={"charm_all": -1})

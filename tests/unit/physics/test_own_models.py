@@ -22,7 +22,7 @@ from bfit.physics.theory_files import NotRunError, load_theory
 from bfit.report.labels import observable_label
 from bfit.runtime.user_function import without_running
 
-MANUAL = (ROOT / "docs" / "extending.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs" / "guide" / "extending.md").read_text(encoding="utf-8")
 RATE, CHARMED = "BR(B+->Kmumu)[1.1,6]", "with-charmed.yaml"
 CKM = ["ckm_A", "ckm_lambda", "ckm_rhobar", "ckm_etabar"]
 HEAD = "import numpy as np\nfrom bfit.physics.models import *\n"
