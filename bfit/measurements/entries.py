@@ -37,9 +37,13 @@ class AmorosoEntry(Section):
     """The key `amoroso`: the parameters of an Amoroso density, or three of its quantiles."""
 
     scale: Positive | None = None
+    """The scale of the density, in the units of the observable. It needs `a` and `b`."""
     a: Positive | None = None
+    """The first shape parameter: (x/scale)^b has a gamma distribution of this shape."""
     b: Positive | None = None
+    """The second shape parameter, which is the power of x/scale."""
     quantiles: dict[Probability, Positive] | None = None
+    """Three probabilities, each with its quantile, in place of `scale`, `a` and `b`."""
 
     def density(self) -> Amoroso:
         """Return the likelihood, solved from the quantiles if those are given."""
@@ -56,10 +60,16 @@ class TableEntry(Section):
     """The key `table`: a likelihood, its logarithm or χ² on a grid of one or two observables."""
 
     x: TableAxis
+    """The values of the first observable, at least three. They may be unevenly spaced."""
     y: TableAxis | None = None
+    """The values of the second observable, if there are two. The heights then have a row for each `x`."""
     likelihood: TableValues | None = None
+    """L at each node, up to a factor. A zero is taken as zero: at that node, between such nodes and beyond them. If
+    that excludes the SM, a scan has nothing to compare with, and is refused."""
     log_likelihood: TableValues | None = None
+    """ln L at each node, up to a constant, in place of `likelihood`."""
     chi2: TableValues | None = None
+    """−2 ln L at each node, up to a constant, in place of `likelihood`."""
 
     @model_validator(mode="after")
     def _valid(self) -> Self:
@@ -100,8 +110,11 @@ class Counts(Section):
     """The key `counts`: the events behind an upper limit, and their expected background."""
 
     observed: Annotated[NotNegative, Field(le=1e9)]
+    """The number of observed events."""
     background: Annotated[NotNegative, Field(le=1e9)]
+    """The expected number of background events."""
     background_error: NotNegative = 0.0
+    """The Gaussian error of the background."""
 
     def backgrounds(self) -> tuple[Array, Array]:
         """Return the nodes of the Gaussian background, and the logs of their weights."""
@@ -196,7 +209,9 @@ class AsymmetricError(Section):
     """An error, written as one number or as {minus, plus}."""
 
     minus: Positive
+    """The lower error, as a positive number."""
     plus: Positive
+    """The upper error."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -213,29 +228,45 @@ class Systematic(AsymmetricError):
     """A systematic error, which beside a statistical one may have been rounded to zero."""
 
     minus: NotNegative
+    """The lower error, without its sign. It may be zero."""
     plus: NotNegative
+    """The upper error. It may be zero."""
 
 
 class Forecast(Section):
     """The keys that turn a measurement into a forecast."""
 
     asimov: Annotated[dict[str, Real], BeforeValidator(_point)] | None = None
-    """The point whose predictions replace the measured values."""
+    """The true point of a forecast, such as `{dC9: -1}`, or `SM`. Each likelihood keeps its shape and is moved to
+    peak at the predictions for this point, so the written values may be zeros. A limit from events gets the Poisson
+    likelihood of the expected counts.
+
+    The point may name coefficients, nuisance parameters, your model's parameters, or the value of an observable of
+    your own. If it names one of a model's fitted parameters, it must name all that the coefficients need.
+    Coefficients that it neither names nor moves through an expression or your model's map have their SM values, and
+    nuisance parameters their central ones."""
     scale_errors: Factor | None = None
+    """It multiplies all experimental errors, those of normalisations too. The theory's errors stay."""
 
 
 class Labelled(Forecast):
     """The keys that any entry may have beside its numbers, and that a file may give as defaults."""
 
     experiment: str | None = None
+    """The experiment's name, for the pulls, the filters and the check for double counting."""
     source: Citation | None = None
+    """The paper, which is shown in the pulls and listed for citing. An arXiv number may be spelt in any usual way."""
     supersedes: Annotated[list[Citation], AsList] | None = None
-    """Older papers whose events this one uses again."""
+    """The sources of older papers whose events this one uses again."""
     convention: DataConvention | None = None
+    """The signs of the angular observables, required wherever a sign depends on it. `cms` is `lhcb` but for three
+    observables, which bfit converts to LHCb's definitions: P4′ = P4′(CMS)/2, P6′ = −P6′(CMS) and P8′ = P8′(CMS)/2."""
     per_GeV2: bool | None = None
     """Whether the binned rates are divided by the width of their bin."""
     step: bool | None = None
-    """Whether a single asymmetric error has the thesis' step at the measured value."""
+    """Whether each half of a single asymmetric error is normalised as a whole Gaussian, as in the thesis, so that
+    the likelihood jumps at the measured value by the ratio of the errors. It is there to reproduce earlier fits:
+    `thesis-2012` has it, and so does one number of `b2s-2022`, whose errors differ by 1.4 %."""
 
 
 def _gaussian(value: float, *errors: AsymmetricError) -> SplitGaussian:
@@ -264,14 +295,25 @@ class Measured(Labelled):
     """One measured number, in any of the `FORMS`. It need not be of a built-in observable."""
 
     value: Real | None = None
+    """The measured value, for a Gaussian likelihood. It needs `error`, or `stat`."""
     error: AsymmetricError | None = None
+    """The total error, as one number or as `{minus: …, plus: …}`."""
     stat: AsymmetricError | None = None
+    """The statistical error, in place of `error`."""
     syst: Systematic | None = None
+    """The systematic error, which is added to `stat` in quadrature."""
     upper_limit: Positive | None = None
+    """An upper limit. Without `counts`, the likelihood is a Gaussian at zero whose positive half has the
+    probability `confidence` below the limit. An observable of your own must not be negative in the prior."""
     confidence: Annotated[Fraction, Field(ge=0.5)] | None = None
+    """The confidence level of `upper_limit`, such as `95%`."""
     counts: Counts | None = None
+    """The events behind `upper_limit`. The likelihood is then Poisson, averaged over a Gaussian background, and
+    scaled to give the limit with a flat prior."""
     table: TableEntry | None = None
+    """A likelihood on a grid, or a file that holds one, such as a scan that HEPData exports as CSV or YAML."""
     amoroso: AmorosoEntry | None = None
+    """An Amoroso density, which is the thesis' form for a search."""
 
     def form(self) -> tuple[str, ...]:
         """Return the keys of its row in `FORMS`, or refuse the entry if it has none."""
@@ -299,8 +341,11 @@ class Observed(Labelled):
     """An entry whose numbers stand for built-in observables."""
 
     normalisation: Normalisations | None = None
+    """A relative error that all rates of the entry have in common, in any bins and decays, such as `5%`. There may
+    be a list of them. Predictions never include it. Pulls do, and so do the errors that bfit shows for a Gaussian
+    entry."""
     rescale: Factor | None = None
-    """It multiplies the rates and their errors, as when their normalisation has been measured again."""
+    """It multiplies the rates and their errors, to bring them from the paper's normalising rate to today's."""
 
     @property
     @abstractmethod
@@ -330,6 +375,7 @@ class Single(Measured, Observed):
     """An entry with one `observable`."""
 
     observable: str
+    """The observable's name, with its bin, such as `BR(B+->Kmumu)[1.1,6]`."""
 
     @property
     def names(self) -> list[str]:
@@ -340,7 +386,10 @@ class Several(Observed):
     """An entry with a list of `observables` and one joint likelihood."""
 
     observables: Annotated[list[str], Field(min_length=1, max_length=500)]
+    """The names of the observables, with their bins. There may be 500."""
     scale_errors: Factor | list[Factor] | None = None  # type: ignore[assignment]
+    """It multiplies all experimental errors, those of normalisations too. The theory's errors stay. A list has a
+    factor for each observable."""
 
     @property
     def names(self) -> list[str]:
@@ -364,6 +413,7 @@ class Surface(Several):
     """An entry with a likelihood of two observables on a grid."""
 
     table: TableEntry
+    """The likelihood on a grid of the two observables, or a file that holds it."""
 
     @model_validator(mode="after")
     def _two(self) -> Self:
@@ -391,11 +441,18 @@ class Correlated(Several):
     """An entry with correlated Gaussian errors."""
 
     values: list[Real]
+    """The measured values, in the order of `observables`, for a multivariate Gaussian likelihood."""
     errors: ErrorList | None = None
+    """The total error of each value, as a number or as `{minus: …, plus: …}`."""
     stat: ErrorList | None = None
+    """The statistical error of each value, in place of `errors`."""
     syst: Annotated[list[Systematic], AsList] | None = None
+    """The systematic error of each value, which is added to `stat` in quadrature."""
     correlation: CorrelationMatrix | None = None
+    """The correlations of the whole errors: a matrix, its lower triangle with the diagonal, the name of a CSV file,
+    or one number for a pair. With a `normalisation` it may be left out."""
     covariance: CovarianceMatrix | None = None
+    """In place of errors and `correlation`: a matrix, its lower triangle with the diagonal, or a CSV file's name."""
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:

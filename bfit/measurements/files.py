@@ -111,13 +111,18 @@ class TableFile(Section):
     """The key `table`, where it names a file that holds the likelihood."""
 
     file: str
+    """A CSV file with one row for each node, or a table or record of HEPData. The columns are `x`, `y` and one of
+    `likelihood`, `log_likelihood` and `chi2`, or else the observables and then the likelihood. Headings such as `-2
+    Δ ln L` and `BR [10^-9]` are understood, and two columns are matched to the observables by their quantity, decay
+    or bin. A rate to K_S or K_L is doubled."""
     table: str | None = None
     """The table's name in a record of HEPData."""
     column: str | None = None
     """The heading of the likelihood, if there are several."""
     kind: Annotated[Kind, Folded] | None = None
+    """What the column holds, if its heading is unclear. `nll` is −ln L, and `chi2` is −2 ln L."""
     unit: Positive | list[Positive] | None = None
-    """What the observables' values are to be multiplied by. In a list, that includes any doubling of a K_S."""
+    """The factor of the observables' values. In a list, with one for each, it includes any doubling for a K_S."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:

@@ -30,8 +30,11 @@ class Shared(Section):
     """A normalisation that the shipped papers share, as data/normalisations.yaml has it."""
 
     error: Fraction
+    """The relative error."""
     meaning: str
+    """The quantity that it stands for."""
     label: str
+    """The name of its parameter in figures and tables."""
 
 
 @cache
@@ -56,14 +59,17 @@ class Normalisation(Section):
     """One item of the key `normalisation`: a relative error that numbers have in common."""
 
     name: Name | None = None
+    """Entries with the same name share the nuisance parameter `norm_NAME`. Those without a name get `norm_entry_1`
+    and so on. The names that the shipped papers share need no `error`."""
     error: Fraction | None = None
-    """The relative error of every rate of the entry."""
+    """The relative error f of every rate of the entry. Other observables are untouched."""
     errors: Annotated[list[Signed], AsList] | None = None
-    """A signed relative error for each observable, rate or not."""
+    """In place of `error`, a signed relative error for each observable, rate or not."""
     included: Annotated[bool | Literal["matrix"], Folded] = False
-    """Whether the listed errors contain it already, or their correlations too."""
+    """`true` if the listed errors contain it already: f² xᵢ² is taken off the diagonal of the covariance, and the
+    rest stays. `matrix` if the correlations contain it too: f² xᵢ xⱼ is taken off the whole covariance."""
     published: Fraction | None = None
-    """The size with which they do, if the error has changed since."""
+    """The relative error that the listed errors contain, if that is not today's. It needs `included`."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:

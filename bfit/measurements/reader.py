@@ -42,23 +42,32 @@ class Include(Selection, Forecast):
     """An entry that includes a shipped `set` or a `file`, with filters and the keys of a forecast."""
 
     set: str | None = None
+    """The name of a shipped set, as `bfit list measurements` prints it."""
     file: str | None = None
+    """A YAML or CSV file of measurements. Beside a CSV file may stand the labels, filters and forecast keys of all
+    its rows. With `correlation`, `covariance` or `normalisation` the rows are one correlated set; otherwise each is
+    an entry of its own."""
     convention: DataConvention | None = None
+    """The sign convention of the included entries that state none. It cannot overrule that of a whole file."""
     extras: Names = []
+    """The names of numbers that the set or file holds back under `on_request`, and that are to be included."""
 
 
 class FromFlavio(Selection, Forecast):
     """An entry that names one of flavio's measurements, with filters and the keys of a forecast."""
 
     flavio: str
+    """The name of one of flavio's measurements. bfit cannot tell whether it repeats one of bfit's own sets."""
 
 
 class MeasurementFile(Labelled):
     """A YAML file of measurements. Its labels are the defaults of its entries."""
 
     measurements: list[Any]
+    """The entries, as in a config. They may include other sets and files."""
     on_request: dict[str, Filters] = {}
-    """Numbers that are left out, unless an inclusion names them among its `extras`."""
+    """Filters by name, such as `{high: {q2: [14, 25]}}`. What they match is left out, unless the inclusion has that
+    name among its `extras`."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:

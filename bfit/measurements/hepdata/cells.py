@@ -36,22 +36,48 @@ class HepdataEntry(Labelled):
     """An entry with the key `hepdata`, which takes its numbers from one table of a record."""
 
     hepdata: str
-    """A table's file, or a whole record."""
+    """The file of one table, or a record: a folder or an archive (`.zip`, `.tar`, `.tar.gz`, `.tgz`) with a
+    `submission.yaml`, or one YAML file of several documents. A table or a record in one file has at most 5 MB. An
+    archive is read in memory, and has at most 10,000 files and 200 MB, packed or unpacked."""
     table: str | None = None
+    """The name or the file of the table, in a record."""
     observables: Annotated[dict[str, str], Field(min_length=1, max_length=500)]
-    """Our name for each label of the table that is wanted."""
+    """bfit's name for each label that you want. A label is the name of a column or of a row. TeX, case and spaces
+    do not matter: `P4p` finds `$P'_{4}$`. Of columns with one name, that whose reaction is the observable's decay
+    is taken, and never one of another b hadron."""
     bins: list[Interval] | None = None
+    """The bins to take, such as `[[1.1, 6]]`. By default all are taken."""
     bin_variable: str | None = None
+    """The variable or qualifier that is q², if neither its name nor its units say so."""
     where: dict[str, str | list[str]] = {}
-    """The value that a qualifier, or an independent variable other than q², must have."""
+    """The value that a qualifier, or an independent variable other than q², must have, as in `{SQRT(S): 13000,
+    m(Kpi): [0.796, 0.996]}`."""
     unit: Positive | dict[str, Positive] | None = None
+    """The factor of values and errors, if the header does not make it clear. One number must agree with a factor in
+    the header; `{label: factor}` overrules it."""
     errors: Names | None = None
+    """The labels of the errors to add in quadrature. The default is the total alone where there is one, and else
+    all; one that equals the others in quadrature is then refused as a likely total. An error without a label is
+    called `error`. Errors of one cell that have the same label are separate sources."""
     shared_errors: Annotated[dict[str, Name | None], BeforeValidator(_unnamed)] = {}
-    """Those that move all the values together, each with the name of its normalisation, if it has one."""
+    """The labels of the errors that move all the entry's values together. The two sides of each are averaged.
+    `{norm: Jpsi_Kplus}` makes the error `norm` the normalisation of that name, with the table's size. Without a
+    name, it is shared by all entries that read the table."""
     correlation: Annotated[Names, Field(max_length=500)] = []
+    """A correlation or covariance matrix, or a list of them: a table or resource of the record, or a path, which
+    may lead to a CSV file. Every value of the entry needs a row in some matrix, and at most 500 are correlated.
+
+    A triangle is enough, with or without zeros in the other, and correlations may be in percent. Bin numbers count
+    the rows of the table of values, from 0 if there is a bin 0 and from 1 otherwise. A matrix that names its bin,
+    in a qualifier, its description or its name, applies to that bin alone, and a resource to the table that lists
+    it. A covariance is in the square of the table's unit, unless its header has a factor. Several covariances add
+    up."""
     correlation_column: str | None = None
+    """The dependent variable to take, if the table of the matrix has several."""
     correlated_errors: Names | None = None
-    """Those that the matrix stands for. The others are independent."""
+    """The labels of the errors that the matrix stands for, by default all that are not shared. The others are
+    independent. A shared error that is listed here is taken out of the matrix. The key is required if a covariance
+    is called statistical or systematic, or is clearly smaller than the table's errors."""
 
 
 @dataclass(frozen=True)
