@@ -16,7 +16,7 @@ FIGURES := $(addprefix $(T)/figures/,7.1 7.2-sm-like 7.2-flipped 7.3 7.4 7.9 bay
 thesis: $(FITS:%=$(T)/%/report.html) $(FIGURES:=/compare.png) $(T)/thesis.md
 
 thesis-docs: thesis
-	cp $(T)/thesis.md docs/validation/thesis.md
+	cp $(T)/thesis.md $(T)/thesis-predictions.csv $(T)/thesis-standard-model.csv docs/validation/
 	cp $(T)/figures/7.1/compare.png docs/figures/thesis-fit.png
 
 ifneq ($(filter thesis%,$(MAKECMDGOALS)),)

@@ -35,7 +35,7 @@ FILE = "dispersive.csv"
 HEADER = f"""The dispersive charm loop, with the theory's signs. Other inputs are those of the theory `current`.
 scripts/dispersive_reference.py reads the rows `input` and wrote the others.
 eos: EOS {eos.__version__} (tag GvDV2020, GRvDV2022order5, BSZ2015) with matched inputs.
-exact: the formulas of docs/methods/{charm,physics}.md without tables. They share their loop functions with bfit."""
+exact: the formulas of charm.md and physics.md without tables. They share their loop functions with bfit."""
 ORDER = 5
 
 NONLOCAL = re.compile(r"(Re|Im)H_(K\*|K|phi)(?:_(\w+))?\((.+)\)")

@@ -1,5 +1,9 @@
-"""Fill the tables of docs/validation/thesis.md from the runs of `make thesis`: thesis_tables.py RUNS PAGE OUTPUT."""
+"""Fill the tables of docs/validation/thesis.md from the runs of `make thesis`: thesis_tables.py RUNS PAGE OUTPUT.
 
+The long tables of predictions go into CSV files beside OUTPUT, to which the page links.
+"""
+
+import csv
 import json
 import re
 import sys
@@ -142,25 +146,23 @@ def with_standard_coefficients(names: list[str]) -> dict[str, dict]:
     return {name: describe(column, weights[kept])[0] for name, column in zip(names, values.T, strict=True)}
 
 
-def tables_7_5_and_7_6() -> str:
+def tables_7_5_and_7_6() -> list[list[str]]:
     printed, rows = PRINTED["7.5"] | PRINTED["7.6"], []
     fits = [result(fit, "predict")["observables"] for fit in ("sm", "all")]
     for name, described in with_standard_coefficients(list(printed)).items():
         others = (ours_and_printed(fit[name], printed[name])[0] for fit in fits)
-        rows.append([f"`{name}`", *ours_and_printed(described, printed[name])[::-1], *others])
-    return markdown(
-        ["Observable", "Printed", "`thesis/all`, SM coefficients", "`thesis/sm`", "`thesis/all`"], rows
-    )
+        rows.append([name, *ours_and_printed(described, printed[name])[::-1], *others])
+    return rows
 
 
-def table_b(number: int) -> str:
+def table_b(number: int) -> list[list[str]]:
     described, rows = result(f"table-b{number}", "predict")["observables"], []
     central = evaluate(load_config(f"thesis/table-b{number}"), [], np.empty((1, 0)))
     for name, printed in PRINTED[f"B.{number}"].items():
         factor = 0.75 if name.startswith("J") else 1.0
         value = f"{factor * central[name][0]:.4g} ({printed['central']:g})" if "central" in printed else ""
-        rows.append([f"`{name}`", value, *ours_and_printed(described[name], printed, factor)])
-    return markdown(["Observable", "At the central values", "bfit", "Printed"], rows)
+        rows.append([name, value, *ours_and_printed(described[name], printed, factor)])
+    return rows
 
 
 def corrections() -> str:
@@ -181,22 +183,35 @@ def corrections() -> str:
     )
 
 
+def write_csv(name: str, header: list[str], rows: list[list[str]]) -> None:
+    with Path(sys.argv[3]).with_name(name).open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([header, *rows])
+
+
 def main() -> None:
+    write_csv(
+        "thesis-predictions.csv",
+        ["Observable", "Printed", "thesis/all, SM coefficients", "thesis/sm", "thesis/all"],
+        tables_7_5_and_7_6(),
+    )
+    write_csv(
+        "thesis-standard-model.csv",
+        ["Observable", "At the central values (printed)", "bfit", "Printed"],
+        table_b(1) + table_b(2),
+    )
     tables = {
         "7.1": table_7_1(),
         "bayes": bayes_factors(),
         "7.2": table_7_2(),
         "7.3": table_7_3(),
         "7.4": table_7_4(),
-        "7.5": tables_7_5_and_7_6(),
-        "B.1": table_b(1),
-        "B.2": table_b(2),
         "corrections": corrections(),
     }
     page = Path(sys.argv[2]).read_text(encoding="utf-8")
     filled = re.sub(
         r"(<!-- table (\S+) -->\n).*?(<!-- end -->)",
-        lambda m: f"{m[1]}{tables[m[2]]}\n{m[3]}",
+        # Python-Markdown needs the blank lines around a table.
+        lambda m: f"{m[1]}\n{tables[m[2]]}\n\n{m[3]}",
         page,
         flags=re.S,
     )

@@ -28,17 +28,22 @@ class ScanSection(Section):
     """The schema of `scan`."""
 
     scenarios: Annotated[Named, Field(min_length=1)]
+    """By name, a section [`parameters`](#parameters) that is added to the config's. The SM is added by itself."""
     subsets: Named = {}
+    """By name, [filters](#filters) on the config's measurements."""
     variations: Named = {}
+    """By name, a piece of config that is applied after the scenario, as by [`extends`](#extends). Subsets and
+    variations are not combined with each other."""
 
 
 class _Restriction(Section):
     scenarios: Annotated[Names, Field(min_length=1)] | None = None
+    """The scenarios to which a subset or a variation applies; by default all. Quote a name that has a comma."""
 
 
 class _Subset(Selection):
     likelihood: bool = False
-    """Whether the user's own likelihood is a part of it."""
+    """Whether a [likelihood of your own](#likelihood) is a part of the subset."""
 
 
 @dataclass(frozen=True)

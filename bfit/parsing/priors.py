@@ -38,34 +38,53 @@ class GaussianEntry(Section):
     """The key `gaussian` of a prior."""
 
     mean: Real
+    """The mean."""
     sigma: Positive
+    """The standard deviation."""
 
 
 class LogGammaEntry(Section):
     """The key `loggamma` of a prior: its mode, and the distances to the ends of its 68 % interval."""
 
     mode: Real
+    """The most probable value."""
     minus: Positive
+    """The distance from the mode to the lower end of the smallest 68 % interval."""
     plus: Positive
+    """The distance to its upper end."""
 
 
 class ParameterEntry(Section):
     """One entry of `parameters`: a fixed value, a prior, or a formula in other parameters."""
 
     value: Real | None = None
+    """A fixed value."""
     uniform: Annotated[Interval, BeforeValidator(_multiples_of_pi)] | None = None
+    """A flat prior. Its edges may be multiples of `pi`."""
     loguniform: Interval | None = None
+    """A prior that is flat in the logarithm."""
     gaussian: GaussianEntry | None = None
+    """A Gaussian prior."""
     loggamma: LogGammaEntry | None = None
+    """An asymmetric prior."""
     range: Interval | None = None
+    """Truncates a `gaussian` or `loggamma`, which is normalised again. `m_b` and `m_c` need one."""
     expression: str | None = None
+    """[Arithmetic in other parameters](../guide/models.md), from which this one is derived."""
     tie: str | None = None
+    """Another parameter, which this one equals up to `factor`."""
     factor: Real = 1.0
+    """The factor of a `tie`."""
     label: Annotated[str, Field(max_length=200)] | None = None
+    """Its name in figures and tables. Mathematics goes between `$` signs."""
     nuisance: bool | None = None
+    """`true` makes it count as a nuisance parameter in the search for modes, the figures and the degrees of
+    freedom."""
     periodic: bool | None = None
+    """Whether the two ends of its `uniform` are one point, so that a peak across them is one mode. By default it is
+    true where the range is 2π."""
     correlated: bool = True
-    """False takes it out of the theory's set of correlated priors."""
+    """`false` takes it out of the theory's set of correlated priors and, if it is fixed, out of any set."""
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -177,8 +196,12 @@ class CorrelationEntry(Section):
     """A correlation `matrix` between the Gaussian priors of some `parameters`."""
 
     parameters: Annotated[list[str], Field(min_length=2, max_length=200)]
+    """The members of the set."""
     matrix: CorrelationMatrix | None = None
+    """The correlations between their Gaussian priors, which must have no range. A lower triangle will do, or a CSV
+    file, or one number for a pair."""
     source: str | None = None
+    """Where the numbers come from."""
 
     @model_validator(mode="after")
     def _valid(self) -> Self:
@@ -209,7 +232,9 @@ class JointEntry(CorrelationEntry):
     """A set of correlated priors in a config, which may bring its members' means and covariance along."""
 
     means: list[Real] | None = None
+    """In place of `matrix`, the means of the members' priors."""
     covariance: CovarianceMatrix | None = None
+    """The covariance that goes with `means`, as a matrix, a lower triangle or a CSV file."""
 
     def _check_form(self) -> None:
         if self.given("matrix", "means", "covariance") not in (["matrix"], ["means", "covariance"]):

@@ -50,8 +50,11 @@ class Counting(Section):
     """The key `counting`: the events observed, and those in a sideband `scale` times as large."""
 
     observed: Count
+    """The number of observed events."""
     sideband: Count | None = None
+    """With a background, the count in a region without signal."""
     scale: Annotated[Positive, Field(ge=1e-6, le=1e9)] | None = None
+    """How many times as large the background is in the sideband."""
 
     @model_validator(mode="after")
     def _both(self) -> Self:
@@ -64,20 +67,34 @@ class LookalikeEntry(Section):
     """The key `lookalike`: the parameters that get the prior, and the observable that is their signal."""
 
     parameters: Annotated[list[str], AsList, Field(min_length=1, max_length=MAX_DIMENSION)]
+    """The parameters that get the prior, each with a `uniform` range as its domain."""
     observable: TextOrCallable
+    """The signal x. It is a `file.py:function` from an array (n, parameters) to (n,); or a built-in observable,
+    with nuisances at their central values; or a CSV table on a full grid, which is interpolated linearly."""
     column: str | None = None
+    """The table's column with x, if it has several."""
     surface: Annotated[Literal["computed", "constant"], Folded] = "computed"
+    """The surface term. `constant` is the choice in the second example of Pierini et al."""
     truncate: bool = False
+    """`true` accepts a domain that reaches less than half of P(x), down to 1 %."""
 
 
 class ReferenceSection(Section):
     """The section `reference:`, as it is written."""
 
     counting: Counting | None = None
+    """A counting experiment."""
     measured: dict[str, Any] | None = None
+    """A rate under the prior 1/√x. It is written like [a measurement](#measurements), with or without an
+    `observable`, or as a `set` or `file` filtered down to one rate. Its normalisations are marginalised, and not
+    shared with the rest of the fit."""
     factors: Annotated[dict[str, ParameterEntry], Field(max_length=10)] = {}
+    """By name, the factors by which the count or rate differs from x to the `power`. Each is a number or a prior,
+    and is marginalised."""
     power: Annotated[Positive, Field(ge=1, le=10)] = 1.0
+    """The power of x to which the count or rate is proportional."""
     lookalike: LookalikeEntry | None = None
+    """A prior that spreads P(x) evenly over all models that predict the same x."""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

@@ -1,41 +1,41 @@
-"""The manual: its files and commands work, its links lead somewhere, and it names every key."""
+"""The manual: its files and commands work, its links lead somewhere, and it explains every key."""
 
 import os
 import re
 import subprocess
 import sys
-from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 import pytest
 import yaml
 from conftest import ROOT, bfit, write
+from reference_pages import GENERATED, meaning, page
 
-from bfit.config import sections
-from bfit.measurements import entries, reader
-from bfit.measurements.files import TableFile
-from bfit.measurements.hepdata.cells import HepdataEntry
-from bfit.measurements.normalisations import Normalisation
-from bfit.parsing.priors import JointEntry, ParameterEntry
-from bfit.reference_priors import section
-from bfit.sampling import settings
+from bfit.parsing.schema import Section
 
-PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]}
+DOCS = ROOT / "docs"
+PAGES = {file.stem: file for file in [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]}
+MADE = {DOCS / path: path for path in GENERATED}
 SLOW_PAGES = ("model-papers", "tutorial", "smeft", "scans", "slow-likelihoods", "artifacts")
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 ON_PATH = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
-def text_of(page):
-    return page.read_text(encoding="utf-8")
+def text_of(file):
+    return page(MADE[file]) if file in MADE else file.read_text(encoding="utf-8")
+
+
+def anchors_of(file):
+    headings = re.findall(r"^#+ (.+?)(?: \{#(.+)\})?$", BLOCK.sub("", text_of(file)), re.MULTILINE)
+    return [given or re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title, given in headings]
 
 
 @pytest.mark.parametrize(
     "name",
     [
         pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW_PAGES))
-        for name, page in PAGES.items()
-        if re.search("```(sh|yaml)", text_of(page))
+        for name, file in PAGES.items()
+        if re.search("```(sh|yaml)", text_of(file))
     ],
 )
 def test_the_files_and_commands_of_a_page(name):
@@ -62,38 +62,33 @@ def test_the_files_and_commands_of_a_page(name):
         assert outcome.status == 0, outcome.err
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_links(name):
-    for path, anchor in re.findall(r"\]\(([^)#\s]*)#?([^)\s]*)\)", BLOCK.sub("", text_of(PAGES[name]))):
-        target = PAGES[name].parent / path if path else PAGES[name]
-        assert target.exists(), path
-        if anchor:
-            headings = re.findall(r"^#+ (.+)", BLOCK.sub("", text_of(target)), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+@pytest.mark.parametrize("file", [*PAGES.values(), *MADE], ids=lambda file: file.stem)
+def test_links(file):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", BLOCK.sub("", text_of(file))):
+        target = (file.parent / path).resolve() if path else file
+        assert target in MADE or target.exists(), path
+        # mkdocstrings makes the anchors of Python's names, and `make site` checks those.
+        if anchor and not anchor.startswith("bfit."):
+            assert anchor in anchors_of(target), f"{path}#{anchor}"
 
 
-def test_every_key_is_documented():
-    schemas = [
-        *(
-            sections.ConfigFile,
-            sections.MarginalsSection,
-            sections.PredictSection,
-            sections.ProfileSection,
-            sections.InfluenceSection,
-            ParameterEntry,
-            HepdataEntry,
-            Normalisation,
-            TableFile,
-            JointEntry,
-            sections.ObservableEntry,
-            reader.FromFlavio,
-        ),
-        *(entries.Single, entries.Correlated, reader.Include),
-        *(section.ReferenceSection, section.LookalikeEntry, section.Counting),
-        *(settings.PrerunSettings, settings.ClusterSettings, settings.PmcSettings, settings.McmcSettings),
-    ]
-    keys = {
-        key for s in schemas for key in ([f.name for f in fields(s)] if is_dataclass(s) else s.model_fields)
-    }
-    text = "".join(map(text_of, PAGES.values()))
-    assert {key for key in keys if not re.search(rf"[`.]{key}`|\b{key}:", text)} == set()
+def test_no_two_pages_have_one_name():
+    assert len(PAGES) == 1 + len(list(DOCS.rglob("*.md"))) and not any(file.exists() for file in MADE)
+
+
+def test_every_key_has_a_docstring_and_every_section_an_anchor_of_its_own():
+    anchors = anchors_of(DOCS / "reference" / "keys.md")
+    assert len(anchors) == len(set(anchors))
+    assert {"pmc", "figures", "measurements", "hepdata", "filters", "normalisation", "table"} <= set(anchors)
+
+
+def test_a_key_without_a_docstring_is_refused():
+    with pytest.raises(LookupError, match="silent has no docstring"):
+        meaning(HalfExplained, "silent")
+    assert meaning(HalfExplained, "explained") == "It has a meaning."
+
+
+class HalfExplained(Section):
+    silent: int = 0
+    explained: int = 0
+    """It has a meaning."""

@@ -25,7 +25,7 @@ class SmeftSection(Section):
     """The section `smeft` of a config."""
 
     scale: Annotated[Real, AfterValidator(partial(running.check_scale, "SMEFT"))]
-    """In GeV."""
+    """The scale in GeV at which the coefficients are given. They are in GeV⁻², so 1/TeV² is `1e-6`."""
 
 
 def warsaw_names() -> frozenset[str]:
