@@ -3,7 +3,7 @@ site_name: bfit
 site_description: Bayesian global fits of rare B decays
 site_dir: build/site
 strict: true
-# The site also works from files, without a server or a network.
+# The pages also open from files. Only the search needs a server, such as `mkdocs serve`.
 use_directory_urls: false
 hooks: [scripts/site_hook.py]
 watch: [README.md, CHANGELOG.md]
@@ -29,7 +29,6 @@ theme:
 
 plugins:
   - search
-  - offline
   - mkdocstrings:
       handlers:
         python:
@@ -40,12 +39,9 @@ plugins:
             docstring_options: {warn_missing_types: false}
             members_order: source
             show_bases: false
+            show_labels: false
             show_root_heading: true
             show_source: false
-
-extra:
-  # Search from files needs a worker shim, which the offline plugin would otherwise fetch from the network.
-  polyfills: [iframe-worker.js]
 
 markdown_extensions:
   - admonition
@@ -89,6 +85,7 @@ nav:
       - reference/options.md
       - reference/config.md
       - reference/keys.md
+      - reference/theory-files.md
       - reference/observables.md
       - reference/parameters.md
       - reference/sets.md

@@ -11,7 +11,8 @@ from bfit.errors import InputError, QualityError, error_at
 
 if TYPE_CHECKING:
     from bfit.inference.analysis import Analysis
-    from bfit.result import Result, ScanResult
+    from bfit.result import Result
+    from bfit.scan_result import ScanResult
 
 __version__ = "0.3.0"
 __all__ = ["InputError", "QualityError", "fit", "load", "results", "scan"]
@@ -95,18 +96,17 @@ def scan(
     """
     from bfit.config.load import document_of
     from bfit.inference.fit import WarningsOnly
-    from bfit.pipeline.scan import Scan, scan_in_memory
-    from bfit.result import ScanResult
+    from bfit.pipeline.scan import Scan
+    from bfit.scan_result import scanned
 
     work = Scan(*document_of(config), WarningsOnly(), _whole("seed", seed, 0), _whole("jobs", jobs, 1))
-    summary = scan_in_memory(work)
-    result = ScanResult(summary["rows"], summary["problems"] + summary["warnings"], work.labels)
+    result = scanned(work)
     _warn(result.warnings)
     return result
 
 
-def results(run: str | PathLike[str]) -> "Result":
-    """Read the sample of a finished run. If it is stale, or its verdict names something, that is raised as a warning.
+def results(run: str | PathLike[str]) -> "Result | ScanResult":
+    """Read a finished run or scan. What its verdict names, and that a run is stale, is raised as a warning.
 
     Parameters
     ----------
@@ -118,9 +118,13 @@ def results(run: str | PathLike[str]) -> "Result":
     InputError
         If there is no sample that passed its checks.
     """
+    from bfit.pipeline.finished import folder_named
     from bfit.result import read_result
+    from bfit.scan_result import read_scan
 
-    result = read_result(Path(run))
+    folder = folder_named(Path(run))
+    scans = [] if (folder / "pmc.h5").exists() else [*folder.glob("scan.h5"), *folder.glob("scan.failed.h5")]
+    result = read_scan(scans[0]) if scans else read_result(Path(run))
     _warn(result.warnings)
     return result
 

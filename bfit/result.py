@@ -1,15 +1,16 @@
-"""What the Python functions return: a weighted sample of a posterior, or the rows of a scan."""
+"""What `bfit.fit` returns: a weighted sample of a posterior, with its figures."""
 
 from base64 import b64encode
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from html import escape
-from io import BytesIO
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from bfit.arrays import Array
+from bfit.config.figures import DATA_AXES, figure_entry
 from bfit.errors import InputError, known_name, probability
 from bfit.inference.descriptions import (
     PriorEnds,
@@ -23,14 +24,16 @@ from bfit.inference.descriptions import (
 from bfit.inference.fit import Fit, start_rows
 from bfit.inference.frequentist import Planes, profile_fit
 from bfit.inference.influence import influence_on
+from bfit.inference.marks import marks_of
+from bfit.inference.series import bands_and_derived
 from bfit.inference.summaries import (
     MAX_SHOWN,
     BestFit,
     InfluenceSummary,
+    Marks,
     ModeSummary,
     PmcSummary,
     ProfileSummary,
-    ScanRow,
     row_efficiency,
 )
 from bfit.inference.unmeasured import unmeasured_warnings
@@ -40,17 +43,20 @@ from bfit.pipeline.finished import Run
 from bfit.pipeline.profile import read_planes
 from bfit.report import tables
 from bfit.report.cells import Table, aligned, with_error
-from bfit.report.drawing import Layer
-from bfit.report.scan import scan_text
+from bfit.report.drawing import Drawing, Layer, Plane, drawn, png_of
+from bfit.report.refits import profile_layer
+from bfit.report.series import MeasuredData, by_decay
 from bfit.report.text import basin_text, pull_text
 from bfit.stats.marginals import credible_set, describe, estimate_density
 from bfit.stats.weights import effective_size, normalised
 from bfit.storage.artifacts import open_artifact, restore_names
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MAX_PLOTTED = 12
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -97,8 +103,9 @@ class Result:
     warnings: list[str]
     shown: list[str]
     """The parameters that a table or a plot has by default."""
-    standard_model: dict[str, float] = field(default_factory=dict)
-    labels: dict[str, str] = field(default_factory=dict)
+    fitted: list[str]
+    marks: Marks
+    data: MeasuredData | None
     prior_ends: PriorEnds = field(default_factory=dict)
     profile: ProfileSummary | None = None
     planes: Planes = field(default_factory=dict)
@@ -114,17 +121,83 @@ class Result:
             raise InputError(f"a probability lies between 0 and 1, such as 0.68; not {probability}")
         return credible_set(self[name], self.weights, probability, self._efficiency)
 
-    def plot(self, *names: str) -> "Figure":
-        """Return the triangle plot of these parameters, with their smallest 68 % and 95 % sets."""
-        from bfit.report.figures.densities import draw_triangle
+    def plot(
+        self,
+        *names: str,
+        ax: "Axes | None" = None,
+        sigma: Sequence[float] | None = None,
+        regions: str | None = None,
+        range: Mapping[str, Sequence[float]] | None = None,
+        label: str = "",
+    ) -> "Figure":
+        """Draw the regions of these parameters, and return the figure.
 
+        With names alone it is the triangle plot. With an `ax` or an option, two names give their plane, and one its
+        density. `sigma`, `regions` and `range` are as under `figures`. A `label` names this fit among others on `ax`.
+        """
         chosen = list(dict.fromkeys(map(self._proper, names))) or self.shown
         if len(chosen) > MAX_PLOTTED:
             raise InputError(f"plot at most {MAX_PLOTTED} parameters")
-        figure = draw_triangle([self.layer(chosen)], chosen, self.standard_model, {}, self.labels)
-        # Jupyter shows a figure by itself only once pyplot has been used.
-        figure._repr_png_ = partial(_png, figure)  # type: ignore[attr-defined]
-        return figure
+        if len(chosen) == 2 and (ax or sigma is not None or regions or range or label):
+            entry = figure_entry("plot", plane=chosen, sigma=sigma, regions=regions, range=range)
+            layer = self.layer(chosen) if entry.regions == "posterior" else self._profile_layer()
+            plane = Plane(
+                [replace(layer, label=label)], chosen, self.marks, (), entry.sigma, entry.ranges(chosen)
+            )
+            return drawn(Drawing("planes.draw_plane", plane), ax, Drawing("planes.plot_plane", plane))
+        if sigma is not None or regions or (ax and len(chosen) > 1):
+            raise InputError("`sigma` and `regions` are for two parameters, and an `ax` for one or two")
+        limits = {
+            known_name(name, chosen, "plotted parameter"): tuple(ends) for name, ends in (range or {}).items()
+        }
+        arguments = [self.layer(chosen, label)], chosen, self.marks, limits
+        return drawn(
+            Drawing("densities.draw_triangle", *arguments), ax, Drawing("densities.plot_marginal", *arguments)
+        )
+
+    def plot_data(
+        self, observable: str, ax: "Axes | None" = None, range: Mapping[str, Sequence[float]] | None = None
+    ) -> "Figure":
+        """Draw an observable, named without its bin, over q²: every experiment, the SM and the fit."""
+        data = self._needed(self.data, "measurements, and the stage `gof`")
+        ranges = figure_entry("plot_data", data=observable, range=range).ranges(DATA_AXES)
+        whole = Drawing("binned.draw_data", data, [observable], ranges)
+        return drawn(whole, ax, Drawing("binned.plot_data", data, observable, ranges))
+
+    def plot_profile(self, name: str, ax: "Axes | None" = None, posterior: bool = False) -> "Figure":
+        """Draw Δχ² of a parameter with its intervals or, with `posterior`, the profile beside the marginal."""
+        profiles = self._needed(self.profile, "the section `profile`")["parameters"]
+        own = profiles[name := known_name(name, profiles, "profiled parameter")]
+        if not posterior:
+            whole = Drawing("refits.draw_profiles", {name: own}, self.marks)
+            return drawn(whole, ax, Drawing("refits.plot_profile", own, name, self.marks))
+        arguments = self.layer([name]).singles[name], own, name, self.marks
+        whole = Drawing("refits.draw_beside_posteriors", [("", *arguments)])
+        return drawn(whole, ax, Drawing("refits.plot_beside_posterior", *arguments))
+
+    def plot_influence(self, name: str | None = None, ax: "Axes | None" = None) -> "Figure":
+        """Draw what the result rests on. An `ax` gets a parameter's best fit after each change, or else the pull."""
+        summary, labels = self._needed(self.influence, "the section `influence`"), self.marks["labels"]
+        name = name and known_name(name, summary["best_fit"], "fitted parameter")
+        whole = Drawing("refits.draw_influence", summary, labels, name and [name])
+        return drawn(whole, ax, Drawing("refits.plot_influence", summary, name, labels))
+
+    def plot_pulls(self, decay: str | None = None, ax: "Axes | None" = None) -> "Figure":
+        """Draw the pull of each measured number, or of those of one `decay`, against the SM and the best fit."""
+        data = self._needed(self.data, "measurements, and the stage `gof`")
+        decays = by_decay(self.best_fit["observables"] if self.best_fit else [])
+        names = [known_name(decay, decays, "measured decay")] if decay else decays
+        arguments = [row for name in names for row in decays[name]], data.experiments, data.labels
+        return drawn(Drawing("pulls.draw_pulls", *arguments), ax, Drawing("pulls.plot_pulls", *arguments))
+
+    def _needed(self, part: T | None, what: str) -> T:
+        if part is None:
+            raise InputError(f"this figure needs a fit with {what}")
+        return part
+
+    def _profile_layer(self) -> Layer:
+        own = self._needed(self.profile, "this plane under `profile.planes`")
+        return profile_layer(own["parameters"], self.planes, own["best_fit"], own["sigma"])
 
     def layer(self, names: list[str], label: str = "") -> Layer:
         """Return the densities of these parameters and of their pairs, for a triangle plot."""
@@ -142,18 +215,13 @@ class Result:
         return "\n".join([self.title, *self._facts(), aligned(self._intervals().rows), *warnings])
 
     def _repr_html_(self) -> str:
-        header, *rows = self._intervals().rows
-        cells = [
-            "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in row)
-            for tag, row in [("th", header), *(("td", row) for row in rows)]
-        ]
         return "".join(
             [
                 f"<h4>{escape(self.title)}</h4>",
                 *(f"<p><b>Warning:</b> {escape(text)}.</p>" for text in self.warnings),
                 f"<p>{'<br>'.join(map(escape, self._facts()))}</p>",
-                f"<table>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>",
-                f'<img alt="smallest sets" src="data:image/png;base64,{b64encode(_png(self.plot())).decode()}">',
+                self._intervals().html(),
+                f'<img alt="smallest sets" src="data:image/png;base64,{b64encode(png_of(self.plot())).decode()}">',
             ]
         )
 
@@ -185,36 +253,12 @@ class Result:
 
     def _intervals(self) -> Table:
         described = {
-            name: describe(self[name], self.weights, efficiency=self._efficiency)[0] for name in self.shown
+            name: describe(self[name], self.weights, efficiency=self._efficiency)[0]
+            for name in self.fitted + self.shown
         }
         return tables.intervals_table(
-            with_prior_ends(described, self.prior_ends), self._best_point, self.labels
+            with_prior_ends(described, self.prior_ends), self.best_fit, self.marks["labels"]
         )
-
-
-def _png(figure: "Figure") -> bytes:
-    figure.savefig(stream := BytesIO(), format="png", dpi=100)
-    return stream.getvalue()
-
-
-@dataclass(frozen=True, repr=False)
-class ScanResult:
-    """The fits of a scan, each against the SM.
-
-    Attributes
-    ----------
-    rows : list of dict
-        As in the summary of `bfit scan`. One that failed its checks has `problems`, and no numbers.
-    warnings : list of str
-        Those problems, and what else the verdict of the scan's page would name.
-    """
-
-    rows: list[ScanRow]
-    warnings: list[str]
-    labels: dict[str, str]
-
-    def __repr__(self) -> str:
-        return scan_text({"rows": self.rows}, self.labels)
 
 
 def fitted(fit: Fit) -> Result:
@@ -222,9 +266,14 @@ def fitted(fit: Fit) -> Result:
     analysis, config = fit.analysis, fit.analysis.config
     sections, best, profile, planes, influence = config.sections, None, None, Planes(), None
     done = fit.run(maximise=gof.STAGE.is_wanted(config) or sections.profile is not None)
+    data, first = None, start_rows(done.rows, len(done.modes))
     if done.maxima:
-        best_fits = fit.best_fits(done.maxima, start_rows(done.rows, len(done.modes)))
-        best = fit.described(best_fits, done.modes, 1)[0]
+        best = fit.described(best_fits := fit.best_fits(done.maxima, first), done.modes, 1)[0]
+        if analysis.measurements:
+            bands, derived = bands_and_derived(
+                analysis, fit.goodness.standard.draws, first.samples, first.weights
+            )
+            data = MeasuredData([*best["observables"], *derived], bands, sections.convention, config.labels)
         if sections.profile:
             profile, planes = profile_fit(best_fits, sections.profile, fit.context)
         if sections.influence:
@@ -252,8 +301,9 @@ def fitted(fit: Fit) -> Result:
         missable_basin=done.missable_basin,
         prior_ends=ends,
         shown=(analysis.of_interest + analysis.derived_names)[:MAX_SHOWN] or analysis.names[:2],
-        standard_model=config.standard_model,
-        labels=config.labels,
+        fitted=analysis.of_interest,
+        marks=marks_of(analysis, columns),
+        data=data,
     )
 
 
@@ -269,6 +319,7 @@ def read_result(path: Path) -> Result:
     later = {
         s: header.summary for s in ("gof", "marginals", "profile", "influence") if (header := run.header(s))
     }
+    convention = run.config.get("convention", "lhcb")
     described = later.get("marginals", {}).get("parameters", {})
     return Result(
         title=run.config.get("title", str(path)),
@@ -286,8 +337,11 @@ def read_result(path: Path) -> Result:
         warnings=run.warnings()
         + [text for stage in (summary, *later.values()) for text in stage.get("warnings", [])],
         shown=list(dict.fromkeys([*summary["shown"], *derived]))[:MAX_SHOWN] or names[:2],
-        standard_model=summary["standard_model"],
-        labels=run.labels,
+        fitted=later.get("marginals", {}).get("fitted", []),
+        marks=run.marks,
+        data=MeasuredData.of(later["gof"], convention, run.labels)
+        if "bands" in later.get("gof", ())
+        else None,
         profile=later.get("profile"),
         planes=read_planes(run.folder / "profile.h5", later["profile"]) if "profile" in later else {},
         influence=later.get("influence"),

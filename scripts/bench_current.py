@@ -120,9 +120,9 @@ def save_figure(path: str) -> None:
     ):
         result = fit("c9-c10", 0, variation)
         layers.append(replace(result.layer(names, label), best_fits=[]))
-    draw_triangle(
-        layers, names, dict.fromkeys(names, 0.0), {"dC9": (-1.6, 0.2), "dC10": (-0.3, 0.8)}
-    ).savefig(path, dpi=130)
+    draw_triangle(layers, names, result.marks, {"dC9": (-1.6, 0.2), "dC10": (-0.3, 0.8)}).savefig(
+        path, dpi=130
+    )
 
 
 if __name__ == "__main__":

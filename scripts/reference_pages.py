@@ -4,6 +4,7 @@ import ast
 import inspect
 import json
 import re
+import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -22,8 +23,15 @@ from bfit.measurements.files import TableFile
 from bfit.measurements.filters import Selection
 from bfit.measurements.hepdata.cells import HepdataEntry
 from bfit.measurements.normalisations import Normalisation
-from bfit.parsing.priors import JointEntry, ParameterEntry
+from bfit.parsing.document import PythonCallable
+from bfit.parsing.priors import JointEntry, ParameterEntry, TheoryParameter
+from bfit.parsing.shipped import NEWEST_SET
+from bfit.physics.decays.decay import Inclusive
+from bfit.physics.form_factors import baryon_z_expansion, z_expansion
+from bfit.physics.theory import Variant
+from bfit.physics.theory_files import DecayEntry, TheoryFile
 from bfit.report.text import listing
+from bfit.sampling.settings import THESIS_RECIPE
 from bfit.stages import STAGES
 
 READ_LATER = {"correlations": JointEntry, "scan": scan.ScanSection} | {
@@ -76,13 +84,24 @@ LINKED = {
     entries.TableEntry: "[table](#table)",
     entries.AsymmetricError: "[error](#errors)",
     entries.Systematic: "[error](#errors)",
+    PythonCallable: "callable",
+    TheoryParameter: "[parameter](#parameters)",
+    DecayEntry: "[decay](#decays)",
+    Inclusive: "section",
+    Variant: "section",
 }
+"""The words for schemas whose keys are not listed where they are used."""
+LONG_LIST = 20
+"""A list of more quantities is printed for one decay only."""
 WORDS = {bool: "true or false", int: "integer", float: "number", str: "text"}
-BOUNDS = {"gt": "> {}", "ge": "≥ {}", "lt": "< {}", "le": "≤ {}", "max_length": "of length ≤ {}"}
+BOUNDS = {"gt": "> {}", "ge": "≥ {}", "lt": "< {}", "le": "≤ {}"}
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def fields_of(schema: Any) -> dict[str, FieldInfo]:
     """Return the fields of a pydantic model or a dataclass, and none for any other type."""
+    if not isinstance(schema, type):
+        return {}
     if own := getattr(schema, "__dataclass_fields__", None):
         return {key: FieldInfo.from_annotated_attribute(f.type, f.default) for key, f in own.items()}
     return getattr(schema, "model_fields", {})
@@ -90,7 +109,7 @@ def fields_of(schema: Any) -> dict[str, FieldInfo]:
 
 @cache
 def _docstrings(schema: type) -> dict[str, str]:
-    body = ast.parse(inspect.getsource(schema)).body[0].body
+    body = ast.parse(textwrap.dedent(inspect.getsource(schema))).body[0].body
     return {
         field.target.id: " ".join(after.value.value.split())
         for field, after in pairwise(body)
@@ -108,10 +127,24 @@ def meaning(schema: type, key: str) -> str:
     raise LookupError(f"{schema.__module__}.{schema.__name__}.{key} has no docstring")
 
 
-def _bounds(metadata: Iterable[Any]) -> str:
+def _number(value: float) -> str:
+    if value == 2**63:
+        return "2⁶³"
+    power = re.fullmatch(r"1e\+?(-?)0*(\d+)", f"{value:g}")
+    return "10" + (power[1] + power[2]).translate(SUPERSCRIPTS) if power else f"{value:,g}"
+
+
+def _bounds(metadata: Iterable[Any], kind: Any) -> str:
+    """Return the tightest bound on each side, or the largest length."""
     rules = [rule for item in metadata for rule in getattr(item, "metadata", [item])]
-    found = {name: getattr(rule, name) for rule in rules for name in BOUNDS if hasattr(rule, name)}
-    return " and ".join(BOUNDS[name].format(f"{value:g}") for name, value in found.items())
+    found = {
+        name: getattr(rule, name) for rule in rules for name in (*BOUNDS, "max_length") if hasattr(rule, name)
+    }
+    if "max_length" in found:
+        return f"of at most {_number(found['max_length'])} {'characters' if kind is str else 'entries'}"
+    lower = max(found.keys() & {"gt", "ge"}, key=found.get, default=None)
+    upper = min(found.keys() & {"lt", "le"}, key=found.get, default=None)
+    return " and ".join(BOUNDS[name].format(_number(found[name])) for name in (lower, upper) if name)
 
 
 def type_text(kind: Any, metadata: Iterable[Any] = ()) -> str:
@@ -129,16 +162,20 @@ def type_text(kind: Any, metadata: Iterable[Any] = ()) -> str:
         text = ("list" if origin is list else "mapping") + f" ({type_text(inner[-1])})".removesuffix(" ()")
     else:
         text = LINKED.get(kind) or WORDS.get(kind) or ("section" if fields_of(kind) else "")
-    return f"{text} {_bounds(metadata)}".strip()
+    return f"{text} {_bounds(metadata, kind)}".strip()
 
 
 def _facts(field: FieldInfo) -> str:
     facts = [type_text(field.annotation, field.metadata)] if field.annotation is not NoneType else []
     if field.is_required():
         facts.append("required")
-    elif isinstance(field.default, int | float | str) or (isinstance(field.default, list) and field.default):
+    elif isinstance(field.default, int | float) or (isinstance(field.default, str | list) and field.default):
         facts.append(f"default `{json.dumps(field.default).strip(chr(34))}`")
     return "; ".join(filter(None, facts))
+
+
+def _described(text: str, field: FieldInfo) -> str:
+    return text + (f"<br><small>{facts}</small>" if (facts := _facts(field)) else "")
 
 
 def _schemas_in(kind: Any) -> list[type]:
@@ -150,14 +187,18 @@ def _rows(schemas: Iterable[type], without: Iterable[type] = (), prefix: str = "
     for schema in schemas:
         for key, field in fields_of(schema).items():
             if (key, text := meaning(schema, key)) not in shared:
-                yield [f"`{prefix}{key}`", f"{text}<br><small>{_facts(field)}</small>"]
+                yield [f"`{prefix}{key}`", _described(text, field)]
                 inner = [own for own in _schemas_in(field.annotation) if own not in LINKED]
                 yield from _rows(inner, prefix=f"{prefix}{key}.")
 
 
 def _table(header: list[str], rows: Iterable[list[str]]) -> str:
     lines = [[re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in row] for row in rows]
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *lines]) if lines else ""
+    return (
+        "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *lines])
+        if lines
+        else ""
+    )
 
 
 def _keys() -> Iterator[str]:
@@ -165,12 +206,41 @@ def _keys() -> Iterator[str]:
     yield "Every top-level key is optional. [The config](config.md) has the rules that they share."
     for key, field in sections.ConfigFile.model_fields.items():
         yield f"## {key}"
-        yield f"{meaning(sections.ConfigFile, key)}<br><small>{_facts(field)}</small>"
+        yield _described(meaning(sections.ConfigFile, key), field)
         yield _table(["Key", "Meaning"], _rows(_schemas_in(READ_LATER.get(key, field.annotation))))
         for part in PARTS.get(key, ()):
             yield f"### {part.title} {{#{part.anchor}}}"
             yield part.lead
             yield _table(["Key", "Meaning"], _rows(part.schemas, part.without))
+        if key == "sampler":
+            yield "### The defaults under `sampler: thesis` {#recipe}"
+            yield _table(
+                ["Section", "Defaults"], ([f"`{k}`", _inline(own)] for k, own in THESIS_RECIPE.items())
+            )
+
+
+def _inline(settings: dict[str, object]) -> str:
+    return ", ".join(f"`{key}: {str(value).lower()}`" for key, value in settings.items())
+
+
+def _theory_files() -> Iterator[str]:
+    header = ["Key", "Meaning"]
+    yield "# Theory files"
+    yield (
+        "A theory is a YAML file, and [Extending bfit](../guide/extending.md) has examples. With `extends`, its "
+        "sections merge entry by entry with those of another theory, which may supply the required keys. A name that "
+        "nothing would read is refused, and so is a missing one."
+    )
+    yield _table(header, _rows([TheoryFile]))
+    yield "## Parameters"
+    yield "An entry has the keys of [a config's parameter](keys.md#parameters), and these."
+    yield _table(header, _rows([TheoryParameter], [ParameterEntry]))
+    yield "## Decays"
+    yield _table(header, _rows([DecayEntry]))
+    yield "## Form factors"
+    for module, hadrons in ((z_expansion, "mesons"), (baryon_z_expansion, "baryons")):
+        yield f"The model `{module.__name__.rpartition('.')[2]}` is for {hadrons}."
+        yield _table(["Option", "Meaning"], _rows([module.MODEL.Options]))
 
 
 def _escaped(text: str) -> str:
@@ -178,17 +248,29 @@ def _escaped(text: str) -> str:
     return re.sub(r"(`[^`]*`)|([*_\[\]])", lambda m: m[1] or "\\" + m[2], text).replace("<", "&lt;")
 
 
+def _option_rows(command: click.Command) -> list[list[str]]:
+    options = (own for own in command.params if isinstance(own, click.Option))
+    rows = []
+    for usage, text in filter(None, (own.get_help_record(click.Context(command)) for own in options)):
+        without_range = re.sub(r"\s*\[[^][]*x[<>]=[^][]*\]$", "", text)
+        rows.append([f"`{usage.replace('|', ' / ')}`", _escaped(without_range)])
+    return rows
+
+
 def _options() -> Iterator[str]:
     yield "# Options"
     yield "This is what `bfit COMMAND --help` prints. [Commands](commands.md) says how they work together."
+    shared = _option_rows(main.commands["pmc"])
+    yield "## Shared options"
+    yield "`run`, `scan`, `report` and every stage take these. A default stands in square brackets."
+    yield _table(["Option", "Meaning"], shared)
     for name, command in main.commands.items():
-        context = click.Context(command, info_name=name)
+        rows = _option_rows(command)
+        has_shared = all(row in rows for row in shared)
         yield f"## {name}"
-        yield f"```text\nbfit {name} {' '.join(command.collect_usage_pieces(context))}\n```"
+        yield f"`bfit {name} {' '.join(command.collect_usage_pieces(click.Context(command)))}`"
         yield _escaped(inspect.cleandoc(command.help or "").replace("\b", ""))
-        records = filter(None, (parameter.get_help_record(context) for parameter in command.params))
-        rows = ([f"`{usage.replace('|', ' / ')}`", _escaped(text)] for usage, text in records)
-        yield _table(["Option", "Meaning"], rows)
+        yield _table(["Option", "Meaning"], (row for row in rows if not (has_shared and row in shared)))
 
 
 def _listed(topic: str, header: list[str]) -> Iterator[str]:
@@ -204,29 +286,42 @@ def _listed(topic: str, header: list[str]) -> Iterator[str]:
 
 def _parameters() -> Iterator[str]:
     yield "# Parameters"
-    yield "These are of the theory `current`. `bfit list parameters --theory NAME` prints those of another."
+    yield "These belong to the theory `current`. For another, run `bfit list parameters --theory NAME`."
     yield from _listed("parameters", ["Name", "Value or prior", "Meaning"])
 
 
 def _observables() -> Iterator[str]:
     lead, *blocks = listing("observables", "current").split("\n\n")
     yield "# Observables"
-    yield "These are of the theory `current`. `bfit list observables --theory NAME` prints those of another."
+    yield "These belong to the theory `current`. For another, run `bfit list observables --theory NAME`."
     yield _escaped(lead) + " [Physics](../methods/physics.md) has the definitions."
+    seen: dict[str, str] = {}
     for block in blocks:
         title, _, names = block.partition("\n")
         title, _, note = title.partition(", ")
-        yield f"## {_escaped(title)}"
-        yield note and _escaped(f"{note[0].upper()}{note[1:]}:")
-        yield ", ".join(f"`{name}`" for name in names.split())
+        listed = ", ".join(f"`{name.rstrip('†')}`" + "†" * name.endswith("†") for name in names.split())
+        if title.startswith("Of the model"):
+            yield f"## The model `{title.split()[-1]}`"
+            yield f"Write these names in full: {listed}"
+            continue
+        first = seen.setdefault(listed, title)
+        if first != title and len(names.split()) > LONG_LIST:
+            listed = f"the same as [{_escaped(first)}](#{_anchor(first)})"
+        bins = note.replace(", whole", ", taken whole")
+        yield f"## {_escaped(title)} {{#{_anchor(title)}}}"
+        yield _escaped(f"{bins[0].upper()}{bins[1:]}: ") + listed if bins else listed
+
+
+def _anchor(decay: str) -> str:
+    return decay.lower().replace("->", "-").replace("*", "star").replace("+", "plus")
 
 
 def _sets() -> Iterator[str]:
-    title, *blocks = re.split(r"\n  (?=\S)", listing("measurements", "current"))
+    _, *blocks = re.split(r"\n  (?=\S)", listing("measurements", "current"))
     yield "# Shipped sets, theories and configs"
     yield "`bfit list` prints the same."
     yield "## Measurements"
-    yield title.partition("(")[2].rstrip("):") + "."
+    yield f"`current` stands for `{NEWEST_SET}`. Each paper in the tables is a set too."
     for block in blocks:
         (name, text), *parts = (re.split(r" {2,}", line.strip(), maxsplit=1) for line in block.splitlines())
         yield f"### {name}"
@@ -245,10 +340,10 @@ def _documented(name: str, **options: Any) -> str:
 
 def _api() -> Iterator[str]:
     yield "# Python API"
-    yield "[Python](../guide/python.md) has an example."
+    yield "[Python](../guide/python.md) has an example, and says how points are given."
     yield from map(_documented, ("bfit.load", "bfit.fit", "bfit.scan", "bfit.results"))
-    for name in ("Result", "ScanResult"):
-        yield _documented(f"bfit.result.{name}", filters=["!^_", "!^layer$"])
+    for name in ("result.Result", "scan_result.ScanResult"):
+        yield _documented(f"bfit.{name}", filters=["!^_", "!^layer$"])
     methods = ["sample_prior", "log_prior", "log_likelihood", "predict"]
     yield _documented("bfit.inference.analysis.Analysis", members=methods)
     yield from map(_documented, ("bfit.errors.InputError", "bfit.errors.QualityError"))
@@ -258,15 +353,17 @@ def _classes() -> Iterator[str]:
     yield "# Classes for extensions"
     yield "[Extending bfit](../guide/extending.md) shows how they are used."
     for name in ("PlainObservable", "ModelParameter", "Model", "CharmModel", "FormFactorModel"):
-        yield _documented(f"bfit.physics.models.{name}")
-    for name in ("engine.point.Point", "decays.decay.Transition", "decays.family.Family"):
-        yield _documented(f"bfit.physics.{name}")
+        yield _documented(f"bfit.physics.models.{name}", filters=["!^_", "!^digest$"])
+    methods = ["coefficient", "coefficient_or_zero", "shared", "ckm", "local"]
+    yield _documented("bfit.physics.engine.point.Point", members=methods)
+    yield _documented("bfit.physics.decays.family.Family")
+    yield _documented("bfit.measurements.gaussians.MeasurementLikelihood", filters=["!^_(?!chi2$)"])
     yield _documented("bfit.pipeline.stage.Stage")
 
 
 GENERATED: dict[str, Callable[[], Iterator[str]]] = {
-    f"reference/{blocks.__name__[1:]}.md": blocks
-    for blocks in (_keys, _options, _observables, _parameters, _sets, _api, _classes)
+    f"reference/{blocks.__name__[1:].replace('_', '-')}.md": blocks
+    for blocks in (_keys, _theory_files, _options, _observables, _parameters, _sets, _api, _classes)
 }
 
 

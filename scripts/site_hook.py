@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files, InclusionLevel
+
 from reference_pages import GENERATED, page
 
 ROOT = Path(__file__).resolve().parent.parent

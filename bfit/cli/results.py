@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from bfit.cli.progress import note
-from bfit.errors import InputError
+from bfit.errors import InputError, find_name
 
 if TYPE_CHECKING:
     from bfit.pipeline.finished import Run
@@ -33,6 +33,13 @@ def _warn_if_stale(runs: "list[Run]") -> list[str]:
 @click.option(
     "--range", "ranges", type=(str, float, float), multiple=True, metavar="NAME LOW HIGH", help="Zoom in."
 )
+@click.option("--plane", type=(str, str), metavar="X Y", help="Also write this plane alone, as plane.pdf.")
+@click.option(
+    "--sigma", type=float, multiple=True, metavar="N", help="A level of that plane; repeatable [1 and 2]."
+)
+@click.option(
+    "--regions", type=click.Choice(["posterior", "profile"], False), help="Of that plane [posterior]."
+)
 @click.option("--prior", is_flag=True, help="Add the first run's priors.")
 @click.option("--figures-only", is_flag=True, help="No Bayes factors, so the runs may have different data.")
 @click.option("--same-data", is_flag=True, help="The runs' own likelihoods are models of the same data.")
@@ -44,6 +51,9 @@ def compare(
     parameters: tuple[str, ...],
     labels: tuple[str, ...],
     ranges: tuple[tuple[str, float, float], ...],
+    plane: tuple[str, str] | None,
+    sigma: tuple[float, ...],
+    regions: str | None,
     prior: bool,
     figures_only: bool,
     same_data: bool,
@@ -51,7 +61,8 @@ def compare(
     as_json: bool,
 ) -> None:
     """Print the Bayes factor of the first of the run folders RUNS against each other, and overlay them."""
-    from bfit.pipeline.compare import bayes_factors, overlaid_parameters, overlaid_predictions
+    from bfit.config.figures import figure_entry
+    from bfit.pipeline.compare import bayes_factors, overlaid_parameters, overlaid_plane, overlaid_predictions
     from bfit.pipeline.finished import Run
     from bfit.pipeline.runner import render
     from bfit.report.cells import aligned
@@ -66,21 +77,27 @@ def compare(
         raise InputError(f"there are {len(runs)} runs, but {len(labels)} labels")
     if len(parameters) > 12 or any(not low < high for _, low, high in ranges):
         raise InputError("plot at most 12 parameters, and give each --range as NAME LOW HIGH with LOW < HIGH")
+    if not plane and (sigma or regions):
+        raise InputError("--sigma and --regions are for a plane; name its parameters with --plane X Y")
+    zoom = {name: (low, high) for name, low, high in ranges}
     found = [Run.at(path, label) for path, label in zip(runs, labels or [None] * len(runs), strict=True)]
     warnings = _warn_if_stale(found)
     factors = [] if figures_only else bayes_factors(found, same_data)
     listed = bayes_table(factors)
     with Workers(jobs) as workers, writing_to(output):
-        zoom = {name: (low, high) for name, low, high in ranges}
         drawings = {
-            "compare": overlaid_parameters(found, list(parameters), zoom, prior, workers),
+            "compare": overlaid_parameters(found, list(parameters or plane or ()), zoom, prior, workers),
             "compare-predictions": overlaid_predictions(found),
         }
+        if plane:
+            own = {name: list(ends) for name, ends in zoom.items() if find_name(name, plane)}
+            entry = figure_entry(
+                "--plane", plane=list(plane), sigma=list(sigma) or None, regions=regions, range=own
+            )
+            drawings["plane"] = overlaid_plane(found, entry, workers)
         wanted = {name: drawing for name, drawing in drawings.items() if drawing}
         files = render(wanted, workers)
-        if factors:
-            files["bayes-factors.csv"] = listed.csv().encode()
-            files["bayes-factors.tex"] = listed.latex().encode()
+        files |= listed.files() if factors else {}
         with locked(output, note):
             record = OutputManifest(output)
             record.keep_only(files, "compare")

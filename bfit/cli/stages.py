@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from bfit.cli.progress import TerminalProgress, load_and_warn, note
-from bfit.errors import QualityError, listed
+from bfit.errors import QualityError, error_at, listed
 from bfit.stages import STAGES
 
 SHOWN_WARNINGS = 12
@@ -37,6 +37,14 @@ OPTIONS = [
     click.Option(["--json", "as_json"], is_flag=True, help="Print the summary as JSON."),
 ]
 OWN_OPTIONS = {
+    "run": [
+        click.Option(
+            ["--until"],
+            type=click.Choice(list(STAGES), False),
+            metavar="STAGE",
+            help="Stop after this stage.",
+        )
+    ],
     "predict": [click.Option(["--prior"], is_flag=True, help="Draw from the prior; needs no fit.")],
     "scan": [
         click.Option(
@@ -61,6 +69,7 @@ class _Invocation:
     as_json: bool
     prior: bool = False
     row: int | None = None
+    until: str | None = None
 
 
 def _run(**options: Any) -> None:
@@ -69,6 +78,8 @@ def _run(**options: Any) -> None:
 
     call = _Invocation(str(click.get_current_context().command.name), **options)
     is_scan = call.command == "scan" or (call.command == "run" and has_scan(document_of(call.config)[0]))
+    if is_scan and call.until:
+        raise error_at(call.config, "--until is for one fit, and a scan's rows run whole; add `scan: null`")
     (_scan if is_scan else _stages)(call)
 
 
@@ -83,12 +94,14 @@ def _stages(call: _Invocation) -> None:
     folder = call.output or default_folder(loaded.source)
     workers = Workers(call.jobs, call.scheduler, own_code, built_in=not loaded.functions)
     config = loaded.portable() if call.scheduler else loaded
-    job = Job(config, folder, workers, progress, call.force, draws_last=call.command == "run")
+    job = Job(
+        config, folder, workers, progress, call.force, draws_last=call.command == "run" and not call.until
+    )
     summaries, warnings = {}, list[str]()
     try:
         # Whatever the user's code prints stays out of the results.
         with redirect_stdout(sys.stderr):
-            for stage, summary in execute(call.command, job, call.prior):
+            for stage, summary in execute(call.command, job, call.prior, call.until):
                 progress.clear()
                 warnings += summary.get("warnings", [])
                 if stage:
@@ -124,7 +137,7 @@ def _scan(call: _Invocation) -> None:
     finally:
         progress.clear()
     as_data = {"scan": summary} if call.command == "run" else summary
-    click.echo(json.dumps(as_data) if call.as_json else scan_text(summary, scan.labels))
+    click.echo(json.dumps(as_data) if call.as_json else scan_text(summary["rows"]))
     for warning in summary["warnings"][:SHOWN_WARNINGS]:
         note(f"warning: {warning}")
     if (more := len(summary["warnings"]) - SHOWN_WARNINGS) > 0:

@@ -44,7 +44,8 @@ def evaluate(config: str, points: Path | None) -> None:
 @click.command()
 @click.argument("config")
 @click.option("--deps", is_flag=True, help="List the files that the config reads, for a Makefile.")
-def check(config: str, deps: bool) -> None:
+@click.option("--all", "every", is_flag=True, help="List each nuisance parameter with its prior.")
+def check(config: str, deps: bool, every: bool) -> None:
     """Check a config, and say what it would fit."""
     from bfit.config.load import document_of
     from bfit.config.scan import has_scan
@@ -68,7 +69,7 @@ def check(config: str, deps: bool) -> None:
     else:
         check_stages(analysis := Analysis(configs[0]))
         probe(analysis)
-        click.echo(describe_analysis(analysis))
+        click.echo(describe_analysis(analysis, every))
 
 
 @click.command("list")

@@ -1,11 +1,14 @@
 """A `Config` is what remains once a config has been read and checked."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from bfit.config.definitions import Definitions
 from bfit.config.derived import Rule, sources
+from bfit.config.figures import FigureEntry
 from bfit.config.parameters import Parameter, Parameters, conditioned
 from bfit.config.rules import CoefficientMap, with_derived_centrals
 from bfit.config.sections import ConfigFile
@@ -19,6 +22,7 @@ from bfit.physics.eft.shift_map import ShiftMap
 from bfit.physics.flavio.tables import FLAVIO_GROUP
 from bfit.physics.neglected import NeglectedOperators
 from bfit.physics.observables import Observable, with_parts
+from bfit.physics.operators import labels_of_parts
 from bfit.physics.theory import Theory
 from bfit.physics.theory_files import TheorySet
 from bfit.reference_priors.section import Reference
@@ -87,14 +91,53 @@ class Config:
         """Return what a point may name: the parameters, and what the theory's models would compute from them."""
         return [*self.parameters, *(self.theory.derived if self.theory else ())]
 
-    @property
+    @cached_property
     def labels(self) -> dict[str, str]:
         """Return the parameters' labels: the user's own, or else the theory's."""
         own = {name: p.entry.label for name, p in self.parameters.items() if p.entry.label}
         own |= {
             name: entry.label for name, entry in self.sections.observables.items() if entry and entry.label
         }
-        return (self.theory_set.labels if self.theory_set else {}) | own
+        moved = [
+            name
+            for name, value in self.standard_model.items()
+            if self.varies(name) or self.parameters[name].central != value
+        ]
+        return (self.theory_set.labels | labels_of_parts(moved) if self.theory_set else {}) | own
+
+    @property
+    def fitted(self) -> list[str]:
+        """Return the parameters that have a prior and are no nuisances."""
+        return [name for name, p in self.parameters.items() if p.prior and not p.nuisance]
+
+    @property
+    def derived(self) -> list[str]:
+        """Return the parameters that follow from those with a prior."""
+        return [
+            name
+            for rule in self.rules
+            for name in rule.outputs
+            if name in self.parameters and self.varies(name)
+        ]
+
+    def unquoted(self, names: Iterable[str]) -> list[str]:
+        """Return those of some derived parameters that a paper's table lacks: coefficients that nobody asked for."""
+        coefficients, asked = self.coefficient_names, self.sections.tables.parameters
+        labelled = {name for name, p in self.parameters.items() if p.place and p.entry.label}
+        return [name for name in names if name in coefficients - labelled and not find_name(name, asked)]
+
+    def varies(self, name: str) -> bool:
+        """Return whether a parameter has a prior, or follows from one that has."""
+        if not any(name in rule.outputs for rule in self.rules):
+            return bool(self.parameters[name].prior)
+        return any(
+            own in self.parameters and self.parameters[own].prior for own in sources(self.rules, [name])
+        )
+
+    @property
+    def figures(self) -> dict[str, FigureEntry]:
+        """Return the figures that it asks for, by their names."""
+        return {name: entry for name, entry in self.sections.figures.items() if entry}
 
     @property
     def can_be_sampled(self) -> bool:

@@ -64,6 +64,8 @@ def load_config(config: str | PathLike[str] | Mapping[str, Any], seed: int | Non
 def config_of(document: ConfigDocument, source: Source, seed: int | None = None) -> Config:
     """Return the checked config for a document that has been read from `source`. A `seed` replaces its own."""
     sections = validate(ConfigFile, document.entries, Place(source.file))
+    if sections.scan is None:
+        sections = sections.with_profiles_of_figures()
     if seed is not None:
         sections = sections.model_copy(update={"seed": seed})
     reader = _ConfigReader(sections, document, source, list(document.files), list(document.notices))

@@ -8,7 +8,9 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from bfit.config.checked import Config
+from bfit.config.figures import FigureEntry, RowsOfFigure, rows_of_figure
 from bfit.config.load import config_of
+from bfit.config.sections import ProfileSection
 from bfit.errors import InputError, at, error_at, find_name, fold, known_name
 from bfit.measurements.filters import Selection
 from bfit.parsing.document import Entries, Place
@@ -72,6 +74,11 @@ class Case:
     standard: Config
     """The SM on the same data, under the same variation."""
 
+    @property
+    def is_profiled(self) -> bool:
+        """Whether it gets profiles: a scenario on all the data does, and a subset whose profile a figure shows."""
+        return self.label.is_base or any(entry.regions == "profile" for entry in self.config.figures.values())
+
 
 def has_scan(document: ConfigDocument) -> bool:
     """Return whether a config has the section `scan`."""
@@ -95,12 +102,52 @@ def cases_of(document: ConfigDocument, source: Source, seed: int | None = None) 
         shown, boxes = config.sections.marginals, config.sections.boxes.values()
         named = [("marginals", name) for name in (*(shown.parameters or ()), *shown.panels)]
         named += [("boxes", name) for box in boxes for name in box or ()]
+        named += [("tables", name) for name in config.sections.tables.parameters]
         if profile := config.sections.profile:
             named += [("profile", n) for names in (profile.parameters or (), *profile.planes) for n in names]
         for key, name in named:
             with at(config.place(key)):
                 known_name(name, [*known, "all"], "parameter")
-    return cases
+    figures = _figures(cases)
+    return [_with_figures(case, figures) for case in cases]
+
+
+def _figures(cases: Sequence[Case]) -> dict[str, FigureEntry]:
+    """The entries of the section `figures`, each with the rows that it shows."""
+    config, found = cases[0].config, dict[str, FigureEntry]()
+    scenarios = {
+        case.label.scenario: RowsOfFigure(
+            case.config.fitted,
+            case.config.fitted + case.config.derived,
+            [
+                own.label.subset
+                for own in cases
+                if own.label.subset and own.label.scenario == case.label.scenario
+            ],
+        )
+        for case in cases
+        if case.label.is_base and config.figures
+    }
+    for name, entry in config.figures.items():
+        with at(config.place("figures", name)):
+            found[name] = rows_of_figure(entry, scenarios)
+    return found
+
+
+def _with_figures(case: Case, figures: Mapping[str, FigureEntry]) -> Case:
+    """With only the figures that show it, and the profiles that they need."""
+    label, sections = case.label, case.config.sections
+    own = {
+        name: entry
+        for name, entry in figures.items()
+        if entry.scenario == label.scenario and (label.is_base or label.subset in (entry.subsets or ()))
+    }
+    sections = sections.model_copy(update={"figures": own})
+    if label.subset and (names := [n for e in own.values() if e.regions == "profile" for n in e.plane or ()]):
+        profile = ProfileSection(parameters=names, grid=(sections.profile or ProfileSection()).grid)
+        sections = sections.model_copy(update={"profile": profile, "influence": None})
+    standard = replace(case.standard, sections=case.standard.sections.model_copy(update={"figures": {}}))
+    return Case(label, replace(case.config, sections=sections.with_profiles_of_figures()), standard)
 
 
 class _ScanReader:

@@ -108,6 +108,8 @@ class ProfileSection(Section):
     """Pairs of sampled parameters to profile together."""
     grid: Annotated[Whole, Field(ge=5, le=201)] = 21
     """The number of nodes along each axis of a plane."""
+    sigma: Annotated[Real, Field(ge=3, le=5)] = 3.0
+    """The profiles are followed out to the contour of so many standard deviations in a plane."""
     toys: Toys | None = None
     """The number of pseudo-experiments for each test. Without it, none are made."""
 
@@ -222,10 +224,10 @@ class ConfigFile(Section):
     """The seed of all random numbers."""
     theory: str | None = None
     """The [formulas, fixed inputs and nuisance priors](../methods/physics.md): a [shipped theory](sets.md#theories)
-    such as `current`, or [a file of your own](../guide/extending.md)."""
+    such as `current`, or [a file of your own](theory-files.md)."""
     models: Any = None
-    """Models that replace the theory's, as in `{charm: dispersive}`. See [the charm loop](../methods/charm.md) for
-    its models and their options."""
+    """Models that replace the theory's, as in `{charm: dispersive}`. Each decay may have its own, and a decay's
+    name without its charge covers both. [The charm loop](../methods/charm.md) has its models and their options."""
     convention: SignConvention = "lhcb"
     """The signs of angular observables in all output."""
     parameters: Annotated[dict[str, ParameterEntry | None], Field(max_length=MAX_PARAMETERS)] = {}
@@ -278,8 +280,8 @@ class ConfigFile(Section):
     """The largest number of points at which `prerun`, `cluster` and `pmc` together evaluate [a slow
     likelihood](../guide/slow-likelihoods.md)."""
     sampler: Annotated[Literal["default", "thesis"], Folded] = "default"
-    """`thesis` swaps the defaults of `prerun`, `cluster` and `pmc` for those of the thesis. Few fits need any
-    setting but `pmc.ess` and `prerun.single_mode`. In the sampler's sections, d is the number of sampled
+    """`thesis` swaps the defaults of `prerun`, `cluster` and `pmc` for [those of the thesis](#recipe). Few fits
+    need any setting but `pmc.ess` and `prerun.single_mode`. In the sampler's sections, d is the number of sampled
     parameters, and `none` unsets a number. [The sampler's page](../methods/sampler.md) explains the terms."""
     prerun: Annotated[PrerunSettings, _settings(PrerunSettings)] = PrerunSettings()
     """The search for modes. Setting `steps`, `round_steps` or `max_evaluations`, or `ascent: false`, asks for the
@@ -319,6 +321,16 @@ class ConfigFile(Section):
                     if data[key].get(given := find_name(setting, data[key]) or setting) is None:
                         data[key].put(given, value, data.place)
         return data
+
+    def with_profiles_of_figures(self) -> Self:
+        """Return it with the planes that its figures need in the section `profile`."""
+        entries = [entry for entry in self.figures.values() if entry and entry.regions == "profile"]
+        if not entries:
+            return self
+        own, planes = self.profile or ProfileSection(), [tuple(entry.plane or ()) for entry in entries]
+        sigma = max(own.sigma, *(entry.sigma[-1] for entry in entries))
+        changes = {"planes": list(dict.fromkeys([*own.planes, *planes])), "sigma": sigma}
+        return self.model_copy(update={"profile": own.model_copy(update=changes)})
 
 
 STAGE_KEYS = {name: (Any, None) for name in STAGES if name not in ConfigFile.model_fields}

@@ -6,6 +6,7 @@ import numpy as np
 
 from bfit.arrays import Array, slices
 from bfit.config.checked import Config
+from bfit.config.derived import sources
 from bfit.config.sections import ConfigFile
 from bfit.errors import probability
 from bfit.inference.analysis import Analysis
@@ -13,7 +14,7 @@ from bfit.inference.goodness import FAR
 from bfit.inference.summaries import BestFit, BinShift, CharmShifts, Described, NewPhysicsScale, NumberPull
 from bfit.physics.charm.binned import Binned
 from bfit.physics.eft.shift_map import new_physics_scale
-from bfit.physics.operators import coefficient_of
+from bfit.physics.operators import coefficient_of, moved_alone
 from bfit.stats.credible_sets import EmpiricalCdf
 from bfit.stats.marginals import MarginalDensity, describe, estimate_density
 from bfit.stats.weights import effective_size
@@ -142,11 +143,21 @@ def sample_warnings(ess: float, sections: ConfigFile) -> list[str]:
 
 
 def new_physics_scales(config: Config, described: Described) -> dict[str, list[NewPhysicsScale]]:
-    """Return the scales at the ends of each coefficient's 95 % set. One that contains the SM gives a lower limit."""
+    """Return the scales at the ends of each coefficient's 95 % set. One that contains the SM gives a lower limit.
+
+    A coefficient that is tied to another, or shares its operator with another, is not one operator's strength.
+    """
+    varying = [name for name in config.standard_model if config.varies(name)]
+    tied = sources(config.rules, [name for name in varying if not config.parameters[name].prior])
     values = {name: p.central for name, p in config.parameters.items()}
     scales: dict[str, list[NewPhysicsScale]] = {}
     for name, standard in config.standard_model.items():
-        if name not in described or described[name]["sd"] == 0:
+        if (
+            name not in described
+            or name in tied
+            or not moved_alone(name, varying)
+            or not described[name]["sd"]
+        ):
             continue
         intervals = np.array(described[name]["intervals"]["95"])
         # Draws stop just short of an edge of the prior, which may be the SM.

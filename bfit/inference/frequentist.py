@@ -194,7 +194,11 @@ def profile_fit(
         name: analysis.names.index(name) for name in (*names, *(name for pair in pairs for name in pair))
     }
     profiler = Profiler(
-        objective := Objective.of(analysis, held=columns), best_fits.points, best_fits.draws, seed
+        objective := Objective.of(analysis, held=columns),
+        best_fits.points,
+        best_fits.draws,
+        seed,
+        section.sigma,
     )
     traces, heights = dict[str, Trace](), {}
     for name, column in columns.items():
@@ -221,6 +225,7 @@ def profile_fit(
             name: point[analysis.names.index(name)].item() for name in (*analysis.of_interest, *columns)
         },
         planes=[list(pair) for pair in pairs],
+        sigma=section.sigma,
         warnings=[text for name in names for text in _warnings(profiler, name, traces[name], profiles[name])],
     )
     for pull in best_fits.against_standard_model([(point, widths)]) if against_standard else ():

@@ -51,21 +51,18 @@ class ChiSquared:
 
 @dataclass(frozen=True)
 class Band:
-    """Draws of some predictions: their mean, standard deviation and central 68 %."""
+    """The mean and the standard deviation of some predictions, and their `draws` (observables, n)."""
 
     central: Array
     error: Array
-    low: Array
-    high: Array
+    draws: Array
 
     @classmethod
     def of(cls, draws: Array) -> "Band":
         """Return the band of draws (n, observables)."""
         rows = np.ascontiguousarray(draws.T)
         central, errors = rows.mean(axis=1), rows.std(axis=1)
-        return cls(
-            central, errors * (errors > CONSTANT * np.abs(central)), *np.quantile(rows, ONE_SIGMA, axis=1)
-        )
+        return cls(central, errors * (errors > CONSTANT * np.abs(central)), rows)
 
 
 def seen_by_data(analysis: Analysis, points: Array) -> tuple[Array, Array]:
@@ -166,9 +163,12 @@ def fitted_band(analysis: Analysis, samples: Array, weights: Array) -> Band:
     """Return the band under draws (n, d) of the posterior with these weights."""
     chosen = samples[systematic_resample(weights, BAND_DRAWS)]
     draws = analysis.predictions(analysis.measured, analysis.names, chosen)
-    if analysis.fixed_errors:
-        deviations = np.random.default_rng(0).standard_normal((BAND_DRAWS, 1))
-        draws = draws + analysis.fixed_errors.theory_errors * deviations
+    if fixed := analysis.fixed_errors:
+        # Numbers that are derived from several need their correlations too.
+        sizes = np.sqrt(np.diag(fixed.covariance)) + 1e-300
+        correlations, rng = fixed.covariance / sizes / sizes[:, None], np.random.default_rng(0)
+        deviations = rng.multivariate_normal(0 * sizes, correlations, BAND_DRAWS, "ignore", method="eigh")
+        draws = draws + fixed.theory_errors * deviations
     return Band.of(draws)
 
 

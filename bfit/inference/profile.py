@@ -17,10 +17,10 @@ from bfit.sampling.optimiser.chord import Chord
 from bfit.sampling.optimiser.derivatives import inside
 from bfit.sampling.optimiser.newton import Ends, maximise
 
-REACH = 12.5
-"""A profile is followed up to this Δχ², which is beyond 3σ in a plane."""
-DEPTH = 15.0
-"""Of the valleys from which refits start, in ln P."""
+MARGIN = 0.67
+"""A profile is followed so far in Δχ² beyond its outermost contour."""
+BEYOND = 8.75
+"""Refits start from valleys that lie up to so much deeper than that, in ln P."""
 ENOUGH = 5e-4
 """The gain in ln P that a point of a profile may leave."""
 FIRST_VALUES, MAX_ROUNDS, MAX_VALUES = 9, 12, 150
@@ -86,11 +86,16 @@ def _light(position: Array, value: Array, converged: Array) -> Ends:
 class Profiler:
     """Makes the profiles of one objective, from the best fits (k, d) and some `draws` (n, d) of a posterior."""
 
-    def __init__(self, objective: Objective, best_fits: Array, draws: Array, seed: Seed) -> None:
+    def __init__(
+        self, objective: Objective, best_fits: Array, draws: Array, seed: Seed, sigma: float = 3
+    ) -> None:
+        """They reach the contour of `sigma` standard deviations in a plane."""
+        self.reach = float(scipy.special.chdtri(2, scipy.special.erfc(sigma / 2**0.5))) + MARGIN
+        self._depth = self.reach / 2 + BEYOND
         self.target, self._seed = objective.target, seed
         self._draws = self.target.coordinates(draws)
         self.valleys = find_valleys(
-            self.target, self.target.coordinates(best_fits), seed.child("valleys"), DEPTH
+            self.target, self.target.coordinates(best_fits), seed.child("valleys"), self._depth
         )
 
     @property
@@ -112,7 +117,7 @@ class Profiler:
         if self.target.least_squares:
             return ends
         # A user's likelihood may be rough.
-        for row in np.flatnonzero(~ends.converged & (ends.log_density > self.best.value - 2 * DEPTH)):
+        for row in np.flatnonzero(~ends.converged & (ends.log_density > self.best.value - 2 * self._depth)):
             found = highest(self.target, ends.take(np.array([row])), chord.root / 2, self._seed)
             ends.position[row] = self.target.coordinates(found.point[None])[0]
             ends.log_density[row], ends.converged[row] = found.value, found.converged
@@ -135,7 +140,7 @@ class Profiler:
                 len(nodes), -1
             )
             starts = options[np.arange(len(nodes)), heights.argmax(axis=1)]
-            floor = np.max([ends.log_density for ends in found], axis=0) - DEPTH if found else None
+            floor = np.max([ends.log_density for ends in found], axis=0) - self._depth if found else None
             found.append(self._refit(valley.chord.holding(held), starts, floor))
         winner = np.argmax([ends.log_density for ends in found], axis=0)
         return Ends.join(found).take(winner * len(nodes) + np.arange(len(nodes)))
@@ -145,7 +150,7 @@ class Profiler:
         target, rng, d = self.target, self._seed.child("scouts").generator(), self.target.dimension
         if not (free := ~target.nuisance & ~np.isin(range(d), held)).any():
             return ends
-        chord, near = self.best.chord.holding(held), ends.log_density > self.best.value - 2 * DEPTH
+        chord, near = self.best.chord.holding(held), ends.log_density > self.best.value - 2 * self._depth
         nodes = np.repeat(scouted, SCOUTS + SCOUTS // 3)
         likely = self._draws[rng.integers(len(self._draws), size=len(nodes))]
         starts = np.where(np.arange(len(nodes))[:, None] % 4 < 3, spread_out(target, len(nodes), rng), likely)
@@ -181,7 +186,7 @@ class Profiler:
                 nodes[:0],
                 starts[:0],
             )
-            near = ends.log_density > self.best.value - 2 * DEPTH
+            near = ends.log_density > self.best.value - 2 * self._depth
             if not len(fresh):
                 break
         return ends
@@ -190,13 +195,15 @@ class Profiler:
         """Add a valley, if a profile has come upon a better one."""
         if ends.log_density.max() > self.best.value + HANDED_ON:
             start = ends.position[[ends.log_density.argmax()]]
-            self.valleys.insert(0, find_valleys(self.target, start, self._seed.child("valleys"), DEPTH)[0])
+            self.valleys.insert(
+                0, find_valleys(self.target, start, self._seed.child("valleys"), self._depth)[0]
+            )
 
     def _first_nodes(self, column: int) -> Array:
         """Around each valley, and over the posterior."""
         low, high = np.quantile(self._draws[:, column], [0.002, 0.998])
         nodes = [np.linspace(low, high, FIRST_VALUES)]
-        for valley in (valley for valley in self.valleys if valley.value > self.best.value - REACH / 2):
+        for valley in (valley for valley in self.valleys if valley.value > self.best.value - self.reach / 2):
             width = min(np.linalg.norm(valley.chord.root[column]), (high - low) / 4)
             own = valley.position[column] + width * np.linspace(-3.6, 3.6, FIRST_VALUES)
             nodes = [
@@ -212,13 +219,13 @@ class Profiler:
         beyond = [
             nodes[end] + sign * max(np.ptp(nodes) / 8, 2 * abs(nodes[end] - nodes[inner])) * np.array([1, 2])
             for end, inner, sign in ((0, 1, -1), (-1, -2, 1))
-            if roots[end] ** 2 < REACH and sign * (edges[end] - nodes[end]) > 1e-9
+            if roots[end] ** 2 < self.reach and sign * (edges[end] - nodes[end]) > 1e-9
         ]
         # At a minimum √Δχ² has a kink that is no error, so the bend is that of Δχ² against a parabola.
         slopes = np.diff(roots**2) / np.diff(nodes)
         bends = np.diff(np.pad(np.diff(slopes) / (nodes[2:] - nodes[:-2]), 1, "edge"))
         misses = np.abs(bends) * np.diff(nodes) ** 2 / 4 / np.maximum(roots[1:] + roots[:-1], 1)
-        is_low = np.minimum(roots[1:], roots[:-1]) ** 2 < REACH
+        is_low = np.minimum(roots[1:], roots[:-1]) ** 2 < self.reach
         coarse = (
             is_low
             & ((np.abs(np.diff(roots)) > JUMP) | (misses > BEND))
@@ -279,7 +286,7 @@ class Profiler:
     def _axis(self, trace: Trace, size: int) -> Array:
         """So many coordinates, shared among the intervals in which the profile is within reach."""
         fine, values = trace.curve(self.best.value)
-        spans = below_zero(fine, values - REACH)
+        spans = below_zero(fine, values - self.reach)
         shares = np.sqrt(np.ptp(spans, axis=1))
         counts = np.diff(np.round(size * np.r_[0, shares.cumsum()] / shares.sum())).astype(int)
         return np.concatenate([np.linspace(a, b, count) for (a, b), count in zip(spans, counts, strict=True)])

@@ -12,6 +12,7 @@ import numpy as np
 from bfit.arrays import Array
 from bfit.config.checked import Config
 from bfit.config.derived import Derivation, Rule, sources
+from bfit.config.figures import OF_A_SCAN
 from bfit.config.fingerprint import digest
 from bfit.config.scan import Case, Label
 from bfit.config.sections import ProfileSection
@@ -29,8 +30,10 @@ from bfit.inference.fit import Fit
 from bfit.inference.frequentist import Planes, profile_fit
 from bfit.inference.goodness import directions as rank
 from bfit.inference.influence import influence_on
+from bfit.inference.marks import marks_of
 from bfit.inference.maximum import Maximum, ModeMaximum
 from bfit.inference.model import ForwardModel, Predictors, asimov_values, true_point
+from bfit.inference.series import bands_and_derived, chosen_series
 from bfit.inference.standard import against_standard, fitted_responses, is_nested, objective
 from bfit.inference.summaries import MAX_SHOWN, Evidence, RowFit, ScanRow, row_efficiency
 from bfit.inference.unmeasured import unmeasured_warnings
@@ -99,6 +102,10 @@ def standalone(config: Config, idle: Collection[str], shown: Collection[str]) ->
     names = {"parameters": kept(marginals.parameters or ()) or None, "panels": kept(marginals.panels)}
     boxes = {name: box for name, box in config.sections.boxes.items() if box and kept(box) == list(box)}
     changes: dict[str, Any] = {"scan": None, "marginals": marginals.model_copy(update=names), "boxes": boxes}
+    tables = config.sections.tables
+    columns = tables.columns and [key for key in tables.columns if key not in OF_A_SCAN]
+    asked = {"parameters": kept(tables.parameters), "columns": columns or None}
+    changes |= {"figures": {}, "tables": tables.model_copy(update=asked)}
     if profile := config.sections.profile:
         sampled = [name for name, p in config.parameters.items() if p.prior]
         planes = [pair for pair in profile.planes if all(find_name(n, sampled) and kept([n]) for n in pair)]
@@ -236,9 +243,15 @@ def fit_row(
         "best_fit": {name: None if name in open_ended else values[name] for name in columns},
         "parameters": with_prior_ends({name: own for name, (own, _) in described.items()}, ends),
         "warnings": warnings + fit_warnings(entry) + range_warnings(analysis, ends),
+        "marks": marks_of(model, columns),
     }
+    if series := [chosen_series(analysis, name) for name, own in config.figures.items() if own.data]:
+        bands, derived = bands_and_derived(analysis, fit.goodness.standard.draws, samples, weights)
+        summary["data"] = [
+            row for row in (*entry["observables"], *derived) if row["name"].partition("[")[0] in series
+        ]
+        summary["bands"] = {row["name"]: bands[row["name"]] for row in summary["data"]}
     singles = {name: density for name, (_, density) in described.items()}
-    seen = [name for name in fitted[:MAX_SHOWN] if name not in idle]
     planes = Planes()
     if profiles and not config.sections.budget:
         summary["profiles"] = {}
@@ -246,8 +259,8 @@ def fit_row(
         best_fits, sections = fit.best_fits(maxima, done.rows), standalone(config, idle, shown).sections
         try:
             found, planes = profile_fit(best_fits, sections.profile or ProfileSection(), fit.context, False)
-            summary["profiles"] = found["parameters"]
-            summary["warnings"] += found["warnings"] if sections.profile else []
+            summary["profiles"], summary["profile_sigma"] = found["parameters"], found["sigma"]
+            summary["warnings"] += found["warnings"] if sections.profile and not is_subset else []
             summary.update({"toys": found["toys"]} if "toys" in found else {})
         except InputError as error:
             if sections.profile:
@@ -257,9 +270,20 @@ def fit_row(
             summary["influence"] = influence_on(best_fits, sections.influence, fit.context)
     pairs = {
         (x, y): estimate_density([columns[x], columns[y]], weights, None, efficiency)
-        for x, y in combinations(seen, 2)
+        for x, y in [*combinations(fitted[:MAX_SHOWN], 2), *further_pairs(config)]
+        if x not in idle and y not in idle and {x, y} <= columns.keys()
     }
     return RowOutcome(summary, idle, shown, singles, pairs, samples[:KEPT_DRAWS].copy(), planes)
+
+
+def further_pairs(config: Config) -> list[tuple[str, str]]:
+    """Return the planes whose densities a row's figures need, beyond those of its first parameters."""
+    planes = (
+        entry.plane for entry in config.figures.values() if entry.plane and entry.regions == "posterior"
+    )
+    return sorted(
+        {(min(plane), max(plane)) for plane in planes if not set(plane) <= set(config.fitted[:MAX_SHOWN])}
+    )
 
 
 def _columns(derivation: Derivation, points: Array, names: list[str]) -> dict[str, Array]:

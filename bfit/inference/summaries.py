@@ -21,6 +21,18 @@ class Summary(TypedDict, total=False):
     warnings: list[str]
 
 
+class Marks(TypedDict):
+    """What figures need to know of some parameters. `ranges` are those of flat priors."""
+
+    standard_model: Point
+    labels: dict[str, str]
+    ranges: dict[str, list[float]]
+    logarithmic: list[str]
+
+
+NO_MARKS = Marks(standard_model={}, labels={}, ranges={}, logarithmic=[])
+
+
 class Evidence(TypedDict):
     """ln Z and its Monte Carlo error."""
 
@@ -82,6 +94,7 @@ class PmcSummary(Summary, Evidence):
     steps: list[dict[str, float]]
     shown: list[str]
     standard_model: Point
+    marks: NotRequired[Marks]
     data: dict[str, str]
 
 
@@ -143,6 +156,7 @@ class MarginalsSummary(Summary):
     """The marginals of every sampled and derived parameter."""
 
     shown: list[str]
+    fitted: list[str]
     derived: list[str]
     panels: list[str]
     cropped: int
@@ -207,17 +221,27 @@ class SourceChi2(TypedDict):
     chi2: float
 
 
-class NumberPull(TypedDict):
-    """One measured number, with the sign of the config's convention. `error` is that on the side of the SM."""
+class DataPoint(TypedDict):
+    """One number, with the sign of the config's convention. It was published, or is `derived` from such numbers."""
 
     name: str
     experiment: str
-    source: str
     measured: float
-    error: float
     error_minus: float
     error_plus: float
     limit: float | None
+    derived: NotRequired[bool]
+
+
+Bands = dict[str, dict[str, list[float]]]
+"""Each observable's central 68 % in the `sm` and in the `fit`."""
+
+
+class NumberPull(DataPoint):
+    """One measured number against the SM and a fit. `error` is that on the side of the SM."""
+
+    source: str
+    error: float
     sm: float
     sm_error: float
     sm_pull: float
@@ -281,14 +305,15 @@ class MeasurementLabel(TypedDict):
 
 
 class GofSummary(Summary):
-    """The best fits. `bands` has each observable's central 68 % in the `sm` and in the `fit`."""
+    """The best fits, and what the figures over q² show beside their numbers."""
 
     shown: list[str]
     widths: Point
     modes: list[BestFit]
     boxes: list[BestFit]
     measurements: list[MeasurementLabel]
-    bands: NotRequired[dict[str, dict[str, list[float]]]]
+    bands: NotRequired[Bands]
+    derived_data: NotRequired[list[DataPoint]]
 
 
 Intervals = dict[str, list[list[float]]]
@@ -324,6 +349,7 @@ class ProfileSummary(Summary):
     parameters: dict[str, Profile]
     best_fit: Point
     planes: list[list[str]]
+    sigma: float
     delta_chi2: NotRequired[float]
     pull_dof: NotRequired[int]
     pull_sigma: NotRequired[float | None]
@@ -389,13 +415,17 @@ class RowFit(TypedDict):
     profiles: NotRequired[dict[str, Profile]]
     toys: NotRequired[ToySummary]
     influence: NotRequired[InfluenceSummary]
+    data: NotRequired[list[DataPoint]]
+    bands: NotRequired[Bands]
+    marks: NotRequired[Marks]
+    profile_sigma: NotRequired[float]
     directions: NotRequired[int]
     objective: NotRequired[float]
     nested: NotRequired[bool]
 
 
 class ScanRow(RowFit):
-    """That fit, named and set against the SM."""
+    """That fit, named and set against the SM. Tables have its `shown` parameters."""
 
     scenario: str
     subset: str | None
@@ -405,6 +435,8 @@ class ScanRow(RowFit):
     pull_dof: int | None
     log_bayes_factor: float | None
     log_bayes_factor_error: float | None
+    shown: NotRequired[list[str]]
+    only_limits: NotRequired[bool]
 
 
 class ScanSummary(Summary):

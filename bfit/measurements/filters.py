@@ -11,6 +11,8 @@ from pydantic import BeforeValidator
 from bfit.errors import InputError, find_name, fold, listed
 from bfit.measurements.entries import Citation, Entry
 from bfit.measurements.measurement import Measurement
+from bfit.parsing import shipped
+from bfit.parsing.document import read_document
 from bfit.parsing.schema import AsList, Interval, Names, Section, read_number
 from bfit.physics.decays.decay import find_decay
 from bfit.physics.observables import Observable
@@ -35,6 +37,18 @@ def _respelt(name: str, decays: dict[str, set[str]]) -> str:
     return f"{match[1]}({find_decay(match[2], decays)}){edges}"
 
 
+def _papers_named(name: str, known: list[str]) -> list[str]:
+    """Those of the `known` papers that the shipped set of this name has, or else the name itself."""
+    if find_name(name, known) or not find_name(name, [*shipped.names(shipped.MEASUREMENTS), "current"]):
+        return [name]
+    document = read_document(shipped.find(shipped.MEASUREMENTS, name, "set"))
+    entries = [document | entry for entry in document["measurements"]]
+    papers = [
+        own for e in entries for own in (_papers_named(e["set"], known) if "set" in e else [e["source"]])
+    ]
+    return [paper for paper in papers if paper in known] or [name]
+
+
 def _known(name: str, known: list[str], kind: str) -> str:
     if found := find_name(name, known):
         return found
@@ -50,10 +64,15 @@ class Filter(Section):
     """Conditions on measured numbers. A number matches if it meets every one that is given."""
 
     experiments: Names | None = None
+    """Their names, such as `LHCb`. An average has a name of its own, such as `ATLAS+CMS+LHCb`."""
     sources: Annotated[list[Citation], AsList] | None = None
+    """Papers, such as `arXiv:1403.8044`. A name from `bfit list measurements` stands for the papers of that set."""
     decays: Names | None = None
+    """Such as `B0->K*mumu`."""
     observables: Names | None = None
+    """Quantities such as `P5p`, also with their decay, or with their decay and bin."""
     q2: Interval | None = None
+    """The range in GeV² within which a bin must lie. It leaves the numbers without a bin alone."""
 
     def text(self) -> str:
         """Return its conditions in a few words."""
@@ -73,6 +92,8 @@ class Filter(Section):
             names = getattr(self, kind)
             if kind == "decays":
                 names = [find_decay(name, decays) for name in names]
+            elif kind == "sources":
+                names = [own for name in names for own in _papers_named(name, known)]
             elif kind == "observables":
                 names = [find_name(name, known) or _respelt(name, decays) for name in names]
             wanted = {_known(name, known, kind.removesuffix("s")) for name in names}
@@ -87,6 +108,7 @@ class Selection(Filter):
     """A filter, less whatever matches one of the filters in `exclude`."""
 
     exclude: Filters = []
+    """One filter or several. What matches any of them is left out."""
 
     def notices(self, measurements: Sequence[Measurement]) -> list[str]:
         """Return a notice for each average of experiments that a filter passes over, although it names one of them."""

@@ -185,9 +185,11 @@ class TheoryParameter(ParameterEntry):
     """A parameter's entry in a theory file, which also says what it means and where it comes from."""
 
     meaning: str = ""
+    """What `bfit list parameters` says of it."""
     source: str = ""
+    """Where its value or prior comes from."""
     group: str = ""
-    """What a nuisance parameter is counted among, such as `CKM` or `form factors`."""
+    """The group of a nuisance parameter, such as `CKM` or `form factors`."""
     signed: bool = False
     """Whether a fixed input may be zero or negative."""
 

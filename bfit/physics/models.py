@@ -23,14 +23,20 @@ class ModelParameter:
     """A model declares each of its parameters with one of these."""
 
     name: str
+    """Its name in configs."""
     prior: Mapping[str, Any] | None
-    """As in a config, such as {"uniform": [0, 1]}. With None, the theory's file must give it."""
+    """Its prior as in a config, such as `{"uniform": [0, 1]}`. An entry in the theory's `nuisances` replaces it,
+    and must give one that is None."""
     label: str
-    """In LaTeX, without dollars."""
+    """Its label in LaTeX, without dollars."""
     meaning: str
+    """What `bfit list parameters` says of it."""
     source: str = ""
+    """Where its prior comes from."""
     nuisance: bool = True
+    """Whether it counts as a nuisance parameter."""
     periodic: bool = False
+    """Whether the two ends of its range are one point."""
 
 
 def gaussian(sigma: float, mean: float = 0.0) -> dict[str, Any]:
@@ -53,41 +59,51 @@ class PlainObservable:
     """NumPy computes this observable: `function` takes a `Point` and returns a real array over its points."""
 
     function: Callable[["Point"], Number] | None = None
+    """The function. It may be None if the model overrides `observe`."""
     label: str = ""
-    """In LaTeX, without dollars."""
+    """Its label in LaTeX, without dollars."""
     range: Range = ANY
-    """Of the values that it can take. An upper limit needs one that starts at 0."""
+    """The values that it can take. An upper limit needs a range that starts at 0."""
     rate: bool = False
     """Whether `normalisation`, `rescale` and `per_GeV2` multiply it. A BR(…) is always a rate, from 0 to 1."""
     neglects: Mapping[str, float] = field(default_factory=dict)
-    """Those of its own, beside its model's."""
+    """Limits like those in the `neglects` of its model, for this observable alone."""
     linear_in: str = ""
-    """A nuisance parameter in which it is about linear, and which a measurement may fix far better than its prior."""
+    """A nuisance parameter in which it is about linear. Name one if its measurement is far better than its
+    prediction, so that the sampler flattens [that thin sheet](../methods/sampler.md#thin-sheets)."""
 
 
 class Model:
-    """One object serves all the `transitions` that name the model with the same `options`."""
+    """The base of all models. One object serves all the `transitions` that name it with the same `options`."""
 
     @dataclass(frozen=True)
     class Options:
-        """Its fields are the keys that a config or a theory file may give beside `model`."""
+        """Its fields are the keys that a config or a theory file may give beside `model`.
+
+        An example is `{model: charmed.py:Charmed, order: 2}`. Functions that read `self.options` are methods, and
+        `observables` is then a property.
+        """
 
     families: ClassVar[tuple[str, ...]] = ()
-    """Those of the transitions that it can describe."""
+    """The families of the transitions that it can describe."""
     sources: ClassVar[tuple[str, ...]] = ()
     """The papers to cite."""
     group: ClassVar[str]
-    """That of its nuisance parameters."""
+    """The group of its nuisance parameters."""
     holds_for: ClassVar[Mapping[str, Range]] = {}
     """The inputs that its numbers cannot follow, with the values that they may have."""
     coefficients: ClassVar[Mapping[str, str]] = {}
-    """The labels of Wilson coefficients of its own, by name. Each is a real shift that vanishes in the SM."""
+    """The labels of Wilson coefficients that the theory lacks, by name. Each is real and zero in the SM, so a
+    scan's SM row holds it there. An export to WCxf leaves them out."""
     neglects: ClassVar[Mapping[str, float]] = {}
-    """The sizes up to which its observables can ignore WCxf coefficients, by a pattern of their names."""
+    """For a regular expression of WCxf names, the size above which [a WCxf file or the SMEFT is
+    refused](../guide/smeft.md#operators-that-the-theory-lacks). Neither sets the model's own `coefficients`, so
+    these have the limit 0 unless they are listed here."""
     data: ClassVar[str] = ""
-    """The shipped set that measures its observables. A fit without it is told if it contradicts that."""
+    """The shipped set that measures its observables. A fit without that set is told if it [contradicts
+    it](../guide/model-papers.md#sectors-that-a-fit-leaves-out)."""
     digest = ""
-    """That of its source, for a model from a user's file."""
+    """The digest of its source, for a model from a user's file."""
     options: Any
 
     def __init__(self, transitions: Sequence[Transition], options: Any) -> None:
@@ -112,7 +128,11 @@ class Model:
 
     @property
     def observables(self) -> Mapping[str, PlainObservable]:
-        """Return its own observables, by names without spaces."""
+        """Return its own observables by name.
+
+        A name is like `X`, `X(Bs)` or `X(B->K)[1.1,6]`, in ASCII and without spaces. Filters read the quantity, the
+        decay and the bin from it.
+        """
         return {}
 
     def observable(self, name: str) -> str | None:
@@ -184,5 +204,8 @@ class CharmModel(Model):
         return None
 
     def log_prior(self, saturation: Array) -> Array:
-        """Return the log of that bound's factor in the prior, at most 0, from the sum of squares `saturation`."""
+        """Return the log of that bound's factor in the prior, at most 0, from the sum of squares `saturation`.
+
+        bfit normalises the prior with this factor, and its draws obey it.
+        """
         raise NotImplementedError

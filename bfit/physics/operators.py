@@ -209,6 +209,35 @@ def coefficient_labels() -> dict[str, str]:
     return real | {f"{name}_im": r"\mathrm{Im}\," + label for name, label in real.items()}
 
 
+def labels_of_parts(moved: Collection[str]) -> dict[str, str]:
+    """Return labels for the `moved` shifts that add up to one coefficient, and so are not its whole shift.
+
+    As in Algueró et al., 1809.08447, U is the part that the leptons share, and V the one that violates universality.
+    """
+    labels, names = {}, set(moved)
+    for c in (
+        COEFFICIENTS[name] for name in {name.removesuffix("_im") for name in names} & COEFFICIENTS.keys()
+    ):
+        for suffix, symbol in (("", ""), ("_im", r"\mathrm{Im}\,")):
+            *shared, own = (name + suffix for name in c.parameters)
+            if own in names and names.intersection(shared):
+                flavour = FLAVOURS[c.flavour]
+                labels[own] = (
+                    rf"${symbol}\Delta{_label(c.operator, ','.join(filter(None, ['V', flavour.label])))}$"
+                )
+                if flavour.common is not None:
+                    common = ",".join(filter(None, ["U", _COMMON[flavour.common][0]]))
+                    labels[shared[-1]] = rf"${symbol}\Delta{_label(c.operator, common)}$"
+    return labels
+
+
+def moved_alone(name: str, varying: Collection[str]) -> bool:
+    """Return whether no other of the `varying` parameters adds to a coefficient to which `name` adds."""
+    real = name.removesuffix("_im")
+    sharing = {own for c in COEFFICIENTS.values() if real in c.parameters for own in c.parameters} - {real}
+    return not any(own + name.removeprefix(real) in varying for own in sharing)
+
+
 def wilson_shifts(values: Mapping[str, float], standard_model: Mapping[str, float]) -> dict[str, complex]:
     """Return how far each coefficient is from `standard_model`, given the `values` of all that adds to it."""
 

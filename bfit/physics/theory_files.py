@@ -61,22 +61,40 @@ _CLASS = re.compile(r".+\.py\s*:\s*\w+")
 
 
 class DecayEntry(Section):
-    """One entry of `decays`, as the file has it. `Transition` explains the keys."""
+    """One entry of `decays`, as the file has it."""
 
     family: str
+    """One of `vector`, `pseudoscalar`, `baryon`, `leptonic` and `inclusive`, or for the thesis `soft_vector` and
+    `soft_pseudoscalar`."""
     finals: Annotated[Names, Field(min_length=1)]
+    """The final states, from `mumu`, `ee`, `tautau`, `gamma` and `nunu`. The entry's name and a final state make a
+    decay, such as `Bs->phimumu`."""
     parent: str | None = None
+    """The decaying hadron. `Bs` reads the inputs `M_Bs` and `tau_Bs`."""
     daughter: str | None = None
+    """The hadron that it decays to. `phi` reads the input `M_phi`."""
     spectator: Literal["u", "d", "s"] | None = None
+    """The spectator quark. Its terms read the inputs `f_phi_perp`, `a1_phi_par` and so on, which are named after
+    the meson in the entry's name."""
     decay_constant: str = "f_B"
+    """The name of the parent's decay constant: an input, or for a leptonic decay a nuisance parameter."""
     mixing: str | None = None
+    """The name of the input y = ΔΓ/2Γ. With it, the decay is untagged and integrated over time."""
     quark: Literal["s", "d"] = "s"
+    """For a leptonic decay, the quark that the b turns into."""
     quark_mass_ratio: Real = 0.0
+    """For a leptonic decay, the mass of that quark over m_b."""
     asymmetry: str | None = None
+    """For a baryon, the name of the nuisance parameter α of its own decay."""
     inclusive: Inclusive | None = None
+    """The quadratic forms of an inclusive decay. `B->Xs` in `current` shows the format."""
     sources: Names = []
+    """Papers for the report's list of what to cite."""
     form_factors: Any = None
+    """The model of its form factors: a name, a `file.py:Class`, or a mapping with that under `model` and [its
+    options](#form-factors). A config's `models` overrides it."""
     charm: Any = None
+    """[The model of its charm loop](../methods/charm.md), written in the same way."""
 
     def transition(self, name: str) -> Transition:
         """Return it as the transition `name`, and refuse keys that do not suit its family."""
@@ -271,25 +289,44 @@ SECTIONS = ("coefficients", "nuisances", "inputs")
 
 
 class TheoryFile(Section):
-    """The keys of a theory file, which docs/guide/extending.md explains."""
+    """The keys of a theory file. The manual's page on them is made from their docstrings."""
 
     notice: str | None = None
+    """A sentence that every run prints."""
     scale: Positive
+    """The scale μ in GeV at which `coefficients` and `C1` to `C6` hold. The input `mu` must equal it."""
     operators: Names
+    """The operators whose coefficients have shifts."""
     flavours: Names
+    """The flavours for which they have shifts."""
     large_recoil: Interval
+    """The range of low q², in GeV²."""
     trusted_up_to: Positive
+    """The q² above which a bin in that range gets a note."""
     low_recoil_from: Positive
+    """The start of high q²."""
     ratios_from: Positive | None = None
+    """The start of high q² for ratios of lepton flavours, if it differs."""
     resonances: Annotated[dict[str, Names | None], WithoutNulls] = {}
+    """The light vector mesons of each pseudoscalar. `{K: [rho]}` reads `M_rho`, `Gamma_rho`, `res_K_rho` and
+    `res_K_rho_im`, and `null` removes them."""
     variant: Annotated[Variant, BeforeValidator(lambda data: proper_keys(data, vars(Variant())))] = Variant()
+    """Switches for the [errors of the 2012 program](../methods/physics.md#the-two-thesis-theories), which the
+    thesis' families read. `thesis-2012` sets them all."""
     decays: dict[str, DecayEntry | None]
+    """[The decays](#decays) by name. `null` removes one."""
     observables: dict[str, Any] = {}
+    """Models of [plain observables](../guide/extending.md#a-plain-observable), each under a key of your choice.
+    `null` removes one."""
     coefficients: dict[str, TheoryParameter]
+    """The SM's Wilson coefficients, from which shifts are counted."""
     nuisances: dict[str, TheoryParameter]
+    """The priors of the nuisance parameters. `sm_C9` and `qed_…` are optional."""
     inputs: dict[str, TheoryParameter]
+    """The numbers that a config can set, but not fit."""
     correlations: Any = None
-    """A list, or a mapping whose entries can be replaced one by one."""
+    """Sets of correlated nuisance parameters, each with `parameters` and `matrix`. A mapping, as in `current`,
+    merges set by set, and a list is replaced whole."""
 
 
 class _Inputs(dict[str, float]):

@@ -5,17 +5,19 @@ from math import hypot, log
 
 import numpy as np
 
+from bfit.config.figures import FigureEntry
 from bfit.errors import InputError, find_name, known_name
-from bfit.inference.summaries import MAX_SHOWN, BayesFactor, Evidence, PmcSummary, PredictSummary
+from bfit.inference.summaries import MAX_SHOWN, BayesFactor, Evidence, Marks, PmcSummary, PredictSummary
 from bfit.parsing.document import Place
 from bfit.parsing.priors import ParameterEntry
 from bfit.parsing.schema import validate
 from bfit.pipeline.finished import Run
 from bfit.pipeline.marginals import stored_layer
 from bfit.pipeline.posterior import read_densities
-from bfit.report.drawing import Drawing, Layer
+from bfit.pipeline.profile import stored_profile
+from bfit.report.drawing import Drawing, Layer, Plane
 from bfit.report.labels import observable_label
-from bfit.report.tables import best_point
+from bfit.report.tables import best_points
 from bfit.runtime.workers import Workers
 from bfit.stats.marginals import MarginalDensity
 
@@ -64,7 +66,7 @@ def bayes_factors(runs: list[Run], same_data: bool) -> list[BayesFactor]:
 def _layer(run: Run, names: list[str], workers: Workers) -> Layer:
     stored = run.folder / "marginals.h5" if run.header("marginals") else None
     layer, gof = stored_layer(run.folder / "pmc.h5", stored, names, workers), run.header("gof")
-    best_fits = [best_point(mode) for mode in gof.summary["modes"] if mode["mass"] > 0.01] if gof else []
+    best_fits = best_points(gof.summary) if gof else []
     return replace(layer, label=run.label, best_fits=best_fits)
 
 
@@ -82,6 +84,43 @@ def _prior_layer(run: Run, layer: Layer) -> Layer:
     return Layer("prior", singles, is_prior=True)
 
 
+def _known(runs: list[Run]) -> list[str]:
+    sampled = [name for run in runs for name in run.require_sample().summary["modes"][0]["mean"]]
+    marginals = [header.summary for run in runs if (header := run.header("marginals"))]
+    return list(dict.fromkeys(sampled + [name for own in marginals for name in own.get("derived", ())]))
+
+
+def _marks(runs: list[Run]) -> Marks:
+    """Where the runs differ, the first one's hold. The ranges of their priors are left out."""
+    every = [run.marks for run in reversed(runs)]
+    return Marks(
+        standard_model={name: x for own in every for name, x in own["standard_model"].items()},
+        labels={name: label for own in every for name, label in own["labels"].items()},
+        ranges={},
+        logarithmic=every[-1]["logarithmic"],
+    )
+
+
+def overlaid_plane(runs: list[Run], entry: FigureEntry, workers: Workers) -> Drawing:
+    """Return the runs' regions in one plane."""
+    names, layers = [known_name(name, _known(runs), "fitted parameter") for name in entry.plane or ()], []
+    for run in runs:
+        if entry.regions == "posterior":
+            layers.append(_layer(run, names, workers))
+        elif header := run.header("profile"):
+            layers.append(replace(stored_profile(run.folder / "profile.h5", header.summary), label=run.label))
+        else:
+            layers.append(Layer(run.label, {}, profile_sigma=3))
+        if entry.regions == "posterior" and not layers[-1].pair(*names):
+            raise InputError(
+                f"{run.label} does not fit both {' and '.join(names)}, so it has no region in their plane"
+            )
+    layers[1:] = [replace(layer, best_fits=[]) for layer in layers[1:]]
+    return Drawing(
+        "planes.draw_plane", Plane(layers, names, _marks(runs), (), entry.sigma, entry.ranges(names))
+    )
+
+
 def overlaid_parameters(
     runs: list[Run], wanted: list[str], ranges: dict[str, tuple[float, float]], prior: bool, workers: Workers
 ) -> Drawing | None:
@@ -89,9 +128,7 @@ def overlaid_parameters(
     fits: list[tuple[Run, PmcSummary]] = [(run, run.pmc.summary) for run in runs if run.pmc]
     if not fits:
         return None
-    sampled = [name for _, summary in fits for name in summary["modes"][0]["mean"]]
-    marginals = [header.summary for run, _ in fits if (header := run.header("marginals"))]
-    known = list(dict.fromkeys(sampled + [name for own in marginals for name in own.get("derived", ())]))
+    known = _known([run for run, _ in fits])
     shown = list(dict.fromkeys(name for _, summary in fits for name in summary["shown"]))[:MAX_SHOWN]
     chosen = list(dict.fromkeys(known_name(name, known, "fitted parameter") for name in wanted))
     names = chosen or shown or known[:2]
@@ -102,9 +139,7 @@ def overlaid_parameters(
     if prior:
         layers.append(_prior_layer(fits[0][0], layers[0]))
     zoom = {known_name(name, names, "plotted parameter"): limits for name, limits in ranges.items()}
-    standard_model = next(filter(None, (summary["standard_model"] for _, summary in fits)), {})
-    labels = {name: label for run, _ in reversed(fits) for name, label in run.labels.items()}
-    return Drawing("densities.draw_triangle", layers, names, standard_model, zoom, labels)
+    return Drawing("densities.draw_triangle", layers, names, _marks([run for run, _ in fits]), zoom)
 
 
 def overlaid_predictions(runs: list[Run]) -> Drawing | None:

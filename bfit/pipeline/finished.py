@@ -10,6 +10,7 @@ import yaml
 from bfit.config.load import load_config
 from bfit.errors import InputError
 from bfit.inference.fit import WarningsOnly
+from bfit.inference.summaries import NO_MARKS, Marks
 from bfit.parsing.extends import Source, locate
 from bfit.physics.theory_files import NotRunError
 from bfit.pipeline import predict, sampling
@@ -21,7 +22,8 @@ from bfit.storage.artifacts import Header, read_header
 from bfit.storage.folder import OutputManifest, artifacts_in, folder_of, owner_of, superseded
 
 
-def _folder_named(path: Path) -> Path:
+def folder_named(path: Path) -> Path:
+    """Return the run folder that a path names: itself, that of an artifact, or the one that a config filled."""
     if path.is_dir():
         return path
     if path.suffix == ".h5":
@@ -49,7 +51,7 @@ class Run:
     @classmethod
     def at(cls, path: Path, label: str | None = None) -> "Run":
         """Return the run at a path: its folder, an artifact in it, or the config that filled it."""
-        folder, label = _folder_named(path), label or str(path)
+        folder, label = folder_named(path), label or str(path)
         if path.name == "predict-prior.h5":
             return cls(label, folder, None, path.stem)
         if (folder / "pmc.h5").exists():
@@ -76,6 +78,15 @@ class Run:
         entries = self.config.get("parameters", {}).items()
         return {
             name: entry["label"] for name, entry in entries if isinstance(entry, dict) and "label" in entry
+        }
+
+    @property
+    def marks(self) -> Marks:
+        """Those of its parameters. An artifact without any has the SM's coefficients."""
+        summary = self.require_sample().summary
+        return summary.get("marks") or NO_MARKS | {
+            "standard_model": summary["standard_model"],
+            "labels": self.labels,
         }
 
     def require_sample(self) -> Header:

@@ -11,6 +11,7 @@ from bfit.inference import goodness
 from bfit.inference.analysis import Analysis
 from bfit.inference.descriptions import fit_warnings
 from bfit.inference.fit import start_rows
+from bfit.inference.series import bands_and_derived
 from bfit.inference.standard import BestFits
 from bfit.inference.summaries import MAX_SHOWN, GofSummary, PmcSummary
 from bfit.inference.unmeasured import unmeasured_warnings
@@ -19,7 +20,7 @@ from bfit.pipeline.checkpoint import DATASETS, Checkpoint
 from bfit.pipeline.stage import Figures, Job, Stage
 from bfit.report import tables, text
 from bfit.report.drawing import Drawing
-from bfit.report.series import data_pages, pull_pages
+from bfit.report.series import MeasuredData, data_pages, pull_pages
 from bfit.sampling.results import WeightedSample
 from bfit.storage.artifacts import open_artifact, read_header, store_names
 
@@ -56,7 +57,7 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> GofSummary:
     boxes = [fit.box(name) for name in job.config.sections.boxes]
     job.progress("gof", "searching for the best fit in each mode")
     modes = fit.described(best_fits_of(job, rows), pmc["modes"])
-    shown = (analysis.of_interest + analysis.derived_names)[:MAX_SHOWN]
+    shown = (analysis.of_interest + analysis.derived_names)[: max(MAX_SHOWN, len(analysis.of_interest))]
     summary: GofSummary = {
         "shown": shown,
         "widths": _widths(analysis, rows, shown),
@@ -69,8 +70,10 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> GofSummary:
         "warnings": fit_warnings(modes[0]) + unmeasured_warnings(analysis, rows.samples, rows.weights),
     }
     if analysis.measurements:
-        fitted = goodness.fitted_band(analysis, rows.samples, rows.weights)
-        summary["bands"] = _bands(analysis, {"sm": fit.goodness.standard, "fit": fitted})
+        standard = fit.goodness.standard.draws
+        summary["bands"], summary["derived_data"] = bands_and_derived(
+            analysis, standard, rows.samples, rows.weights
+        )
     store_names(out, analysis.names)
     out["points"] = [list(best["point"].values()) for best in modes + boxes]
     out["pulls"] = [best.get("pulls", []) for best in modes + boxes]
@@ -85,22 +88,15 @@ def _widths(analysis: Analysis, rows: WeightedSample, names: list[str]) -> dict[
     return {name: widths[name] for name in names}
 
 
-def _bands(analysis: Analysis, bands: dict[str, goodness.Band]) -> dict[str, dict[str, list[float]]]:
-    signs = goodness.output_signs(analysis)
-    ends = {kind: np.sort(signs * [band.low, band.high], axis=0).T.tolist() for kind, band in bands.items()}
-    return {str(o): {kind: ends[kind][row] for kind in bands} for row, o in enumerate(analysis.measured)}
-
-
 def _figures(job: Job, path: Path, summary: GofSummary) -> Figures:
-    rows = summary["modes"][0].get("observables", [])
-    experiments = list(dict.fromkeys(row["experiment"] for row in rows))
-    signs = "" if job.config.sections.convention == "lhcb" else " (signs of the theory convention)"
+    rows, labels = summary["modes"][0].get("observables", []), job.config.labels
+    data = MeasuredData.of(summary, job.config.sections.convention, labels)
     figures: Figures = {
-        name: partial(Drawing, "pulls.draw_pulls", page, experiments, job.config.labels)
+        name: partial(Drawing, "pulls.draw_pulls", page, data.experiments, labels)
         for name, page in pull_pages(rows).items()
     }
     for name, series in data_pages(rows).items():
-        figures[name] = partial(Drawing, "binned.draw_data", series, summary["bands"], experiments, signs)
+        figures[name] = partial(Drawing, "binned.draw_data", data, list(series))
     return figures
 
 
@@ -112,6 +108,6 @@ STAGE = Stage(
     digests=_settings,
     applies=lambda config: config.theory or config.sections.boxes,
     check=lambda analysis: [analysis.box(name) for name in analysis.config.sections.boxes],
-    tables=lambda job, summary: tables.gof_tables(summary, job.config.labels),
+    tables=lambda job, summary: tables.gof_tables(summary, job.config.labels, job.unquoted),
     figures=_figures,
 )

@@ -24,8 +24,7 @@ def _is_possible(config: Config) -> bool:
 
 
 def _applies(config: Config) -> bool:
-    fitted = any(parameter.prior and not parameter.nuisance for parameter in config.parameters.values())
-    return bool(config.sections.influence) or (fitted and _is_possible(config))
+    return bool(config.sections.influence or (config.fitted and _is_possible(config)))
 
 
 def _check(analysis: Analysis) -> InfluenceSection:

@@ -22,10 +22,18 @@ from bfit.inference.descriptions import (
     range_warnings,
     with_prior_ends,
 )
-from bfit.inference.summaries import MAX_SHOWN, Described, MarginalsSummary, ModeMarginals
+from bfit.inference.summaries import MAX_SHOWN, Described, MarginalsSummary, ModeMarginals, row_efficiency
 from bfit.pipeline import sampling
 from bfit.pipeline.checkpoint import Checkpoint
-from bfit.pipeline.posterior import Posterior, describe_columns, mode_weights, read_densities, store_density
+from bfit.pipeline.posterior import (
+    MAX_SAMPLES,
+    Posterior,
+    cropped,
+    describe_columns,
+    mode_weights,
+    read_densities,
+    store_density,
+)
 from bfit.pipeline.stage import Figures, Job, Stage
 from bfit.report import tables, text
 from bfit.report.cells import Table
@@ -34,7 +42,7 @@ from bfit.report.labels import parameter_label
 from bfit.report.series import paged
 from bfit.runtime.workers import Workers
 from bfit.stats.marginals import MarginalDensity, estimate_density
-from bfit.storage.artifacts import open_artifact, restore_names, store_names
+from bfit.storage.artifacts import open_artifact, read_header, restore_names, store_names
 
 SHOWN_NUISANCES = 4
 NUISANCE_PANELS = DERIVED_PANELS = 12
@@ -105,6 +113,7 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> MarginalsSummary:
         pairs(group, within)
     summary: MarginalsSummary = {
         "shown": shown,
+        "fitted": analysis.of_interest,
         "derived": analysis.derived_names,
         "panels": _panels(analysis, described, shown),
         "cropped": settings.crop,
@@ -119,34 +128,37 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> MarginalsSummary:
 
 
 def _stored(path: Path, names: Sequence[str], group: str = "") -> Layer:
-    stored = read_densities(path, f"{group}/2d", map("/".join, permutations(names, 2)))
-    pairs = {
-        (x, y): flipped.transposed() if (flipped := stored[f"{y}/{x}"]) else stored[f"{x}/{y}"]
-        for x, y in combinations(names, 2)
-    }
-    return Layer("", read_densities(path, f"{group}/1d", names), pairs)
+    stored = read_densities(path, f"{group}/2d", map("/".join, pairs := list(permutations(names, 2))))
+    return Layer(
+        "", read_densities(path, f"{group}/1d", names), dict(zip(pairs, stored.values(), strict=True))
+    )
 
 
 def stored_layer(sample: Path, marginals: Path | None, names: Sequence[str], workers: Workers) -> Layer:
     """Return a run's densities of those `names` that it has: from its marginals.h5, or else from its pmc.h5."""
     layer = _stored(marginals, names) if marginals else Layer("", {})
     # An artifact without sets has levels that were not taken from the sample's weights.
-    singles = {name: density for name, density in layer.singles.items() if density and density.sets}
-    pairs = {key: density for key, density in layer.pairs.items() if density and singles.keys() >= set(key)}
-    found: dict[tuple[str, ...], MarginalDensity | None] = {(name,): singles[name] for name in singles}
-    found.update(pairs.items())
+    found: dict[tuple[str, ...], MarginalDensity | None] = {
+        (name,): density for name, density in layer.singles.items() if density and density.sets
+    }
+    pairs = {pair: layer.pair(*pair) for pair in combinations(names, 2)}
+    found |= {pair: density for pair, density in pairs.items() if density and density.heights is not None}
     with open_artifact(sample) as file:
-        sampled = restore_names(file)
-    present = [name for name in names if name in sampled or name in singles]
-    keys = [*((name,) for name in present), *combinations(present, 2)]
-    if missing := [key for key in keys if key not in found and set(key) <= set(sampled)]:
-        posterior = Posterior.read(sample)
-        weights = posterior.weights()
-        tasks = (
-            ([posterior.column(name) for name in key], weights, None, posterior.efficiency) for key in missing
-        )
-        found.update(zip(missing, workers.in_threads(estimate_density, tasks), strict=True))
-    every_pair = {(x, y): found.get((x, y)) for x, y in combinations(present, 2)}
+        columns = {name: ("samples", k) for k, name in enumerate(restore_names(file))}
+        if "derived" in file:
+            columns |= {name: ("derived", k) for k, name in enumerate(restore_names(file, "derived_names"))}
+        present = [name for name in names if name in columns or (name,) in found]
+        keys = [*((name,) for name in present), *combinations(present, 2)]
+        missing = [key for key in keys if key not in found and columns.keys() >= set(key)]
+        draws = {
+            n: file[columns[n][0]][:MAX_SAMPLES, columns[n][1]] for n in {n for key in missing for n in key}
+        }
+        log_weights = file["log_weights"][:MAX_SAMPLES]
+    weights = cropped(log_weights, read_header(marginals).summary["cropped"] if marginals else 0)
+    efficiency = row_efficiency(read_header(sample).summary)
+    tasks = (([draws[name] for name in key], weights, None, efficiency) for key in missing)
+    found.update(zip(missing, workers.in_threads(estimate_density, tasks), strict=True))
+    every_pair = {(x, y): found.get((x, y)) or layer.pair(x, y) for x, y in combinations(present, 2)}
     return Layer("", {name: found[name,] for name in present}, every_pair)
 
 
@@ -158,10 +170,10 @@ def triangle(
     best_fits: Sequence[dict[str, float]] = (),
 ) -> Drawing:
     """Return the triangle plot of one group of the marginals.h5 at this path, with these best fits marked."""
-    config, shown = job.config, summary["shown"]
+    shown = summary["shown"]
     points = [{name: point[name] for name in shown} for point in map(job.analysis.values_at, best_fits)]
     layer = replace(_stored(path, shown, group), best_fits=points)
-    return Drawing("densities.draw_triangle", [layer], shown, config.standard_model, {}, config.labels)
+    return Drawing("densities.draw_triangle", [layer], shown, job.marks)
 
 
 def _beside_priors(job: Job, path: Path, names: list[str]) -> Drawing:
@@ -192,9 +204,11 @@ def _figures(job: Job, path: Path, summary: MarginalsSummary) -> Figures:
 
 def _tables(job: Job, summary: MarginalsSummary) -> list[Table]:
     labels = job.config.labels
-    found = [tables.parameters_table(summary["parameters"], "", labels)]
+    found = [tables.parameters_table(summary["parameters"], "", labels, job.unquoted)]
     for mode in summary["modes"]:
-        found.append(tables.parameters_table(mode["parameters"], f"-in-mode-{mode['mode']}", labels))
+        found.append(
+            tables.parameters_table(mode["parameters"], f"-in-mode-{mode['mode']}", labels, job.unquoted)
+        )
     return found + ([tables.scales_table(summary, labels)] if summary["new_physics_scales"] else [])
 
 

@@ -8,11 +8,12 @@ from typing import Any
 
 from bfit.config.checked import Config
 from bfit.config.scan import has_scan
-from bfit.errors import InputError, QualityError
+from bfit.errors import InputError, QualityError, error_at
 from bfit.inference.analysis import Analysis
 from bfit.inference.checks import probe
 from bfit.inference.summaries import Summary
 from bfit.pipeline import predict, reference, sampling
+from bfit.pipeline.figures import check_figures
 from bfit.pipeline.inputs import InputTracker
 from bfit.pipeline.predict import PRIOR_ASIDE
 from bfit.pipeline.report import write_report
@@ -50,6 +51,7 @@ def check_sections(config: Config) -> None:
 def check_stages(analysis: Analysis) -> None:
     """Refuse now what any stage of the config would refuse later. The user's likelihood is not called for this."""
     check_sections(analysis.config)
+    check_figures(analysis)
     for stage in all_stages(analysis.config).values():
         if stage.is_wanted(analysis.config):
             stage.check(analysis)
@@ -109,9 +111,21 @@ def _left_behind(job: Job) -> list[str]:
     return stems
 
 
-def execute(command: str, job: Job, prior: bool = False) -> Iterator[tuple[Stage[Any] | None, Summary]]:
-    """Run a command, and yield each stage with its summary as soon as it is done; last, None and the report's."""
+def _up_to(last: str, stages: list[Stage[Any]], config: Config) -> list[Stage[Any]]:
+    if last not in (names := [stage.name for stage in stages]):
+        raise error_at(config.source, f"--until {last}: its run has only the stages {', '.join(names)}")
+    return stages[: names.index(last) + 1]
+
+
+def execute(
+    command: str, job: Job, prior: bool = False, until: str | None = None
+) -> Iterator[tuple[Stage[Any] | None, Summary]]:
+    """Run a command, and yield each stage with its summary as soon as it is done; last, None and the report's.
+
+    A run that ends at the stage `until` has no report.
+    """
     stages = stages_for(command, job.config, prior)
+    stages = _up_to(until, stages, job.config) if until else stages
     with job.workers:
         check_stages(job.analysis)
         for stage in stages:
@@ -124,10 +138,10 @@ def execute(command: str, job: Job, prior: bool = False) -> Iterator[tuple[Stage
                 for stage in due:
                     yield stage, run_stage(stage, job)
             except QualityError:
-                if command == "run":
+                if command == "run" and not until:
                     _report(command, stages, job)
                 raise
-            if command in ("run", "report"):
+            if command in ("run", "report") and not until:
                 job.progress("report", "drawing figures, writing report.html")
                 yield None, {"warnings": _report(command, stages, job)}
 

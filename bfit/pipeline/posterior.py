@@ -44,13 +44,18 @@ class Posterior:
 
     def weights(self, crop: int = 0) -> Array:
         """Return the normalised weights, after the `crop` largest are set to zero."""
-        log_weights = self.log_weights.copy()
-        log_weights[np.argsort(-log_weights)[:crop] if crop else []] = -np.inf
-        return normalised(log_weights)
+        return cropped(self.log_weights, crop)
 
     def column(self, name: str) -> Array:
         """Return the draws of one parameter."""
         return np.ascontiguousarray(self.samples[:, self.names.index(name)])
+
+
+def cropped(log_weights: Array, count: int) -> Array:
+    """Return the normalised weights, after the `count` largest are set to zero."""
+    log_weights = log_weights.copy()
+    log_weights[np.argsort(-log_weights)[:count] if count else []] = -np.inf
+    return normalised(log_weights)
 
 
 def mode_weights(weights: Array, modes: Integers, efficiency: float) -> Iterator[tuple[int, Array]]:

@@ -198,7 +198,7 @@ def _plane(path: Path, pair: list[str], summary: PredictSummary, own: dict[str, 
         [observable_label(name, own) for name in pair],
         [summary["observables"][name] for name in pair],
     )
-    return Drawing("densities.draw_observables", density, predictions, labels, summary["source"])
+    return Drawing("planes.draw_observables", density, predictions, labels, summary["source"])
 
 
 def _panels(path: Path, group: str, names: list[str], title: str, own: dict[str, str]) -> Drawing:
@@ -237,7 +237,7 @@ def _figures(job: Job, path: Path, summary: PredictSummary) -> Figures:
         for name, names in paged(f"predictions{suffix}", list(described), PANELS_PER_FIGURE).items():
             figures[name] = partial(_panels, path, group, names, title, job.config.labels)
         for name, page in paged(f"bands{suffix}", series, BANDS_PER_FIGURE).items():
-            figures[name] = partial(Drawing, "binned.draw_bands", dict(page))
+            figures[name] = partial(Drawing, "binned.draw_bands", dict(page), job.config.labels)
     for pair in summary["planes"]:
         figures[file_name(" ".join(pair), figures, "predictions-plane")] = partial(
             _plane, path, pair, summary, job.config.labels

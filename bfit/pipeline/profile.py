@@ -4,7 +4,6 @@ from functools import partial
 from pathlib import Path
 
 import h5py
-import numpy as np
 
 from bfit.config.checked import Config
 from bfit.config.sections import ProfileSection
@@ -16,7 +15,7 @@ from bfit.pipeline.gof import best_fits_of
 from bfit.pipeline.posterior import store_density
 from bfit.pipeline.stage import Figures, Job, Stage
 from bfit.report import refits
-from bfit.report.drawing import Drawing
+from bfit.report.drawing import Drawing, Layer, Plane
 from bfit.report.series import file_name, paged
 from bfit.stats.marginals import MarginalDensity
 from bfit.storage.artifacts import open_artifact, restore
@@ -34,7 +33,7 @@ def _compute(job: Job, out: h5py.File, checkpoint: Checkpoint) -> ProfileSummary
     summary, planes = profile_fit(best_fits_of(job), section, job.fit(checkpoint).context)
     singles, pairs = out.create_group("1d"), out.create_group("2d")
     for name, own in summary["parameters"].items():
-        store_density(singles, name, MarginalDensity([np.array(own["values"])], np.array(own["delta_chi2"])))
+        store_density(singles, name, refits.profile_curve(own))
     for (x, y), plane in planes.items():
         store_density(pairs.require_group(x), y, plane)
     return summary
@@ -46,15 +45,21 @@ def read_planes(path: Path, summary: ProfileSummary) -> Planes:
         return {(x, y): restore(file[f"2d/{x}"], y, MarginalDensity) for x, y in summary["planes"]}
 
 
+def stored_profile(path: Path, summary: ProfileSummary) -> Layer:
+    """Return the profiles in the profile.h5 at this path, for a figure."""
+    return refits.profile_layer(
+        summary["parameters"], read_planes(path, summary), summary["best_fit"], summary["sigma"]
+    )
+
+
 def _figures(job: Job, path: Path, summary: ProfileSummary) -> Figures:
-    standard, labels, figures = job.config.standard_model, job.config.labels, Figures()
+    figures = Figures()
 
     def plane(pair: tuple[str, str]) -> Drawing:
-        found = read_planes(path, summary)[pair]
-        return Drawing("refits.draw_plane", found, pair, summary["best_fit"], standard, labels)
+        return Drawing("planes.draw_plane", Plane([stored_profile(path, summary)], pair, job.marks))
 
     for name, page in paged("profile", list(summary["parameters"].items()), PANELS_PER_FIGURE).items():
-        figures[name] = partial(Drawing, "refits.draw_profiles", dict(page), standard, labels)
+        figures[name] = partial(Drawing, "refits.draw_profiles", dict(page), job.marks)
     for x, y in summary["planes"]:
         figures[file_name(f"{x} {y}", figures, "profile-plane")] = partial(plane, (x, y))
     return figures

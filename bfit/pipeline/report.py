@@ -1,5 +1,6 @@
 """report.html and the tables, from whatever in a run folder belongs to the config as it is now."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -11,10 +12,13 @@ from bfit.inference.summaries import BestFit, MarginalsSummary, PmcSummary
 from bfit.measurements.measurement import papers
 from bfit.physics.observables import sources
 from bfit.pipeline import marginals
-from bfit.pipeline.runner import config_text, draw_missing, figures_of
+from bfit.pipeline.figures import asked_figures
+from bfit.pipeline.runner import FigureSet, config_text, draw_missing, figures_of, images_in
 from bfit.pipeline.stage import Figures, Job, Stage
 from bfit.pipeline.staleness import staleness
 from bfit.report import tables
+from bfit.report.bibtex import bibliography
+from bfit.report.cells import Table
 from bfit.report.drawing import Drawing
 from bfit.report.page import ReportContent, render_page
 from bfit.sampling.proposal.cluster import patch_moments
@@ -58,7 +62,7 @@ def _adaptation(job: Job, path: Path, summary: PmcSummary) -> Drawing:
         ellipses = {
             title: _ellipses(job, target, restore(file, key, Proposal), pair) for title, key in keys.items()
         }
-    return Drawing("adaptation.draw_adaptation", summary, pair, ellipses)
+    return Drawing("adaptation.draw_adaptation", summary, pair, ellipses, job.config.labels)
 
 
 def cited_papers(configs: list[Config]) -> list[tuple[str, str, str]]:
@@ -66,6 +70,12 @@ def cited_papers(configs: list[Config]) -> list[tuple[str, str, str]]:
     measured = {(str(m), str(m.observables)): m for config in configs for m in config.measurements}
     used = [pair for c in configs if c.theory for pair in sources(c.observables, c.theory)]
     return papers(list(measured.values())) + [(paper, "theory", use) for paper, use in dict.fromkeys(used)]
+
+
+def printed_files(listed: Iterable[Table], cited: list[tuple[str, str, str]]) -> dict[str, bytes]:
+    """Return the files of these tables, and the bibliography of what is `cited`, by their paths in a run folder."""
+    files = {f"tables/{name}": content for table in listed for name, content in table.files().items()}
+    return files | ({"references.bib": bibliography(cited).encode()} if cited else {})
 
 
 def _content(stages: list[Stage[Any]], job: Job, summaries: dict[str, Any]) -> ReportContent:
@@ -77,8 +87,8 @@ def _content(stages: list[Stage[Any]], job: Job, summaries: dict[str, Any]) -> R
         summary: MarginalsSummary = summaries["marginals"]
         names = job.analysis.of_interest + job.analysis.derived_names or summary["shown"]
         described = {name: summary["parameters"][name] for name in names}
-        point = tables.best_point(best) if best else {}
-        listed.append(tables.intervals_table(described, point, config.labels))
+        columns = config.sections.tables.columns
+        listed.append(tables.intervals_table(described, best, config.labels, columns, job.unquoted))
     listed += [tables.papers_table(cited)] if (cited := cited_papers([config])) else []
     checked = [stage for stage in present if "problems" in summaries[stage.name]]
     return ReportContent(
@@ -103,29 +113,29 @@ def write_report(stages: list[Stage[Any]], job: Job) -> ReportContent:
     if "pmc" in found:
         own["adaptation"] = partial(_adaptation, job, found["pmc"][0], summaries["pmc"])
     if "marginals" in found and "gof" in found and len(summaries["marginals"]["shown"]) > 1:
-        best_fits = [tables.best_point(mode) for mode in summaries["gof"]["modes"] if mode["mass"] > 1e-3]
         arguments = job, found["marginals"][0], summaries["marginals"]
-        own["contours"] = partial(marginals.triangle, *arguments, best_fits=best_fits)
-    makers = {"report's figures": (own, made_from)}
-    for stage in stages:
-        if stage.name in found and not summaries[stage.name].get("problems"):
-            header = found[stage.name][1]
-            makers[stage.stem] = figures_of(stage, job, header), {stage.stem: header.identity}
+        own["contours"] = partial(
+            marginals.triangle, *arguments, best_fits=tables.best_points(summaries["gof"])
+        )
+    good = {name: artifact for name, artifact in found.items() if not summaries[name].get("problems")}
+    makers = {"report's figures": FigureSet(own, made_from, job.config.labels)}
+    makers |= {s.stem: figures_of(s, job, good[s.name][1]) for s in stages if s.name in good}
+    names = [
+        name
+        for made in makers.values()
+        for name in made.figures
+        if name != "triangle" or "contours" not in own
+    ]
+    makers["figures"] = asked = asked_figures(job, good)
 
     with writing_to(job.folder):
         if job.force:
             record = OutputManifest(job.folder)
             record.remove([name for name, output in record.outputs.items() if output.maker in makers])
-        draw_missing(job.folder, makers, job.config.labels, job.workers)
-        names = [name for figures, _ in makers.values() for name in figures]
-        hidden = "triangle" if "contours" in own else None
-        images = {name: (job.folder / f"{name}.png").read_bytes() for name in names if name != hidden}
-        files = {
-            f"tables/{table.name}.{suffix}": text.encode()
-            for table in results.tables
-            for suffix, text in (("csv", table.csv()), *([("tex", table.latex())] if table.printable else ()))
-        }
-        files["report.html"] = render_page(results, images).encode()
+        draw_missing(job.folder, makers, job.workers)
+        files = printed_files(results.tables, cited_papers([job.config]))
+        images = images_in(job.folder, names), images_in(job.folder, asked.figures)
+        files["report.html"] = render_page(results, *images).encode()
         record = OutputManifest(job.folder)
         record.keep_only(files, "report")
         record.write(files, "report", made_from)

@@ -1,7 +1,7 @@
 """Run a stage if it is stale, and keep its artifact whole."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -17,6 +17,7 @@ from bfit.pipeline.checkpoint import Checkpoint
 from bfit.pipeline.stage import Figures, Job, S, Stage
 from bfit.pipeline.staleness import is_due, require, staleness
 from bfit.report.drawing import FORMATS, Drawing
+from bfit.runtime.tracking import content_digest
 from bfit.runtime.workers import Workers
 from bfit.storage.artifacts import Header, commit, creating, partial_name, read_header, writing_to
 from bfit.storage.folder import OutputManifest, artifacts_in, superseded, sweep
@@ -37,8 +38,7 @@ def run_stage(stage: Stage[S], job: Job) -> S:
             header = read_header(path)
             path.touch()
         if stage.figures and not job.draws_last:
-            makers = {stage.stem: (figures_of(stage, job, header), {stage.stem: header.identity})}
-            draw_missing(job.folder, makers, job.config.labels, job.workers)
+            draw_missing(job.folder, {stage.stem: figures_of(stage, job, header)}, job.workers)
         return cast(S, header.summary)
 
 
@@ -84,34 +84,54 @@ def _compute(stage: Stage[Any], job: Job, path: Path) -> Header:
     return header
 
 
-def figures_of(stage: Stage[Any], job: Job, header: Header) -> Figures:
+@dataclass(frozen=True)
+class FigureSet:
+    """Some figures, the identities of the artifacts that they show, and what else shapes them, such as labels."""
+
+    figures: Figures
+    sources: dict[str, str]
+    look: Any
+
+
+def figures_of(stage: Stage[Any], job: Job, header: Header) -> FigureSet:
     """Return the figures of a stage's artifact, whose header this is."""
     figures = stage.figures(job, job.artifact(stage.stem), header.summary) if stage.figures else {}
-    return {name + stage.suffix: gather for name, gather in figures.items()}
+    named = {name + stage.suffix: gather for name, gather in figures.items()}
+    return FigureSet(named, {stage.stem: header.identity}, job.config.labels)
 
 
 def _files_of(figures: Iterable[str]) -> list[str]:
     return [f"{name}.{suffix}" for name in figures for suffix in FORMATS]
 
 
-def draw_missing(
-    folder: Path, makers: dict[str, tuple[Figures, dict[str, str]]], labels: dict[str, str], workers: Workers
-) -> None:
-    """Draw the figures that the folder lacks.
+def draw_missing(folder: Path, makers: dict[str, FigureSet], workers: Workers) -> None:
+    """Draw those figures of each maker that the folder lacks. A maker's other files go."""
+    from matplotlib import matplotlib_fname
 
-    Each maker has its figures, and the identities of the artifacts that they show. Its other files go.
-    """
-    record, look, drawings = OutputManifest(folder), digest(labels), dict[str, Drawing]()
-    for maker, (figures, sources) in makers.items():
-        record.keep_only(_files_of(figures), maker)
-        for name, gather in figures.items():
-            if not all(record.has(file, sources, look) for file in _files_of([name])):
+    record, drawings, settings = (
+        OutputManifest(folder),
+        dict[str, Drawing](),
+        content_digest(Path(matplotlib_fname())),
+    )
+    looks = {maker: digest([own.look, settings]) for maker, own in makers.items()}
+    for maker, own in makers.items():
+        record.keep_only(_files_of(own.figures), maker)
+        for name, gather in own.figures.items():
+            if not all(record.has(file, own.sources, looks[maker]) for file in _files_of([name])):
                 drawings[name] = gather()
     files = render(drawings, workers)
-    for maker, (figures, sources) in makers.items():
+    for maker, own in makers.items():
         record.write(
-            {name: files[name] for name in _files_of(figures) if name in files}, maker, sources, look
+            {name: files[name] for name in _files_of(own.figures) if name in files},
+            maker,
+            own.sources,
+            looks[maker],
         )
+
+
+def images_in(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
+    """Return the PNG files of the figures with these names."""
+    return {name: (folder / f"{name}.png").read_bytes() for name in names}
 
 
 def render(drawings: dict[str, Drawing], workers: Workers) -> dict[str, bytes]:

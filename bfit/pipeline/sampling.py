@@ -129,6 +129,7 @@ def _pmc(job: Job, out: h5py.File, checkpoint: Checkpoint) -> PmcSummary:
         problems=result.problems,
         shown=analysis.of_interest[:MAX_SHOWN],
         standard_model=job.config.standard_model,
+        marks=job.marks,
         data=fingerprint.of_evidence(analysis.config),
     )
 

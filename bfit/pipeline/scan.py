@@ -21,12 +21,14 @@ from bfit.inference.scan import (
     RowOutcome,
     analysis_of,
     fit_row,
+    further_pairs,
     row_of,
     same_data,
     standalone,
     with_explicit_forecast,
 )
-from bfit.inference.summaries import RowFit, ScanSummary
+from bfit.inference.series import chosen_series
+from bfit.inference.summaries import NO_MARKS, RowFit, ScanRow, ScanSummary
 from bfit.measurements.measurement import Measurement
 from bfit.parsing.extends import ConfigDocument, Source
 from bfit.pipeline.inputs import InputTracker
@@ -56,9 +58,10 @@ class CachedFit:
 
     def __init__(self, config: Config, standard: Config | None, profiles: bool) -> None:
         sections = config.sections
-        settings = [asdict(part) for part in (sections.prerun, sections.cluster, sections.pmc)]
+        settings: list[Any] = [asdict(part) for part in (sections.prerun, sections.cluster, sections.pmc)]
         labels = [(m.entry.experiment, m.entry.source) for m in config.measurements], sections.convention
         settings += [own.model_dump() for own in (sections.profile, sections.influence) if own and profiles]
+        settings += [further_pairs(config), sorted({e.data for e in config.figures.values() if e.data})]
         self.config, self.standard, self.profiles = config, standard, profiles
         self._tracker = InputTracker(config, cache(lambda: analysis_of(config)[0]))
         self.depends = (
@@ -128,7 +131,6 @@ class Scan:
             progress.warn(notice)
         built_in = not any(config.functions for config in self.configs)
         self.workers = Workers(jobs, scheduler, fingerprint.own_code, built_in)
-        self.labels = {name: label for config in self.configs for name, label in config.labels.items()}
 
 
 @dataclass(frozen=True)
@@ -136,6 +138,8 @@ class _Row:
     label: Label
     fit: CachedFit
     standard: CachedFit
+    config: Config
+    """Rows with other labels may share its fit."""
 
 
 def _fit(
@@ -160,6 +164,8 @@ def _check_fit(label: Label, config: Config, progress: Progress | None = None) -
         if sections.profile:
             chosen(analysis, sections.profile)
         tension_sets(analysis, sections.influence or InfluenceSection())
+        for name in (name for name, entry in config.figures.items() if entry.data):
+            chosen_series(analysis, name)
     if analysis.names:
         (fit := Fit(analysis, progress=progress)).check()
         fit.warn_if_slow()
@@ -196,8 +202,10 @@ def _rows(scan: Scan) -> list[_Row]:
         standard = kept(replace(case.standard, measurements=measurements) if data else case.standard, False)
         if label in rows and rows[label].fit is not standard:
             label = replace(label, scenario=f"{STANDARD_MODEL} for {case.label.scenario}")
-        rows.setdefault(label, _Row(label, standard, standard))
-        rows[case.label] = _Row(case.label, kept(case.config, case.label.is_base, case.standard), standard)
+        rows.setdefault(label, _Row(label, standard, standard, case.standard))
+        rows[case.label] = _Row(
+            case.label, kept(case.config, case.is_profiled, case.standard), standard, case.config
+        )
     return list(rows.values())
 
 
@@ -237,19 +245,34 @@ def _fit_all(
         scan.progress("scan", f"{number} of {len(labels)} fits: {labels[due[index]]}", number / len(labels))
 
 
+def _for_print(row: ScanRow, config: Config) -> ScanRow:
+    """With what may change while its fit is reused."""
+    derived = [name for name, p in row["parameters"].items() if name not in row["fitted"] and p["sd"] > 0]
+    hidden, labels = config.unquoted(derived), config.labels
+    row["shown"] = row["fitted"] + [name for name in derived if name not in hidden]
+    row["marks"] = row.get("marks", NO_MARKS) | {
+        "labels": {n: labels[n] for n in row["parameters"] if n in labels}
+    }
+    row["only_limits"] = not config.likelihood and all(m.limit is not None for m in config.measurements)
+    return row
+
+
 def _summary(rows: list[_Row], fits: Mapping[CachedFit, RowFit]) -> ScanSummary:
-    listed = [row_of(row.label, fits[row.fit], fits[row.standard]) for row in rows]
+    listed = [_for_print(row_of(row.label, fits[row.fit], fits[row.standard]), row.config) for row in rows]
     problems = [
         f"{row.label}: {text}" for row, own in zip(rows, listed, strict=True) for text in own["problems"]
     ]
     return {"rows": listed, "warnings": scan_warnings(listed), "problems": problems}
 
 
-def scan_in_memory(scan: Scan) -> ScanSummary:
-    """Do every fit, and return the summary. No file is written."""
+def scan_in_memory(scan: Scan) -> tuple[ScanSummary, list[RowOutcome]]:
+    """Do every fit, and return the summary with what each row's fit gave. No file is written."""
     rows = _rows(scan)
     with scan.workers:
-        return _summary(rows, {fit: outcome.summary for fit, outcome in _fit_all(scan, rows, ())})
+        outcomes = dict(_fit_all(scan, rows, ()))
+    return _summary(rows, {fit: own.summary for fit, own in outcomes.items()}), [
+        outcomes[row.fit] for row in rows
+    ]
 
 
 def write_row_config(scan: Scan, index: int, folder: Path, force: bool) -> Path:
@@ -282,6 +305,10 @@ def _header(scan: Scan, rows: list[_Row], fits: dict[CachedFit, Header]) -> Head
     return Header("scan", config_text(content), summary, {"the fits": fingerprint.digest(parts)})
 
 
+def _looks(header: Header) -> list[Any]:
+    return [(row.get("marks"), row.get("shown")) for row in header.summary["rows"]]
+
+
 def run_scan(scan: Scan, folder: Path, force: bool) -> tuple[ScanSummary, Path]:
     """Do the fits that the folder lacks, or with `force` all, and write the report.
 
@@ -304,7 +331,11 @@ def run_scan(scan: Scan, folder: Path, force: bool) -> tuple[ScanSummary, Path]:
             old = read_header(path)
         if old and old.depends == header.depends:
             header = replace(header, identity=old.identity)
-        if old and (old.identity, old.config) == (header.identity, header.config):
+        if (
+            old
+            and (old.identity, old.config) == (header.identity, header.config)
+            and _looks(old) == _looks(header)
+        ):
             path.touch()
         else:
             with replacing(path) as partial, creating(partial) as file:
@@ -315,5 +346,5 @@ def run_scan(scan: Scan, folder: Path, force: bool) -> tuple[ScanSummary, Path]:
         sweep(folder)
         for unused in set((folder / FOLDER).iterdir()) - {fit.path(folder) for fit in fits}:
             unused.unlink()
-        write_scan_report(scan.configs, scan.labels, header, path, scan.workers)
+        write_scan_report(scan.configs, header, path, scan.workers)
     return header.summary, path

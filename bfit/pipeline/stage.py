@@ -14,8 +14,9 @@ from bfit.config.checked import Config
 from bfit.config.sections import STAGE_KEYS
 from bfit.inference.analysis import Analysis
 from bfit.inference.fit import Fit, Needs, Progress
+from bfit.inference.marks import marks_of
 from bfit.inference.standard import BestFits
-from bfit.inference.summaries import Summary
+from bfit.inference.summaries import Marks, Summary
 from bfit.parsing.schema import Section, validate
 from bfit.pipeline.checkpoint import Checkpoint
 from bfit.pipeline.inputs import InputTracker
@@ -70,6 +71,16 @@ class Job:
     def data_digests(self) -> dict[str, str]:
         """Those of the likelihood."""
         return fingerprint.of_data(self.config)
+
+    @cached_property
+    def marks(self) -> Marks:
+        """Those of all its parameters, for figures."""
+        return marks_of(self.analysis, self.analysis.names + self.analysis.derived_names)
+
+    @property
+    def unquoted(self) -> list[str]:
+        """The derived parameters that printed tables leave out."""
+        return self.config.unquoted(self.analysis.derived_names)
 
     def fit(self, checkpoint: Checkpoint | None = None) -> Fit:
         """Return the steps of the fit, which save their states to `checkpoint`."""

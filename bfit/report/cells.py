@@ -1,15 +1,16 @@
-"""Numbers with as many digits as mean something, and tables of them as text, CSV and LaTeX."""
+"""Numbers with as many digits as mean something, and tables of them as text, CSV, LaTeX and HTML."""
 
 import csv
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from io import StringIO
 from math import floor, log10
 
 from bfit.errors import probability
 from bfit.report.labels import parameter_math
-from bfit.report.markup import csv_text, latex_label, latex_text
+from bfit.report.latex import tabulars
+from bfit.report.markup import csv_text, html_of, pieces
 from bfit.stats.marginals import Description
 
 
@@ -43,12 +44,14 @@ def _width(description: Description) -> float:
     return max(high - low for low, high in description["intervals"]["68"])
 
 
-def sets(description: Description) -> list[str]:
+def sets(description: Description, digits: Callable[[float], str] | None = None) -> list[str]:
     """Return the smallest 68 % and 95 % sets of a distribution as text. An end that the prior's range sets is open."""
     scale, texts = _width(description), []
     for level, intervals in description["intervals"].items():
         sides, parts = description.get("prior_ends", {}).get(level, ()), []
-        for k, (low, high) in enumerate([rounded(end, scale) for end in ends] for ends in intervals):
+        for k, (low, high) in enumerate(
+            [digits(end) if digits else rounded(end, scale) for end in ends] for ends in intervals
+        ):
             below, above = k == 0 and "lower" in sides, k == len(intervals) - 1 and "upper" in sides
             parts.append([[f"[{low}, {high}]", f"> {low}"], [f"< {high}", "no limit"]][below][above])
         texts.append(" ∪ ".join(parts))
@@ -62,15 +65,13 @@ def aligned(rows: Iterable[Sequence[object]], indent: str = "  ") -> str:
     return "\n".join(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
-ROWS_PER_PAGE = 42
-
 Labels = Mapping[str, str]
 """The users' own, for some parameters."""
 
 
 @dataclass(frozen=True)
 class Number:
-    """Rounded for people, whole for programs."""
+    """Rounded for people, whole for programs. Its text may hold mathematics."""
 
     value: float | None
     text: str
@@ -81,10 +82,12 @@ class Number:
 
 @dataclass(frozen=True)
 class Symbol:
-    """A name, and what LaTeX shows in its place: text with mathematics between dollar signs."""
+    """A name, and what is typeset in its place: text with mathematics between dollar signs."""
 
     name: str
     math: str | None
+    suffix: str = ""
+    """Typeset after either."""
 
     def __str__(self) -> str:
         return self.name
@@ -103,6 +106,8 @@ class Table:
     """The first is the header."""
     printable: bool = True
     """False if it is too large for anything but CSV."""
+    printed: Sequence[Sequence[Cell]] | None = None
+    """What is typeset, if that differs from the `rows`. A row of one cell among longer ones is a heading."""
 
     def csv(self) -> str:
         """Return it as CSV, with ten digits of each number. A repeated heading gets a count."""
@@ -115,20 +120,36 @@ class Table:
         return stream.getvalue()
 
     def latex(self) -> str:
-        """Return it as LaTeX. A tabular cannot break over pages, so a long table becomes several."""
-        # The braces keep a row that starts with [ or * from being read as an option of \\.
-        header, *rows = ("{}" + " & ".join(map(_latex, row)) + " \\\\\n" for row in self.rows)
-        columns = "".join("r" if numeric else "l" for numeric in self.numeric)
-        return "\n".join(
-            f"\\begin{{tabular}}{{{columns}}}\n\\hline\n{header}\\hline\n"
-            f"{''.join(rows[start : start + ROWS_PER_PAGE])}\\hline\n\\end{{tabular}}\n"
-            for start in range(0, max(len(rows), 1), ROWS_PER_PAGE)
-        )
+        """Return it as LaTeX, at most 17 cm wide."""
+        rows = [list(map(_pieces, row)) for row in self.printed or self.rows]
+        return tabulars(rows, "".join("r" if numeric else "l" for numeric in self.numeric))
+
+    def html(self) -> str:
+        """Return it as HTML."""
+        (header, *rows), kinds = self.printed or self.rows, [" class=n" * numeric for numeric in self.numeric]
+
+        def line(row: Sequence[Cell], tag: str) -> str:
+            marks = kinds if len(row) == len(header) else [f" class=span colspan={len(header)}"]
+            cells = (
+                f"<{tag}{mark}>{html_of(_pieces(cell))}</{tag}>"
+                for cell, mark in zip(row, marks, strict=True)
+            )
+            return f"<tr>{''.join(cells)}</tr>\n"
+
+        body = "".join(line(row, "td") for row in rows)
+        return f"<table><thead>{line(header, 'th')}</thead><tbody>{body}</tbody></table>"
+
+    def files(self) -> dict[str, bytes]:
+        """Return its files by their names."""
+        texts = {"csv": self.csv()} | ({"tex": self.latex()} if self.printable else {})
+        return {f"{self.name}.{suffix}": text.encode() for suffix, text in texts.items()}
 
     @property
     def numeric(self) -> list[bool]:
-        """Whether each column holds numbers."""
-        return [any(isinstance(cell, Number) for cell in column) for column in zip(*self.rows, strict=True)]
+        """Whether each column that is typeset holds numbers."""
+        rows = self.printed or self.rows
+        columns = zip(*(row for row in rows if len(row) == len(rows[0])), strict=True)
+        return [any(isinstance(cell, Number) for cell in column) for column in columns]
 
 
 def _csv(cell: Cell) -> str:
@@ -137,14 +158,15 @@ def _csv(cell: Cell) -> str:
     return csv_text(str(cell))
 
 
-def _latex(cell: Cell) -> str:
-    if isinstance(cell, Symbol) and cell.math:
-        return latex_label(cell.math)
-    text = latex_text(str(cell))
-    if isinstance(cell, Number) or re.fullmatch(r"[\[<>][-\d.e,\[\]<> ∪]+", str(cell)):
-        text = re.sub(r"(?<=\d)e\+?(-?)0*(\d+)", r"$\\times10^{\1\2}$", text)
-        return re.sub(r"(?<!\{)-", "$-$", text)
-    return text
+def _pieces(cell: Cell) -> list[str]:
+    if isinstance(cell, str):
+        return [cell]
+    if isinstance(cell, Symbol):
+        (*own, last), (first, *rest) = pieces(cell.math) if cell.math else [cell.name], pieces(cell.suffix)
+        return [*own, last + first, *rest]
+    text = re.sub(r"(?<=\d)e\+?(-?)0*(\d+)", r"$\\times10^{\1\2}$", cell.text).replace("-", "−")
+    # A set may break between its intervals alone.
+    return pieces(re.sub("(?<!∪) ", "\xa0", text))
 
 
 def number(value: float | None, form: str) -> Number:
@@ -165,3 +187,59 @@ def best_fit_cell(value: float | None, description: Description) -> Number:
 def parameter(name: str, labels: Labels | None = None) -> Symbol:
     """Return the cell of a parameter's name, with its label from `labels` or else the shipped one."""
     return Symbol(name, (labels or {}).get(name) or parameter_math(name))
+
+
+@dataclass(frozen=True)
+class Digits:
+    """The numbers of a printed row share a `power` of ten, and end at the second digit of their `error`."""
+
+    error: float
+    power: int
+
+    @classmethod
+    def of(cls, error: float, size: float) -> "Digits":
+        """Return those for numbers of about this `size`."""
+        largest = max(abs(size), error)
+        power = floor(log10(largest)) if 0 < largest < float("inf") else 0
+        return cls(error, 0 if -3 < power < 4 else power)
+
+    @classmethod
+    def of_distribution(cls, description: Description) -> "Digits":
+        """Return those for a distribution, whose error is half the widest interval of its 68 % set."""
+        ends = (abs(end) for pair in description["intervals"]["68"] for end in pair)
+        return cls.of(_width(description) / 2, max(ends))
+
+    def __call__(self, value: float) -> str:
+        """Return a value as text, in units of the power of ten."""
+        unit = 10.0**self.power
+        if not 0 < self.error < float("inf"):
+            return f"{value / unit + 0:.4g}"
+        decimals = 1 - floor(log10(self.error / unit) + 1e-9)
+        return f"{round(value / unit, decimals):z.{min(max(decimals, 0), 16)}f}"
+
+    def name(self, symbol: Symbol) -> Symbol:
+        """Return the row's name, with its power of ten."""
+        return replace(symbol, suffix=f" / $10^{{{self.power}}}$") if self.power else symbol
+
+    def cell(self, value: float | None, minus: float | None = None, plus: float | None = None) -> Number:
+        """Return the cell of a value, which is empty for None, with one error or two."""
+        if value is None or not (minus or plus):
+            return Number(value, "" if value is None else self(value))
+        down, up = self(minus or 0), self((minus or 0) if plus is None else plus)
+        return Number(
+            value, f"{self(value)} ± {up}" if down == up else f"{self(value)}$^{{+{up}}}_{{-{down}}}$"
+        )
+
+    def sets(self, description: Description) -> list[Cell]:
+        """Return the cells of a distribution's smallest 68 % and 95 % sets."""
+        return [Number(None, text) for text in sets(description, self)]
+
+    def estimate(self, description: Description) -> Cell:
+        """Return the cell of the median with the central 68 %, or of the smallest set where that would mislead."""
+        median, intervals = description["median"], description["intervals"]["68"]
+        is_limit = (
+            description.get("prior_ends", {}).get("68") or not intervals[0][0] <= median <= intervals[0][1]
+        )
+        if len(intervals) > 1 or is_limit:
+            return self.sets(description)[0]
+        return self.cell(median, median - description["q16"], description["q84"] - median)

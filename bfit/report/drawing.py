@@ -1,31 +1,78 @@
 """A figure is described here as a task for a worker, so that only that worker imports matplotlib."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import import_module
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
+from bfit.errors import InputError
+from bfit.inference.summaries import Marks
 from bfit.stats.marginals import MarginalDensity
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
 class Layer:
-    """The densities of one fit in a figure. A variable that is constant has None."""
+    """The densities of one fit in a figure, or its Δχ² if it is a profile. A variable that is constant has None."""
 
     label: str
     singles: dict[str, MarginalDensity | None]
     pairs: dict[tuple[str, str], MarginalDensity | None] = field(default_factory=dict)
     best_fits: list[dict[str, float]] = field(default_factory=list)
     is_prior: bool = False
+    is_limit: bool = False
+    """Whether what it excludes is shaded, in place of what it allows."""
+    profile_sigma: float | None = None
+    """For a profile, the contour to which it was followed."""
+    dof: int = 2
+    """Of a profile's contours."""
+
+    @property
+    def is_profile(self) -> bool:
+        """Whether its values are Δχ²."""
+        return self.profile_sigma is not None
+
+    def pair(self, x: str, y: str) -> MarginalDensity | None:
+        """Return its values in the plane of two variables, in this order."""
+        return flipped.transposed() if (flipped := self.pairs.get((y, x))) else self.pairs.get((x, y))
+
+
+@dataclass(frozen=True)
+class Plane:
+    """The regions of some `fits` at the levels `sigma`, with those of any `subsets` at the lowest."""
+
+    fits: Sequence[Layer]
+    names: Sequence[str]
+    marks: Marks
+    subsets: Sequence[Layer] = ()
+    sigma: Sequence[float] = ()
+    """In ascending order. Without any, the levels are 68 % and 95 %."""
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        (x, y), highest = self.names, max(self.sigma, default=0)
+        for layer in (layer for layer in self.fits if layer.profile_sigma):
+            if not layer.pair(x, y) or highest > (layer.profile_sigma or 0):
+                raise InputError(
+                    f"{layer.label or 'the fit'} has no such profile; run it with "
+                    f"`profile: {{planes: [[{x}, {y}]], sigma: {max(highest, 3):g}}}`"
+                )
+        for layer in (layer for layer in self.subsets if layer.is_profile):
+            if all(map(layer.singles.get, self.names)) and not layer.pair(x, y):
+                raise InputError(
+                    f"the subset '{layer.label}' has no such profile; list this plane under `figures`"
+                )
 
 
 FORMATS = ("png", "pdf")
 DPI = 150
+FALLBACK_FONT = "DejaVu Sans"
 FIXED_SETTINGS: dict[Any, Any] = {
     "text.usetex": False,
     "savefig.bbox": None,
@@ -52,8 +99,6 @@ class Drawing:
         """Draw the figure, and return its file in each of FORMATS."""
         import matplotlib
 
-        from bfit.report.figures.sheet import FALLBACK_FONT
-
         png, pdf = BytesIO(), BytesIO()
         with matplotlib.rc_context(FIXED_SETTINGS), warnings.catch_warnings():
             matplotlib.rcParams["font.family"] = [*matplotlib.rcParams["font.family"], FALLBACK_FONT]
@@ -64,3 +109,22 @@ class Drawing:
             figure.set_layout_engine(None)
             figure.savefig(pdf, format="pdf", dpi=DPI)
         return [png.getvalue(), pdf.getvalue()]
+
+
+def png_of(figure: "Figure") -> bytes:
+    """Return a figure as a notebook shows it."""
+    figure.savefig(stream := BytesIO(), format="png", dpi=100)
+    return stream.getvalue()
+
+
+def drawn(whole: Drawing, ax: "Axes | None" = None, part: Drawing | None = None) -> "Figure":
+    """Return the `whole` figure or, with an `ax`, its figure once the function of `part` has drawn on it."""
+    if ax is not None and part:
+        Drawing(part.function, ax, *part.arguments).figure()
+        if not ax.get_legend():
+            Drawing("style.own_legend", ax).figure()
+    figure: Any = whole.figure() if ax is None else ax.figure.figure
+    # Jupyter shows a figure by itself only once pyplot has been used.
+    if ax is None:
+        figure._repr_png_ = partial(png_of, figure)
+    return figure

@@ -80,11 +80,16 @@ def decay_label(decay: str) -> str:
 
 
 def observable_label(name: str, own: Mapping[str, str] | None = None) -> str:
-    """Return the label of the observable `name`, with or without its bin. `own` has a config's labels by name."""
+    """Return matplotlib's label of the observable `name`. `own` has a config's labels by name."""
+    return figure_text(observable_math(name, own))
+
+
+def observable_math(name: str, own: Mapping[str, str] | None = None) -> str:
+    """Return the label of the observable `name`, with or without its bin, as text and mathematics."""
     if label := (own or {}).get(name) or _shipped().get(name):
-        return figure_text(label)
+        return label
     if not (match := _OBSERVABLE.fullmatch(name := name.removeprefix(FLAVIO))):
-        return f"${_upright(name)}$"
+        return name
     edges = (match[3] or "").replace(",", ", ")
     return f"${quantity_symbol(match[1])}({decay_label(match[2])[1:-1]})$ {edges}".strip()
 

@@ -1,8 +1,10 @@
-"""A user's text is made safe for LaTeX and matplotlib. It stays text, but for plain mathematics in dollar signs."""
+"""A user's text is made safe for LaTeX, HTML and matplotlib. It stays text, but for mathematics in dollar signs."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cache
+from html import escape
 
 _NAMED = (
     "αalpha βbeta γgamma δdelta εvarepsilon ζzeta ηeta θtheta ιiota κkappa λlambda μmu νnu ξxi πpi ρrho σsigma "
@@ -93,12 +95,13 @@ def _math(source: str) -> str:
     return f"${formula}$"
 
 
-def _pieces(label: str) -> list[str]:
-    """Text and mathematics in turn. If any of the mathematics is not understood, all is text."""
-    pieces = label.split("$")
+@cache
+def pieces(label: str) -> list[str]:
+    """Return a label's text and mathematics in turn. If any of the mathematics is not understood, all is text."""
+    parts = label.split("$")
     try:
-        if len(pieces) % 2:
-            return [_math(piece) if k % 2 else piece for k, piece in enumerate(pieces)]
+        if len(parts) % 2:
+            return [_math(piece) if k % 2 else piece for k, piece in enumerate(parts)]
     except _NotMathError:
         pass
     return [label]
@@ -109,6 +112,7 @@ _IN_TEXT = {
     **{character: "\\" + character for character in "&%$#_{}"},
     **{character: f"${character}$" for character in "<>|"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", " ": " "},
+    **{"\N{NO-BREAK SPACE}": "~", "\N{ZERO WIDTH SPACE}": r"\allowbreak{}"},
     **{'"': r"\texttt{\char34}", "`": "{}`{}", "–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''"},
     **{"ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "æ": r"\ae{}", "Æ": r"\AE{}", "ł": r"\l{}", "Ł": r"\L{}"},
     **dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True)),
@@ -151,10 +155,21 @@ def latex_text(text: str) -> str:
     return "-{}".join(map(_letters, re.split("-(?=-)", text)))
 
 
+def latex_of(parts: Sequence[str]) -> str:
+    """Return the `pieces` of a label for LaTeX."""
+    return "".join(piece if k % 2 else latex_text(piece) for k, piece in enumerate(parts))
+
+
 @cache
-def latex_label(label: str) -> str:
-    """Return a user's label for LaTeX, with its text escaped and its plain mathematics kept."""
-    return "".join(piece if k % 2 else latex_text(piece) for k, piece in enumerate(_pieces(label)))
+def _mathml(formula: str) -> str:
+    from latex2mathml.converter import convert
+
+    return convert(formula.strip("$"))
+
+
+def html_of(parts: Sequence[str]) -> str:
+    """Return the `pieces` of a label for a page, with its mathematics as MathML."""
+    return "".join(_mathml(piece) if k % 2 else escape(piece) for k, piece in enumerate(parts))
 
 
 @cache
@@ -162,7 +177,7 @@ def figure_text(label: str) -> str:
     """Return a user's label for matplotlib, with its text escaped and its plain mathematics kept."""
     return "".join(
         piece if k % 2 else re.sub(r"\\$", r"\\ ", re.sub(r"[\x00-\x1f]", " ", piece)).replace("$", r"\$")
-        for k, piece in enumerate(_pieces(label))
+        for k, piece in enumerate(pieces(label))
     )
 
 

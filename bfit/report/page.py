@@ -15,6 +15,7 @@ from bfit.errors import probability
 from bfit.inference.summaries import BestFit, Summary
 from bfit.report.cells import Table
 from bfit.report.drawing import DPI
+from bfit.report.markup import html_of, pieces
 
 CAPTIONS = {
     "reference": "The reference posterior",
@@ -87,6 +88,11 @@ class PageSection:
     """The names of the tables that open on a click."""
 
 
+def own_figures(figures: Mapping[str, bytes]) -> PageSection:
+    """Return the section of the figures that a config asks for, from their PNG files by name."""
+    return PageSection("Figures", [Image(name, name, png) for name, png in figures.items()])
+
+
 def html_page(
     title: str,
     verdict: Verdict,
@@ -100,6 +106,7 @@ def html_page(
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
+    environment.filters["typeset"] = lambda label: html_of(pieces(label))
     environment.tests["table"] = lambda item: isinstance(item, Table)
     template = environment.from_string(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
     sections = [section for section in sections if section.items]
@@ -163,8 +170,8 @@ def _image(name: str, png: bytes) -> Image:
     return Image(name, CAPTIONS.get(kind, kind.capitalize()) + detail, png)
 
 
-def render_page(results: ReportContent, figures: Mapping[str, bytes]) -> str:
-    """Return the page as HTML, with these figures as PNG by their names."""
+def render_page(results: ReportContent, figures: Mapping[str, bytes], own: Mapping[str, bytes]) -> str:
+    """Return the page as HTML, with bfit's figures and the config's `own`, as PNG by their names."""
     items: dict[str, Table | Image] = {table.name: table for table in results.tables if table.printable}
     items |= {f"{name}.png": _image(name, png) for name, png in figures.items()}
     main = [name for name in ("contours.png", "triangle.png", "reference.png", "bands.png") if name in items]
@@ -179,7 +186,7 @@ def render_page(results: ReportContent, figures: Mapping[str, bytes]) -> str:
         return [items.pop(name) for name in names]
 
     folded = [table.name for table in results.tables if len(table.rows) > OPEN_ROWS and table.name != "pulls"]
-    sections = [
+    sections = [own_figures(own)] + [
         PageSection(heading, [item for pattern in patterns for item in take(pattern)], folded)
         for heading, patterns in SECTIONS.items()
     ]

@@ -1,10 +1,13 @@
 """The tables and the text of `profile` and `influence`."""
 
+from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from bfit.errors import probability
+from bfit.inference.frequentist import Planes
 from bfit.inference.summaries import (
-    MAX_SHOWN,
     InfluenceRow,
     InfluenceSummary,
     Profile,
@@ -13,6 +16,7 @@ from bfit.inference.summaries import (
 )
 from bfit.report.cells import (
     Cell,
+    Digits,
     Labels,
     Number,
     Table,
@@ -24,15 +28,33 @@ from bfit.report.cells import (
     rounded,
     sets,
 )
+from bfit.report.drawing import Layer
 from bfit.report.tables import AGAINST_SM, STATISTICS
 from bfit.report.text import pull_text
+from bfit.stats.marginals import MarginalDensity
+
+
+def profile_curve(profile: Profile) -> MarginalDensity:
+    """Return a profile's Δχ² on its nodes."""
+    return MarginalDensity([np.array(profile["values"])], np.array(profile["delta_chi2"]))
+
+
+def profile_layer(
+    profiles: Mapping[str, Profile], planes: Planes, best_fit: Mapping[str, float], sigma: float
+) -> Layer:
+    """Return a fit's profiles for a figure. They were followed to so many standard deviations."""
+    singles = {name: profile_curve(own) for name, own in profiles.items()}
+    return Layer("", {**singles}, dict(planes.items()), [dict(best_fit)], profile_sigma=sigma)
 
 
 def _intervals_table(profiles: dict[str, Profile], labels: Labels | None) -> Table:
     rows: list[list[Cell]] = [["parameter", "best fit", "68 %, Wilks", "95 %, Wilks"]]
+    printed = rows[:]
     for name, own in profiles.items():
         wilks: Any = {"intervals": own["intervals"]}
-        rows.append([parameter(name, labels), best_fit_cell(own["best_fit"], wilks), *sets(wilks)])
+        digits, symbol = Digits.of_distribution(wilks), parameter(name, labels)
+        rows.append([symbol, best_fit_cell(own["best_fit"], wilks), *sets(wilks)])
+        printed.append([digits.name(symbol), digits.cell(own["best_fit"]), *digits.sets(wilks)])
         if "feldman_cousins" in own:
             toys: Any = {"intervals": own["feldman_cousins"]}
             error = max(
@@ -40,7 +62,10 @@ def _intervals_table(profiles: dict[str, Profile], labels: Labels | None) -> Tab
             )
             rows[0][4:] = "68 %, Feldman-Cousins", "95 %, Feldman-Cousins", "their error"
             rows[-1] += [*sets(toys), number(error, ".1g")]
-    return Table("confidence-intervals", "Confidence intervals from the profile likelihood", rows)
+            printed[-1] += [*digits.sets(toys), number(error / 10.0**digits.power, ".1g")]
+    return Table(
+        "confidence-intervals", "Confidence intervals from the profile likelihood", rows, printed=printed
+    )
 
 
 def profile_tables(
@@ -92,7 +117,7 @@ def changes_of(summary: InfluenceSummary) -> list[tuple[str, InfluenceRow]]:
 
 def influence_tables(summary: InfluenceSummary, labels: Labels | None = None) -> list[Table]:
     """Return the tables of `influence` that have something to show."""
-    names, found = list(summary["best_fit"])[:MAX_SHOWN], []
+    names, found = list(summary["best_fit"]), []
     rows: list[list[Cell]] = [
         ["change", *(parameter(name, labels) for name in names), AGAINST_SM["pull_sigma"][0]]
     ]

@@ -1,11 +1,13 @@
 """Measured numbers, sorted onto the pages of the figures."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from bfit.arrays import slices
-from bfit.inference.summaries import NumberPull
+from bfit.errors import InputError, known_name
+from bfit.inference.summaries import Bands, DataPoint, GofSummary, NumberPull
 
 Row = NumberPull
 T = TypeVar("T")
@@ -41,6 +43,35 @@ def by_decay(rows: Sequence[Row]) -> dict[str, list[Row]]:
     return {
         decay: sorted(decays[decay], key=_place) for decay in sorted(decays, key=lambda d: -len(decays[d]))
     }
+
+
+@dataclass(frozen=True)
+class MeasuredData:
+    """A fit's measured and derived numbers, with what the figures over q² show beside them."""
+
+    rows: Sequence[DataPoint]
+    bands: Bands
+    convention: str
+    labels: Mapping[str, str]
+
+    @classmethod
+    def of(cls, gof: GofSummary, convention: str, labels: Mapping[str, str]) -> "MeasuredData":
+        """Return those of a summary of `gof`."""
+        rows = [*gof["modes"][0].get("observables", ()), *gof.get("derived_data", ())]
+        return cls(rows, gof.get("bands", {}), convention, labels)
+
+    @property
+    def experiments(self) -> list[str]:
+        """In the order that decides their colours."""
+        return list(dict.fromkeys(row["experiment"] for row in self.rows))
+
+    def series(self, name: str) -> list[DataPoint]:
+        """Return the numbers of an observable, which is named without its bin."""
+        binned = [(row["name"].partition("[")[0], row) for row in self.rows if parts(row["name"])[2]]
+        if not binned:
+            raise InputError("no observable was measured in bins of q²")
+        name = known_name(name, dict(binned), "observable in bins of q²")
+        return [row for own, row in binned if own == name]
 
 
 def page_name(stem: str, page: int) -> str:

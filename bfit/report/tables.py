@@ -1,7 +1,8 @@
 """The stages' summaries as tables."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, cast
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from bfit.inference.summaries import (
 )
 from bfit.report.cells import (
     Cell,
+    Digits,
     Labels,
     Number,
     Symbol,
@@ -33,9 +35,11 @@ from bfit.report.cells import (
     sets,
     with_error,
 )
-from bfit.report.labels import observable_label
+from bfit.report.labels import observable_math
+from bfit.stats.marginals import Description
 
 MODES_WITH_PULLS = 4
+MARKED_MASS = 1e-3
 PRINTED_COVARIANCE = 6
 LOG_Z: list[Cell] = [Symbol("log Z", r"$\ln Z$"), "error"]
 LOG_B: list[Cell] = [Symbol("log B", r"$\ln B$"), "error"]
@@ -50,6 +54,18 @@ AGAINST_SM = {
     "delta_chi2": (Symbol("Δχ²", r"$\Delta\chi^2$"), "z.1f"),
     "pull_sigma": (Symbol("pull / σ", r"pull / $\sigma$"), ".1f"),
 }
+HEADINGS: dict[str, Cell] = {
+    "best_fit": "best fit",
+    "estimate": "median, 68 %",
+    "68": "68 % set",
+    "95": "95 % set",
+    "delta_chi2": AGAINST_SM["delta_chi2"][0],
+    "pull": AGAINST_SM["pull_sigma"][0],
+    "p": STATISTICS["p_value"][0],
+    "ln_B": Symbol("ln B", r"$\ln B$"),
+    "checks": "checks",
+}
+"""Of the columns that `tables.columns` can choose."""
 THESIS_STATISTICS = {
     "log_posterior": (Symbol("log MAP", r"$\ln P_\mathrm{max}$"), ".2f"),
     "r_like": (Symbol("R_like", r"$R_\mathrm{like}$"), ".2f"),
@@ -74,7 +90,7 @@ def _pull(value: float) -> Number:
 
 def observable(name: str, labels: Labels | None = None) -> Symbol:
     """Return the cell of an observable's name."""
-    return Symbol(name, observable_label(name, labels))
+    return Symbol(name, observable_math(name, labels))
 
 
 def modes_table(pmc: PmcSummary, names: Sequence[str], labels: Labels | None = None) -> Table:
@@ -86,41 +102,92 @@ def modes_table(pmc: PmcSummary, names: Sequence[str], labels: Labels | None = N
     return Table("modes", "Modes, with the mean of the first parameters in each", rows)
 
 
-def _distribution_rows(label: str, described: Described, symbol: Callable[[str], Symbol]) -> list[list[Cell]]:
+def distribution_cells(description: Description, best: float | None = None) -> tuple[Digits, dict[str, Cell]]:
+    """Return the digits of a distribution's printed row, and its cells by their HEADINGS."""
+    digits = Digits.of_distribution(description)
+    cells = [digits.cell(best), digits.estimate(description), *digits.sets(description)]
+    return digits, dict(zip(HEADINGS, cells, strict=False))
+
+
+def fit_cells(fit: Mapping[str, Any]) -> dict[str, Cell]:
+    """Return the cells of a best fit, or of a scan's row, by their HEADINGS."""
+    return {
+        "delta_chi2": number(fit.get("delta_chi2"), "z.1f"),
+        "pull": number(fit.get("pull_sigma"), ".1f"),
+        "p": p_cell(fit.get("p_value")),
+    }
+
+
+def _distributions(
+    table: Table, described: Mapping[str, Any], symbol: Callable[[str], Symbol], hidden: Collection[str] = ()
+) -> Table:
+    """The `table`, whose only cell heads the names, with the quantiles and sets, and the SM if they have it."""
+    [[label]], keys = table.rows, ("estimate", "68", "95")
     rows: list[list[Cell]] = [[label, "median", "16 %", "84 %", "smallest 68 % set", "smallest 95 % set"]]
+    printed = [[label, *map(HEADINGS.__getitem__, keys)]]
     for name, d in described.items():
         quantiles = (Number(q, rounded(q, d["q84"] - d["q16"])) for q in (d["median"], d["q16"], d["q84"]))
         rows.append([symbol(name), *quantiles, *sets(d)])
-    return rows
+        digits, cells = distribution_cells(d)
+        line = [digits.name(symbol(name)), *map(cells.__getitem__, keys)]
+        if "sm" in d:
+            rows[0][6:], printed[0][4:] = ("SM", "SM error"), ["SM"]
+            rows[-1] += [
+                Number(x, rounded(x, d["sm_error"], 2, abs(d["sm"]))) for x in (d["sm"], d["sm_error"])
+            ]
+            line.append(_beside(digits, d["sm"], d["sm_error"]))
+        printed += [line] * (name not in hidden)
+    return replace(table, rows=rows, printed=printed)
 
 
-def parameters_table(described: Described, suffix: str = "", labels: Labels | None = None) -> Table:
-    """Return the table of these parameters' quantiles and sets. `suffix` ends its name."""
-    rows = _distribution_rows("parameter", described, lambda name: parameter(name, labels))
-    return Table(f"parameters{suffix}", "Parameters" + suffix.replace("-", " "), rows)
+def _beside(digits: Digits, value: float, error: float) -> Number:
+    """A value with an error of its own, in a row's power of ten unless that would take too many zeros."""
+    own, unit = replace(digits, error=error), 10.0**digits.power
+    if not value or 1e-3 < max(abs(value), error) / unit < 1e5:
+        return (own if error > digits.error / 100 else replace(digits, error=digits.error / 100)).cell(
+            value, error
+        )
+    return Number(value, f"{value / unit:.2g}")
 
 
-def intervals_table(described: Described, best: Mapping[str, float], labels: Labels | None = None) -> Table:
-    """Return what a paper quotes of these parameters. `best` is empty where no best fit was sought."""
-    header: list[Cell] = ["parameter", *["best fit"] * bool(best), "smallest 68 % set", "smallest 95 % set"]
-    rows = [header]
+def parameters_table(
+    described: Described, suffix: str = "", labels: Labels | None = None, hidden: Collection[str] = ()
+) -> Table:
+    """Return the table of these parameters' quantiles and sets. `suffix` ends its name. Its CSV has the `hidden`."""
+    table = Table(f"parameters{suffix}", "Parameters" + suffix.replace("-", " "), [["parameter"]])
+    return _distributions(table, described, lambda name: parameter(name, labels), hidden)
+
+
+def intervals_table(
+    described: Described,
+    fit: BestFit | None,
+    labels: Labels | None = None,
+    columns: Sequence[str] | None = None,
+    hidden: Collection[str] = (),
+) -> Table:
+    """Return what a paper quotes of these parameters, in these `columns`. Only its CSV has the `hidden` ones."""
+    best, statistics = (best_point(fit), fit_cells(fit)) if fit else ({}, {})
+    rows: list[list[Cell]] = [
+        ["parameter", *["best fit"] * bool(best), "smallest 68 % set", "smallest 95 % set"]
+    ]
+    possible = {*["best_fit"] * bool(best), "estimate", "68", "95", *statistics}
+    keys = [key for key in columns or ("best_fit", "estimate", "68", "95") if key in possible]
+    printed = [["parameter", *map(HEADINGS.__getitem__, keys)]]
     for name, d in described.items():
-        fit = best_fit_cell(best.get(name), d)
-        rows.append([parameter(name, labels), *[fit] * bool(best), *sets(d)])
-    return Table("intervals", "Intervals", rows)
+        rows.append([parameter(name, labels), *[best_fit_cell(best.get(name), d)] * bool(best), *sets(d)])
+        if name not in hidden:
+            digits, cells = distribution_cells(d, best.get(name))
+            printed.append(
+                [digits.name(parameter(name, labels)), *((cells | statistics).get(key, "") for key in keys)]
+            )
+            statistics = {}
+    return Table("intervals", "Intervals", rows, printed=printed)
 
 
 def predictions_table(described: Described, suffix: str = "", labels: Labels | None = None) -> Table:
     """Return the table of these observables' quantiles and sets. `suffix` ends its name."""
-    rows = _distribution_rows("observable", described, lambda name: observable(name, labels))
-    for row, own in zip(rows[1:], cast(Iterable[Prediction], described.values()), strict=True):
-        if "sm" in own:
-            rows[0][6:] = "SM", "SM error"
-            row += [
-                Number(x, rounded(x, own["sm_error"], 2, abs(own["sm"])))
-                for x in (own["sm"], own["sm_error"])
-            ]
-    return Table(f"predictions{suffix}", "Predictions" + suffix.replace("-", " "), rows)
+    table = Table(f"predictions{suffix}", "Predictions" + suffix.replace("-", " "), [["observable"]])
+    return _distributions(table, described, lambda name: observable(name, labels))
 
 
 def budget_table(predictions: Mapping[str, Prediction], labels: Labels | None = None) -> Table:
@@ -128,9 +195,12 @@ def budget_table(predictions: Mapping[str, Prediction], labels: Labels | None = 
     groups = list(dict.fromkeys(group for own in predictions.values() for group in own["budget"]))
     rows: list[list[Cell]] = [["observable", "total", *groups]]
     for name, own in predictions.items():
-        errors = [own["sd"], *(own["budget"].get(group, 0.0) for group in groups)]
+        errors, digits = (
+            [own["sd"], *(own["budget"].get(g, 0.0) for g in groups)],
+            Digits.of(own["sd"], own["mean"]),
+        )
         rows.append(
-            [observable(name, labels), *(Number(x, rounded(x, own["sd"], 2) if x else "") for x in errors)]
+            [digits.name(observable(name, labels)), *(Number(x, digits(x) if x else "") for x in errors)]
         )
     return Table(
         "error-budget", "The standard deviation of each prediction, and that from each group alone", rows
@@ -165,6 +235,11 @@ def best_point(fit: BestFit) -> dict[str, float]:
     return {**fit["point"], **fit.get("derived", {})}
 
 
+def best_points(gof: GofSummary) -> list[dict[str, float]]:
+    """Return the best fits that a figure marks, which are those of all but the lightest modes."""
+    return [best_point(mode) for mode in gof["modes"] if mode["mass"] > MARKED_MASS]
+
+
 def _fit_name(fit: BestFit) -> str:
     return f"box {fit['name']}" if "name" in fit else f"mode {fit['mode']}"
 
@@ -173,8 +248,10 @@ def _statistics(fit: Mapping[str, Any], columns: Mapping[str, tuple[Symbol, str 
     return [number(fit.get(key), form) if form else p_cell(fit[key]) for key, (_, form) in columns.items()]
 
 
-def gof_table(gof: GofSummary, names: Sequence[str], labels: Labels | None = None) -> Table:
-    """Return the table of the best fits in each mode and box, with these parameters."""
+def gof_table(
+    gof: GofSummary, names: Sequence[str], labels: Labels | None = None, hidden: Collection[str] = ()
+) -> Table:
+    """Return the table of the best fits in each mode and box, with these parameters. Its CSV has the `hidden`."""
     columns = STATISTICS if gof["measurements"] else {"log_posterior": THESIS_STATISTICS["log_posterior"]}
     if any(fit.get("pull_dof") for fit in gof["modes"]):
         columns = columns | AGAINST_SM
@@ -184,7 +261,10 @@ def gof_table(gof: GofSummary, names: Sequence[str], labels: Labels | None = Non
         point = best_point(fit)
         values = (Number(point[name], rounded(point[name], gof["widths"][name])) for name in names)
         rows.append([_fit_name(fit), *_evidence(fit), *values, *_statistics(fit, columns)])
-    return Table("best-fits", "Best fits and their goodness", rows)
+    printed = [
+        [cell for cell, head in zip(row, rows[0], strict=True) if str(head) not in hidden] for row in rows
+    ]
+    return Table("best-fits", "Best fits and their goodness", rows, printed=printed)
 
 
 def thesis_table(gof: GofSummary) -> Table:
@@ -194,35 +274,39 @@ def thesis_table(gof: GofSummary) -> Table:
     return Table("thesis-statistics", "The thesis' statistics", rows)
 
 
-def _measured(row: NumberPull) -> list[Cell]:
-    """The value and its error, the SM and its error, and the fit. Those of one size share their power of ten."""
-    measured, sm, fit = row["measured"], row["sm"], row["fit"]
-    minus, plus = row["error_minus"], row["error_plus"]
-    size, standard = abs(measured) + plus, abs(sm) + row["sm_error"]
-    alike = standard == 0 or 1 / 30 < size / standard < 30
-    theory = min(plus, max(row["sm_error"], plus / 10)) if alike else row["sm_error"] or standard / 100
-    size, standard = (max(abs(measured), abs(sm)),) * 2 if alike else (abs(measured), abs(sm))
-    value, error = (rounded(x, plus, 2, size) for x in (measured, row["error"]))
-    if row["limit"] is not None:
-        value, error = f"< {row['limit']:.3g}".replace("e-0", "e-"), ""
-    elif (down := rounded(minus, plus, 2, size)) != (up := rounded(plus, plus, 2, size)):
-        error = f"-{down} +{up}"
-    cells: list[Cell] = [Number(measured, value), Number(row["error"], error)]
-    cells += [Number(x, rounded(x, theory, 2, standard)) for x in (sm, row["sm_error"])]
-    return [*cells, Number(fit, rounded(fit, plus if alike else abs(fit) / 10, 2, standard))]
+def _measured(row: NumberPull, labels: Labels | None) -> tuple[list[Cell], Cell]:
+    """The printed cells from the name to the SM, and that of the fit."""
+    limit, plus = row["limit"], row["error_plus"]
+    digits = Digits.of(limit or min(plus, row["error_minus"]) or plus, limit or row["measured"])
+    measured = (
+        digits.cell(row["measured"], row["error_minus"], plus)
+        if limit is None
+        else Number(limit, f"< {digits(limit)}")
+    )
+    name = digits.name(observable(row["name"], labels))
+    fit = digits.cell(row["fit"]) if abs(row["fit"]) > digits.error / 10 else _beside(digits, row["fit"], 0)
+    return [name, row["experiment"], measured, _beside(digits, row["sm"], row["sm_error"])], fit
 
 
 def pulls_table(gof: GofSummary, labels: Labels | None = None) -> Table:
     """Return the table with a row for each measured number."""
     first, *others = gof["modes"][:MODES_WITH_PULLS]
-    header: list[Cell] = ["observable", "experiment", "measured", "error", "SM", "SM error", "SM pull", "fit"]
-    rows = [[*header, "fit pull", *(f"pull in mode {fit['mode']}" for fit in others)]]
+    last: list[Cell] = ["SM pull", "fit", "fit pull", *(f"pull in mode {fit['mode']}" for fit in others)]
+    rows = [["observable", "experiment", "measured", "error", "SM", "SM error", *last]]
+    printed = [["observable", "experiment", "measured", "SM", *last]]
     for index, row in enumerate(first["observables"]):
-        *numbers, fit = _measured(row)
-        pulls = (_pull(mode["observables"][index]["fit_pull"]) for mode in (first, *others))
-        name = observable(row["name"], labels)
-        rows.append([name, row["experiment"], *numbers, _pull(row["sm_pull"]), fit, *pulls])
-    return Table("pulls", "Each measured number against the SM and the best fit", rows)
+        (front, fit), values = (
+            _measured(row, labels),
+            (row["measured"], row["error"], row["sm"], row["sm_error"]),
+        )
+        rest = [
+            _pull(row["sm_pull"]),
+            fit,
+            *(_pull(mode["observables"][index]["fit_pull"]) for mode in (first, *others)),
+        ]
+        rows.append([*front[:2], *(number(x, "g") for x in values), *rest])
+        printed.append(front + rest)
+    return Table("pulls", "Each measured number against the SM and the best fit", rows, printed=printed)
 
 
 def largest_pulls_table(fit: BestFit, count: int, labels: Labels | None = None) -> Table:
@@ -247,14 +331,15 @@ def nuisances_table(fit: BestFit, labels: Labels | None = None) -> Table:
     """Return the table of a best fit's most pulled nuisance parameters."""
     rows: list[list[Cell]] = [["parameter", "prior's peak", "best fit", "pull"]]
     for row in fit["nuisances"]:
-        values = (Number(x, rounded(x, row["width"], 2)) for x in (row["prior"], row["fit"]))
-        rows.append([parameter(row["name"], labels), *values, _pull(row["pull"])])
+        digits = Digits.of(row["width"], row["prior"])
+        values = map(digits.cell, (row["prior"], row["fit"]))
+        rows.append([digits.name(parameter(row["name"], labels)), *values, _pull(row["pull"])])
     return Table("nuisance-pulls", "The most pulled nuisance parameters", rows)
 
 
-def gof_tables(gof: GofSummary, labels: Labels | None = None) -> list[Table]:
+def gof_tables(gof: GofSummary, labels: Labels | None = None, hidden: Collection[str] = ()) -> list[Table]:
     """Return all tables of `gof` that have something to show."""
-    best, found = gof["modes"][0], [gof_table(gof, gof["shown"], labels)]
+    best, found = gof["modes"][0], [gof_table(gof, gof["shown"], labels, hidden)]
     if "r_like" in best:
         found.append(thesis_table(gof))
     if gof["measurements"]:

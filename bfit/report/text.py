@@ -2,10 +2,15 @@
 
 import textwrap
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
+from bfit.arrays import slices
+from bfit.errors import listed
 from bfit.inference.analysis import Analysis
 from bfit.inference.descriptions import largest_pulls
+from bfit.inference.influence import groups_of
 from bfit.inference.summaries import (
+    MAX_SHOWN,
     BestFit,
     ClusterSummary,
     Described,
@@ -107,8 +112,8 @@ SHOWN_DERIVED = 6
 
 
 def marginals_text(summary: MarginalsSummary) -> str:
-    """Return the smallest sets of the parameters that are shown."""
-    names = [*summary["shown"], *summary.get("derived", [])[:SHOWN_DERIVED]]
+    """Return the smallest sets of the fitted parameters, and of some derived ones."""
+    names = dict.fromkeys([*summary["shown"], *summary["fitted"], *summary["derived"][:SHOWN_DERIVED]])
 
     def rows(described: Described) -> str:
         shown = tables.parameters_table({name: described[name] for name in names})
@@ -133,7 +138,10 @@ def predict_text(summary: PredictSummary) -> str:
 def gof_text(summary: GofSummary) -> str:
     """Return the best fits and the largest pulls."""
     best = summary["modes"][0]
-    parts = ["best fits", aligned(tables.gof_table(summary, summary["shown"]).rows)]
+    names = summary["shown"]
+    parts = ["best fits", aligned(tables.gof_table(summary, names[:MAX_SHOWN]).rows)]
+    for own in (names[part] for part in slices(len(names), MAX_SHOWN)[1:]):
+        parts.append(aligned([row[0], *row[3 : 3 + len(own)]] for row in tables.gof_table(summary, own).rows))
     highest = max(summary["modes"], key=lambda fit: fit.get("delta_chi2", 0))
     if pull := pull_text(highest):
         parts.append("  " + f"mode {highest['mode']} " * (len(summary["modes"]) > 1) + pull)
@@ -234,23 +242,40 @@ def _observables(theory_set: TheorySet) -> str:
     return "\n".join(lines)
 
 
-def describe_analysis(analysis: Analysis) -> str:
-    """Return what `bfit check` prints of an analysis."""
-    config = analysis.config
+def describe_analysis(analysis: Analysis, every: bool = False) -> str:
+    """Return what `bfit check` prints of an analysis: its nuisances by group, or with `every` one by one."""
+    config, groups = analysis.config, groups_of(analysis, analysis.names)
+    origin = "from " + " or ".join(
+        f"`{key}`" for key in config.sections.given("smeft", "wcxf", "coefficients")
+    )
+
+    def entries(names: Sequence[str], otherwise: str = "") -> list[list[str]]:
+        parameters = {name: config.parameters[name] for name in names}
+        return [
+            [name, str(p.entry) if p.place or not otherwise else otherwise] for name, p in parameters.items()
+        ]
+
+    derived = entries(analysis.derived_names, origin)
+    if not every and (implicit := [name for name, text in derived if text == origin]):
+        derived = [row for row in derived if row[1] != origin] + [[listed(implicit), origin]]
+    # What the config says itself is always shown.
+    written = [name for names in groups.values() for name in names if every or config.parameters[name].place]
+    nuisances = [[group, f"{len(names)}: {listed(names)}"] for group, names in groups.items()]
     counts = Counter(o.process or o.quantity for m in config.measurements for o in m.observables)
+    parts = {
+        f"fitted parameters: {len(analysis.of_interest)}": entries(analysis.of_interest),
+        f"derived parameters: {len(analysis.derived_names)}": derived,
+        f"nuisance parameters: {sum(map(len, groups.values()))}": nuisances + entries(written),
+        f"measurements: {counts.total()}": [[decay, str(count)] for decay, count in counts.items()],
+    }
     facts = [
-        ["theory", config.theory_set.name if config.theory_set else "none"],
-        ["measurements", f"{counts.total()}" + "".join(f", {n} of {decay}" for decay, n in counts.items())],
-        ["own likelihood", str(config.likelihood or "none")],
-        ["predictions", f"{len(config.predictions)}, signs of the {config.sections.convention} convention"],
-        ["sampled parameters", str(len(analysis.names))],
+        f"own likelihood: {config.likelihood or 'none'}",
+        f"theory: {config.theory_set.name if config.theory_set else 'none'}",
+        f"predictions: {len(config.predictions)}, signs of the {config.sections.convention} convention",
     ]
-    priors = aligned(([name, str(config.parameters[name].entry)] for name in analysis.names), indent="    ")
-    text = f"{config.source} is valid.\n{aligned(facts)}\n{priors}".rstrip()
-    if not analysis.derived_names:
-        return text
-    keys = config.sections.given("smeft", "wcxf", "coefficients")
-    origin = "from " + " or ".join(f"`{key}`" for key in keys)
-    parameters = {name: config.parameters[name] for name in analysis.derived_names}
-    derived = ([name, str(p.entry) if p.place else origin] for name, p in parameters.items())
-    return f"{text}\n  derived parameters  {len(parameters)}\n" + aligned(derived, indent="    ")
+    blocks = [
+        f"{title}\n{aligned(rows, '    ')}".rstrip()
+        for title, rows in parts.items()
+        if rows or "derived" not in title
+    ]
+    return "\n  ".join([f"{config.source} is valid.", *blocks, *facts])

@@ -6,6 +6,7 @@ from functools import reduce
 from typing import NotRequired, TypedDict
 
 import numpy as np
+import scipy
 
 from bfit.arrays import Array
 from bfit.stats._loops import interpolate, locate
@@ -14,6 +15,9 @@ from bfit.stats.kde import axis_for, kernel_estimate, sheared_estimate
 from bfit.stats.weights import capped, effective_size
 
 LEVELS = {"68": 0.68, "95": 0.95}
+PERCENT = {"68": 0.994458, "95": 1.959964}
+"""The same levels in standard deviations."""
+SIGMAS = np.linspace(0.5, 3, 51)
 NEGLIGIBLE = 1e-6
 """Draws whose weights together stay below this are left out, as they would only stretch the grid."""
 SUBDIVISIONS = 8
@@ -36,6 +40,22 @@ class MarginalDensity:
     level_95: float | None = None
     resolved: bool | None = None
     """False if the finest grid was too coarse, so that the sets are right in content but not in shape."""
+    heights: Array | None = None
+    """Of a pair's contours that hold the probabilities of SIGMAS."""
+
+    def height(self, sigma: float) -> float:
+        """Return the height of the smallest set that holds the probability of so many standard deviations."""
+        stored = {PERCENT["68"]: self.level_68, PERCENT["95"]: self.level_95}.get(sigma)
+        if stored is not None or self.heights is not None:
+            return float(np.interp(sigma, SIGMAS, self.heights)) if stored is None else stored  # type: ignore[arg-type]
+        axes = [np.interp(np.linspace(0, len(x) - 1, 4 * len(x)), range(len(x)), x) for x in self.axes]
+        values = _resampled(self, axes).ravel()
+        masses = values * reduce(np.multiply.outer, map(np.gradient, axes)).ravel()
+        return (
+            EmpiricalCdf.of(values, masses / masses.sum())
+            .quantile([scipy.special.erfc(sigma / 2**0.5)])
+            .item()
+        )
 
     @property
     def sets(self) -> dict[str, Array]:
@@ -139,7 +159,10 @@ def _pair(
         positions = list(map(locate, density.axes, columns))
     heights = EmpiricalCdf.of(interpolate(density.values, *positions), weights)
     inner, outer = heights.quantile([1 - p for p in LEVELS.values()]).tolist()
-    return replace(density, level_68=inner, level_95=outer, resolved=estimate.resolved or bool(bins))
+    others = heights.quantile(scipy.special.erfc(SIGMAS / 2**0.5))
+    return replace(
+        density, level_68=inner, level_95=outer, resolved=estimate.resolved or bool(bins), heights=others
+    )
 
 
 def estimate_density(

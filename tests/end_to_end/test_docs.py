@@ -9,14 +9,14 @@ from pathlib import Path
 import pytest
 import yaml
 from conftest import ROOT, bfit, write
-from reference_pages import GENERATED, meaning, page
 
 from bfit.parsing.schema import Section
+from reference_pages import GENERATED, meaning, page
 
 DOCS = ROOT / "docs"
 PAGES = {file.stem: file for file in [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]}
 MADE = {DOCS / path: path for path in GENERATED}
-SLOW_PAGES = ("model-papers", "tutorial", "smeft", "scans", "slow-likelihoods", "artifacts")
+SLOW_PAGES = ("model-papers", "tutorial", "smeft", "scans", "slow-likelihoods", "artifacts", "python")
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 ON_PATH = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
@@ -80,6 +80,11 @@ def test_every_key_has_a_docstring_and_every_section_an_anchor_of_its_own():
     anchors = anchors_of(DOCS / "reference" / "keys.md")
     assert len(anchors) == len(set(anchors))
     assert {"pmc", "figures", "measurements", "hepdata", "filters", "normalisation", "table"} <= set(anchors)
+
+
+def test_the_list_of_keys_has_the_sampler_s_defaults_and_limits():
+    keys = page("reference/keys.md")
+    assert "integer ≥ 100 and ≤ 10⁹; default `100000`" in keys and "`minor_components: none`" in keys
 
 
 def test_a_key_without_a_docstring_is_refused():

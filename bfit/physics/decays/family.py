@@ -150,26 +150,34 @@ class Family:
     """A family's decays share their formulas and their kernel. It answers all that bfit asks about them."""
 
     kind: TransitionKind
+    """Its name in a theory file, the keys that an entry needs, and the names of its form factors."""
     finals: Mapping[str, FinalState]
+    """Its final states, with their spellings and labels."""
     formulas: Mapping[str, Formula]
+    """Its observables, by quantity."""
     spectrum: "Spectrum"
+    """Its valid bins."""
     call: Callable[["Nodes"], KernelCall]
+    """A function that gives the kernel's inputs by name. A field that is missing or unknown stops the start-up."""
     sources: tuple[str, ...]
+    """The papers to cite."""
     loops: Callable[[LoopGrid], Loops] | None = None
+    """A function that gives the loop functions to tabulate on a grid."""
     local: Callable[[Kinematics, Mapping[str, Number], Number], dict[str, Local]] | None = None
-    """From the form factors and m_b."""
+    """A function that gives v and t of each amplitude, from the kinematics, the form factors and m_b."""
     unread: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For some outputs of the kernel, the fields of its input on which they do not depend."""
     sums: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
-    """The outputs that are linear in others, with their factors. They tell which observables follow from others."""
+    """The outputs that are linear in others, with their factors. The check for double counting needs them."""
     suppressed: tuple[str, ...] = ()
     """The outputs that vanish with the lepton's mass, and so add nothing to a sum."""
     untagged: bool = False
     """Whether it serves the entries that have the key `mixing`."""
     limits: Callable[[str, str], Limits] = semileptonic_limits
-    """From the quark and the final state to the operators that move it, whether or not a theory has them."""
+    """A function from the quark and the final state to the operators that move it, whether or not a theory has
+    them, each with the size up to which it can be neglected."""
     labels: Mapping[str, str] = field(default_factory=dict)
-    """In LaTeX, for the quantities that are more than a letter with an index."""
+    """The LaTeX of the quantities that are more than a letter with an index."""
     photon_pole: Mapping[float, float] = field(default_factory=dict)
     """How much larger the QED error of its lepton ratio is in a bin that starts below these q²."""
     low_q2_note: str = ""

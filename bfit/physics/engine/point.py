@@ -67,7 +67,8 @@ def _coefficient(operator: str, flavour: str) -> Coefficient:
 class Point:
     """`point[name]` is an array over some points, for any parameter or derived coefficient of `theory`.
 
-    `points` is an array (n, columns), and all other parameters take their `values`.
+    `point.inputs[name]` is a fixed input, as a number. `points` is an array (n, columns), and all other parameters
+    take their `values`.
     """
 
     def __init__(
@@ -108,12 +109,20 @@ class Point:
         return np.full(len(self), self._values[name], float)
 
     def coefficient(self, operator: str, flavour: str = "") -> Array:
-        """Return a whole Wilson coefficient at μ, such as C9 for mu, as a complex array over the points."""
+        """Return a whole Wilson coefficient at the theory's scale, as a complex array over the points.
+
+        It is the sum of the SM's value, its error and every shift. The flavours are `mu`, `e` and `tau`, or `nue`,
+        `numu` and `nutau` for `CL` and `CR`. The dipoles have none, and `bd` gives the shift of b → dμμ alone. Other
+        sectors have the flavours of their WCxf names, as in `("CVLL", "bsbs")`.
+        """
         value = _coefficient(operator, flavour).in_theory(self.theory, self.__getitem__)
         return value + np.zeros(len(self), complex)
 
     def coefficient_or_zero(self, operator: str, flavour: str = "") -> Number:
-        """Return `coefficient`, or the number 0 if the fit leaves it at zero. A formula can then skip its terms."""
+        """Return a coefficient that vanishes in the SM, or the number 0 if the fit leaves it there.
+
+        A formula can then skip its terms.
+        """
         parts, columns, values = _coefficient(operator, flavour).parts, self._columns, self._values
         is_zero = not any(name in columns or values.get(name) for name in parts)
         return 0 if is_zero else self.coefficient(operator, flavour)
@@ -164,7 +173,7 @@ class Point:
 
     @cached_property
     def ckm(self) -> Ckm:
-        """Return the CKM factors at the points."""
+        """Return the arrays `V_us`, `V_cb`, `V_ub`, `V_tb`, `V_td`, `V_ts`, and `lambda_t2` = `|V_tb V_ts*|²`."""
         return ckm_factors(self.__getitem__)
 
     def local(self, transition: Transition, q2: Number) -> dict[str, Local]:

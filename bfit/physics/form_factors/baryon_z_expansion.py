@@ -23,7 +23,7 @@ class BaryonZExpansion(FormFactorModel):
         """The keys that may stand beside `model: baryon_z_expansion`."""
 
         name: str
-        """Stands in the names of the parameters and inputs."""
+        """The word that stands in the names of its parameters and inputs."""
 
     families = ("baryon",)
 

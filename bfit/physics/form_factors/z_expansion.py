@@ -27,11 +27,13 @@ class ZExpansion(FormFactorModel):
         """The keys that may stand beside `model: z_expansion`."""
 
         masses: tuple[str, str]
-        """The inputs that are M and m inside z."""
+        """The names of the inputs that are the two masses inside z."""
         prefix: str = "ff_"
+        """The start of its parameters' names."""
         superscript: str = ""
-        """In the labels."""
+        """The superscript of their labels, in LaTeX."""
         terms: int = 3
+        """The number of terms of the expansion, from 1 to 10."""
 
         def __post_init__(self) -> None:
             if not 1 <= self.terms <= 10:

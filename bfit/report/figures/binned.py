@@ -2,74 +2,68 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
-from bfit.inference.summaries import BinShift, CharmShifts
-from bfit.report.figures.densities import SETS, SHADES
-from bfit.report.figures.sheet import (
-    Look,
-    Panel,
-    Range,
-    Sheet,
-    experiment_looks,
-    legend_height,
-    padded,
-    power_of_ten,
-    times_power,
-)
+from bfit.inference.summaries import BinShift, CharmShifts, DataPoint
+from bfit.report.figures import style
+from bfit.report.figures.style import COLUMN, Look, Range, ink
 from bfit.report.labels import decay_label, observable_label, quantity_symbol
-from bfit.report.series import Row, is_rate, parts
+from bfit.report.markup import figure_text
+from bfit.report.series import MeasuredData, is_rate, parts
 from bfit.stats.marginals import Description
 
-WIDTH, HEIGHT = 3.0, 2.1
-"""Of a panel with its margins, in inches."""
-CHARMONIUM, MIN_GAP = 10.0, 4.0
+CHARMONIUM = (8.68, 14.18)
 """In GeV²."""
+Q2 = "$q^2$ [GeV$^2$]"
+Labels = Mapping[str, str]
 
 
-def _gap(bins: Sequence[Range]) -> Range:
-    """The charmonium region, if the bins leave it out. The low bins need its room."""
-    start = max((high for low, high in bins if low < CHARMONIUM), default=0.0)
-    end = min((low for low, _ in bins if low >= CHARMONIUM), default=0.0)
-    return (start + 0.1, end - 0.1) if start > 0 and end - start > MIN_GAP else (0.0, 0.0)
+def _frame(ax: Axes, series: str, label: str, bins: Sequence[Range], values: Sequence[float]) -> None:
+    """Set up axes that hold these bins and values of a series."""
+    low, high = style.padded(values)
+    ax.set(xlim=(0, end := 1.02 * max(edge for _, edge in bins)), ylim=(low, high), xlabel=Q2)
+    style.scale_axis(ax.xaxis, 5)
+    unit = " ".join(filter(None, [style.scale_axis(ax.yaxis), "GeV$^{-2}$" * is_rate(series)]))
+    ax.set_ylabel(
+        (f"d{label}/d$q^2$" if label.startswith(r"$\mathcal{B}") else label) + f" [{unit}]" * bool(unit)
+    )
+    if end > CHARMONIUM[1]:
+        ax.axvspan(*CHARMONIUM, color=ink(0.08), linewidth=0, zorder=0.4)
+    if low < 0 < high:
+        ax.axhline(0, color=ink(0.4), linewidth=0.4, zorder=0.5)
 
 
-class Grid:
-    """A sheet for `count` panels over q², under a title and a legend."""
+def _boxes(ax: Axes, boxes: Sequence[tuple[Any, Any]], **look: Any) -> None:
+    corners = [[(a, low), (b, low), (b, high), (a, high)] for (a, b), (low, high) in boxes]
+    ax.add_collection(PolyCollection(corners, linewidth=0, **look), autolim=False)
 
-    def __init__(self, count: int, title: str, legend: Sequence[tuple[str, Look]]) -> None:
-        self.count, self.columns = count, 2 if count == 4 else min(count, 3) if count <= 9 else 4
-        self.scale = 1.6 if count == 1 else 1.25 if self.columns == 2 else 1.0
-        width = self.scale * WIDTH * self.columns
-        self.top = 0.3 * bool(title) + 0.1 + legend_height(legend, width)
-        self.sheet = Sheet(width, self.top + self.scale * HEIGHT * -(-count // self.columns) + 0.25)
-        if title:
-            self.sheet.text(0.2, 0.2, title, 13)
-        self.sheet.legend(0.3 * bool(title) + 0.2, legend)
 
-    def panel(
-        self, index: int, series: str, label: str, bins: Sequence[Range], values: Sequence[float]
-    ) -> Panel:
-        """Draw the frame of the panel at `index` for a series, to hold these bins and values, and return the panel."""
-        row, column = divmod(index, self.columns)
-        width, height = self.scale * WIDTH, self.scale * HEIGHT
-        left, top = column * width, self.top + row * height
-        across, down = (left + 0.6, left + width - 0.12), (top + 0.32, top + height - 0.25)
-        q2, limits = (0.0, 1.02 * max(high for _, high in bins)), padded(values)
-        panel = Panel(self.sheet, across, down, q2, limits, _gap(bins))
-        power = power_of_ten(limits)
-        unit = " ".join([times_power(power)] * bool(power) + ["GeV⁻²"] * is_rate(series))
-        if label.startswith(r"$\mathcal{B}"):
-            label = f"d{label}/d$q^2$"
-        panel.title(label + f"  [{unit}]" * bool(unit))
-        panel.border()
-        panel.x_axis("q²  [GeV²]" if index + self.columns >= self.count else "")
-        panel.y_axis(power)
-        if limits[0] < 0 < limits[1]:
-            panel.line([(q2[0], 0), (q2[1], 0)], color="#999999", linewidth=0.4, zorder=0.5)
-        return panel
+def _panels(count: int, entries: int) -> tuple[Figure, list[Axes]]:
+    if count == 1:
+        return (figure := style.new_figure(COLUMN, 2.6 + 0.1 * entries)), [figure.add_subplot()]
+    columns = 2 if count == 4 else min(count, 3) if count <= 9 else 4
+    return style.grid(
+        count, columns, (3.0, 2.1), (0.62, 0.1, 0.3, 0.42), 0.5 + 0.15 * (entries // (2 * columns))
+    )
+
+
+def _finished(figure: Figure, title: str = "") -> Figure:
+    """In a grid, each panel's quantity stands above it, and the last row names the axis."""
+    bottom = min(ax.get_position().y0 for ax in figure.axes)
+    for ax in figure.axes if len(figure.axes) > 1 else ():
+        style.set_title(ax, ax.get_ylabel())
+        ax.set(ylabel="", xlabel=Q2 * bool(ax.get_position().y0 == bottom))
+        ax.tick_params(labelsize="small")
+        ax.xaxis.set_label_coords(0.5, -0.15)
+        ax.yaxis.set_label_coords(0, 0)
+    for legend in style.figure_legend(figure).legends:
+        legend.set_title(title)
+    return figure
 
 
 def unit_of(series: str, edges: Range) -> float:
@@ -77,42 +71,38 @@ def unit_of(series: str, edges: Range) -> float:
     return edges[1] - edges[0] if is_rate(series) else 1.0
 
 
-MODE: Look = {"linewidth": 1.2}
+def _set_look(level: str) -> Look:
+    return {"facecolor": style.tint(style.colour(0), style.SHARES[level]), "zorder": 2 - int(level) / 100}
 
 
-def draw_bands(series: Mapping[str, Mapping[Range, Description]]) -> Figure:
-    """Return a figure of the smallest sets over q². `series` has, for each quantity, the description of each bin."""
-    legend = [(f"{level} %", look) for level, look in SETS.items()] + [("most probable", MODE)]
-    grid = Grid(len(series), "", legend)
-    for index, (name, bins) in enumerate(series.items()):
-        values = [
-            end / unit_of(name, edges) for edges, d in bins.items() for end in np.ravel(d["intervals"]["95"])
+def plot_bands(ax: Axes, name: str, bins: Mapping[Range, Description], labels: Labels | None = None) -> None:
+    """Draw the smallest sets of a series over q², from the description of each of its `bins`."""
+    for level in style.SHARES:
+        boxes = [
+            (b, np.divide(ends, unit_of(name, b))) for b, d in bins.items() for ends in d["intervals"][level]
         ]
-        panel = grid.panel(index, name, observable_label(name), list(bins), values)
-        for edges, description in bins.items():
-            unit = unit_of(name, edges)
-            for level, look in SETS.items():
-                for bottom, top in description["intervals"][level]:
-                    panel.box(edges, (bottom / unit, top / unit), **look)
-            panel.line([(edge, description["mode"] / unit) for edge in edges], **MODE)
-    return grid.sheet.figure()
+        _boxes(ax, boxes, label=f"{level} %", **_set_look(level))
+    modes = [[(edge, d["mode"] / unit_of(name, edges)) for edge in edges] for edges, d in bins.items()]
+    ax.add_collection(LineCollection(modes, color=ink(), linewidth=1.2, label="most probable"))
+    _frame(ax, name, observable_label(name, labels), list(bins), [end for _, ends in boxes for end in ends])
 
 
-BANDS: dict[str, Look] = {
-    "sm": {"facecolor": "#e69f00", "alpha": 0.5, "zorder": 1},
-    "fit": {"facecolor": "#3a9ad9", "alpha": 0.55, "zorder": 1.1},
-}
-Bands = Mapping[str, Mapping[str, Range]]
+def draw_bands(series: Mapping[str, Mapping[Range, Description]], labels: Labels) -> Figure:
+    """Return a figure with a panel of `plot_bands` for each series."""
+    figure, axes = _panels(len(series), 3)
+    for ax, (name, bins) in zip(axes, series.items(), strict=True):
+        plot_bands(ax, name, bins, labels)
+    return _finished(figure)
 
 
-def _edges(row: Row) -> Range:
+def _edges(row: DataPoint) -> Range:
     low, high = parts(row["name"])[2]
     return low, high
 
 
-def _banded(rows: Sequence[Row]) -> list[Row]:
+def _banded(rows: Sequence[DataPoint]) -> list[DataPoint]:
     """Bins that do not overlap: those of the experiment that has most, and then the others where there is room."""
-    counts, chosen = Counter(row["experiment"] for row in rows), list[Row]()
+    counts, chosen = Counter(row["experiment"] for row in rows), list[DataPoint]()
     for row in sorted(
         rows, key=lambda r: (-counts[r["experiment"]], r["experiment"], _edges(r)[1] - _edges(r)[0])
     ):
@@ -122,85 +112,134 @@ def _banded(rows: Sequence[Row]) -> list[Row]:
     return chosen
 
 
-def _bar(row: Row) -> tuple[float, float, float]:
-    """The ends and the value. A limit's bar hangs from it."""
-    if row["limit"] is not None:
-        return 0.7 * row["limit"], row["limit"], row["limit"]
-    return row["measured"] - row["error_minus"], row["measured"] + row["error_plus"], row["measured"]
+def _bar(row: DataPoint) -> list[float]:
+    """The ends and the value, per GeV² for a rate. A limit's bar hangs from it."""
+    value, limit = row["measured"], row["limit"]
+    bar = (
+        [value - row["error_minus"], value + row["error_plus"], value]
+        if limit is None
+        else [0.7 * limit, limit, limit]
+    )
+    return [number / unit_of(row["name"], _edges(row)) for number in bar]
 
 
-def _draw_data(panel: Panel, rows: Sequence[Row], looks: Mapping[str, Look]) -> None:
-    sharing, seen = Counter(map(_edges, rows)), Counter[Range]()
-    for row in rows:
-        (low, high), look = _edges(row), looks[row["experiment"]]
-        seen[low, high] += 1
+def _plot_points(ax: Axes, rows: Sequence[DataPoint], experiments: Sequence[str]) -> None:
+    sharing, seen, groups = (
+        Counter(map(_edges, rows)),
+        Counter[Range](),
+        dict[tuple[str, bool, bool], list[list[float]]](),
+    )
+    for row in sorted(rows, key=lambda row: experiments.index(row["experiment"])):
+        low, high = edges = _edges(row)
+        seen[edges] += 1
         # Measurements of one bin stand side by side.
-        q2 = low + (high - low) * seen[low, high] / (sharing[low, high] + 1)
-        bottom, top, value = (number / unit_of(row["name"], (low, high)) for number in _bar(row))
-        panel.line([(low, value), (high, value)], color=look["color"], linewidth=0.8)
-        panel.line([(q2, bottom), (q2, top)], color=look["color"], linewidth=0.8)
-        if row["limit"] is None:
-            panel.marker(q2, value, **look)
-        else:
-            panel.marker(q2, bottom, **look | {"marker": 11, "markersize": 6})
+        place = [low, high, low + (high - low) * seen[edges] / (sharing[edges] + 1)]
+        key = row["experiment"], row.get("derived", False), row["limit"] is not None
+        groups.setdefault(key, []).append(place + _bar(row))
+    for (experiment, is_derived, is_limit), points in groups.items():
+        look, label = (
+            style.experiment_look(experiment, experiments),
+            "\u200b" + figure_text(experiment or "data"),
+        )
+        bars = [bar for a, b, x, low, high, y in points for bar in ([(a, y), (b, y)], [(x, low), (x, high)])]
+        ax.add_collection(LineCollection(bars, color=look["color"], linewidth=0.8), autolim=False)
+        if is_derived:
+            look, label = look | {"markerfacecolor": ink(0), "markeredgewidth": 0.8}, f"{label}, from $S_i$"
+        if is_limit:
+            look, label = look | {"marker": 11, "markersize": 6}, f"{label}, limit"
+        ax.plot(
+            *np.array(points)[:, [2, 3 if is_limit else 5]].T, linestyle="", label=label, zorder=3, **look
+        )
 
 
-def draw_data(
-    series: Mapping[str, Sequence[Row]], bands: Bands, experiments: Sequence[str], signs: str
-) -> Figure:
-    """Return a figure of each series' measurements over the SM's and the fit's `bands`. `signs` ends its title."""
-    looks = experiment_looks(experiments, 3.4)
-    present = {row["experiment"] for rows in series.values() for row in rows}
-    legend = [(name or "data", look) for name, look in looks.items() if name in present]
-    legend += [("SM, 68 %", BANDS["sm"]), ("fit, 68 %", BANDS["fit"])]
-    decays = {parts(name)[1] for name in series}
-    title = f"{decay_label(*decays)}{signs}" if len(decays) == 1 else ""
-    grid = Grid(len(series), title, legend)
-    for index, (name, rows) in enumerate(series.items()):
-        boxes = [
-            (_edges(row), [end / unit_of(name, _edges(row)) for end in bands[row["name"]][kind]], look)
-            for row in _banded(rows)
-            for kind, look in BANDS.items()
-        ]
-        values = [number / unit_of(name, _edges(row)) for row in rows for number in _bar(row)]
-        values += [end for _, ends, _ in boxes for end in ends]
-        label = f"${quantity_symbol(parts(name)[0])}$" if title else observable_label(name)
-        panel = grid.panel(index, name, label, [_edges(row) for row in rows], values)
+def _plot_series(
+    ax: Axes, data: MeasuredData, series: str, is_short: bool, ranges: Mapping[str, Range]
+) -> None:
+    """Its name may be short of its decay."""
+    rows, bands = data.series(series), data.bands
+    name, shown = rows[0]["name"].partition("[")[0], _banded(rows)
+    is_short &= name not in data.labels
+    label = f"${quantity_symbol(parts(name)[0])}$" if is_short else observable_label(name, data.labels)
+    ends = {
+        kind: np.array([np.divide(bands[row["name"]][kind], unit_of(name, _edges(row))) for row in shown])
+        for kind in ("sm", "fit")
+    }
+    values = [*(x for row in rows for x in _bar(row)), *ends["sm"].flat, *ends["fit"].flat]
+    _frame(ax, name, label, list(map(_edges, rows)), values)
+    ax.set(xlim=ranges.get("q2"), ylim=ranges.get("value"))
+    _plot_points(ax, rows, data.experiments)
+    # In grey print the SM is light, and the fit dark.
+    for kind, text, pigment, alpha in (
+        ("sm", "SM", style.colour(4), 0.45),
+        ("fit", "fit", style.colour(0), 0.65),
+    ):
         # A band narrower than a line would vanish.
-        least = 0.005 * (panel.y_limits[1] - panel.y_limits[0])
-        for edges, (low, high), look in boxes:
-            middle = (low + high) / 2
-            panel.box(edges, (min(low, middle - least), max(high, middle + least)), **look)
-        _draw_data(panel, rows, looks)
-    return grid.sheet.figure()
+        middle, least = ends[kind].mean(axis=1), 0.005 * np.ptp(ax.get_ylim())
+        spans = zip(
+            np.minimum(ends[kind][:, 0], middle - least),
+            np.maximum(ends[kind][:, 1], middle + least),
+            strict=True,
+        )
+        _boxes(
+            ax,
+            list(zip(map(_edges, shown), spans, strict=True)),
+            facecolor=pigment,
+            alpha=alpha,
+            label=f"{text}, 68 %",
+        )
 
 
-COMMON_BANDS: dict[str, Look] = {
-    level: {"facecolor": SHADES[level], "zorder": 1 - int(level) / 1000} for level in SHADES
-}
-MEAN: Look = {"marker": "o", "markersize": 3.5, "color": "black"}
+def _signs(data: MeasuredData) -> str:
+    return "" if data.convention == "lhcb" else " (signs of the theory convention)"
+
+
+def plot_data(ax: Axes, data: MeasuredData, series: str, ranges: Mapping[str, Range] | None = None) -> None:
+    """Draw the measured numbers of one observable over q², on the bands of the SM and of the fit."""
+    _plot_series(ax, data, series, False, ranges or {})
+    style.own_legend(ax)
+    ax.get_legend().set_title(_signs(data).strip())  # type: ignore[union-attr]
+
+
+def draw_data(data: MeasuredData, series: Sequence[str], ranges: Mapping[str, Range] | None = None) -> Figure:
+    """Return a figure with a panel like that of `plot_data` for each of the `series`."""
+    rows = [row for name in series for row in data.series(name)]
+    present, decays = (
+        {(row["experiment"], row.get("derived")) for row in rows},
+        {parts(row["name"])[1] for row in rows},
+    )
+    figure, axes = _panels(len(series), 2 + len(present))
+    title = decay_label(*decays) if len(decays) == 1 and len(series) > 1 else ""
+    for ax, name in zip(axes, series, strict=True):
+        _plot_series(ax, data, name, bool(title), ranges or {})
+    return _finished(figure, (title + _signs(data)).strip())
+
+
+def plot_shifts(ax: Axes, entries: Sequence[BinShift], shifts: CharmShifts) -> None:
+    """Draw some of the `shifts` of C9 in each bin, over the common one. All panels get the same limits."""
+    common, bins = shifts["common"]["intervals"], [(own["bin"][0], own["bin"][1]) for own in shifts["bins"]]
+    sets = [common["95"], *(entry["intervals"]["68"] for entry in shifts["bins"])]
+    _frame(
+        ax, "", rf"$\Delta\mathcal{{C}}_9({entries[0]['label']})$", bins, [0.0, *np.concatenate(sets).flat]
+    )
+    for level, intervals in common.items():
+        _boxes(
+            ax, [(ax.get_xlim(), ends) for ends in intervals], label=f"common: {level} %", **_set_look(level)
+        )
+    bars = [[(edge, own["mean"]) for edge in own["bin"]] for own in entries]
+    bars += [
+        [(sum(own["bin"]) / 2, end) for end in ends] for own in entries for ends in own["intervals"]["68"]
+    ]
+    ax.add_collection(LineCollection(bars, color=ink(), linewidth=0.9), autolim=False)
+    means = [(sum(own["bin"]) / 2, own["mean"]) for own in entries]
+    ax.plot(*np.transpose(means), "o", color=ink(), markersize=3.5, label="in a bin: mean, 68 % set")
 
 
 def draw_shifts(shifts: CharmShifts) -> Figure:
     """Return a figure of the shifts of C9 in each bin, from the entry `charm_shifts` of the marginals' summary."""
-    common, panels = shifts["common"], dict[str, list[BinShift]]()
+    panels = dict[str, list[BinShift]]()
     for entry in shifts["bins"]:
         panels.setdefault(entry["label"], []).append(entry)
-    legend = [("in a bin: mean, 68 % set", MEAN)]
-    legend += [(f"common: {level} %", look) for level, look in COMMON_BANDS.items()]
-    grid = Grid(len(panels), "", legend)
-    sets = [common["intervals"]["95"], *(entry["intervals"]["68"] for entry in shifts["bins"])]
-    values = [0.0, *np.concatenate([np.ravel(intervals) for intervals in sets])]
-    bins = [(entry["bin"][0], entry["bin"][1]) for entry in shifts["bins"]]
-    for index, (label, entries) in enumerate(panels.items()):
-        panel = grid.panel(index, "", rf"$\Delta\mathcal{{C}}_9({label})$", bins, values)
-        for level, look in COMMON_BANDS.items():
-            for bottom, top in common["intervals"][level]:
-                panel.box(panel.x_limits, (bottom, top), **look)
-        for entry in entries:
-            middle = sum(entry["bin"]) / 2
-            panel.line([(edge, entry["mean"]) for edge in entry["bin"]])
-            panel.marker(middle, entry["mean"], **MEAN)
-            for interval in entry["intervals"]["68"]:
-                panel.line([(middle, end) for end in interval], linewidth=1.1)
-    return grid.sheet.figure()
+    figure, axes = _panels(len(panels), 3)
+    for ax, entries in zip(axes, panels.values(), strict=True):
+        plot_shifts(ax, entries, shifts)
+    return _finished(figure)

@@ -1,144 +1,134 @@
-"""The figures of refits: profile likelihoods, their planes, and what a result rests on."""
+"""The figures of refits: profile likelihoods, alone and beside their posteriors, and what a result rests on."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
-import scipy
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
-from bfit.inference.summaries import InfluenceSummary, Profile
-from bfit.report.figures.densities import BEST_FIT, COLOURS, SHADES, STANDARD_MODEL
-from bfit.report.figures.sheet import themed
+from bfit.inference.summaries import InfluenceSummary, Marks, Profile
+from bfit.report.drawing import Layer
+from bfit.report.figures import style
+from bfit.report.figures.densities import plot_density, view
+from bfit.report.figures.planes import finer
+from bfit.report.figures.style import COLUMN, ink
 from bfit.report.labels import parameter_label
 from bfit.report.markup import figure_text
-from bfit.report.refits import changes_of
+from bfit.report.refits import changes_of, profile_curve
 from bfit.stats.marginals import MarginalDensity
 
 TOP = 10.0
-GREY: dict[str, Any] = {"color": "#888888", "linewidth": 0.8}
 SHOWN_PARAMETERS = 2
+LONGEST_NAME = 60
 
 
-def plot_profile(ax: Axes, profile: Profile, label: str, standard: float | None = None) -> None:
+def _fine(profile: Profile) -> MarginalDensity:
+    return finer(profile_curve(profile)) if len(profile["values"]) > 2 else profile_curve(profile)
+
+
+def plot_profile(ax: Axes, profile: Profile, name: str, marks: Marks) -> None:
     """Draw Δχ² of one parameter with its intervals, and the SM's value."""
-    values, delta = np.array(profile["values"]), np.array(profile["delta_chi2"])
-    if len(values) > 2:
-        grid = np.interp(np.linspace(0, len(values) - 1, 12 * len(values)), range(len(values)), values)
-        values, delta = grid, np.maximum(scipy.interpolate.Akima1DInterpolator(values, delta)(grid), 0)
-    for level in ("95", "68"):
-        for k, ends in enumerate(profile["intervals"][level]):
-            ax.axvspan(*ends, color=SHADES[level], alpha=0.6, linewidth=0, label=None if k else f"{level} %")
-        for k, ends in enumerate(profile.get("feldman_cousins", {}).get(level, ())):
-            name = "Feldman-Cousins" if (k, level) == (0, "68") else None
-            ax.plot(ends, [1 if level == "68" else 3.84] * 2, "|-", color=COLOURS[1], label=name)
-    ax.plot(values, delta, color=COLOURS[0])
+    (values, delta), standard = _fine(profile).curve, marks["standard_model"].get(name)
+    for level, share in style.SHARES.items():
+        for ends in profile["intervals"][level]:
+            fill = style.tint(style.colour(0), 0.6 * share)
+            ax.axvspan(*ends, color=fill, linewidth=0, zorder=1 - int(level) / 200, label=f"{level} % CL")
+        for ends in profile.get("feldman_cousins", {}).get(level, ()):
+            ax.plot(
+                ends, [1 if level == "68" else 3.84] * 2, "|-", color=style.colour(1), label="Feldman-Cousins"
+            )
+    ax.plot(values, delta, color=style.colour(0))
+    ax.set(
+        xscale="log" if name in marks["logarithmic"] else "linear", ylim=(0, TOP), ylabel=r"$\Delta\chi^2$"
+    )
     if len(shown := values[delta < 1.2 * TOP]) > 1:
         ax.set_xlim(shown.min(), shown.max())
     if standard is not None and ax.get_xlim()[0] <= standard <= ax.get_xlim()[1]:
-        ax.axvline(standard, linestyle=":", label="SM", **GREY)
-    ax.set(ylim=(0, TOP), xlabel=label, ylabel=r"$\Delta\chi^2$")
-    ax.locator_params("x", nbins=4)
+        ax.axvline(standard, **style.standard_line())
+    style.label_axis(ax.xaxis, parameter_label(name, marks["labels"]))
 
 
-def draw_profiles(
-    profiles: Mapping[str, Profile], standard: Mapping[str, float], labels: Mapping[str, str]
-) -> Figure:
-    """Return a figure with a panel for each profile."""
+def draw_profiles(profiles: Mapping[str, Profile], marks: Marks) -> Figure:
+    """Return a figure with a panel of `plot_profile` for each parameter."""
     columns = min(3, len(profiles))
-    rows = -(-len(profiles) // columns)
-    figure, legend = (
-        Figure(figsize=(max(3.8, 3 * columns), 0.4 + 2.6 * rows), layout="constrained"),
-        dict[str, Any](),
+    figure, axes = style.grid(
+        len(profiles), columns, (COLUMN if columns < 3 else 2.8, 2.5), (0.6, 0.15, 0.1, 0.55), 0.45
     )
-    for index, (name, profile) in enumerate(profiles.items(), 1):
-        plot_profile(
-            ax := figure.add_subplot(rows, columns, index),
-            profile,
-            parameter_label(name, labels),
-            standard.get(name),
-        )
-        legend |= dict(zip(*ax.get_legend_handles_labels()[::-1], strict=True))
-    figure.legend(
-        list(legend.values()),
-        list(legend),
-        loc="outside upper center",
-        ncols=2 + 2 * (columns > 1),
-        frameon=False,
-    )
-    return figure
+    for ax, (name, profile) in zip(axes, profiles.items(), strict=True):
+        plot_profile(ax, profile, name, marks)
+    return style.figure_legend(figure)
 
 
-def smooth_plane(plane: MarginalDensity) -> tuple[list[np.ndarray], np.ndarray]:
-    """Return finer axes and Δχ² on them, since a coarse grid would show as corners."""
-    values, axes = np.minimum(plane.values, 1e4), []
-    for k, nodes in enumerate(plane.axes):
-        axes.append(np.interp(np.linspace(0, len(nodes) - 1, 161), range(len(nodes)), nodes))
-        values = scipy.interpolate.Akima1DInterpolator(nodes, values, axis=k)(axes[-1])
-    return axes, values
+def plot_beside_posterior(
+    ax: Axes, density: MarginalDensity, profile: Profile | None, name: str, marks: Marks
+) -> None:
+    """Draw a parameter's marginal posterior, and its profile likelihood scaled to the same height."""
+    layers, standard = [Layer("posterior", {name: density})], marks["standard_model"].get(name)
+    plot_density(ax, layers, name, view(layers, name, 0.998, standard), standard)
+    if profile:
+        values, delta = _fine(profile).curve
+        ax.plot(values, ax.get_ylim()[1] / 1.06 * np.exp(-delta / 2), label="profile", **style.line_look(1))
+    style.label_axis(ax.xaxis, parameter_label(name, marks["labels"]))
 
 
-def draw_plane(
-    plane: MarginalDensity,
-    names: Sequence[str],
-    best: Mapping[str, float],
-    standard: Mapping[str, float],
-    labels: Mapping[str, str],
+def draw_beside_posteriors(
+    panels: Sequence[tuple[str, MarginalDensity, Profile | None, str, Marks]],
 ) -> Figure:
-    """Return the confidence regions in the plane of two `names`."""
-    figure, (x, y) = Figure(figsize=(4.2, 4.2), layout="constrained"), names
-    ax, (axes, values) = figure.add_subplot(), smooth_plane(plane)
-    levels = [-1e4, plane.level_68, plane.level_95]
-    ax.contourf(*axes, values.T, levels, colors=list(SHADES.values()))
-    ax.contour(*axes, values.T, levels[1:], colors=COLOURS[0], linewidths=1)
-    handles = [
-        Patch(facecolor=shade, edgecolor=COLOURS[0], label=f"{level} % CL") for level, shade in SHADES.items()
-    ]
-    marks = [(best, BEST_FIT, "best fit"), (standard, themed(STANDARD_MODEL), "SM")]
-    lines = [ax.plot(p[x], p[y], label=label, **look)[0] for p, look, label in marks if x in p and y in p]
-    ax.use_sticky_edges = False
-    ax.set(xlabel=parameter_label(x, labels), ylabel=parameter_label(y, labels))
-    figure.legend(handles=[*handles, *lines], loc="outside upper center", ncols=2, frameon=False)
-    return figure
+    """Return a figure with a panel of `plot_beside_posterior` for each title with its arguments."""
+    columns = min(4, len(panels))
+    size = (COLUMN, 2.4) if columns == 1 else (2.4, 2.0)
+    figure, axes = style.grid(
+        len(panels), columns, size, (0.15, 0.15, 0.25, 0.55), 0.3 + 0.15 * (columns < 3)
+    )
+    for ax, (title, density, profile, name, marks) in zip(axes, panels, strict=True):
+        plot_beside_posterior(ax, density, profile, name, marks)
+        ax.set_title(figure_text(title), fontsize="small" if len(title) < 35 else "xx-small", y=1, pad=3)
+    return style.figure_legend(figure)
 
 
-def draw_influence(summary: InfluenceSummary, labels: Mapping[str, str]) -> Figure:
-    """Return a figure of the pull and the first best fits after each change."""
+def plot_influence(ax: Axes, summary: InfluenceSummary, name: str | None, labels: Mapping[str, str]) -> None:
+    """Draw after each change the best fit of a parameter, over its standard deviation; without a `name`, the pull."""
     texts, rows = zip(*changes_of(summary), strict=True)
-    panels = {parameter_label(name, labels): name for name in list(summary["best_fit"])[:SHOWN_PARAMETERS]}
-    has_pull = summary["pull_sigma"] is not None
-    count, room = len(panels) + has_pull, 0.3 + 0.062 * min(60, max(map(len, texts)))
-    width, height = room + 2.1 * count, 0.8 + 0.15 * len(rows)
-    figure = Figure(figsize=(width, height))
+    own, *values = (row["best_fit"][name] if name else row["pull_sigma"] for row in (summary, *rows))
+    found, is_prior = np.array(values, dtype=float), np.array(["group" in row for row in rows])
+    if own is not None:
+        ax.axvline(own, color=ink(0.5), linewidth=0.8)
+        colours = [style.colour(int(kind)) for kind in is_prior]
+        ax.hlines(range(len(rows)), own, np.nan_to_num(found, nan=own), colours, linewidth=1)
+    if name and own is not None:
+        width = summary["widths"][name]
+        ax.axvspan(own - width, own + width, color=ink(0.1), linewidth=0, zorder=0.5)
+    for k, kept in enumerate([~is_prior, is_prior]):
+        ax.plot(found[kept], np.flatnonzero(kept), style.MARKERS[k], color=style.colour(k), markersize=3.6)
+    ax.set(ylim=(len(rows) - 0.4, -0.6), yticks=[])
+    ax.use_sticky_edges = False
+    ax.autoscale_view(scaley=False)
+    style.label_axis(ax.xaxis, parameter_label(name, labels) if name else r"pull against the SM / $\sigma$")
+    if (cell := ax.get_subplotspec()) is None or cell.is_first_col():
+        shortened = (text if len(text) <= LONGEST_NAME else text[: LONGEST_NAME - 1] + "…" for text in texts)
+        ax.set_yticks(range(len(rows)), list(map(figure_text, shortened)), fontsize="small")
+
+
+def draw_influence(
+    summary: InfluenceSummary, labels: Mapping[str, str], shown: list[str] | None = None
+) -> Figure:
+    """Return a figure of `plot_influence` for the pull, and the parameters `shown` or else the first."""
+    names = [None] * (summary["pull_sigma"] is not None) + [*(shown or summary["best_fit"])][
+        :SHOWN_PARAMETERS
+    ]
+    texts = [text for text, _ in changes_of(summary)]
+    room = 0.4 + 0.072 * min(LONGEST_NAME, max(map(len, texts)))
+    figure = style.new_figure(width := room + 2.0 * len(names), height := 0.8 + 0.15 * len(texts), "none")
     layout = {
         "left": room / width,
-        "right": 1 - 0.1 / width,
+        "right": 1 - 0.15 / width,
         "bottom": 0.55 / height,
         "top": 1 - 0.1 / height,
     }
-    axes = figure.subplots(1, count, squeeze=False, gridspec_kw=layout | {"wspace": 0.08})[0]
-    colours = [COLOURS["group" in row] for row in rows]
-    for ax, (label, name) in zip(
-        axes, [*([(r"pull against the SM / $\sigma$", "")] * has_pull), *panels.items()], strict=True
+    for ax, name in zip(
+        figure.subplots(1, len(names), squeeze=False, gridspec_kw=layout | {"wspace": 0.1})[0],
+        names,
+        strict=True,
     ):
-        own, *values = (row["best_fit"][name] if name else row["pull_sigma"] for row in (summary, *rows))
-        found = np.array(values, dtype=float)
-        if own is not None:
-            ax.axvline(own, **GREY)
-            ax.hlines(range(len(rows)), own, np.nan_to_num(found, nan=own), colours, linewidth=1)
-        if name and own is not None:
-            ax.axvspan(
-                own - summary["widths"][name],
-                own + summary["widths"][name],
-                color="#888888",
-                alpha=0.15,
-                linewidth=0,
-            )
-        ax.scatter(found, range(len(rows)), 14, colours, zorder=3)
-        ax.set(xlabel=label, ylim=(len(rows) - 0.4, -0.6), yticks=[])
-        ax.locator_params("x", nbins=4)
-    shortened = (text if len(text) <= 60 else text[:59] + "…" for text in texts)
-    axes[0].set_yticks(range(len(rows)), list(map(figure_text, shortened)), fontsize="small")
+        plot_influence(ax, summary, name, labels)
     return figure

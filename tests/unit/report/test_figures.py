@@ -5,9 +5,8 @@ from io import BytesIO
 import matplotlib
 import numpy as np
 import pytest
-from matplotlib.image import imread
-
 from bfit.report.figures.sheet import Sheet
+from matplotlib.image import imread
 
 
 def drawn(draw, settings):

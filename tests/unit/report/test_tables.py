@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from bfit.report.figures.sheet import Panel
 from hypothesis import example, given
 from hypothesis import strategies as st
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -15,7 +16,6 @@ from pytest import approx
 from bfit.report import tables
 from bfit.report.cells import Number, Symbol, Table
 from bfit.report.figures import binned
-from bfit.report.figures.sheet import Panel
 from bfit.report.markup import figure_text, latex_label
 from bfit.report.series import data_pages, pull_pages
 
