@@ -11,7 +11,7 @@ REFERENCES := flavio smeft decays dispersive thesis
 DRAWS ?= 0
 PYTEST := pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: fit paper site test test-slow test-lowest lint lint-kernels hooks bench $(BENCHMARKS:%=bench-%) references $(REFERENCES:%=%-reference) ablation kills clean
+.PHONY: fit paper gallery site test test-slow test-lowest lint lint-kernels hooks bench $(BENCHMARKS:%=bench-%) references $(REFERENCES:%=%-reference) ablation kills clean
 .DELETE_ON_ERROR:
 
 fit: $(VENV)/.built
@@ -20,6 +20,9 @@ fit: $(VENV)/.built
 
 paper: $(VENV)/.built
 	$(BIN)/bfit scan paper
+
+gallery: $(VENV)/.built
+	$(BIN)/python scripts/gallery.py
 
 site: $(VENV)/.with-docs
 	$(BIN)/mkdocs build --strict

@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -107,6 +108,23 @@ def sample(config, *options):
 def standard_model(analysis):
     """Of the same data, with every Wilson coefficient at its SM value."""
     return Analysis(analysis.given_config.in_standard_model())
+
+
+needs_pdflatex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+
+
+def overfull(tables):
+    """What pdflatex says of these files on A4, with a text width of 17 cm and no package."""
+    inputs = "".join(f"\\input{{{path}}}\\par\n" for path in tables)
+    write(
+        "paper.tex",
+        rf"\documentclass[a4paper,12pt]{{article}}\textwidth=17cm\begin{{document}}{inputs}\end{{document}}",
+    )
+    done = subprocess.run(
+        ["pdflatex", "-draftmode", "-halt-on-error", "paper.tex"], capture_output=True, check=False
+    )
+    assert inputs and done.returncode == 0, done.stdout
+    return [line for line in done.stdout.splitlines() if line.startswith(b"Overfull")]
 
 
 def dataset(path, name):

@@ -219,7 +219,7 @@ class Digits:
 
     def name(self, symbol: Symbol) -> Symbol:
         """Return the row's name, with its power of ten."""
-        return replace(symbol, suffix=f" / $10^{{{self.power}}}$") if self.power else symbol
+        return replace(symbol, suffix=f"\xa0/\xa0$10^{{{self.power}}}$") if self.power else symbol
 
     def cell(self, value: float | None, minus: float | None = None, plus: float | None = None) -> Number:
         """Return the cell of a value, which is empty for None, with one error or two."""

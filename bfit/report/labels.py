@@ -90,7 +90,7 @@ def observable_math(name: str, own: Mapping[str, str] | None = None) -> str:
         return label
     if not (match := _OBSERVABLE.fullmatch(name := name.removeprefix(FLAVIO))):
         return name
-    edges = (match[3] or "").replace(",", ", ")
+    edges = (match[3] or "").replace(",", ",\N{NO-BREAK SPACE}")
     return f"${quantity_symbol(match[1])}({decay_label(match[2])[1:-1]})$ {edges}".strip()
 
 

@@ -20,7 +20,7 @@ OPENING = r"{\fontsize{9}{11}\selectfont\setlength{\tabcolsep}{4pt}\renewcommand
 _WIDTHS = {" \xa0()fjrt-": 0.39, ".,:;[]|!'il": 0.29, "mw%&#+−@<>±×∪": 0.84, "MW→": 1.03, "\u200b": 0.0}
 """Those of Computer Modern, rounded up. Other capitals and letters beyond ASCII take 0.78 em, and the rest 0.52."""
 _EMS = {character: width for characters, width in _WIDTHS.items() for character in characters}
-SCRIPT = 0.8
+ITALIC, SCRIPT = 1.08, 0.8
 
 
 def _text_width(text: str) -> float:
@@ -32,22 +32,23 @@ def _text_width(text: str) -> float:
 @cache
 def _math_width(formula: str) -> float:
     formula = re.sub(r"\\(math[a-z]+|bar|overline|hat|tilde|rm)| ", "", formula)
-    formula = re.sub(r"\\(to|leq|geq|rightarrow)|[=<>]", "→ .", formula)
+    formula = re.sub(r"\\(to|leq|geq|rightarrow)|[=<>]", "→..", formula)
     formula = re.sub(r"\\(log|ln|exp|sin|cos|tan|arg|min|max|quad)", r"\1 ", formula)
-    formula = re.sub(r"\\[A-Z][a-z]+|\\(times|pm)", "+", formula)
-    formula = re.sub(r"\\[a-z]+", "o.", formula.replace("-", "+"))
-    stack = r"(?:[_^]\{(?:[^{}]|\{[^{}]*\})*\})+"
+    formula = re.sub(r"\\(times|pm)|-", "+", formula)
+    formula = re.sub(r"\\[A-Z][a-z]+", "A", formula)
+    formula = re.sub(r"\\[a-z]+", "o", formula)
+    script = r"[_^]\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
 
     def plain(text: str) -> float:
         return _text_width(re.sub(r"[{}$\\_^]", "", text))
 
-    scripts = (max(map(plain, re.split("[_^]", own))) for own in re.findall(stack, formula))
-    line = re.sub(stack, "", formula)
-    return 1.1 * (plain(line) + SCRIPT * sum(scripts)) + 0.45 * line.count("+")
+    stacks = (max(map(plain, re.findall(script, own))) for own in re.findall(f"(?:{script})+", formula))
+    line = re.sub(script, "", formula)
+    return ITALIC * (plain(line) + sum(SCRIPT * own + 0.1 for own in stacks)) + 0.45 * line.count("+")
 
 
 def _breakable(cell: Pieces) -> list[str]:
-    pattern = rf"[^\s$]{{{LONGEST_WORD}}}(?=[^\s$])"
+    pattern = rf"[A-Za-z]{{3}}\+(?=[A-Z])|[^\s+]{{{LONGEST_WORD}}}(?=\S)"
     return [piece if k % 2 else re.sub(pattern, "\\g<0>\u200b", piece) for k, piece in enumerate(cell)]
 
 

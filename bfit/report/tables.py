@@ -142,11 +142,9 @@ def _distributions(
 
 def _beside(digits: Digits, value: float, error: float) -> Number:
     """A value with an error of its own, in a row's power of ten unless that would take too many zeros."""
-    own, unit = replace(digits, error=error), 10.0**digits.power
+    unit, finest = 10.0**digits.power, replace(digits, error=max(error, digits.error / 10))
     if not value or 1e-3 < max(abs(value), error) / unit < 1e5:
-        return (own if error > digits.error / 100 else replace(digits, error=digits.error / 100)).cell(
-            value, error
-        )
+        return finest.cell(value, error if error > finest.error / 10 else None)
     return Number(value, f"{value / unit:.2g}")
 
 
@@ -284,7 +282,7 @@ def _measured(row: NumberPull, labels: Labels | None) -> tuple[list[Cell], Cell]
         else Number(limit, f"< {digits(limit)}")
     )
     name = digits.name(observable(row["name"], labels))
-    fit = digits.cell(row["fit"]) if abs(row["fit"]) > digits.error / 10 else _beside(digits, row["fit"], 0)
+    fit = digits.cell(row["fit"]) if limit is None else _beside(digits, row["fit"], 0)
     return [name, row["experiment"], measured, _beside(digits, row["sm"], row["sm_error"])], fit
 
 

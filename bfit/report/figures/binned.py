@@ -45,7 +45,7 @@ def _boxes(ax: Axes, boxes: Sequence[tuple[Any, Any]], **look: Any) -> None:
 
 def _panels(count: int, entries: int) -> tuple[Figure, list[Axes]]:
     if count == 1:
-        return (figure := style.new_figure(COLUMN, 2.6 + 0.1 * entries)), [figure.add_subplot()]
+        return (figure := style.new_figure(COLUMN, 2.8 + 0.1 * entries)), [figure.add_subplot()]
     columns = 2 if count == 4 else min(count, 3) if count <= 9 else 4
     return style.grid(
         count, columns, (3.0, 2.1), (0.62, 0.1, 0.3, 0.42), 0.5 + 0.15 * (entries // (2 * columns))

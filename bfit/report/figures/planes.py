@@ -33,8 +33,8 @@ def levels_of(sigma: Sequence[float]) -> Levels:
     return {rf"${own:g}\sigma$": own for own in sorted(sigma)} if sigma else DEFAULT_LEVELS
 
 
-def finer(density: MarginalDensity) -> MarginalDensity:
-    """Return a profile on finer axes, since its coarse grid would show as corners."""
+def _finer(density: MarginalDensity) -> MarginalDensity:
+    """A profile on finer axes, since its coarse grid would show as corners."""
     values, axes = np.minimum(density.values, 1e4), []
     for k, nodes in enumerate(density.axes):
         axes.append(np.interp(np.linspace(0, len(nodes) - 1, 161), range(len(nodes)), nodes))
@@ -57,7 +57,7 @@ class Region:
         if not (density := layer.pair(x, y) or (None if all(singles) else singles[0] or singles[1])):
             return None
         if layer.is_profile:
-            dof, density = min(layer.dof, len(density.axes)), finer(density)
+            dof, density = min(layer.dof, len(density.axes)), _finer(density)
             values, height = -density.values, -scipy.special.chdtri(dof, scipy.special.erfc(sigma / 2**0.5))
         else:
             values, height = density.values, density.height(sigma)

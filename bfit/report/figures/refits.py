@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import scipy
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -10,7 +11,6 @@ from bfit.inference.summaries import InfluenceSummary, Marks, Profile
 from bfit.report.drawing import Layer
 from bfit.report.figures import style
 from bfit.report.figures.densities import plot_density, view
-from bfit.report.figures.planes import finer
 from bfit.report.figures.style import COLUMN, ink
 from bfit.report.labels import parameter_label
 from bfit.report.markup import figure_text
@@ -23,7 +23,17 @@ LONGEST_NAME = 60
 
 
 def _fine(profile: Profile) -> MarginalDensity:
-    return finer(profile_curve(profile)) if len(profile["values"]) > 2 else profile_curve(profile)
+    """Cubics that are exact for a parabola, kept between the heights of their ends for the sake of cliffs."""
+    nodes, heights = profile_curve(profile).curve
+    if len(nodes) < 3:
+        return profile_curve(profile)
+    x, heights = np.linspace(nodes[:-1], nodes[1:], 8), np.minimum(heights, 1e4)
+    values = scipy.interpolate.CubicHermiteSpline(nodes, heights, np.gradient(heights, nodes, edge_order=2))(
+        x
+    )
+    return MarginalDensity(
+        [x.T.ravel()], values.clip(*np.sort([heights[:-1], heights[1:]], axis=0)).T.ravel()
+    )
 
 
 def plot_profile(ax: Axes, profile: Profile, name: str, marks: Marks) -> None:

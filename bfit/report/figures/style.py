@@ -1,5 +1,6 @@
 """What all figures share: colours and sizes that follow matplotlibrc, grids of panels, and axis labels."""
 
+import re
 from collections.abc import Iterable, Sequence
 from math import floor, log10
 from typing import Any
@@ -108,11 +109,21 @@ def legend_entries(axes: Iterable[Axes]) -> dict[str, Any]:
 
 def legend_above(parent: Figure | Axes, entries: dict[str, Any], inches: float) -> None:
     """Put a legend above a figure's panels, or above one, in as many columns as fit this width."""
-    longest = max((len(label) - 0.6 * label.count("\\") * 5 for label in entries), default=1)
-    look: Look = {"frameon": False, "fontsize": "small", "columnspacing": 1.0, "handletextpad": 0.5}
-    look["ncols"] = max(1, min(len(entries), int(inches / (0.5 + 0.062 * max(longest, 2)))))
+    letters = (re.sub(r"[${}^_\u200b]|\\math[a-z]+", "", label) for label in entries)
+    widths = [0.38 + 0.063 * len(re.sub(r"\\[a-zA-Z]+ ?", "x", text)) for text in letters]
+    counts = range(1, len(widths) + 1)
+    fitting = [n for n in counts if sum(map(max, np.array_split(widths, n))) <= inches]
+    look: Look = {
+        "frameon": False,
+        "fontsize": "small",
+        "columnspacing": 1.0,
+        "handletextpad": 0.5,
+        "handlelength": 1.7,
+    }
+    # The fewest columns that give the fewest rows.
+    look["ncols"] = min(fitting, key=lambda n: -(-len(widths) // n), default=1)
     if isinstance(parent, Axes):
-        look |= {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0.1}
+        look |= {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderpad": 0.2, "borderaxespad": 0.1}
     else:
         look["loc"] = "outside upper center" if parent.get_constrained_layout() else "upper center"
     if entries:

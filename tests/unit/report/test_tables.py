@@ -1,12 +1,12 @@
 """Users' text in tables and figures, and the pages of the figures."""
 
 import csv
-import shutil
-import subprocess
+import re
+from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
-from bfit.report.figures.sheet import Panel
+from conftest import needs_pdflatex, overfull
 from hypothesis import example, given
 from hypothesis import strategies as st
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -14,9 +14,9 @@ from matplotlib.figure import Figure
 from pytest import approx
 
 from bfit.report import tables
+from bfit.report.bibtex import bibliography
 from bfit.report.cells import Number, Symbol, Table
-from bfit.report.figures import binned
-from bfit.report.markup import figure_text, latex_label
+from bfit.report.markup import figure_text, latex_of, pieces
 from bfit.report.series import data_pages, pull_pages
 
 MATHEMATICS = {
@@ -40,15 +40,15 @@ TEXTS = ["LHCb μμ 9 fb⁻¹ → Λb", 'Zürich "x" --- ¿', "a_b<i>&#~^{", "[1
 
 @pytest.mark.parametrize("label", MATHEMATICS)
 def test_mathematics_is_passed_on(label):
-    assert latex_label(label) == MATHEMATICS[label]
+    assert latex_of(pieces(label)) == MATHEMATICS[label]
 
 
 @pytest.mark.parametrize("label", COMMANDS)
 def test_anything_else_is_text(label):
-    rest = latex_label(label)
+    rest = latex_of(pieces(label))
     for escape in (r"\textbackslash{}", r"\textasciicircum{}", *(f"\\{c}" for c in "$%_{}")):
         rest = rest.replace(escape, "")
-    assert len(latex_label(label)) > len(label) and set(rest).isdisjoint("\\$%^_{}")
+    assert len(latex_of(pieces(label))) > len(label) and set(rest).isdisjoint("\\$%^_{}")
 
 
 @given(
@@ -64,17 +64,16 @@ def test_no_label_crashes_a_figure(formula):
     assert text.get_window_extent(FigureCanvasAgg(figure).get_renderer()).width > 0
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@needs_pdflatex
 def test_tables_compile_without_any_package():
     texts = [*MATHEMATICS, *COMMANDS, *TEXTS] * 3
     rows = [[text, Symbol(text, text), Number(-1e-9, "-1.0e-09"), "[-1, 2e3] ∪ [4, 5]"] for text in texts]
     header = [heading for heading, _ in tables.STATISTICS.values()][:4]
-    Path("t.tex").write_text(Table("t", "", [header, *rows]).latex(), encoding="ascii")
-    source = r"\documentclass{article}\begin{document}\input{t}\end{document}"
-    done = subprocess.run(
-        ["pdflatex", "-draftmode", "-halt-on-error", source], capture_output=True, check=False
-    )
-    assert done.returncode == 0 and b"Overfull \\vbox" not in done.stdout, done.stdout
+    wide = [[f"column {k}" for k in range(30)], *[[Number(1, "-0.12345 ± 0.00012")] * 30] * 50]
+    long = [["source", "use"], ["W" * 150, "many words " * 40], [Symbol("a", "heading " * 30)]]
+    for k, own in enumerate(([header, *rows], wide, long)):
+        Path(f"t{k}.tex").write_text(Table("t", "", own).latex(), encoding="ascii")
+    assert not overfull(Path().glob("t?.tex"))
 
 
 def test_csv_headings_are_distinct():
@@ -103,12 +102,67 @@ def test_every_number_is_on_one_page():
     assert [len(page) for page in pull_pages(others + angular).values()] == [260, 43]
 
 
-def test_rates_and_their_bands_are_drawn_per_gev2(monkeypatch):
-    drawn = {"box": [], "marker": []}
-    monkeypatch.setattr(Panel, "box", lambda _, x, y, **look: drawn["box"].append((*x, *y)))
-    monkeypatch.setattr(Panel, "marker", lambda _, x, y, **look: drawn["marker"].append((x, y)))
-    rows = [row("BR(B+->Kmumu)[1,6]", "Wide", 15.0), row("BR(B+->Kmumu)[1,3]"), row("BR(B+->Kmumu)[3,6]")]
-    bands = {r["name"]: {"sm": [6, 12], "fit": [3, 6]} for r in rows}
-    binned.draw_data({"BR(B+->Kmumu)": rows}, bands, ["Wide", "A"], "")
-    assert drawn["marker"] == [approx(point) for point in [(3.5, 3), (2, 0.5), (4.5, 1 / 3)]]
-    assert drawn["box"] == [(1, 3, 3, 6), (1, 3, 1.5, 3), (3, 6, 2, 4), (3, 6, 1, 2)]
+def described(median, minus, plus, pieces=None, **more):
+    intervals = {
+        "68": pieces or [[median - minus, median + plus]],
+        "95": [[median - 2 * minus, median + 2 * plus]],
+    }
+    return {"median": median, "q16": median - minus, "q84": median + plus, "intervals": intervals, **more}
+
+
+@pytest.mark.parametrize(
+    ("description", "name", "estimate", "outer"),
+    [
+        (described(-0.7634, 0.171, 0.168), "", "-0.76 ± 0.17", "[-1.11, -0.43]"),
+        (described(3.012e-9, 0.14e-9, 0.21e-9), "$10^{-9}$", "3.01$^{+0.21}_{-0.14}$", "[2.73, 3.43]"),
+        (described(5366.93, 0.12, 0.12), "", "5366.93 ± 0.12", "[5366.69, 5367.17]"),
+        (described(4321.0, 250, 250), "", "4320 ± 250", "[3820, 4820]"),
+        (described(0.0, 2, 2, [[-3, -1], [1, 3]]), "", "[-3.0, -1.0] ∪ [1.0, 3.0]", "[-4.0, 4.0]"),
+        (described(8.0, 2, 2, prior_ends={"68": ["upper"], "95": ["upper"]}), "", "> 6.0", "> 4.0"),
+    ],
+)
+def test_a_row_has_one_power_of_ten_and_the_digits_of_its_error(description, name, estimate, outer):
+    table = tables.parameters_table({"x": description})
+    symbol, *cells = table.printed[1]
+    assert (symbol.suffix.rpartition("\xa0")[2], str(cells[0]), str(cells[2])) == (name, estimate, outer)
+    assert float(table.csv().splitlines()[1].split(",")[1]) == approx(description["median"], rel=1e-9, abs=0)
+
+
+class Tags(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.text = set(), ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.mark.parametrize("text", ["<b>x</b> & $5", "$<script>$", "$a<b$ <i>", r"$\text{<img>}$", "$&lt;$"])
+def test_text_stays_text_in_a_page(text):
+    page = Tags(Table("t", "", [["a", "b"], [text, Symbol(text, text)]]).html())
+    assert text in page.text and page.text.count("<") == 2 * text.count("<")
+    assert all(tag.startswith(("t", "m")) for tag in page.tags)
+
+
+def test_mathematics_is_typeset_in_a_page():
+    page = Tags(Table("t", "", [["a"], [Symbol("x", r"$C_9^\mu$")]]).html())
+    assert "msubsup" in page.tags and page.text.split() == ["a", "C9μ"]
+
+
+def test_the_bibliography_has_each_paper_once():
+    papers = [
+        ("arXiv:1503.05534v2", "theory", "form factors"),
+        ("1503.05534", "theory", "inputs"),
+        ("arXiv:hep-ex/0402042", "Belle", "B->Xsgamma"),
+        ("doi:10.1007/JHEP03(2018)078", "", ""),
+        ("my {own} 100% & more", "", ""),
+    ]
+    text = bibliography(papers)
+    assert (
+        re.findall("eprint = {(.*)}", text) == ["1503.05534", "hep-ex/0402042"] and text.count("@misc") == 4
+    )
+    assert "doi = {10.1007/JHEP03(2018)078}" in text and r"my (own) 100\% \& more" in text
