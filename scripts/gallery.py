@@ -12,7 +12,12 @@ from pathlib import Path
 import matplotlib
 
 ROOT = Path(__file__).parents[1]
-FIGURES = {"global": ["global"], "model": ["model"], "data": ["P5p", "influence"], "beside": ["profiles"]}
+FIGURES = {
+    "global": ["global"],
+    "model": ["constraints"],
+    "data": ["P5p", "influence"],
+    "beside": ["profiles"],
+}
 
 
 def main(style: str = "") -> None:

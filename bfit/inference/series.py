@@ -10,7 +10,7 @@ from bfit.arrays import Array
 from bfit.errors import at, known_name
 from bfit.inference.analysis import Analysis
 from bfit.inference.goodness import BAND_DRAWS, ONE_SIGMA, fitted_band, output_signs
-from bfit.inference.summaries import Bands, DataPoint
+from bfit.inference.summaries import Bands, PlottedNumber
 from bfit.measurements.measurement import rows_of
 from bfit.physics.observables import DecayObservable, quantities
 
@@ -100,7 +100,7 @@ def _ends(draws: Array) -> list[float]:
 
 def bands_and_derived(
     analysis: Analysis, standard: Array, samples: Array, weights: Array
-) -> tuple[Bands, list[DataPoint]]:
+) -> tuple[Bands, list[PlottedNumber]]:
     """Return each number's central 68 % in the SM and in the fit, and the derived numbers.
 
     `standard` has the SM's draws (measured, n), and `samples` are the posterior's. A derived number's bands are
@@ -112,7 +112,7 @@ def bands_and_derived(
         kind: np.quantile(shown * draws, ONE_SIGMA, axis=1).T.tolist() for kind, draws in predicted.items()
     }
     bands = {str(o): {kind: ends[kind][row] for kind in ends} for row, o in enumerate(analysis.measured)}
-    numbers, rng, points = derived_numbers(analysis), np.random.default_rng(0), list[DataPoint]()
+    numbers, rng, points = derived_numbers(analysis), np.random.default_rng(0), list[PlottedNumber]()
     needed, data = (
         {row for number in numbers for row in number.rows.values()},
         np.zeros((len(shown), BAND_DRAWS)),
@@ -128,7 +128,7 @@ def bands_and_derived(
         if np.isfinite(value := draws[0].item()) and np.isnan(draws).mean() < MAX_UNPHYSICAL:
             minus, plus = np.maximum(np.subtract(_ends(draws), value) * [-1, 1], 0).tolist()
             points.append(
-                DataPoint(
+                PlottedNumber(
                     name=name,
                     experiment=number.experiment,
                     measured=value,

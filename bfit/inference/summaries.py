@@ -221,7 +221,7 @@ class SourceChi2(TypedDict):
     chi2: float
 
 
-class DataPoint(TypedDict):
+class PlottedNumber(TypedDict):
     """One number, with the sign of the config's convention. It was published, or is `derived` from such numbers."""
 
     name: str
@@ -237,7 +237,7 @@ Bands = dict[str, dict[str, list[float]]]
 """Each observable's central 68 % in the `sm` and in the `fit`."""
 
 
-class NumberPull(DataPoint):
+class NumberPull(PlottedNumber):
     """One measured number against the SM and a fit. `error` is that on the side of the SM."""
 
     source: str
@@ -313,7 +313,7 @@ class GofSummary(Summary):
     boxes: list[BestFit]
     measurements: list[MeasurementLabel]
     bands: NotRequired[Bands]
-    derived_data: NotRequired[list[DataPoint]]
+    derived_data: NotRequired[list[PlottedNumber]]
 
 
 Intervals = dict[str, list[list[float]]]
@@ -415,7 +415,7 @@ class RowFit(TypedDict):
     profiles: NotRequired[dict[str, Profile]]
     toys: NotRequired[ToySummary]
     influence: NotRequired[InfluenceSummary]
-    data: NotRequired[list[DataPoint]]
+    data: NotRequired[list[PlottedNumber]]
     bands: NotRequired[Bands]
     marks: NotRequired[Marks]
     profile_sigma: NotRequired[float]

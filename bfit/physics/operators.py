@@ -234,8 +234,8 @@ def labels_of_parts(moved: Collection[str]) -> dict[str, str]:
 def moved_alone(name: str, varying: Collection[str]) -> bool:
     """Return whether no other of the `varying` parameters adds to a coefficient to which `name` adds."""
     real = name.removesuffix("_im")
-    sharing = {own for c in COEFFICIENTS.values() if real in c.parameters for own in c.parameters} - {real}
-    return not any(own + name.removeprefix(real) in varying for own in sharing)
+    sharing = {own for c in COEFFICIENTS.values() if real in c.parameters for own in c.parameters} | {real}
+    return not any(own != name and own.removesuffix("_im") in sharing for own in varying)
 
 
 def wilson_shifts(values: Mapping[str, float], standard_model: Mapping[str, float]) -> dict[str, complex]:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from bfit.arrays import slices
 from bfit.errors import InputError, known_name
-from bfit.inference.summaries import Bands, DataPoint, GofSummary, NumberPull
+from bfit.inference.summaries import Bands, GofSummary, NumberPull, PlottedNumber
 
 Row = NumberPull
 T = TypeVar("T")
@@ -49,7 +49,7 @@ def by_decay(rows: Sequence[Row]) -> dict[str, list[Row]]:
 class MeasuredData:
     """A fit's measured and derived numbers, with what the figures over q² show beside them."""
 
-    rows: Sequence[DataPoint]
+    rows: Sequence[PlottedNumber]
     bands: Bands
     convention: str
     labels: Mapping[str, str]
@@ -65,7 +65,7 @@ class MeasuredData:
         """In the order that decides their colours."""
         return list(dict.fromkeys(row["experiment"] for row in self.rows))
 
-    def series(self, name: str) -> list[DataPoint]:
+    def series(self, name: str) -> list[PlottedNumber]:
         """Return the numbers of an observable, which is named without its bin."""
         binned = [(row["name"].partition("[")[0], row) for row in self.rows if parts(row["name"])[2]]
         if not binned:

@@ -29,3 +29,5 @@ scan:
     b → sττ: {decays: [Bs->tautau, B+->Ktautau, B0->K*tautau]}
     τ decays: {decays: [tau->enunu, tau->mununu]}
     Z pole: {experiments: [LEP, "LEP, SLD"]}
+figures:
+  constraints: {plane: [g_b, g_s], regions: profile, excluded: [b → sττ, τ decays, Z pole], range: {g_b: [0, 3], g_s: [0, 1.5]}}

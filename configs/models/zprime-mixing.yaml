@@ -17,3 +17,5 @@ scan:
   subsets:
     b → sℓℓ: {exclude: {experiments: [HFLAV]}}
     mixing: {experiments: [HFLAV]}
+figures:
+  constraints: {plane: [M, g], regions: profile, excluded: [mixing]}

@@ -112,7 +112,7 @@ def test_workers_follow_an_edit_of_any_file_that_the_code_reads(cluster):
 
 
 def test_a_scan_gives_the_local_rows(cluster, monkeypatch):
-    monkeypatch.setattr("bfit.pipeline.scan_report._scan_figures", lambda *_: {})
+    monkeypatch.setattr("bfit.pipeline.scan_report._standard_figures", lambda *_: {})
     write("model.py", "def f(p):\n    return {'dC10': p['g'] * float(open('factor.txt').read())}\n")
     write("factor.txt", "2")
     config = write("scan.yaml", SCAN)

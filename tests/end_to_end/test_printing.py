@@ -185,7 +185,7 @@ def test_check_leads_with_what_is_fitted():
 
 
 def test_the_terminal_shows_every_fitted_parameter():
-    names = [f"c{k}" for k in range(8)]
+    names = [f"x{k}" for k in range(8)]
     observables = {f"o{name}": {"expression": name, "sm": 0} for name in names}
     data = [{"observable": name, "value": 1, "error": 0.5} for name in observables]
     path = config(**SMALL, parameters=dict.fromkeys(names, FLAT), observables=observables, measurements=data)

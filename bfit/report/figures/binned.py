@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
-from bfit.inference.summaries import BinShift, CharmShifts, DataPoint
+from bfit.inference.summaries import BinShift, CharmShifts, PlottedNumber
 from bfit.report.figures import style
 from bfit.report.figures.style import COLUMN, Look, Range, ink
 from bfit.report.labels import decay_label, observable_label, quantity_symbol
@@ -95,14 +95,14 @@ def draw_bands(series: Mapping[str, Mapping[Range, Description]], labels: Labels
     return _finished(figure)
 
 
-def _edges(row: DataPoint) -> Range:
+def _edges(row: PlottedNumber) -> Range:
     low, high = parts(row["name"])[2]
     return low, high
 
 
-def _banded(rows: Sequence[DataPoint]) -> list[DataPoint]:
+def _banded(rows: Sequence[PlottedNumber]) -> list[PlottedNumber]:
     """Bins that do not overlap: those of the experiment that has most, and then the others where there is room."""
-    counts, chosen = Counter(row["experiment"] for row in rows), list[DataPoint]()
+    counts, chosen = Counter(row["experiment"] for row in rows), list[PlottedNumber]()
     for row in sorted(
         rows, key=lambda r: (-counts[r["experiment"]], r["experiment"], _edges(r)[1] - _edges(r)[0])
     ):
@@ -112,7 +112,7 @@ def _banded(rows: Sequence[DataPoint]) -> list[DataPoint]:
     return chosen
 
 
-def _bar(row: DataPoint) -> list[float]:
+def _bar(row: PlottedNumber) -> list[float]:
     """The ends and the value, per GeV² for a rate. A limit's bar hangs from it."""
     value, limit = row["measured"], row["limit"]
     bar = (
@@ -123,7 +123,7 @@ def _bar(row: DataPoint) -> list[float]:
     return [number / unit_of(row["name"], _edges(row)) for number in bar]
 
 
-def _plot_points(ax: Axes, rows: Sequence[DataPoint], experiments: Sequence[str]) -> None:
+def _plot_points(ax: Axes, rows: Sequence[PlottedNumber], experiments: Sequence[str]) -> None:
     sharing, seen, groups = (
         Counter(map(_edges, rows)),
         Counter[Range](),

@@ -147,33 +147,33 @@ def _plot_subset(ax: Axes, layer: Layer, x: str, y: str, sigma: float, index: in
             zorder=1,
             **hatched,
         )
+        _patch(ax, path, facecolor="none", linewidth=1.1, zorder=3, **outline)
     else:
-        _patch(ax, path, name, facecolor=to_rgba(look["color"], 0.16), linewidth=1.1, zorder=1, **outline)
-    _patch(ax, path, facecolor="none", linewidth=1.1, zorder=3, **outline)
+        _patch(ax, path, facecolor=to_rgba(look["color"], 0.1), linewidth=0, zorder=1)
+        _patch(ax, path, name, facecolor=to_rgba(look["color"], 0.06), linewidth=1.1, zorder=3, **outline)
 
 
 def plot_marks(
     ax: Axes, x: str, y: str, best_fits: Sequence[Mapping[str, float]], standard: Mapping[str, float]
 ) -> None:
     """Mark the best fits and the SM. That is a line if it leaves one parameter free."""
-    edged: Look = {"linestyle": "", "markeredgewidth": 0.6, "zorder": 5, "scalex": False, "scaley": False}
+
+    def mark(point: Mapping[str, float], symbol: str, **look: Any) -> None:
+        # One on the frame is drawn whole.
+        is_inside = all(low <= point[n] <= high for n, (low, high) in zip((x, y), _limits(ax), strict=True))
+        edged: Look = {
+            "markeredgewidth": 0.6,
+            "zorder": 5,
+            "scalex": False,
+            "scaley": False,
+            "clip_on": not is_inside,
+        }
+        ax.plot(point[x], point[y], symbol, **look, **edged)
+
     for point in (point for point in best_fits if x in point and y in point):
-        ax.plot(
-            point[x],
-            point[y],
-            "*",
-            color="#f0e442",
-            markeredgecolor="black",
-            markersize=8,
-            label="best fit",
-            **edged,
-        )
+        mark(point, "*", color="#f0e442", markeredgecolor="black", markersize=8, label="best fit")
     if x in standard and y in standard:
-        look: Look = {"color": ink(), "markeredgecolor": ink(0), "markersize": 5.5, "label": "SM"}
-        [marker] = ax.plot(standard[x], standard[y], "D", **look, **edged)
-        marker.set_clip_on(
-            not all(low <= standard[n] <= high for n, (low, high) in zip((x, y), _limits(ax), strict=True))
-        )
+        mark(standard, "D", color=ink(), markeredgecolor=ink(0), markersize=5.5, label="SM")
     elif x in standard or y in standard:
         line = ax.axvline if x in standard else ax.axhline
         line(standard[x if x in standard else y], **style.standard_line() | {"linewidth": 2})

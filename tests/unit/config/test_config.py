@@ -174,8 +174,8 @@ def test_filters_split_the_likelihood():
 )
 def test_the_thesis_fits_have_their_measurements(name, count, dimension):
     text = bfit("check", f"thesis/{name}").out
-    assert re.search(rf"measurements +{count},", text)
-    assert re.search(rf"sampled parameters +{dimension}\n", text)
+    assert f"measurements: {count}\n" in text
+    assert sum(map(int, re.findall(r"parameters: (\d+)", text))) == dimension
 
 
 @pytest.mark.slow

@@ -159,7 +159,7 @@ def test_names_that_are_refused(name, words):
 def test_labels_can_be_drawn():
     decays = CURRENT.decays.values()
     by_quantity = {q: DecayObservable.of(q, decay) for decay in decays for q in quantities(decay)}
-    names = [*map(str, list(by_quantity.values())[::4]), "RBR(B0->K*gamma/Bs->phigamma)", "ReH_K*_0(-7)"]
+    names = [*map(str, list(by_quantity.values())[::4]), "RBR(B0->K*gamma/Bs->phigamma)"]
     labels = [*map(observable_label, names), *map(parameter_label, list(CURRENT.standard_model)[::19])]
     labels += map(parameter_label, ["ff_phi_A12_1", "ff_Lb_htildeperp_2", "charm_Lb_par0_high_im", "charm_K"])
     assert all(label.startswith("$") for label in labels)

@@ -7,6 +7,7 @@ from pytest import approx
 from scipy.interpolate import interpn
 
 import bfit as package
+from bfit.config.load import load_config
 from bfit.inference import descriptions
 from bfit.pipeline.marginals import stored_layer
 from bfit.pipeline.posterior import Posterior
@@ -50,13 +51,22 @@ def test_the_ends_that_a_pile_or_a_flat_posterior_leaves_to_the_prior():
 
 def test_a_set_that_contains_the_sm_gives_a_lower_limit():
     rng = np.random.default_rng(1)
-    analysis, columns, weights = drawn(rng.normal(1, 0.1, 20_000), rng.normal(0.2, 0.2, 20_000))
-    described = {name: describe(columns[name], weights)[0] for name in ("dC9", "dC10", "dC9p")}
-    scales = descriptions.new_physics_scales(analysis.config, described)
+    _, columns, weights = drawn(rng.normal(1, 0.1, 20_000), rng.normal(0.2, 0.2, 20_000))
+    described, flat = (
+        {name: describe(columns[name], weights)[0] for name in ("dC9", "dC10")},
+        {"uniform": [-3, 3]},
+    )
+
+    def scales_with(**more):
+        content = {"theory": "current", "parameters": {"dC9": flat, "dC10": flat, **more}}
+        return descriptions.new_physics_scales(load_config(content), described)
+
+    for more in ({"dC9p": "-dC10"}, {"dC10_mu": flat}, {"dC10_im": flat}):
+        assert list(scales_with(**more)) == ["dC9"]
+    scales = scales_with()
     assert {name: [(e["shift"], e["lower_limit"]) for e in entries] for name, entries in scales.items()} == {
         "dC9": [(approx(0.804, abs=0.01), False), (approx(1.196, abs=0.01), False)],
         "dC10": [(approx(0.592, abs=0.02), True)],
-        "dC9p": [(approx(-0.592, abs=0.02), True)],
     }
 
 

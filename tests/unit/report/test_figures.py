@@ -84,7 +84,7 @@ def test_a_subset_that_sees_one_parameter_is_a_band_above_the_global_region():
     outline = max(ax.patches, key=lambda patch: patch.zorder)
     assert (
         np.array_equal(outline.get_path().vertices, paths["part"].vertices)
-        and outline.get_facecolor()[3] == 0
+        and outline.get_facecolor()[3] < 0.1
     )
 
 
