@@ -1,7 +1,7 @@
 """What `bfit.fit` returns: a weighted sample of a posterior, with its figures."""
 
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
@@ -24,7 +24,7 @@ from bfit.inference.descriptions import (
 from bfit.inference.fit import Fit, start_rows
 from bfit.inference.frequentist import Planes, profile_fit
 from bfit.inference.influence import influence_on
-from bfit.inference.marks import marks_of
+from bfit.inference.marks import marks_of, plane_columns, plane_keys
 from bfit.inference.series import bands_and_derived
 from bfit.inference.summaries import (
     MAX_SHOWN,
@@ -47,7 +47,7 @@ from bfit.report.drawing import Drawing, Layer, Plane, drawn, png_of
 from bfit.report.refits import profile_layer
 from bfit.report.series import MeasuredData, by_decay
 from bfit.report.text import basin_text, pull_text
-from bfit.stats.marginals import credible_set, describe, estimate_density
+from bfit.stats.marginals import MarginalDensity, credible_set, describe, estimate_density
 from bfit.stats.weights import effective_size, normalised
 from bfit.storage.artifacts import open_artifact, restore_names
 
@@ -140,7 +140,11 @@ class Result:
             raise InputError(f"plot at most {MAX_PLOTTED} parameters")
         if len(chosen) == 2 and (ax or sigma is not None or regions or range or label):
             entry = figure_entry("plot", plane=chosen, sigma=sigma, regions=regions, range=range)
-            layer = self.layer(chosen) if entry.regions == "posterior" else self._profile_layer()
+            layer = (
+                self.layer(chosen, "", self.marks["logarithmic"])
+                if entry.regions == "posterior"
+                else self._profile_layer()
+            )
             plane = Plane(
                 [replace(layer, label=label)], chosen, self.marks, (), entry.sigma, entry.ranges(chosen)
             )
@@ -199,16 +203,17 @@ class Result:
         own = self._needed(self.profile, "this plane under `profile.planes`")
         return profile_layer(own["parameters"], self.planes, own["best_fit"], own["sigma"])
 
-    def layer(self, names: list[str], label: str = "") -> Layer:
-        """Return the densities of these parameters and of their pairs, for a triangle plot."""
-        singles = {
-            name: estimate_density([self[name]], self.weights, efficiency=self._efficiency) for name in names
-        }
-        pairs = {
-            (x, y): estimate_density([self[x], self[y]], self.weights, efficiency=self._efficiency)
-            for x, y in combinations(names, 2)
-        }
-        return Layer(label, singles, pairs, [self._best_point] if self.best_fit else [])
+    def layer(self, names: list[str], label: str = "", logarithmic: Collection[str] = ()) -> Layer:
+        """Return the densities of these parameters, or of the logarithms of some, and of their pairs."""
+        columns = plane_columns(plane_keys(names, logarithmic), self.__getitem__)
+
+        def density(*keys: str) -> MarginalDensity | None:
+            return estimate_density([columns[key] for key in keys], self.weights, efficiency=self._efficiency)
+
+        pairs = {(x, y): density(x, y) for x, y in combinations(columns, 2)}
+        return Layer(
+            label, {key: density(key) for key in columns}, pairs, [self._best_point] if self.best_fit else []
+        )
 
     def __repr__(self) -> str:
         warnings = [f"warning: {text}" for text in self.warnings]
@@ -257,7 +262,9 @@ class Result:
             for name in self.fitted + self.shown
         }
         return tables.intervals_table(
-            with_prior_ends(described, self.prior_ends), self.best_fit, self.marks["labels"]
+            with_prior_ends(described, self.prior_ends, self.marks["logarithmic"]),
+            self.best_fit,
+            self.marks["labels"],
         )
 
 

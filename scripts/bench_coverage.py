@@ -10,8 +10,9 @@ import numpy as np
 
 import bfit
 from bfit.config.sections import ProfileSection
+from bfit.inference.belt import CONFIDENCE
 from bfit.inference.fit import Fit, WarningsOnly
-from bfit.inference.frequentist import CONFIDENCE, profile_fit
+from bfit.inference.frequentist import profile_fit
 from bfit.inference.maximum import ModeMaximum, maximum
 from bfit.inference.standard import BestFits
 from bfit.inference.summaries import Profile

@@ -120,6 +120,11 @@ class Config:
             if name in self.parameters and self.varies(name)
         ]
 
+    @property
+    def logarithmic(self) -> list[str]:
+        """Return the parameters whose priors are flat in their logarithms."""
+        return [name for name, p in self.parameters.items() if p.entry.loguniform]
+
     def unquoted(self, names: Iterable[str]) -> list[str]:
         """Return those of some derived parameters that a paper's table lacks: coefficients that nobody asked for."""
         coefficients, asked = self.coefficient_names, self.sections.tables.parameters

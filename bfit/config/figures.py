@@ -146,7 +146,7 @@ def _column(name: Any) -> str:
 
 
 class TablesSection(Section):
-    """The section `tables`: what LaTeX and HTML show of `intervals` and `scan`. Their CSV files keep everything."""
+    """The section `tables`: what LaTeX and HTML show of `intervals` and `scan`. Their CSV files do not change."""
 
     columns: Annotated[list[Annotated[str, BeforeValidator(_column)]], AsList, Field(min_length=1)] | None = (
         None

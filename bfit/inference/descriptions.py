@@ -1,6 +1,6 @@
 """What a weighted sample says about an analysis' parameters. Nothing here needs a run folder."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -110,11 +110,13 @@ def prior_ends(analysis: Analysis, columns: Columns, weights: Array, efficiency:
     return found
 
 
-def with_prior_ends(described: Described, ends: PriorEnds) -> Described:
-    """Return the descriptions with their `prior_ends`, by which tables show such sets as limits."""
-    return {
-        name: own | {"prior_ends": ends[name]} if name in ends else own for name, own in described.items()
-    }
+def with_prior_ends(described: Described, ends: PriorEnds, logarithmic: Collection[str]) -> Described:
+    """Return the descriptions with what tables need of their priors: which are `logarithmic`, and their `ends`."""
+    found = {name: own.copy() for name, own in described.items()}
+    for name, own in found.items():
+        own.update({"prior_ends": ends[name]} if name in ends else {})
+        own.update({"logarithmic": True} if name in logarithmic else {})
+    return found
 
 
 def range_warnings(analysis: Analysis, ends: PriorEnds) -> list[str]:

@@ -14,6 +14,7 @@ from bfit.inference.belt import CONFIDENCE, Belt, neyman_intervals
 from bfit.inference.goodness import chi_squared
 from bfit.inference.objective import Objective
 from bfit.inference.profile import Profiler, Trace, below_zero
+from bfit.inference.profile_plane import profiled_plane
 from bfit.inference.standard import BestFits
 from bfit.inference.summaries import MAX_SHOWN, Intervals, Profile, ProfileSummary, ToySummary
 from bfit.inference.toys import Ensemble, Hypothesis, ToyModel, ToyRunner, ToySource
@@ -21,7 +22,6 @@ from bfit.sampling.context import Context, Seed
 from bfit.stats.marginals import MarginalDensity
 
 WILKS = {level: float(scipy.special.chdtri(1, 1 - p)) for level, p in CONFIDENCE.items()}
-IN_A_PLANE = {level: float(scipy.special.chdtri(2, 1 - p)) for level, p in CONFIDENCE.items()}
 
 Planes = dict[tuple[str, str], MarginalDensity]
 
@@ -209,13 +209,7 @@ def profile_fit(
         heights[x, y] = profiler.plane(traces[x], traces[y], section.grid)
     traces = {name: profiler.with_best(trace) for name, trace in traces.items()}
     planes = {
-        pair: MarginalDensity(
-            [profiler.values(columns[name], axis) for name, axis in zip(pair, axes, strict=True)],
-            np.maximum(2 * (profiler.best.value - values), 0),
-            level_68=IN_A_PLANE["68"],
-            level_95=IN_A_PLANE["95"],
-        )
-        for pair, (axes, values) in heights.items()
+        (x, y): profiled_plane(profiler, [columns[x], columns[y]], *own) for (x, y), own in heights.items()
     }
     profiles = {name: _described(profiler, traces[name]) for name in names}
     point, widths = profiler.target.parameters(profiler.best.position[None])[0], best_fits.maxima[0].widths
@@ -228,6 +222,13 @@ def profile_fit(
         sigma=section.sigma,
         warnings=[text for name in names for text in _warnings(profiler, name, traces[name], profiles[name])],
     )
+    for name in set(names).intersection(analysis.config.logarithmic):
+        profiles[name]["logarithmic"] = True
+    summary["warnings"] += [
+        f"a part of the region of {x} and {y} is too thin for its grid, so its contours may have gaps there"
+        for (x, y), plane in planes.items()
+        if not plane.resolved
+    ]
     for pull in best_fits.against_standard_model([(point, widths)]) if against_standard else ():
         summary.update(pull)
     if section.toys:

@@ -1,6 +1,6 @@
 """What a figure marks beside a fit: the SM, also in a model's own parameters, and the ranges of the priors."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 
 import numpy as np
@@ -87,6 +87,22 @@ def standard_point(model: ForwardModel) -> Point:
     return found
 
 
+def log_key(name: str) -> str:
+    """Return the name under which the densities of a parameter's logarithm are kept."""
+    return f"ln({name})"
+
+
+def plane_keys(names: Iterable[str], logarithmic: Collection[str]) -> dict[str, str]:
+    """Return the variables of a plane, each with its parameter. Its regions are the smallest on its own axes."""
+    return {log_key(name) if name in logarithmic else name: name for name in names}
+
+
+def plane_columns(keys: Mapping[str, str], draws_of: Callable[[str], Array]) -> dict[str, Array]:
+    """Return the draws of the variables that `plane_keys` names."""
+    with np.errstate(all="ignore"):
+        return {key: draws_of(name) if key == name else np.log(draws_of(name)) for key, name in keys.items()}
+
+
 def marks_of(model: ForwardModel, names: Collection[str]) -> Marks:
     """Return the marks of these parameters."""
     config, standard, labels = model.config, standard_point(model), model.config.labels
@@ -95,5 +111,5 @@ def marks_of(model: ForwardModel, names: Collection[str]) -> Marks:
         standard_model={name: standard[name] for name in names if name in standard},
         labels={name: labels[name] for name in names if name in labels},
         ranges={name: list(edges) for name, e in entries.items() if (edges := e.uniform or e.loguniform)},
-        logarithmic=[name for name, entry in entries.items() if entry.loguniform],
+        logarithmic=[name for name in config.logarithmic if name in names],
     )

@@ -291,8 +291,8 @@ class Profiler:
         counts = np.diff(np.round(size * np.r_[0, shares.cumsum()] / shares.sum())).astype(int)
         return np.concatenate([np.linspace(a, b, count) for (a, b), count in zip(spans, counts, strict=True)])
 
-    def plane(self, first: Trace, second: Trace, size: int) -> tuple[list[Array], Array]:
-        """Return the two axes (size,) of a plane in coordinates, and the highest ln P (size, size) on it."""
+    def plane(self, first: Trace, second: Trace, size: int) -> tuple[list[Array], Ends]:
+        """Return the two axes (size,) of a plane in coordinates, and the best fits (size²,) on it."""
         held, axes = [first.column, second.column], [self._axis(trace, size) for trace in (first, second)]
         nodes = np.array(list(product(*axes)))
         nearest = [
@@ -306,4 +306,4 @@ class Profiler:
         scouted = np.flatnonzero((cells % max(size // 5, 1) == 0).all(axis=1))
         ends = self._with_rivals(held, self.least(held, nodes, known), neighbours, scouted)
         self._note_best(ends)
-        return axes, ends.log_density.reshape(size, size)
+        return axes, ends

@@ -30,7 +30,7 @@ from bfit.inference.fit import Fit
 from bfit.inference.frequentist import Planes, profile_fit
 from bfit.inference.goodness import directions as rank
 from bfit.inference.influence import influence_on
-from bfit.inference.marks import marks_of
+from bfit.inference.marks import marks_of, plane_columns, plane_keys
 from bfit.inference.maximum import Maximum, ModeMaximum
 from bfit.inference.model import ForwardModel, Predictors, asimov_values, true_point
 from bfit.inference.series import bands_and_derived, chosen_series
@@ -241,7 +241,9 @@ def fit_row(
         "directions": directions,
         "nested": directions > 0 and is_nested(analysis, best, in_sm),
         "best_fit": {name: None if name in open_ended else values[name] for name in columns},
-        "parameters": with_prior_ends({name: own for name, (own, _) in described.items()}, ends),
+        "parameters": with_prior_ends(
+            {name: own for name, (own, _) in described.items()}, ends, config.logarithmic
+        ),
         "warnings": warnings + fit_warnings(entry) + range_warnings(analysis, ends),
         "marks": marks_of(model, columns),
     }
@@ -268,11 +270,22 @@ def fit_row(
             summary["warnings"].append(f"there are no profiles, which leave the bulk of the priors: {error}")
         if sections.influence:
             summary["influence"] = influence_on(best_fits, sections.influence, fit.context)
-    pairs = {
-        (x, y): estimate_density([columns[x], columns[y]], weights, None, efficiency)
-        for x, y in [*combinations(fitted[:MAX_SHOWN], 2), *further_pairs(config)]
-        if x not in idle and y not in idle and {x, y} <= columns.keys()
-    }
+    pairs = dict[tuple[str, str], MarginalDensity | None]()
+    for names in (
+        own
+        for own in [*combinations(fitted[:MAX_SHOWN], 2), *further_pairs(config)]
+        if set(own) <= columns.keys()
+    ):
+        for logarithmic in ((), config.logarithmic):
+            keys = plane_keys([name for name in names if name not in idle], logarithmic)
+            own = plane_columns(keys, columns.__getitem__)
+            singles |= {
+                key: estimate_density([own[key]], weights, None, efficiency)
+                for key in keys
+                if key not in singles
+            }
+            if len(keys) == 2 and (pair := (next(iter(keys)), next(reversed(keys)))) not in pairs:
+                pairs[pair] = estimate_density(list(own.values()), weights, None, efficiency)
     return RowOutcome(summary, idle, shown, singles, pairs, samples[:KEPT_DRAWS].copy(), planes)
 
 

@@ -329,6 +329,7 @@ class Profile(TypedDict):
     intervals: Intervals
     range_ends: NotRequired[dict[str, list[str]]]
     """For each interval, the sides on which the parameter's range ends it, and not the data."""
+    logarithmic: NotRequired[bool]
     feldman_cousins: NotRequired[Intervals]
     feldman_cousins_error: NotRequired[Intervals]
 

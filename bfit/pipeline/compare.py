@@ -1,5 +1,6 @@
 """Bayes factors between runs, and their densities in one figure."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from math import hypot, log
 
@@ -63,9 +64,9 @@ def bayes_factors(runs: list[Run], same_data: bool) -> list[BayesFactor]:
     return factors
 
 
-def _layer(run: Run, names: list[str], workers: Workers) -> Layer:
+def _layer(run: Run, names: list[str], workers: Workers, logarithmic: Collection[str] = ()) -> Layer:
     stored = run.folder / "marginals.h5" if run.header("marginals") else None
-    layer, gof = stored_layer(run.folder / "pmc.h5", stored, names, workers), run.header("gof")
+    layer, gof = stored_layer(run.folder / "pmc.h5", stored, names, workers, logarithmic), run.header("gof")
     best_fits = best_points(gof.summary) if gof else []
     return replace(layer, label=run.label, best_fits=best_fits)
 
@@ -97,7 +98,9 @@ def _marks(runs: list[Run]) -> Marks:
         standard_model={name: x for own in every for name, x in own["standard_model"].items()},
         labels={name: label for own in every for name, label in own["labels"].items()},
         ranges={},
-        logarithmic=every[-1]["logarithmic"],
+        logarithmic=[
+            name for name in every[0]["logarithmic"] if all(name in own["logarithmic"] for own in every)
+        ],
     )
 
 
@@ -106,12 +109,12 @@ def overlaid_plane(runs: list[Run], entry: FigureEntry, workers: Workers) -> Dra
     names, layers = [known_name(name, _known(runs), "fitted parameter") for name in entry.plane or ()], []
     for run in runs:
         if entry.regions == "posterior":
-            layers.append(_layer(run, names, workers))
+            layers.append(_layer(run, names, workers, _marks(runs)["logarithmic"]))
         elif header := run.header("profile"):
             layers.append(replace(stored_profile(run.folder / "profile.h5", header.summary), label=run.label))
         else:
             layers.append(Layer(run.label, {}, profile_sigma=3))
-        if entry.regions == "posterior" and not layers[-1].pair(*names):
+        if entry.regions == "posterior" and not any(layers[-1].pairs.values()):
             raise InputError(
                 f"{run.label} does not fit both {' and '.join(names)}, so it has no region in their plane"
             )

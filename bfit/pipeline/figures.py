@@ -65,7 +65,7 @@ def _drawing(job: Job, found: Artifacts, figure: str) -> Drawing:
     if entry.regions == "profile":
         layer = stored_profile(found["profile"][0], found["profile"][1].summary)
     else:
-        layer = stored_layer(found["pmc"][0], found["marginals"][0], names, job.workers)
+        layer = stored_layer(found["pmc"][0], found["marginals"][0], names, job.workers, config.logarithmic)
         layer = replace(layer, best_fits=best_points(found["gof"][1].summary) if "gof" in found else [])
     return Drawing(
         "planes.draw_plane", Plane([layer], names, job.marks, (), entry.sigma, entry.ranges(names))

@@ -1,5 +1,6 @@
 """A finished run, found from its folder or its config, and whether it still belongs to that config."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -7,11 +8,12 @@ from typing import Any
 
 import yaml
 
+from bfit.config.checked import Config
 from bfit.config.load import load_config
 from bfit.errors import InputError
 from bfit.inference.fit import WarningsOnly
 from bfit.inference.summaries import NO_MARKS, Marks
-from bfit.parsing.extends import Source, locate
+from bfit.parsing.extends import locate
 from bfit.physics.theory_files import NotRunError
 from bfit.pipeline import predict, sampling
 from bfit.pipeline.stage import Job, Stage
@@ -72,21 +74,24 @@ class Run:
         """The config that its pmc.h5 holds."""
         return yaml.safe_load(self.require_sample().config)
 
-    @property
+    @cached_property
     def labels(self) -> dict[str, str]:
-        """The labels that this config gives to parameters."""
+        """Those of its config as it is now, since a new label needs no new fit; or else those that it ran with."""
+        with suppress(InputError, NotRunError):
+            if (config := self._current) and not self._changes(config, self.require_sample()):
+                return config.labels
         entries = self.config.get("parameters", {}).items()
-        return {
+        own = {
             name: entry["label"] for name, entry in entries if isinstance(entry, dict) and "label" in entry
         }
+        return self.require_sample().summary.get("marks", NO_MARKS)["labels"] | own
 
     @property
     def marks(self) -> Marks:
         """Those of its parameters. An artifact without any has the SM's coefficients."""
         summary = self.require_sample().summary
-        return summary.get("marks") or NO_MARKS | {
-            "standard_model": summary["standard_model"],
-            "labels": self.labels,
+        return summary.get("marks", NO_MARKS | {"standard_model": summary["standard_model"]}) | {
+            "labels": self.labels
         }
 
     def require_sample(self) -> Header:
@@ -114,25 +119,30 @@ class Run:
         if stem not in artifacts:
             return []
         causes = [superseded(stem, artifacts)]
-        if source := owner_of(self.folder):
+        if owner_of(self.folder):
             try:
-                causes.append(self._changes(source, artifacts[stem]))
+                causes.append(self._changes(self._current, artifacts[stem]) if self._current else None)
             except NotRunError as error:
                 if not causes[0]:
                     return [f"{self.folder / stem}.h5 was not checked against its config, since {error}"]
+            except InputError as error:
+                causes.append(f"its config no longer loads ({error})")
         elif names := OutputManifest(self.folder).owner:
             causes.append(f"its config, {names[0]}, is gone")
         causes = [cause for cause in causes if cause]
         return [f"{self.folder / stem}.h5 is stale: {'; '.join(map(str, causes))}"] if causes else []
 
-    def _changes(self, source: Source, header: Header) -> str | None:
+    @cached_property
+    def _current(self) -> Config | None:
+        """The config that owns the folder, with the run's seed."""
+        seed, source = yaml.safe_load(read_header(self.draws).config).get("seed"), owner_of(self.folder)
+        with without_running():
+            return load_config(str(source), seed) if source else None
+
+    def _changes(self, config: Config, header: Header) -> str | None:
         stage: Stage[Any] = (
             sampling.PMC if self.pmc else predict.STAGE if header.parents else predict.PRIOR_STAGE
         )
-        try:
-            with without_running():
-                config = load_config(str(source), yaml.safe_load(header.config).get("seed"))
-                changed = changes(stage, Job(config, self.folder, Workers(1), WarningsOnly()), header)
-        except InputError as error:
-            return f"its config no longer loads ({error})"
+        with without_running():
+            changed = changes(stage, Job(config, self.folder, Workers(1), WarningsOnly()), header)
         return changed and f"changed since it ran: {changed}"

@@ -1,6 +1,6 @@
 """Densities of each parameter and of pairs, with their smallest 68 % and 95 % sets."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import combinations, permutations
@@ -22,6 +22,7 @@ from bfit.inference.descriptions import (
     range_warnings,
     with_prior_ends,
 )
+from bfit.inference.marks import plane_columns, plane_keys
 from bfit.inference.summaries import MAX_SHOWN, Described, MarginalsSummary, ModeMarginals, row_efficiency
 from bfit.pipeline import sampling
 from bfit.pipeline.checkpoint import Checkpoint
@@ -102,14 +103,19 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint) -> MarginalsSummary:
                 store_density(group.require_group(x), y, density)
 
     phases, ends = periods(analysis), prior_ends(analysis, columns, weights, efficiency)
-    described = with_prior_ends(singles(out, weights), ends)
+    described = with_prior_ends(singles(out, weights), ends, job.config.logarithmic)
     shown = chosen_parameters(analysis) or most_moved(analysis, described, analysis.names, SHOWN_NUISANCES)
     pairs(out, weights)
     modes: list[ModeMarginals] = []
     for mode, within in mode_weights(weights, posterior.modes, efficiency) if settings.per_mode else ():
         group = out.create_group(f"modes/{mode}")
         own_ends = prior_ends(analysis, columns, within, efficiency)
-        modes.append({"mode": mode, "parameters": with_prior_ends(singles(group, within), own_ends)})
+        modes.append(
+            {
+                "mode": mode,
+                "parameters": with_prior_ends(singles(group, within), own_ends, job.config.logarithmic),
+            }
+        )
         pairs(group, within)
     summary: MarginalsSummary = {
         "shown": shown,
@@ -134,32 +140,43 @@ def _stored(path: Path, names: Sequence[str], group: str = "") -> Layer:
     )
 
 
-def stored_layer(sample: Path, marginals: Path | None, names: Sequence[str], workers: Workers) -> Layer:
-    """Return a run's densities of those `names` that it has: from its marginals.h5, or else from its pmc.h5."""
-    layer = _stored(marginals, names) if marginals else Layer("", {})
+def stored_layer(
+    sample: Path,
+    marginals: Path | None,
+    names: Sequence[str],
+    workers: Workers,
+    logarithmic: Collection[str] = (),
+) -> Layer:
+    """Return a run's densities of those `names` that it has: from its marginals.h5, or else from its pmc.h5.
+
+    Those of the `logarithmic` ones are of their logarithms.
+    """
+    keys = plane_keys(names, logarithmic)
+    layer = _stored(marginals, list(keys)) if marginals else Layer("", {})
     # An artifact without sets has levels that were not taken from the sample's weights.
     found: dict[tuple[str, ...], MarginalDensity | None] = {
-        (name,): density for name, density in layer.singles.items() if density and density.sets
+        (key,): density for key, density in layer.singles.items() if density and density.sets
     }
-    pairs = {pair: layer.pair(*pair) for pair in combinations(names, 2)}
+    pairs = {pair: layer.pair(*pair) for pair in combinations(keys, 2)}
     found |= {pair: density for pair, density in pairs.items() if density and density.heights is not None}
     with open_artifact(sample) as file:
-        columns = {name: ("samples", k) for k, name in enumerate(restore_names(file))}
+        places = {name: (file["samples"], k) for k, name in enumerate(restore_names(file))}
         if "derived" in file:
-            columns |= {name: ("derived", k) for k, name in enumerate(restore_names(file, "derived_names"))}
-        present = [name for name in names if name in columns or (name,) in found]
-        keys = [*((name,) for name in present), *combinations(present, 2)]
-        missing = [key for key in keys if key not in found and columns.keys() >= set(key)]
-        draws = {
-            n: file[columns[n][0]][:MAX_SAMPLES, columns[n][1]] for n in {n for key in missing for n in key}
-        }
+            places |= {
+                name: (file["derived"], k) for k, name in enumerate(restore_names(file, "derived_names"))
+            }
+        present = [key for key, name in keys.items() if name in places or (key,) in found]
+        wanted = [*((key,) for key in present), *combinations(present, 2)]
+        missing = [own for own in wanted if own not in found and all(keys[key] in places for key in own)]
+        needed = {key: keys[key] for own in missing for key in own}
+        draws = plane_columns(needed, lambda name: places[name][0][:MAX_SAMPLES, places[name][1]])
         log_weights = file["log_weights"][:MAX_SAMPLES]
     weights = cropped(log_weights, read_header(marginals).summary["cropped"] if marginals else 0)
     efficiency = row_efficiency(read_header(sample).summary)
-    tasks = (([draws[name] for name in key], weights, None, efficiency) for key in missing)
+    tasks = (([draws[key] for key in own], weights, None, efficiency) for own in missing)
     found.update(zip(missing, workers.in_threads(estimate_density, tasks), strict=True))
-    every_pair = {(x, y): found.get((x, y)) or layer.pair(x, y) for x, y in combinations(present, 2)}
-    return Layer("", {name: found[name,] for name in present}, every_pair)
+    every_pair = {(x, y): found.get((x, y)) or pairs[x, y] for x, y in combinations(present, 2)}
+    return Layer("", {key: found[key,] for key in present}, every_pair)
 
 
 def triangle(

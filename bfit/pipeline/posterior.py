@@ -68,11 +68,12 @@ def mode_weights(weights: Array, modes: Integers, efficiency: float) -> Iterator
 
 def store_density(parent: h5py.Group, name: str, density: MarginalDensity | None) -> None:
     """Store a marginal density under this name; a constant has none."""
-    store(parent, name, density and replace(density, values=None))  # type: ignore[arg-type]
+    store(parent, name, density and replace(density, values=None, refined=None))  # type: ignore[arg-type]
     if density:
         # The fine grid of a thin band is mostly zeros.
         compression = "gzip" if density.values.size > COMPRESSED_SIZE else None
         parent[name].create_dataset("values", data=density.values, compression=compression)
+        store_density(parent[name], "refined", density.refined)
 
 
 def read_densities(path: Path, group: str, names: Iterable[str]) -> dict[str, MarginalDensity | None]:

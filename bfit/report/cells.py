@@ -44,15 +44,22 @@ def _width(description: Description) -> float:
     return max(high - low for low, high in description["intervals"]["68"])
 
 
-def sets(description: Description, digits: Callable[[float], str] | None = None) -> list[str]:
-    """Return the smallest 68 % and 95 % sets of a distribution as text. An end that the prior's range sets is open."""
-    scale, texts = _width(description), []
+def sets(description: Description, digits: Callable[[float, float], str] = rounded) -> list[str]:
+    """Return the smallest 68 % and 95 % sets of a distribution as text, with `digits` of a value and its scale.
+
+    If the prior's range ends an interval, it becomes a one-sided limit of that probability.
+    """
+    width, texts = _width(description), []
     for level, intervals in description["intervals"].items():
         sides, parts = description.get("prior_ends", {}).get(level, ()), []
-        for k, (low, high) in enumerate(
-            [digits(end) if digits else rounded(end, scale) for end in ends] for ends in intervals
-        ):
+        if len(intervals) == len(sides) == 1 and "limits" in description:
+            intervals = [description["limits"][level]]
+        for k, ends in enumerate(intervals):
             below, above = k == 0 and "lower" in sides, k == len(intervals) - 1 and "upper" in sides
+            has_own_digits = below or above or description.get("logarithmic")
+            low, high = (
+                digits(end, min(width, 2 * abs(end) or width) if has_own_digits else width) for end in ends
+            )
             parts.append([[f"[{low}, {high}]", f"> {low}"], [f"< {high}", "no limit"]][below][above])
         texts.append(" ∪ ".join(parts))
     return texts
@@ -195,6 +202,8 @@ class Digits:
 
     error: float
     power: int
+    logarithmic: bool = False
+    """Whether a number below that error keeps two digits of its own."""
 
     @classmethod
     def of(cls, error: float, size: float) -> "Digits":
@@ -207,14 +216,17 @@ class Digits:
     def of_distribution(cls, description: Description) -> "Digits":
         """Return those for a distribution, whose error is half the widest interval of its 68 % set."""
         ends = (abs(end) for pair in description["intervals"]["68"] for end in pair)
-        return cls.of(_width(description) / 2, max(ends))
+        return replace(
+            cls.of(_width(description) / 2, max(ends)), logarithmic=description.get("logarithmic", False)
+        )
 
     def __call__(self, value: float) -> str:
         """Return a value as text, in units of the power of ten."""
         unit = 10.0**self.power
         if not 0 < self.error < float("inf"):
             return f"{value / unit + 0:.4g}"
-        decimals = 1 - floor(log10(self.error / unit) + 1e-9)
+        error = min(self.error, abs(value)) if self.logarithmic and value else self.error
+        decimals = 1 - floor(log10(error / unit) + 1e-9)
         return f"{round(value / unit, decimals):z.{min(max(decimals, 0), 16)}f}"
 
     def name(self, symbol: Symbol) -> Symbol:
@@ -232,7 +244,10 @@ class Digits:
 
     def sets(self, description: Description) -> list[Cell]:
         """Return the cells of a distribution's smallest 68 % and 95 % sets."""
-        return [Number(None, text) for text in sets(description, self)]
+        return [
+            Number(None, text)
+            for text in sets(description, lambda x, width: replace(self, error=width / 2)(x))
+        ]
 
     def estimate(self, description: Description) -> Cell:
         """Return the cell of the median with the central 68 %, or of the smallest set where that would mislead."""

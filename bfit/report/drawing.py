@@ -1,16 +1,19 @@
 """A figure is described here as a task for a worker, so that only that worker imports matplotlib."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from bfit.errors import InputError
+from bfit.inference.marks import log_key
 from bfit.inference.summaries import Marks
-from bfit.stats.marginals import MarginalDensity
+from bfit.stats.marginals import SIGMAS, MarginalDensity
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,6 +44,31 @@ class Layer:
     def pair(self, x: str, y: str) -> MarginalDensity | None:
         """Return its values in the plane of two variables, in this order."""
         return flipped.transposed() if (flipped := self.pairs.get((y, x))) else self.pairs.get((x, y))
+
+    def on_log_axes(self, logarithmic: Collection[str]) -> "Layer":
+        """Return it with its densities of the logarithms of these parameters in the place of their own."""
+        plain = {log_key(name): name for name in logarithmic}
+
+        def moved(keys: Sequence[str], density: MarginalDensity | None) -> MarginalDensity | None:
+            axes = (
+                [np.exp(x) if key in plain else x for key, x in zip(keys, density.axes, strict=True)]
+                if density
+                else []
+            )
+            return density and replace(
+                density,
+                axes=axes,
+                heights=np.array([density.height(s) for s in SIGMAS]) if len(keys) == 1 else density.heights,
+            )
+
+        singles = {plain[key]: moved([key], own) for key, own in self.singles.items() if key in plain}
+        pairs = {
+            (plain.get(x, x), plain.get(y, y)): moved([x, y], own)
+            for (x, y), own in self.pairs.items()
+            if x in plain or y in plain
+        }
+        others = {pair: own for pair, own in self.pairs.items() if pair[::-1] not in pairs}
+        return replace(self, singles=self.singles | singles, pairs=others | pairs)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import scipy
 
 from bfit.errors import probability
 from bfit.inference.frequentist import Planes
@@ -39,11 +40,25 @@ def profile_curve(profile: Profile) -> MarginalDensity:
     return MarginalDensity([np.array(profile["values"])], np.array(profile["delta_chi2"]))
 
 
+def smooth_curve(profile: Profile) -> MarginalDensity:
+    """Return it on a finer axis, by cubics that are exact for a parabola and stay between their ends at a cliff."""
+    (nodes, heights), is_log = profile_curve(profile).curve, profile.get("logarithmic")
+    if len(nodes) < 3:
+        return profile_curve(profile)
+    nodes, heights = np.log(nodes) if is_log else nodes, np.minimum(heights, 1e4)
+    x = np.linspace(nodes[:-1], nodes[1:], 8)
+    values = scipy.interpolate.CubicHermiteSpline(nodes, heights, np.gradient(heights, nodes, edge_order=2))(
+        x
+    )
+    values = values.clip(*np.sort([heights[:-1], heights[1:]], axis=0))
+    return MarginalDensity([(np.exp(x) if is_log else x).T.ravel()], values.T.ravel())
+
+
 def profile_layer(
     profiles: Mapping[str, Profile], planes: Planes, best_fit: Mapping[str, float], sigma: float
 ) -> Layer:
     """Return a fit's profiles for a figure. They were followed to so many standard deviations."""
-    singles = {name: profile_curve(own) for name, own in profiles.items()}
+    singles = {name: smooth_curve(own) for name, own in profiles.items()}
     return Layer("", {**singles}, dict(planes.items()), [dict(best_fit)], profile_sigma=sigma)
 
 
@@ -51,12 +66,12 @@ def _intervals_table(profiles: dict[str, Profile], labels: Labels | None) -> Tab
     rows: list[list[Cell]] = [["parameter", "best fit", "68 %, Wilks", "95 %, Wilks"]]
     printed = rows[:]
     for name, own in profiles.items():
-        wilks: Any = {"intervals": own["intervals"]}
+        wilks: Any = own
         digits, symbol = Digits.of_distribution(wilks), parameter(name, labels)
         rows.append([symbol, best_fit_cell(own["best_fit"], wilks), *sets(wilks)])
         printed.append([digits.name(symbol), digits.cell(own["best_fit"]), *digits.sets(wilks)])
         if "feldman_cousins" in own:
-            toys: Any = {"intervals": own["feldman_cousins"]}
+            toys: Any = own | {"intervals": own["feldman_cousins"]}
             error = max(
                 end for ends in own["feldman_cousins_error"].values() for pair in ends for end in pair
             )

@@ -42,6 +42,8 @@ class MarginalDensity:
     """False if the finest grid was too coarse, so that the sets are right in content but not in shape."""
     heights: Array | None = None
     """Of a pair's contours that hold the probabilities of SIGMAS."""
+    refined: "MarginalDensity | None" = None
+    """A profiled plane on a finer grid, for drawing its contours."""
 
     def height(self, sigma: float) -> float:
         """Return the height of the smallest set that holds the probability of so many standard deviations."""
@@ -69,7 +71,12 @@ class MarginalDensity:
 
     def transposed(self) -> "MarginalDensity":
         """Return a density of two variables with their axes swapped."""
-        return replace(self, axes=self.axes[::-1], values=self.values.T)
+        return replace(
+            self,
+            axes=self.axes[::-1],
+            values=self.values.T,
+            refined=self.refined and self.refined.transposed(),
+        )
 
 
 def _significant(columns: Sequence[Array], weights: Array) -> tuple[list[Array], Array]:
@@ -209,6 +216,10 @@ class Description(TypedDict):
     q84: float
     mode: float
     intervals: dict[str, list[list[float]]]
+    limits: NotRequired[dict[str, list[float]]]
+    """For each level, the one-sided lower limit and the one-sided upper limit."""
+    logarithmic: NotRequired[bool]
+    """Whether its prior is flat in its logarithm, so that each number needs digits of its own."""
     prior_ends: NotRequired[dict[str, list[str]]]
     """For each set, the sides on which the prior's range ends it, and not the data."""
 
@@ -246,6 +257,7 @@ def describe(
         "q16": q16,
         "q84": q84,
         "mode": float(density.axes[0][density.values.argmax()]) if density else median,
+        "limits": {name: ecdf.quantile([1 - p, p]).tolist() for name, p in LEVELS.items()},
         "intervals": {
             name: density.sets[name].tolist() if density else [[median, median]] for name in LEVELS
         },

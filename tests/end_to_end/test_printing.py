@@ -213,3 +213,53 @@ def test_the_shipped_tables_fit_the_page(name):
     write("fit.yaml", f"extends: {name}\npmc: {{ess: 1000}}\n")
     assert bfit("run", "fit.yaml", "--jobs", "2").status == 0
     assert not overfull(RUN.glob("tables/*.tex"))
+
+
+def band_in_logarithms():
+    """ln(g/M²) = −6 ± 0.15, in a plane 80 times as wide."""
+    return SMALL | {
+        "parameters": {"M": {"loguniform": [0.1, 100]}, "g": {"loguniform": [1e-5, 1]}},
+        "observables": {"a": {"expression": "log(g / M**2)", "sm": 0}},
+        "measurements": [{"observable": "a", "value": -6, "error": 0.15}],
+    }
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(("regions", "pull"), [("profile", 2.296**0.5), ("posterior", 1)])
+def test_a_thin_band_on_logarithmic_axes(regions, pull):
+    content = band_in_logarithms() | {
+        "pmc": {"ess": 30_000},
+        "figures": {"f": {"plane": ["M", "g"], "regions": regions}},
+    }
+    scan = {"scan": {"scenarios": {"s": content["parameters"]}}, "parameters": {}}
+    assert bfit("run", config(**content)).status == 0
+    for result in (api.results(RUN), api.scan({"theory": "current"} | content | scan, jobs=1)):
+        M, g = outlines(result.plot("M", "g", regions=regions, sigma=1))[r"$1\sigma$"].T
+        pulls = np.abs(np.log(g / M**2) + 6)[(M > 0.15) & (g < 0.5)] / 0.15
+        assert np.quantile(pulls, [0.1, 0.9]) == approx(pull, rel=0.03 if regions == "profile" else 0.25)
+        assert M.min() < 0.11 and g.max() > 0.9
+
+
+def test_a_limit_holds_its_probability():
+    content = SMALL | {
+        "parameters": {"x": {"uniform": [-3, 3]}, "y": {"uniform": [-3, 3]}},
+        "observables": {"a": {"expression": "x + y", "sm": 0}},
+        "measurements": [{"observable": "a", "value": 1, "error": 0.3}],
+    }
+    assert bfit("run", config(**content), "--until", "pmc").status == 0
+    line = next(line for line in bfit("marginals", "fit.yaml").out.splitlines() if line.split()[0] == "x")
+    # x is nearly flat from −2 to 3.
+    assert line.split()[1::2] == [">", ">"] and list(map(float, line.split()[2::2])) == approx(
+        [-0.4, -1.79], abs=0.1
+    )
+
+
+def test_a_new_label_reaches_python():
+    for label in ("old", "new"):
+        assert (
+            bfit(
+                "run", config(**PLANE | {"parameters": PLANE["parameters"] | {"x": FLAT | {"label": label}}})
+            ).status
+            == 0
+        )
+    assert api.results(RUN).plot("x", "y", sigma=1).axes[0].get_xlabel() == "new"

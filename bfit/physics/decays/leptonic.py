@@ -12,6 +12,8 @@ from bfit.physics.engine.nodes import Nodes
 from bfit.physics.engine.terms import rephased
 
 PICOSECOND = 1e-12
+NO_RATE = 1e-37
+"""It keeps the ratios finite at C10 = 0, the centre of many a prior."""
 
 
 def _call(at: Nodes) -> KernelCall:
@@ -46,9 +48,9 @@ UNTAGGED = replace(
     LEPTONIC,
     formulas={
         "BR": BR,
-        "ADG": Formula(lambda j: j.sinh / j.prompt, time_dependent=True),
+        "ADG": Formula(lambda j: j.sinh / (j.prompt + NO_RATE), time_dependent=True),
         # In ps. Any value between the lifetimes of the two eigenstates lies in this range.
-        "taueff": Formula(lambda j: j.lifetime / j.rate, (1.3, 1.8), time_dependent=True),
+        "taueff": Formula(lambda j: j.lifetime / (j.rate + NO_RATE), (1.3, 1.8), time_dependent=True),
     },
     # Up to constants, for y = 0.1. Any y makes the lifetime a function of A_ΔΓ.
     sums={"rate": {"prompt": 1, "sinh": 0.1}, "lifetime": {"prompt": 1.01, "sinh": 0.2}},

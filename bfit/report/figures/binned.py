@@ -168,6 +168,10 @@ def _plot_series(
     _frame(ax, name, label, list(map(_edges, rows)), values)
     ax.set(xlim=ranges.get("q2"), ylim=ranges.get("value"))
     _plot_points(ax, rows, data.experiments)
+    if {row["name"] for row in shown} - {row["name"] for row in data.rows if not row.get("derived")}:
+        ax.text(
+            0.98, 0.97, "bands from $S_i$", fontsize="x-small", ha="right", va="top", transform=ax.transAxes
+        )
     # In grey print the SM is light, and the fit dark.
     for kind, text, pigment, alpha in (
         ("sm", "SM", style.colour(4), 0.45),

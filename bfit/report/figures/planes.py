@@ -33,15 +33,6 @@ def levels_of(sigma: Sequence[float]) -> Levels:
     return {rf"${own:g}\sigma$": own for own in sorted(sigma)} if sigma else DEFAULT_LEVELS
 
 
-def _finer(density: MarginalDensity) -> MarginalDensity:
-    """A profile on finer axes, since its coarse grid would show as corners."""
-    values, axes = np.minimum(density.values, 1e4), []
-    for k, nodes in enumerate(density.axes):
-        axes.append(np.interp(np.linspace(0, len(nodes) - 1, 161), range(len(nodes)), nodes))
-        values = scipy.interpolate.Akima1DInterpolator(nodes, values, axis=k)(axes[-1])
-    return MarginalDensity(axes, np.maximum(values, 0))
-
-
 @dataclass(frozen=True)
 class Region:
     """Where some values on a grid reach a height."""
@@ -57,7 +48,7 @@ class Region:
         if not (density := layer.pair(x, y) or (None if all(singles) else singles[0] or singles[1])):
             return None
         if layer.is_profile:
-            dof, density = min(layer.dof, len(density.axes)), _finer(density)
+            dof, density = min(layer.dof, len(density.axes)), density.refined or density
             values, height = -density.values, -scipy.special.chdtri(dof, scipy.special.erfc(sigma / 2**0.5))
         else:
             values, height = density.values, density.height(sigma)
@@ -141,7 +132,7 @@ def _plot_subset(ax: Axes, layer: Layer, x: str, y: str, sigma: float, index: in
         _patch(
             ax,
             hole,
-            f"{name}, excluded at 95 %",
+            f"{name}, 95 % excl.",
             facecolor=to_rgba(look["color"], 0.1),
             linewidth=0,
             zorder=1,
@@ -176,7 +167,7 @@ def plot_marks(
         mark(standard, "D", color=ink(), markeredgecolor=ink(0), markersize=5.5, label="SM")
     elif x in standard or y in standard:
         line = ax.axvline if x in standard else ax.axhline
-        line(standard[x if x in standard else y], **style.standard_line() | {"linewidth": 2})
+        line(standard[x if x in standard else y], **style.standard_line() | {"linewidth": 2.5})
 
 
 def _view(fits: list[Region], subsets: list[Region], names: Sequence[str], marks: Marks) -> Array:
@@ -211,7 +202,10 @@ def _view(fits: list[Region], subsets: list[Region], names: Sequence[str], marks
 
 def plot_plane(ax: Axes, plane: Plane) -> None:
     """Draw a plane. Fits that the axes hold already stay, and keep their colours to themselves."""
-    fits, names, marks, subsets = plane.fits, plane.names, plane.marks, plane.subsets
+    names, marks = plane.names, plane.marks
+    fits, subsets = (
+        [own.on_log_axes(marks["logarithmic"]) for own in part] for part in (plane.fits, plane.subsets)
+    )
     (x, y), levels = names, levels_of(plane.sigma)
     lowest, *_, highest = 2 * list(levels.values())
     earlier = len({to_rgba(patch.get_edgecolor()) for patch in ax.patches if patch.get_gid() == "fit"})

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import scipy
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -14,7 +13,7 @@ from bfit.report.figures.densities import plot_density, view
 from bfit.report.figures.style import COLUMN, ink
 from bfit.report.labels import parameter_label
 from bfit.report.markup import figure_text
-from bfit.report.refits import changes_of, profile_curve
+from bfit.report.refits import changes_of, smooth_curve
 from bfit.stats.marginals import MarginalDensity
 
 TOP = 10.0
@@ -22,23 +21,9 @@ SHOWN_PARAMETERS = 2
 LONGEST_NAME = 60
 
 
-def _fine(profile: Profile) -> MarginalDensity:
-    """Cubics that are exact for a parabola, kept between the heights of their ends for the sake of cliffs."""
-    nodes, heights = profile_curve(profile).curve
-    if len(nodes) < 3:
-        return profile_curve(profile)
-    x, heights = np.linspace(nodes[:-1], nodes[1:], 8), np.minimum(heights, 1e4)
-    values = scipy.interpolate.CubicHermiteSpline(nodes, heights, np.gradient(heights, nodes, edge_order=2))(
-        x
-    )
-    return MarginalDensity(
-        [x.T.ravel()], values.clip(*np.sort([heights[:-1], heights[1:]], axis=0)).T.ravel()
-    )
-
-
 def plot_profile(ax: Axes, profile: Profile, name: str, marks: Marks) -> None:
     """Draw Δχ² of one parameter with its intervals, and the SM's value."""
-    (values, delta), standard = _fine(profile).curve, marks["standard_model"].get(name)
+    (values, delta), standard = smooth_curve(profile).curve, marks["standard_model"].get(name)
     for level, share in style.SHARES.items():
         for ends in profile["intervals"][level]:
             fill = style.tint(style.colour(0), 0.6 * share)
@@ -76,7 +61,7 @@ def plot_beside_posterior(
     layers, standard = [Layer("posterior", {name: density})], marks["standard_model"].get(name)
     plot_density(ax, layers, name, view(layers, name, 0.998, standard), standard)
     if profile:
-        values, delta = _fine(profile).curve
+        values, delta = smooth_curve(profile).curve
         ax.plot(values, ax.get_ylim()[1] / 1.06 * np.exp(-delta / 2), label="profile", **style.line_look(1))
     style.label_axis(ax.xaxis, parameter_label(name, marks["labels"]))
 

@@ -16,7 +16,7 @@ from bfit.report.figures import binned, planes
 from bfit.report.series import MeasuredData
 from bfit.stats.marginals import MarginalDensity, estimate_density
 
-GRID = np.linspace(-6, 6, 41)
+GRID = np.linspace(-6, 6, 161)
 PARABOLA = MarginalDensity([GRID + 1], GRID**2)
 BOWL = MarginalDensity([GRID + 1, 2 * GRID], GRID[:, None] ** 2 + GRID**2)
 PROFILE = Layer("", {"x": PARABOLA}, {("x", "y"): BOWL}, profile_sigma=5)
