@@ -176,7 +176,7 @@ def render_page(results: ReportContent, figures: Mapping[str, bytes], own: Mappi
     items |= {f"{name}.png": _image(name, png) for name, png in figures.items()}
     main = [name for name in ("contours.png", "triangle.png", "reference.png", "bands.png") if name in items]
     opening = [items.pop(name) for name in ("intervals", "largest-pulls", *main[:1]) if name in items]
-    if (sentence := results.summaries.get("influence", {}).get("headline")) and "influence.png" in figures:
+    if (sentence := results.summaries.get("influence", {}).get("headline")) and "influence" in figures:
         items.pop("influence.png")
         opening.insert(0, Image("influence", f"What it rests on most: {sentence}.", figures["influence"]))
 

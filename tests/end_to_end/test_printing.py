@@ -61,6 +61,12 @@ def test_a_plane_is_the_same_from_a_folder_and_from_memory_and_marks_the_sm():
     assert Path("runs/compare/plane.pdf").exists()
 
 
+def test_the_report_opens_with_what_the_result_rests_on():
+    assert bfit("run", config(**PLANE)).status == 0
+    opening = (RUN / "report.html").read_text().partition('class="opening"')[2].partition("</section>")[0]
+    assert "What it rests on most" in opening and "influence.pdf" in opening
+
+
 def test_an_edit_redraws_its_figure_alone_and_a_removed_one_goes():
     for ends in ([0, 4], [1, 3]):
         before = stamps()
