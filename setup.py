@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import sysconfig
 from pathlib import Path
 
@@ -24,21 +25,44 @@ COMPLEX = ["-fno-signed-zeros", "-ffinite-math-only"]
 INLINE_ALL = [("CYTHON_CCOMPLEX", "0"), ("CYTHON_INLINE", "inline __attribute__((always_inline))")]
 
 
+def in_single_precision(root: Path = Path("build", "single")) -> Path:
+    """Copy the kernels' source to `root`, with floats for the doubles of their formulas."""
+    for path in (path for pattern in ("*.px[di]", "*_single.pyx", "__init__.py") for path in Path("bfit").rglob(pattern)):
+        text, copy = path.read_text(encoding="utf-8"), root / path
+        text = re.sub(r"\bdouble\b", "float", text) if path.suffix == ".pxd" else text
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        if not copy.exists() or copy.read_text(encoding="utf-8") != text:
+            copy.write_text(text, encoding="utf-8")
+    return root
+
+
 def extension(name: str, flags: list[str], macros: list[tuple[str, str]] | None = None) -> Extension:
-    source = name.replace(".", "/") + ".pyx"
+    source = f"{in_single_precision() if name.endswith('_single') else Path()}/{name.replace('.', '/')}.pyx".removeprefix("./")
     return Extension(name, [source], extra_compile_args=VECTORISE + flags, define_macros=macros)
+
+
+def kernels(name: str, flags: list[str], lanes: int) -> Extension:
+    # GCC would unroll a short loop over the lanes, and then leave it scalar.
+    flags = COMPLEX + flags + ["--param=max-completely-peel-times=2"] * (lanes <= 16)
+    return extension(f"bfit.physics.kernels._{name}", flags, [*INLINE_ALL, ("LANES", str(lanes))])
 
 
 extensions = [
     *(extension(".".join(path.with_suffix("").parts), []) for path in sorted(Path("bfit").glob("*/*.pyx"))),
-    extension("bfit.physics.kernels._baseline", COMPLEX, INLINE_ALL),
+    kernels("baseline", [], 32),
 ]
 if platform.machine() == "x86_64" and "universal" not in sysconfig.get_platform():
     # Each is imported only on a CPU that has its instructions.
-    avx2 = [*COMPLEX, "-mavx2", "-mfma"]
+    avx2 = ["-mavx2", "-mfma"]
     avx512 = [*avx2, "-mavx512f", "-mavx512dq", "-mavx512vl", "-mprefer-vector-width=512"]
-    extensions.append(extension("bfit.physics.kernels._avx2", avx2, INLINE_ALL))
-    extensions.append(extension("bfit.physics.kernels._avx512", avx512, INLINE_ALL))
+    single = ["-fsingle-precision-constant"]
+    extensions += [
+        kernels("avx2", avx2, 32),
+        kernels("avx2_single", avx2 + single, 64),
+        kernels("avx2_narrow", avx2, 4),
+        kernels("avx512", avx512, 32),
+        kernels("avx512_single", avx512 + single, 64),
+    ]
 
 shipped = {f"bfit.shipped.{folder}": folder for folder in ("configs", "data")}
 setup(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -15,16 +15,20 @@ from bfit.physics.decays.family import Integrals, KernelCall
 from bfit.physics.engine.nodes import Nodes, Symbols
 from bfit.physics.engine.point import Point, check_observable, parameters_read
 from bfit.physics.engine.tables import Tables
-from bfit.physics.engine.tape import Tape, TapeCompiler
+from bfit.physics.engine.tape import Kind, Tape, TapeCompiler
 from bfit.physics.engine.terms import flattened
-from bfit.physics.kernels import Kernel
-from bfit.physics.kernels._baseline import apply_relative_errors
+from bfit.physics.kernels import NARROW, Build, kernel_class
+from bfit.physics.engine.formulas import FormulaWriter, TracedRows, with_relative_errors
+from bfit.physics.engine.polynomials import as_polynomials
 from bfit.physics.models import CharmModel, Model
 from bfit.physics.observables import DecayObservable, Integral, ModelObservable, Observable
 from bfit.physics.registry import FAMILIES
 from bfit.physics.theory import FOUR_QUARK, Range, Theory
 
-CHUNK = 1504
+if TYPE_CHECKING:
+    from bfit.physics.kernels._baseline import Kernel
+
+CHUNK = 1536
 """Points at a time, so that the kernel's output stays in the cache."""
 
 
@@ -41,14 +45,9 @@ class _SharedFormula:
     """Observables that one call of a formula gives."""
 
     example: DecayObservable
-    places: Integers | slice
-    arguments: list[dict[str, Integers | slice]]
+    places: list[int]
+    arguments: list[dict[str, list[int]]]
     """For each argument, the rows of the kernel's output that hold each component that the formula reads."""
-
-
-def _index(rows: list[int]) -> Integers | slice:
-    """A slice where that will do, since it copies nothing."""
-    return slice(rows[0], rows[-1] + 1) if rows == list(range(rows[0], rows[-1] + 1)) else np.array(rows)
 
 
 @dataclass(frozen=True)
@@ -68,6 +67,7 @@ class Predictor:
     plain: list[tuple[int, Model, str]]
     """The row, the model and the name of each observable that a model computes itself."""
     columns: tuple[str, ...] = ()
+    single: bool = False
 
     @property
     def theory(self) -> Theory:
@@ -113,32 +113,43 @@ class Predictor:
                 for nodes in at.channel.within(edges):
                     shares[nodes.stop - 1].append(share)
             compiler.decay(call.kernel, call.fields, at.constants(call.normalisation), shares)
-        return compiler.tape()
+        tape, coefficients = compiler.tape(), self.theory.standard_model
+        if tape.derived or not all(self.columns[k] in coefficients for k in tape.loads["source"]):
+            return tape
+        return as_polynomials(tape, np.array([self.values.get(name, 0.0) for name in self.columns]))
 
     @cached_property
-    def _beside_kernel(self) -> Integers:
-        return np.flatnonzero([not isinstance(o, DecayObservable) for o in self.observables])
+    def _program(self) -> Tape:
+        """The tape, with the formulas and the relative errors. The plain observables that vary are among its inputs."""
+        tape, (constants, plain, _) = self._tape, self._plain
+        writer, results = FormulaWriter(tape), np.empty(len(self.observables), int)
+        beside = [k for k, o in enumerate(self.observables) if not isinstance(o, DecayObservable)]
+        results[beside] = writer.operation(Kind.CONSTANT, len(beside), offset=constants[beside, 0]).places
+        results[[place for place, *_ in plain]] = writer.load(range(len(tape.derived), len(tape.derived) + len(plain)), True).places
+        for shared in self.formulas:
+            arguments = [
+                Integrals(variant=self.theory.variant, **{name: TracedRows(writer, tape.results[rows]) for name, rows in own.items()})
+                for own in shared.arguments
+            ]
+            value = shared.example.formula.value(*arguments)
+            results[shared.places] = (value if shared.example.sign > 0 else -value).places  # type: ignore[attr-defined]
+        varying, fixed = [e for e in self.relative_errors if e.parameter in self.columns], np.ones(len(results))
+        for name, row, size in (e for e in self.relative_errors if e.parameter not in self.columns):
+            fixed[row] *= 1 + size * self.values[name]
+        results[fixed != 1] = (TracedRows(writer, results[fixed != 1]) * fixed[fixed != 1]).places
+        rows, columns = np.array([e.row for e in varying], int), [self.columns.index(e.parameter) for e in varying]
+        results = with_relative_errors(writer, results, rows, columns, np.array([e.size for e in varying]))
+        return writer.finished(results, [name for *_, name in plain])
 
     @cached_property
-    def _kernel(self) -> Kernel:
-        return Kernel(self._tape)
+    def _kernels(self) -> "dict[Build, Kernel]":
+        return {}
 
-    @cached_property
-    def _calls(self) -> list[tuple[Callable[..., Array], _SharedFormula]]:
-        return [(shared.example.formula.value, shared) for shared in self.formulas]
-
-    @cached_property
-    def _factors(self) -> tuple[Integers, Array, Array | None]:
-        """The places and sizes of the relative errors that are columns, and the factor from all others."""
-        places, sizes, fixed = [], [], np.ones((len(self.observables), 1))
-        for name, row, size in sorted(self.relative_errors):
-            if name in self.columns:
-                places.append((row, self.columns.index(name)))
-                sizes.append(size)
-            else:
-                fixed[row] *= 1 + size * self.values[name]
-        factor = fixed if (fixed != 1).any() else None
-        return np.array(places, np.intp).reshape(-1, 2), np.array(sizes), factor
+    def in_single_precision(self) -> "Predictor":
+        """Return it twice as fast, and good to about six digits. The two share their tape."""
+        other = replace(self, single=True)
+        vars(other)["_tape"] = self._tape
+        return other
 
     def with_errors(self, more: Sequence[RelativeError]) -> "Predictor":
         """Return it with `more` relative errors. The two share their tape, which takes long to compile."""
@@ -153,32 +164,17 @@ class Predictor:
 
     def __call__(self, points: Array) -> Array:
         """Points (n, columns) in, values (observables, n) out. Masses outside the tables are refused."""
-        values = np.empty((len(self.observables), len(points)))
-        derived, variant = values[:0], self.theory.variant
-        constants, plain, reads = self._plain
-        values[self._beside_kernel] = constants[self._beside_kernel]
+        derived, (_, plain, reads) = np.empty((0, len(points))), self._plain
         if self._deriving or plain:
             point = Point(self.theory, self.values, self.columns, points)
-            for place, model, name in plain:
-                values[place] = point.observe(model, name)
+            observed = [point.observe(model, name) for _, model, name in plain]
             if plain:
                 point.check_read(reads, f"one of {listed([name for *_, name in plain])}")
-            if self._deriving:
-                derived = np.vstack([point.derived(model) for model in self._deriving])
-        outputs = self._kernel(points, derived)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            for formula, shared in self._calls:
-                arguments = [
-                    Integrals(variant=variant, **{name: outputs[rows] for name, rows in argument.items()})
-                    for argument in shared.arguments
-                ]
-                values[shared.places] = (
-                    formula(*arguments) if shared.example.sign > 0 else -formula(*arguments)
-                )
-        places, sizes, fixed = self._factors
-        if len(places):
-            apply_relative_errors(values, points, places, sizes)
-        return values if fixed is None else values * fixed
+            derived = np.vstack([*(point.derived(model) for model in self._deriving), *observed], dtype=float)
+        build: Build = "single" if self.single else "narrow" if len(points) <= NARROW else ""
+        if build not in self._kernels:
+            self._kernels[build] = kernel_class(build)(self._program)
+        return self._kernels[build](points, derived)
 
     def influential(self, names: Sequence[str]) -> list[str]:
         """Return those of the parameters `names` that enter the observables, or share a bound with one that does."""
@@ -226,10 +222,10 @@ def build_predictor(
         example = next(iter(group.values()))
         integrals = zip(*(o.integrals for o in group.values()), strict=True)
         arguments = [
-            {name: _index([rows.setdefault((i, name), len(rows)) for i in own]) for name in components}
+            {name: [rows.setdefault((i, name), len(rows)) for i in own] for name in components}
             for own, components in zip(integrals, example.formula.reads(), strict=True)
         ]
-        formulas.append(_SharedFormula(example, _index(list(group)), arguments))
+        formulas.append(_SharedFormula(example, list(group), arguments))
     bins: dict[Decay, list[Range | None]] = defaultdict(list)
     for integral in dict.fromkeys(integral for integral, _ in rows):
         bins[integral.decay].append(integral.bin)

@@ -17,7 +17,7 @@ from bfit.stats.priors import JointPrior, straight_cubics
 
 T = TypeVar("T")
 
-BATCH = 1504
+BATCH = 1536
 """So many points at a time stay in the processor's cache."""
 MIN_NUISANCES = 4
 """With fewer nuisance parameters, a search saves little by holding them fixed."""

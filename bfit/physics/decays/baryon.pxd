@@ -1,11 +1,9 @@
 # Unpolarised Λb → Λ(→ pπ)ℓℓ with massless leptons: Böer, Feldmann, van Dyk, 1410.2115.
 
-from libc.math cimport M_SQRT2, sqrt
-
 from bfit.physics.decays.couplings cimport (
     Chiral, CouplingLanes, Couplings, Hadronic, HadronicLanes, chiral, couplings, hadronic
 )
-from bfit.physics.engine.lanes cimport LANES, Lanes, Node, State, abs2, conj
+from bfit.physics.engine.lanes cimport LANES, M_SQRT2, Lanes, Node, State, abs2, conj, sqrt
 
 cdef struct BaryonInput:
     CouplingLanes couplings

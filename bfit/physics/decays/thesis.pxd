@@ -1,12 +1,10 @@
 # The amplitudes of the thesis: soft form factors at large recoil, and improved Isgur-Wise relations at low recoil.
 
-from libc.math cimport M_SQRT2, sqrt
-
 from bfit.physics.decays.couplings cimport Chiral
 from bfit.physics.decays.photon cimport PhotonRates, add_photon_rates
 from bfit.physics.decays.pseudoscalar cimport Currents, LeptonAngle, add_lepton_angle
 from bfit.physics.decays.vector cimport Angular, Transversity, add_angular
-from bfit.physics.engine.lanes cimport LANES, Lanes, Node, State, Strong, Weak, exp_i, strong, weak
+from bfit.physics.engine.lanes cimport LANES, M_SQRT2, Lanes, Node, State, Strong, Weak, exp_i, sqrt, strong, weak
 
 # C7 stands for C7eff.
 cdef struct BareLanes:

@@ -1,13 +1,11 @@
 # B → Vℓℓ: transversity amplitudes, without their common factor N, and angular coefficients.
 # ABBBSW is Altmannshofer, Ball, Bharucha, Buras, Straub, Wick, 0811.1214.
 
-from libc.math cimport M_SQRT2, sqrt
-
 from bfit.physics.decays.couplings cimport (
     Chiral, CouplingLanes, Couplings, Hadronic, HadronicLanes, ScalarLanes, Scalars, chiral, couplings, hadronic,
     scalars,
 )
-from bfit.physics.engine.lanes cimport LANES, Lanes, Node, State, abs2, conj
+from bfit.physics.engine.lanes cimport LANES, M_SQRT2, Lanes, Node, State, abs2, conj, sqrt
 
 cdef struct VectorInput:
     CouplingLanes couplings

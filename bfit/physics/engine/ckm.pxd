@@ -1,8 +1,6 @@
 # The CKM factors, from the Wolfenstein parameters.
 
-from libc.math cimport sqrt
-
-from bfit.physics.engine.lanes cimport LANES, Lanes, Strong, Weak, abs2, conj, inverse, pair
+from bfit.physics.engine.lanes cimport LANES, Lanes, Strong, Weak, abs2, conj, inverse, pair, sqrt
 
 # |V_tb V_ts*|², |V_tb V_td*|², V_ub V_us*/(V_tb V_ts*), exp(−iφ_d), and some elements in the standard phase convention.
 cdef struct Ckm:

@@ -7,9 +7,19 @@
 # A kernel's input is a struct of the four types below. Python fills it by the names of its fields.
 # The parts called odd change sign under CP conjugation.
 
-cdef enum:
-    LANES = 32  # more than the 16 turns that GCC unrolls instead of vectorising
+# setup.py chooses each build's lanes. For single precision, it compiles copies of all .pxd files with floats.
+cdef extern from *:
+    """
+    #include <math.h>
+    #define SQRT(x) (sizeof(double) == 4 ? sqrtf(x) : (double) sqrt(x))
+    #define ROUNDER ((double) (3LL << (sizeof(double) == 4 ? 22 : 51)))
+    """
+    enum: LANES
+    const double M_SQRT2
+    const double ROUNDER  # adding it rounds to the nearest integer
+    double sqrt "SQRT"(double x) noexcept nogil
 
+ctypedef double Real
 ctypedef double[LANES] Lanes
 
 # With a strong phase alone.
@@ -66,10 +76,9 @@ cdef inline double complex inverse(double complex z) noexcept nogil:
 
 
 cdef inline double complex exp_i(double phase) noexcept nogil:
-    """Good to 1e-13: the Taylor series at an eighth of the reduced angle, squared three times."""
+    """Good to 1e-13, or to rounding: the Taylor series at an eighth of the reduced angle, squared three times."""
     cdef double two_pi = 6.283185307179586
-    # Adding 1.5 × 2⁵² rounds to the nearest integer.
-    cdef double turns = (phase * (1 / two_pi) + 6755399441055744.0) - 6755399441055744.0
+    cdef double turns = (phase * (1 / two_pi) + ROUNDER) - ROUNDER
     cdef double x = (phase - two_pi * turns) / 8, y = x * x
     cdef double complex z = pair(
         1 + y * (-1 / 2. + y * (1 / 24. + y * (-1 / 720. + y * (1 / 40320. + y * (

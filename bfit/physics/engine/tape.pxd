@@ -1,21 +1,25 @@
-# What a tape evaluates on a block of points: sums, and the terms of Chebyshev series.
+# What a tape evaluates on a block of points: sums, formulas, and the terms of Chebyshev series.
 
-from bfit.physics.engine.lanes cimport LANES, Lanes
+from bfit.physics.engine.lanes cimport LANES, Lanes, sqrt
 
 # The sums that fill the kernels' inputs: row = offset + Σ c × row + Σ c × row × row. tape.py writes them.
 cdef extern from *:
     """
-    #ifdef __AVX__
-    #define WIDTH 4
+    #if defined(__AVX512F__)
+    #define BYTES 64
+    #elif defined(__AVX__)
+    #define BYTES 32
     #else
-    #define WIDTH 2
+    #define BYTES 16
     #endif
-    typedef double Vector __attribute__((vector_size(8 * WIDTH), may_alias));
+    #define WIDTH ((int) (BYTES / sizeof(double)))
+    #define VECTORS (LANES / WIDTH < 8 ? LANES / WIDTH : 8)
+    typedef double Vector __attribute__((vector_size(BYTES), may_alias));
     #define SPLAT(x) ((x) - (Vector){0})
     """
-    # Explicit SIMD values, so that a sum stays in eight registers.
+    # Explicit SIMD values, so that a sum stays in so many registers.
     ctypedef double Vector
-    const int WIDTH
+    enum: WIDTH, VECTORS
     Vector SPLAT(double x) noexcept nogil
 
 cdef struct Sum:
@@ -32,34 +36,78 @@ cdef struct Cursor:
 
 
 cdef inline void evaluate_part(double* pool, const Sum* sum, const Summand* s) noexcept nogil:
-    cdef Vector t0 = SPLAT(sum.offset)
-    cdef Vector t1 = t0, t2 = t0, t3 = t0, t4 = t0, t5 = t0, t6 = t0, t7 = t0, c
+    cdef Vector[VECTORS] total
     cdef const Summand* products = s + sum.terms
     cdef const Summand* end = products + sum.products
+    cdef Vector c
     cdef Vector* a
     cdef Vector* b
+    cdef int k
+    for k in range(VECTORS):
+        total[k] = SPLAT(sum.offset)
     while s != products:
         c, a = SPLAT(s.factor), <Vector*> (pool + LANES * s.first)
-        t0, t1, t2, t3 = t0 + c * a[0], t1 + c * a[1], t2 + c * a[2], t3 + c * a[3]
-        t4, t5, t6, t7 = t4 + c * a[4], t5 + c * a[5], t6 + c * a[6], t7 + c * a[7]
+        for k in range(VECTORS):
+            total[k] += c * a[k]
         s += 1
     while s != end:
         c, a, b = SPLAT(s.factor), <Vector*> (pool + LANES * s.first), <Vector*> (pool + LANES * s.second)
-        t0, t1, t2, t3 = t0 + c * a[0] * b[0], t1 + c * a[1] * b[1], t2 + c * a[2] * b[2], t3 + c * a[3] * b[3]
-        t4, t5, t6, t7 = t4 + c * a[4] * b[4], t5 + c * a[5] * b[5], t6 + c * a[6] * b[6], t7 + c * a[7] * b[7]
+        for k in range(VECTORS):
+            total[k] += c * a[k] * b[k]
         s += 1
     a = <Vector*> (pool + LANES * sum.target)
-    a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7] = t0, t1, t2, t3, t4, t5, t6, t7
+    for k in range(VECTORS):
+        a[k] = total[k]
 
 
 cdef inline Cursor evaluate_sums(Lanes* pool, Cursor at, int count) noexcept nogil:
     cdef int _, part
     for _ in range(count):
-        for part in range(LANES // (8 * WIDTH)):
-            evaluate_part(&pool[0][8 * WIDTH * part], at.sum, at.summand)
+        for part in range(LANES // (VECTORS * WIDTH)):
+            evaluate_part(&pool[0][VECTORS * WIDTH * part], at.sum, at.summand)
         at.summand += at.sum.terms + at.sum.products
         at.sum += 1
     return at
+
+
+# The observables' formulas, which formulas.py traces: target = first ∘ second, or a function of first and two numbers.
+cdef enum:
+    CONSTANT, AFFINE, ADD, MULTIPLY, DIVIDE, ROOT, AT_LEAST
+
+cdef struct Operation:
+    double factor, offset
+    int kind, target, first, second
+
+
+cdef inline void operate(Lanes* pool, const Operation* operation) noexcept nogil:
+    cdef Lanes value
+    cdef const double* a = pool[operation.first]
+    cdef const double* b = pool[operation.second]
+    cdef double factor = operation.factor, offset = operation.offset
+    cdef int i
+    if operation.kind == CONSTANT:
+        for i in range(LANES):
+            value[i] = offset
+    elif operation.kind == AFFINE:
+        for i in range(LANES):
+            value[i] = factor * a[i] + offset
+    elif operation.kind == ADD:
+        for i in range(LANES):
+            value[i] = a[i] + b[i]
+    elif operation.kind == MULTIPLY:
+        for i in range(LANES):
+            value[i] = a[i] * b[i]
+    elif operation.kind == DIVIDE:
+        for i in range(LANES):
+            value[i] = a[i] / b[i]
+    elif operation.kind == ROOT:
+        for i in range(LANES):
+            value[i] = sqrt(a[i])
+    else:
+        for i in range(LANES):
+            value[i] = offset if a[i] < offset else a[i]
+    for i in range(LANES):
+        pool[operation.target][i] = value[i]
 
 
 # The terms of a ChebyshevTable, on a block of points.

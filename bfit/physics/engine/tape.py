@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,12 @@ from bfit.arrays import Array, Number
 from bfit.physics.engine.chebyshev import ChebyshevTable
 from bfit.physics.engine.terms import PARTS, Call, Fields, PoolRow, RealTerm, Term, flattened
 from bfit.physics.kernels import LAYOUTS, RECORDS
+
+
+class Kind(IntEnum):
+    """That of an operation, as in tape.pxd."""
+
+    CONSTANT, AFFINE, ADD, MULTIPLY, DIVIDE, ROOT, AT_LEAST = range(7)
 
 
 @dataclass(frozen=True)
@@ -26,7 +33,11 @@ class Tape:
     steps: Array
     nodes: Array
     shares: Array
+    operations: Array
+    totals: Array
+    """The rows of the pool in which shares add up."""
     results: Array
+    """The rows that are returned."""
 
 
 def call(kernel: str, **fields: Any) -> dict[str, Term]:
@@ -56,11 +67,12 @@ def input_rows(kernel: str, fields: Fields) -> list[RealTerm]:
     return [filled[path] for path in rows]
 
 
-def _records(kind: str, shape: int | tuple[int, ...], **columns: Number) -> Array:
-    records = np.zeros(shape, RECORDS[kind])
+def records(kind: str, shape: int | tuple[int, ...], /, **columns: Number) -> Array:
+    """Return an array of one of the driver's structs, which is zero but for these `columns`."""
+    array = np.zeros(shape, RECORDS[kind])
     for name, values in columns.items():
-        records[name] = values
-    return records
+        array[name] = values
+    return array
 
 
 class TapeCompiler:
@@ -71,12 +83,13 @@ class TapeCompiler:
         self.derived = {name: index for index, name in enumerate(derived)}
         self.series: list[ChebyshevTable] = []
         self.size = 0
-        self.lists: dict[str, list[Array]] = {kind: [_records(kind, 0)] for kind in RECORDS}
+        self.lists: dict[str, list[Array]] = {kind: [records(kind, 0)] for kind in RECORDS}
         self.places: dict[PoolRow | Call | tuple[str, ...], int] = {}
         self.temporaries: list[int] = []
         self.held: dict[int, dict[tuple[PoolRow, ...], Number]] = {}
         """What the rows of the kernels' inputs hold, where that does not depend on q²."""
         self.waiting: list[tuple[int, RealTerm]] = []
+        self.outputs: list[tuple[int, int]] = []
 
     def reserve(self, rows: int = 1) -> int:
         """Reserve some `rows` of the pool, and return the index of the first."""
@@ -86,7 +99,7 @@ class TapeCompiler:
     def result(self, scale: Term) -> int:
         """Add an output that `scale` multiplies, and return the row of the pool in which its shares add up."""
         scale_row = self._place(scale.parts.get(0, RealTerm({})).row)
-        self._add("results", 1, total=(total := self.reserve()), scale=scale_row)
+        self.outputs.append((total := self.reserve(), scale_row))
         return total
 
     def decay(
@@ -133,10 +146,12 @@ class TapeCompiler:
     def tape(self) -> Tape:
         """Return the tape that has been written."""
         arrays = {kind: np.concatenate(parts, dtype=RECORDS[kind]) for kind, parts in self.lists.items()}
-        return Tape(len(self.columns), tuple(self.derived), self.size, self.series, **arrays)
+        totals, scales = np.array(self.outputs, int).reshape(-1, 2).T
+        arrays["operations"] = records("operations", len(totals), kind=Kind.MULTIPLY, target=totals, first=totals, second=scales)
+        return Tape(len(self.columns), tuple(self.derived), self.size, self.series, totals=totals, results=totals, **arrays)
 
     def _add(self, kind: str, count: int, **columns: Number) -> None:
-        self.lists[kind].append(_records(kind, count, **columns))
+        self.lists[kind].append(records(kind, count, **columns))
 
     def _place(self, row: PoolRow) -> int:
         """Of a row that does not depend on q²."""
@@ -226,8 +241,8 @@ class TapeCompiler:
             if len(rows) == degree
         ]
         first, second = ([places[end] for _, _, places, _ in listed] for end in (0, -1))
-        summands = _records("summands", (nodes, len(listed)), first=first, second=second)
-        heads = _records("sums", (nodes, len(sums)), target=[target for target, _ in sums])
+        summands = records("summands", (nodes, len(listed)), first=first, second=second)
+        heads = records("sums", (nodes, len(sums)), target=[target for target, _ in sums])
         factors, offsets = summands["factor"], heads["offset"]
         for column, (*_, factor) in enumerate(listed):
             factors[:, column] = factor

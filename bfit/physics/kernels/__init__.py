@@ -1,21 +1,34 @@
-"""The compiled kernels. One source, driver.pxi, is built for each instruction set."""
+"""The compiled kernels. One source, driver.pxi, is built for each instruction set, precision and width."""
 
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from bfit.physics.kernels._baseline import instruction_sets, structs
 
-USABLE = [f"{__name__}._{name}" for name in instruction_sets() if find_spec(f"{__name__}._{name}")]
-"""The builds that run here, the fastest first."""
-
 if TYPE_CHECKING:
     from bfit.physics.kernels._baseline import Kernel
-else:
-    Kernel = import_module(USABLE[0]).Kernel
+
+Build = Literal["", "single", "narrow"]
+"""That for batches, that for batches in single precision, and that for a few points."""
+NARROW = 8
+"""Up to so many points, the narrow build is the quicker."""
+
+
+def usable(build: Build = "") -> list[str]:
+    """Return the modules of a build that run here, the fastest first. The plain ones can stand in for any."""
+    names = [f"{__name__}._{name}{suffix}" for suffix in (f"_{build}", "") for name in instruction_sets()]
+    return list(filter(find_spec, names))
+
+
+@cache
+def kernel_class(build: Build) -> "type[Kernel]":
+    """Return the class that runs a tape in the fastest module of a build."""
+    return import_module(usable(build)[0]).Kernel
 
 
 @dataclass(frozen=True)

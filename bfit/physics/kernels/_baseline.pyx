@@ -29,7 +29,7 @@ def structs():
     cdef void* x = address(zeros)
     return catalogue(x), {
         "loads": (<Load*> x)[0], "sums": (<Sum*> x)[0], "summands": (<Summand*> x)[0], "steps": (<TapeStep*> x)[0],
-        "nodes": (<Node*> x)[0], "shares": (<Share*> x)[0], "results": (<TapeOutput*> x)[0],
+        "nodes": (<Node*> x)[0], "shares": (<Share*> x)[0], "operations": (<Operation*> x)[0],
     }
 
 
@@ -41,21 +41,3 @@ def ckm_values(const double[:] A, const double[:] lambda_, const double[:] rhoba
     for i in range(A.shape[0]):
         (<Ckm*> &out[i, 0])[0] = ckm(A[i], lambda_[i], rhobar[i], etabar[i])
     return result
-
-
-def apply_relative_errors(
-    double[:, ::1] values, const double[:, ::1] points, const Py_ssize_t[:, ::1] places, const double[::1] sizes
-):
-    """For each (row, column) of `places`, multiply that row of the values by 1 + size × that column of the points."""
-    cdef Py_ssize_t n = points.shape[0], k, i, loaded = -1
-    cdef double[::1] column = np.empty(n)
-    cdef double* row
-    with nogil:
-        for k in range(places.shape[0] if n else 0):
-            if places[k, 1] != loaded:
-                loaded = places[k, 1]
-                for i in range(n):
-                    column[i] = points[i, loaded]
-            row = &values[places[k, 0], 0]
-            for i in range(n):
-                row[i] *= 1 + sizes[k] * column[i]

@@ -17,7 +17,7 @@ from bfit.physics.decays.thesis cimport (
 
 cdef enum:
     # Functions, which are called once for a block.
-    SERIES, BOUNDED_SERIES, CKM, CARTESIAN
+    NOTHING, SERIES, BOUNDED_SERIES, CKM, CARTESIAN
     # Decays, which are called at each q² for both CP states.
     VECTOR, VECTOR_WITH_S, PSEUDOSCALAR, BARYON, PHOTON, LEPTONIC, NEUTRINO, INCLUSIVE
     KSTAR_LARGE_RECOIL, KSTAR_LOW_RECOIL, KAON_LARGE_RECOIL, KAON_LOW_RECOIL, SOFT_PHOTON
@@ -41,6 +41,7 @@ cdef inline dict catalogue(void* x):
     """By name: the number, and the input and output as dicts. x points to enough zeros for any struct."""
     cdef Outputs* out = <Outputs*> x
     return {
+        "nothing": (NOTHING, {}, {}),
         "series": (SERIES, (<Arguments*> x)[0], {}),
         "bounded_series": (BOUNDED_SERIES, (<Arguments*> x)[0], {}),
         "ckm": (CKM, (<Wolfenstein*> x)[0], out.ckm),

@@ -2,8 +2,10 @@
 
 from libc.string cimport memcpy, memset
 
-from bfit.physics.engine.lanes cimport LANES
-from bfit.physics.engine.tape cimport Axis, Cursor, Series, Sum, Summand, evaluate_sums, inside, series_terms
+from bfit.physics.engine.lanes cimport LANES, Real
+from bfit.physics.engine.tape cimport (
+    Axis, Cursor, Operation, Series, Sum, Summand, evaluate_sums, inside, operate, series_terms,
+)
 
 import numpy as np
 
@@ -24,9 +26,7 @@ cdef struct Share:
 cdef struct Load:
     int source, target, derived
 
-# The product of two rows of the pool.
-cdef struct TapeOutput:
-    int total, scale
+BLOCK, REAL = LANES, np.dtype(f"f{sizeof(Real)}")
 
 
 cdef void* address(array):
@@ -42,13 +42,17 @@ cdef class Kernel:
     cdef TapeStep* steps
     cdef Node* nodes
     cdef Share* shares
-    cdef TapeOutput* results
-    cdef int load_count, step_count, result_count, columns, derived, rows
+    cdef Operation* operations
+    cdef int* totals
+    cdef int* results
+    cdef int load_count, step_count, operation_count, total_count, result_count
+    cdef int columns, derived, rows
 
     def __init__(self, program):
         self.arrays = []
         self.columns, self.derived, self.rows = program.columns, len(program.derived), program.rows
         self.load_count, self.step_count = len(program.loads), len(program.steps)
+        self.operation_count, self.total_count = len(program.operations), len(program.totals)
         self.result_count = len(program.results)
         self.loads = <Load*> self.records(program.loads, sizeof(Load))
         self.sums = <Sum*> self.records(program.sums, sizeof(Sum))
@@ -56,7 +60,8 @@ cdef class Kernel:
         self.steps = <TapeStep*> self.records(program.steps, sizeof(TapeStep))
         self.nodes = <Node*> self.records(program.nodes, sizeof(Node))
         self.shares = <Share*> self.records(program.shares, sizeof(Share))
-        self.results = <TapeOutput*> self.records(program.results, sizeof(TapeOutput))
+        self.operations = <Operation*> self.records(program.operations, sizeof(Operation))
+        self.totals, self.results = <int*> self.keep(program.totals, np.intc), <int*> self.keep(program.results, np.intc)
         self.series = <Series*> self.keep(np.empty(len(program.series) * sizeof(Series), np.byte), np.byte)
         for index, table in enumerate(program.series):
             self.series[index] = Series(
@@ -69,12 +74,13 @@ cdef class Kernel:
         return address(self.arrays[len(self.arrays) - 1])
 
     cdef void* records(self, values, size_t size) except NULL:
-        if values.itemsize != size:
+        fields = [(name, REAL if kind == float else kind) for name, (kind, _) in values.dtype.fields.items()]
+        if (dtype := np.dtype(fields, align=True)).itemsize != size:
             raise TypeError(f"records of {values.dtype} do not have the size of their struct")
-        return self.keep(values, values.dtype)
+        return self.keep(values, dtype)
 
     cdef Axis axis(self, edges, int order):
-        return Axis(<double*> self.keep(edges, float), len(edges) - 1, order)
+        return Axis(<Real*> self.keep(edges, REAL), len(edges) - 1, order)
 
     def __call__(self, const double[:, ::1] points, const double[:, ::1] derived):
         """Points (n, columns) and derived values (derived, n) in, results (results, n) out."""
@@ -84,7 +90,7 @@ cdef class Kernel:
             raise ValueError(f"expected {self.derived} derived values for each point")
         result = np.empty((self.result_count, points.shape[0]))
         cdef double[:, ::1] out = result
-        cdef double[::1] buffer = np.empty((self.rows + 1) * LANES)
+        cdef char[::1] buffer = np.empty(self.rows * sizeof(Lanes) + 64, np.byte)
         # Aligned to a cache line.
         cdef Lanes* pool = <Lanes*> ((<size_t> &buffer[0] + 63) & ~(<size_t> 63))
         cdef bint covered
@@ -100,7 +106,7 @@ cdef class Kernel:
         cdef Py_ssize_t block, first, stride
         cdef const double* source
         cdef Load load
-        cdef TapeOutput result
+        cdef const Real* result
         cdef int count, k, i
         for block in range((points.shape[0] + LANES - 1) // LANES):
             first = block * LANES
@@ -114,14 +120,16 @@ cdef class Kernel:
                 # The spare lanes of the last block repeat its first point.
                 for i in range(count, LANES):
                     pool[load.target][i] = source[0]
-            for k in range(self.result_count):
-                memset(pool[self.results[k].total], 0, sizeof(Lanes))
+            for k in range(self.total_count):
+                memset(pool[self.totals[k]], 0, sizeof(Lanes))
             if not self.run_steps(pool):
                 return False
+            for k in range(self.operation_count):
+                operate(pool, &self.operations[k])
             for k in range(self.result_count):
-                result = self.results[k]
+                result = pool[self.results[k]]
                 for i in range(count):
-                    out[k, first + i] = pool[result.scale][i] * pool[result.total][i]
+                    out[k, first + i] = result[i]
         return True
 
     cdef bint run_steps(self, Lanes* pool) noexcept nogil:
@@ -132,14 +140,16 @@ cdef class Kernel:
         cdef Cursor cursor = Cursor(self.sums, self.summands)
         cdef const Share* share = self.shares
         cdef const Series* series
-        cdef double* target
+        cdef Real* target
         cdef TapeStep step
-        cdef double cp_sign
+        cdef Real cp_sign
         cdef int s, state, component, _, i
         memset(totals, 0, sizeof(totals))
         for s in range(self.step_count):
             step = self.steps[s]
             cursor = evaluate_sums(pool, cursor, step.sums)
+            if step.kernel == NOTHING:
+                continue
             if step.kernel <= BOUNDED_SERIES:
                 series = &self.series[step.series]
                 if step.kernel == BOUNDED_SERIES and not (
