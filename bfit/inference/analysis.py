@@ -22,7 +22,8 @@ from bfit.inference.model import (
     fixed_errors,
     joint_gaussian,
 )
-from bfit.inference.points import NamedPoints, Points
+from bfit.inference.points import NamedPoints, PointReader, Points
+from bfit.runtime.recent import Recent
 from bfit.measurements.likelihood import JointLikelihood
 from bfit.measurements.measurement import observables_of, recentred, rows_of
 from bfit.physics.observables import Observable, parse_observable, with_parts
@@ -71,6 +72,9 @@ class Analysis(ForwardModel):
         self.known_lookalike: Lookalike | None = None
         self.names = self._sampled_names()
         self.prior = self.prior_of(self.names)
+        # A user's loop repeats the same names, and reading them takes far longer than a point.
+        self._reader = PointReader(self.names, self.config)
+        self._recent_likelihoods, self._recent_predictors = Recent(self.likelihood_of), Recent(self._predictor_of)
         if checked:
             refuse_idle_parameters(
                 self, self.own_likelihood(self.names) if config.likelihood else None, self.names
@@ -85,7 +89,7 @@ class Analysis(ForwardModel):
 
     def log_prior(self, points: Points) -> Array:
         """Return the log of the normalised prior density at each point; −inf outside the ranges."""
-        rows = NamedPoints.of(points, self.names, self.config)
+        rows = self._reader(points)
         return self.target.log_prior(rows.with_columns(self.names, self.central))[rows.pick]
 
     def log_likelihood(self, points: Points) -> Array:
@@ -93,24 +97,28 @@ class Analysis(ForwardModel):
 
         Points whose m_b or m_c lie outside the priors' ranges get tables of their own, which takes longer.
         """
-        rows = NamedPoints.of(points, self.names, self.config)
-        if rows.columns == self.names:
-            with suppress(OutsideTablesError):
-                return self._likelihood(rows.values)[rows.pick]
+        rows = self._reader(points)
+        with suppress(OutsideTablesError):
+            return self._recent_likelihoods(tuple(rows.columns))(rows.values)[rows.pick]
         ranges = self.ranges_covering(rows.columns, rows.values)
         return self.likelihood_of(rows.columns, ranges)(rows.values)[rows.pick]
 
     def predict(self, points: Points, observables: Iterable[str] | str) -> Array:
         """Return an array (n, observables) of the named observables, with the signs of the config's convention."""
-        rows = NamedPoints.of(points, self.names, self.config)
-        names = [observables] if isinstance(observables, str) else observables
+        rows, names = self._reader(points), (observables,) if isinstance(observables, str) else tuple(observables)
+        parsed, predictor = self._recent_predictors(names, tuple(rows.columns))
+        with suppress(OutsideTablesError):
+            return predictor.in_chunks(rows.values).T[rows.pick]
+        return self.predictions(parsed, rows.columns, rows.values)[rows.pick]
+
+    def _predictor_of(self, names: Sequence[str], columns: Sequence[str]) -> tuple[list[Observable], Predictions]:
         if self.config.theory is None:
             raise InputError("predictions need a theory, and the config has none")
         theory, convention = self.config.theory, self.config.sections.convention
         parsed = [parse_observable(name, theory).in_convention(convention) for name in names]
         for left_out in self.config.left_out:
             left_out.check(with_parts(parsed))
-        return self.predictions(parsed, rows.columns, rows.values)[rows.pick]
+        return parsed, self.predictor(parsed, columns)
 
     # The rest serves the stages.
 
@@ -121,9 +129,11 @@ class Analysis(ForwardModel):
         factors = [factor for factor in (self.lookalike, self.prior_factor(self.names)) if factor]
         rounded = self.rounded_factor(self.names)
         nuisance = np.array([parameter.nuisance for parameter in parameters], dtype=bool)
-        least_squares, shear = None, self._shear()
+        least_squares, quick, shear = None, None, self._shear()
         if self.measured and self.names and not (self.config.likelihood or self.config.sections.budget):
             predict, judge = self.normalised.in_chunks, self.measured_likelihood
+            if not self.config.functions:
+                quick = MeasuredLikelihood(self.normalised, judge).in_single_precision()
             least_squares = LeastSquares(
                 predict, judge.slopes, judge.whitened, Colouring(predict, self.prior, nuisance)
             )
@@ -137,6 +147,7 @@ class Analysis(ForwardModel):
             rounded_factor=LogProduct([*factors[:-1], rounded]) if rounded else None,
             least_squares=shear.around(least_squares) if shear and least_squares else least_squares,
             shear=shear,
+            quick_likelihood=quick,
         )
 
     def _shear(self) -> Shear | None:

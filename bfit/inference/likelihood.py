@@ -1,7 +1,7 @@
 """The likelihoods that workers evaluate. They pickle, and import little."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -77,13 +77,22 @@ class MeasuredLikelihood:
 
     predictions: Predictions
     likelihood: JointLikelihood
+    exact: "MeasuredLikelihood | None" = None
+    """If this one has single precision, that which takes over where it overflows."""
+
+    def in_single_precision(self) -> "MeasuredLikelihood":
+        """Return it with the kernels in single precision."""
+        predictor = self.predictions.predictor.in_single_precision()
+        return MeasuredLikelihood(replace(self.predictions, predictor=predictor), self.likelihood, self)
 
     def __call__(self, points: Array) -> Array:
         if len(points) > CHUNK:
             return np.concatenate([self(points[rows]) for rows in slices(len(points), CHUNK)])
         values = self.predictions(points)
         result = self.likelihood(values)
-        if np.isnan(result).any():
+        if self.exact and not (finite := np.isfinite(result)).all():
+            result[~finite] = self.exact(points[~finite])
+        elif np.isnan(result).any():
             refuse_undefined(self.predictions, values, points)
         return result
 

@@ -82,6 +82,10 @@ class Maximand(Target):
         return self.log_prior(parameters) + np.log(parameters[:, self._logs]).sum(axis=1)
 
     @property
+    def _has_plain_prior(self) -> bool:
+        return False
+
+    @property
     def has_flat_prior(self) -> bool:
         return self.counted_prior is no_prior
 

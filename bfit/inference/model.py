@@ -14,7 +14,7 @@ from bfit.config.rules import joint_prior
 from bfit.errors import InputError, at, find_name, listed
 from bfit.inference.bounded_prior import Bound, BoundedPrior
 from bfit.inference.likelihood import OwnRows, Predictions
-from bfit.inference.points import NamedPoints
+from bfit.inference.points import PointReader
 from bfit.measurements.gaussians import MultivariateGaussian
 from bfit.measurements.measurement import Measurement, observables_of, rows_of
 from bfit.physics.flavio.tables import FlavioTables
@@ -234,7 +234,7 @@ def true_point(model: ForwardModel, asimov: Mapping[str, float]) -> dict[str, fl
     config, forecasts = model.config, [m for m in model.config.measurements if m.entry.asimov == asimov]
     defined = [name for rule in config.definitions.rules for name in rule.outputs]
     stated = {name: value for key, value in asimov.items() if (name := find_name(key, defined))}
-    rows = NamedPoints.of({key: x for key, x in asimov.items() if not find_name(key, defined)}, [], config)
+    rows = PointReader([], config)({key: x for key, x in asimov.items() if not find_name(key, defined)})
     named = dict(zip(rows.columns, rows.values[0].tolist(), strict=True))
     assert config.theory_set
     known, standard = config.theory_set.parameters, config.standard_model

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import partial
+from bfit.runtime.recent import Recent
 from pathlib import Path
 from typing import Any, cast
 
@@ -31,16 +33,33 @@ class NamedPoints:
     pick: slice | int
     """Takes the first axis off a result again, if one point was given."""
 
-    @classmethod
-    def of(cls, points: Points, names: Sequence[str], config: Config) -> "NamedPoints":
-        """Read a user's points. Those without names of their own have the columns `names`."""
-        points = _by_name(points, config.parameters)
-        columns = _columns(points, config) if isinstance(points, Mapping) else list(names)
+    def with_columns(self, names: Sequence[str], central: Mapping[str, float]) -> Array:
+        """Return the points with the columns `names`, where those that were not given are `central`."""
+        if self.columns == list(names):
+            return self.values
+        values = np.tile(np.array([central[name] for name in names]), (len(self.values), 1))
+        places = {name: k for k, name in enumerate(self.columns)}
+        shared = [k for k, name in enumerate(names) if name in places]
+        values[:, shared] = self.values[:, [places[names[k]] for k in shared]]
+        return values
+
+
+class PointReader:
+    """Reads a user's points. Those without names of their own have the columns `names`."""
+
+    def __init__(self, names: Sequence[str], config: Config) -> None:
+        self._names, self._config, self._columns = list(names), config, Recent(partial(_columns, config))
+
+    def __call__(self, points: Points) -> NamedPoints:
+        points = _by_name(points, self._config.parameters)
+        columns = self._columns(tuple(points)) if isinstance(points, Mapping) else self._names
         try:
-            if isinstance(points, Mapping):
+            if isinstance(points, Mapping) and set(map(type, points.values())) <= {float, int, np.float64}:
+                points = list(points.values())  # type: ignore[assignment]
+            elif isinstance(points, Mapping):
                 arrays = np.broadcast_arrays(*(np.asarray(value) for value in points.values()))
                 points = np.stack(arrays, axis=-1) if arrays else np.empty(0)
-            values = np.asarray(points).astype(float, casting="same_kind")
+            values = np.asarray(points).astype(float, casting="same_kind", copy=False)
         except (TypeError, ValueError):
             raise InputError(
                 "the points must be real numbers, in columns of equal length; imaginary parts have names of their "
@@ -53,17 +72,7 @@ class NamedPoints:
         if not np.isfinite(values).all():
             raise InputError("the points must be finite numbers")
         pick = slice(None) if values.ndim == 2 else 0
-        return cls(columns, np.ascontiguousarray(np.atleast_2d(values)), pick)
-
-    def with_columns(self, names: Sequence[str], central: Mapping[str, float]) -> Array:
-        """Return the points with the columns `names`, where those that were not given are `central`."""
-        if self.columns == list(names):
-            return self.values
-        values = np.tile(np.array([central[name] for name in names]), (len(self.values), 1))
-        for k, name in enumerate(names):
-            if name in self.columns:
-                values[:, k] = self.values[:, self.columns.index(name)]
-        return values
+        return NamedPoints(columns, np.ascontiguousarray(np.atleast_2d(values)), pick)
 
 
 def _by_name(points: Any, known: Collection[str]) -> Points:
@@ -96,20 +105,15 @@ def _by_name(points: Any, known: Collection[str]) -> Points:
     return cast(ArrayLike, points)
 
 
-def _columns(points: Mapping[str, ArrayLike], config: Config) -> list[str]:
-    columns = [known_name(str(key), config.settable, "parameter") for key in points]
+def _columns(config: Config, keys: Sequence[object]) -> list[str]:
+    settable = dict.fromkeys(config.settable)
+    columns = [str(key) if key in settable else known_name(str(key), settable, "parameter") for key in keys]
     if len(set(columns)) < len(columns):
         raise InputError("a parameter is given twice, in two spellings")
-    for name in columns:
-        if config.theory and (inside := config.theory.inputs.keys() & _followers(name, config)):
-            raise InputError(
-                f"{inside.pop()} is inside the kernels' tables; set it under the config's `parameters`"
-            )
+    moved = Derivation.of(config.rules, columns, {name: p.central for name, p in config.parameters.items()}).names
+    if config.theory and (inside := [name for name in moved if name in config.theory.inputs]):
+        raise InputError(f"{inside[0]} is inside the kernels' tables; set it under the config's `parameters`")
     return columns
-
-
-def _followers(name: str, config: Config) -> tuple[str, ...]:
-    return Derivation.of(config.rules, [name], {n: p.central for n, p in config.parameters.items()}).names
 
 
 RESULTS = ("weight", "log_likelihood", "log_prior", "mode")

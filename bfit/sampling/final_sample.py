@@ -24,6 +24,8 @@ T = TypeVar("T")
 OVERLAP = 0.02
 """Two groups are one mode if they exchange this share of the lighter one's mass."""
 OUTLIERS = 8
+COMPARED, TOLERATED = 1000, 1e-3
+"""Single precision serves if at so many draws it moves no ln L, and so no weight, by more than this."""
 UNEVEN = 1 / 25
 """Below this efficiency a sample would hardly reach `pmc.ess` in its most draws, and its error is unreliable."""
 MAX_PARETO_DRAWS = 1_000_000
@@ -246,6 +248,15 @@ class FinalSampler:
     context: Context
     sink: Sink
 
+    def _quickest(self, proposal: Proposal, seed: Seed) -> Target:
+        """The target in single precision, if that agrees with double precision at draws of the proposal."""
+        if not (quick := self.target.quick_likelihood):
+            return self.target
+        draws = draw(self.target, proposal, COMPARED, seed.child("precision"), parameters=True)
+        draws = draws.take(draws.log_weights > np.median(draws.log_weights) - 10)
+        errors = np.abs(quick(draws.points) - draws.log_likelihood)
+        return replace(self.target, log_likelihood=quick) if len(errors) and errors.max() < TOLERATED else self.target
+
     def _chunks(
         self, proposal: Proposal, reject: bool, total: Sums | None, seed: Seed
     ) -> Iterator[tuple[WeightedSample, Sums]]:
@@ -254,7 +265,7 @@ class FinalSampler:
         It resumes after the draws in `total`. Where it ends depends on the chunks alone, not on how many the
         workers draw at a time.
         """
-        target, pmc, workers = self.target, self.settings.pmc, self.context.workers
+        target, pmc, workers = self._quickest(proposal, seed), self.settings.pmc, self.context.workers
         limit, goal = pmc.most_draws, np.inf if pmc.final_samples else pmc.ess
         size = chunk_size(pmc.final_samples or pmc.ess // 2, target.dimension, pmc)
         while (done := total.count if total else 0) < limit and (ess := total.ess if total else 0) < goal:

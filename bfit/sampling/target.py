@@ -69,6 +69,8 @@ class Target(SentOnce):
     chosen: Coordinates | None = None
     shear: Shear | None = None
     """It follows the map of each parameter."""
+    quick_likelihood: Callable[[Array], Array] | None = None
+    """The same likelihood in single precision, which may or may not be good enough."""
 
     def __post_init__(self) -> None:
         prior, d = self.prior, len(self.prior.priors)
@@ -182,7 +184,7 @@ class Target(SentOnce):
     def log_prior_of(self, u: Array, parameters: Array | None = None) -> Array:
         """Return the log prior (n,) as a density in u (n, d), whatever the bounds. Knowing `parameters` saves time."""
         log_prior = np.square(u) @ self._normal + self._log_norm
-        if len(self._shaped) or self.log_factor or self.shear:
+        if not self._has_plain_prior:
             parameters = self.parameters(u) if parameters is None else parameters
             for j in self._shaped:
                 log_prior += self.prior.priors[j].log_density(parameters[:, j])
@@ -191,6 +193,21 @@ class Target(SentOnce):
             if self.shear:
                 log_prior -= np.square(self.shear.pulls(parameters)).sum(axis=0) / 2
         return log_prior
+
+    @property
+    def _has_plain_prior(self) -> bool:
+        """Whether it is flat or a standard normal in each u."""
+        return not (len(self._shaped) or self.log_factor or self.shear)
+
+    def prior_rises(self, u: Array, axes: Array, steps: Array) -> Array:
+        """Return how `log_prior_of` changes (k, a) from the points u (k, d), over a step (k, a) on each of the `axes`."""
+        if self._has_plain_prior:
+            return self._normal[axes] * steps * (2 * u[:, axes] + steps)
+        k, a = steps.shape
+        single = np.repeat(u[:, None], a + 1, axis=1)
+        single[:, np.arange(1, a + 1), axes] += steps
+        logs = self.log_prior_of(single.reshape(k * (a + 1), -1)).reshape(k, -1)
+        return logs[:, 1:] - logs[:, :1]
 
     def evaluate(self, u: Array) -> tuple[Array, Array, Array]:
         """Return the parameters (n, d), ln L (n,) and ln P (n,) at u (n, d).

@@ -13,7 +13,7 @@ from bfit.arrays import Array, slices
 from bfit.sampling.chains import from_prior
 from bfit.sampling.context import Seed
 from bfit.sampling.modes.maxima import DIP, RESTARTS, LocalMaximum, Maxima, modes_of
-from bfit.sampling.optimiser.newton import ENOUGH, Ends, maximise
+from bfit.sampling.optimiser.newton import ENOUGH, Ends, climb_together, maximise
 from bfit.sampling.settings import FEW_PARAMETERS, PrerunSettings
 from bfit.sampling.target import MIN_NUISANCES, Target
 
@@ -33,6 +33,8 @@ CHEAP, AFFORDABLE = 400, 2000
 """The evaluations for each start asked for, up to which more starts are made: in any case, and in doubt."""
 ROUGHLY = 0.1
 """The gain at which a run stops if another follows it, or if Gauss-Newton leads it. BFGS alone would stop too soon."""
+SHARED_STEPS = 8
+"""The first steps of the runs among many nuisances, which share the curvature of the heaviest maximum."""
 GUIDES = 16
 """A run stops on arriving at one of so many known maxima."""
 MIRRORED = 0.25
@@ -60,6 +62,8 @@ def _guided(target: Target, starts: Array, known: list[LocalMaximum]) -> Ends:
         return np.any([maximum.explains(points, values) for maximum in known], axis=0)
 
     enough = ROUGHLY if target.least_squares else ENOUGH
+    if target.least_squares and target.dimension > FEW_PARAMETERS:
+        starts = climb_together(target, starts, known[0].root, arrived, SHARED_STEPS)
     ends = maximise(target, starts, known[0].root, arrived=arrived, enough=enough)
     rows = np.arange(len(starts))
     for _ in range(RESTARTS):

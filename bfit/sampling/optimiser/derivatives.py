@@ -67,17 +67,14 @@ class _Differences:
 
     def gradients(self) -> Array:
         """Return those (k, a) of ln P."""
-        (k, a), (axis, row) = self._steps.shape, np.nonzero(self._moves.T)
+        a, (axis, row) = len(self._axes), np.nonzero(self._moves.T)
         terms = self._changes[row, self._colours[axis]] * self._model.slopes(self._predictions)[row]
         sums = scipy.sparse.csr_array(
             (np.ones(len(row)), np.arange(len(row)), np.searchsorted(axis, range(a + 1))), (a, len(row))
         )
         rises = (sums @ terms).T
         if not self._target.has_flat_prior:
-            single = np.repeat(self._points[:, None], a + 1, axis=1)
-            single[:, np.arange(1, a + 1), self._axes] += self._steps
-            logs = self._target.log_prior_of(single.reshape(k * (a + 1), -1)).reshape(k, -1)
-            rises += logs[:, 1:] - logs[:, :1]
+            rises += self._target.prior_rises(self._points, self._axes, self._steps)
         return _finite(rises / self._steps)
 
     def jacobians(self, rows: Array) -> Array:

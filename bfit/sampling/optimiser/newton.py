@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bfit.arrays import Array, RowWise
-from bfit.sampling.optimiser.derivatives import coarse_slopes, inside, slopes
+from bfit.sampling.optimiser.derivatives import coarse_slopes, gradients, inside, slopes
 from bfit.sampling.target import Target
 
 STRIDE = 0.5
@@ -63,7 +63,8 @@ def within_edges(target: Target, points: Array, roots: Array, slope: Array, stri
     """Return the best step of the quadratic model, in the basis of the roots, within the edges of the prior."""
     step, sides, rows = slope.copy(), np.zeros(points.shape), np.arange(len(points))
     for _ in range(EDGE_PASSES):
-        moves = (roots[rows] @ step[rows, :, None])[..., 0]
+        is_shared = roots.strides[0] == 0
+        moves = step[rows] @ roots[0].T if is_shared else (roots[rows] @ step[rows, :, None])[..., 0]
         # Edges beyond the first stride are left to the line search, which clips.
         ends = points[rows] + moves * np.minimum(_longest(moves, stride), 1)[:, None]
         crossed = ((ends > target.bounds[1]) * 1.0 - (ends < target.bounds[0])) * (sides[rows] == 0)
@@ -220,3 +221,25 @@ def maximise(
         ends.converged[rows] = ~going[rows] & (rise < 10 * enough)
     ends.root[runs.index] = runs.root
     return ends
+
+
+def climb_together(
+    target: Target, starts: Array, root: Array, arrived: Callable[[Array, Array], Array], steps: int
+) -> Array:
+    """Return the `starts` (k, d) after up to so many steps along their own gradients, with the curvature of one `root`.
+
+    That spares each run the d² of a curvature of its own. A run stops once it has `arrived`, or gains little.
+    """
+    position, stride, widths = inside(target, starts), strides(target), np.linalg.norm(root, axis=1)
+    value = target.log_density(position)
+    rows = np.flatnonzero(np.isfinite(value))
+    for _ in range(steps):
+        if not len(rows) or not len(rows := rows[~arrived(position[rows], value[rows])]):
+            break
+        x, before = position[rows], value[rows]
+        slope = gradients(target, x, before, widths) @ root
+        step = within_edges(target, x, np.broadcast_to(root, (len(x), *root.shape)), slope, stride)
+        rise = np.einsum("kf,kf->k", step, slope)
+        position[rows], value[rows], _ = _line_search(target, x, before, step @ root.T, rise, stride, RENEW_GAIN)
+        rows = rows[value[rows] - before > RENEW_GAIN]
+    return position

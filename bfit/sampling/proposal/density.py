@@ -10,6 +10,7 @@ from bfit.sampling.proposal.mixture import Mixture, log_student_norm, pick
 from bfit.sampling.proposal.transport import CHUNK, BoxCox, TransportMap, Whitening
 from bfit.sampling.settings import PmcSettings
 from bfit.sampling.target import BATCH, Target
+from bfit.stats.normals import fill_with_normals
 
 DEFENSIVE_DOF = 4
 LOG_ROOT_TWO_PI = float(np.log(2 * np.pi) / 2)
@@ -38,7 +39,7 @@ class GroupDensity:
     mixture: Mixture
     defensive: float
     settled: bool = False
-    """Whether it is a Gaussian that has passed its pilot, and is not refitted."""
+    """Whether it is a Gaussian, or nearly one, that has passed its pilot and is not refitted."""
     warp: BoxCox | None = None
     """The Box–Cox transform before the whitening, if there is one."""
 
@@ -56,7 +57,7 @@ class GroupDensity:
         m, d = self.mixture.dimension, len(self.whitening.mean)
         fitted = rng.binomial(n, 1 - self.defensive)
         z, logs = np.empty((d, n), dtype=np.float32), np.empty(n)
-        rng.standard_normal(dtype=np.float32, out=z[m:])
+        fill_with_normals(z[m:], rng)
         z[:m, :fitted] = self.mixture.draw(fitted, rng)
         stretch = np.sqrt(DEFENSIVE_DOF / rng.chisquare(DEFENSIVE_DOF, n - fitted))
         z[:m, fitted:] = rng.standard_normal((m, n - fitted)) * stretch

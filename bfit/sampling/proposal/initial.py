@@ -1,6 +1,7 @@
 """The second step of a fit: a first density for each group, which is a Gaussian where pilot draws allow it."""
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -8,16 +9,22 @@ from bfit.arrays import Array
 from bfit.sampling.context import Context, Seed
 from bfit.sampling.groups import MAJOR, Group, relative_log_masses
 from bfit.sampling.proposal.cluster import cluster_group
-from bfit.sampling.proposal.density import GroupDensity, Proposal
+from bfit.sampling.proposal.density import GroupDensity, Proposal, log_normal
 from bfit.sampling.proposal.mixture import Mixture
 from bfit.sampling.proposal.transport import Whitening
 from bfit.sampling.results import InitialProposal, ModeSearchResult
 from bfit.sampling.settings import ClusterSettings, Settings
 from bfit.sampling.target import Target, counted
+from bfit.stats.normals import fill_with_normals
 from bfit.stats.weights import clipped, effective_size, normalised
 
 DEFENDED = 16
 """The leading directions in which the defensive part has heavy tails."""
+NEARLY_PERFECT = 0.85
+CANDIDATES, MIXED, COMPONENTS, TILT = 24, 8, 8, 1.3
+"""Among so many leading directions, so many of the least Gaussian get a mixture, fitted to this power of the weights."""
+WIDE = (0.12, 4, 3.0), (0.08, DEFENDED, 1.8)
+"""Further components, for tails that the pilot has not reached: each one's share, directions and variance."""
 HEAVY = np.log(30)
 HOLE = 8.0
 """Bounds on ln(w/Z) at the chains' states."""
@@ -41,6 +48,28 @@ def _corrected(whitening: Whitening, z: Array, log_weights: Array) -> Whitening:
     return whitening.moved(mean.astype(float), (z * excess) @ z.T - np.outer(mean, mean), noise2)
 
 
+def _with_mixture(density: GroupDensity, z: Array, log_weights: Array) -> GroupDensity:
+    """The Gaussian with a mixture in a few directions, if that fits those of its draws z (d, n) that it has not seen."""
+    weights, z = normalised(TILT * clipped(log_weights)), z[:CANDIDATES]
+    squares = np.square(z) - 1
+    skews, tails = (squares * weights) @ z.T, (squares * weights) @ squares.T - 2 * np.eye(len(z))
+    chosen = np.argsort(-(skews**2 + skews.T**2 + tails**2 / 4).sum(axis=1), kind="stable")[:MIXED]
+    z, seen, m, unit = z[chosen], len(weights) * 5 // 6, len(chosen), density.mixture
+    fits = Mixture.unit(m).doublings(z[:, :seen], weights[:seen], effective_size(normalised(TILT * clipped(log_weights[:seen]))), 5)
+    mixture = next(islice(fits, COMPONENTS.bit_length() - 1, None))
+    if not weights[seen:] @ (mixture.log_density(z[:, seen:]) - log_normal(z[:, seen:])) > 0:
+        return density
+    shares = np.array([share for share, _, _ in WIDE])
+    weights = np.r_[mixture.weights * (1 - shares.sum()), shares]
+    means, covariances = (np.repeat(own, len(weights), axis=0) for own in (unit.means, unit.covariances))
+    means[: -len(WIDE), :m], covariances[: -len(WIDE), :m, :m] = mixture.means, mixture.covariances
+    for covariance, (_, directions, variance) in zip(covariances[-len(WIDE) :], WIDE, strict=True):
+        covariance[:directions] *= variance
+    mean, matrix = density.whitening.mean, density.whitening.matrix
+    whitening = Whitening(mean, np.vstack([matrix[chosen], np.delete(matrix, chosen, axis=0)]))
+    return replace(density, whitening=whitening, mixture=Mixture(weights, means, covariances))
+
+
 def gaussian_density(target: Target, group: Group, defensive: float, seed: Seed) -> GroupDensity | None:
     """Return a Gaussian for the group, tuned on pilot draws, or None if it is too poor."""
     rng, d = seed.generator(), target.dimension
@@ -54,14 +83,15 @@ def gaussian_density(target: Target, group: Group, defensive: float, seed: Seed)
         return None
     n, best, fraction, log_evidence = max(4000, 100 * d), whitening, 0.0, 0.0
     for _ in range(3):
-        z = rng.standard_normal((d, n), dtype=np.float32)
+        z = fill_with_normals(np.empty((d, n), np.float32), rng)
         log_weights = _log_weights(whitening, z, target.log_density(whitening.inverse(z)))
         if log_weights.max() == -np.inf:
             break
         before, now = fraction, effective_size(normalised(log_weights)) / n
         if now > fraction:
             best, fraction, log_evidence = whitening, now, np.logaddexp.reduce(log_weights) - np.log(n)
-        if now > 0.85 or now < 1.15 * before:
+            pilot = z, log_weights
+        if now > NEARLY_PERFECT or now < 1.15 * before:
             break
         whitening = _corrected(whitening, z, log_weights)
     at_states = _log_weights(best, best.forward(points), values) - log_evidence
@@ -70,7 +100,7 @@ def gaussian_density(target: Target, group: Group, defensive: float, seed: Seed)
     heavy, holes = (at_states > HEAVY).mean(), (at_states > HOLE).mean()
     good = fraction >= min_ess_fraction(d) and heavy < 0.001 + 0.05 * (1 - fraction) ** 2 and holes < 0.001
     density = GroupDensity(best, None, Mixture.unit(min(DEFENDED, d)), defensive, settled=True)
-    return density if good else None
+    return (density if fraction > NEARLY_PERFECT else _with_mixture(density, *pilot)) if good else None
 
 
 def first_density(
