@@ -138,8 +138,8 @@ def render(drawings: dict[str, Drawing], workers: Workers) -> dict[str, bytes]:
     """Return the name and content of each file of these named drawings."""
     if len(drawings) > 1 and workers.jobs > 1 and workers.built_in and not workers.scheduler:
         # Once here, in place of once in each worker.
-        import matplotlib.backends.backend_agg
         import matplotlib.backends.backend_pdf  # noqa: F401
+        import pypdfium2  # noqa: F401
 
         workers.restart()
     rendered = workers.map(Drawing.render, [(drawing,) for drawing in drawings.values()])

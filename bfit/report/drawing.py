@@ -100,7 +100,8 @@ class Plane:
 
 FORMATS = ("png", "pdf")
 DPI = 150
-FALLBACK_FONT = "DejaVu Sans"
+DEFAULT_FONT = ["sans-serif", "DejaVu Sans"]
+"""It supplies the characters that another lacks."""
 FIXED_SETTINGS: dict[Any, Any] = {
     "text.usetex": False,
     "savefig.bbox": None,
@@ -126,16 +127,18 @@ class Drawing:
     def render(self) -> list[bytes]:
         """Draw the figure, and return its file in each of FORMATS."""
         import matplotlib
+        from pypdfium2 import PdfDocument
 
         png, pdf = BytesIO(), BytesIO()
         with matplotlib.rc_context(FIXED_SETTINGS), warnings.catch_warnings():
-            matplotlib.rcParams["font.family"] = [*matplotlib.rcParams["font.family"], FALLBACK_FONT]
+            if matplotlib.rcParams["font.family"] + matplotlib.rcParams["font.sans-serif"][:1] != DEFAULT_FONT:
+                matplotlib.rcParams["font.family"] = [*matplotlib.rcParams["font.family"], DEFAULT_FONT[-1]]
             warnings.filterwarnings("ignore", "Glyph|constrained_layout")
-            figure = self.figure()
-            figure.savefig(png, format="png", dpi=DPI, pil_kwargs={"compress_level": 2})
-            # A layout engine would draw it twice again.
-            figure.set_layout_engine(None)
-            figure.savefig(pdf, format="pdf", dpi=DPI)
+            self.figure().savefig(pdf, format="pdf", dpi=DPI)
+        # matplotlib would take ten times as long to set all the text again.
+        document = PdfDocument(pdf.getvalue())
+        document[0].render(DPI / 72).to_pil().save(png, "png", compress_level=1, dpi=(DPI, DPI))
+        document.close()
         return [png.getvalue(), pdf.getvalue()]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import ScaledTranslation
 
 from bfit.inference.summaries import NumberPull as Row
 from bfit.report.figures import style
@@ -40,8 +41,8 @@ def _columns(rows: Sequence[Row], most: int) -> list[list[Row | str]]:
 
 def _name_rows(ax: Axes, column: Sequence[Row | str], labels: Mapping[str, str]) -> None:
     def write(place: int, text: str, inches: float, **look: Any) -> None:
-        offset = 72 * inches * style.font_scale(), 0
-        ax.annotate(text, (0, place), offset, ax.get_yaxis_transform(), "offset points", va="center", **look)
+        shift = ScaledTranslation(inches * style.font_scale(), 0, ax.figure.dpi_scale_trans)
+        ax.text(0, place, text, transform=ax.get_yaxis_transform() + shift, va="center", **look)
 
     last, rules = None, []
     for place, row in enumerate(column):

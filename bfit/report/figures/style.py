@@ -148,6 +148,14 @@ def padded(values: Sequence[float], share: float = 0.08) -> Range:
     return low - margin, high + margin
 
 
+class _InView(MaxNLocator):
+    """It leaves out the ticks beyond the ends, each of which would cost as much as one that is seen."""
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        ticks, slack = np.asarray(super().tick_values(vmin, vmax)), 1e-9 * abs(vmax - vmin)
+        return ticks[(ticks >= min(vmin, vmax) - slack) & (ticks <= max(vmin, vmax) + slack)]
+
+
 def scale_axis(axis: Axis, ticks: int = 4) -> str:
     """Give an axis, whose limits are set, about so many ticks. Return the power of ten that they are in, if any."""
     if axis.get_scale() != "linear":
@@ -157,7 +165,7 @@ def scale_axis(axis: Axis, ticks: int = 4) -> str:
     power *= not -3 < power < 4
     # Long numbers need room.
     axis.set_major_locator(
-        MaxNLocator(ticks - (high - low < 0.02 * size), steps=[1, 2, 5, 10], min_n_ticks=2)
+        _InView(ticks - (high - low < 0.02 * size), steps=[1, 2, 5, 10], min_n_ticks=2)
     )
     axis.set_major_formatter(formatter := ScalarFormatter(useOffset=False))
     formatter.set_powerlimits((power, power) if power else (-99, 99))
