@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import sysconfig
+from itertools import chain
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -27,7 +28,7 @@ INLINE_ALL = [("CYTHON_CCOMPLEX", "0"), ("CYTHON_INLINE", "inline __attribute__(
 
 def in_single_precision(root: Path = Path("build", "single")) -> Path:
     """Copy the kernels' source to `root`, with floats for the doubles of their formulas."""
-    for path in (path for pattern in ("*.px[di]", "*_single.pyx", "__init__.py") for path in Path("bfit").rglob(pattern)):
+    for path in chain.from_iterable(map(Path("bfit").rglob, ("*.px[di]", "*_single.pyx", "__init__.py"))):
         text, copy = path.read_text(encoding="utf-8"), root / path
         text = re.sub(r"\bdouble\b", "float", text) if path.suffix == ".pxd" else text
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -37,7 +38,8 @@ def in_single_precision(root: Path = Path("build", "single")) -> Path:
 
 
 def extension(name: str, flags: list[str], macros: list[tuple[str, str]] | None = None) -> Extension:
-    source = f"{in_single_precision() if name.endswith('_single') else Path()}/{name.replace('.', '/')}.pyx".removeprefix("./")
+    root = in_single_precision() if name.endswith("_single") else Path()
+    source = root.joinpath(*name.split(".")).with_suffix(".pyx").as_posix()
     return Extension(name, [source], extra_compile_args=VECTORISE + flags, define_macros=macros)
 
 

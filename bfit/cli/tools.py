@@ -27,6 +27,7 @@ def evaluate(config: str, points: Path | None) -> None:
 
     from bfit.inference.analysis import evaluate
     from bfit.inference.points import read_points
+    from bfit.report.numbers import csv_lines
 
     loaded = load_and_warn(config)
     if points:
@@ -36,9 +37,8 @@ def evaluate(config: str, points: Path | None) -> None:
         results = evaluate(loaded, table.names, table.values)
     else:
         results = evaluate(loaded, [], np.empty((1, 0)))
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(results)
-    writer.writerows([f"{value + 0:.12g}" for value in row] for row in zip(*results.values(), strict=True))
+    csv.writer(sys.stdout, lineterminator="\n").writerow(results)
+    sys.stdout.writelines(csv_lines(list(results.values())))
 
 
 @click.command()

@@ -61,22 +61,39 @@ def load_config(config: str | PathLike[str] | Mapping[str, Any], seed: int | Non
     return config_of(*document_of(config), seed)
 
 
-def config_of(document: ConfigDocument, source: Source, seed: int | None = None) -> Config:
+@dataclass
+class TheoryAndData:
+    """What configs that differ only in their parameters need to read once. The first of them fills it."""
+
+    theory_set: TheorySet | None = None
+    measurements: list[Measurement] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+def config_of(
+    document: ConfigDocument, source: Source, seed: int | None = None, shared: TheoryAndData | None = None
+) -> Config:
     """Return the checked config for a document that has been read from `source`. A `seed` replaces its own."""
     sections = validate(ConfigFile, document.entries, Place(source.file))
     if sections.scan is None:
         sections = sections.with_profiles_of_figures()
     if seed is not None:
         sections = sections.model_copy(update={"seed": seed})
-    reader = _ConfigReader(sections, document, source, list(document.files), list(document.notices))
+    shared = shared or TheoryAndData()
+    if not shared.theory_set:
+        first = _ConfigReader(sections, document, source, [], [])
+        measurements = first.measurements(loaded := first.theory_set())
+        normalisations = nuisances(name for m in measurements for name in m.normalisations)
+        shared.theory_set = loaded and loaded.with_nuisances(normalisations)
+        shared.measurements, shared.files, shared.notices = measurements, first.files, first.notices
+    reader = _ConfigReader(
+        sections, document, source, [*document.files, *shared.files], [*document.notices, *shared.notices]
+    )
 
-    theory_set = reader.theory_set()
-    measurements = reader.measurements(theory_set)
-    flavio = None
-    if theory_set:
-        theory_set = theory_set.with_nuisances(nuisances(n for m in measurements for n in m.normalisations))
-        if flavio := reader.flavio(measurements, theory_set.theory()):
-            theory_set = flavio.extended(theory_set)
+    theory_set, measurements, flavio = shared.theory_set, list(shared.measurements), None
+    if theory_set and (flavio := reader.flavio(measurements, theory_set.theory())):
+        theory_set = flavio.extended(theory_set)
     parameters, correlations = reader.parameters(theory_set)
     if flavio and sections.wcxf:
         parameters[FILE] = Parameter.fixed(1.0)

@@ -1,5 +1,6 @@
 """The section `scan`, and the config of each fit that it asks for."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from pydantic import Field
 
 from bfit.config.checked import Config
 from bfit.config.figures import FigureEntry, RowsOfFigure, rows_of_figure
-from bfit.config.load import config_of
+from bfit.config.load import TheoryAndData, config_of
 from bfit.config.sections import ProfileSection
 from bfit.errors import InputError, at, error_at, find_name, fold, known_name
 from bfit.measurements.filters import Selection
@@ -168,6 +169,7 @@ class _ScanReader:
         if not self._scenarios:
             cause = "list a scenario besides the SM, which is added by itself"
             raise error_at(self.place("scenarios"), cause)
+        self._shared = defaultdict[str | None, TheoryAndData](TheoryAndData)
         self._configs: dict[tuple[str | None, ...], Config] = {}
 
     def place(self, *path: str) -> Place:
@@ -228,7 +230,9 @@ class _ScanReader:
             if variation and without is not None:
                 variation = self._for_the_sm(variation)
             document = document.changed(variation) if variation else document
-            self._configs[key] = config_of(_without_idle_smeft(document), self._source, self._seed)
+            self._configs[key] = config_of(
+                _without_idle_smeft(document), self._source, self._seed, self._shared[name]
+            )
         return self._configs[key]
 
     def _for_the_sm(self, variation: Entries) -> Entries:

@@ -23,12 +23,12 @@ from bfit.inference.model import (
     joint_gaussian,
 )
 from bfit.inference.points import NamedPoints, PointReader, Points
-from bfit.runtime.recent import Recent
 from bfit.measurements.likelihood import JointLikelihood
 from bfit.measurements.measurement import observables_of, recentred, rows_of
 from bfit.physics.observables import Observable, parse_observable, with_parts
 from bfit.physics.theory import Range
 from bfit.reference_priors.lookalike import Lookalike, LookalikeFactor, Signal, build_lookalike
+from bfit.runtime.recent import Recent
 from bfit.sampling.optimiser.least_squares import Colouring, LeastSquares
 from bfit.sampling.shear import Shear
 from bfit.sampling.target import Target
@@ -74,7 +74,10 @@ class Analysis(ForwardModel):
         self.prior = self.prior_of(self.names)
         # A user's loop repeats the same names, and reading them takes far longer than a point.
         self._reader = PointReader(self.names, self.config)
-        self._recent_likelihoods, self._recent_predictors = Recent(self.likelihood_of), Recent(self._predictor_of)
+        self._recent_likelihoods, self._recent_predictors = (
+            Recent(self.likelihood_of),
+            Recent(self._predictor_of),
+        )
         if checked:
             refuse_idle_parameters(
                 self, self.own_likelihood(self.names) if config.likelihood else None, self.names
@@ -105,13 +108,18 @@ class Analysis(ForwardModel):
 
     def predict(self, points: Points, observables: Iterable[str] | str) -> Array:
         """Return an array (n, observables) of the named observables, with the signs of the config's convention."""
-        rows, names = self._reader(points), (observables,) if isinstance(observables, str) else tuple(observables)
+        rows, names = (
+            self._reader(points),
+            (observables,) if isinstance(observables, str) else tuple(observables),
+        )
         parsed, predictor = self._recent_predictors(names, tuple(rows.columns))
         with suppress(OutsideTablesError):
             return predictor.in_chunks(rows.values).T[rows.pick]
         return self.predictions(parsed, rows.columns, rows.values)[rows.pick]
 
-    def _predictor_of(self, names: Sequence[str], columns: Sequence[str]) -> tuple[list[Observable], Predictions]:
+    def _predictor_of(
+        self, names: Sequence[str], columns: Sequence[str]
+    ) -> tuple[list[Observable], Predictions]:
         if self.config.theory is None:
             raise InputError("predictions need a theory, and the config has none")
         theory, convention = self.config.theory, self.config.sections.convention

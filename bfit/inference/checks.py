@@ -30,9 +30,10 @@ def refuse_lost_powers(
     """Refuse a measured rate that is orders of magnitude from all that the priors of `names` predict."""
     if not measured:
         return
-    central = model.predictor(measured, [])(np.empty((1, 0)))[:, 0]
-    draws = model.draw_missing(names, 64, np.random.default_rng(0))
-    typical = np.abs(drawn := model.predictor(measured, names)(draws))
+    points = np.vstack(
+        [[model.central[name] for name in names], model.draw_missing(names, 63, np.random.default_rng(0))]
+    )
+    central, typical = (drawn := model.predictor(measured, names)(points))[:, 0], np.abs(drawn[:, 1:])
     lowest, highest = np.fmin(central, typical.min(axis=1)), np.fmax(central, typical.max(axis=1))
     for measurement, rows in zip(measurements, rows_of(measurements), strict=True):
         gaussian = measurement.density.gaussian()

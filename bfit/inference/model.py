@@ -79,10 +79,13 @@ class ForwardModel:
         if not observables or not self.free:
             return []
         if (key := tuple(observables)) not in self._influential:
-            predictor = replace(self._predictor(observables, None), values=self.central)
-            read = predictor.influential(self.derivation(self.free).names)
+            read = self.read_by(observables, self.derivation(self.free).names)
             self._influential[key] = self.needed_for(read + self.config.definitions.inputs(observables))
         return list(self._influential[key])
+
+    def read_by(self, observables: Sequence[Observable], names: Sequence[str]) -> list[str]:
+        """Return those of the parameters `names` that the theory's formulas of `observables` read, if all vary."""
+        return replace(self._predictor(observables, None), values=self.central).influential(names)
 
     def influential_on(self, measurements: Sequence[Measurement]) -> list[str]:
         """Return the parameters with a prior that move the predictions of `measurements` or normalise them."""

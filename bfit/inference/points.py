@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import partial
-from bfit.runtime.recent import Recent
 from pathlib import Path
 from typing import Any, cast
 
@@ -20,6 +19,7 @@ from bfit.errors import InputError, at, error_at, fold, known_name
 from bfit.parsing.csv_tables import NumericTable, read_table
 from bfit.parsing.document import Place
 from bfit.physics.eft.shift_map import SHIFTS
+from bfit.runtime.recent import Recent
 
 Points = ArrayLike | Mapping[str, ArrayLike]
 
@@ -110,7 +110,9 @@ def _columns(config: Config, keys: Sequence[object]) -> list[str]:
     columns = [str(key) if key in settable else known_name(str(key), settable, "parameter") for key in keys]
     if len(set(columns)) < len(columns):
         raise InputError("a parameter is given twice, in two spellings")
-    moved = Derivation.of(config.rules, columns, {name: p.central for name, p in config.parameters.items()}).names
+    moved = Derivation.of(
+        config.rules, columns, {name: p.central for name, p in config.parameters.items()}
+    ).names
     if config.theory and (inside := [name for name in moved if name in config.theory.inputs]):
         raise InputError(f"{inside[0]} is inside the kernels' tables; set it under the config's `parameters`")
     return columns

@@ -1,6 +1,6 @@
 """The fits of a scan, in memory: each against the Standard Model, with its profile likelihoods."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import combinations
@@ -37,7 +37,7 @@ from bfit.inference.series import bands_and_derived, chosen_series
 from bfit.inference.standard import against_standard, fitted_responses, is_nested, objective
 from bfit.inference.summaries import MAX_SHOWN, Evidence, RowFit, ScanRow, row_efficiency
 from bfit.inference.unmeasured import unmeasured_warnings
-from bfit.measurements.measurement import Measurement, recentred
+from bfit.measurements.measurement import Measurement, observables_of, recentred
 from bfit.physics.eft.shift_map import ShiftMap
 from bfit.physics.theory import MASS_LIMITS
 from bfit.runtime.workers import Workers
@@ -86,6 +86,13 @@ def analysis_of(config: Config) -> tuple[Analysis, ForwardModel, list[str]]:
     model = ForwardModel(config, tables := _shared_tables(config))
     own, idle = without_idle(config, model)
     return Analysis(own, tables), model, idle
+
+
+def seen_coefficients(configs: Sequence[Config]) -> list[str]:
+    """Return those of the Wilson coefficients that these configs vary on which their common data depend."""
+    model = ForwardModel(first := configs[0], _shared_tables(first))
+    varied = {name: None for config in configs for name in (*config.fitted, *config.derived)}
+    return model.read_by(observables_of(first.measurements), [*dict.fromkeys([*model.free, *varied])])
 
 
 def standalone(config: Config, idle: Collection[str], shown: Collection[str]) -> Config:

@@ -1,25 +1,25 @@
 """A predictor takes points in parameter space to observables."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from bfit.arrays import Array, Integers, slices
+from bfit.arrays import Array, slices
 from bfit.errors import InputError, listed
 from bfit.physics.decays.decay import Decay
 from bfit.physics.decays.family import Integrals, KernelCall
+from bfit.physics.engine.formulas import FormulaWriter, TracedRows, with_relative_errors
 from bfit.physics.engine.nodes import Nodes, Symbols
 from bfit.physics.engine.point import Point, check_observable, parameters_read
+from bfit.physics.engine.polynomials import as_polynomials
 from bfit.physics.engine.tables import Tables
 from bfit.physics.engine.tape import Kind, Tape, TapeCompiler
 from bfit.physics.engine.terms import flattened
 from bfit.physics.kernels import NARROW, Build, kernel_class
-from bfit.physics.engine.formulas import FormulaWriter, TracedRows, with_relative_errors
-from bfit.physics.engine.polynomials import as_polynomials
 from bfit.physics.models import CharmModel, Model
 from bfit.physics.observables import DecayObservable, Integral, ModelObservable, Observable
 from bfit.physics.registry import FAMILIES
@@ -99,6 +99,9 @@ class Predictor:
 
     @cached_property
     def _tape(self) -> Tape:
+        return self.tables.remembered(("tape", self.columns, *self.values.items()), self._compiled)
+
+    def _compiled(self) -> Tape:
         calls = self._kernel_calls(symbols := Symbols(self.tables, self.values, self.columns))
         compiler = TapeCompiler(self.columns, [name for model in symbols.deriving for name in model.derived])
         scales = {at.decay: call.scale for at, call in calls}
@@ -125,19 +128,30 @@ class Predictor:
         writer, results = FormulaWriter(tape), np.empty(len(self.observables), int)
         beside = [k for k, o in enumerate(self.observables) if not isinstance(o, DecayObservable)]
         results[beside] = writer.operation(Kind.CONSTANT, len(beside), offset=constants[beside, 0]).places
-        results[[place for place, *_ in plain]] = writer.load(range(len(tape.derived), len(tape.derived) + len(plain)), True).places
+        results[[place for place, *_ in plain]] = writer.load(
+            range(len(tape.derived), len(tape.derived) + len(plain)), True
+        ).places
         for shared in self.formulas:
             arguments = [
-                Integrals(variant=self.theory.variant, **{name: TracedRows(writer, tape.results[rows]) for name, rows in own.items()})
+                Integrals(
+                    variant=self.theory.variant,
+                    **{name: TracedRows(writer, tape.results[rows]) for name, rows in own.items()},
+                )
                 for own in shared.arguments
             ]
             value = shared.example.formula.value(*arguments)
             results[shared.places] = (value if shared.example.sign > 0 else -value).places  # type: ignore[attr-defined]
-        varying, fixed = [e for e in self.relative_errors if e.parameter in self.columns], np.ones(len(results))
+        varying, fixed = (
+            [e for e in self.relative_errors if e.parameter in self.columns],
+            np.ones(len(results)),
+        )
         for name, row, size in (e for e in self.relative_errors if e.parameter not in self.columns):
             fixed[row] *= 1 + size * self.values[name]
         results[fixed != 1] = (TracedRows(writer, results[fixed != 1]) * fixed[fixed != 1]).places
-        rows, columns = np.array([e.row for e in varying], int), [self.columns.index(e.parameter) for e in varying]
+        rows, columns = (
+            np.array([e.row for e in varying], int),
+            [self.columns.index(e.parameter) for e in varying],
+        )
         results = with_relative_errors(writer, results, rows, columns, np.array([e.size for e in varying]))
         return writer.finished(results, [name for *_, name in plain])
 
@@ -178,6 +192,11 @@ class Predictor:
 
     def influential(self, names: Sequence[str]) -> list[str]:
         """Return those of the parameters `names` that enter the observables, or share a bound with one that does."""
+        return list(
+            self.tables.remembered((tuple(names), *self.values.items()), partial(self._influential, names))
+        )
+
+    def _influential(self, names: Sequence[str]) -> list[str]:
         components: dict[tuple[Decay, Range | None], set[str]] = defaultdict(set)
         for integral, component in self.outputs:
             components[integral.decay, integral.bin].add(component)

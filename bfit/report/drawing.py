@@ -131,7 +131,10 @@ class Drawing:
 
         png, pdf = BytesIO(), BytesIO()
         with matplotlib.rc_context(FIXED_SETTINGS), warnings.catch_warnings():
-            if matplotlib.rcParams["font.family"] + matplotlib.rcParams["font.sans-serif"][:1] != DEFAULT_FONT:
+            if (
+                matplotlib.rcParams["font.family"] + matplotlib.rcParams["font.sans-serif"][:1]
+                != DEFAULT_FONT
+            ):
                 matplotlib.rcParams["font.family"] = [*matplotlib.rcParams["font.family"], DEFAULT_FONT[-1]]
             warnings.filterwarnings("ignore", "Glyph|constrained_layout")
             self.figure().savefig(pdf, format="pdf", dpi=DPI)

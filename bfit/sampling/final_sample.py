@@ -255,7 +255,11 @@ class FinalSampler:
         draws = draw(self.target, proposal, COMPARED, seed.child("precision"), parameters=True)
         draws = draws.take(draws.log_weights > np.median(draws.log_weights) - 10)
         errors = np.abs(quick(draws.points) - draws.log_likelihood)
-        return replace(self.target, log_likelihood=quick) if len(errors) and errors.max() < TOLERATED else self.target
+        return (
+            replace(self.target, log_likelihood=quick)
+            if len(errors) and errors.max() < TOLERATED
+            else self.target
+        )
 
     def _chunks(
         self, proposal: Proposal, reject: bool, total: Sums | None, seed: Seed

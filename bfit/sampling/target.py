@@ -200,7 +200,7 @@ class Target(SentOnce):
         return not (len(self._shaped) or self.log_factor or self.shear)
 
     def prior_rises(self, u: Array, axes: Array, steps: Array) -> Array:
-        """Return how `log_prior_of` changes (k, a) from the points u (k, d), over a step (k, a) on each of the `axes`."""
+        """Return how `log_prior_of` changes (k, a) from the points u (k, d), over `steps` (k, a) along `axes`."""
         if self._has_plain_prior:
             return self._normal[axes] * steps * (2 * u[:, axes] + steps)
         k, a = steps.shape

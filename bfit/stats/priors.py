@@ -8,11 +8,13 @@ from math import log
 import numpy as np
 import scipy
 
-from bfit.arrays import Array
+from bfit.arrays import Array, slices
 from bfit.errors import InputError
 from bfit.stats._loops import piecewise_cubic
 from bfit.stats.distributions import Gaussian, Shape, Uniform
 
+PIECE = 512
+"""So many points at a time stay in the cache."""
 REACH = 12.0
 KNOTS = np.linspace(-REACH, REACH, 385)
 """Cubics between these stand in for a prior's quantiles, wherever they are accurate."""
@@ -206,6 +208,8 @@ class JointPrior:
 
     def log_density(self, points: Array) -> Array:
         """Return the log density (n,) at the points (n, d), which is −inf outside the ranges."""
+        if len(points) > PIECE:
+            return np.concatenate([self.log_density(points[rows]) for rows in slices(len(points), PIECE)])
         centres, scales, height, others = self._quadratic
         pulls = (points - centres) * scales
         total = height - np.einsum("ij,ij->i", pulls, pulls) / 2
@@ -223,9 +227,17 @@ class JointPrior:
     def correlate(self, u: Array) -> Array:
         """Return independent standard normal rows u (n, d) with the priors' correlations applied."""
         z = u.copy() if self.roots else u
-        for columns, root in self.roots:
-            z[:, columns] = u.take(columns, axis=1) @ root.T
+        for columns, transposed in self._blocks:
+            z[:, columns] = u[:, columns] @ transposed
         return z
+
+    @cached_property
+    def _blocks(self) -> list[tuple[Array | slice, Array]]:
+        """The `roots`, transposed. Neighbouring columns become a slice, which copies nothing."""
+        return [
+            (slice(own[0], own[-1] + 1) if (np.diff(own) == 1).all() else own, root.T.copy())
+            for own, root in self.roots
+        ]
 
     def from_normal(self, u: Array, cubics: Array | None = None) -> Array:
         """The probit map: return draws (n, d), strictly inside the ranges, for standard normal rows u (n, d).

@@ -12,7 +12,7 @@ import bfit as package
 from bfit.errors import OutsideTablesError
 from bfit.physics import predictor
 from bfit.physics.decays import spectra
-from bfit.physics.kernels import USABLE
+from bfit.physics.kernels import usable
 
 ANGULAR = ["1s", "1c", "2s", "2c", "3", "4", "5", "6s", "7", "8", "9"]
 COMPLEX = {
@@ -163,11 +163,14 @@ def test_tables_follow_the_fixed_inputs():
 
 
 def test_every_build_agrees_and_a_point_does_not_depend_on_its_neighbours(monkeypatch):
-    results = []
-    for module in USABLE:
-        monkeypatch.setattr(predictor, "Kernel", import_module(module).Kernel)
+    results = {}
+    for module in {*usable(), *usable("narrow"), *usable("single")}:
+        monkeypatch.setattr(predictor, "kernel_class", lambda _, name=module: import_module(name).Kernel)
         analysis = package.load("thesis/all")
         points = analysis.sample_prior(77, seed=3)
-        results.append(analysis.log_likelihood(points))
-        assert results[-1][[5, 40, 76]].tolist() == [analysis.log_likelihood(points[i]) for i in (5, 40, 76)]
-    assert np.array(results) == approx(np.tile(results[0], (len(results), 1)), rel=1e-10)
+        results[module] = analysis.log_likelihood(points)
+        assert results[module][[5, 40, 76]].tolist() == [
+            analysis.log_likelihood(points[i]) for i in (5, 40, 76)
+        ]
+    for module, values in results.items():
+        assert values == approx(results[usable()[-1]], rel=1e-3 if "single" in module else 1e-10)

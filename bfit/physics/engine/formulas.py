@@ -27,7 +27,9 @@ class FormulaWriter:
     def load(self, sources: Sequence[int], derived: bool) -> "TracedRows":
         """Return these columns of the points, or these rows of the `derived` values."""
         rows = self._fresh(len(sources))
-        self._loads.append(records("loads", len(sources), source=np.array(sources), target=rows.places, derived=derived))
+        self._loads.append(
+            records("loads", len(sources), source=np.array(sources), target=rows.places, derived=derived)
+        )
         return rows
 
     def operation(self, kind: Kind, count: int, **operands: Number) -> "TracedRows":
@@ -38,9 +40,13 @@ class FormulaWriter:
 
     def finished(self, results: Integers, derived: Sequence[str]) -> Tape:
         """Return the tape that gives these rows. It reads the values of these names after its own `derived` ones."""
-        loads, operations = (np.concatenate(own, dtype=own[0].dtype) for own in (self._loads, self._operations))
+        loads, operations = (
+            np.concatenate(own, dtype=own[0].dtype) for own in (self._loads, self._operations)
+        )
         names = (*self.tape.derived, *derived)
-        return replace(self.tape, derived=names, rows=self.size, loads=loads, operations=operations, results=results)
+        return replace(
+            self.tape, derived=names, rows=self.size, loads=loads, operations=operations, results=results
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,10 +93,15 @@ def with_relative_errors(
     """Return the `results`, after each of these `rows` was multiplied by 1 + its size × its column of the points."""
     loaded, which = np.unique(np.array(columns, int), return_inverse=True)
     values = writer.load(loaded.tolist(), False).places[which]
-    factors, results = writer.operation(Kind.AFFINE, len(rows), first=values, factor=sizes, offset=1.0), results.copy()
+    factors, results = (
+        writer.operation(Kind.AFFINE, len(rows), first=values, factor=sizes, offset=1.0),
+        results.copy(),
+    )
     left = np.arange(len(rows))
     while len(left):
         now = left[np.unique(rows[left], return_index=True)[1]]
-        results[rows[now]] = (TracedRows(writer, results[rows[now]]) * TracedRows(writer, factors.places[now])).places
+        results[rows[now]] = (
+            TracedRows(writer, results[rows[now]]) * TracedRows(writer, factors.places[now])
+        ).places
         left = np.setdiff1d(left, now)
     return results

@@ -1,4 +1,4 @@
-"""Where only Wilson coefficients vary, the kernels' outputs are quadratic in them, and a far shorter tape gives them."""
+"""Where only Wilson coefficients vary, the kernels' outputs are quadratic in them, and a short tape gives them."""
 
 from dataclasses import replace
 from itertools import combinations_with_replacement
@@ -41,15 +41,21 @@ def as_polynomials(tape: Tape, centre: Array) -> Tape:
     monomials = np.column_stack([np.ones(CHECKS), checks, checks[:, first] * checks[:, second]]).T
     misses = np.abs(coefficients @ monomials - values[:, -CHECKS:])
     outputs, terms = np.nonzero(coefficients[:, 1:])
-    if not (misses <= EXACT * np.abs(coefficients) @ np.abs(monomials)).all() or len(terms) > 2 * len(tape.summands):
+    if not (misses <= EXACT * np.abs(coefficients) @ np.abs(monomials)).all() or len(terms) > 2 * len(
+        tape.summands
+    ):
         return tape
     # The pool has the columns, their distances from the centre, the products of those, and the outputs.
     counts = k, len(first), len(coefficients)
-    sums = records("sums", sum(counts), target=k + np.arange(sum(counts)), products=np.repeat([0, 1, 0], counts))
+    sums = records(
+        "sums", sum(counts), target=k + np.arange(sum(counts)), products=np.repeat([0, 1, 0], counts)
+    )
     sums["offset"] = np.r_[-centre[columns], np.zeros(len(first)), coefficients[:, 0]]
     sums["terms"] = np.r_[np.ones(k), np.zeros(len(first)), np.bincount(outputs, minlength=counts[2])]
     factors = np.r_[np.ones(k + len(first)), coefficients[outputs, 1 + terms]]
-    summands = records("summands", len(factors), factor=factors, first=np.r_[np.arange(k), k + first, k + terms])
+    summands = records(
+        "summands", len(factors), factor=factors, first=np.r_[np.arange(k), k + first, k + terms]
+    )
     summands["second"][k : k + len(first)] = k + second
     return replace(
         tape,

@@ -1,7 +1,7 @@
 """The tables hold all that does not change from point to point: the q² nodes, and the loops as series in the masses."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from typing import ClassVar
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -14,7 +14,10 @@ from bfit.physics.loops.qcd import GLUON, Wilson
 from bfit.physics.registry import FAMILIES
 from bfit.physics.theory import Range, Theory, check_mass_range
 
+T = TypeVar("T")
+
 MASS_TOLERANCE = 1e-8
+KEPT = 12
 
 
 def derived_masses(theory: Theory, m_b: Array, m_c: Array) -> dict[str, Array]:
@@ -69,9 +72,20 @@ class Tables:
             for decay, own in bins.items()
             for channel in FAMILIES[decay.family].spectrum.channels(decay, theory, own, charm_threshold)
         ]
+        self._recent: dict[Hashable, Any] = {}
         self._loops: dict[tuple[bool, bool], Series] = {}
         for low_recoil in (False, True):
             self.loops(low_recoil, gluon=False)
+
+    def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Return what `compute` gives, or gave lately under this key. The rows of a scan share much through this."""
+        recent = dict(self._recent)
+        value = recent.pop(key) if key in recent else compute()
+        self._recent = dict([*recent.items(), (key, value)][-KEPT:])
+        return value
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_recent": {}}
 
     def loops(self, low_recoil: bool, gluon: bool) -> Series:
         """Return the series of one region by channel and name or, with `gluon`, their derivatives by C8."""

@@ -147,8 +147,18 @@ class TapeCompiler:
         """Return the tape that has been written."""
         arrays = {kind: np.concatenate(parts, dtype=RECORDS[kind]) for kind, parts in self.lists.items()}
         totals, scales = np.array(self.outputs, int).reshape(-1, 2).T
-        arrays["operations"] = records("operations", len(totals), kind=Kind.MULTIPLY, target=totals, first=totals, second=scales)
-        return Tape(len(self.columns), tuple(self.derived), self.size, self.series, totals=totals, results=totals, **arrays)
+        arrays["operations"] = records(
+            "operations", len(totals), kind=Kind.MULTIPLY, target=totals, first=totals, second=scales
+        )
+        return Tape(
+            len(self.columns),
+            tuple(self.derived),
+            self.size,
+            self.series,
+            totals=totals,
+            results=totals,
+            **arrays,
+        )
 
     def _add(self, kind: str, count: int, **columns: Number) -> None:
         self.lists[kind].append(records(kind, count, **columns))

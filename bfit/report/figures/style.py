@@ -164,9 +164,7 @@ def scale_axis(axis: Axis, ticks: int = 4) -> str:
     power = floor(log10(size := max(abs(low), abs(high))))
     power *= not -3 < power < 4
     # Long numbers need room.
-    axis.set_major_locator(
-        _InView(ticks - (high - low < 0.02 * size), steps=[1, 2, 5, 10], min_n_ticks=2)
-    )
+    axis.set_major_locator(_InView(ticks - (high - low < 0.02 * size), steps=[1, 2, 5, 10], min_n_ticks=2))
     axis.set_major_formatter(formatter := ScalarFormatter(useOffset=False))
     formatter.set_powerlimits((power, power) if power else (-99, 99))
     axis.get_offset_text().set_visible(False)

@@ -240,6 +240,8 @@ def climb_together(
         slope = gradients(target, x, before, widths) @ root
         step = within_edges(target, x, np.broadcast_to(root, (len(x), *root.shape)), slope, stride)
         rise = np.einsum("kf,kf->k", step, slope)
-        position[rows], value[rows], _ = _line_search(target, x, before, step @ root.T, rise, stride, RENEW_GAIN)
+        position[rows], value[rows], _ = _line_search(
+            target, x, before, step @ root.T, rise, stride, RENEW_GAIN
+        )
         rows = rows[value[rows] - before > RENEW_GAIN]
     return position

@@ -22,7 +22,7 @@ DEFENDED = 16
 """The leading directions in which the defensive part has heavy tails."""
 NEARLY_PERFECT = 0.85
 CANDIDATES, MIXED, COMPONENTS, TILT = 24, 8, 8, 1.3
-"""Among so many leading directions, so many of the least Gaussian get a mixture, fitted to this power of the weights."""
+"""Of so many leading directions, so many of the least Gaussian get a mixture, fitted to this power of the weights."""
 WIDE = (0.12, 4, 3.0), (0.08, DEFENDED, 1.8)
 """Further components, for tails that the pilot has not reached: each one's share, directions and variance."""
 HEAVY = np.log(30)
@@ -49,13 +49,15 @@ def _corrected(whitening: Whitening, z: Array, log_weights: Array) -> Whitening:
 
 
 def _with_mixture(density: GroupDensity, z: Array, log_weights: Array) -> GroupDensity:
-    """The Gaussian with a mixture in a few directions, if that fits those of its draws z (d, n) that it has not seen."""
+    """Give the Gaussian a mixture in a few directions, if that fits a held-out part of its draws z (d, n)."""
     weights, z = normalised(TILT * clipped(log_weights)), z[:CANDIDATES]
     squares = np.square(z) - 1
     skews, tails = (squares * weights) @ z.T, (squares * weights) @ squares.T - 2 * np.eye(len(z))
     chosen = np.argsort(-(skews**2 + skews.T**2 + tails**2 / 4).sum(axis=1), kind="stable")[:MIXED]
     z, seen, m, unit = z[chosen], len(weights) * 5 // 6, len(chosen), density.mixture
-    fits = Mixture.unit(m).doublings(z[:, :seen], weights[:seen], effective_size(normalised(TILT * clipped(log_weights[:seen]))), 5)
+    fits = Mixture.unit(m).doublings(
+        z[:, :seen], weights[:seen], effective_size(normalised(TILT * clipped(log_weights[:seen]))), 5
+    )
     mixture = next(islice(fits, COMPONENTS.bit_length() - 1, None))
     if not weights[seen:] @ (mixture.log_density(z[:, seen:]) - log_normal(z[:, seen:])) > 0:
         return density
