@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 KERNELS := $(shell find bfit -name '*.pyx' -o -name '*.pxd' -o -name '*.pxi')
 
 BENCHMARKS := $(patsubst scripts/bench_%.py,%,$(wildcard scripts/bench_*.py))
-WITH_PEERS := models speed peers nuts global charm
+WITH_PEERS := models speed peers nuts global charm jelli
 REFERENCES := flavio smeft decays dispersive thesis
 # Draws of flavio's inputs for its theory errors. With none, the stored errors are kept.
 DRAWS ?= 0

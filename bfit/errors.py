@@ -78,7 +78,7 @@ def find_name(name: str, known: Iterable[str]) -> str | None:
 
 def known_name(name: str, known: Iterable[str], kind: str) -> str:
     """Return the proper spelling of `name`, or refuse it and suggest the nearest."""
-    names = list(known)
+    names = known if isinstance(known, dict) else dict.fromkeys(known)
     if (found := find_name(name, names)) is not None:
         return found
     spelling = {fold(candidate): candidate for candidate in names}

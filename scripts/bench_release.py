@@ -27,7 +27,8 @@ def timed(bfit: list[str], commands: tuple[str, ...], config: str) -> dict[str, 
         ]
         size = sum(path.stat().st_size for path in (folder / "run").rglob("*")) / 1e6
         result = summary(folder / "run", "pmc") or {}
-    return result | {"seconds": sum(s for s, _ in costs), "memory": max(m for _, m in costs), "size": size}
+    seconds, memory, _ = zip(*costs, strict=True)
+    return result | {"seconds": sum(seconds), "memory": max(memory), "size": size}
 
 
 def integrated_evidence(d: int, bend: float) -> tuple[float, float]:

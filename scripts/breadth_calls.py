@@ -1,23 +1,13 @@
-"""Time bfit's Python calls, in whichever release runs this: breadth_calls.py CONFIG [NAME…]. Prints JSON."""
+"""Time bfit's Python calls, in whichever release runs this: breadth_calls.py CONFIG. Prints JSON."""
 
 import json
 import sys
-import time
-import timeit
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 import bfit
-
-
-def seconds(call: Callable[[], Any], total: float = 0.5) -> float:
-    """The median CPU time of a call, after the first."""
-    call()
-    once = max(timeit.timeit(call, timer=time.process_time, number=1), 1e-5)
-    number = max(1, int(total / 9 / once))
-    times = sorted(timeit.repeat(call, timer=time.process_time, number=number, repeat=9 if once < 1 else 1))
-    return times[len(times) // 2] / number
+from timing import seconds
 
 
 def calls(config: str) -> dict[str, Callable[[], Any]]:
@@ -26,6 +16,7 @@ def calls(config: str) -> dict[str, Callable[[], Any]]:
     full = dict(zip(analysis.names, points[0].tolist(), strict=True))
     return {
         "`bfit.load`, again": lambda: bfit.load(config),
+        "`bfit.fit`": lambda: bfit.fit(config, jobs=1),
         "`.log_likelihood`, one point": lambda: analysis.log_likelihood(points[0]),
         "`.log_likelihood`, a dict of one": lambda: analysis.log_likelihood({"dC9": -1}),
         "`.log_likelihood`, a full dict": lambda: analysis.log_likelihood(full),

@@ -3,8 +3,10 @@
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 FIRST, SECOND = "5003fcb", "77802b5"
 ROOT = Path(__file__).parent.parent
@@ -27,8 +29,17 @@ def released_bfit(commit: str = FIRST) -> str:
     return str(command)
 
 
-def cost(command: Sequence[str | Path], folder: Path) -> tuple[float, float]:
-    """The CPU seconds of a command and its children, and the GB of the largest of them."""
+class Cost(NamedTuple):
+    """Of a command and its children. The memory is that of the largest, in GB."""
+
+    seconds: float
+    memory: float
+    wall: float
+
+
+def cost(command: Sequence[str | Path], folder: Path) -> Cost:
+    """Run a command in a folder. Its output goes to the file `log` there."""
+    start = time.perf_counter()
     with (folder / "log").open("w+", encoding="utf-8") as log:
         process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
@@ -36,4 +47,5 @@ def cost(command: Sequence[str | Path], folder: Path) -> tuple[float, float]:
         if status:
             log.seek(0)
             raise SystemExit(log.read())
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * (1e-9 if sys.platform == "darwin" else 1.024e-6)
+    memory = usage.ru_maxrss * (1e-9 if sys.platform == "darwin" else 1.024e-6)
+    return Cost(usage.ru_utime + usage.ru_stime, memory, time.perf_counter() - start)

@@ -96,7 +96,7 @@ def compare(
             )
             drawings["plane"] = overlaid_plane(found, entry, workers)
         wanted = {name: drawing for name, drawing in drawings.items() if drawing}
-        files = render(wanted, workers)
+        files = dict(render(wanted, workers))
         files |= listed.files() if factors else {}
         with locked(output, note):
             record = OutputManifest(output)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any
 
 from bfit.config.sections import ConfigFile
@@ -32,7 +33,13 @@ class Parameter:
     @classmethod
     def fixed(cls, value: float) -> "Parameter":
         """Return a parameter that has this value."""
-        return cls(ParameterEntry(value=value), None, value)
+        return cls(_fixed_entry(value), None, value)
+
+
+@lru_cache(1024)
+def _fixed_entry(value: float) -> ParameterEntry:
+    """Each fit of a scan fixes the same hundreds of values, and pydantic takes 20 µs for each."""
+    return ParameterEntry(value=value)
 
 
 Parameters = dict[str, Parameter]

@@ -144,10 +144,11 @@ def _starts(target: Maximand, rows: WeightedSample, mode: int, draws: int) -> tu
     mean, covariance = rows.moments(mode, target)
     low, high = target.prior.bounds[target.periodic].T
     mean[target.periodic] = low + (mean[target.periodic] - low) % (high - low)
-    own = rows.take((rows.mode == mode) & (rows.log_weights > -np.inf))
-    values = own.log_likelihood + own.log_prior + np.log(own.samples[:, is_log_uniform(target)]).sum(axis=1)
-    typical = systematic_resample(normalised(clipped(own.log_weights)), DRAWS)[:draws]
-    return covariance, np.vstack([mean, own.samples[[values.argmax(), *typical]]])
+    own = np.flatnonzero((rows.mode == mode) & (rows.log_weights > -np.inf))
+    jacobians = np.log(rows.samples[np.ix_(own, is_log_uniform(target))]).sum(axis=1)
+    values = rows.log_likelihood[own] + rows.log_prior[own] + jacobians
+    typical = systematic_resample(normalised(clipped(rows.log_weights[own])), DRAWS)[:draws]
+    return covariance, np.vstack([mean, rows.samples[own[[values.argmax(), *typical]]]])
 
 
 def mode_maxima(

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from bfit.arrays import Array
+from bfit.arrays import Array, slices
 from bfit.config.checked import Config
 from bfit.config.derived import Derivation, Rule, sources
 from bfit.config.figures import OF_A_SCAN
@@ -215,11 +215,12 @@ def fit_row(
     # A subset leaves data out on purpose.
     warnings += [] if is_subset else unmeasured_warnings(analysis, samples, weights)
     # The posterior of a parameter that the data do not see is its prior.
-    samples, weights = samples[weights > 0], weights[weights > 0]
+    if not weights.all():
+        samples, weights = samples[weights > 0], weights[weights > 0]
     drawn = model.draw_missing(idle, len(samples), seed.child("idle").generator()) if idle else samples[:, :0]
     derivation = model.derivation(analysis.names + idle)
     fitted = [name for name in model.free if name in idle or name in analysis.of_interest]
-    columns = _columns(derivation, np.hstack([samples, drawn]), [*fitted, *derivation.derived])
+    columns = _columns(derivation, samples, drawn, [*fitted, *derivation.derived])
     phases = periods(analysis)
     described = {
         name: describe(column, weights, None, phases.get(name), efficiency)
@@ -306,11 +307,11 @@ def further_pairs(config: Config) -> list[tuple[str, str]]:
     )
 
 
-def _columns(derivation: Derivation, points: Array, names: list[str]) -> dict[str, Array]:
+def _columns(derivation: Derivation, samples: Array, idle: Array, names: list[str]) -> dict[str, Array]:
     if not names:
         return {}
     places = [derivation.names.index(name) for name in names]
-    parts = [derivation(part)[:, places] for part in np.array_split(points, 1 + len(points) // 20_000)]
+    parts = [derivation(np.hstack([samples[k], idle[k]]))[:, places] for k in slices(len(samples), 5000)]
     return dict(zip(names, np.vstack(parts).T.copy(), strict=True))
 
 

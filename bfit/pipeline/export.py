@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,13 +20,13 @@ from bfit.parsing.priors import ParameterEntry
 from bfit.pipeline.finished import Run
 from bfit.report.labels import getdist_label, observable_label
 from bfit.report.markup import csv_text
+from bfit.report.numbers import csv_lines
 from bfit.stats.credible_sets import EmpiricalCdf
 from bfit.stats.weights import systematic_resample
 from bfit.storage.artifacts import open_artifact, read_header, replacing, restore_names, write_bytes
 from bfit.storage.folder import OutputManifest, keep_aside
 
 CHUNK = 20_000
-DIGITS = "%.12g"
 DEFAULT_STEM = "export/samples"
 EDGE_SHARES = np.array([[0.005, 0.02], [0.05, 0.2]])
 EDGE_RATIO = 0.25
@@ -110,7 +109,7 @@ def to_csv(artifact: Path, stem: Path) -> list[Path]:
             table = np.column_stack(
                 [sample.values(rows), weights, *sample.logs(rows), file["mode"][rows] + 1]
             )
-            np.savetxt(stream, table[weights > 0], DIGITS, ",")
+            stream.writelines(csv_lines(table[weights > 0].T))
     return [path]
 
 
@@ -152,8 +151,6 @@ def _getdist_metadata(sample: _Sample, config: str, root: Path) -> None:
 
 def to_getdist(artifact: Path, stem: Path) -> list[Path]:
     """Write the weighted sample in the pmc.h5 `artifact` as GetDist's files `stem`.*, and return their paths."""
-    from getdist import WeightedSamples
-
     paths = [_free_path(artifact, stem, s) for s in (".txt", ".paramnames", ".ranges", ".properties.ini")]
     # Only an existing sample has needed --force, so files that lie there without one are the user's.
     for path in () if paths[0].exists() or stem == artifact.parent / DEFAULT_STEM else paths[1:]:
@@ -161,20 +158,11 @@ def to_getdist(artifact: Path, stem: Path) -> list[Path]:
     with open_artifact(artifact) as file, TemporaryDirectory() as folder, replacing(paths[0]) as partial:
         sample, root = _Sample(file), Path(folder) / "part"
         _getdist_metadata(sample, read_header(artifact).config, root)
-        # GetDist writes from memory, so it gets one chunk at a time.
-        with partial.open("wb") as whole:
+        with partial.open("w", encoding="utf-8") as stream:
             for rows in slices(sample.size, CHUNK):
-                if (kept := (weights := sample.weights(rows)) > 0).any():
-                    part = WeightedSamples(
-                        samples=sample.values(rows)[kept],
-                        weights=weights[kept],
-                        loglikes=-sample.log_posterior(rows)[kept],
-                        min_weight_ratio=-1,
-                    )
-                    part.precision = DIGITS
-                    part.saveAsText(str(root))
-                    with root.with_suffix(".txt").open("rb") as written:
-                        shutil.copyfileobj(written, whole)
+                weights = sample.weights(rows)
+                table = np.column_stack([weights, -sample.log_posterior(rows), sample.values(rows)])
+                stream.writelines(csv_lines(table[weights > 0].T, " "))
         for path in paths[1:]:
             write_bytes(path, Path(str(root) + path.name.removeprefix(stem.name)).read_bytes())
     return paths

@@ -13,7 +13,7 @@ from bfit.measurements.measurement import papers
 from bfit.physics.observables import sources
 from bfit.pipeline import marginals
 from bfit.pipeline.figures import asked_figures
-from bfit.pipeline.runner import FigureSet, config_text, draw_missing, figures_of, images_in
+from bfit.pipeline.runner import FigureSet, begin_drawing, figures_of, images_in
 from bfit.pipeline.stage import Figures, Job, Stage
 from bfit.pipeline.staleness import staleness
 from bfit.report import tables
@@ -99,7 +99,7 @@ def _content(stages: list[Stage[Any]], job: Job, summaries: dict[str, Any]) -> R
         best,
         listed,
         [stage.name for stage in stages if stage not in present],
-        config_text(config.resolved()),
+        job.config_text,
     )
 
 
@@ -132,7 +132,9 @@ def write_report(stages: list[Stage[Any]], job: Job) -> ReportContent:
         if job.force:
             record = OutputManifest(job.folder)
             record.remove([name for name, output in record.outputs.items() if output.maker in makers])
-        draw_missing(job.folder, makers, job.workers)
+        left = {maker: own for maker, own in makers.items() if maker not in job.being_drawn}
+        for write in (*job.being_drawn.values(), begin_drawing(job.folder, left, job.workers)):
+            write()
         files = printed_files(results.tables, cited_papers([job.config]))
         images = images_in(job.folder, names), images_in(job.folder, asked.figures)
         files["report.html"] = render_page(results, *images).encode()

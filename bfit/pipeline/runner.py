@@ -1,13 +1,12 @@
 """Run a stage if it is stale, and keep its artifact whole."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, cast
-
-import yaml
 
 from bfit.config.fingerprint import digest
 from bfit.errors import QualityError, failure
@@ -37,8 +36,12 @@ def run_stage(stage: Stage[S], job: Job) -> S:
             job.progress(stage.name, "up to date", 1.0)
             header = read_header(path)
             path.touch()
-        if stage.figures and not job.draws_last:
-            draw_missing(job.folder, {stage.stem: figures_of(stage, job, header)}, job.workers)
+        if stage.figures and (not job.draws_last or (job.workers.forks_freely and not job.force)):
+            write = begin_drawing(job.folder, {stage.stem: figures_of(stage, job, header)}, job.workers)
+            if job.draws_last:
+                job.being_drawn[stage.stem] = write
+            else:
+                write()
         return cast(S, header.summary)
 
 
@@ -69,7 +72,7 @@ def _compute(stage: Stage[Any], job: Job, path: Path) -> Header:
             recheck_sample(job.analysis, file)
             values = witness(stage.posterior_points and partial(stage.posterior_points, job, file))
             files = job.inputs.so_far(checkpoint.inputs, *(parent.inputs for parent in earlier.values()))
-            inputs, config = replace(files, witness=values), config_text(job.config.resolved())
+            inputs, config = replace(files, witness=values), job.config_text
             header = Header(stage.name, config, summary, depends, parents, inputs)
             header.write(file)
         if not (problems := summary.get("problems")):
@@ -104,29 +107,30 @@ def _files_of(figures: Iterable[str]) -> list[str]:
     return [f"{name}.{suffix}" for name in figures for suffix in FORMATS]
 
 
-def draw_missing(folder: Path, makers: dict[str, FigureSet], workers: Workers) -> None:
-    """Draw those figures of each maker that the folder lacks. A maker's other files go."""
+def begin_drawing(folder: Path, makers: dict[str, FigureSet], workers: Workers) -> Callable[[], None]:
+    """Have the workers draw those figures of each maker that the folder lacks. A maker's other files go.
+
+    Returns a function that waits for the figures, and writes them.
+    """
     from matplotlib import matplotlib_fname
 
-    record, drawings, settings = (
-        OutputManifest(folder),
-        dict[str, Drawing](),
-        content_digest(Path(matplotlib_fname())),
-    )
+    record, drawings = OutputManifest(folder), dict[str, Drawing]()
+    settings = content_digest(Path(matplotlib_fname()))
     looks = {maker: digest([own.look, settings]) for maker, own in makers.items()}
     for maker, own in makers.items():
         record.keep_only(_files_of(own.figures), maker)
         for name, gather in own.figures.items():
             if not all(record.has(file, own.sources, looks[maker]) for file in _files_of([name])):
                 drawings[name] = gather()
-    files = render(drawings, workers)
-    for maker, own in makers.items():
-        record.write(
-            {name: files[name] for name in _files_of(own.figures) if name in files},
-            maker,
-            own.sources,
-            looks[maker],
-        )
+    rendered = render(drawings, workers)
+
+    def write() -> None:
+        files, record = dict(rendered), OutputManifest(folder)
+        for maker, own in makers.items():
+            drawn = {name: files[name] for name in _files_of(own.figures) if name in files}
+            record.write(drawn, maker, own.sources, looks[maker])
+
+    return write
 
 
 def images_in(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
@@ -134,18 +138,13 @@ def images_in(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
     return {name: (folder / f"{name}.png").read_bytes() for name in names}
 
 
-def render(drawings: dict[str, Drawing], workers: Workers) -> dict[str, bytes]:
-    """Return the name and content of each file of these named drawings."""
-    if len(drawings) > 1 and workers.jobs > 1 and workers.built_in and not workers.scheduler:
+def render(drawings: dict[str, Drawing], workers: Workers) -> Iterator[tuple[str, bytes]]:
+    """Begin these named drawings, and return an iterator over the name and content of each of their files."""
+    if len(drawings) > 1 and workers.forks_freely and "pypdfium2" not in sys.modules:
         # Once here, in place of once in each worker.
         import matplotlib.backends.backend_pdf  # noqa: F401
         import pypdfium2  # noqa: F401
 
         workers.restart()
-    rendered = workers.map(Drawing.render, [(drawing,) for drawing in drawings.values()])
-    return dict(zip(_files_of(drawings), chain(*rendered), strict=True))
-
-
-def config_text(content: dict[str, Any]) -> str:
-    """Return a config as YAML, which is how an artifact stores it."""
-    return yaml.dump(content, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
+    rendered = workers.begin(Drawing.render, [(drawing,) for drawing in drawings.values()])
+    return zip(_files_of(drawings), chain.from_iterable(rendered), strict=True)

@@ -37,8 +37,8 @@ from bfit.parsing.extends import ConfigDocument, Source
 from bfit.pipeline.inputs import InputTracker
 from bfit.pipeline.plan import check_sections
 from bfit.pipeline.posterior import store_density
-from bfit.pipeline.runner import config_text
 from bfit.pipeline.scan_report import write_scan_report
+from bfit.pipeline.stage import config_text
 from bfit.report.scan import scan_warnings
 from bfit.runtime.workers import Workers
 from bfit.storage.artifacts import (

@@ -10,7 +10,7 @@ from bfit.errors import at
 from bfit.inference.frequentist import Planes
 from bfit.inference.summaries import MAX_SHOWN, ScanRow, ScanSummary
 from bfit.pipeline.report import cited_papers, printed_files
-from bfit.pipeline.runner import FigureSet, draw_missing, images_in
+from bfit.pipeline.runner import FigureSet, begin_drawing, images_in
 from bfit.pipeline.stage import Figures
 from bfit.report import scan as report
 from bfit.report.drawing import Drawing, Layer
@@ -109,7 +109,7 @@ def write_scan_report(configs: list[Config], header: Header, path: Path, workers
         "scan": FigureSet(standard, made_from, look),
         "figures": FigureSet(asked, made_from, [look, [entry.model_dump() for entry in entries.values()]]),
     }
-    draw_missing(folder, makers, workers)
+    begin_drawing(folder, makers, workers)()
     tables = [report.scan_table(rows, configs[0].sections.tables.columns), *report.refit_tables(rows)]
     page = report.page(
         configs[0].sections.title or str(configs[0].source),

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import h5py
+import yaml
 
 from bfit.arrays import Array
 from bfit.config import fingerprint
@@ -38,6 +39,11 @@ def section_of(config: Config, name: str, kind: type[T]) -> T:
     return validate(kind, {} if written is None else written, config.place(name))
 
 
+def config_text(content: dict[str, Any]) -> str:
+    """Return a config as YAML, which is how an artifact stores it."""
+    return yaml.dump(content, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
+
+
 @dataclass(frozen=True)
 class Job:
     """One command's work on one config in one run folder."""
@@ -48,7 +54,9 @@ class Job:
     progress: Progress
     force: bool = False
     draws_last: bool = False
-    """Whether the stages leave their figures to the report, which draws them side by side."""
+    """Whether the stages leave their figures to the report, or to workers that would be idle until then."""
+    being_drawn: dict[str, Callable[[], None]] = field(default_factory=dict, init=False)
+    """For each stage whose figures the workers have begun, the function that writes them."""
     inputs: InputTracker = field(init=False)
     best_fits: dict[str, BestFits] = field(default_factory=dict, init=False)
     """By the identity of pmc.h5, since several stages start from them."""
@@ -61,6 +69,11 @@ class Job:
     def analysis(self) -> Analysis:
         """The config's priors, likelihood and predictions."""
         return Analysis(self.config)
+
+    @cached_property
+    def config_text(self) -> str:
+        """The config with every default, as artifacts store it."""
+        return config_text(self.config.resolved())
 
     @cached_property
     def model_digests(self) -> dict[str, str]:

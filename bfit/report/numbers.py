@@ -10,7 +10,7 @@ from bfit.arrays import Array, slices
 NUMBERS_AT_ONCE = 50_000
 
 
-def csv_lines(columns: Sequence[Array], separator: str = ",") -> Iterator[str]:
+def csv_lines(columns: Sequence[Array] | Array, separator: str = ",") -> Iterator[str]:
     """Yield the rows of these columns, some at a time, with the fewest digits that give each number back exactly.
 
     A JSON encoder writes them seven times as fast as Python does.

@@ -176,6 +176,11 @@ class Workers:
             if pool:
                 pool.close()
 
+    @property
+    def forks_freely(self) -> bool:
+        """Whether it has several local workers, and no user's code that they would have to load."""
+        return self.jobs > 1 and self.built_in and not self.scheduler
+
     def restart(self) -> None:
         """Let local workers start anew with the next task. Forked ones then share what has been imported here."""
         if self._pool and not self.scheduler:
@@ -204,6 +209,12 @@ class Workers:
         ahead = len(tasks) if self.scheduler else 3 * self.jobs
         return self._run(function, iter(tasks), ahead, ordered=False)
 
+    def begin(self, function: Callable[..., T], tasks: Sequence[Task]) -> Iterator[T]:
+        """Hand the tasks of `map` to the workers now, and return at once. Reading the results waits for them."""
+        results = self._run(function, iter(tasks), len(tasks), ordered=True, pauses=True)
+        next(results, None)
+        return (result for _, result in results)
+
     def in_threads(self, function: Callable[..., T], tasks: Iterable[Task]) -> Iterator[T]:
         """Yield the results of `map` from threads, for array work that is quicker done than sent.
 
@@ -226,11 +237,19 @@ class Workers:
         return threads and self.built_in and not self.scheduler and self.jobs <= MAX_THREADS
 
     def _run(
-        self, function: Callable[..., T], tasks: Iterator[Task], ahead: int, ordered: bool
+        self,
+        function: Callable[..., T],
+        tasks: Iterator[Task],
+        ahead: int,
+        ordered: bool,
+        pauses: bool = False,
     ) -> Iterator[tuple[int, T]]:
+        """If it `pauses`, its first item is a blank that says that the first tasks have been sent."""
+        blank: list[Any] = [None] * pauses
         first = list(islice(tasks, self.jobs))
         numbered = enumerate(chain(first, tasks))
         if not self.scheduler and len(first) <= 1:
+            yield from blank
             yield from ((index, c_ordered(function(*task))) for index, task in numbered)
             return
         if self._pool is None:
@@ -250,6 +269,8 @@ class Workers:
             while True:
                 for index, task in islice(numbered, max(0, ahead - len(running) - len(ready))):
                     send(index, *self._serialiser.pack(function, task, pool.size))
+                if blank:
+                    yield blank.pop()
                 if not running:
                     return
                 try:

@@ -135,9 +135,12 @@ class WeightedSample(RowWise):
                 centre = np.angle(weights @ np.exp(2j * np.pi * turns)) / (2 * np.pi)
                 laps = np.round(turns - centre)
                 points[:, j] -= period * (laps - np.round(np.median(laps)))
-        covariance = np.atleast_2d(np.cov(points.T, aweights=weights, ddof=0))
+        # np.cov would copy the points three times.
+        points -= (mean := weights @ points / weights.sum())
+        points *= np.sqrt(weights / weights.sum())[:, None]
+        covariance = points.T @ points
         covariance *= 1 + np.eye(len(covariance)) * len(covariance) / len(points) ** 2
-        return np.average(points, axis=0, weights=weights), covariance
+        return mean, covariance
 
 
 @dataclass(frozen=True)

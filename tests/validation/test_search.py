@@ -153,7 +153,11 @@ def test_a_limit_that_only_the_prior_sets_is_warned_of_and_shown_as_one(edge):
     assert f"CU is piled against the upper edge of its prior, {edge}" in outcome.err
     for text in (outcome.out, repr(results("runs/fit"))):
         lines = {line.split()[0]: line for line in text.splitlines()}
-        assert lines["CU"].count("> 0.00") == 2 and lines["dC10"].count("[") == 2
+        # The data fix CU β, so the density falls as 1/CU from where β reaches its edge.
+        least = float(lines["dC10"].split("[")[1].split(",")[0]) / 200 / 0.4
+        limits = [float(text.split()[0]) for text in lines["CU"].split(">")[1:]]
+        assert limits == approx([least * (edge / least) ** q for q in (0.317, 0.046)], rel=0.3)
+        assert lines["dC10"].count("[") == 2
 
 
 def test_a_range_that_holds_the_posterior_gets_no_warning():

@@ -61,7 +61,8 @@ cdef class Kernel:
         self.nodes = <Node*> self.records(program.nodes, sizeof(Node))
         self.shares = <Share*> self.records(program.shares, sizeof(Share))
         self.operations = <Operation*> self.records(program.operations, sizeof(Operation))
-        self.totals, self.results = <int*> self.keep(program.totals, np.intc), <int*> self.keep(program.results, np.intc)
+        self.totals = <int*> self.keep(program.totals, np.intc)
+        self.results = <int*> self.keep(program.results, np.intc)
         self.series = <Series*> self.keep(np.empty(len(program.series) * sizeof(Series), np.byte), np.byte)
         for index, table in enumerate(program.series):
             self.series[index] = Series(

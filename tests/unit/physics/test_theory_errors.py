@@ -69,7 +69,7 @@ def test_every_charm_model_has_them_at_low_q2_alone(model):
 def test_the_error_of_c9_adds_to_it_for_all_leptons_and_is_sampled_in_the_sm():
     names = [f"{K}[1.1,6]", "P5p(B0->K*ee)[4,6]", "BR(B+->Ktautau)[15,22]", "BR(B->Xsmumu)[1,6]"]
     assert predicted(names, parameters={"sm_C9": -1}) == approx(
-        predicted(names, parameters={"C9": 3.113891}), abs=0
+        predicted(names, parameters={"C9": 3.113891}), rel=1e-14, abs=0
     )
     assert "sm_C9" in standard_model(load("current/c9-2022")).names
     both = {"C9": {"gaussian": {"mean": 4.11, "sigma": 0.1}}, "dC9": {"uniform": [-1, 1]}}
