@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from runs import in_memory, in_processes, markdown
+from printing import markdown
+from runs import in_memory, in_processes
 
 FITS = {
     "V": "thesis/all-wide",

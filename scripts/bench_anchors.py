@@ -10,7 +10,8 @@ import bfit
 from bfit.inference.analysis import Analysis
 from bfit.inference.model import DRAWS
 from bfit.measurements.gaussians import MultivariateGaussian
-from runs import markdown, reference
+from printing import markdown
+from runs import reference
 
 LACKING = {name: 0 for name in bfit.load("current/sm").names if name.startswith(("res_", "qed_", "sm_"))}
 """The nuisance parameters that flavio does not have."""

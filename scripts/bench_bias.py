@@ -11,7 +11,8 @@ from scipy import stats
 
 import bfit
 from bfit.inference.maximum import maximum
-from runs import in_processes, markdown
+from printing import markdown
+from runs import in_processes
 
 OWN, SHARED = 0.08, 0.1
 NAMES = [f"BR(B+->Kmumu)[{2 + k / 2},{2.5 + k / 2}]" for k in range(8)]

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 import yaml
 
+from printing import markdown
 from release import ROOT, SECOND, Cost, cost, released_bfit
-from runs import markdown
 
 DATA = {"measurements": [{"set": "b2s-2026"}]}
 """Both releases have this set."""

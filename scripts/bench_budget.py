@@ -11,7 +11,7 @@ import bfit
 from bfit.errors import QualityError
 from bfit.inference.fit import fit_settings
 from bfit.sampling.steps import fit
-from runs import markdown
+from printing import markdown
 
 # The name in configs/budget/, a budget other than its own, and the number of seeds.
 CASES = [

@@ -23,7 +23,7 @@ from bfit.inference.descriptions import charm_shifts
 from bfit.inference.fit import Fit
 from bfit.report.drawing import Drawing
 from bfit.result import Result, fitted
-from runs import markdown
+from printing import markdown
 
 HERE = Path(__file__).resolve().parent
 FIGURE = HERE.parent / "docs" / "figures" / "charm-shifts.png"

@@ -17,7 +17,8 @@ from bfit.inference.maximum import ModeMaximum, maximum
 from bfit.inference.standard import BestFits
 from bfit.inference.summaries import Profile
 from bfit.runtime.workers import Workers
-from runs import in_processes, markdown, reference
+from printing import markdown
+from runs import in_processes, reference
 
 TOYS = 1000
 PLANE = {"x": {"uniform": [-3, 3]}, "y": {"uniform": [-3, 3]}}

@@ -16,7 +16,7 @@ import bfit
 from bfit.inference.model import fixed_errors, joint_gaussian
 from bfit.report.figures.densities import draw_triangle
 from bfit.result import Result
-from runs import markdown
+from printing import markdown
 
 SEEDS = range(3)
 QUICK = {"pmc": {"ess": 20_000}}

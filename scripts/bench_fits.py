@@ -4,7 +4,8 @@ import sys
 
 import numpy as np
 
-from runs import in_memory, in_processes, markdown, reference
+from printing import markdown
+from runs import in_memory, in_processes, reference
 
 FITS = {
     "V": "thesis/all-wide",

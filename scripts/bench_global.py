@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from printing import markdown
 from release import released_bfit
-from runs import markdown
 
 ROUNDS = 3
 LIKELIHOOD = """

@@ -18,8 +18,9 @@ from bfit.sampling.steps import fit
 from bfit.sampling.target import Target
 from bfit.stats import distributions
 from bfit.stats.priors import JointPrior, Prior
+from printing import markdown
 from release import ROOT, SECOND, cost, released_bfit
-from runs import BFIT, SAMPLING, in_processes, markdown, reference, side_by_side, summary
+from runs import BFIT, SAMPLING, in_processes, reference, side_by_side, summary
 
 ESS = 10_000
 TWENTY = yaml.safe_load((ROOT / "configs" / "current" / "twenty.yaml").read_text(encoding="utf-8"))

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 import bfit
-from runs import markdown
+from bfit.inference.analysis import Analysis
+from printing import markdown
 from timing import seconds
 
 CONFIG = {"extends": "current/primed", "measurements": [{"set": "b2s-2026"}]}
@@ -19,14 +20,14 @@ CHUNK = 6000
 """About the draws that the final sample asks for at a time."""
 
 
-def ours(analysis: bfit.Analysis) -> list[float]:
+def ours(analysis: Analysis) -> list[float]:
     """The seconds for a point of the final sample's batches, of a user's batches, and alone."""
     points = analysis.sample_prior(CHUNK, 0)
     batches = analysis.target.quick_likelihood, analysis.log_likelihood
     return [*(seconds(partial(f, points)) / CHUNK for f in batches), seconds(partial(batches[1], points[0]))]
 
 
-def theirs(analysis: bfit.Analysis) -> list[float]:
+def theirs(analysis: Analysis) -> list[float]:
     sizes = len(analysis.measured), len(analysis.of_interest)
     python, script = (
         os.environ.get("JELLI_PYTHON", sys.executable),

@@ -12,7 +12,7 @@ import bfit
 from bfit.inference.fit import Fit
 from bfit.parsing.extends import locate
 from bfit.physics.flavio.names import flavio_package
-from runs import markdown
+from printing import markdown
 
 SETS = [{"set": name} for name in ("mixing-2026", "charged-2026", "lfv-2026")]
 SEEDS = (0, 1, 2)

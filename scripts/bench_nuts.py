@@ -16,7 +16,7 @@ from bfit.sampling.context import Context, Seed
 from bfit.sampling.final_sample import MemorySink, Sums
 from bfit.sampling.results import WeightedSample
 from bfit.sampling.steps import find_modes, propose, sample
-from runs import markdown
+from printing import markdown
 
 ESS = 1_000_000
 BENDS = {60: 0.06, 250: 0.18}

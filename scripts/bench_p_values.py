@@ -12,7 +12,7 @@ import bfit
 from bfit.inference.objective import Objective
 from bfit.inference.toys import Ensemble, Hypothesis, ToyModel, ToySource
 from bfit.sampling.context import Seed
-from runs import markdown
+from printing import markdown
 
 MODELS = {"SM": ({}, {}), "dC9": ({"dC9": {"uniform": [-3, 3]}}, {"dC9": -1.0})}
 """The fitted parameters, and their true values."""

@@ -12,7 +12,8 @@ from tempfile import TemporaryDirectory
 import yaml
 
 from bfit.parsing.shipped import CONFIGS
-from runs import BFIT, markdown
+from printing import markdown
+from runs import BFIT
 
 
 def scans(config: Path, folders: list[Path], jobs: int) -> float:

@@ -16,7 +16,8 @@ import numpy as np
 import bfit
 from bfit.inference.fit import fit_settings
 from bfit.sampling.steps import fit
-from runs import markdown, reference
+from printing import markdown
+from runs import reference
 
 # The configs, the peers, and their cap in CPU seconds.
 COMPARISONS = {

@@ -3,7 +3,8 @@
 import numpy as np
 
 from bench_targets import true_log_evidence
-from runs import fitted, markdown, reference, side_by_side, summary, weighted_sample
+from printing import markdown
+from runs import fitted, reference, side_by_side, summary, weighted_sample
 
 PRINTED = reference("thesis-printed")
 MAIN_FIT = "thesis/all-original-sampler"

@@ -22,8 +22,8 @@ from bfit.inference.standard import BestFits
 from bfit.runtime.workers import Workers
 from bfit.sampling.optimiser.chord import Chord
 from bfit.sampling.optimiser.newton import maximise
+from printing import markdown
 from release import SECOND, cost, released_bfit
-from runs import markdown
 
 DATA = "b2s-2026"
 OLD_TOYS = """

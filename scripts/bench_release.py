@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import scipy
 
+from printing import markdown
 from release import ROOT, cost, released_bfit
-from runs import BFIT, SAMPLING, markdown, summary
+from runs import BFIT, SAMPLING, summary
 
 RUNS = {"thesis/all": "thesis/all", "current/c9": "current/c9-2022"}
 """Each config of the release, and today's name for the same fit."""

@@ -12,7 +12,8 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import bfit
-from runs import BFIT, markdown
+from printing import markdown
+from runs import BFIT
 
 POINTS = 100_000
 ROUNDS = 3

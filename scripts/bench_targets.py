@@ -3,7 +3,8 @@
 import numpy as np
 
 import bfit
-from runs import in_memory, in_processes, markdown
+from printing import markdown
+from runs import in_memory, in_processes
 
 TARGETS = [
     *("toy-2", "toy-22", "toy-42", "toy-100", "flat-12", "flat-32", "rotated", "ring", "bananas"),

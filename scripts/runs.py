@@ -1,4 +1,4 @@
-"""Run bfit as a user does, for the benchmarks, and print their tables in Markdown."""
+"""Run bfit as a user does, for the benchmarks."""
 
 import json
 import subprocess
@@ -84,8 +84,3 @@ def side_by_side(function: Callable[..., T], cases: Iterable[tuple[Any, ...]]) -
     """One run on each core."""
     with ThreadPoolExecutor(cpu_count()) as pool:
         return list(pool.map(lambda case: function(*case), cases))
-
-
-def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)

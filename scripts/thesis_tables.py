@@ -17,7 +17,8 @@ from bfit.inference.analysis import evaluate
 from bfit.physics.eft.shift_map import new_physics_scale
 from bfit.report.cells import rounded
 from bfit.stats.marginals import describe
-from runs import markdown, reference, summary, weighted_sample
+from printing import markdown
+from runs import reference, summary, weighted_sample
 
 PRINTED = reference("thesis-printed")
 COEFFICIENTS = ("C7", "C9", "C10")

@@ -75,7 +75,7 @@ class Tabulated(MeasurementLikelihood):
 
     def _table(self, lowest: float) -> GridInterpolator:
         nodes, zero = [self._finite - lowest], np.isinf(self.values)
-        slack = 1.0 - scipy.ndimage.binary_dilation(zero)
+        slack = 1.0 - (scipy.ndimage.binary_dilation(zero) if zero.any() else zero)
         for d, axis in enumerate(self.axes):
             nodes += [_slopes(values, axis, d, slack) for values in nodes]
         tails, support = self._tail_widths.T.ravel(), 1.0 - zero.ravel()

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Collection, Mapping
 from math import atan2
 from typing import Any, NamedTuple
-from unittest.mock import patch
 
 import numpy as np
 
@@ -107,6 +106,8 @@ def check_scale(eft: str, scale: float) -> float:
 
 
 def _run(point: Any, constants: Mapping[str, float]) -> Mapping[str, complex]:
+    from unittest.mock import patch
+
     matrix = ckm_factors(constants.__getitem__)
     ckm = {f"V{name}": abs(getattr(matrix, f"V_{name}").item()) for name in ("us", "ub", "cb")}
     ckm["gamma"] = atan2(constants["ckm_etabar"], constants["ckm_rhobar"])

@@ -5,7 +5,6 @@ import warnings
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
-from unittest.mock import patch
 
 from bfit.errors import InputError, known_name
 from bfit.parsing.schema import read_number
@@ -19,6 +18,8 @@ _PROCESS = re.compile(r"([^()]+)\((.+)\)")
 @cache
 def flavio_package() -> Any:
     """Return the package, or refuse if it is not installed."""
+    from unittest.mock import patch
+
     try:
         # One of its dependencies would turn on the messages of every library.
         with warnings.catch_warnings(action="ignore"), patch("logging.basicConfig"):
