@@ -154,6 +154,7 @@ def test_a_small_budget_is_refused_before_any_call_and_the_one_named_will_do():
     assert bfit("prerun", "fit.yaml", "--json").json["missable_basin"] < 0.02
 
 
+@pytest.mark.slow
 def test_the_sample_does_not_depend_on_the_jobs():
     write("model.py", "import time\n" + TWO_MODES.replace("    x, y", "    time.sleep(0.001)\n    x, y"))
     config = write("fit.yaml", SMALL.partition("prerun")[0] + "budget: 3000\nprerun: {single_mode: true}")

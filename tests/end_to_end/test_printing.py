@@ -232,6 +232,7 @@ def band_in_logarithms():
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(("regions", "pull"), [("profile", 2.296**0.5), ("posterior", 1)])
+@pytest.mark.slow
 def test_a_thin_band_on_logarithmic_axes(regions, pull):
     content = band_in_logarithms() | {
         "pmc": {"ess": 30_000},

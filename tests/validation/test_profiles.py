@@ -101,6 +101,7 @@ def test_toys_of_other_forms_keep_the_intervals_of_a_location(form):
         assert own["feldman_cousins"][level] == [approx(ends, abs=0.06)]
 
 
+@pytest.mark.slow
 def test_toys_of_a_search_draw_its_events():
     """Feldman and Cousins' tables II and VI for 2 events without background: 0.74 to 4.25, and 0.36 to 6.72."""
     counts = {"observed": 2, "background": 0, "background_error": 0}
@@ -112,6 +113,7 @@ def test_toys_of_a_search_draw_its_events():
     }
 
 
+@pytest.mark.slow
 def test_the_stage_is_the_python_function_for_any_jobs():
     content = model({"x": FLAT, "y": FLAT}, {"x": (1, 1), "x + y": (2, 1), "y": (0, 1)})
     content["profile"] = {"planes": [["y", "x"]], "toys": 200, "grid": 7}

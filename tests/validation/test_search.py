@@ -116,6 +116,7 @@ def test_a_wide_and_a_tall_gaussian_are_two_modes(seed):
     assert result.missable_basin < 0.003 and "could have been missed" in repr(result)
 
 
+@pytest.mark.slow
 def test_the_pull_needs_the_sm_within_the_ranges():
     ranges = {"holds": (-3, 3), "ends at": (-3, 0), "better": (-3, -0.5), "worse": (1, 3)}
     scenarios = {name: uniform({"dC9": span}) for name, span in ranges.items()}
