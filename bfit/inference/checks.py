@@ -28,12 +28,20 @@ def refuse_lost_powers(
     model: ForwardModel, measurements: Sequence[Measurement], measured: list[Observable], names: list[str]
 ) -> None:
     """Refuse a measured rate that is orders of magnitude from all that the priors of `names` predict."""
-    if not measured:
-        return
-    points = np.vstack(
-        [[model.central[name] for name in names], model.draw_missing(names, 63, np.random.default_rng(0))]
+    if measured:
+        refuse_far_rates(model, measurements, model.predictor(measured, names)(trial_points(model, names)))
+
+
+def trial_points(model: ForwardModel, names: Sequence[str]) -> Array:
+    """Return the central point of these parameters, and then some draws from their prior."""
+    return np.vstack(
+        [[model.central[n] for n in names], model.draw_missing(names, 63, np.random.default_rng(0))]
     )
-    central, typical = (drawn := model.predictor(measured, names)(points))[:, 0], np.abs(drawn[:, 1:])
+
+
+def refuse_far_rates(model: ForwardModel, measurements: Sequence[Measurement], drawn: Array) -> None:
+    """Do the same, given the predictions (observables, n) at the `trial_points`."""
+    central, typical = drawn[:, 0], np.abs(drawn[:, 1:])
     lowest, highest = np.fmin(central, typical.min(axis=1)), np.fmax(central, typical.max(axis=1))
     for measurement, rows in zip(measurements, rows_of(measurements), strict=True):
         gaussian = measurement.density.gaussian()

@@ -1,6 +1,6 @@
 """The fits of a scan, in memory: each against the Standard Model, with its profile likelihoods."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import combinations
@@ -37,7 +37,7 @@ from bfit.inference.series import bands_and_derived, chosen_series
 from bfit.inference.standard import against_standard, fitted_responses, is_nested, objective
 from bfit.inference.summaries import MAX_SHOWN, Evidence, RowFit, ScanRow, row_efficiency
 from bfit.inference.unmeasured import unmeasured_warnings
-from bfit.measurements.measurement import Measurement, observables_of, recentred
+from bfit.measurements.measurement import Measurement, recentred
 from bfit.physics.eft.shift_map import ShiftMap
 from bfit.physics.theory import MASS_LIMITS
 from bfit.runtime.workers import Workers
@@ -71,7 +71,8 @@ def _tables(key: str) -> Predictors:
     return {}
 
 
-def _shared_tables(config: Config) -> Predictors:
+def shared_tables(config: Config) -> Predictors:
+    """Return the predictors that a config may share with the other fits in this process."""
     assert config.theory
     masses = [config.parameters[name] for name in MASS_LIMITS]
     key = digest([config.theory.identity, dict(config.theory.inputs), [p.entry.resolved() for p in masses]])
@@ -83,16 +84,9 @@ def analysis_of(config: Config) -> tuple[Analysis, ForwardModel, list[str]]:
 
     Those are fixed in the analysis, and free in the model.
     """
-    model = ForwardModel(config, tables := _shared_tables(config))
+    model = ForwardModel(config, tables := shared_tables(config))
     own, idle = without_idle(config, model)
     return Analysis(own, tables), model, idle
-
-
-def seen_coefficients(configs: Sequence[Config]) -> list[str]:
-    """Return those of the Wilson coefficients that these configs vary on which their common data depend."""
-    model = ForwardModel(first := configs[0], _shared_tables(first))
-    varied = {name: None for config in configs for name in (*config.fitted, *config.derived)}
-    return model.read_by(observables_of(first.measurements), [*dict.fromkeys([*model.free, *varied])])
 
 
 def standalone(config: Config, idle: Collection[str], shown: Collection[str]) -> Config:
@@ -173,7 +167,7 @@ def _untied(config: Config, point: Collection[str]) -> ForwardModel:
 
 
 def _asimov_data(config: Config) -> list[Measurement]:
-    model = ForwardModel(config, _shared_tables(config))
+    model = ForwardModel(config, shared_tables(config))
     return recentred(config.measurements, partial(asimov_values, model))
 
 
@@ -233,7 +227,7 @@ def fit_row(
     sampled = dict(zip(analysis.names, samples.T, strict=True))
     ends, best = prior_ends(analysis, sampled, weights, efficiency), maxima[0]
     directions = rank(fitted_responses(analysis, best.maximum.point, best.widths))
-    in_sm = ForwardModel(standard, _shared_tables(standard)) if standard else analysis.in_standard_model
+    in_sm = ForwardModel(standard, shared_tables(standard)) if standard else analysis.in_standard_model
     summary: RowFit = {
         "problems": [],
         "log_evidence": log_evidence,

@@ -153,11 +153,18 @@ class Predictor:
             [self.columns.index(e.parameter) for e in varying],
         )
         results = with_relative_errors(writer, results, rows, columns, np.array([e.size for e in varying]))
-        return writer.finished(results, [name for *_, name in plain])
+        doubt = tape.results[-1:] if tape.exact else results[:0]
+        return writer.finished(np.r_[results, doubt], [name for *_, name in plain])
 
     @cached_property
     def _kernels(self) -> "dict[Build, Kernel]":
         return {}
+
+    @cached_property
+    def _without_polynomials(self) -> "Predictor":
+        other = replace(self, single=False)
+        vars(other)["_tape"] = self._tape.exact
+        return other
 
     def in_single_precision(self) -> "Predictor":
         """Return it twice as fast, and good to about six digits. The two share their tape."""
@@ -188,7 +195,13 @@ class Predictor:
         build: Build = "single" if self.single else "narrow" if len(points) <= NARROW else ""
         if build not in self._kernels:
             self._kernels[build] = kernel_class(build)(self._program)
-        return self._kernels[build](points, derived)
+        values = self._kernels[build](points, derived)
+        if not self._tape.exact:
+            return values
+        if not values[-1].max(initial=0) < 1:
+            cancelled = ~(values[-1] < 1)
+            values[:-1, cancelled] = self._without_polynomials(points[cancelled])
+        return values[:-1]
 
     def influential(self, names: Sequence[str]) -> list[str]:
         """Return those of the parameters `names` that enter the observables, or share a bound with one that does."""

@@ -1,6 +1,6 @@
 """Do the fits of a scan that are due, keep each in a file, and gather them in scan.h5."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cache
@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import h5py
-import numpy as np
 
 from bfit.config import fingerprint
 from bfit.config.checked import Config
@@ -18,7 +17,6 @@ from bfit.errors import InputError, error_at
 from bfit.inference.fit import Fit, Progress
 from bfit.inference.frequentist import chosen
 from bfit.inference.influence import tension_sets
-from bfit.inference.model import ForwardModel
 from bfit.inference.scan import (
     RowOutcome,
     analysis_of,
@@ -26,10 +24,10 @@ from bfit.inference.scan import (
     further_pairs,
     row_of,
     same_data,
-    seen_coefficients,
     standalone,
     with_explicit_forecast,
 )
+from bfit.inference.screening import to_check
 from bfit.inference.series import chosen_series
 from bfit.inference.summaries import NO_MARKS, RowFit, ScanRow, ScanSummary
 from bfit.measurements.measurement import Measurement
@@ -155,18 +153,14 @@ def _fit(
         raise InputError(f"{error} (in the fit '{label}')") from None
 
 
-def _refuse_idle(config: Config, idle: Sequence[str]) -> None:
-    for name in idle:
-        cause = f"no measurement depends on {name}, so it cannot be fitted; fix or remove it"
-        raise error_at(config.parameters[name].place, cause)
-
-
 def _check_fit(label: Label, config: Config, progress: Progress | None = None) -> None:
     """Refuse now what a row would refuse when its turn comes. A scenario's parameters must all enter the data."""
     check_sections(config)
     analysis, _, idle = analysis_of(config)
+    if label.is_base and idle:
+        cause = f"no measurement depends on {idle[0]}, so it cannot be fitted; fix or remove it"
+        raise error_at(config.parameters[idle[0]].place, cause)
     if label.is_base:
-        _refuse_idle(config, idle)
         sections = standalone(config, idle, analysis.names + analysis.derived_names).sections
         if sections.profile:
             chosen(analysis, sections.profile)
@@ -178,39 +172,11 @@ def _check_fit(label: Label, config: Config, progress: Progress | None = None) -
         fit.warn_if_slow()
 
 
-def _checked_in_full(rows: Sequence[tuple[Label, Config]]) -> list[tuple[Label, Config]]:
-    """Check those rows that differ from an earlier one in their Wilson coefficients alone, and return the others."""
-    left, alike = list[tuple[Label, Config]](), dict[Hashable, list[tuple[Label, Config]]]()
-    for label, config in rows:
-        moved = [*config.fitted, *config.derived]
-        own = {name for name in moved if config.theory_set and name not in config.theory_set.parameters}
-        is_plain = config.standard_model.keys() >= set(moved) - own and not (
-            config.functions or config.definitions.rules or config.shift_maps or config.figures
-        )
-        others = alike.setdefault((label.subset, label.variation), []) if is_plain else []
-        left += [(label, config)] * (not others)
-        others.append((label, config))
-    for first, *others in alike.values():
-        seen = (
-            seen_coefficients([config for _, config in (first, *others)])
-            if others and first[0].is_base
-            else None
-        )
-        for _, config in others:
-            model = ForwardModel(config)
-            model.derivation(config.fitted)(
-                model.prior_of(config.fitted).sample(64, np.random.default_rng(0))
-            )
-            if seen is not None:
-                _refuse_idle(config, [name for name in config.fitted if name not in model.needed_for(seen)])
-    return left
-
-
 def check_scan(scan: Scan) -> list[Case]:
     """Return a scan's cases, or refuse what running it would refuse."""
     if any(m.entry.asimov is not None for config in scan.configs for m in config.measurements):
         _rows(scan)
-    for label, config in _checked_in_full([(case.label, case.config) for case in scan.cases]):
+    for label, config in to_check([(case.label, case.config) for case in scan.cases]):
         _check_fit(label, config)
     return scan.cases
 
@@ -266,9 +232,7 @@ def _fit_all(
     count = len(labels) - len(due)
     text = f"{len(due)} of {len(labels)} fits to do" if due else "up to date"
     scan.progress("scan", text, count / len(labels))
-    checks = _checked_in_full(
-        [(labels[fit], fit.config) for fit in due if fit.profiles or fit.config.likelihood]
-    )
+    checks = to_check([(labels[fit], fit.config) for fit in due if fit.profiles or fit.config.likelihood])
     if scan.workers.built_in:
         scan.workers.map(_check_fit, checks)
     else:

@@ -35,6 +35,15 @@ def test_the_polynomials_are_the_kernels(monkeypatch):
     assert short == approx(package.load(FIT).predict(points, names), rel=1e-8, abs=1e-20)
 
 
+def test_a_ratio_keeps_its_digits_where_the_rate_cancels():
+    analysis, names = package.load(FIT), [RATE, "taueff(Bs->mumu)", "P5p(B0->K*mumu)[4,6]"]
+    gaps = np.array([1, 1e-2, 1e-4, 1e-6, 1e-8])
+    for shared in (0, -2, 300):
+        rates, lifetimes, _ = analysis.predict({"C10": shared + gaps, "C10p": shared}, names).T
+        assert rates / gaps**2 == approx(rates[0], rel=1e-4, abs=0)
+        assert lifetimes == approx(1.6248, abs=1e-4)
+
+
 @pytest.mark.parametrize(("error", "is_exact"), [(0.3e-9, False), (3e-15, True)])
 def test_single_precision_serves_only_where_it_is_enough(error, is_exact):
     data = [{"observable": RATE, "value": 3.0e-9, "error": error}]
@@ -67,11 +76,18 @@ def test_rows_that_share_their_tables_are_the_fits_alone():
     assert np.abs(np.diff(alone)).min() > 0.03
 
 
-def test_check_refuses_an_idle_coefficient_of_a_later_scenario():
-    scenarios = {name: {name: {"uniform": [-1, 1]}} for name in ("dC9", "dC10", "dC9_tau")}
-    assert bfit("check", config(**FIT, scan={"scenarios": scenarios})).refused(
-        "no measurement depends on dC9_tau"
-    )
+@pytest.mark.parametrize(
+    ("last", "words"),
+    [
+        ({"dC9_tau": {"uniform": [-1, 1]}}, "no measurement depends on dC9_tau"),
+        ({"dC9": {"uniform": [-1, 1]}, "f_Bs": 230}, "power of ten"),
+        ({"dC9": {"uniform": [-1, 1]}, "dC10": 1e4}, "power of ten"),
+        ({"C10": {"uniform": [-3, 3]}, "C10p": "C10"}, "power of ten"),
+    ],
+)
+def test_check_refuses_a_later_scenario(last, words):
+    scenarios = {name: {name: {"uniform": [-1, 1]}} for name in ("dC9", "dC10")} | {"last": last}
+    assert bfit("check", config(**FIT, scan={"scenarios": scenarios})).refused(words)
 
 
 @pytest.mark.slow

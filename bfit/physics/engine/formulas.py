@@ -59,6 +59,17 @@ class TracedRows(NDArrayOperatorsMixin):
     def _then(self, kind: Kind, **operands: Number) -> "TracedRows":
         return self.writer.operation(kind, len(self.places), first=self.places, **operands)
 
+    def total(self) -> "TracedRows":
+        """Return the one row that is their sum."""
+        if not (count := len(self.places)):
+            return self.writer.operation(Kind.CONSTANT, 1)
+        half = count // 2
+        pairs = TracedRows(self.writer, self.places[:half]) + TracedRows(
+            self.writer, self.places[count - half :]
+        )
+        rest = TracedRows(self.writer, np.r_[pairs.places, self.places[half : count - half]])
+        return rest.total() if half else self
+
     def __array_ufunc__(self, function: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
         (a, *others), b = operands, operands[-1]
         if method == "__call__" and not options:

@@ -5,13 +5,16 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from bfit.arrays import Array
+from bfit.arrays import Array, Integers
+from bfit.physics.engine.formulas import FormulaWriter, TracedRows
 from bfit.physics.engine.tape import Tape, records
 from bfit.physics.kernels import LAYOUTS, kernel_class
 
 ROUNDING, EXACT = 1e-14, 1e-11
 """In units of an output's terms: a coefficient that stands for zero, and what the polynomials may miss."""
 CHECKS = 16
+CANCELLED = 1e-6
+"""A rate below this share of its terms has lost too many digits to divide by."""
 
 
 def _coefficients(values: Array, k: int, first: Array, second: Array) -> Array:
@@ -23,6 +26,14 @@ def _coefficients(values: Array, k: int, first: Array, second: Array) -> Array:
     noise = ROUNDING * np.hstack([0 * centre, sizes, sizes[:, first] + sizes[:, second]])
     found = np.hstack([centre, linear, mixed])
     return np.where(np.abs(found) > noise, found, 0)
+
+
+def _with_doubt(short: Tape, distances: Integers, rates: Array, sizes: Array) -> Tape:
+    """Append a result that exceeds one where any of the `rates` (a mask) has cancelled, given their terms' `sizes`."""
+    writer = FormulaWriter(short)
+    lost = CANCELLED * sizes[rates] / TracedRows(writer, short.results[rates])
+    doubt = (lost**2).total() * (1 + (TracedRows(writer, distances) ** 2).total()) ** 2
+    return writer.finished(np.r_[short.results, doubt.places], [])
 
 
 def as_polynomials(tape: Tape, centre: Array) -> Tape:
@@ -57,7 +68,7 @@ def as_polynomials(tape: Tape, centre: Array) -> Tape:
         "summands", len(factors), factor=factors, first=np.r_[np.arange(k), k + first, k + terms]
     )
     summands["second"][k : k + len(first)] = k + second
-    return replace(
+    short = replace(
         tape,
         rows=k + len(sums),
         series=[],
@@ -70,4 +81,8 @@ def as_polynomials(tape: Tape, centre: Array) -> Tape:
         operations=tape.operations[:0],
         totals=tape.totals[:0],
         results=sums["target"][k + len(first) :],
+        exact=tape,
     )
+    sizes = np.abs(coefficients).sum(axis=1)
+    rates = (values.min(axis=1) >= -EXACT * sizes) & (sizes > 0)
+    return _with_doubt(short, k + np.arange(k), rates, sizes)

@@ -38,6 +38,8 @@ class Tape:
     """The rows of the pool in which shares add up."""
     results: Array
     """The rows that are returned."""
+    exact: "Tape | None" = None
+    """Of polynomials, the tape that they stand for. It must take over where their last result is not below one."""
 
 
 def call(kernel: str, **fields: Any) -> dict[str, Term]:
@@ -145,7 +147,9 @@ class TapeCompiler:
 
     def tape(self) -> Tape:
         """Return the tape that has been written."""
-        arrays = {kind: np.concatenate(parts, dtype=RECORDS[kind]) for kind, parts in self.lists.items()}
+        arrays: dict[str, Any] = {
+            k: np.concatenate(parts, dtype=RECORDS[k]) for k, parts in self.lists.items()
+        }
         totals, scales = np.array(self.outputs, int).reshape(-1, 2).T
         arrays["operations"] = records(
             "operations", len(totals), kind=Kind.MULTIPLY, target=totals, first=totals, second=scales
