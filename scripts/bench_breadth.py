@@ -25,20 +25,17 @@ GROUPS = {
     "start": ["list", "init new.yaml", "check c9.yaml", "check scan-5.yaml", "check scan-50.yaml"],
     "evaluate": ["evaluate c9.yaml", *(f"evaluate c9.yaml --points {n}.csv" for n in (10_000, 100_000))],
     "stages": [
-        *(
-            f"{stage} {'profiled' if 'profile' in stage else 'c9'}.yaml -o stages --jobs 1"
-            for stage in STAGES
-        ),
+        *(f"{stage} c9.yaml -o stages --jobs 1" for stage in STAGES),
         *(f"export stages -f {form}" for form in EXPORTS),
         "compare stages stages -o compared",
         "predict c9.yaml --prior -o prior --jobs 1",
         "mcmc c9.yaml -o stages --jobs 1",
     ],
     "run": [
-        "run c9.yaml -o c9 --jobs 1",
-        "run c9.yaml --jobs 1 -o c9",
-        "run c9.yaml -o c9-twice --jobs 2",
-        "run primed.yaml --jobs 1",
+        "run c9.yaml --jobs 1 --force",
+        "run c9.yaml --jobs 1",
+        *(f"run c9.yaml -o {k} --jobs 2" for k in (1, 2)),
+        "run primed.yaml --jobs 1 --force",
     ],
     "large": ["run c9-tenfold.yaml -o large --jobs 1", "export large -f csv"],
     "others": [
@@ -51,7 +48,7 @@ GROUPS = {
     "scans": ["scan single-mode.yaml --jobs 1"],
     "paper": ["scan paper.yaml --jobs 1"],
 }
-"""A star marks what the release cannot do. A command that is repeated finds its run up to date."""
+"""A star marks what the release cannot do. The second `run` finds its folder up to date."""
 
 
 def configs() -> dict[str, Any]:
@@ -65,7 +62,6 @@ def configs() -> dict[str, Any]:
     sectors = [{"set": f"{name}-2026"} for name in ("b2s", "mixing", "charged", "lfv")]
     return {
         "c9": c9,
-        "profiled": c9 | {"profile": {"parameters": ["dC9"]}},
         "c9-tenfold": c9 | {"pmc": {"ess": 1_000_000}},
         "primed": {"extends": "current/primed"} | DATA,
         "sectors": c9 | {"measurements": sectors},
@@ -87,9 +83,8 @@ def prepare(folder: Path) -> None:
 def commands(group: str, releases: dict[Path, Path]) -> Iterator[list[str]]:
     for command in GROUPS[group]:
         words, own = command.lstrip("*").split(), list(releases.items())[: 1 if "*" in command else 2]
-        # Short commands are noisy, and change nothing.
-        rounds = range(3 if words[0] in ("list", "check", "evaluate") else 1)
-        costs = np.median([[cost([bfit, *words], folder) for bfit, folder in own] for _ in rounds], axis=0)
+        rounds = range(3 if words[0] in ("list", "check", "evaluate") or "--force" in words else 1)
+        costs = np.min([[cost([bfit, *words], folder) for bfit, folder in own] for _ in rounds], axis=0)
         now = Cost(*costs[0])
         shares = (
             Cost(*(f"{share:.2f}" for share in costs[0] / costs[1])) if len(own) > 1 else Cost("", "", "")
@@ -98,12 +93,15 @@ def commands(group: str, releases: dict[Path, Path]) -> Iterator[list[str]]:
 
 
 def calls(releases: dict[Path, Path]) -> Iterator[list[str]]:
-    times = []
-    for bfit, folder in releases.items():
+    def timed(bfit: Path, folder: Path) -> dict[str, float]:
         cost([bfit.with_name("python"), Path(__file__).with_name("breadth_calls.py"), "c9.yaml"], folder)
-        times.append(json.loads((folder / "log").read_text(encoding="utf-8").splitlines()[-1]))
-    now, then = times
-    return ([name, f"{1e3 * now[name]:.3g}", f"{now[name] / then[name]:.3f}"] for name in now)
+        return json.loads((folder / "log").read_text(encoding="utf-8").splitlines()[-1])
+
+    # The machine drifts, so the two take turns.
+    rounds = [[timed(*release) for release in releases.items()] for _ in range(3)]
+    for name in rounds[0][0]:
+        now, then = np.min([[own[name] for own in both] for both in rounds], axis=0)
+        yield [name, f"{1e3 * now:.3g}", f"{now / then:.3f}"]
 
 
 def main(groups: list[str]) -> None:

@@ -15,7 +15,7 @@ from printing import markdown
 from timing import seconds
 
 CONFIG = {"extends": "current/primed", "measurements": [{"set": "b2s-2026"}]}
-ROUNDS = 3
+ROUNDS = 5
 CHUNK = 6000
 """About the draws that the final sample asks for at a time."""
 
@@ -43,7 +43,7 @@ if __name__ == "__main__":
         # On more cores, JAX's waiting threads would count against it.
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     fixed, sampled = bfit.load(CONFIG | {"theory_errors": "fixed"}), bfit.load(CONFIG)
-    times = np.median([[theirs(fixed), ours(fixed), ours(sampled)] for _ in range(ROUNDS)], axis=0)
+    times = np.min([[theirs(fixed), ours(fixed), ours(sampled)] for _ in range(ROUNDS)], axis=0)
     labels = [
         "bfit, fixed errors",
         f"bfit, {len(sampled.names) - len(sampled.of_interest)} nuisances sampled",

@@ -81,9 +81,10 @@ class MeasuredLikelihood:
     """If this one has single precision, that which takes over where it overflows."""
 
     def in_single_precision(self) -> "MeasuredLikelihood":
-        """Return it with the kernels in single precision."""
+        """Return it with the kernels, and any large covariance, in single precision."""
         predictor = self.predictions.predictor.in_single_precision()
-        return MeasuredLikelihood(replace(self.predictions, predictor=predictor), self.likelihood, self)
+        likelihood = replace(self.likelihood, precision=np.float32)
+        return MeasuredLikelihood(replace(self.predictions, predictor=predictor), likelihood, self)
 
     def __call__(self, points: Array) -> Array:
         if len(points) > CHUNK:

@@ -36,12 +36,14 @@ class JointLikelihood:
     """A product of independent terms, each a likelihood of any form and the rows of the predictions that it reads."""
 
     terms: Sequence[tuple[MeasurementLikelihood, Sequence[int]]]
+    precision: type = float
+    """Of the products with large matrices."""
 
     def __call__(self, predictions: Array) -> Array:
         """Return ln L (n,) for predictions (observables, n)."""
         total = self._compiled(predictions := np.ascontiguousarray(predictions))
         for pulls, panels in self._large_blocks:
-            correlated = pulls(predictions)
+            correlated: Array = pulls(predictions).astype(self.precision, copy=False)
             for panel in panels:
                 independent = panel @ correlated[: panel.shape[1]]
                 total -= 0.5 * np.einsum("ki,ki->i", independent, independent)
@@ -110,7 +112,7 @@ class JointLikelihood:
         return [row for _, rows in self.terms for row in rows], np.array(sigmas), blocks
 
     def __getstate__(self) -> dict[str, object]:
-        return {"terms": self.terms}
+        return {"terms": self.terms, "precision": self.precision}
 
     def _of(self, kind: Any) -> list[tuple[Any, Sequence[int]]]:
         return [(density, rows) for density, rows in self.terms if isinstance(density, kind)]
@@ -126,7 +128,8 @@ class JointLikelihood:
         for density, rows in self._of(MultivariateGaussian):
             if len(rows) > LARGEST_BLOCK:
                 panels = [
-                    density.whitening[k : k + PANEL, : k + PANEL].copy() for k in range(0, len(rows), PANEL)
+                    density.whitening[k : k + PANEL, : k + PANEL].astype(self.precision)
+                    for k in range(0, len(rows), PANEL)
                 ]
                 blocks.append((_pulls([(density, rows)]), panels))
         return blocks

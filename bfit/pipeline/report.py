@@ -133,7 +133,8 @@ def write_report(stages: list[Stage[Any]], job: Job) -> ReportContent:
             record = OutputManifest(job.folder)
             record.remove([name for name, output in record.outputs.items() if output.maker in makers])
         left = {maker: own for maker, own in makers.items() if maker not in job.being_drawn}
-        for write in (*job.being_drawn.values(), begin_drawing(job.folder, left, job.workers)):
+        last = begin_drawing(job.folder, left, job.workers, bool(job.being_drawn))
+        for write in (*job.being_drawn.values(), last):
             write()
         files = printed_files(results.tables, cited_papers([job.config]))
         images = images_in(job.folder, names), images_in(job.folder, asked.figures)

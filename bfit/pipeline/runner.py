@@ -1,6 +1,5 @@
 """Run a stage if it is stale, and keep its artifact whole."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -37,7 +36,9 @@ def run_stage(stage: Stage[S], job: Job) -> S:
             header = read_header(path)
             path.touch()
         if stage.figures and (not job.draws_last or (job.workers.forks_freely and not job.force)):
-            write = begin_drawing(job.folder, {stage.stem: figures_of(stage, job, header)}, job.workers)
+            write = begin_drawing(
+                job.folder, {stage.stem: figures_of(stage, job, header)}, job.workers, job.draws_last
+            )
             if job.draws_last:
                 job.being_drawn[stage.stem] = write
             else:
@@ -107,10 +108,12 @@ def _files_of(figures: Iterable[str]) -> list[str]:
     return [f"{name}.{suffix}" for name in figures for suffix in FORMATS]
 
 
-def begin_drawing(folder: Path, makers: dict[str, FigureSet], workers: Workers) -> Callable[[], None]:
+def begin_drawing(
+    folder: Path, makers: dict[str, FigureSet], workers: Workers, meanwhile: bool = False
+) -> Callable[[], None]:
     """Have the workers draw those figures of each maker that the folder lacks. A maker's other files go.
 
-    Returns a function that waits for the figures, and writes them.
+    Returns a function that waits for the figures, and writes them. Drawing goes on `meanwhile` if other work does.
     """
     from matplotlib import matplotlib_fname
 
@@ -122,7 +125,7 @@ def begin_drawing(folder: Path, makers: dict[str, FigureSet], workers: Workers) 
         for name, gather in own.figures.items():
             if not all(record.has(file, own.sources, looks[maker]) for file in _files_of([name])):
                 drawings[name] = gather()
-    rendered = render(drawings, workers)
+    rendered = render(drawings, workers, meanwhile)
 
     def write() -> None:
         files, record = dict(rendered), OutputManifest(folder)
@@ -138,9 +141,11 @@ def images_in(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
     return {name: (folder / f"{name}.png").read_bytes() for name in names}
 
 
-def render(drawings: dict[str, Drawing], workers: Workers) -> Iterator[tuple[str, bytes]]:
+def render(
+    drawings: dict[str, Drawing], workers: Workers, meanwhile: bool = False
+) -> Iterator[tuple[str, bytes]]:
     """Begin these named drawings, and return an iterator over the name and content of each of their files."""
-    if len(drawings) > 1 and workers.forks_freely and "pypdfium2" not in sys.modules:
+    if len(drawings) > 1 and workers.forks_freely and not meanwhile:
         # Once here, in place of once in each worker.
         import matplotlib.backends.backend_pdf  # noqa: F401
         import pypdfium2  # noqa: F401
