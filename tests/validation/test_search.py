@@ -40,7 +40,12 @@ def check_profiles(config, parameters, spans, seed):
         right = np.array(
             [least_chi2(analysis, name, value, other, spans[other]) for value in profile["values"]]
         )
-        assert len(right) > 9 and profile["delta_chi2"] == approx(right - right.min(), abs=0.05)
+        # A flat profile needs few nodes, but must reach both ends.
+        ends = approx(spans[name], abs=1e-6)
+        assert len(right) > 9 or (
+            np.ptp(right) < 1e-6 and [min(profile["values"]), max(profile["values"])] == ends
+        )
+        assert profile["delta_chi2"] == approx(right - right.min(), abs=0.05)
 
 
 def check_modes(config, seed):
