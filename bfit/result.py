@@ -42,8 +42,9 @@ from bfit.pipeline import gof
 from bfit.pipeline.finished import Run
 from bfit.pipeline.profile import read_planes
 from bfit.report import tables
-from bfit.report.cells import Table, aligned, with_error
+from bfit.report.cells import Table, with_error
 from bfit.report.drawing import Drawing, Layer, Plane, drawn, png_of
+from bfit.report.markup import aligned
 from bfit.report.refits import profile_layer
 from bfit.report.series import MeasuredData, by_decay
 from bfit.report.text import basin_text, pull_text

@@ -30,7 +30,8 @@ from bfit.physics.decays.decay import Inclusive
 from bfit.physics.form_factors import baryon_z_expansion, z_expansion
 from bfit.physics.theory import Variant
 from bfit.physics.theory_files import DecayEntry, TheoryFile
-from bfit.report.text import listing
+from bfit.report.shipped import list_shipped
+from bfit.report.text import list_theory
 from bfit.sampling.settings import THESIS_RECIPE
 from bfit.stages import STAGES
 
@@ -275,7 +276,7 @@ def _options() -> Iterator[str]:
 
 def _listed(topic: str, header: list[str]) -> Iterator[str]:
     """Each block that `bfit list` prints, as a heading and a table."""
-    for block in listing(topic, "current").split("\n\n"):
+    for block in list_theory(topic, "current").split("\n\n"):
         title, *lines = block.splitlines()
         title, _, note = title.rstrip(":").partition(": ")
         yield f"## {title}"
@@ -291,7 +292,7 @@ def _parameters() -> Iterator[str]:
 
 
 def _observables() -> Iterator[str]:
-    lead, *blocks = listing("observables", "current").split("\n\n")
+    lead, *blocks = list_theory("observables", "current").split("\n\n")
     yield "# Observables"
     yield "These belong to the theory `current`. For another, run `bfit list observables --theory NAME`."
     yield _escaped(lead) + " [Physics](../methods/physics.md) has the definitions."
@@ -317,7 +318,7 @@ def _anchor(decay: str) -> str:
 
 
 def _sets() -> Iterator[str]:
-    _, *blocks = re.split(r"\n  (?=\S)", listing("measurements", "current"))
+    _, *blocks = re.split(r"\n  (?=\S)", list_shipped("measurements"))
     yield "# Shipped sets, theories and configs"
     yield "`bfit list` prints the same."
     yield "## Measurements"

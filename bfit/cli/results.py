@@ -65,7 +65,7 @@ def compare(
     from bfit.pipeline.compare import bayes_factors, overlaid_parameters, overlaid_plane, overlaid_predictions
     from bfit.pipeline.finished import Run
     from bfit.pipeline.runner import render
-    from bfit.report.cells import aligned
+    from bfit.report.markup import aligned
     from bfit.report.tables import bayes_table
     from bfit.runtime.workers import Workers
     from bfit.storage.artifacts import writing_to

@@ -81,10 +81,16 @@ def check(config: str, deps: bool, every: bool) -> None:
 @click.option("--theory", default="current", show_default=True, help="Whose parameters and bins to list.")
 def list_(topic: str | None, theory: str) -> None:
     """List what is shipped, the parameters or the observables."""
-    from bfit.report.text import listing
+    from bfit.report.shipped import list_shipped
 
-    topics = [topic] if topic else ["configs", "theories", "measurements"]
-    click.echo("\n\n".join(listing(name, theory) for name in topics))
+    if topic in ("parameters", "observables"):
+        from bfit.report.text import list_theory
+
+        click.echo(list_theory(topic, theory))
+    else:
+        click.echo(
+            "\n\n".join(map(list_shipped, [topic] if topic else ["configs", "theories", "measurements"]))
+        )
     if not topic:
         note("see also `bfit list parameters` and `bfit list observables`")
 

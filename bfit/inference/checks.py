@@ -44,7 +44,7 @@ def refuse_far_rates(model: ForwardModel, measurements: Sequence[Measurement], d
     central, typical = drawn[:, 0], np.abs(drawn[:, 1:])
     lowest, highest = np.fmin(central, typical.min(axis=1)), np.fmax(central, typical.max(axis=1))
     for measurement, rows in zip(measurements, rows_of(measurements), strict=True):
-        gaussian = measurement.density.gaussian()
+        gaussian = measurement.density.stand_in
         significances = np.abs(gaussian.values) / np.sqrt(np.diag(gaussian.covariance))
         for row, observable, extent, sigmas in zip(
             rows, measurement.observables, measurement.density.extent, significances, strict=True

@@ -121,6 +121,10 @@ def highest(
     value = float(ends.log_density[row := ends.log_density.argmax()])
     u, root = ends.position[row], ends.root[row] if root is None else root
     converged = bool((ends.converged & (ends.log_density > value - cma_es.TOLERANCE)).any())
+    if value > -np.inf and root.size and target.least_squares and target.smooth and not (converged or calls):
+        # What BFGS has learnt may have stalled it. Starting afresh costs far less than the polish.
+        again = climb(target, u[None], root)
+        u, value, converged = again.position[0], float(again.log_density[0]), bool(again.converged[0])
     if value > -np.inf and root.size and not (converged and target.smooth):
         affordable = calls // cma_es.population(root.shape[1]) if calls else cma_es.GENERATIONS
         u, converged = cma_es.polish(target, u, root, min(affordable, cma_es.GENERATIONS), seed.generator())

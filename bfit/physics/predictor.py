@@ -1,10 +1,10 @@
 """A predictor takes points in parameter space to observables."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -27,6 +27,8 @@ from bfit.physics.theory import FOUR_QUARK, Range, Theory
 
 if TYPE_CHECKING:
     from bfit.physics.kernels._baseline import Kernel
+
+T = TypeVar("T")
 
 CHUNK = 1536
 """Points at a time, so that the kernel's output stays in the cache."""
@@ -97,13 +99,18 @@ class Predictor:
                 reads |= own
         return constants, varying, reads
 
+    def _remembered(self, method: Callable[[tuple[str, ...]], T], names: tuple[str, ...]) -> T:
+        """The rows of a scan share these results, though each lists its parameters in another order."""
+        key = method.__name__, names, frozenset(self.values.items())
+        return self.tables.remembered(key, partial(method, names))
+
     @cached_property
     def _tape(self) -> Tape:
-        return self.tables.remembered(("tape", self.columns, *self.values.items()), self._compiled)
+        return self._remembered(self._compiled, self.columns)
 
-    def _compiled(self) -> Tape:
-        calls = self._kernel_calls(symbols := Symbols(self.tables, self.values, self.columns))
-        compiler = TapeCompiler(self.columns, [name for model in symbols.deriving for name in model.derived])
+    def _compiled(self, columns: tuple[str, ...]) -> Tape:
+        calls = self._kernel_calls(symbols := Symbols(self.tables, self.values, columns))
+        compiler = TapeCompiler(columns, [name for model in symbols.deriving for name in model.derived])
         scales = {at.decay: call.scale for at, call in calls}
         wanted = defaultdict(list)
         for integral, component in self.outputs:
@@ -117,9 +124,9 @@ class Predictor:
                     shares[nodes.stop - 1].append(share)
             compiler.decay(call.kernel, call.fields, at.constants(call.normalisation), shares)
         tape, coefficients = compiler.tape(), self.theory.standard_model
-        if tape.derived or not all(self.columns[k] in coefficients for k in tape.loads["source"]):
+        if tape.derived or not all(columns[k] in coefficients for k in tape.loads["source"]):
             return tape
-        return as_polynomials(tape, np.array([self.values.get(name, 0.0) for name in self.columns]))
+        return as_polynomials(tape, np.array([self.values.get(name, 0.0) for name in columns]))
 
     @cached_property
     def _program(self) -> Tape:
@@ -160,25 +167,23 @@ class Predictor:
     def _kernels(self) -> "dict[Build, Kernel]":
         return {}
 
+    def _with_tape(self, tape: Tape | None, **changes: Any) -> "Predictor":
+        """A copy with these changes, which is spared compiling its tape."""
+        other = replace(self, **changes)
+        vars(other)["_tape"] = tape
+        return other
+
     @cached_property
     def _without_polynomials(self) -> "Predictor":
-        other = replace(self, single=False)
-        vars(other)["_tape"] = self._tape.exact
-        return other
+        return self._with_tape(self._tape.exact, single=False)
 
     def in_single_precision(self) -> "Predictor":
-        """Return it twice as fast, and good to about six digits. The two share their tape."""
-        other = replace(self, single=True)
-        vars(other)["_tape"] = self._tape
-        return other
+        """Return it twice as fast, and good to about six digits."""
+        return self._with_tape(self._tape, single=True)
 
     def with_errors(self, more: Sequence[RelativeError]) -> "Predictor":
-        """Return it with `more` relative errors. The two share their tape, which takes long to compile."""
-        if not more:
-            return self
-        other = replace(self, relative_errors=(*self.relative_errors, *more))
-        vars(other)["_tape"] = self._tape
-        return other
+        """Return it with `more` relative errors."""
+        return self._with_tape(self._tape, relative_errors=(*self.relative_errors, *more)) if more else self
 
     def __getstate__(self) -> dict[str, object]:
         return {field.name: getattr(self, field.name) for field in fields(self)} | {"_tape": self._tape}
@@ -205,9 +210,7 @@ class Predictor:
 
     def influential(self, names: Sequence[str]) -> list[str]:
         """Return those of the parameters `names` that enter the observables, or share a bound with one that does."""
-        return list(
-            self.tables.remembered((tuple(names), *self.values.items()), partial(self._influential, names))
-        )
+        return list(self._remembered(self._influential, tuple(names)))
 
     def _influential(self, names: Sequence[str]) -> list[str]:
         components: dict[tuple[Decay, Range | None], set[str]] = defaultdict(set)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import h5py
 import numpy as np
@@ -128,13 +129,13 @@ def _hard_edges(values: Array, weights: Array) -> list[float]:
     return edges
 
 
-def _getdist_metadata(sample: _Sample, config: str, root: Path) -> None:
+def _getdist_metadata(sample: _Sample, entries: dict[str, Any], root: Path) -> None:
     from getdist import IniFile, ParamInfo, ParamNames
     from getdist.parampriors import ParamBounds
 
     # GetDist splits its files at spaces, and reads * as the mark of a derived parameter.
     tags = _distinct(re.sub(r"[\s*?#]", "_", name) for name in sample.names)
-    entries, names, bounds = yaml.safe_load(config).get("parameters", {}), ParamNames(), ParamBounds()
+    names, bounds = ParamNames(), ParamBounds()
     for name, tag in zip(sample.names, tags, strict=True):
         # Format 1 has no entries for a theory's nuisance parameters beside a user's likelihood.
         entry = ParameterEntry.model_validate(entries.get(name, 0))
@@ -157,7 +158,7 @@ def to_getdist(artifact: Path, stem: Path) -> list[Path]:
         keep_aside(path)
     with open_artifact(artifact) as file, TemporaryDirectory() as folder, replacing(paths[0]) as partial:
         sample, root = _Sample(file), Path(folder) / "part"
-        _getdist_metadata(sample, read_header(artifact).config, root)
+        _getdist_metadata(sample, read_header(artifact).parsed_config().get("parameters", {}), root)
         with partial.open("w", encoding="utf-8") as stream:
             for rows in slices(sample.size, CHUNK):
                 weights = sample.weights(rows)

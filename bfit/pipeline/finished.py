@@ -6,8 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from bfit.config.checked import Config
 from bfit.config.load import load_config
 from bfit.errors import InputError
@@ -72,7 +70,7 @@ class Run:
     @cached_property
     def config(self) -> dict[str, Any]:
         """The config that its pmc.h5 holds."""
-        return yaml.safe_load(self.require_sample().config)
+        return self.require_sample().parsed_config()
 
     @cached_property
     def labels(self) -> dict[str, str]:
@@ -135,7 +133,7 @@ class Run:
     @cached_property
     def _current(self) -> Config | None:
         """The config that owns the folder, with the run's seed."""
-        seed, source = yaml.safe_load(read_header(self.draws).config).get("seed"), owner_of(self.folder)
+        seed, source = read_header(self.draws).parsed_config().get("seed"), owner_of(self.folder)
         with without_running():
             return load_config(str(source), seed) if source else None
 

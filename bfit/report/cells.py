@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from io import StringIO
 from math import floor, log10
@@ -63,13 +63,6 @@ def sets(description: Description, digits: Callable[[float, float], str] = round
             parts.append([[f"[{low}, {high}]", f"> {low}"], [f"< {high}", "no limit"]][below][above])
         texts.append(" ∪ ".join(parts))
     return texts
-
-
-def aligned(rows: Iterable[Sequence[object]], indent: str = "  ") -> str:
-    """Return rows of equal length as indented lines, with their columns aligned to the left."""
-    cells = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
 Labels = Mapping[str, str]

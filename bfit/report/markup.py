@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from html import escape
 
@@ -184,3 +184,10 @@ def figure_text(label: str) -> str:
 def csv_text(text: str) -> str:
     """Return text for a cell, with an apostrophe in front if a spreadsheet would run it as a formula."""
     return "'" + text if text.lstrip()[:1] in ("=", "+", "-", "@") or text[:1] in ("\t", "\r") else text
+
+
+def aligned(rows: Iterable[Sequence[object]], indent: str = "  ") -> str:
+    """Return rows of equal length as indented lines, with their columns aligned to the left."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

@@ -21,7 +21,6 @@ from bfit.report.cells import (
     Labels,
     Number,
     Table,
-    aligned,
     best_fit_cell,
     number,
     p_cell,
@@ -30,6 +29,7 @@ from bfit.report.cells import (
     sets,
 )
 from bfit.report.drawing import Layer
+from bfit.report.markup import aligned
 from bfit.report.tables import AGAINST_SM, STATISTICS
 from bfit.report.text import pull_text
 from bfit.stats.marginals import MarginalDensity

@@ -13,12 +13,12 @@ from bfit.report.cells import (
     Number,
     Symbol,
     Table,
-    aligned,
     best_fit_cell,
     number,
     parameter,
     sets,
 )
+from bfit.report.markup import aligned
 from bfit.report.page import Image, PageSection, Verdict, html_page, own_figures
 from bfit.report.refits import influence_tables, profile_tables
 from bfit.report.series import file_name

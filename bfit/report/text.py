@@ -24,13 +24,12 @@ from bfit.inference.summaries import (
     ReferenceSummary,
 )
 from bfit.measurements import normalisations
-from bfit.parsing import shipped
-from bfit.parsing.document import read_document
 from bfit.parsing.priors import TheoryParameter
 from bfit.physics.observables import DecayObservable, quantities, valid_bins
 from bfit.physics.theory_files import TheorySet, load_theory
 from bfit.report import tables
-from bfit.report.cells import aligned, percent, with_error
+from bfit.report.cells import percent, with_error
+from bfit.report.markup import aligned
 
 SHOWN_MODES = 12
 
@@ -167,42 +166,9 @@ def reference_text(summary: ReferenceSummary) -> str:
     return text
 
 
-FOLDERS = {"configs": shipped.CONFIGS, "theories": shipped.THEORIES}
-
-
-def listing(topic: str, theory: str) -> str:
-    """Return what `bfit list` prints on a topic, for the theory of this name."""
-    if topic == "measurements":
-        return _measurements()
-    if topic in FOLDERS:
-        folder = FOLDERS[topic]
-        rows = ([name, shipped.description(folder / f"{name}.yaml")] for name in shipped.names(folder))
-        return f"{topic.capitalize()}:\n{aligned(rows)}"
+def list_theory(topic: str, theory: str) -> str:
+    """Return the list of the parameters or the observables of the theory of this name."""
     return (_parameters if topic == "parameters" else _observables)(load_theory(theory))
-
-
-def _measurements() -> str:
-    """Each set with its papers: the sets that it includes, or else the sources of its entries."""
-    files = {name: shipped.MEASUREMENTS / f"{name}.yaml" for name in shipped.names(shipped.MEASUREMENTS)}
-    documents = {name: read_document(file) for name, file in files.items()}
-    lines = [f"Measurements (`current` is {shipped.NEWEST_SET}; each paper below a set is a set too):"]
-    indent, included = (
-        " " * 6,
-        {entry.get("set") for own in documents.values() for entry in own["measurements"]},
-    )
-    for name in sorted(files, key=lambda name: name != shipped.NEWEST_SET):
-        if "source" in documents[name] and name in included:
-            continue
-        entries = documents[name]["measurements"]
-        lines.append(f"  {name}  {shipped.description(files[name])}")
-        if parts := [entry["set"] for entry in entries if "set" in entry]:
-            lines.append(aligned(([part, shipped.description(files[part])] for part in parts), indent))
-        else:
-            sources = ", ".join(dict.fromkeys((documents[name] | entry)["source"] for entry in entries))
-            lines.append(
-                textwrap.fill(f"from {sources}", 110, initial_indent=indent, subsequent_indent=indent)
-            )
-    return "\n".join(lines)
 
 
 def _parameters(theory_set: TheorySet) -> str:

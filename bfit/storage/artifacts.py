@@ -14,6 +14,7 @@ from uuid import uuid4
 
 import h5py
 import numpy as np
+import yaml
 
 from bfit import __version__
 from bfit.errors import InputError
@@ -117,6 +118,10 @@ class Header:
     inputs: UserInputs = field(default_factory=UserInputs)
     identity: str = field(default_factory=lambda: uuid4().hex[:16])
     """New for each computation."""
+
+    def parsed_config(self) -> dict[str, Any]:
+        """Return the content of its `config`."""
+        return dict(yaml.load(self.config, yaml.CSafeLoader))
 
     def write(self, file: h5py.File) -> None:
         """Store it in an open file."""

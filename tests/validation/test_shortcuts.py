@@ -107,6 +107,20 @@ def test_numbers_are_written_so_that_they_come_back():
     assert list(csv_lines([np.array([-0.0])])) == ["0.0\n"]
 
 
+@pytest.mark.filterwarnings("ignore:.*piled against")
+def test_scenarios_share_the_tape_of_the_standard_model(monkeypatch):
+    compiled, compile = [], predictor.Predictor._compiled
+
+    def counting(self, columns):
+        compiled.append(columns)
+        return compile(self, columns)
+
+    monkeypatch.setattr(predictor.Predictor, "_compiled", counting)
+    scenarios = {name: {name: {"uniform": [-2, 2]}} for name in ("dC9", "dC10", "dC9p")}
+    package.scan(FIT | {"theory_errors": "sampled", "scan": {"scenarios": scenarios}}, jobs=1)
+    assert len(compiled) == len(set(compiled)) > 3
+
+
 def test_the_quick_normals_are_independent_normals():
     z = fill_with_normals(np.empty((3, 666_667), np.float32), np.random.default_rng(0)).ravel()
     assert scipy.stats.kstest(z, "norm").pvalue > 0.01

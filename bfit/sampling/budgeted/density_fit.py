@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import null_space
+import scipy
 
 from bfit.arrays import Array
 from bfit.sampling.chains import regular
@@ -85,12 +85,12 @@ def _regress(features: Array, values: Array, weights: Array) -> tuple[Array, flo
 
 def _left_over(z: Array, weights: Array, direction: Array) -> float:
     """The variance along a direction that no quadratic function of the other directions explains."""
-    return _regress(_quadratics(null_space(direction[None]).T @ z), direction @ z, weights)[1]
+    return _regress(_quadratics(scipy.linalg.null_space(direction[None]).T @ z), direction @ z, weights)[1]
 
 
 def _turned(z: Array, weights: Array, direction: Array) -> Array:
     """One step of Gauss and Newton towards the direction that has least left over."""
-    others = null_space(direction[None]).T
+    others = scipy.linalg.null_space(direction[None]).T
     rest, last = others @ z, direction @ z
     features = _quadratics(rest)
     form = np.zeros((len(z), len(z)))
@@ -128,7 +128,7 @@ def _ordered(z: Array, weights: Array, size: float, axes: Array) -> Array:
         if 1 - least < 0.02 + len(free) ** 2 / size:
             break
         following.append(direction @ free)
-        free = null_space(direction[None]).T @ free
+        free = scipy.linalg.null_space(direction[None]).T @ free
     # The rest keep as close to the axes as they can, as priors and most skews factorise along those.
     closest = axes[np.sort(np.argsort(-np.linalg.norm(axes @ free.T, axis=1))[: len(free)])]
     return np.vstack([np.linalg.qr(free @ closest.T).Q.T @ free, *following[::-1]])

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from math import comb
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+import scipy
 
 from bfit.arrays import Array
 from bfit.sampling.proposal.transport import Whitening
@@ -90,7 +90,8 @@ class Network:
             normal, pull = jacobian.T @ jacobian, miss @ jacobian
             unit = np.trace(normal) / len(normal) * np.eye(len(normal))
             for _ in range(8):
-                trial = best._moved(cho_solve(cho_factor(normal + damping * unit), pull))
+                factor = scipy.linalg.cho_factor(normal + damping * unit)
+                trial = best._moved(scipy.linalg.cho_solve(factor, pull))
                 if (new := misses(trial, rows)) @ new < miss @ miss:
                     best, miss, damping = trial, new, max(damping / 5, 1e-9)
                     break

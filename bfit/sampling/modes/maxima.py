@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import combinations
 
 import numpy as np
-from scipy.linalg import null_space
+import scipy
 
 from bfit.arrays import Array, Integers
 from bfit.sampling.groups import MAJOR, NEGLIGIBLE, bulk
@@ -106,7 +106,7 @@ def _pass_between(target: Target, high: LocalMaximum, low: LocalMaximum) -> floa
     straight = float(lowest_between(target, path[:1], path[-1])[0])
     if straight > low.log_density - VALLEY:
         return straight
-    across = high.root @ null_space((chord / target.spread**2 @ high.root)[None])
+    across = high.root @ scipy.linalg.null_space((chord / target.spread**2 @ high.root)[None])
     # Across the middle of a ring, all must leave the line on the same side.
     aside = np.linalg.svd(across, full_matrices=False)
     path[1:-1] += ASIDE * aside.U[:, :1] @ aside.S[:1]
