@@ -10,6 +10,17 @@ cdef enum:
 
 LARGEST_BLOCK = BLOCK
 
+# A function that returns this is compiled for each vector width, and glibc picks the CPU's widest.
+cdef extern from *:
+    """
+    #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+    #define DISPATCHED __attribute__((target_clones("avx512f", "avx2", "default"))) void
+    #else
+    #define DISPATCHED void
+    #endif
+    """
+    ctypedef void Dispatched "DISPATCHED"
+
 
 cdef class Pulls:
     """Distances from measured values, in units of the error on that side."""
@@ -39,6 +50,42 @@ cdef inline void standardise(const double* x, Py_ssize_t n, const double* number
     else:
         for i in range(n):
             out[i] = (x[i] - value) * (above if x[i] > value else below)
+
+
+cdef Dispatched add_block(
+    const double[:, ::1] predictions, const Py_ssize_t* rows, const double* numbers, Py_ssize_t size,
+    const double* triangle, double* total
+) noexcept nogil:
+    cdef double pulls[BLOCK][TILE]
+    cdef double independent[TILE]
+    cdef double chi2[TILE]
+    cdef Py_ssize_t n = predictions.shape[1], tile, first, count, j, k, i
+    cdef const double* x
+    cdef const double* factors
+    for j in range(size):
+        for i in range(TILE):
+            pulls[j][i] = 0
+    for tile in range((n + TILE - 1) // TILE):
+        first, count, factors = tile * TILE, min(TILE, n - tile * TILE), triangle
+        for j in range(size):
+            x = &predictions[rows[j], first]
+            if count == TILE:  # a constant length, which the compiler unrolls
+                standardise(x, TILE, numbers + 3 * j, pulls[j])
+            else:
+                standardise(x, count, numbers + 3 * j, pulls[j])
+        for i in range(TILE):
+            chi2[i] = 0
+        for j in range(size):
+            for i in range(TILE):
+                independent[i] = factors[0] * pulls[0][i]
+            for k in range(1, j + 1):
+                for i in range(TILE):
+                    independent[i] += factors[k] * pulls[k][i]
+            factors += j + 1
+            for i in range(TILE):
+                chi2[i] += independent[i] * independent[i]
+        for i in range(count):
+            total[first + i] -= 0.5 * chi2[i]
 
 
 cdef struct GridCell:
@@ -176,44 +223,12 @@ cdef class Terms:
         cdef Py_ssize_t block, size, number = 0, entry = 0
         for block in range(self.sizes.shape[0]):
             size = self.sizes[block]
-            self.add_block(predictions, number, size, &self.triangles[entry], total)
+            add_block(
+                predictions, &self.blocks.rows[number], &self.blocks.numbers[number, 0], size,
+                &self.triangles[entry], total,
+            )
             number += size
             entry += size * (size + 1) // 2
-
-    cdef void add_block(
-        self, const double[:, ::1] predictions, Py_ssize_t number, Py_ssize_t size, const double* triangle,
-        double* total
-    ) noexcept nogil:
-        cdef double pulls[BLOCK][TILE]
-        cdef double independent[TILE]
-        cdef double chi2[TILE]
-        cdef Py_ssize_t n = predictions.shape[1], tile, first, count, j, k, i
-        cdef const double* x
-        cdef const double* factors
-        for j in range(size):
-            for i in range(TILE):
-                pulls[j][i] = 0
-        for tile in range((n + TILE - 1) // TILE):
-            first, count, factors = tile * TILE, min(TILE, n - tile * TILE), triangle
-            for j in range(size):
-                x = &predictions[self.blocks.rows[number + j], first]
-                if count == TILE:  # a constant length, which the compiler unrolls
-                    standardise(x, TILE, &self.blocks.numbers[number + j, 0], pulls[j])
-                else:
-                    standardise(x, count, &self.blocks.numbers[number + j, 0], pulls[j])
-            for i in range(TILE):
-                chi2[i] = 0
-            for j in range(size):
-                for i in range(TILE):
-                    independent[i] = factors[0] * pulls[0][i]
-                for k in range(1, j + 1):
-                    for i in range(TILE):
-                        independent[i] += factors[k] * pulls[k][i]
-                factors += j + 1
-                for i in range(TILE):
-                    chi2[i] += independent[i] * independent[i]
-            for i in range(count):
-                total[first + i] -= 0.5 * chi2[i]
 
     cdef void add_amorosos(self, const double[:, ::1] predictions, double* total) noexcept nogil:
         cdef Py_ssize_t k, i
