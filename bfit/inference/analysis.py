@@ -276,7 +276,11 @@ class Analysis(ForwardModel):
         if self.fixed_errors is None:
             densities = [measurement.conditional for measurement in self.measurements]
             return JointLikelihood(list(zip(densities, rows_of(self.measurements), strict=True)))
-        joint = joint_gaussian(self.measurements, self.fixed_errors.covariance)
+        try:
+            joint = joint_gaussian(self.measurements, self.fixed_errors.covariance)
+        except InputError:
+            cause = "the measurements' errors are lost in the rounding of the theory's covariance; widen them"
+            raise error_at(self.config.place("theory_errors"), cause) from None
         return JointLikelihood([(joint, range(len(self.measured)))])
 
     @cached_property

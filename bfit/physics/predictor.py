@@ -175,11 +175,11 @@ class Predictor:
 
     @cached_property
     def _without_polynomials(self) -> "Predictor":
-        return self._with_tape(self._tape.exact, single=False)
+        return self._with_tape(self._tape.exact)
 
     def in_single_precision(self) -> "Predictor":
-        """Return it twice as fast, and good to about six digits."""
-        return self._with_tape(self._tape, single=True)
+        """Return it twice as fast, and good to about six digits. Polynomials stay: their terms cancel too closely."""
+        return self if self._tape.exact else self._with_tape(self._tape, single=True)
 
     def with_errors(self, more: Sequence[RelativeError]) -> "Predictor":
         """Return it with `more` relative errors."""

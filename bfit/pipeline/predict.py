@@ -104,6 +104,12 @@ def _compute(job: Job, out: h5py.File, _: Checkpoint, source: str) -> PredictSum
     kept = np.flatnonzero(sample.log_weights > -np.inf)
     drawn = [name for name in analysis.influential(observables) if name not in sample.names]
     predictor = analysis.predictor(observables, sample.names + drawn)
+    fixed = source == "posterior" and analysis.fixed_errors
+    if fixed and not set(drawn).isdisjoint(analysis.influential_on(analysis.measurements)):
+        job.progress.warn(
+            "with `theory_errors: fixed` the data narrow no nuisance parameter, so each prediction has its whole "
+            "theory error on top of the fit's. That of a measured observable can be far wider than with `sampled`"
+        )
 
     names = [str(observable) for observable in observables]
     store_names(out, names)

@@ -44,6 +44,14 @@ def test_a_ratio_keeps_its_digits_where_the_rate_cancels():
         assert lifetimes == approx(1.6248, abs=1e-4)
 
 
+def test_the_final_sample_keeps_its_digits_there_too():
+    wide = {"uniform": [-8, 8]}
+    data = [{"observable": "taueff(Bs->mumu)", "value": 1.55, "error": 0.05}]
+    analysis = package.load(FIT | {"parameters": {"dC10": wide, "dC10_im": wide}, "measurements": data})
+    points = np.array([[4.17809, 0.04142], [4.18541, 0.02699]])
+    assert analysis.target.quick_likelihood(points) == approx([-0.6259, 0.9407], abs=1e-4)
+
+
 @pytest.mark.parametrize(("error", "is_exact"), [(0.3e-9, False), (3e-15, True)])
 def test_single_precision_serves_only_where_it_is_enough(error, is_exact):
     data = [{"observable": RATE, "value": 3.0e-9, "error": error}]

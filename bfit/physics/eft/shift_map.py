@@ -18,6 +18,8 @@ from bfit.physics.operators import COEFFICIENTS, FLAVOURS, MIXING, Coefficient
 SHIFTS = {coefficient.wcxf: shift for shift, coefficient in COEFFICIENTS.items()}
 TRACE = 0.003
 """A shift is dropped if it stays below this share of what is noticeable, and of its coefficient's main effect."""
+NATURAL = 1e-9
+"""In GeV⁻². A coefficient that matters at this size keeps its main effects, however narrow its prior is."""
 
 Found = Sequence[Mapping[str, complex]]
 """For each coefficient, what one unit of it gives in the flavio basis."""
@@ -37,8 +39,10 @@ def _growths(values: Mapping[str, Any], constants: Constants) -> Callable[[Coeff
     return lambda c: factors(FLAVOURS[c.flavour].ckm, c.sector == MIXING)
 
 
-def _main_shifts(effects: Array) -> list[int]:
+def _main_shifts(slopes: Array, reach: Array) -> list[int]:
     """The columns that are more than traces, largest first: each costs time at every point, and is shown."""
+    least = TRACE / np.maximum(slopes.max(axis=1, keepdims=True, initial=0), TRACE / NATURAL)
+    effects = slopes * np.maximum(reach, least)
     floors = TRACE * np.clip(effects.max(axis=1, keepdims=True, initial=0), TRACE, 1)
     return [
         k for k in np.argsort(-effects.max(axis=0), kind="stable").tolist() if (effects > floors)[:, k].any()
@@ -86,8 +90,8 @@ class ShiftMap:
             )
             direct = (other - of_induced * whole) / (of_direct - of_induced)
         units = 2 * [min(noticeable(key), 1) for key in keys]
-        effects = np.abs(np.vstack([whole.real, whole.imag])).T * np.reshape([*reach.values()] or 1, (-1, 1))
-        shown = _main_shifts(effects / units)
+        slopes = np.abs(np.vstack([whole.real, whole.imag])).T / units
+        shown = _main_shifts(slopes, np.reshape([*reach.values()] or 1, (-1, 1)))
         outputs = [SHIFTS[key] + suffix for suffix in ("", "_im") for key in keys]
         # The imaginary part of z is the real part of −i z.
         matrices = (np.vstack([matrix, -1j * matrix])[shown] for matrix in (direct, whole - direct))

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 import yaml
-from conftest import bfit, config, standard_model, write
+from conftest import bfit, config, sample, standard_model, write
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
@@ -231,6 +231,19 @@ def test_fixed_theory_errors_are_the_spread_of_the_standard_model():
     assert fixed.names == ["dC10"] and spread > 0.3 * RATE["error"]
     expected = stats.norm.logpdf(rates, RATE["value"], np.hypot(RATE["error"], spread))
     assert fixed.log_likelihood([[-1], [0], [1]]) == approx(expected, abs=0.1)
+
+
+def test_predict_warns_that_frozen_nuisances_keep_their_priors():
+    content = DATA | {"parameters": {"dC10": FLAT}, "pmc": {"ess": 3000}, "predict": [RATE["observable"]]}
+    for errors in ("sampled", "fixed"):
+        assert sample(file := config(**content, theory_errors=errors)).status == 0
+        assert ("narrow no nuisance parameter" in bfit("predict", file).err) == (errors == "fixed")
+
+
+def test_errors_that_the_fixed_covariance_swallows_are_refused():
+    exact = [RATE | {"error": error} for error in (1e-16, 2e-16)]
+    with pytest.raises(package.InputError, match=r"theory_errors.*lost in the rounding"):
+        load(parameters={"dC10": FLAT}, measurements=exact, theory_errors="fixed").log_likelihood([0.0])
 
 
 def test_an_asimov_point_may_be_given_in_a_model_s_own_parameters():

@@ -128,3 +128,11 @@ def test_a_coefficient_predicts_what_its_file_does():
     mapped = predicted(names, smeft={"scale": 1000}, parameters={"lq1_2223": 1e-9})
     assert mapped == approx(predicted(names, wcxf=smeft_file({"lq1_2223": 1e-9})), rel=1e-4, abs=0)
     assert mapped[1] == approx(0.75, abs=0.03)
+
+
+@pytest.mark.slow
+def test_a_very_narrow_prior_keeps_its_coefficients_main_effects():
+    name = "BR(B+->Knunu)[0,22.9]"
+    analysis = fitted([name], qe_2322={"uniform": [-3e-9, 3e-9]}, lq1_2223={"uniform": [-1e-15, 1e-15]})
+    rates = analysis.predict({"qe_2322": 0, "lq1_2223": [0, 2e-9]}, name)[:, 0]
+    assert rates == approx([4.7045e-6, 5.3621e-6], rel=1e-3)

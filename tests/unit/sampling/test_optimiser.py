@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 from scipy import optimize, stats
 
-from bfit.inference.maximum import maximum
+from bfit.inference.maximum import Maximand, highest, maximum
 from bfit.sampling.context import Context, Seed
 from bfit.sampling.diagnostics import missable_basin
 from bfit.sampling.modes import coordinates
@@ -15,6 +15,7 @@ from bfit.sampling.modes.maxima import LocalMaximum, Maxima, modes_of
 from bfit.sampling.modes.multistart import beside_modes
 from bfit.sampling.modes.pcn import explore
 from bfit.sampling.modes.search import find_modes
+from bfit.sampling.optimiser.cma_es import population
 from bfit.sampling.optimiser.derivatives import laplace_root, slopes
 from bfit.sampling.optimiser.least_squares import Colouring, LeastSquares
 from bfit.sampling.optimiser.newton import Ends, maximise
@@ -111,6 +112,14 @@ def test_a_maximum_on_a_step(smooth, start):
     target = linear(lambda x: (x[:, 0] > 0.5) - 0.5 * (x**2).sum(axis=1), 2, smooth=smooth)
     best = maximum(target, np.array([[start, 1.0]]))
     assert best.converged and best.value + np.log(20**2) == approx(0.875, abs=3e-3)
+
+
+def test_a_stalled_run_on_measurements_starts_afresh():
+    target = Maximand.of(measured(straight, DATA))
+    stalled = maximise(target, np.zeros((1, 32)), iterations=0)
+    best, calls = counted(highest, target, stalled, None, Seed(0))
+    assert best.converged and best.value == approx(maximum(target, np.ones((1, 32))).value, abs=1e-3)
+    assert best.value > stalled.log_density[0] + 100 and calls < population(32)
 
 
 def test_a_best_fit_that_is_cut_short_says_so():
