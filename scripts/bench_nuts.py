@@ -26,7 +26,7 @@ class FirstRows(MemorySink):
     """All of them would take gigabytes."""
 
     def add(self, rows: WeightedSample, total: Sums) -> None:
-        if total.rows < 100_000 or not self.parts:
+        if total.rows < 100_000 or self._is_empty:
             super().add(rows, total)
 
 
@@ -50,7 +50,7 @@ def ours(d: int) -> tuple[float, np.ndarray, np.ndarray]:
         raise SystemExit(
             f"the fit of {d} parameters fell short: {found.problems or result.problems or result.ess}"
         )
-    samples, weights = sink.parts[0].samples, sink.parts[0].weights
+    samples, weights = sink.rows.samples, sink.rows.weights
     mean = weights @ samples
     return seconds, mean, np.sqrt(np.einsum("n,nd,nd->d", weights, samples, samples) - mean**2)
 

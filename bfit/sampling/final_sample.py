@@ -172,24 +172,30 @@ class Sink(Protocol):
 
 
 class MemorySink:
-    """A sink that keeps the rows in memory. After `close`, `parts[0]` is the whole sample."""
+    """A sink that keeps the rows in memory. Nothing may view its `rows` before `close`."""
 
-    def __init__(self) -> None:
-        self.parts: list[WeightedSample] = []
+    rows: WeightedSample
 
     def open(self, attempt: int, kind: type[T] | None = None) -> tuple[None, None]:
-        self.parts = []
+        self._is_empty = True
         return None, None
 
     def add(self, rows: WeightedSample, total: Sums, state: object = None) -> None:
-        self.parts.append(rows)
+        if self._is_empty:
+            self.rows, self._is_empty = WeightedSample(*(new.copy() for new in vars(rows).values())), False
+            return
+        # They grow in place, since joining the chunks would hold the sample twice.
+        for column, new in zip(vars(self.rows).values(), vars(rows).values(), strict=True):
+            start = len(column)
+            column.resize((start + len(new), *new.shape[1:]), refcheck=False)
+            column[start:] = new
 
     def close(self, mode_of_group: Integers, log_factor: float) -> None:
-        rows = WeightedSample.join(self.parts)
-        self.parts = [replace(rows, log_weights=rows.log_weights + log_factor, mode=mode_of_group[rows.mode])]
+        rows = self.rows
+        self.rows = replace(rows, log_weights=rows.log_weights + log_factor, mode=mode_of_group[rows.mode])
 
     def log_weights(self, limit: int) -> Array:
-        return self.parts[0].log_weights[:limit]
+        return self.rows.log_weights[:limit]
 
 
 def _floors(draws: Draws, before: Sums | None, mixture_weights: Array) -> Array:
@@ -238,6 +244,16 @@ def place_of(target: Target, group: Group, settings: Settings) -> str:
     return point_text(shown, centre(target, group)[:4].tolist(), ".3g")
 
 
+def quickest(target: Target, proposal: Proposal, seed: Seed) -> Target:
+    """Return the target in single precision, if that agrees with double precision at draws of the proposal."""
+    if not (quick := target.quick_likelihood):
+        return target
+    draws = draw(target, proposal, COMPARED, seed.child("precision"), parameters=True)
+    draws = draws.take(draws.log_weights > np.median(draws.log_weights) - 10)
+    errors = np.abs(quick(draws.points) - draws.log_likelihood)
+    return replace(target, log_likelihood=quick) if len(errors) and errors.max() < TOLERATED else target
+
+
 @dataclass(frozen=True)
 class FinalSampler:
     """Writes the final sample of a target, which is in the coordinates of its `groups`, to a `sink`."""
@@ -248,19 +264,6 @@ class FinalSampler:
     context: Context
     sink: Sink
 
-    def _quickest(self, proposal: Proposal, seed: Seed) -> Target:
-        """The target in single precision, if that agrees with double precision at draws of the proposal."""
-        if not (quick := self.target.quick_likelihood):
-            return self.target
-        draws = draw(self.target, proposal, COMPARED, seed.child("precision"), parameters=True)
-        draws = draws.take(draws.log_weights > np.median(draws.log_weights) - 10)
-        errors = np.abs(quick(draws.points) - draws.log_likelihood)
-        return (
-            replace(self.target, log_likelihood=quick)
-            if len(errors) and errors.max() < TOLERATED
-            else self.target
-        )
-
     def _chunks(
         self, proposal: Proposal, reject: bool, total: Sums | None, seed: Seed
     ) -> Iterator[tuple[WeightedSample, Sums]]:
@@ -269,7 +272,7 @@ class FinalSampler:
         It resumes after the draws in `total`. Where it ends depends on the chunks alone, not on how many the
         workers draw at a time.
         """
-        target, pmc, workers = self._quickest(proposal, seed), self.settings.pmc, self.context.workers
+        target, pmc, workers = quickest(self.target, proposal, seed), self.settings.pmc, self.context.workers
         limit, goal = pmc.most_draws, np.inf if pmc.final_samples else pmc.ess
         size = chunk_size(pmc.final_samples or pmc.ess // 2, target.dimension, pmc)
         while (done := total.count if total else 0) < limit and (ess := total.ess if total else 0) < goal:

@@ -104,4 +104,4 @@ def fit(
     if found.problems:
         raise QualityError(failure("prerun", found.problems))
     result = sample(target, propose(target, found, settings, context), settings, context, sink)
-    return SamplerResult(found, result, sink.parts[0])
+    return SamplerResult(found, result, sink.rows)

@@ -225,4 +225,4 @@ def test_neither_interruptions_nor_workers_change_a_bit():
         start = propose(target, resumed(find_modes, target, settings, context), settings, context)
         resumed(importance_sample, target, start, settings, context, sink)
     assert any(density.bending for density in start.proposal.groups)
-    assert np.array_equal(sink.parts[0].samples, whole.rows.samples)
+    assert np.array_equal(sink.rows.samples, whole.rows.samples)

@@ -8,7 +8,7 @@ import numpy as np
 from bfit.arrays import Array, Integers, c_ordered
 from bfit.sampling.context import Context
 from bfit.sampling.diagnostics import check_chains
-from bfit.sampling.final_sample import Sink, Sums, place_of
+from bfit.sampling.final_sample import Sink, Sums, place_of, quickest
 from bfit.sampling.groups import MAJOR, relative_log_masses
 from bfit.sampling.proposal.density import Draws, Proposal
 from bfit.sampling.proposal.mixture import pick
@@ -146,6 +146,7 @@ def chain_sample(
     """
     pmc, (total, run) = settings.pmc, sink.open(ATTEMPT, ChainSums)
     run = run or _burnt_in(target, _adapted(target, found, context), found, searched, context)
+    target = quickest(target, run.islands.kernels[0].proposal, context.seed.child("chains"))
     goal, k = np.inf if pmc.final_samples else pmc.ess, len(run.sums)
     ess = run.sizes(total)[0] if total else 0.0
     most = pmc.most_draws if pmc.max_samples or pmc.final_samples else MAX_ROWS * max(pmc.ess, SMALL_ESS)

@@ -12,6 +12,7 @@ from bfit.arrays import Array, RowWise
 from bfit.sampling.context import Seed
 from bfit.sampling.proposal.density import GroupDensity, Proposal, log_normal
 from bfit.sampling.target import Target
+from bfit.stats.normals import fill_with_normals
 
 SHARES = np.array([0.1, 0.4, 0.3, 0.2])
 """Of the four moves: a fresh draw; fresh leading coordinates; a pCN step; a short one."""
@@ -92,7 +93,7 @@ def _offer(kernel: Kernel, now: _Guided, kinds: Array, rng: np.random.Generator)
     """Return the proposed states of chains that make these `kinds` of move, and their u (k, free)."""
     density, step = kernel.proposal.groups[0], kernel.step
     assert density.bending
-    m, y = density.mixture.dimension, rng.standard_normal(now.y.shape, dtype=np.float32)
+    m, y = density.mixture.dimension, fill_with_normals(np.empty(now.y.shape, np.float32), rng)
     lengths = np.array([[1, 1, step, SHORTER * step], [1, BESIDE_FRESH * step, step, SHORTER * step]])
     leading, rest = lengths.astype(np.float32)[:, kinds]
     y[:m] = density.mixture.stepped(now.y[:m], now.distance2, now.terms, leading, rng)
