@@ -274,9 +274,9 @@ def _options() -> Iterator[str]:
         yield _table(["Option", "Meaning"], (row for row in rows if not (has_shared and row in shared)))
 
 
-def _listed(topic: str, header: list[str]) -> Iterator[str]:
+def _listed(printed: str, header: list[str]) -> Iterator[str]:
     """Each block that `bfit list` prints, as a heading and a table."""
-    for block in list_theory(topic, "current").split("\n\n"):
+    for block in printed.split("\n\n"):
         title, *lines = block.splitlines()
         title, _, note = title.rstrip(":").partition(": ")
         yield f"## {title}"
@@ -288,7 +288,7 @@ def _listed(topic: str, header: list[str]) -> Iterator[str]:
 def _parameters() -> Iterator[str]:
     yield "# Parameters"
     yield "These belong to the theory `current`. For another, run `bfit list parameters --theory NAME`."
-    yield from _listed("parameters", ["Name", "Value or prior", "Meaning"])
+    yield from _listed(list_theory("parameters", "current"), ["Name", "Value or prior", "Meaning"])
 
 
 def _observables() -> Iterator[str]:
@@ -332,7 +332,7 @@ def _sets() -> Iterator[str]:
         else:
             yield _escaped("It comes " + " ".join(word for part in parts for word in part) + ".")
     for topic in ("theories", "configs"):
-        yield from _listed(topic, ["Name", "Content"])
+        yield from _listed(list_shipped(topic), ["Name", "Content"])
 
 
 def _documented(name: str, **options: Any) -> str:
