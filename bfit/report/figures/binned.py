@@ -139,7 +139,7 @@ def _plot_points(ax: Axes, rows: Sequence[PlottedNumber], experiments: Sequence[
     for (experiment, is_derived, is_limit), points in groups.items():
         look, label = (
             style.experiment_look(experiment, experiments),
-            "\u200b" + figure_text(experiment or "data"),
+            style.legend_label(figure_text(experiment or "data")),
         )
         bars = [bar for a, b, x, low, high, y in points for bar in ([(a, y), (b, y)], [(x, low), (x, high)])]
         ax.add_collection(LineCollection(bars, color=look["color"], linewidth=0.8), autolim=False)

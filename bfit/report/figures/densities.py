@@ -83,7 +83,7 @@ def plot_density(
             for low, high in np.clip(intervals, *limits):
                 corners = np.vstack([(low, 0), _outline(density, low, high), (high, 0)])
                 ax.fill(*corners.T, linewidth=0, label=f"{level} %", **fill)
-        label = layer.label and "\u200b" + figure_text(layer.label)
+        label = style.legend_label(figure_text(layer.label))
         ax.plot(*_outline(density, *limits).T, linewidth=1.3, label=label, gid="fit", **look)
         # A spike too thin to see would flatten all else.
         height = np.interp(np.linspace(*limits, 2000)[1:-1], density.axes[0], density.values, 0, 0).max()

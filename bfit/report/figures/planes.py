@@ -77,8 +77,7 @@ class Region:
 
 
 def _patch(ax: Axes, path: Path, label: str = "", **look: Any) -> None:
-    # matplotlib hides a label that starts with an underscore.
-    ax.add_artist(PathPatch(path, label=label and "\u200b" * label.startswith("_") + label, **look))
+    ax.add_artist(PathPatch(path, label=style.legend_label(label), **look))
 
 
 def _limits(ax: Axes) -> Array:

@@ -90,7 +90,7 @@ def _plot_column(
             ax.plot(
                 fit,
                 places,
-                label="\u200b" + figure_text(name or "unnamed") if any(experiments) else "",
+                label=style.legend_label(figure_text(name or "unnamed")) if any(experiments) else "",
                 **look,
             )
     for place, row in rows.items():

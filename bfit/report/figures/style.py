@@ -98,6 +98,11 @@ def set_title(ax: Axes, text: str) -> None:
     ax.set_title(text, fontsize="medium", y=1, pad=4)
 
 
+def legend_label(text: str) -> str:
+    """Return it as an artist's label. matplotlib would hide one that starts with an underscore."""
+    return "\u200b" * text.startswith("_") + text
+
+
 def legend_entries(axes: Iterable[Axes]) -> dict[str, Any]:
     """Return the labelled artists of these axes, one for each label."""
     entries = dict[str, Any]()

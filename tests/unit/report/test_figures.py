@@ -120,7 +120,7 @@ def test_rates_and_their_bands_are_drawn_per_gev2():
     ]
     bands = {row["name"]: {"sm": [6, 12], "fit": [3, 6]} for row in rows}
     binned.plot_data(ax := Figure().add_subplot(), MeasuredData(rows, bands, "lhcb", {}), "BR(B+->Kmumu)")
-    points = np.vstack([line.get_xydata() for line in ax.lines if line.get_label().startswith("\u200b")])
+    points = np.vstack([line.get_xydata() for line in ax.lines if line.get_linestyle() == "None"])
     assert points == approx(np.array([(3.5, 3), (2, 0.5), (4.5, 1 / 3)]))
     boxes = {
         own.get_label(): [path.get_extents().extents.tolist() for path in own.get_paths()]
