@@ -101,6 +101,7 @@ def test_a_failing_likelihood_is_reported_from_the_cluster(cluster, small):
     assert bfit("prerun", small, "--scheduler", cluster[0]).refused("model.py", "ZeroDivisionError", "x = ")
 
 
+@pytest.mark.slow
 def test_workers_follow_an_edit_of_any_file_that_the_code_reads(cluster):
     write("fit/model.py", READING)
     config = write("fit/fit.yaml", SMALL.replace("20000", "4000, chunk_samples: 2000"))

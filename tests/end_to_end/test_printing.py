@@ -42,6 +42,7 @@ def stamps(folder=RUN):
     return {path.name: path.stat().st_mtime_ns for path in folder.glob("*.png")}
 
 
+@pytest.mark.slow
 def test_a_plane_is_the_same_from_a_folder_and_from_memory_and_marks_the_sm():
     path = config(**PLANE, figures={"main": {"plane": ["X", "y"], "regions": "profile", "sigma": [1, 4]}})
     assert bfit("run", path).status == 0 and (RUN / "main.pdf").exists()
@@ -67,6 +68,7 @@ def test_the_report_opens_with_what_the_result_rests_on():
     assert "What it rests on most" in opening and "influence.pdf" in opening
 
 
+@pytest.mark.slow
 def test_an_edit_redraws_its_figure_alone_and_a_removed_one_goes():
     for ends in ([0, 4], [1, 3]):
         before = stamps()
@@ -80,6 +82,7 @@ def test_an_edit_redraws_its_figure_alone_and_a_removed_one_goes():
     assert bfit("run", config(**PLANE)).status == 0 and stamps().keys() == before.keys() - {"main.png"}
 
 
+@pytest.mark.slow
 def test_a_scan_s_subset_is_profiled_for_its_figure():
     path = config(
         **SCAN, figures={"main": {"plane": ["x", "y"], "regions": "profile"}, "w": {"plane": ["dC9", "dC10"]}}
@@ -261,6 +264,7 @@ def test_a_limit_holds_its_probability():
     )
 
 
+@pytest.mark.slow
 def test_a_new_label_reaches_python():
     for label in ("old", "new"):
         assert (

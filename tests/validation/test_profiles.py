@@ -157,6 +157,7 @@ def test_a_scan_has_the_profiles_toys_and_influence_of_a_whole_fit():
     assert "Feldman-Cousins" in Path("runs/fit/tables/confidence-intervals-X.csv").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_toys_resume(monkeypatch):
     file = config(**model({"x": FLAT}, {"x": (1, 1), "2 * x": (1, 1)}, profile={"toys": 100}))
     unbroken = bfit("run", file, "--json").json["profile"]
@@ -178,6 +179,7 @@ def test_toys_resume(monkeypatch):
     assert resumed == len(calls) - 4 - 3
 
 
+@pytest.mark.slow
 def test_the_toys_pull_of_a_modulus_and_a_phase_is_that_of_the_plane():
     parameters = {"x": {"uniform": [0, 10]}, "y": {"uniform": ["-pi", "pi"]}}
     found = fitted(

@@ -82,7 +82,7 @@ def uniform(spans):
     return {name: {"uniform": list(span)} for name, span in spans.items()}
 
 
-@seeds(1, 6)
+@seeds(0, 6)
 def test_random_fits_of_two_coefficients(seed):
     rng = np.random.default_rng(seed)
     names = rng.choice(list(RANGES), 2, replace=False).tolist()
@@ -92,14 +92,14 @@ def test_random_fits_of_two_coefficients(seed):
     check_profiles(config, uniform(spans), spans, seed)
 
 
-@seeds(1, 2)
+@seeds(0, 2)
 def test_each_of_four_modes_has_its_own_best_fit(seed):
     spans, config = {"dC7": (-2, 2), "dC9": (-15, 15)}, on(DECAYS[0], *DECAYS[2:])
     assert len(check_modes(config | {"parameters": uniform(spans)}, seed)) == 4
     check_profiles(config, uniform(spans), spans, seed)
 
 
-@seeds(1, 2)
+@seeds(0, 2)
 def test_a_profile_passes_a_saddle_and_leaves_out_the_fitted_priors(seed):
     spans = {"dCS_mu": (-0.1, 0.1), "dCP_mu": (-0.1, 0.1)}
     check_profiles(on("Bs->mumu"), uniform(spans), spans, seed)
@@ -152,6 +152,7 @@ measurements: [{observable: BR(Bs->mumu), value: 2.9e-9, error: 0.1e-9}]
 
 
 @pytest.mark.parametrize("edge", [0.02, 0.1])
+@pytest.mark.slow
 def test_a_limit_that_only_the_prior_sets_is_warned_of_and_shown_as_one(edge):
     file = write("fit.yaml", PRODUCT % edge)
     assert all(bfit(stage, file).status == 0 for stage in ("prerun", "cluster", "pmc"))
@@ -181,6 +182,7 @@ def test_two_peaks_with_long_tails_are_two_modes(seed):
     assert sorted(mode["mean"]["x"] for mode in modes) == approx([-2, 2], abs=0.05)
 
 
+@pytest.mark.slow
 def test_a_profile_finds_a_valley_far_outside_a_gaussian_prior():
     parameters = {"dC9": {"gaussian": {"mean": 0, "sigma": 0.2}}, "dC10": {"uniform": [-3, 12]}}
     check_profiles(on("B+->Kmumu", "Bs->mumu"), parameters, {"dC9": (-12, 6), "dC10": (-3, 12)}, 0)

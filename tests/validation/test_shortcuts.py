@@ -116,6 +116,7 @@ def test_numbers_are_written_so_that_they_come_back():
 
 
 @pytest.mark.filterwarnings("ignore:.*piled against")
+@pytest.mark.slow
 def test_scenarios_share_the_tape_of_the_standard_model(monkeypatch):
     compiled, compile = [], predictor.Predictor._compiled
 

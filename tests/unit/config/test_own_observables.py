@@ -102,6 +102,7 @@ def test_a_range_may_end_at_yamls_infinity():
     assert load_config("fit.yaml").sections.observables["N"].range == (0, None)
 
 
+@pytest.mark.slow
 def test_a_scan_with_subsets():
     measurements = [*MEASURED, {"observable": "Q5", "value": 0.3, "error": 0.1}]
     own = {"ratio": {"expression": "k + x", "sm": 1}, "Q5": f"{MUONS} - {ELECTRONS}"}
@@ -141,6 +142,7 @@ def test_an_upper_limit():
     )
 
 
+@pytest.mark.slow
 def test_a_run_its_resolved_config_and_its_staleness():
     write("model.py", "def ratio(p):\n    return 1 + p['x']\n")
     ratio = {"function": "model.py:ratio", "sm": 1, "label": "$R/R_0$"}

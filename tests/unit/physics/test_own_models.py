@@ -121,6 +121,7 @@ def test_a_likelihood_gets_it():
     assert analysis.names == ["c", "a"] and analysis.log_likelihood(np.array([2, 1.5])) == approx(-3.5)
 
 
+@pytest.mark.slow
 def test_a_run_in_worker_processes_and_its_report():
     names = ["line(Bs)", "BR(B+->pimumu)[1,6]", "BR(B+->pimumu)[15,20]"]
     fit = config(theory=theory(LINE), predict={"observables": names, "samples": 5000}, **LINE_FIT)
@@ -309,6 +310,7 @@ def test_an_input_that_is_no_file_makes_results_stale(monkeypatch):
         assert found["mean"] == approx(factor * 0.2303, rel=1e-3)
 
 
+@pytest.mark.slow
 def test_so_does_one_that_only_scales_a_frozen_theory_error(monkeypatch):
     own = theory(
         LINE.replace('p["a"] + p["c"]', 'p["c"] + float(__import__("os").environ["F"]) * (p["a"] - 1)')

@@ -78,6 +78,7 @@ def test_the_two_conditions(d):
     assert stats.kstest((points[:, 0] / radii) ** 2, stats.beta(0.5, (d - 1) / 2).cdf).statistic < 0.01
 
 
+@pytest.mark.slow
 def test_the_run_samples_the_prior_itself():
     summary = sample(lookalike()).json
     assert summary["log_evidence"] == approx(0, abs=0.01)
@@ -91,6 +92,7 @@ def test_the_run_samples_the_prior_itself():
         assert not file["log_likelihood"][rows].any()
 
 
+@pytest.mark.slow
 def test_further_data_update_it():
     config = lookalike(code=RADIUS + "\ndef data(x):\n    return -signal(x)\n")
     write(config, config.read_text() + "likelihood: model.py:data\n")
@@ -102,6 +104,7 @@ def test_the_constant_surface_term_favours_large_circles():
     assert stats.kstest(np.linalg.norm(points, axis=1), stats.gamma(4.5).cdf).statistic < 0.015
 
 
+@pytest.mark.slow
 def test_a_domain_that_reaches_too_little():
     outcome = bfit("reference", lookalike(size=4), "--json")
     assert outcome.json["lookalike"]["reachable"] == approx(stats.gamma(3.5).cdf(4 * np.sqrt(2)), abs=0.01)
@@ -109,6 +112,7 @@ def test_a_domain_that_reaches_too_little():
     assert bfit("reference", lookalike(observed=500)).refused("widen the ranges")
 
 
+@pytest.mark.slow
 def test_a_domain_that_misses_most_is_refused_unless_that_is_meant():
     assert bfit("reference", lookalike(size=1.5)).refused("widen the ranges", "truncate: true")
     outcome = bfit("reference", lookalike(size=1.5, more=", truncate: true"), "--json")
@@ -150,6 +154,7 @@ def test_a_yield_that_is_nan():
     assert bfit("reference", lookalike(code=code)).refused("NaN", "x0 = -")
 
 
+@pytest.mark.slow
 def test_a_built_in_observable_is_drawn_from_the_lookalike_prior():
     analysis = package.load("reference/bs-mumu")
     points = np.tile([analysis.central[name] for name in analysis.names], (20_000, 1))

@@ -147,6 +147,7 @@ def test_a_narrow_mode_that_tempering_misses_comes_from_the_search(monkeypatch):
 BY_CHAINS = SMALL.replace("final_samples: 20000", "ess: 9000, tempering: always")
 
 
+@pytest.mark.slow
 def test_every_consumer_takes_the_chains_effective_size(small, monkeypatch):
     monkeypatch.setattr(islands, "ADAPTING", (12, 2, 1))
     monkeypatch.setattr(chain_sample, "MAX_THIN", 3)
