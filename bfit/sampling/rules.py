@@ -89,8 +89,10 @@ class ContinuousTuning:
 
 
 def gain_is_small(steps: Sequence[AdaptationStep], d: int) -> bool:
-    """Return whether PMC stops by the default rule: the perplexity hardly rises, or the ESS fraction is high for d."""
-    if len(steps) > 1 and steps[-1].ess_fraction > np.interp(d, [10, 30, 100], [0.85, 0.65, 0.4]):
+    """Return whether PMC stops by the default rule: the perplexity hardly rises, or the ESS fraction stays high."""
+    # One good step after a poor one is not enough: the proposal may still be growing along a curved ridge.
+    least = min(step.ess_fraction for step in steps[-2:])
+    if len(steps) > 1 and least > np.interp(d, [10, 30, 100], [0.85, 0.65, 0.4]):
         return True
     history = [step.clipped_perplexity for step in steps]
     # A poor proposal gains in fits and starts, so it is judged over two steps.

@@ -116,8 +116,8 @@ class PmcSettings:
     max_steps: Annotated[int, Ge(1), Le(1000)] = 16
     """The most updates."""
     stop_rule: Literal["gain", "thesis"] = "gain"
-    """`gain` stops when the perplexity gains less than 3 %, or the efficiency passes a limit (85 % at d = 10, 65 %
-    at 30, 40 % at 100). `thesis` stops at a gain below 2 %, or above 92 %."""
+    """`gain` stops when the perplexity gains less than 3 %, or the efficiency passes a limit twice in a row (85 %
+    at d = 10, 65 % at 30, 40 % at 100). `thesis` stops at a gain below 2 %, or above 92 %."""
     shares: Literal["balanced", "mass"] = "balanced"
     """The groups' mixture weights while adapting: `balanced` makes each proportional to the root of its mass, and
     `mass` to the mass itself."""

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import yaml
-from conftest import bfit, config, predicted, reference, write
+from conftest import ROOT, bfit, config, predicted, reference, write
 from pytest import approx
 
 import bfit as package
@@ -195,3 +195,11 @@ def test_the_point_of_the_smeft(monkeypatch):
     powers = {name: COEFFICIENTS[name.removesuffix("_im")].power_of_alpha for name in rule.outputs}
     shifts = {name: analysis.central[name] * ratio**power for name, power in powers.items()}
     assert analysis.predict(shifts, rows) == approx([row["P3"] for row in rows.values()], rel=0.01, abs=0)
+
+
+def test_the_sample_of_the_u1_reaches_the_end_of_its_hyperbola():
+    shipped = yaml.safe_load((ROOT / "configs" / "models" / "u1.yaml").read_text(encoding="utf-8"))
+    alone = {"scan": None, "figures": None, "parameters": shipped["scan"]["scenarios"]["U1"]}
+    result = package.fit({"extends": "models/u1"} | alone, seed=0, jobs=1)
+    # No chain of the search gets there. Ten seeds give 0.013 to 0.015.
+    assert result.weights @ (result["g_b"] > 1.2) == approx(0.014, abs=0.003)

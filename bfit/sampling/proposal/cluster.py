@@ -93,18 +93,18 @@ def _choose_frame(
     basis, variances = axes_by_width(target, group, _probes(group, settings))
     narrow = (variances < INFORMED_VARIANCE).sum()
     informed = min(len(basis), int(np.clip(narrow, MIN_INFORMED, MAX_INFORMED)))
-    frame: tuple[Group, BoxCox | None, Array, int] = group, None, basis, informed
-    best = _held_out_score(group, basis, informed)
+    own, kept, best = group, None, _held_out_score(group, basis, informed)
     if box_cox := BoxCox.of(group.points, group.effective_size):
         transformed, log_jacobian = _transformed(group, box_cox)
-        if (score := _held_out_score(transformed, basis, informed) + log_jacobian) > best + BOX_COX_GAIN:
-            best, frame = score, (transformed, box_cox, basis, informed)
+        if (score := _held_out_score(transformed, basis, informed)) + log_jacobian > best + BOX_COX_GAIN:
+            own, kept, best = transformed, box_cox, score
     if settings.rotate:
         gaussian = group.gaussian if len(basis) > FEW_PARAMETERS else None
         rotated = gaussian.whitening.matrix if gaussian else least_gaussian(target, group, settings.probes)
-        if _held_out_score(group, rotated, informed) > best + ROTATION_GAIN:
-            return group, None, rotated, informed
-    return frame
+        # The transform stays, since it is what reaches the far end of a hyperbola, where no state has been.
+        if _held_out_score(own, rotated, informed) > best + ROTATION_GAIN:
+            basis = rotated
+    return own, kept, basis, informed
 
 
 def cluster_group(target: Target, group: Group, components: int, settings: ClusterSettings) -> GroupDensity:
