@@ -13,7 +13,7 @@ NUMBERS_AT_ONCE = 50_000
 def csv_lines(columns: Sequence[Array] | Array, separator: str = ",") -> Iterator[str]:
     """Yield the rows of these columns, some at a time, with the fewest digits that give each number back exactly.
 
-    A JSON encoder writes them twenty times as fast as Python does.
+    A JSON encoder writes them nine times as fast as Python does.
     """
     for rows in slices(len(columns[0]), 1 + NUMBERS_AT_ONCE // len(columns)):
         block = np.ascontiguousarray(np.array([column[rows] for column in columns], dtype=float).T) + 0.0
